@@ -1,0 +1,3 @@
+//! The real binary, run as a user would. One test binary, since each one links Polars again.
+
+mod support;
