@@ -1,5 +1,6 @@
 //! The command line: flags, environment, clock and terminal. One file per command.
 
+mod canary;
 mod output;
 
 use std::process::ExitCode;
@@ -16,7 +17,10 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Watch a deployment against its baseline
+    Canary(canary::Args),
+}
 
 /// How a command that did its job ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,5 +44,7 @@ pub fn run() -> ExitCode {
 }
 
 fn dispatch(command: Command) -> Result<Outcome> {
-    match command {}
+    match command {
+        Command::Canary(args) => canary::run(args),
+    }
 }

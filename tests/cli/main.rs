@@ -1,3 +1,4 @@
 //! The real binary, run as a user would. One test binary, since each one links Polars again.
 
+mod probes;
 mod support;

@@ -1,0 +1,18 @@
+//! Watches a deployment and says whether it got worse than its baseline.
+//!
+//! Samples become a `measurement`, which `score` compares with the `baseline`. `alerts` decides
+//! what has lasted long enough to say, `watch` runs the cycles, and `report` sums them up.
+
+mod alerts;
+pub(crate) mod baseline;
+pub(crate) mod folder;
+mod measurement;
+pub(crate) mod report;
+pub(crate) mod sampler;
+pub(crate) mod score;
+mod signature;
+#[cfg(test)]
+mod simulation;
+mod slowdown;
+mod units;
+pub(crate) mod watch;

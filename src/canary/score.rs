@@ -1,0 +1,261 @@
+//! How a cycle differs from the baseline, and what each difference costs.
+
+use serde::{Serialize, Serializer};
+
+use super::measurement::Measurement;
+use super::units::{percent_change, seconds};
+use super::{signature, slowdown};
+
+const PAGE_FAILED: u32 = 70;
+const PAGE_CHANGED: u32 = 30;
+/// From this many times slower, this deduction. The first that fits applies.
+const SLOWER: [(f64, u32); 3] = [(2.0, 30), (1.5, 20), (1.0, 10)];
+const CONSOLE_ERROR: u32 = 5;
+const FAILED_REQUEST: u32 = 10;
+
+/// In order of severity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Status {
+    Healthy,
+    Degraded,
+    Broken,
+}
+
+impl Status {
+    pub(super) fn of(score: u32) -> Self {
+        match score {
+            80.. => Self::Healthy,
+            40.. => Self::Degraded,
+            _ => Self::Broken,
+        }
+    }
+
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Healthy => "HEALTHY",
+            Self::Degraded => "DEGRADED",
+            Self::Broken => "BROKEN",
+        }
+    }
+}
+
+impl Serialize for Status {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+/// What makes an anomaly the same one in the next cycle.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Key {
+    /// However it failed: a 502 that becomes a timeout is one outage.
+    PageFailed,
+    PageChanged,
+    Slower,
+    ConsoleError(String),
+    FailedRequest(String),
+    /// Not an anomaly of its own: the status as a whole got worse and stayed so.
+    StatusWorse,
+}
+
+impl Key {
+    pub(super) fn kind(&self) -> &'static str {
+        match self {
+            Self::PageFailed => "page_failed",
+            Self::PageChanged => "page_changed",
+            Self::Slower => "slower",
+            Self::ConsoleError(_) => "console_error",
+            Self::FailedRequest(_) => "failed_request",
+            Self::StatusWorse => "status_worse",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Anomaly {
+    pub key: Key,
+    pub deduction: u32,
+    pub message: String,
+}
+
+pub(super) fn score(anomalies: &[Anomaly]) -> u32 {
+    100u32.saturating_sub(anomalies.iter().map(|anomaly| anomaly.deduction).sum())
+}
+
+/// `known_slow` says that a slowdown has already alerted.
+pub(super) fn compare(
+    baseline: &Measurement,
+    cycle: &Measurement,
+    known_slow: bool,
+) -> Vec<Anomaly> {
+    let mut found = Vec::new();
+    let mut add = |key, deduction, message| {
+        found.push(Anomaly {
+            key,
+            deduction,
+            message,
+        })
+    };
+    if cycle.is_failing(baseline.usual_status()) {
+        let mut message = format!("Page failed: {}", cycle.outcome());
+        if cycle.failed_samples < cycle.samples {
+            message += &format!(" ({} of {} samples)", cycle.failed_samples, cycle.samples);
+        }
+        add(Key::PageFailed, PAGE_FAILED, message);
+        return found;
+    }
+    // A page that works is no worse than an outage, whatever its size and speed.
+    if baseline.is_down() && !cycle.is_down() {
+        return found;
+    }
+    if let Some(change) = page_change(baseline, cycle) {
+        add(
+            Key::PageChanged,
+            PAGE_CHANGED,
+            format!("Page changed: {change}"),
+        );
+    }
+    if let Some(ratio) = slowdown::ratio(&baseline.samples_ms, &cycle.samples_ms, known_slow) {
+        let deduction = SLOWER
+            .iter()
+            .find(|(from, _)| ratio >= *from)
+            .map_or(0, |step| step.1);
+        let [before, after] = [baseline, cycle].map(|one| seconds(one.response_ms()));
+        let message = format!(
+            "Slower: {after} against {before} ({})",
+            percent_change(ratio)
+        );
+        add(Key::Slower, deduction, message);
+    }
+    let known: Vec<_> = baseline
+        .console_errors
+        .iter()
+        .map(|error| signature::of_message(error))
+        .collect();
+    for error in &cycle.console_errors {
+        let kind = signature::of_message(error);
+        if !known.contains(&kind) {
+            add(
+                Key::ConsoleError(kind),
+                CONSOLE_ERROR,
+                format!("New console error: {error}"),
+            );
+        }
+    }
+    let known: Vec<_> = baseline
+        .failed_requests
+        .iter()
+        .map(|request| signature::of_address(&request.url))
+        .collect();
+    for request in &cycle.failed_requests {
+        let kind = signature::of_address(&request.url);
+        if !known.contains(&kind) {
+            let message = format!("Request now fails: {} ({})", request.url, request.reason);
+            add(Key::FailedRequest(kind), FAILED_REQUEST, message);
+        }
+    }
+    found
+}
+
+/// These come together when a page is swapped for another, so they count once.
+fn page_change(baseline: &Measurement, cycle: &Measurement) -> Option<String> {
+    let mut changes = Vec::new();
+    if cycle.http_status != baseline.http_status {
+        changes.push(format!("{}, was {}", cycle.outcome(), baseline.outcome()));
+    }
+    if let (Some(before), Some(after)) = (baseline.pages.first(), cycle.pages.first()) {
+        let kind = signature::of_address(after);
+        if !baseline
+            .pages
+            .iter()
+            .any(|page| signature::of_address(page) == kind)
+        {
+            changes.push(format!("it ends at {after}, was {before}"));
+        }
+    }
+    if let (Some(before), Some(after)) = (baseline.body_bytes, cycle.body_bytes)
+        && after.saturating_mul(2) < before
+    {
+        changes.push(format!("the body has {after} bytes, had {before}"));
+    }
+    (!changes.is_empty()).then(|| changes.join("; "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::measurement::FailedRequest;
+    use super::*;
+
+    fn page(status: u16, milliseconds: f64) -> Measurement {
+        Measurement {
+            http_status: Some(status),
+            pages: vec!["http://h/".into()],
+            body_bytes: Some(1000),
+            samples_ms: vec![milliseconds; 9],
+            console_errors: vec!["old error 1".into()],
+            ..Measurement::default()
+        }
+    }
+
+    fn scored(change: impl FnOnce(&mut Measurement)) -> u32 {
+        let mut cycle = page(200, 1000.0);
+        change(&mut cycle);
+        score(&compare(&page(200, 1000.0), &cycle, false))
+    }
+
+    #[test]
+    fn each_change_costs_what_the_table_says() {
+        for (time, expected) in [
+            (1199.0, 100),
+            (1200.0, 90),
+            (1500.0, 80),
+            (1999.0, 80),
+            (2000.0, 70),
+        ] {
+            assert_eq!(scored(|cycle| *cycle = page(200, time)), expected, "{time}");
+        }
+        assert_eq!(scored(|cycle| cycle.http_status = Some(404)), 30);
+        assert_eq!(scored(|cycle| cycle.http_status = Some(204)), 70);
+        assert_eq!(
+            scored(|cycle| cycle.pages = vec!["http://h/login".into()]),
+            70
+        );
+        assert_eq!(scored(|cycle| cycle.body_bytes = Some(500)), 100);
+        assert_eq!(scored(|cycle| cycle.body_bytes = Some(499)), 70);
+        assert_eq!(
+            scored(|cycle| cycle.console_errors = vec!["old error 2".into(), "new".into()]),
+            95
+        );
+        let missing = |n| FailedRequest {
+            url: format!("http://h/{n}.js"),
+            reason: "HTTP 404".into(),
+        };
+        assert_eq!(scored(|cycle| cycle.failed_requests = vec![missing(1)]), 90);
+        assert_eq!(
+            scored(|cycle| cycle.failed_requests = (0..11).map(missing).collect()),
+            0
+        );
+    }
+
+    #[test]
+    fn a_failed_page_is_one_anomaly() {
+        let mut failed = page(500, 9000.0);
+        (failed.body_bytes, failed.console_errors) = (Some(1), vec!["new".into()]);
+        assert_eq!(scored(|cycle| *cycle = failed), 30);
+    }
+
+    #[test]
+    fn only_changes_for_the_worse_count_against_a_failing_baseline() {
+        let against = |before, after| score(&compare(&page(before, 100.0), &after, false));
+        assert_eq!(against(401, page(401, 100.0)), 100);
+        assert_eq!(against(401, page(500, 100.0)), 30);
+        assert_eq!(against(401, page(200, 100.0)), 70);
+        assert_eq!(against(503, page(200, 900.0)), 100);
+    }
+
+    #[test]
+    fn statuses_change_at_80_and_40() {
+        let names = [80, 79, 40, 39].map(|score| Status::of(score).name());
+        assert_eq!(names, ["HEALTHY", "DEGRADED", "DEGRADED", "BROKEN"]);
+    }
+}

@@ -1,0 +1,243 @@
+//! One HTTP measurement: a fresh connection, its redirects and its whole body, under one deadline.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use chrono::{DateTime, Utc};
+use reqwest::cookie::{CookieStore, Jar};
+use reqwest::header::{self, HeaderMap, HeaderValue};
+use reqwest::{Client, Method, StatusCode};
+use url::Url;
+
+use super::body::{self, Body};
+use super::failure::{Failure, Kind, root_cause};
+use super::{secrets, tls};
+
+const USER_AGENT: &str = concat!("coalmine/", env!("CARGO_PKG_VERSION"));
+
+/// As in Go's client and blackbox_exporter. A longer chain is almost always a loop.
+const MAX_REDIRECTS: usize = 10;
+
+#[derive(Clone)]
+pub(crate) struct Request {
+    pub method: Method,
+    pub url: Url,
+    /// Sent to the origin of `url` only.
+    pub headers: HeaderMap,
+    pub user_agent: Option<HeaderValue>,
+    pub body: Option<String>,
+    pub timeout: Duration,
+    /// The statuses that the caller hopes for. A redirect among them is not followed.
+    pub expected: Vec<u16>,
+}
+
+impl Request {
+    pub(crate) fn get(url: Url, timeout: Duration) -> Self {
+        Self {
+            method: Method::GET,
+            url,
+            headers: HeaderMap::new(),
+            user_agent: None,
+            body: None,
+            timeout,
+            expected: Vec::new(),
+        }
+    }
+
+    fn follows(&self, status: StatusCode) -> bool {
+        // Someone who expects only a 301 wants to hear of the 302, not of the page behind it.
+        let expects_only_redirects =
+            !self.expected.is_empty() && self.expected.iter().all(|code| (300..400).contains(code));
+        matches!(status.as_u16(), 301..=303 | 307 | 308)
+            && !self.expected.contains(&status.as_u16())
+            && !expects_only_redirects
+    }
+}
+
+/// What came of a request. The status and expiry are kept even when the body then failed.
+pub(crate) struct Exchange {
+    pub status: Option<u16>,
+    /// The earliest among the servers that answered.
+    pub certificate_expires: Option<DateTime<Utc>>,
+    pub response: Result<Response, Failure>,
+}
+
+pub(crate) struct Response {
+    pub url: Url,
+    pub headers: HeaderMap,
+    pub body: Body,
+    /// From before the DNS lookup to the last byte.
+    pub milliseconds: f64,
+}
+
+#[derive(Default)]
+struct Progress {
+    status: Option<u16>,
+    certificate_expires: Option<DateTime<Utc>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Prober {
+    client: Client,
+}
+
+impl Prober {
+    /// `urls` are those that it will be asked for.
+    pub(crate) fn new<'a>(
+        ca_file: Option<&Path>,
+        urls: impl IntoIterator<Item = &'a Url>,
+    ) -> Result<Self> {
+        let needs_tls = urls.into_iter().any(|url| url.scheme() == "https");
+        let client = Client::builder()
+            .tls_backend_preconfigured(tls::config(ca_file, needs_tls)?)
+            .tls_info(true)
+            .redirect(reqwest::redirect::Policy::none())
+            .retry(reqwest::retry::never())
+            .pool_max_idle_per_host(0)
+            .build()
+            .context("cannot set up the HTTP client")?;
+        Ok(Self { client })
+    }
+
+    /// A failure's message may hold a secret, such as a host name from a variable.
+    pub(crate) async fn send(&self, request: &Request) -> Exchange {
+        let mut progress = Progress::default();
+        let outcome =
+            tokio::time::timeout(request.timeout, self.fetch(request, &mut progress)).await;
+        let response = outcome.unwrap_or_else(|_| {
+            let what = match progress.status {
+                Some(_) => "the body did not end",
+                None => "no response",
+            };
+            Err(Failure::timeout(what, request.timeout))
+        });
+        Exchange {
+            status: progress.status,
+            certificate_expires: progress.certificate_expires,
+            response,
+        }
+    }
+
+    async fn fetch(&self, request: &Request, progress: &mut Progress) -> Result<Response, Failure> {
+        let started = Instant::now();
+        let mut response = self.follow_redirects(request, progress).await?;
+        let mut bytes = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(|error| {
+            Failure::new(
+                Kind::Body,
+                format!("the body broke off ({})", root_cause(&error)),
+            )
+        })? {
+            if bytes.len() + chunk.len() > body::LIMIT {
+                return Err(body::too_large());
+            }
+            bytes.extend_from_slice(&chunk);
+        }
+        let milliseconds = started.elapsed().as_micros() as f64 / 1000.0;
+        let (url, headers) = (response.url().clone(), response.headers().clone());
+        // Off the network threads, so that one large page does not add to other probes' times.
+        tokio::task::spawn_blocking(move || {
+            let body = body::decode(bytes, &headers)?;
+            Ok(Response {
+                url,
+                headers,
+                body,
+                milliseconds,
+            })
+        })
+        .await
+        .unwrap_or_else(|_| Err(Failure::new(Kind::Body, "the body could not be decoded")))
+    }
+
+    async fn follow_redirects(
+        &self,
+        request: &Request,
+        progress: &mut Progress,
+    ) -> Result<reqwest::Response, Failure> {
+        let cookies = Jar::default();
+        let (mut url, mut method) = (request.url.clone(), request.method.clone());
+        let mut body = request.body.clone();
+        for _ in 0..=MAX_REDIRECTS {
+            progress.status = None;
+            // They travel as a header, and only to their own origin.
+            let _ = (url.set_username(""), url.set_password(None));
+            let mut headers = headers_for(request, &url, &cookies);
+            let mut hop = self.client.request(method.clone(), url.clone());
+            if let Some(body) = &body {
+                hop = hop.body(body.clone());
+            } else if matches!(method, Method::POST | Method::PUT | Method::PATCH) {
+                // Some servers answer 411 without it.
+                headers.insert(header::CONTENT_LENGTH, HeaderValue::from(0));
+            }
+            let response = hop
+                .headers(headers)
+                .send()
+                .await
+                .map_err(Failure::of_request)?;
+
+            let status = response.status();
+            progress.status = Some(status.as_u16());
+            let expiries = [progress.certificate_expires, tls::leaf_expiry(&response)];
+            progress.certificate_expires = expiries.into_iter().flatten().min();
+            let location = response.headers().get(header::LOCATION);
+            let Some(location) = location.filter(|_| request.follows(status)) else {
+                return Ok(response);
+            };
+            cookies.set_cookies(
+                &mut response.headers().get_all(header::SET_COOKIE).iter(),
+                &url,
+            );
+            url = redirect_target(&url, location)?;
+            if becomes_get(status, &method) {
+                (method, body) = (Method::GET, None);
+            }
+        }
+        Err(Failure::new(
+            Kind::Status,
+            format!("more than {MAX_REDIRECTS} redirects"),
+        ))
+    }
+}
+
+fn headers_for(request: &Request, url: &Url, cookies: &Jar) -> HeaderMap {
+    let mut headers = HeaderMap::new();
+    if url.origin() == request.url.origin() {
+        headers.clone_from(&request.headers);
+        let basic = secrets::basic_authorization(&request.url);
+        if let Some(value) = basic.and_then(|value| HeaderValue::try_from(value).ok()) {
+            headers.entry(header::AUTHORIZATION).or_insert(value);
+        }
+    }
+    let user_agent = request
+        .user_agent
+        .clone()
+        .unwrap_or(HeaderValue::from_static(USER_AGENT));
+    headers.entry(header::USER_AGENT).or_insert(user_agent);
+    headers
+        .entry(header::ACCEPT_ENCODING)
+        .or_insert(HeaderValue::from_static("gzip, deflate, br"));
+    if let Some(kept) = cookies.cookies(url) {
+        let joined = headers.get(header::COOKIE).and_then(|configured| {
+            HeaderValue::from_bytes(&[configured.as_bytes(), b"; ", kept.as_bytes()].concat()).ok()
+        });
+        headers.insert(header::COOKIE, joined.unwrap_or(kept));
+    }
+    headers
+}
+
+fn redirect_target(from: &Url, location: &HeaderValue) -> Result<Url, Failure> {
+    from.join(&String::from_utf8_lossy(location.as_bytes()))
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"))
+        .ok_or_else(|| Failure::new(Kind::Status, "a redirect leads to no web address"))
+}
+
+/// What browsers do: the Fetch standard, "HTTP-redirect fetch".
+fn becomes_get(status: StatusCode, method: &Method) -> bool {
+    match status.as_u16() {
+        301 | 302 => method == Method::POST,
+        303 => method != Method::HEAD,
+        _ => false,
+    }
+}
