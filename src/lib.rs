@@ -5,5 +5,6 @@ mod cli;
 mod files;
 mod probe;
 mod render;
+mod synthetics;
 
 pub use cli::run;

@@ -2,6 +2,7 @@
 
 mod canary;
 mod output;
+mod synthetics;
 
 use std::process::ExitCode;
 
@@ -20,6 +21,8 @@ struct Cli {
 enum Command {
     /// Watch a deployment against its baseline
     Canary(canary::Args),
+    /// Scheduled probes for a repository
+    Synthetics(synthetics::Args),
 }
 
 /// How a command that did its job ended.
@@ -46,5 +49,6 @@ pub fn run() -> ExitCode {
 fn dispatch(command: Command) -> Result<Outcome> {
     match command {
         Command::Canary(args) => canary::run(args),
+        Command::Synthetics(args) => synthetics::run(args),
     }
 }

@@ -3,13 +3,61 @@
 mod authority;
 mod browser;
 mod canary;
+mod config;
+mod digest;
+mod github;
+mod init;
+mod issues;
+mod peers;
+mod prober;
 mod server;
+mod synthetics;
 mod watching;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
+
+use crate::support::{Run, Sandbox};
+
+/// Writes `config` as the sandbox's synthetics.yaml, and runs it as JSON.
+fn run_config(sandbox: &Sandbox, config: &str, environment: &[(&str, &str)]) -> Run {
+    sandbox.write("synthetics.yaml", config);
+    Run::of(sandbox.command().envs(environment.iter().copied()).args([
+        "synthetics",
+        "run",
+        "--json",
+    ]))
+}
+
+/// Runs these probes, and gives their records. JSON is YAML too.
+fn probe(probes: Value) -> Value {
+    let config = serde_json::json!({ "probes": probes }).to_string();
+    run_config(&Sandbox::new(), &config, &[]).json()["probes"].take()
+}
+
+/// For each record, "ok" or the kind of its failure.
+fn outcomes(records: &Value) -> Vec<&str> {
+    let records = records.as_array().unwrap().iter();
+    records
+        .map(|record| record["failure"]["kind"].as_str().unwrap_or("ok"))
+        .collect()
+}
+
+fn git(folder: &Path, arguments: &str) -> bool {
+    let mut command = std::process::Command::new("git");
+    command
+        .env_clear()
+        .env("PATH", std::env::var_os("PATH").unwrap())
+        .current_dir(folder);
+    command
+        .args(arguments.split(' '))
+        .output()
+        .unwrap()
+        .status
+        .success()
+}
 
 /// The files directly in `folder` whose names end in `ending`, in order.
 fn files_ending(folder: &Path, ending: &str) -> Vec<PathBuf> {

@@ -1,0 +1,297 @@
+//! The few calls to GitHub's REST API that issues need, with its paging and rate limits.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use chrono::Utc;
+use regex::Regex;
+use reqwest::Method;
+use reqwest::header::{self, HeaderMap, HeaderValue};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use url::Url;
+
+use super::config::Config;
+use super::repository;
+use crate::probe::address;
+use crate::probe::http::{Prober, Request, Response};
+use crate::probe::secrets::Secrets;
+use crate::probe::text::excerpt;
+
+pub(super) const TOKEN_VARIABLES: [&str; 2] = ["GITHUB_TOKEN", "GH_TOKEN"];
+
+const PUBLIC_API: &str = "https://api.github.com";
+const TIMEOUT: Duration = Duration::from_secs(30);
+const ATTEMPTS: u32 = 3;
+/// Past this, failing now is better than holding the job. The next run delivers what this one did not.
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
+/// What GitHub asks for when a rate limit names no time.
+const UNSTATED_WAIT: Duration = Duration::from_secs(60);
+const RETRY_PAUSE: Duration = Duration::from_secs(1);
+
+#[derive(Deserialize)]
+pub(super) struct Issue {
+    pub number: u64,
+    pub body: Option<String>,
+    pull_request: Option<Value>,
+}
+
+pub(super) struct GitHub {
+    prober: Prober,
+    /// Up to and including `/repos/owner/name`.
+    base: Url,
+    headers: HeaderMap,
+    secrets: Secrets,
+    /// Set once asking again is pointless, or would be held against the token.
+    pub blocked: bool,
+}
+
+struct Answer {
+    status: u16,
+    response: Response,
+}
+
+impl GitHub {
+    /// Opens no connection.
+    pub(super) fn new(
+        config: &Config,
+        environment: &dyn Fn(&str) -> Option<String>,
+    ) -> Result<Self> {
+        let setting = |name| {
+            environment(name)
+                .map(|value| value.trim().to_owned())
+                .filter(|value| !value.is_empty())
+        };
+        let token = TOKEN_VARIABLES.into_iter().find_map(setting).context(
+            "--issues needs a token that can write issues; set GITHUB_TOKEN or GH_TOKEN",
+        )?;
+        let api = setting("GITHUB_API_URL");
+        let name = repository_name(setting("GITHUB_REPOSITORY"), &config.folder, api.is_some())?;
+        let mut base =
+            address::parse(api.as_deref().unwrap_or(PUBLIC_API)).context("GITHUB_API_URL")?;
+        base.set_path(&format!(
+            "{}/repos/{name}",
+            base.path().trim_end_matches('/')
+        ));
+
+        let mut headers = HeaderMap::new();
+        let bearer = HeaderValue::try_from(format!("Bearer {token}"))
+            .context("the GitHub token is not one line")?;
+        headers.insert(header::AUTHORIZATION, bearer);
+        headers.insert(
+            header::ACCEPT,
+            HeaderValue::from_static("application/vnd.github+json"),
+        );
+        headers.insert(
+            header::CONTENT_TYPE,
+            HeaderValue::from_static("application/json"),
+        );
+        let prober = Prober::new(config.ca_file.as_deref(), [&base])?;
+        Ok(Self {
+            prober,
+            base,
+            headers,
+            secrets: config.secrets.clone(),
+            blocked: false,
+        })
+    }
+
+    /// With or without our label, which a person may have taken off.
+    pub(super) async fn open_issues(&mut self) -> Result<Vec<Issue>> {
+        let mut url = self.url("issues");
+        url.set_query(Some("state=open&per_page=100"));
+        let (mut issues, mut visited) = (Vec::new(), HashSet::new());
+        loop {
+            // The token must not follow a link to some other server.
+            ensure!(
+                url.origin() == self.base.origin() && visited.insert(url.clone()),
+                "GitHub's list of issues leads to another server or in a circle; check GITHUB_API_URL"
+            );
+            let page = self.call(Method::GET, url, None, &[200]).await?;
+            let items: Vec<Issue> = serde_json::from_str(&page.body.text)
+                .map_err(|_| anyhow!("the answer is not a list of issues; check GITHUB_API_URL"))?;
+            issues.extend(items.into_iter().filter(|item| item.pull_request.is_none()));
+            match next_page(&page) {
+                Some(next) => url = next,
+                None => return Ok(issues),
+            }
+        }
+    }
+
+    pub(super) async fn ensure_label(&mut self, name: &str) -> Result<()> {
+        let label = json!({ "name": name, "color": "d73a4a", "description": "A synthetic probe is failing" });
+        // 422 means that it exists.
+        self.call(Method::POST, self.url("labels"), Some(label), &[201, 422])
+            .await
+            .map(drop)
+    }
+
+    pub(super) async fn create(&mut self, title: &str, body: &str, label: &str) -> Result<u64> {
+        let issue = json!({ "title": title, "body": body, "labels": [label] });
+        let response = self
+            .call(Method::POST, self.url("issues"), Some(issue), &[201])
+            .await?;
+        let created = serde_json::from_str::<Issue>(&response.body.text);
+        Ok(created
+            .map_err(|_| anyhow!("the answer is not an issue; check GITHUB_API_URL"))?
+            .number)
+    }
+
+    pub(super) async fn close(&mut self, number: u64) -> Result<()> {
+        let closed = json!({ "state": "closed", "state_reason": "completed" });
+        self.call(
+            Method::PATCH,
+            self.url(&format!("issues/{number}")),
+            Some(closed),
+            &[200],
+        )
+        .await
+        .map(drop)
+    }
+
+    pub(super) async fn comment(&mut self, number: u64, body: &str) -> Result<()> {
+        let url = self.url(&format!("issues/{number}/comments"));
+        self.call(Method::POST, url, Some(json!({ "body": body })), &[201])
+            .await
+            .map(drop)
+    }
+
+    fn url(&self, path: &str) -> Url {
+        let mut url = self.base.clone();
+        url.set_path(&format!("{}/{path}", self.base.path()));
+        url
+    }
+
+    async fn call(
+        &mut self,
+        method: Method,
+        url: Url,
+        body: Option<Value>,
+        good: &[u16],
+    ) -> Result<Response> {
+        let request = Request {
+            method,
+            headers: self.headers.clone(),
+            body: body.map(|body| body.to_string()),
+            ..Request::get(url, TIMEOUT)
+        };
+        // A POST that seemed to fail may have worked, and a second one would make a second issue.
+        let repeatable = request.method != Method::POST;
+        let mut attempt = 0;
+        loop {
+            attempt += 1;
+            let exchange = self.prober.send(&request).await;
+            let status = exchange.status.unwrap_or_default();
+            let (problem, wait) = match exchange
+                .response
+                .map(|response| Answer { status, response })
+            {
+                Ok(answer) if good.contains(&status) => return Ok(answer.response),
+                Ok(answer) => {
+                    let limited = answer.rate_limit_wait();
+                    let problem = answer.describe(limited, &self.secrets);
+                    (
+                        problem,
+                        limited.or((repeatable && status >= 500).then_some(RETRY_PAUSE)),
+                    )
+                }
+                Err(failure) => (
+                    self.secrets.scrub(&failure.to_string()),
+                    repeatable.then_some(RETRY_PAUSE),
+                ),
+            };
+            match wait.filter(|&wait| attempt < ATTEMPTS && wait <= LONGEST_WAIT) {
+                Some(wait) => tokio::time::sleep(wait).await,
+                None => {
+                    self.blocked = matches!(status, 0 | 401 | 403 | 429);
+                    bail!("{} {}: {problem}", request.method, request.url.path());
+                }
+            }
+        }
+    }
+}
+
+impl Answer {
+    fn rate_limit_wait(&self) -> Option<Duration> {
+        let number = |name| {
+            self.response
+                .headers
+                .get(name)?
+                .to_str()
+                .ok()?
+                .trim()
+                .parse::<u64>()
+                .ok()
+        };
+        let until_reset = number("x-ratelimit-reset")
+            .filter(|_| number("x-ratelimit-remaining") == Some(0))
+            .map(|reset| {
+                reset
+                    .saturating_sub(Utc::now().timestamp().unsigned_abs())
+                    .saturating_add(1)
+            });
+        let stated = number("retry-after")
+            .or(until_reset)
+            .map(Duration::from_secs);
+        match self.status {
+            403 if !self.response.body.text.contains("rate limit") => stated,
+            403 | 429 => stated.or(Some(UNSTATED_WAIT)),
+            _ => None,
+        }
+    }
+
+    fn describe(&self, limited: Option<Duration>, secrets: &Secrets) -> String {
+        let document: Value = serde_json::from_str(&self.response.body.text).unwrap_or_default();
+        let said = document["message"]
+            .as_str()
+            .map(|said| format!(" ({})", excerpt(&secrets.scrub(said), 200)));
+        let advice = match (limited, self.status) {
+            (Some(wait), _) => format!("; rate limited for {}", humantime::format_duration(wait)),
+            (_, 401) => "; check the token".to_owned(),
+            (_, 403 | 404) => {
+                "; check the repository's name, and that the token may write its issues".to_owned()
+            }
+            (_, 410) => "; turn on issues in the repository's settings".to_owned(),
+            _ => String::new(),
+        };
+        format!("HTTP {}{}{advice}", self.status, said.unwrap_or_default())
+    }
+}
+
+fn next_page(page: &Response) -> Option<Url> {
+    static NEXT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"<([^>]*)>[^<]*?\brel="?next\b"#).unwrap());
+    let mut links = page.headers.get_all(header::LINK).iter();
+    links.find_map(|link| page.url.join(&NEXT.captures(link.to_str().ok()?)?[1]).ok())
+}
+
+fn repository_name(given: Option<String>, folder: &Path, api_is_given: bool) -> Result<String> {
+    static NAME: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?-u)^\w[\w.-]*/\.*[\w-][\w.-]*$").unwrap());
+    let advice = "set GITHUB_REPOSITORY to owner/name";
+    let name = match given {
+        Some(name) => name,
+        None => {
+            let remote = repository::origin(folder).with_context(|| {
+                format!(
+                    "--issues needs the arm's repository, and git knows no origin there; {advice}"
+                )
+            })?;
+            // The same owner/name on github.com may well be a stranger's.
+            ensure!(
+                api_is_given || remote.host == "github.com" || remote.host.ends_with(".github.com"),
+                "the origin is on {}, not github.com; set GITHUB_API_URL, or {advice}",
+                remote.host
+            );
+            remote.path
+        }
+    };
+    ensure!(
+        NAME.is_match(&name),
+        "the arm's repository is not named like owner/name; {advice}"
+    );
+    Ok(name)
+}
