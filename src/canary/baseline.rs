@@ -15,8 +15,8 @@ use super::measurement::Measurement;
 use super::report;
 use super::sampler::{self, Mode, Sampler};
 use super::units::seconds;
-use crate::probe::text::code_span;
 use crate::probe::{record, versioned};
+use crate::render::escape::code_span;
 use crate::{files, render};
 
 const SCHEMA_VERSION: u32 = 1;

@@ -13,7 +13,7 @@ use crate::probe::address;
 use crate::probe::browser::{Browser, PageLoad};
 use crate::probe::http::{Exchange, Prober, Request};
 use crate::probe::secrets::Secrets;
-use crate::probe::text::excerpt;
+use crate::text::one_line;
 
 /// The fewest that can show a slowdown. A cycle that has run out of time stops there.
 const MIN_SAMPLES: usize = 3;
@@ -182,7 +182,7 @@ impl Sampler {
                     .map(|request| &mut request.url),
             );
         for text in foreign {
-            *text = excerpt(&self.secrets.scrub(text), MESSAGE_CHARS);
+            *text = one_line(&self.secrets.scrub(text), MESSAGE_CHARS);
         }
         Ok(sample)
     }

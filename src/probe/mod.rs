@@ -8,7 +8,6 @@ pub(crate) mod failure;
 pub(crate) mod http;
 pub(crate) mod record;
 pub(crate) mod secrets;
-pub(crate) mod text;
 mod tls;
 pub(crate) mod versioned;
 

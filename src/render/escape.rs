@@ -46,6 +46,13 @@ pub(crate) fn markdown(text: &str) -> String {
     out
 }
 
+/// GitHub finds no mention, link or markup in code. The fence outnumbers the backticks inside.
+pub(crate) fn code_span(line: &str) -> String {
+    let longest = line.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest + 1);
+    format!("{fence} {line} {fence}")
+}
+
 /// Safe in HTML text and in a quoted attribute.
 pub(crate) fn html(text: &str) -> String {
     let mut out = String::with_capacity(text.len());

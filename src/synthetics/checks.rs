@@ -9,7 +9,7 @@ use super::json_path::{self, Path};
 use crate::probe::failure::{Failure, Kind};
 use crate::probe::http::Exchange;
 use crate::probe::secrets::Secrets;
-use crate::probe::text::excerpt;
+use crate::text::one_line;
 
 const SHOWN_CHARS: usize = 120;
 
@@ -34,7 +34,7 @@ impl Checks {
         let response = exchange.response.as_ref();
         let response = response
             .map_err(|failure| Failure::new(failure.kind, secrets.scrub(&failure.message)))?;
-        let shown = |text: &str| excerpt(&secrets.scrub(text), SHOWN_CHARS);
+        let shown = |text: &str| one_line(&secrets.scrub(text), SHOWN_CHARS);
         let body = &response.body.text;
         let of = |kind| move |message: String| Failure::new(kind, message);
         exchange

@@ -19,7 +19,7 @@ use super::repository;
 use crate::probe::address;
 use crate::probe::http::{Prober, Request, Response};
 use crate::probe::secrets::Secrets;
-use crate::probe::text::excerpt;
+use crate::text::one_line;
 
 pub(super) const TOKEN_VARIABLES: [&str; 2] = ["GITHUB_TOKEN", "GH_TOKEN"];
 
@@ -247,7 +247,7 @@ impl Answer {
         let document: Value = serde_json::from_str(&self.response.body.text).unwrap_or_default();
         let said = document["message"]
             .as_str()
-            .map(|said| format!(" ({})", excerpt(&secrets.scrub(said), 200)));
+            .map(|said| format!(" ({})", one_line(&secrets.scrub(said), 200)));
         let advice = match (limited, self.status) {
             (Some(wait), _) => format!("; rate limited for {}", humantime::format_duration(wait)),
             (_, 401) => "; check the token".to_owned(),

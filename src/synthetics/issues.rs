@@ -7,8 +7,8 @@ use super::config::Config;
 use super::github::{GitHub, Issue};
 use super::opaque_name;
 use super::run::ProbeResult;
-use crate::probe::text::{code_span, excerpt};
 use crate::render::{self, escape};
+use crate::text::one_line;
 
 const LABEL: &str = "arm-synthetic-failure";
 
@@ -102,7 +102,7 @@ impl Tracker {
                 self.has_label = true;
             }
             let [arm, probe] =
-                [&self.arm, name].map(|part| excerpt(&escape::terminal(part), TITLE_PART_CHARS));
+                [&self.arm, name].map(|part| one_line(&escape::terminal(part), TITLE_PART_CHARS));
             let title = format!("[{arm}] Synthetic probe failing: {probe}");
             let number = self
                 .github
@@ -115,7 +115,7 @@ impl Tracker {
 
     fn body(&self, result: &ProbeResult) -> Result<String> {
         let record = &result.record;
-        let code = |text: &str| code_span(&excerpt(&escape::terminal(text), FIELD_CHARS));
+        let code = |text: &str| escape::code_span(&one_line(&escape::terminal(text), FIELD_CHARS));
         let response = result.response.as_deref().filter(|text| !text.is_empty());
         let context = json!({
             "marker": self.marker(result),

@@ -12,7 +12,7 @@ use super::config::{Config, Probe};
 use crate::probe::http::Prober;
 use crate::probe::record::{self, Record, RecordFile};
 use crate::probe::secrets::Secrets;
-use crate::probe::text::excerpt;
+use crate::text::one_line;
 
 pub(super) const RECORDS_FOLDER: &str = ".dev/synthetics";
 
@@ -156,7 +156,7 @@ async fn attempt(prober: &Prober, probe: &Probe, secrets: &Secrets) -> ProbeResu
             request: format!("{} {}", probe.request.method, probe.shown_url),
             response: response
                 .filter(|_| failure.is_some())
-                .map(|response| excerpt(&secrets.scrub(&response.body.text), RESPONSE_CHARS)),
+                .map(|response| one_line(&secrets.scrub(&response.body.text), RESPONSE_CHARS)),
             record: Record {
                 ok: failure.is_none(),
                 http_status: exchange.status,

@@ -1,0 +1,41 @@
+-- One row per series and active day: its signals standardised and combined. The score is in
+-- standard deviations of the window's scores, and lower is worse.
+with spreads as (
+    select
+        series as spread_series,
+        metric as spread_metric,
+        avg(signal) as centre,
+        greatest(coalesce(stddev_samp(signal), 0), max(min_spread)) as spread
+    from signals
+    group by series, metric
+),
+
+-- Capped, so that one wild day of one metric cannot make a break.
+standardised as (
+    select series, day, least(greatest((signal - centre) / spread, -3.0), 3.0) as z
+    from signals
+    inner join spreads on signals.series = spreads.spread_series and signals.metric = spreads.spread_metric
+),
+
+totals as (
+    select series as total_series, day as total_day, sum(z) as z from standardised group by series, day
+),
+
+-- Rounded here and below, so that the order in which an engine adds cannot change the result.
+combined as (
+    select series, day, weight, round(coalesce(z, 0), 6) as z
+    from active_days
+    left join totals on active_days.series = totals.total_series and active_days.day = totals.total_day
+),
+
+scales as (
+    select series as scale_series, avg(z) as centre, stddev_samp(z) as spread from combined group by series
+)
+
+select
+    series,
+    day,
+    weight,
+    case when spread > 0.000001 then round((z - centre) / spread, 6) else 0.0 end as score
+from combined
+inner join scales on combined.series = scales.scale_series

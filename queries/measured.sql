@@ -1,0 +1,4 @@
+-- One row per context and day whose behaviour is measured.
+select context_key as measured_key, day as measured_day, model as measured_model
+from windowed
+where scope = 'measured' and (include_agents or not is_subagent)

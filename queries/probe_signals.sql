@@ -1,0 +1,19 @@
+-- One row per probe, day and signal, turned so that lower is worse. It stands in for `signals`.
+-- Most sites are up all day, so without a least spread a blip of minutes would look extreme.
+select
+    probe as series,
+    day,
+    'uptime' as metric,
+    uptime as signal,
+    cast(0.02 as double) as min_spread
+from probe_days
+where uptime is not null
+union all
+select
+    probe as series,
+    day,
+    'latency' as metric,
+    0 - ln(median_ms + 1) as signal,
+    cast(0.02 as double) as min_spread
+from probe_days
+where median_ms is not null

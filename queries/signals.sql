@@ -1,0 +1,47 @@
+-- One row per day and scored metric: the log of what was seen over what is usual for that person,
+-- turned so that lower is worse.
+with scored as (
+    select * from observations inner join metrics on observations.metric = metrics.scored_metric
+),
+
+usual as (
+    select
+        metric as usual_metric,
+        basis as usual_basis,
+        member as usual_member,
+        cast(sum(numerator) as double) / sum(denominator) as rate
+    from scored
+    group by metric, basis, member
+    -- With fewer events than this, a single one would make a day look extreme.
+    having sum(numerator) >= 10 and sum(denominator) >= 10
+),
+
+expectations as (
+    select day, metric, direction, numerator, rate, rate * denominator as expected
+    from scored
+    inner join usual
+        on scored.metric = usual.usual_metric
+        and scored.basis = usual.usual_basis
+        and scored.member = usual.usual_member
+),
+
+by_day as (
+    select
+        day,
+        metric,
+        max(direction) as direction,
+        sum(numerator) as seen,
+        sum(expected) as expected,
+        -- Added to both sides, so that a day with little in it says little.
+        greatest(2 * max(rate), 1.0) as padding
+    from expectations
+    group by day, metric
+)
+
+select
+    'sessions' as series,
+    day,
+    metric,
+    direction * ln((seen + padding) / (expected + padding)) as signal,
+    cast(0.05 as double) as min_spread
+from by_day

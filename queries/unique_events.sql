@@ -1,0 +1,14 @@
+-- One row per interrupt or API error, at its earliest copy.
+with ordered as (
+    select
+        *,
+        row_number() over (
+            partition by event_key order by timestamp, thread_ended, thread_id, context_key
+        ) as place
+    from logged_events
+    inner join threads on logged_events.context_key = threads.thread_key
+)
+
+select event_key, context_key, timestamp, day, kind
+from ordered
+where place = 1

@@ -1,0 +1,94 @@
+-- One row per API response, however many logs hold a copy of it.
+-- Few ids are repeated, so only those go through the window function.
+with repeated as (
+    select message_key as repeated_key
+    from logged_responses
+    group by message_key
+    having count(*) > 1
+),
+
+marked as (
+    select *
+    from logged_responses
+    left join repeated on logged_responses.message_key = repeated.repeated_key
+),
+
+found_twice as (
+    select * from marked where repeated_key is not null
+),
+
+copies as (
+    select * from found_twice inner join threads on found_twice.context_key = threads.thread_key
+),
+
+requests as (
+    select
+        message_key as requested_key,
+        min(case when not is_aside then request_key end) as main_request_key,
+        min(request_key) as any_request_key
+    from copies
+    group by message_key
+),
+
+-- A copy without a request id is the same call as one that has it. Where no copy has one,
+-- different input usage means different calls. A sidechain's replay of a main-thread id is dropped.
+calls as (
+    select
+        *,
+        coalesce(request_key, main_request_key, any_request_key, usage_key) as call_key,
+        0 - reasoning_loops - admitted_errors - shortcut_words as text_missing
+    from copies
+    inner join requests on copies.message_key = requests.requested_key
+    where not is_aside or main_request_key is null
+),
+
+ordered as (
+    select
+        *,
+        row_number() over (
+            partition by message_key, call_key
+            order by is_aside, timestamp, thread_ended, thread_id, text_missing, context_key
+        ) as place
+    from calls
+),
+
+-- The first copy says when and where. Any copy may be the one that was written out in full.
+merged as (
+    select
+        message_key,
+        min(request_key) as request_key,
+        max(case when place = 1 then usage_key end) as usage_key,
+        max(case when place = 1 then context_key end) as context_key,
+        max(case when place = 1 then timestamp end) as timestamp,
+        max(case when place = 1 then day end) as day,
+        max(case when place = 1 then hour end) as hour,
+        max(case when place = 1 then reasoning_loops end) as reasoning_loops,
+        max(case when place = 1 then admitted_errors end) as admitted_errors,
+        max(case when place = 1 then shortcut_words end) as shortcut_words,
+        max(case when place = 1 then cast(is_premature_stop as int) end) = 1 as is_premature_stop,
+        max(cast(is_advisor as int)) = 1 as is_advisor,
+        max(cast(is_output_final as int)) = 1 as is_output_final,
+        max(input_tokens) as input_tokens,
+        max(output_tokens) as output_tokens,
+        max(cache_write_tokens) as cache_write_tokens,
+        max(cache_write_1h_tokens) as cache_write_1h_tokens,
+        max(cache_read_tokens) as cache_read_tokens,
+        max(cost_usd) as cost_usd,
+        max(thinking_blocks) as thinking_blocks,
+        max(hidden_thinking_blocks) as hidden_thinking_blocks,
+        max(signed_thinking_blocks) as signed_thinking_blocks,
+        max(signature_chars) as signature_chars,
+        max(thinking_tokens) as thinking_tokens
+    from ordered
+    group by message_key, call_key
+)
+
+select
+    message_key, request_key, usage_key, context_key, timestamp, day, hour,
+    reasoning_loops, admitted_errors, shortcut_words, is_premature_stop, is_advisor, is_output_final,
+    input_tokens, output_tokens, cache_write_tokens, cache_write_1h_tokens, cache_read_tokens, cost_usd,
+    thinking_blocks, hidden_thinking_blocks, signed_thinking_blocks, signature_chars, thinking_tokens
+from marked
+where repeated_key is null
+union all
+select * from merged

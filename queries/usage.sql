@@ -1,0 +1,30 @@
+-- One row per day, week, month, model, project or session, and one of totals. It covers everything.
+with dated as (
+    select * from windowed inner join calendar on windowed.day = calendar.calendar_day
+),
+
+groupings as (
+    select *, 'total' as grain, 'total' as label from dated
+    union all select *, 'day' as grain, cast(day as string) as label from dated
+    union all select *, 'week' as grain, cast(week as string) as label from dated
+    union all select *, 'month' as grain, month as label from dated
+    union all select *, 'model' as grain, model as label from dated
+    union all select *, 'project' as grain, project as label from dated
+    union all select *, 'session' as grain, session_id as label from dated
+)
+
+select
+    grain,
+    label,
+    sum(responses) as responses,
+    sum(tool_calls) as tool_calls,
+    sum(prompts) as prompts,
+    sum(input_tokens) as input_tokens,
+    sum(output_tokens) as output_tokens,
+    sum(cache_write_tokens) as cache_write_tokens,
+    sum(cache_read_tokens) as cache_read_tokens,
+    round(sum(cost_usd), 9) as cost_usd,
+    sum(unpriced_responses) = 0 as cost_complete
+from groupings
+group by grain, label
+order by grain, label

@@ -1,0 +1,45 @@
+-- One row per pair of versions, scored metric, day and kind of work, marked as the older or the
+-- newer of the pair. Only work that was done on both is kept.
+with labels as (
+    select cell as labelled_cell, day as labelled_day, 'model' as kind, model as version from cells
+    union all
+    select cell as labelled_cell, day as labelled_day, 'cli_version' as kind, cli_version as version from cells
+    union all
+    select cell as labelled_cell, day as labelled_day, 'effort' as kind, effort as version from cells
+),
+
+sided as (
+    select comparison, labelled_cell, is_after
+    from labels
+    inner join version_pairs on labels.kind = version_pairs.pair_kind and labels.version = version_pairs.pair_version
+    where labelled_day >= pair_first_day and labelled_day <= pair_last_day
+),
+
+scored as (
+    select * from observations inner join metrics on observations.metric = metrics.scored_metric
+),
+
+by_day as (
+    select
+        comparison, metric, basis, work, day, is_after,
+        sum(numerator) as numerator,
+        sum(denominator) as denominator
+    from scored
+    inner join sided on scored.cell = sided.labelled_cell
+    group by comparison, metric, basis, work, day, is_after
+),
+
+cell_sides as (
+    select distinct comparison, work, is_after from sided inner join cells on sided.labelled_cell = cells.cell
+),
+
+shared as (
+    select comparison as shared_comparison, work as shared_work
+    from cell_sides
+    group by comparison, work
+    having count(*) = 2
+)
+
+select comparison, metric, basis, work, day, is_after, numerator, denominator
+from by_day
+inner join shared on by_day.comparison = shared.shared_comparison and by_day.work = shared.shared_work

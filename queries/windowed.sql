@@ -1,0 +1,35 @@
+-- One row per context and day in the window, with its scope: whether it counts for behaviour.
+-- A session's words are counted over all of it, so moving the window does not change its scope.
+with described as (
+    select
+        context_key as described_key, member, session_id, project, model, cli_version, effort, task,
+        counted_by, is_english, is_subagent, is_automated
+    from contexts
+),
+
+joined as (
+    select * from activity inner join described on activity.context_key = described.described_key
+),
+
+whole_sessions as (
+    select
+        session_id as whole_id,
+        sum(prompts) as session_prompts,
+        sum(prompt_words) as session_words,
+        max(cast(is_automated as int)) as has_automation
+    from joined
+    group by session_id
+)
+
+select
+    *,
+    case
+        when is_automated or (has_automation = 1 and session_prompts = 0) then 'automated'
+        when session_words < min_user_words then 'too_short'
+        else 'measured'
+    end as scope
+from joined
+inner join whole_sessions on joined.session_id = whole_sessions.whole_id
+left join left_out on joined.context_key = left_out.left_out_key
+cross join settings
+where left_out_key is null and day >= first_day and day <= last_day

@@ -1,0 +1,104 @@
+//! Entry points for this repository's benchmarks and fuzz targets. They are not part of the
+//! public interface, and change without notice.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use anyhow::Result;
+
+use crate::drift::{self, result::Report};
+use crate::jsonl::discover;
+use crate::load::{self, Dataset, Request};
+use crate::render::pages::{self, Format};
+use crate::simulate::{self, Plan, Scenario};
+use crate::text::phrases::Phrases;
+use crate::text::redact;
+use crate::window::Window;
+use crate::{logs, stats};
+
+static PHRASES: LazyLock<Phrases> = LazyLock::new(|| Phrases::load(None).expect("built in"));
+
+/// Writes a history with the real byte mix, and returns its size.
+pub fn simulate(folder: &Path) -> Result<u64> {
+    let last_day = simulate::FIXED_LAST_DAY;
+    simulate::write(
+        folder,
+        &Plan {
+            scenario: Scenario::Regression,
+            seed: 1,
+            last_day,
+            scale: 1.0,
+            is_padded: true,
+        },
+    )?;
+    Ok(discover::find(&[folder.to_owned()])
+        .files
+        .iter()
+        .map(|file| file.bytes)
+        .sum())
+}
+
+/// Parses and links the logs, and returns the number of responses.
+pub fn parse(path: &Path) -> usize {
+    logs::scan(&discover::find(&[path.to_owned()]).files, &PHRASES, &|_| {})
+        .rows
+        .responses
+        .len()
+}
+
+pub struct Loaded(Dataset);
+
+pub struct Analysed(Report);
+
+impl Loaded {
+    pub fn new(path: &Path) -> Result<Self> {
+        load::load(&Request::of_paths(vec![path.to_owned()]), &()).map(Self)
+    }
+
+    /// Runs the queries from dedupe to the table of sums, and returns its height.
+    pub fn sums(&self) -> Result<usize> {
+        Ok(self.0.engine.clone().table("sums")?.height())
+    }
+
+    pub fn analyse(mut self) -> Result<Analysed> {
+        drift::analyse(&mut self.0, drift::Options::default()).map(Analysed)
+    }
+}
+
+impl Analysed {
+    pub fn render(&self) -> Result<[String; 2]> {
+        Ok([
+            pages::report(&self.0, Format::Markdown, false)?,
+            pages::report(&self.0, Format::Html, false)?,
+        ])
+    }
+}
+
+pub fn count_breaks(scores: &[f64]) -> usize {
+    stats::breaks::find(scores).found.len()
+}
+
+pub fn read_shell(script: &str) -> usize {
+    logs::shell::file_accesses(script).len()
+}
+
+pub fn read_text(text: &str) {
+    use crate::text::phrases::Speaker::{Model, Person};
+    crate::text::prompt::read(text);
+    for found in [Person, Model]
+        .into_iter()
+        .flat_map(|speaker| PHRASES.find(speaker, text))
+        .take(3)
+    {
+        assert!(redact::excerpt(text, found.span).chars().count() <= redact::EXCERPT_CHARS);
+    }
+}
+
+/// Returns the number of cycle records.
+pub fn read_cycles(path: &Path) -> usize {
+    let files = discover::find(&[path.to_owned()]).files;
+    let read = files
+        .iter()
+        .filter_map(|file| load::cycles::read_file(file, &Window::all(chrono_tz::UTC)).ok());
+    read.map(|(cycles, _)| cycles.len()).sum()
+}

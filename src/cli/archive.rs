@@ -1,0 +1,91 @@
+//! `coalmine archive`: bring the archive up to date, and say what it holds.
+
+use anyhow::{Context, Result};
+use serde_json::json;
+
+use super::flags::OriginArgs;
+use super::progress::Progress;
+use super::{Outcome, output, places};
+use crate::drift::usage::{self, Grain};
+use crate::load::{self, Request};
+use crate::render;
+use crate::tables::archive::FORMAT_VERSION;
+use crate::text::phrases::Phrases;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  coalmine archive                         Update the default archive from Claude Code's logs
+  coalmine archive --quiet                 The same, for a hook or cron
+  coalmine archive --archive team/ada --member ada")]
+pub(super) struct Args {
+    /// Print one JSON document
+    #[arg(long)]
+    json: bool,
+    /// Only update it, and print nothing but warnings and errors
+    #[arg(long, conflicts_with = "json")]
+    quiet: bool,
+    #[command(flatten)]
+    origin: OriginArgs,
+}
+
+pub(super) fn run(args: Args) -> Result<Outcome> {
+    let origin = args.origin.resolve()?;
+    let only_one = origin
+        .other_archives
+        .first()
+        .filter(|_| origin.other_archives.len() == 1 && origin.roots.is_empty());
+    let folder = origin
+        .archive
+        .as_ref()
+        .or(only_one)
+        .cloned()
+        .with_context(|| {
+            let default = places::default_archive().unwrap_or_default();
+            format!(
+                "say which one archive to update, with --archive DIR. The default one is {}",
+                default.display()
+            )
+        })?;
+    let phrases = Phrases::load(args.origin.phrases.as_deref())?;
+    let mut gathered = load::gather(&origin, &phrases, &Progress::default())?;
+    if let Some(failure) = gathered.failure.take() {
+        return Err(failure);
+    }
+    if args.quiet {
+        return Ok(Outcome::Clear);
+    }
+
+    let (files, parsed_files) = (gathered.intake.files, gathered.parsed_files);
+    let mut dataset = load::prepare(gathered, phrases, &Request::of_paths(Vec::new()))?;
+    let usage = usage::usage(&mut dataset, Grain::Day)?;
+    let entries = walkdir::WalkDir::new(&folder).into_iter().flatten();
+    let sizes = entries
+        .filter(|entry| entry.file_type().is_file())
+        .filter_map(|entry| entry.path().metadata().ok());
+    let summary = json!({
+        "schema_version": usage.schema_version,
+        "path": folder.to_string_lossy(),
+        "format_version": FORMAT_VERSION,
+        "bytes": sizes.map(|metadata| metadata.len()).sum::<u64>(),
+        "files": files,
+        "parsed_files": parsed_files,
+        "skipped_lines": usage.skipped_lines,
+        "first_day": usage.rows.first().map(|row| &row.key),
+        "last_day": usage.rows.last().map(|row| &row.key),
+        "sessions": dataset.engine.table("sessions")?.height(),
+        "responses": usage.totals.responses,
+        "tool_calls": usage.totals.tool_calls,
+        "prompts": usage.totals.prompts,
+    });
+    if args.json {
+        output::print_json(&summary)?;
+    } else {
+        output::print(render::template(
+            "archive.txt",
+            include_str!("../../templates/archive.txt"),
+            &summary,
+        )?)?;
+    }
+    Ok(Outcome::Clear)
+}

@@ -1,0 +1,96 @@
+//! Where a report goes, and what it makes of the exit code. `report` and `history` share this.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::{Outcome, output};
+use crate::drift::Verdict;
+use crate::files;
+use crate::render::escape;
+use crate::render::pages::Format;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum FailOn {
+    Suspected,
+    Confirmed,
+}
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Output")]
+pub(super) struct DeliveryArgs {
+    /// Print one JSON document, and write no file unless asked
+    #[arg(long)]
+    pub json: bool,
+    /// Write the HTML dashboard in place of Markdown, and open it
+    #[arg(long)]
+    pub html: bool,
+    /// Write the Markdown report here
+    #[arg(long, value_name = "PATH")]
+    pub render_md: Option<PathBuf>,
+    /// Write the HTML dashboard here
+    #[arg(long, value_name = "PATH")]
+    pub render_html: Option<PathBuf>,
+    /// Exit 1 on a regression at least this sure that has not recovered
+    #[arg(long, value_name = "VERDICT")]
+    fail_on: Option<FailOn>,
+}
+
+impl DeliveryArgs {
+    /// Files that were given no place go to `default_stem`, with the ending of their format.
+    pub(super) fn deliver(
+        &self,
+        result: &impl Serialize,
+        default_stem: &Path,
+        render: impl Fn(Format) -> Result<String>,
+    ) -> Result<()> {
+        let default =
+            |is_wanted: bool, ending| is_wanted.then(|| default_stem.with_extension(ending));
+        let html = self.render_html.clone().or(default(self.html, "html"));
+        let markdown = self
+            .render_md
+            .clone()
+            .or(default(html.is_none() && !self.json, "md"));
+        let mut written = String::new();
+        for (path, format, label) in [
+            (&markdown, Format::Markdown, "Report"),
+            (&html, Format::Html, "Dashboard"),
+        ] {
+            if let Some(path) = path {
+                files::write(path, render(format)?)?;
+                written += &format!("{label}: {}\n", escape::terminal(&path.to_string_lossy()));
+            }
+        }
+        if self.json {
+            output::note(written);
+            return output::print_json(result);
+        }
+        output::print(format!(
+            "{}\n{written}",
+            render(Format::Terminal {
+                has_colour: output::use_colour()
+            })?
+        ))?;
+        if let Some(path) = html.filter(|_| self.html && std::io::stdout().is_terminal()) {
+            // Its path was just printed, which is all that can be done without a browser.
+            let _ = open::that_detached(std::path::absolute(path)?);
+        }
+        Ok(())
+    }
+
+    /// `standing` are the verdicts that have not recovered.
+    pub(super) fn outcome(&self, mut standing: impl Iterator<Item = Verdict>) -> Outcome {
+        let threshold = match self.fail_on {
+            Some(FailOn::Suspected) => Verdict::SuspectedRegression,
+            Some(FailOn::Confirmed) => Verdict::ConfirmedRegression,
+            None => return Outcome::Clear,
+        };
+        if standing.any(|verdict| verdict >= threshold) {
+            Outcome::Finding
+        } else {
+            Outcome::Clear
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! `coalmine demo`: a report on a simulated history.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use chrono::Days;
+
+use super::delivery::DeliveryArgs;
+use super::{Outcome, flags, output};
+use crate::load::{self, Request};
+use crate::render::pages;
+use crate::simulate::{self, Plan, Scenario, Truth};
+use crate::{drift, files};
+
+const LABEL: &str = "SIMULATED.txt";
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  coalmine demo --html
+  coalmine demo --scenario new-project     A change of work that is not the model's fault")]
+pub(super) struct Args {
+    /// Where the history and its reports go
+    #[arg(long, value_name = "DIR", default_value = "coalmine-demo")]
+    out: PathBuf,
+    /// What happens in the history
+    #[arg(long, default_value = "regression")]
+    scenario: Scenario,
+    /// Another seed gives another history
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    #[command(flatten)]
+    delivery: DeliveryArgs,
+}
+
+pub(super) fn run(mut args: Args) -> Result<Outcome> {
+    let last_day = flags::today(chrono_tz::UTC) - Days::new(1);
+    let plan = Plan {
+        scenario: args.scenario,
+        seed: args.seed,
+        last_day,
+        scale: 1.0,
+        is_padded: false,
+    };
+    let truth = write_history(&args.out, &plan)?;
+    let logs = args.out.join("projects");
+    let planted = match args.scenario {
+        Scenario::Steady | Scenario::Correlated => "no change planted".to_owned(),
+        _ => format!("a change planted on {}", truth.changed_on),
+    };
+    output::note(format_args!(
+        "Simulated 60 days in {}, with {planted}.\n ",
+        logs.display()
+    ));
+
+    let mut dataset = load::load(&Request::of_paths(vec![logs]), &())?;
+    let mut report = drift::analyse(&mut dataset, drift::Options::default())?;
+    report.is_simulated = true;
+    let stem = args.out.join("report");
+    if !args.delivery.json {
+        args.delivery
+            .render_md
+            .get_or_insert(stem.with_extension("md"));
+        args.delivery
+            .render_html
+            .get_or_insert(stem.with_extension("html"));
+    }
+    args.delivery.deliver(&report, &stem, |format| {
+        pages::report(&report, format, false)
+    })?;
+    Ok(args.delivery.outcome(
+        report
+            .recovered_on
+            .is_none()
+            .then_some(report.verdict)
+            .into_iter(),
+    ))
+}
+
+/// Replaces an earlier simulated history, and never anything else.
+pub(super) fn write_history(folder: &Path, plan: &Plan) -> Result<Truth> {
+    let logs = folder.join("projects");
+    if logs.exists() {
+        ensure!(
+            folder.join(LABEL).is_file(),
+            "{} exists and is not simulated. Give --out a new folder",
+            logs.display()
+        );
+        for project in simulate::project_folders()
+            .map(|name| logs.join(name))
+            .filter(|path| path.exists())
+        {
+            fs::remove_dir_all(&project)
+                .with_context(|| format!("cannot replace {}", project.display()))?;
+        }
+    }
+    files::write(
+        &folder.join(LABEL),
+        "The logs in projects/ were made up by coalmine. No person or model wrote them.\n",
+    )?;
+    simulate::write(folder, plan)
+}

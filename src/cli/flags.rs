@@ -1,0 +1,205 @@
+//! Flags that several commands share, and what they resolve to.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use chrono::{Days, NaiveDate, Utc};
+use chrono_tz::Tz;
+
+use super::places;
+use crate::load::{self, Filter, Origin, Request};
+use crate::tables::archive;
+use crate::tables::inputs::Scope;
+use crate::window::{self, Window};
+
+/// A number of days, or `None` for all of them.
+#[derive(Clone, Copy)]
+pub(super) struct Span(Option<u64>);
+
+impl Span {
+    pub(super) const ALL: Self = Self(None);
+    pub(super) const REPORT: Self = Self(Some(60));
+
+    fn parse(text: &str) -> Result<Self> {
+        let text = text.to_lowercase();
+        let days = |(unit, days): (char, u64)| {
+            Some(u64::from(text.strip_suffix(unit)?.parse::<u16>().ok()?) * days)
+        };
+        let days = [('d', 1), ('w', 7)]
+            .into_iter()
+            .find_map(days)
+            .filter(|&days| days > 0);
+        ensure!(
+            days.is_some() || text == "all",
+            "give days or weeks, such as 30d or 8w, or all"
+        );
+        Ok(Self(days))
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Dates")]
+pub(super) struct WindowArgs {
+    /// Days or weeks back from today or --until: 30d, 8w, all [default: 60d for reports, else all]
+    #[arg(long, value_name = "SPAN", value_parser = Span::parse)]
+    window: Option<Span>,
+    /// The first day, as 2026-05-01 or 20260501
+    #[arg(long, value_name = "DATE", value_parser = window::parse_date)]
+    since: Option<NaiveDate>,
+    /// The last day, inclusive
+    #[arg(long, value_name = "DATE", value_parser = window::parse_date)]
+    until: Option<NaiveDate>,
+    /// Where days start and end, such as Europe/Berlin [default: this machine's]
+    #[arg(long, value_name = "ZONE", value_parser = window::parse_zone)]
+    timezone: Option<Tz>,
+}
+
+pub(super) fn today(zone: Tz) -> NaiveDate {
+    Utc::now().with_timezone(&zone).date_naive()
+}
+
+fn system_zone() -> Tz {
+    let from_variable =
+        || window::parse_zone(std::env::var("TZ").ok()?.trim_start_matches(':')).ok();
+    let from_system = || window::parse_zone(&iana_time_zone::get_timezone().ok()?).ok();
+    from_variable()
+        .or_else(from_system)
+        .unwrap_or(chrono_tz::UTC)
+}
+
+impl WindowArgs {
+    pub(super) fn resolve(&self, default: Span) -> Result<Window> {
+        let zone = self.timezone.unwrap_or_else(system_zone);
+        let Span(days) = self.window.unwrap_or(if self.since.is_some() {
+            Span::ALL
+        } else {
+            default
+        });
+        let last = self.until.or(days.map(|_| today(zone)));
+        let counted_back = days
+            .zip(last)
+            .and_then(|(days, last)| last.checked_sub_days(Days::new(days - 1)));
+        let first = self.since.max(counted_back);
+        if let Some((first, last)) = first.zip(last) {
+            ensure!(
+                first <= last,
+                "--since {first} is after the window's last day, {last}. Check --since and --until"
+            );
+        }
+        Ok(Window { first, last, zone })
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct OriginArgs {
+    /// Log files, folders above them, or archives [default: Claude Code's own folders]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Keep and read the archive here. Several are read together, and none is updated
+    #[arg(long, value_name = "DIR", help_heading = "Archive")]
+    archive: Vec<PathBuf>,
+    /// Neither read nor update an archive
+    #[arg(long, conflicts_with = "archive", help_heading = "Archive")]
+    no_archive: bool,
+    /// Whose logs these are, for when a team's archives or exports are read together
+    #[arg(long, value_name = "NAME", help_heading = "Archive", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    member: Option<String>,
+    /// Phrase lists that replace the built-in ones of the same name
+    #[arg(
+        long,
+        value_name = "FILE",
+        env = "COALMINE_PHRASES",
+        help_heading = "Data files"
+    )]
+    pub phrases: Option<PathBuf>,
+}
+
+impl OriginArgs {
+    pub(super) fn resolve(&self) -> Result<Origin> {
+        let mut origin = Origin {
+            member: self.member.clone(),
+            machine: places::machine(),
+            ..Origin::default()
+        };
+        for path in &self.paths {
+            let archives = if self.no_archive {
+                Vec::new()
+            } else {
+                places::archives_in(path)
+            };
+            let is_archived = self.archive.iter().any(|folder| archive::exists_at(folder));
+            if !archives.is_empty() {
+                origin.other_archives.extend(archives);
+            } else if path.exists() || !is_archived {
+                load::require_path(path)?;
+                origin.roots.push(path.clone());
+            } else {
+                super::output::warn(format_args!(
+                    "{} does not exist, so only the archive is read",
+                    path.display()
+                ));
+            }
+        }
+        match self.archive.as_slice() {
+            [] if self.paths.is_empty() && !self.no_archive => {
+                origin.archive = Some(
+                    places::default_archive()
+                        .context("there is no home folder. Pass --archive DIR or --no-archive")?,
+                );
+            }
+            [own] => origin.archive = Some(own.clone()),
+            several => origin.other_archives.extend_from_slice(several),
+        }
+        if self.paths.is_empty() && self.archive.len() < 2 {
+            origin.roots = places::default_logs();
+        }
+        Ok(origin)
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct LogArgs {
+    #[command(flatten)]
+    pub origin: OriginArgs,
+    /// Only this project: its folder's name, its path, or a part of either
+    #[arg(long, value_name = "NAME", help_heading = "Scope")]
+    project: Option<String>,
+    /// Only this model, or those whose name holds this
+    #[arg(long, value_name = "NAME", help_heading = "Scope")]
+    model: Option<String>,
+    /// Measure the behaviour of subagents too. Cost always covers them
+    #[arg(long, help_heading = "Scope")]
+    include_agents: bool,
+    /// Measure the behaviour of sessions with at least this many words of prompts
+    #[arg(long, value_name = "N", default_value_t = Scope::default().min_user_words, help_heading = "Scope")]
+    min_user_words: u32,
+    /// Prices, as CSV, that add to or replace the built-in ones
+    #[arg(
+        long,
+        value_name = "FILE",
+        env = "COALMINE_PRICES",
+        help_heading = "Data files"
+    )]
+    prices: Option<PathBuf>,
+    #[command(flatten)]
+    window: WindowArgs,
+}
+
+impl LogArgs {
+    pub(super) fn resolve(&self, default: Span) -> Result<Request> {
+        Ok(Request {
+            window: self.window.resolve(default)?,
+            origin: self.origin.resolve()?,
+            filter: Filter {
+                project: self.project.clone(),
+                model: self.model.clone(),
+            },
+            scope: Scope {
+                min_user_words: self.min_user_words,
+                include_agents: self.include_agents,
+            },
+            prices: self.prices.clone(),
+            phrases: self.origin.phrases.clone(),
+        })
+    }
+}

@@ -1,0 +1,132 @@
+//! `coalmine sql`: a query over the exported tables.
+
+use anyhow::{Result, anyhow};
+use polars::prelude::DataFrame;
+use regex::RegexBuilder;
+use serde_json::{Map, Value, json};
+
+use super::flags::LogArgs;
+use super::tables::{self, Tables};
+use super::{Outcome, output};
+use crate::drift::result::SCHEMA_VERSION;
+use crate::render::table;
+use crate::tables::{engine, export, parquet};
+
+/// Polars answers these differently from other engines, with no error.
+const PITFALLS: [(&str, &str); 3] = [
+    (
+        r"\b(avg|min|max|count)\s*\([^()]*\)\s*over\s*\([^()]*order\s+by",
+        "Polars may aggregate the whole partition, not the rows so far. Only sum is safe as a running total",
+    ),
+    (
+        r"\bleft\s+(outer\s+)?join\s+\w+(\s+\w+){0,2}\s+on\s+([\w.]+\s*=\s*[\w.]+\s+and\s+)*[\w.]+\s*(<|>|!=)",
+        "Polars drops the unmatched rows of a left join on an inequality",
+    ),
+    (
+        r"\b(count|row_number)\s*\([^()]*\)\s*(over\s*\([^()]*\)\s*)?-",
+        "Polars' counts are unsigned, and wrap below zero. Cast them to bigint before subtracting",
+    ),
+];
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Table,
+    Csv,
+    Json,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Tables: responses, tool_calls, prompts, events, sessions, daily, contexts, sums, cycles
+
+Examples:
+  coalmine sql 'select model, sum(cost_usd) as usd from responses group by model'
+  coalmine sql 'select * from daily' --format csv")]
+pub(super) struct Args {
+    /// One select, in Polars' SQL
+    query: String,
+    /// How to print the result
+    #[arg(long, default_value = "table")]
+    format: Format,
+    /// Short for --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+    #[command(flatten)]
+    logs: LogArgs,
+}
+
+pub(super) fn run(args: Args) -> Result<Outcome> {
+    let mut tables = Tables::load(&args.logs)?;
+    let known: Vec<_> = tables::OF_SESSIONS
+        .into_iter()
+        .chain([tables::CYCLES])
+        .collect();
+    let lowercase = args.query.to_lowercase();
+    let mut inputs = Vec::new();
+    for &name in known
+        .iter()
+        .filter(|name| lowercase.contains(**name) || lowercase.contains("tables"))
+    {
+        inputs.push((name, tables.get(name)?));
+    }
+    for (pattern, advice) in PITFALLS {
+        if RegexBuilder::new(pattern)
+            .case_insensitive(true)
+            .build()?
+            .is_match(&args.query)
+        {
+            output::warn(format_args!(
+                "{advice}. DuckDB on an export has no such limit"
+            ));
+        }
+    }
+    let result = parquet::without_panic(|| engine::run(&args.query, inputs)).map_err(|error| {
+        // What follows is Polars' plan, which tells a user nothing.
+        let cause = error.to_string();
+        let cause = cause.split("\n\n").next().unwrap_or_default();
+        anyhow!(
+            "the query failed: {cause}\nThe tables are {}",
+            known.join(", ")
+        )
+    })?;
+    print(&result, if args.json { Format::Json } else { args.format })?;
+    Ok(Outcome::Clear)
+}
+
+fn print(result: &DataFrame, format: Format) -> Result<()> {
+    let columns: Vec<_> = result
+        .get_column_names()
+        .into_iter()
+        .map(|name| name.as_str())
+        .collect();
+    match format {
+        Format::Csv => {
+            let mut text = Vec::new();
+            export::write_csv(&mut text, result)?;
+            output::print(text)
+        }
+        Format::Json => {
+            let object = |row: Vec<Value>| {
+                Map::from_iter(columns.iter().map(|name| name.to_string()).zip(row))
+            };
+            let rows: Vec<_> = export::json_rows(result).map(object).collect();
+            output::print_json(
+                &json!({"schema_version": SCHEMA_VERSION, "columns": columns, "rows": rows}),
+            )
+        }
+        Format::Table => {
+            let text = |cell: Value| match cell {
+                Value::String(text) => text,
+                // Hides the noise of floating-point sums. CSV and JSON keep every digit.
+                Value::Number(number) if number.is_f64() => {
+                    ((number.as_f64().unwrap_or_default() * 1e9).round() / 1e9).to_string()
+                }
+                other => other.to_string(),
+            };
+            let rows = export::json_rows(result).map(|row| row.into_iter().map(text).collect());
+            output::print(table::table(&columns, rows, |index| {
+                result.columns()[index].dtype().is_primitive_numeric()
+            }))
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! Between plain row structs and Arrow columns. A struct's field names are its table's column names.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use chrono::{NaiveDate, TimeDelta};
+use polars::prelude::{Column, DataFrame, DataType, IntoColumn, Series};
+use polars_arrow::array::{Array, BooleanArray, MutableBinaryViewArray, PrimitiveArray};
+use polars_arrow::datatypes::{ArrowDataType, TimeUnit};
+
+/// Text that many rows share.
+pub(crate) type Name = Arc<str>;
+
+/// Milliseconds since 1970, UTC.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Timestamp(pub i64);
+
+const EPOCH: NaiveDate = NaiveDate::from_ymd_opt(1970, 1, 1).unwrap();
+
+pub(crate) trait ToColumn: Sized {
+    fn array<'a>(values: impl ExactSizeIterator<Item = &'a Self>) -> Box<dyn Array>
+    where
+        Self: 'a;
+}
+
+pub(crate) trait FromColumn: Sized {
+    /// `None` stands for null.
+    fn read(column: &Column) -> Result<Vec<Option<Self>>>;
+
+    fn for_null() -> Option<Self> {
+        None
+    }
+}
+
+pub(crate) trait ToFrame: Sized {
+    fn frame(rows: &[Self]) -> Result<DataFrame>;
+}
+
+pub(crate) trait FromFrame: Sized {
+    fn rows(frame: &DataFrame) -> Result<Vec<Self>>;
+}
+
+pub(crate) fn column<'a, T: ToColumn + 'a>(
+    name: &str,
+    values: impl ExactSizeIterator<Item = &'a T>,
+) -> Result<Column> {
+    Ok(Series::from_arrow(name.into(), T::array(values))?.into_column())
+}
+
+pub(crate) fn values<T: FromColumn>(frame: &DataFrame, name: &str) -> Result<Vec<T>> {
+    let read = T::read(frame.column(name)?)?.into_iter();
+    let filled: Option<_> = read.map(|value| value.or_else(T::for_null)).collect();
+    filled.with_context(|| format!("column {name} has an empty cell"))
+}
+
+/// Declares a struct whose rows become a frame.
+macro_rules! input_row {
+    ($(#[$meta:meta])* $vis:vis struct $row:ident { $($(#[$doc:meta])* $field:ident: $kind:ty,)* }) => {
+        $(#[$meta])* $vis struct $row { $($(#[$doc])* pub $field: $kind,)* }
+
+        impl $crate::columns::ToFrame for $row {
+            fn frame(rows: &[Self]) -> anyhow::Result<polars::prelude::DataFrame> {
+                let columns = vec![
+                    $($crate::columns::column(stringify!($field), rows.iter().map(|row| &row.$field))?,)*
+                ];
+                Ok(polars::prelude::DataFrame::new(rows.len(), columns)?)
+            }
+        }
+    };
+}
+
+/// Declares a struct that is read from a query's result.
+macro_rules! result_row {
+    ($(#[$meta:meta])* $vis:vis struct $row:ident { $($(#[$doc:meta])* $field:ident: $kind:ty,)* }) => {
+        $(#[$meta])* $vis struct $row { $($(#[$doc])* pub $field: $kind,)* }
+
+        impl $crate::columns::FromFrame for $row {
+            fn rows(frame: &polars::prelude::DataFrame) -> anyhow::Result<Vec<Self>> {
+                $(let mut $field = $crate::columns::values(frame, stringify!($field))?.into_iter();)*
+                Ok(std::iter::from_fn(|| Some(Self { $($field: $field.next()?,)* })).collect())
+            }
+        }
+    };
+}
+
+pub(crate) use {input_row, result_row};
+
+macro_rules! numbers {
+    ($($kind:ident as $dtype:ident),*) => {$(
+        impl ToColumn for $kind {
+            fn array<'a>(values: impl ExactSizeIterator<Item = &'a Self>) -> Box<dyn Array> {
+                PrimitiveArray::from_vec(values.copied().collect()).boxed()
+            }
+        }
+
+        impl ToColumn for Option<$kind> {
+            fn array<'a>(values: impl ExactSizeIterator<Item = &'a Self>) -> Box<dyn Array> {
+                values.copied().collect::<PrimitiveArray<$kind>>().boxed()
+            }
+        }
+
+        impl FromColumn for $kind {
+            fn read(column: &Column) -> Result<Vec<Option<Self>>> {
+                Ok(column.cast(&DataType::$dtype)?.$kind()?.iter().collect())
+            }
+        }
+    )*};
+}
+
+numbers!(i32 as Int32, i64 as Int64, f64 as Float64);
+
+macro_rules! texts {
+    ($($kind:ty),*) => {$(
+        impl ToColumn for $kind {
+            fn array<'a>(values: impl ExactSizeIterator<Item = &'a Self>) -> Box<dyn Array> {
+                MutableBinaryViewArray::<str>::from_values_iter(values).freeze().boxed()
+            }
+        }
+    )*};
+}
+
+texts!(Name, String, &'static str);
+
+impl ToColumn for Option<Name> {
+    fn array<'a>(values: impl ExactSizeIterator<Item = &'a Self>) -> Box<dyn Array> {
+        MutableBinaryViewArray::<str>::from_iterator(values.map(Option::as_deref))
+            .freeze()
+            .boxed()
+    }
+}
+
+impl ToColumn for bool {
+    fn array<'a>(values: impl ExactSizeIterator<Item = &'a Self>) -> Box<dyn Array> {
+        BooleanArray::from_slice(values.copied().collect::<Vec<_>>()).boxed()
+    }
+}
+
+impl ToColumn for Timestamp {
+    fn array<'a>(values: impl ExactSizeIterator<Item = &'a Self>) -> Box<dyn Array> {
+        let kind = ArrowDataType::Timestamp(TimeUnit::Millisecond, Some("UTC".into()));
+        PrimitiveArray::from_vec(values.map(|at| at.0).collect())
+            .to(kind)
+            .boxed()
+    }
+}
+
+impl ToColumn for NaiveDate {
+    fn array<'a>(values: impl ExactSizeIterator<Item = &'a Self>) -> Box<dyn Array> {
+        let days = values.map(|day| (*day - EPOCH).num_days() as i32);
+        PrimitiveArray::from_vec(days.collect())
+            .to(ArrowDataType::Date32)
+            .boxed()
+    }
+}
+
+impl<T: FromColumn> FromColumn for Option<T> {
+    fn read(column: &Column) -> Result<Vec<Option<Self>>> {
+        Ok(T::read(column)?.into_iter().map(Some).collect())
+    }
+
+    fn for_null() -> Option<Self> {
+        Some(None)
+    }
+}
+
+impl FromColumn for bool {
+    fn read(column: &Column) -> Result<Vec<Option<Self>>> {
+        Ok(column.cast(&DataType::Boolean)?.bool()?.iter().collect())
+    }
+}
+
+impl FromColumn for String {
+    fn read(column: &Column) -> Result<Vec<Option<Self>>> {
+        Ok(column
+            .cast(&DataType::String)?
+            .str()?
+            .iter()
+            .map(|text| text.map(Self::from))
+            .collect())
+    }
+}
+
+impl FromColumn for Timestamp {
+    fn read(column: &Column) -> Result<Vec<Option<Self>>> {
+        Ok(i64::read(column)?
+            .into_iter()
+            .map(|ms| ms.map(Self))
+            .collect())
+    }
+}
+
+impl FromColumn for NaiveDate {
+    fn read(column: &Column) -> Result<Vec<Option<Self>>> {
+        let date = |days: i32| EPOCH.checked_add_signed(TimeDelta::days(days.into()));
+        Ok(i32::read(&column.cast(&DataType::Date)?)?
+            .into_iter()
+            .map(|days| date(days?))
+            .collect())
+    }
+}

@@ -1,0 +1,186 @@
+//! Each metric on two sides of a break or of a pair of versions, with its tests.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use anyhow::Result;
+use chrono::NaiveDate;
+
+use super::result::Estimate;
+use super::timeline::Timeline;
+use crate::columns::{input_row, result_row};
+use crate::stats::false_discovery_rates;
+use crate::stats::ratio::{self, Change, Count};
+use crate::tables::engine::Engine;
+
+/// The variance of a day's true rate, as a share of its square. With it, a day's weight levels off
+/// at a few events, so that one very busy day cannot outvote the rest.
+const DAY_TO_DAY_VARIANCE: f64 = 0.5;
+
+input_row! {
+    struct PeriodDay {
+        comparison: i64,
+        period_day: NaiveDate,
+        is_after: bool,
+    }
+}
+
+result_row! {
+    struct Row {
+        comparison: i64,
+        metric: String,
+        basis: String,
+        work: String,
+        day: NaiveDate,
+        is_after: bool,
+        numerator: f64,
+        denominator: f64,
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Sides {
+    /// The one basis that the figures here are on.
+    pub basis: String,
+    pub before: Option<f64>,
+    pub after: Option<f64>,
+    /// Both sides have data, but on no common basis.
+    pub is_incomparable: bool,
+    pub raw: Option<Change>,
+    pub like_for_like: Option<Change>,
+}
+
+/// By metric id.
+pub(super) type Comparison = BTreeMap<String, Sides>;
+
+/// One comparison for each of the timeline's splits.
+pub(super) fn at_splits(
+    engine: &mut Engine,
+    timeline: &Timeline,
+    days: &BTreeSet<NaiveDate>,
+) -> Result<Vec<Comparison>> {
+    let mut periods = Vec::new();
+    for (comparison, split) in (0..).zip(&timeline.splits) {
+        let sided = |&period_day| {
+            Some(PeriodDay {
+                comparison,
+                period_day,
+                is_after: split.side(period_day)?,
+            })
+        };
+        periods.extend(days.iter().filter_map(sided));
+    }
+    engine.set_rows("periods", &periods)?;
+    read(engine, "comparison", timeline.splits.len(), timeline)
+}
+
+/// Reads a table that has a row for each comparison, metric, basis, kind of work, day and side.
+pub(super) fn read(
+    engine: &mut Engine,
+    table: &str,
+    count: usize,
+    timeline: &Timeline,
+) -> Result<Vec<Comparison>> {
+    let rows: Vec<Row> = engine.rows(table)?;
+    let mut groups: HashMap<_, Vec<&Row>> = HashMap::new();
+    for row in &rows {
+        groups
+            .entry((row.comparison as usize, &row.metric))
+            .or_default()
+            .push(row);
+    }
+    let mut comparisons = vec![Comparison::new(); count];
+    for ((index, metric), rows) in groups {
+        comparisons[index].insert(metric.clone(), sides(rows, timeline));
+    }
+    Ok(comparisons)
+}
+
+fn sides(mut rows: Vec<&Row>, timeline: &Timeline) -> Sides {
+    // Numerator and denominator, before and after.
+    let mut bases: BTreeMap<&str, [[f64; 2]; 2]> = BTreeMap::new();
+    for row in &rows {
+        let side = &mut bases.entry(&row.basis).or_default()[usize::from(row.is_after)];
+        *side = [side[0] + row.numerator, side[1] + row.denominator];
+    }
+    let support = |sums: &[[f64; 2]; 2]| {
+        (
+            sums[0][1].min(sums[1][1]) as u64,
+            (sums[0][1] + sums[1][1]) as u64,
+        )
+    };
+    let Some((&basis, sums)) = bases.iter().max_by_key(|(_, sums)| support(sums)) else {
+        return Sides::default();
+    };
+    let has_data = |side: usize| bases.values().any(|sums| sums[side][1] > 0.0);
+    if support(sums).0 == 0 && has_data(0) && has_data(1) {
+        return Sides {
+            basis: basis.to_owned(),
+            is_incomparable: true,
+            ..Sides::default()
+        };
+    }
+    rows.retain(|row| row.basis == basis);
+    // Floating-point sums depend on their order, and a query's rows have none.
+    rows.sort_by_key(|row| (row.day, &row.work, row.is_after));
+
+    let (mut days, mut strata) = (Vec::new(), HashMap::new());
+    let mut counts = Vec::new();
+    for row in rows {
+        if days.last() != Some(&row.day) {
+            days.push(row.day);
+        }
+        let next = strata.len();
+        counts.push(Count {
+            day: days.len() - 1,
+            stratum: *strata.entry(&row.work).or_insert(next),
+            is_after: row.is_after,
+            events: row.numerator,
+            exposure: row.denominator,
+        });
+    }
+    let sizes: Vec<_> = days.iter().map(|&day| timeline.weight_of(day)).collect();
+    let scarcer = (sums[0][0] + sums[1][0]).min(sums[0][1] + sums[1][1]);
+    let events_per_size = scarcer / sizes.iter().sum::<f64>();
+    let weight = |size: &f64| 1.0 / (1.0 + DAY_TO_DAY_VARIANCE * events_per_size * size);
+    let pooled: Vec<_> = counts
+        .iter()
+        .map(|&count| Count {
+            stratum: 0,
+            ..count
+        })
+        .collect();
+    let [before, after] =
+        sums.map(|[numerator, denominator]| (denominator > 0.0).then(|| numerator / denominator));
+    Sides {
+        basis: basis.to_owned(),
+        before,
+        after,
+        is_incomparable: false,
+        raw: ratio::compare(&pooled, &vec![1.0; days.len()]),
+        like_for_like: ratio::compare(&counts, &sizes.iter().map(weight).collect::<Vec<_>>()),
+    }
+}
+
+/// Estimates for a family of tests, corrected together.
+pub(super) fn estimates(changes: &[Option<Change>]) -> Vec<Option<Estimate>> {
+    let p_values: Vec<_> = changes
+        .iter()
+        .map(|change| change.map(|change| change.p_value))
+        .collect();
+    let estimate = |(change, q_value): (&Option<Change>, Option<f64>)| {
+        let change = (*change)?;
+        Some(Estimate {
+            change: change.log_ratio.exp_m1(),
+            low: (change.log_ratio - change.margin).exp_m1(),
+            // Bounded, since JSON has no infinity.
+            high: (change.log_ratio + change.margin).min(700.0).exp_m1(),
+            p_value: change.p_value,
+            q_value: q_value?,
+        })
+    };
+    changes
+        .iter()
+        .zip(false_discovery_rates(&p_values))
+        .map(estimate)
+        .collect()
+}

@@ -1,0 +1,223 @@
+//! Which metrics moved at a split, and whether the model or the work moved them.
+
+use super::compare::{self, Comparison, Sides};
+use super::metrics::{self, Definition, METRICS, Worse};
+use super::result::{
+    Band, Caveat, Class, Estimate, Evidence, Finding, Mark, Metric, VersionChange,
+};
+use super::timeline::{Method, Split};
+use super::totals::Totals;
+use crate::stats::breaks::SIGNIFICANT;
+use crate::stats::ratio::Change;
+
+pub(super) const FALSE_DISCOVERY_RATE: f64 = 0.10;
+/// At a date that was searched for but did not pass as a break, metrics look more different than
+/// they are, because the search picked the date where they differ most.
+const FALSE_DISCOVERY_RATE_WITHOUT_BREAK: f64 = 0.005;
+/// A cause explains a change if less than this share of the change is left without it.
+const LEFT_UNEXPLAINED: f64 = 0.5;
+/// Longer prompts hit more phrases. From this ratio of lengths, that may be all that changed.
+const PROMPT_LENGTH_RATIO: f64 = 2.0;
+
+/// What is known at one split.
+pub(super) struct Circumstances<'a> {
+    pub split: Option<&'a Split>,
+    pub comparison: &'a Comparison,
+    pub totals: &'a Totals,
+    pub coinciding: &'a [VersionChange],
+    pub has_work_shifted: bool,
+    pub is_english: bool,
+    pub is_thin: bool,
+}
+
+pub(super) fn is_clear(metric: &Definition, estimate: &Estimate, rate: f64) -> bool {
+    estimate.q_value < rate
+        && estimate.p_value < SIGNIFICANT
+        && estimate.change.ln_1p().abs() >= metric.matters_from.ln()
+}
+
+pub(super) fn judge(at: &Circumstances) -> (Vec<Metric>, Vec<Finding>) {
+    let is_readable = |metric: &Definition| at.is_english || metric.phrases.is_none();
+    let sides_of = |metric: &Definition| {
+        at.comparison
+            .get(metric.id)
+            .filter(|_| is_readable(metric))
+            .cloned()
+    };
+    let all: Vec<Sides> = METRICS
+        .iter()
+        .map(|metric| sides_of(metric).unwrap_or_default())
+        .collect();
+    // Context metrics are never findings, so they are a family of their own.
+    let estimates = |pick: fn(&Sides) -> Option<Change>| {
+        let family = |is_context: bool| {
+            let members = METRICS.iter().zip(&all);
+            let tested = members.map(|(metric, sides)| {
+                pick(sides).filter(|_| (metric.worse == Worse::Neither) == is_context)
+            });
+            compare::estimates(&tested.collect::<Vec<_>>())
+        };
+        family(false)
+            .into_iter()
+            .zip(family(true))
+            .map(|(judged, context)| judged.or(context))
+    };
+    let tests = estimates(|sides| sides.raw).zip(estimates(|sides| sides.like_for_like));
+
+    let (mut rows, mut findings) = (Vec::new(), Vec::new());
+    for ((metric, sides), (raw, like_for_like)) in METRICS.iter().zip(&all).zip(tests) {
+        let mut row = describe(metric, sides, at, is_readable(metric));
+        (row.raw, row.like_for_like) = (raw.map(|raw| exact_at_zero(raw, sides)), like_for_like);
+        let mut finding = raw.and_then(|raw| classify(metric, &raw, like_for_like.as_ref(), at));
+        if finding.is_some()
+            && metric.id == metrics::READ_EDIT_RATIO
+            && reads_moved_to_subagents(sides, at.comparison)
+        {
+            (finding, row.caveat) = (None, Some(Caveat::MovedToSubagents));
+        }
+        row.mark = match &finding {
+            Some(found) if found.is_worse && found.class == Class::ModelSide => Mark::Red,
+            Some(found) if found.is_worse => Mark::Yellow,
+            None if at.is_thin || sides.before.is_none() || sides.after.is_none() => Mark::Untested,
+            _ => Mark::Green,
+        };
+        rows.push(row);
+        findings.extend(finding);
+    }
+    findings.sort_by_key(|found| (!found.is_worse, found.class));
+    (rows, findings)
+}
+
+/// The estimate stands half an event in for none, but the table shows the figures as they are.
+fn exact_at_zero(raw: Estimate, sides: &Sides) -> Estimate {
+    if sides.after == Some(0.0) {
+        Estimate {
+            change: -1.0,
+            low: -1.0,
+            ..raw
+        }
+    } else {
+        raw
+    }
+}
+
+fn describe(
+    metric: &'static Definition,
+    sides: &Sides,
+    at: &Circumstances,
+    is_readable: bool,
+) -> Metric {
+    let basis = if sides.basis.is_empty() {
+        at.totals.main_basis(metric.id)
+    } else {
+        &sides.basis
+    };
+    let is_depth = metric.id == metrics::THINKING_LENGTH;
+    let overall = at
+        .totals
+        .rate(metric.id, is_depth.then_some(basis), |_| true)
+        .filter(|_| is_readable);
+    let detectable = sides
+        .like_for_like
+        .filter(|_| metric.worse != Worse::Neither);
+    Metric {
+        id: metric.id,
+        label: metric.label,
+        unit: match basis.rsplit_once(", in ") {
+            Some((model, unit)) if is_depth => format!("{unit} per block, on {model}"),
+            _ => metric.unit.to_owned(),
+        },
+        meaning: metric.meaning,
+        scale: metric.scale,
+        worse: metric.worse,
+        is_scored: metric.is_scored,
+        overall: overall.map(|rate| metric.scaled(rate)),
+        before: sides.before.map(|rate| metric.scaled(rate)),
+        after: sides.after.map(|rate| metric.scaled(rate)),
+        raw: None,
+        like_for_like: None,
+        detectable_change: detectable.map(|change| {
+            (-metric.direction() * change.detectable.clamp(metric.matters_from.ln(), 700.0))
+                .exp_m1()
+        }),
+        mark: Mark::Untested,
+        band: metric.band.map(|(healthy, concerning)| Band {
+            healthy,
+            concerning,
+        }),
+        caveat: match (is_readable, sides.is_incomparable) {
+            (false, _) => Some(Caveat::NotEnglish),
+            (_, true) => Some(Caveat::CountedDifferently),
+            _ => None,
+        },
+    }
+}
+
+fn classify(
+    metric: &'static Definition,
+    raw: &Estimate,
+    like: Option<&Estimate>,
+    at: &Circumstances,
+) -> Option<Finding> {
+    let inflection = &at
+        .split
+        .filter(|_| !at.is_thin && metric.worse != Worse::Neither)?
+        .inflection;
+    let is_fair_date = inflection.is_significant || inflection.method == Method::Given;
+    let rate = if is_fair_date {
+        FALSE_DISCOVERY_RATE
+    } else {
+        FALSE_DISCOVERY_RATE_WITHOUT_BREAK
+    };
+    let share_left = like.map(|like| like.change.ln_1p() / raw.change.ln_1p());
+    let holds = like.is_some_and(|like| is_clear(metric, like, rate)) && share_left > Some(0.0);
+    if !holds && !is_clear(metric, raw, rate) {
+        return None;
+    }
+    let is_mostly_mix = at.has_work_shifted && share_left < Some(LEFT_UNEXPLAINED);
+    let (class, evidence) = match like {
+        _ if metric.id == metrics::FRUSTRATION_RATE && prompt_length_moved(raw, at.comparison) => {
+            (Class::UserSide, Evidence::PromptsChanged)
+        }
+        None => (Class::Ambiguous, Evidence::NoSharedWork),
+        // Kinds of task are told from words, so some of a large change of mix always leaks through.
+        Some(_) if holds && is_mostly_mix => (Class::Ambiguous, Evidence::MostlyMix),
+        Some(_) if holds => (Class::ModelSide, Evidence::HoldsLikeForLike),
+        Some(like) if is_mostly_mix && !(like.low..=like.high).contains(&raw.change) => {
+            (Class::UserSide, Evidence::GoneLikeForLike)
+        }
+        Some(_) => (Class::Ambiguous, Evidence::UnclearLikeForLike),
+    };
+    Some(Finding {
+        metric: metric.id,
+        class,
+        is_worse: raw.change * metric.direction() < 0.0,
+        counts_for_verdict: metric.is_scored,
+        evidence,
+        coincides_with: if class == Class::UserSide {
+            Vec::new()
+        } else {
+            at.coinciding.to_vec()
+        },
+    })
+}
+
+fn prompt_length_moved(with: &Estimate, comparison: &Comparison) -> bool {
+    let length = comparison
+        .get("words_per_prompt")
+        .and_then(|sides| sides.raw);
+    length.is_some_and(|length| {
+        length.p_value < SIGNIFICANT
+            && length.log_ratio * with.change.signum() >= PROMPT_LENGTH_RATIO.ln()
+    })
+}
+
+/// Whether the change in the main thread's reading goes away once its subagents are counted in.
+fn reads_moved_to_subagents(main: &Sides, comparison: &Comparison) -> bool {
+    let all_threads = comparison
+        .get("all_threads_read_edit_ratio")
+        .and_then(|sides| sides.raw);
+    main.raw
+        .zip(all_threads)
+        .is_some_and(|(main, all)| all.log_ratio / main.log_ratio < LEFT_UNEXPLAINED)
+}

@@ -1,0 +1,398 @@
+//! A series of daily health scores and the places where it splits. Sessions and probes share it.
+
+use std::collections::BTreeMap;
+use std::ops::{Range, RangeInclusive};
+
+use anyhow::{Result, bail};
+use chrono::NaiveDate;
+use serde::Serialize;
+
+use super::result::{Reason, Verdict};
+use crate::columns::result_row;
+use crate::stats::breaks::{self, Break};
+use crate::stats::fit::Search;
+use crate::stats::{mean, permutation};
+use crate::tables::engine::Engine;
+
+/// A regression has recovered once this share of its drop has been made good, and stays so.
+const RECOVERED_SHARE: f64 = 2.0 / 3.0;
+/// A CONFIRMED verdict needs a break this sure and this large.
+const CONFIRMING_P: f64 = 0.01;
+const CONFIRMING_SIGMA: f64 = 1.0;
+
+result_row! {
+    struct Scored {
+        series: String,
+        day: NaiveDate,
+        weight: f64,
+        score: f64,
+    }
+}
+
+result_row! {
+    struct Candidate {
+        series: String,
+        day: NaiveDate,
+        method: String,
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Method {
+    Argmax,
+    MedianSplit,
+    Given,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct HealthDay {
+    pub day: NaiveDate,
+    pub score: f64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Inflection {
+    /// The first day after the break.
+    pub date: NaiveDate,
+    pub method: Method,
+    pub gap_sigma: f64,
+    pub p_value: Option<f64>,
+    pub is_worse: bool,
+    pub is_significant: bool,
+    /// A 95% interval for the date.
+    pub earliest: NaiveDate,
+    pub latest: NaiveDate,
+    pub before: Period,
+    pub after: Period,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Period {
+    pub first_day: NaiveDate,
+    pub last_day: NaiveDate,
+    pub active_days: usize,
+    pub mean_score: f64,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Split {
+    pub at: Break,
+    pub inflection: Inflection,
+    /// The days that are compared, with those between active days and at the window's ends.
+    pub dates: RangeInclusive<NaiveDate>,
+}
+
+impl Split {
+    pub(crate) fn is_significantly_worse(&self) -> bool {
+        self.inflection.is_significant && self.inflection.is_worse
+    }
+
+    /// For a split that is not significantly worse.
+    pub(crate) fn reason_to_hold(&self) -> Reason {
+        if self.inflection.is_significant {
+            Reason::Improved
+        } else {
+            Reason::NoBreak
+        }
+    }
+
+    pub(crate) fn is_beyond_doubt(&self) -> bool {
+        self.at.p_value.is_some_and(|p| p < CONFIRMING_P) && self.at.gap.abs() >= CONFIRMING_SIGMA
+    }
+
+    /// `Some(true)` after the break, `Some(false)` before it, and `None` beyond its neighbours.
+    pub(crate) fn side(&self, day: NaiveDate) -> Option<bool> {
+        self.dates
+            .contains(&day)
+            .then_some(day >= self.inflection.date)
+    }
+}
+
+pub(crate) struct Outcome {
+    /// The number of the split that the report leads with.
+    pub headline: Option<usize>,
+    pub verdict: Verdict,
+    pub reason: Reason,
+    pub recovered_on: Option<NaiveDate>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Timeline {
+    pub days: Vec<NaiveDate>,
+    /// Responses, or probe records, on each day.
+    pub weights: Vec<f64>,
+    pub scores: Vec<f64>,
+    /// The significant breaks, or else the one split to compare at. Empty with under two days.
+    pub splits: Vec<Split>,
+}
+
+impl Timeline {
+    /// One for each series in the `health` table. A `given` date replaces the search.
+    pub(crate) fn all(
+        engine: &mut Engine,
+        given: Option<NaiveDate>,
+    ) -> Result<BTreeMap<String, Self>> {
+        let mut rows: Vec<Scored> = engine.rows("health")?;
+        rows.sort_by_key(|row| row.day);
+        let mut all: BTreeMap<String, Self> = BTreeMap::new();
+        for row in rows {
+            let timeline = all.entry(row.series).or_default();
+            timeline.days.push(row.day);
+            timeline.weights.push(row.weight);
+            timeline.scores.push(row.score);
+        }
+        for candidate in engine.rows::<Candidate>("inflection")? {
+            if let Some(timeline) = all.get_mut(&candidate.series) {
+                timeline.splits = match given {
+                    Some(date) => Vec::from_iter(timeline.split_at(date)),
+                    None => timeline.search(&candidate),
+                };
+            }
+        }
+        let days = || all.values().flat_map(|timeline| &timeline.days);
+        if let (Some(date), Some(first), Some(last)) = (given, days().min(), days().max())
+            && all.values().all(|timeline| timeline.splits.is_empty())
+        {
+            bail!(
+                "--split {date} needs active days on both sides, and the window's run from {first} to {last}"
+            );
+        }
+        Ok(all)
+    }
+
+    fn index_of(&self, date: NaiveDate) -> usize {
+        self.days.partition_point(|&day| day < date)
+    }
+
+    fn split_at(&self, date: NaiveDate) -> Option<Split> {
+        let index = self.index_of(date);
+        let tested = permutation::test(&self.scores, Search::At(index))?;
+        let at = Break::at(
+            &self.scores,
+            0..self.days.len(),
+            index,
+            Some(tested.p_value),
+        );
+        let mut split = self.describe(
+            Break {
+                interval: index..=index,
+                ..at
+            },
+            Method::Given,
+        );
+        split.inflection = Inflection {
+            date,
+            earliest: date,
+            latest: date,
+            ..split.inflection
+        };
+        Some(split)
+    }
+
+    fn search(&self, candidate: &Candidate) -> Vec<Split> {
+        let breaks = breaks::find(&self.scores);
+        if !breaks.found.is_empty() {
+            return breaks
+                .found
+                .into_iter()
+                .map(|at| self.describe(at, Method::Argmax))
+                .collect();
+        }
+        let at = Break::at(
+            &self.scores,
+            0..self.days.len(),
+            self.index_of(candidate.day),
+            breaks.p_value,
+        );
+        let method = if candidate.method == "argmax" {
+            Method::Argmax
+        } else {
+            Method::MedianSplit
+        };
+        let mut split = self.describe(at, method);
+        split.inflection.is_significant = false;
+        vec![split]
+    }
+
+    fn describe(&self, at: Break, method: Method) -> Split {
+        let period = |range: &Range<usize>| Period {
+            first_day: self.days[range.start],
+            last_day: self.days[range.end - 1],
+            active_days: range.len(),
+            mean_score: mean(&self.scores[range.clone()]),
+        };
+        let date = self.days[at.after.start];
+        let inflection = Inflection {
+            date,
+            method,
+            gap_sigma: at.gap.abs(),
+            p_value: at.p_value,
+            is_worse: at.gap < 0.0,
+            is_significant: at.is_significant(),
+            // It may have happened on any day since the last one with data.
+            earliest: self.days[at.interval.start() - 1]
+                .succ_opt()
+                .unwrap_or(date),
+            latest: self.days[*at.interval.end()],
+            before: period(&at.before),
+            after: period(&at.after),
+        };
+        let first = if at.before.start == 0 {
+            NaiveDate::MIN
+        } else {
+            inflection.before.first_day
+        };
+        let last = self
+            .days
+            .get(at.after.end)
+            .and_then(NaiveDate::pred_opt)
+            .unwrap_or(NaiveDate::MAX);
+        Split {
+            at,
+            inflection,
+            dates: first..=last,
+        }
+    }
+
+    /// The day from which the drop at split number `index` has stayed made good.
+    fn recovered_on(&self, index: usize) -> Option<NaiveDate> {
+        let drop = &self.splits[index].inflection;
+        let level = drop.after.mean_score + RECOVERED_SHARE * drop.gap_sigma;
+        let later = self.splits[index + 1..]
+            .iter()
+            .rev()
+            .map(|split| &split.inflection);
+        later
+            .take_while(|later| later.after.mean_score >= level)
+            .last()
+            .map(|recovery| recovery.date)
+    }
+
+    /// Given each split's verdict, leads with a regression that still stands, then the
+    /// gravest verdict, then the largest gap.
+    pub(crate) fn outcome(
+        &self,
+        verdicts: &[Verdict],
+        reasons: &[Reason],
+        is_thin: bool,
+    ) -> Outcome {
+        let rank = |index: usize| {
+            let is_standing = verdicts[index] >= Verdict::SuspectedRegression
+                && self.recovered_on(index).is_none();
+            (
+                is_standing,
+                verdicts[index],
+                (self.splits[index].inflection.gap_sigma * 1e6) as i64,
+            )
+        };
+        let headline = (0..self.splits.len()).max_by_key(|&index| rank(index));
+        let Some(index) = headline.filter(|_| !is_thin) else {
+            return Outcome {
+                headline,
+                verdict: Verdict::Inconclusive,
+                reason: Reason::TooLittleData,
+                recovered_on: None,
+            };
+        };
+        let recovered_on = self
+            .recovered_on(index)
+            .filter(|_| verdicts[index] > Verdict::Holding);
+        Outcome {
+            headline,
+            verdict: verdicts[index],
+            reason: reasons[index],
+            recovered_on,
+        }
+    }
+
+    pub(crate) fn breaks(&self) -> Vec<Inflection> {
+        let all = self.splits.iter().map(|split| split.inflection.clone());
+        all.filter(|inflection| inflection.is_significant).collect()
+    }
+
+    pub(crate) fn health(&self) -> Vec<HealthDay> {
+        self.days
+            .iter()
+            .zip(&self.scores)
+            .map(|(&day, &score)| HealthDay { day, score })
+            .collect()
+    }
+
+    pub(crate) fn weight_of(&self, day: NaiveDate) -> f64 {
+        self.days
+            .binary_search(&day)
+            .map_or(1.0, |index| self.weights[index])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use chrono::Days;
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::columns::{input_row, values};
+    use crate::stats::fit;
+
+    input_row! {
+        struct Health {
+            series: &'static str,
+            day: NaiveDate,
+            weight: i64,
+            score: f64,
+        }
+    }
+
+    fn day(index: usize) -> NaiveDate {
+        NaiveDate::from_ymd_opt(2026, 1, 1).unwrap() + Days::new(index as u64)
+    }
+
+    /// The `inflection` query's day and method.
+    fn query(scores: &[f64], weight: fn(usize) -> i64) -> (NaiveDate, String) {
+        let row = |(index, &score)| Health {
+            series: "s",
+            day: day(index),
+            weight: weight(index),
+            score,
+        };
+        let mut engine = Engine::default();
+        engine
+            .set_rows(
+                "health",
+                &scores.iter().enumerate().rev().map(row).collect::<Vec<_>>(),
+            )
+            .unwrap();
+        let found = engine.table("inflection").unwrap();
+        (
+            values(&found, "day").unwrap()[0],
+            values::<String>(&found, "method").unwrap().remove(0),
+        )
+    }
+
+    #[test]
+    fn a_gap_under_the_floor_falls_back_to_the_median_of_activity() {
+        let step = |gap: f64| [[0.0; 6], [-gap; 6]].concat();
+        let busy_start = |index| if index < 2 { 50 } else { 10 };
+        assert_eq!(query(&step(0.76), busy_start), (day(6), "argmax".into()));
+        assert_eq!(
+            query(&step(0.74), busy_start),
+            (day(2), "median_split".into())
+        );
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(40))]
+
+        #[test]
+        fn the_query_and_the_tested_search_pick_the_same_day(
+            scores in prop::collection::vec(-3.0..3.0_f64, 6..50),
+        ) {
+            let index = fit::best(&scores, Search::Step).unwrap().span.start;
+            let clears_floor = (mean(&scores[..index]) - mean(&scores[index..])).abs() >= breaks::FLOOR_SIGMA;
+            let (found, method) = query(&scores, |_| 1);
+            prop_assert_eq!(method == "argmax", clears_floor);
+            prop_assert!(!clears_floor || found == day(index));
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! Measures the detector on histories whose truth is known. `docs/method.md` holds the results.
+
+pub(crate) mod probes;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use chrono::{Days, NaiveDate};
+use polars::prelude::{BooleanChunked, NewChunkedArray};
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
+
+use crate::columns::{column, values};
+use crate::drift::result::{Class, Report};
+use crate::drift::{self, Verdict};
+use crate::load::{self, Request, aggregates};
+use crate::simulate::{self, DAYS, FIXED_LAST_DAY, Plan, Scenario, Truth};
+
+const DAYS_OFF_ALLOWED: i64 = 3;
+/// As many as a real history has in 60 days.
+const SHUFFLED_DAYS: usize = 44;
+
+/// One thing counted over the histories, and the share of them that it must stay within.
+pub(crate) struct Measure {
+    pub name: &'static str,
+    pub target: Target,
+    pub hits: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Target {
+    AtMost(f64),
+    AtLeast(f64),
+    None,
+}
+
+impl Target {
+    pub(crate) fn is_met(self, share: f64) -> bool {
+        match self {
+            Self::AtMost(limit) => share <= limit,
+            Self::AtLeast(limit) => share >= limit,
+            Self::None => true,
+        }
+    }
+}
+
+type Observation = (&'static str, Target, bool);
+
+fn tally(
+    seeds: impl Iterator<Item = u64>,
+    mut run: impl FnMut(u64) -> Result<Vec<Observation>>,
+) -> Result<Vec<Measure>> {
+    let mut measures: Vec<Measure> = Vec::new();
+    for seed in seeds {
+        for (index, (name, target, is_hit)) in run(seed)?.into_iter().enumerate() {
+            if index == measures.len() {
+                measures.push(Measure {
+                    name,
+                    target,
+                    hits: 0,
+                });
+            }
+            measures[index].hits += u32::from(is_hit);
+        }
+    }
+    Ok(measures)
+}
+
+fn is_close(found: NaiveDate, truth: NaiveDate) -> bool {
+    (found - truth).num_days().abs() <= DAYS_OFF_ALLOWED
+}
+
+/// Each history is written out as logs, and goes down the whole road.
+pub(crate) fn simulated(
+    scenario: Scenario,
+    seeds: impl Iterator<Item = u64>,
+) -> Result<Vec<Measure>> {
+    tally(seeds, |seed| {
+        let folder = tempfile::tempdir()?;
+        let plan = Plan {
+            scenario,
+            seed,
+            last_day: FIXED_LAST_DAY,
+            scale: 1.0,
+            is_padded: false,
+        };
+        let truth = simulate::write(folder.path(), &plan)?;
+        let mut dataset = load::load(&Request::of_paths(vec![folder.path().to_owned()]), &())?;
+        Ok(observe(
+            scenario,
+            &drift::analyse(&mut dataset, drift::Options::default())?,
+            &truth,
+        ))
+    })
+}
+
+fn observe(scenario: Scenario, report: &Report, truth: &Truth) -> Vec<Observation> {
+    let is_found = report.verdict >= Verdict::SuspectedRegression;
+    let is_confirmed = report.verdict == Verdict::ConfirmedRegression;
+    let inflection = report.inflection.as_ref().filter(|_| is_found);
+    let is_dated = inflection.is_some_and(|at| is_close(at.date, truth.changed_on));
+    let is_covered =
+        inflection.is_some_and(|at| (at.earliest..=at.latest).contains(&truth.changed_on));
+    let is_named = report
+        .coincides_with
+        .iter()
+        .any(|change| change.to == truth.cli_version);
+    let has_recovered = report
+        .recovered_on
+        .is_some_and(|date| is_close(date, truth.ended_on));
+    let is_user_side = report
+        .findings
+        .iter()
+        .any(|finding| finding.class == Class::UserSide);
+    let regression = |found, dated| {
+        vec![
+            ("found", found, is_found),
+            ("CONFIRMED", Target::None, is_confirmed),
+            (
+                "dated within 3 days, version named",
+                dated,
+                is_dated && is_named,
+            ),
+            ("true date in the interval", Target::None, is_covered),
+        ]
+    };
+    let mut quiet = false_alarms(report);
+    match scenario {
+        Scenario::Steady | Scenario::Correlated | Scenario::Recording | Scenario::Delegation => {
+            quiet
+        }
+        Scenario::NewProject | Scenario::NewTasks => {
+            quiet.push(("a user-side finding", Target::None, is_user_side));
+            quiet
+        }
+        Scenario::Improvement => vec![("regression verdict", Target::AtMost(0.0), is_found)],
+        Scenario::Regression => regression(Target::AtLeast(0.95), Target::AtLeast(0.8)),
+        Scenario::HalfRegression => regression(Target::AtLeast(0.6), Target::None),
+        Scenario::OneOfTwoModels => regression(Target::None, Target::None),
+        Scenario::Recovery => vec![
+            ("found", Target::None, is_found),
+            (
+                "both dates within 3 days",
+                Target::AtLeast(0.7),
+                is_dated && has_recovered,
+            ),
+        ],
+    }
+}
+
+fn false_alarms(report: &Report) -> Vec<Observation> {
+    vec![
+        (
+            "regression verdict",
+            Target::AtMost(0.05),
+            report.verdict >= Verdict::SuspectedRegression,
+        ),
+        (
+            "CONFIRMED",
+            Target::AtMost(0.01),
+            report.verdict == Verdict::ConfirmedRegression,
+        ),
+        (
+            "INCONCLUSIVE",
+            Target::None,
+            report.verdict == Verdict::Inconclusive,
+        ),
+    ]
+}
+
+/// Deals `count` of the distinct `days` out to new dates, in a random order, within 60 days.
+fn deal(
+    days: &[NaiveDate],
+    count: usize,
+    random: &mut ChaCha8Rng,
+) -> HashMap<NaiveDate, NaiveDate> {
+    let mut distinct = days.to_vec();
+    distinct.sort();
+    distinct.dedup();
+    distinct.shuffle(random);
+    let mut dates: Vec<_> = (0..DAYS as u64)
+        .map(|back| FIXED_LAST_DAY - Days::new(back))
+        .collect();
+    dates.shuffle(random);
+    distinct.into_iter().zip(dates).take(count).collect()
+}
+
+/// Real days in a random order have real noise, and no drift.
+pub(crate) fn shuffled(logs: PathBuf, seeds: impl Iterator<Item = u64>) -> Result<Vec<Measure>> {
+    let request = Request::of_paths(vec![logs]);
+    let sums = load::load(&request, &())?.engine.table("sums")?;
+    let days: Vec<NaiveDate> = values(&sums, "day")?;
+    tally(seeds, |seed| {
+        let moved = deal(&days, SHUFFLED_DAYS, &mut ChaCha8Rng::seed_from_u64(seed));
+        let mut sums = sums.filter(&BooleanChunked::from_iter_values(
+            "keep".into(),
+            days.iter().map(|day| moved.contains_key(day)),
+        ))?;
+        let dates: Vec<_> = days
+            .iter()
+            .filter_map(|day| moved.get(day).copied())
+            .collect();
+        sums.with_column(column("day", dates.iter())?)?;
+        Ok(false_alarms(&drift::analyse(
+            &mut aggregates::of_sums(sums, &request)?,
+            drift::Options::default(),
+        )?))
+    })
+}

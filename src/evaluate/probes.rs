@@ -1,0 +1,73 @@
+//! Measures `history` on a real site's days in a random order, with and without a planted slowdown.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use chrono::{Days, NaiveDate};
+use polars::prelude::{BooleanChunked, NewChunkedArray};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::{Measure, Target, deal, is_close, tally};
+use crate::columns::{Timestamp, column, values};
+use crate::drift::{Verdict, history};
+use crate::load::cycles;
+use crate::simulate::{DAYS, FIXED_LAST_DAY};
+use crate::tables::engine::Engine;
+use crate::window::Window;
+
+/// `slowdown` multiplies the response times from a random day on. With 1, nothing is planted.
+pub(crate) fn shuffled(
+    records: PathBuf,
+    slowdown: f64,
+    seeds: impl Iterator<Item = u64>,
+) -> Result<Vec<Measure>> {
+    let (window, mut loaded) = (Window::all(chrono_tz::UTC), Engine::default());
+    let (intake, _) = cycles::load(&mut loaded, &[records], &window, None, &())?;
+    let real = loaded.table("logged_cycles")?;
+    let days: Vec<NaiveDate> = values(&real, "day")?;
+    tally(seeds, |seed| {
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        let moved = deal(&days, DAYS, &mut random);
+        let step = FIXED_LAST_DAY - Days::new(random.random_range(15..45));
+        let mut frame = real.filter(&BooleanChunked::from_iter_values(
+            "keep".into(),
+            days.iter().map(|day| moved.contains_key(day)),
+        ))?;
+        let mut dates: Vec<NaiveDate> = values(&frame, "day")?;
+        let mut times: Vec<Timestamp> = values(&frame, "timestamp")?;
+        let mut latencies: Vec<Option<f64>> = values(&frame, "response_ms")?;
+        for ((date, time), latency) in dates.iter_mut().zip(&mut times).zip(&mut latencies) {
+            time.0 += (moved[date] - *date).num_milliseconds();
+            *date = moved[date];
+            *latency = latency.map(|ms| if *date >= step { ms * slowdown } else { ms });
+        }
+        for changed in [
+            column("day", dates.iter())?,
+            column("timestamp", times.iter())?,
+            column("response_ms", latencies.iter())?,
+        ] {
+            frame.with_column(changed)?;
+        }
+        let mut engine = loaded.clone();
+        engine.set("logged_cycles", frame);
+        let report = history::analyse(&mut engine, &window, None, intake.clone())?;
+        let is_found = report.verdict >= Verdict::SuspectedRegression;
+        let mut dates = report
+            .probes
+            .iter()
+            .filter_map(|probe| Some(probe.inflection.as_ref()?.date));
+        Ok(if slowdown > 1.0 {
+            vec![
+                ("found", Target::AtLeast(0.9), is_found),
+                (
+                    "dated within 3 days",
+                    Target::AtLeast(0.8),
+                    is_found && dates.any(|date| is_close(date, step)),
+                ),
+            ]
+        } else {
+            vec![("regression verdict", Target::AtMost(0.05), is_found)]
+        })
+    })
+}

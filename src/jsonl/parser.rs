@@ -1,0 +1,80 @@
+//! Parses one line with simd-json, reusing its buffers.
+
+use std::cell::RefCell;
+
+use simd_json::{Buffers, ErrorType, INPUT_PADDING, Tape};
+
+use super::{Damage, Json, salvage};
+
+/// Real records nest about 10 deep.
+const MAX_DEPTH: usize = 512;
+/// The parser needs some 60 bytes for each value, so this caps a line at about 120 MB.
+const MAX_VALUES: usize = 2_000_000;
+/// Buffers that one long line has grown past this size are given back.
+const KEPT_BYTES: usize = 4 << 20;
+
+pub(crate) struct Parser {
+    /// simd-json unescapes in place, and a line that fails is needed again as it was.
+    copy: Vec<u8>,
+    buffers: Buffers,
+    tape: Tape<'static>,
+}
+
+impl Default for Parser {
+    fn default() -> Self {
+        Self {
+            copy: Vec::new(),
+            buffers: Buffers::with_max_depth(4096, MAX_DEPTH),
+            tape: Tape(Vec::new()),
+        }
+    }
+}
+
+impl Parser {
+    pub(super) fn with_reused<T>(work: impl FnOnce(&mut Self) -> T) -> T {
+        thread_local!(static PARSER: RefCell<Parser> = RefCell::default());
+        PARSER.with_borrow_mut(|parser| {
+            let outcome = work(parser);
+            if parser.copy.capacity() > KEPT_BYTES {
+                *parser = Self::default();
+            }
+            outcome
+        })
+    }
+
+    /// Visits every whole object on the line. An error means that something else was on it too.
+    pub(crate) fn line(&mut self, line: &[u8], visit: &mut dyn FnMut(Json)) -> Result<(), Damage> {
+        if line.len() > MAX_VALUES && salvage::count_values(line) > MAX_VALUES {
+            return Err(Damage::TooManyValues);
+        }
+        match self.object(line, visit) {
+            Err(Damage::NotJson) => salvage::line(self, line, visit),
+            outcome => outcome,
+        }
+    }
+
+    /// Visits `text` if it is exactly one JSON object.
+    pub(super) fn object(
+        &mut self,
+        text: &[u8],
+        visit: &mut dyn FnMut(Json),
+    ) -> Result<(), Damage> {
+        self.copy.clear();
+        self.copy.reserve(text.len() + INPUT_PADDING);
+        self.copy.extend_from_slice(text);
+        self.copy.extend_from_slice(&[b' '; INPUT_PADDING]);
+        let mut tape = std::mem::replace(&mut self.tape, Tape(Vec::new())).reset();
+        let parsed =
+            simd_json::fill_tape_padded(&mut self.copy, text.len(), &mut self.buffers, &mut tape);
+        let outcome = match parsed {
+            Ok(()) if Json::new(&tape.0).is_object() => {
+                visit(Json::new(&tape.0));
+                Ok(())
+            }
+            Err(error) if *error.error() == ErrorType::DepthLimitExceeded => Err(Damage::TooDeep),
+            _ => Err(Damage::NotJson),
+        };
+        self.tape = tape.reset();
+        outcome
+    }
+}

@@ -1,0 +1,221 @@
+//! Reads cycle records, ours or another tool's, into the `logged_cycles` table.
+
+use std::collections::BTreeSet;
+use std::io::Read;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use chrono::NaiveDate;
+use rayon::prelude::*;
+
+use super::{Intake, Observer, skipped_warnings};
+use crate::columns::{Name, Timestamp, input_row};
+use crate::jsonl::discover::{self, Found, Unread};
+use crate::jsonl::{self, Damage, Extract, Json, Tally};
+use crate::logs::rows::{KeyMap, key};
+use crate::tables::engine::Engine;
+use crate::tables::inputs::{self, Scope};
+use crate::text::redact::redact;
+use crate::window::{self, Window};
+
+const NEWEST_SCHEMA: f64 = 1.0;
+/// A cycle record names its probe early in its first line, or failing that, in one soon after.
+const SNIFFED_BYTES: u64 = 64 << 10;
+
+input_row! {
+    pub(crate) struct Cycle {
+        timestamp: Timestamp,
+        day: NaiveDate,
+        arm: Option<Name>,
+        probe: Name,
+        ok: bool,
+        http_status: Option<i32>,
+        response_ms: Option<f64>,
+        source: Option<Name>,
+        release: Option<Name>,
+        score: Option<i32>,
+        status: Option<Name>,
+        /// Of two copies of a record, the one that has a response time is kept.
+        is_bare: bool,
+    }
+}
+
+struct Reader<'a> {
+    window: &'a Window,
+    names: KeyMap<Name>,
+}
+
+/// A record, or the schema version of one that this coalmine is too old to read.
+type Reading = Result<Cycle, f64>;
+
+impl Extract for Reader<'_> {
+    type Item = Reading;
+
+    fn extract(&mut self, record: Json, cycles: &mut Vec<Reading>) -> Result<(), Damage> {
+        let mut name = |field| {
+            let value = record.get(field);
+            let text = value
+                .name()
+                .map(str::to_owned)
+                .or_else(|| value.number().map(|number| number.to_string()))?;
+            Some(
+                self.names
+                    .entry(key(&text))
+                    .or_insert_with(|| redact_name(field, &text).into())
+                    .clone(),
+            )
+        };
+        let number = |field| match record.get(field) {
+            value if value.is_null() || value.str() == Some("") => Ok(None),
+            value => value
+                .number()
+                .filter(|number| (0.0..1e12).contains(number))
+                .map(Some)
+                .ok_or(Damage::BadField),
+        };
+        let probe = name("probe").ok_or(Damage::BadField)?;
+        let source = name("source");
+        let version = record
+            .get("schema_version")
+            .number()
+            .filter(|&version| version > NEWEST_SCHEMA);
+        if let Some(version) =
+            version.filter(|_| matches!(source.as_deref(), Some("canary" | "synthetics")))
+        {
+            cycles.push(Err(version));
+            return Ok(());
+        }
+        let timestamp = Timestamp(
+            record
+                .get("timestamp")
+                .timestamp_ms()
+                .ok_or(Damage::NoTimestamp)?,
+        );
+        let as_digit = || {
+            record
+                .get("ok")
+                .number()
+                .filter(|digit| [0.0, 1.0].contains(digit))
+                .map(|digit| digit == 1.0)
+        };
+        let response_ms = number("response_ms")?;
+        cycles.push(Ok(Cycle {
+            timestamp,
+            day: window::local(timestamp, self.window.zone).date(),
+            ok: record
+                .get("ok")
+                .bool()
+                .or_else(as_digit)
+                .ok_or(Damage::BadField)?,
+            http_status: number("http_status")?.map(|status| status as i32),
+            response_ms,
+            score: record.get("score").number().map(|score| score as i32),
+            is_bare: response_ms.is_none(),
+            arm: name("arm"),
+            release: name("release"),
+            status: name("status"),
+            source,
+            probe,
+        }));
+        Ok(())
+    }
+}
+
+/// A release is often a commit hash, which is no secret. A probe may be named by its URL.
+fn redact_name(field: &str, text: &str) -> String {
+    let safe = if field == "probe" {
+        redact(text)
+    } else {
+        text.to_owned()
+    };
+    if safe == text {
+        safe
+    } else {
+        format!("{safe} ({:04x})", key(text) as u16)
+    }
+}
+
+/// The files under `roots` that look like cycle records, told without parsing them.
+pub(crate) fn among(roots: &[PathBuf]) -> Vec<PathBuf> {
+    let names_a_probe = |file: &Found| {
+        let mut start = Vec::new();
+        let read = std::fs::File::open(&file.path)
+            .and_then(|file| file.take(SNIFFED_BYTES).read_to_end(&mut start));
+        let has = |word: &str| memchr::memmem::find(&start, word.as_bytes()).is_some();
+        read.is_ok() && has("\"probe\"") && has("\"ok\"") && !has("\"sessionId\"")
+    };
+    let files = discover::find(roots).files.into_iter();
+    files
+        .filter(|file| file.bytes > 0 && names_a_probe(file))
+        .map(|file| file.path)
+        .collect()
+}
+
+pub(crate) fn read_file(file: &Found, window: &Window) -> std::io::Result<(Vec<Reading>, Tally)> {
+    let mut readings = Vec::new();
+    let reader = || Reader {
+        window,
+        names: KeyMap::default(),
+    };
+    let tally = jsonl::read(file, reader, &|_| {}, |reading, _| readings.push(reading))?;
+    Ok((readings, tally))
+}
+
+/// Registers the records under `roots`, of one `arm` if given. Returns the days that they cover.
+pub(crate) fn load(
+    engine: &mut Engine,
+    roots: &[PathBuf],
+    window: &Window,
+    arm: Option<&str>,
+    observer: &dyn Observer,
+) -> Result<(Intake, BTreeSet<NaiveDate>)> {
+    let mut found = discover::find(roots);
+    let outcomes: Vec<_> = found
+        .files
+        .par_iter()
+        .map(|file| read_file(file, window))
+        .collect();
+
+    let (mut cycles, mut skipped, mut intake) = (Vec::new(), Vec::new(), Intake::default());
+    for (file, outcome) in found.files.iter().zip(outcomes) {
+        match outcome {
+            Err(error) => found.unread.push(Unread::new(&file.path, error)),
+            // Valid JSON with no cycle in it is a file of another kind, unless it is all there is.
+            Ok((readings, tally))
+                if readings.is_empty()
+                    && tally.records > 0
+                    && found.files.len() > 1
+                    && !tally.skipped.0.contains_key(&Damage::NoTimestamp) =>
+            {
+                intake.ignored_files += 1;
+            }
+            Ok((readings, tally)) => {
+                match readings.into_iter().collect::<Result<Vec<_>, _>>() {
+                    Ok(read) => cycles.extend(read),
+                    Err(version) => bail!(
+                        "{} has records of schema version {version}, which is newer than this coalmine reads. Upgrade coalmine",
+                        file.path.display()
+                    ),
+                }
+                intake.files += 1;
+                intake.skipped_lines += tally.skipped.lines();
+                skipped.push((file.path.as_path(), tally.skipped));
+            }
+        }
+    }
+    intake.skipped_files = found.unread.len();
+    for warning in skipped_warnings(
+        skipped.iter().map(|(path, skipped)| (*path, skipped)),
+        &found.unread,
+    ) {
+        observer.warn(&warning);
+    }
+    if let Some(arm) = arm {
+        cycles.retain(|cycle| cycle.arm.as_deref() == Some(arm));
+    }
+    engine.set_rows("logged_cycles", &cycles)?;
+    if !engine.tables().any(|(name, _)| name == "settings") {
+        inputs::set_settings(engine, window, Scope::default())?;
+    }
+    Ok((intake, cycles.iter().map(|cycle| cycle.day).collect()))
+}

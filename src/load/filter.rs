@@ -1,0 +1,108 @@
+//! `--project` and `--model`.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, bail};
+use chrono::NaiveDate;
+use polars::prelude::DataFrame;
+
+use crate::columns::{input_row, result_row, values};
+use crate::logs::project_name;
+use crate::logs::rows::KeyMap;
+use crate::pricing;
+use crate::tables::engine::Engine;
+use crate::window::Window;
+
+const NAMES_SUGGESTED: usize = 12;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Filter {
+    pub project: Option<String>,
+    pub model: Option<String>,
+}
+
+input_row! {
+    struct LeftOut {
+        left_out_key: i64,
+    }
+}
+
+result_row! {
+    struct Activity {
+        context_key: i64,
+        day: NaiveDate,
+    }
+}
+
+impl Filter {
+    pub(super) fn apply_to_logs(&self, engine: &mut Engine, window: &Window) -> Result<()> {
+        let contexts = engine.table("contexts")?;
+        let keys = values::<i64>(&contexts, "context_key")?;
+        let kept: KeyMap<bool> = keys.into_iter().zip(self.keeps(&contexts)?).collect();
+        let left_out = kept
+            .iter()
+            .filter(|(_, kept)| !**kept)
+            .map(|(&left_out_key, _)| LeftOut { left_out_key });
+        engine.set_rows("left_out", &left_out.collect::<Vec<_>>())?;
+        if self.project.is_none() && self.model.is_none() {
+            return Ok(());
+        }
+        let activity = engine.rows::<Activity>("activity")?.into_iter();
+        let days: BTreeSet<_> = activity
+            .filter(|row| kept.get(&row.context_key) == Some(&true))
+            .map(|row| row.day)
+            .collect();
+        if days.is_empty() {
+            bail!("nothing matches the --project and --model given. Try one of them alone");
+        }
+        window.require_any(&days, "logs that match --project and --model")
+    }
+
+    /// For each row of a frame with `project` and `model` columns, whether it is wanted.
+    pub(super) fn keeps(&self, frame: &DataFrame) -> Result<Vec<bool>> {
+        let mut keep = vec![true; frame.height()];
+        let tests: [(_, _, fn(&str, &str) -> bool); 2] = [
+            ("project", &self.project, is_project),
+            ("model", &self.model, pricing::is_same_model),
+        ];
+        for (column, wanted, is_exactly) in tests {
+            let Some(wanted) = wanted else { continue };
+            let names: Vec<String> = values(frame, column)?;
+            let chosen = choose(column, wanted, &names, is_exactly)?;
+            keep.iter_mut()
+                .zip(&names)
+                .for_each(|(keep, name)| *keep &= chosen.contains(name.as_str()));
+        }
+        Ok(keep)
+    }
+}
+
+/// By its path, or by the end of it.
+fn is_project(name: &str, wanted: &str) -> bool {
+    name == project_name(wanted) || name.ends_with(&format!("/{}", wanted.trim_matches('/')))
+}
+
+/// The names that are exactly `wanted`, or failing that, those that contain it.
+fn choose<'a>(
+    flag: &str,
+    wanted: &str,
+    names: &'a [String],
+    is_exactly: fn(&str, &str) -> bool,
+) -> Result<BTreeSet<&'a str>> {
+    let known: BTreeSet<_> = names.iter().map(String::as_str).collect();
+    let matching = |test: &dyn Fn(&str) -> bool| -> BTreeSet<_> {
+        known.iter().copied().filter(|name| test(name)).collect()
+    };
+    let mut chosen = matching(&|name| is_exactly(name, wanted));
+    if chosen.is_empty() {
+        chosen = matching(&|name| name.to_lowercase().contains(&wanted.to_lowercase()));
+    }
+    if chosen.is_empty() {
+        let some: Vec<_> = known.into_iter().take(NAMES_SUGGESTED).collect();
+        bail!(
+            "--{flag} {wanted} matches nothing. Give all or part of one of: {}",
+            some.join(", ")
+        );
+    }
+    Ok(chosen)
+}

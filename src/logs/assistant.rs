@@ -1,0 +1,148 @@
+//! One `assistant` line: a part of a response, with the usage of the whole.
+
+use super::names::Names;
+use super::record::{Body, Envelope};
+use super::rows::{combine, key};
+use super::tools::{self, ToolUse};
+use crate::columns::Name;
+use crate::jsonl::Json;
+use crate::pricing::Tokens;
+use crate::text::phrases::{Match, Phrases, Speaker};
+
+/// Far above any context window, and low enough that sums cannot overflow.
+const MAX_TOKENS: f64 = 1e12;
+
+pub(super) struct ResponseLine {
+    pub message_key: i64,
+    pub request_key: Option<i64>,
+    pub model: Name,
+    pub effort: Name,
+    pub tokens: Tokens,
+    pub thinking_tokens: Option<i64>,
+    pub logged_cost_usd: Option<f64>,
+    pub is_fast: bool,
+    pub has_stop_reason: bool,
+    /// Calls to another model made within this response, and billed apart.
+    pub advisors: Vec<(Name, Tokens)>,
+    pub blocks: Vec<Block>,
+}
+
+/// `key` is the same when a line is written twice.
+pub(super) enum Block {
+    Thinking {
+        key: i64,
+        is_hidden: bool,
+        signature_chars: i64,
+    },
+    Text {
+        key: i64,
+        matches: Vec<Match>,
+    },
+    ToolUse(ToolUse),
+}
+
+pub(super) fn read(line: Json, envelope: &Envelope, phrases: &Phrases, names: &mut Names) -> Body {
+    let message = line.get("message");
+    let model = message.get("model").name();
+    if line.get("isApiErrorMessage").is_true() {
+        return Body::ApiError;
+    }
+    if model == Some("<synthetic>") || !message.is_object() {
+        return Body::Other;
+    }
+    let usage = message.get("usage");
+    let request_key = line.get("requestId").name().map(key);
+    let message_key = message
+        .get("id")
+        .name()
+        .map(key)
+        .or(request_key)
+        .or(envelope.uuid);
+    let message_key = message_key.unwrap_or(envelope.timestamp.0);
+
+    let content = message.get("content");
+    let text = |text: &str| Block::Text {
+        key: key(text),
+        matches: phrases.find(Speaker::Model, text),
+    };
+    let mut blocks = Vec::from_iter(content.str().map(text));
+    for (index, block) in (0..).zip(content.items()) {
+        match block.get("type").str() {
+            Some("text") => blocks.extend(block.get("text").str().map(text)),
+            Some("thinking" | "redacted_thinking") => blocks.push(thinking(index, block)),
+            Some("tool_use") => {
+                let unnamed = || combine(&[message_key, envelope.uuid.unwrap_or(0), index]);
+                let id = block.get("id").name().map_or_else(unnamed, key);
+                blocks.push(Block::ToolUse(tools::read_use(
+                    id,
+                    block,
+                    envelope.cwd.as_deref(),
+                    names,
+                )));
+            }
+            _ => {}
+        }
+    }
+
+    let iterations = usage.get("iterations").items();
+    let advisors = iterations.filter(|step| step.get("type").str() == Some("advisor_message"));
+    Body::Response(Box::new(ResponseLine {
+        message_key,
+        request_key,
+        advisors: advisors
+            .map(|step| {
+                (
+                    names.label(step.get("model").name().or(model)),
+                    tokens(step),
+                )
+            })
+            .collect(),
+        model: names.label(model),
+        effort: names.label(
+            line.get("effort")
+                .name()
+                .or_else(|| message.get("effort").name()),
+        ),
+        tokens: tokens(usage),
+        thinking_tokens: count(usage.get("output_tokens_details").get("thinking_tokens")),
+        logged_cost_usd: line
+            .get("costUSD")
+            .number()
+            .filter(|cost| (0.0..1e9).contains(cost)),
+        is_fast: usage.get("speed").str() == Some("fast"),
+        has_stop_reason: !message.get("stop_reason").is_null(),
+        blocks,
+    }))
+}
+
+fn thinking(index: i64, block: Json) -> Block {
+    let [text, signature, data] =
+        ["thinking", "signature", "data"].map(|field| block.get(field).str().unwrap_or_default());
+    Block::Thinking {
+        key: combine(&[key(text), key(signature), key(data), index]),
+        is_hidden: text.trim().is_empty(),
+        signature_chars: signature.len() as i64,
+    }
+}
+
+fn count(value: Json) -> Option<i64> {
+    value
+        .number()
+        .filter(|count| (0.0..=MAX_TOKENS).contains(count))
+        .map(|count| count as i64)
+}
+
+fn tokens(usage: Json) -> Tokens {
+    let split = usage.get("cache_creation");
+    let of = |holder: Json, field| count(holder.get(field)).unwrap_or(0);
+    let one_hour = of(split, "ephemeral_1h_input_tokens");
+    let cache_write = count(usage.get("cache_creation_input_tokens"))
+        .unwrap_or_else(|| one_hour + of(split, "ephemeral_5m_input_tokens"));
+    Tokens {
+        input: of(usage, "input_tokens"),
+        output: of(usage, "output_tokens"),
+        cache_write,
+        cache_write_1h: one_hour.min(cache_write),
+        cache_read: of(usage, "cache_read_input_tokens"),
+    }
+}

@@ -1,0 +1,209 @@
+//! Writes log lines in the shape, key order and sizes that Claude Code does.
+
+use chrono::{NaiveDateTime, TimeDelta};
+use rand::{Rng, RngExt};
+
+use super::Totals;
+use super::filler::{self, skewed};
+use super::scenario::Setting;
+
+/// Mean bytes for each tool call. They give the mix of real logs: `toolUseResult` is 36% of all
+/// bytes, progress lines are 20%, and the median line is about 1.1 KB.
+const RESULT_BYTES: f64 = 1500.0;
+const UI_RESULT_BYTES: f64 = 4100.0;
+const PROGRESS_BYTES: f64 = 1400.0;
+const PROGRESS_LINES: f64 = 1.2;
+
+/// One file being written.
+pub(super) struct Thread<'a> {
+    setting: &'a Setting,
+    pub session_id: String,
+    is_subagent: bool,
+    is_padded: bool,
+    pub clock: NaiveDateTime,
+    parent: String,
+    context_tokens: u64,
+    pub text: String,
+    pub totals: Totals,
+}
+
+pub(super) fn uuid(random: &mut impl Rng) -> String {
+    let hex = format!("{:032x}", random.random::<u128>());
+    format!(
+        "{}-{}-{}-{}-{}",
+        &hex[..8],
+        &hex[8..12],
+        &hex[12..16],
+        &hex[16..20],
+        &hex[20..]
+    )
+}
+
+pub(super) fn text_block(text: &str) -> String {
+    format!(r#"{{"type":"text","text":"{text}"}}"#)
+}
+
+impl<'a> Thread<'a> {
+    pub(super) fn new(
+        setting: &'a Setting,
+        session_id: String,
+        clock: NaiveDateTime,
+        is_padded: bool,
+    ) -> Self {
+        Self {
+            setting,
+            session_id,
+            is_subagent: false,
+            is_padded,
+            clock,
+            parent: "null".into(),
+            context_tokens: 15_000,
+            text: String::new(),
+            totals: Totals::default(),
+        }
+    }
+
+    pub(super) fn subagent(&self) -> Self {
+        Self {
+            is_subagent: true,
+            ..Self::new(
+                self.setting,
+                self.session_id.clone(),
+                self.clock,
+                self.is_padded,
+            )
+        }
+    }
+
+    /// A size in padded logs, and next to nothing otherwise. It draws the same numbers either way.
+    pub(super) fn bulk(&self, mean: f64, random: &mut impl Rng) -> usize {
+        let bytes = skewed(mean, 1.3, random);
+        if self.is_padded { bytes } else { bytes.min(12) }
+    }
+
+    fn line(&mut self, body: &str, after: &str, random: &mut impl Rng) -> String {
+        self.clock += TimeDelta::milliseconds(random.random_range(300..6000));
+        let id = uuid(random);
+        let line = format!(
+            concat!(
+                r#"{{"parentUuid":{},"isSidechain":{},{},"uuid":"{}","timestamp":"{:?}Z"{},"userType":"external","#,
+                r#""entrypoint":"cli","cwd":"{}","sessionId":"{}","version":"{}","gitBranch":"main"}}"#,
+                "\n"
+            ),
+            self.parent,
+            self.is_subagent,
+            body,
+            id,
+            self.clock,
+            after,
+            self.setting.project,
+            self.session_id,
+            self.setting.cli_version,
+        );
+        self.parent = format!("\"{id}\"");
+        line
+    }
+
+    /// `content` is JSON.
+    pub(super) fn user(&mut self, content: &str, after: &str, random: &mut impl Rng) {
+        let line = self.line(
+            &format!(r#""type":"user","message":{{"role":"user","content":{content}}}"#),
+            after,
+            random,
+        );
+        self.text += &line;
+    }
+
+    pub(super) fn thinking_block(&self, chars: usize) -> String {
+        let shown = if self.setting.is_thinking_hidden {
+            0
+        } else if self.is_padded {
+            chars / 2 + 1
+        } else {
+            12
+        };
+        format!(
+            r#"{{"type":"thinking","thinking":"{}","signature":"{}"}}"#,
+            filler::prose(shown),
+            filler::signature(chars.max(1))
+        )
+    }
+
+    /// One line for each block, each repeating the usage.
+    pub(super) fn response(&mut self, blocks: &[String], stop_reason: &str, random: &mut impl Rng) {
+        let id = random.random::<u128>() >> 32;
+        let (input, written, read) = (
+            random.random_range(1..40),
+            skewed(3000.0, 1.0, random) as u64,
+            self.context_tokens,
+        );
+        let whole_output = 20 + skewed(300.0, 1.0, random) as u64;
+        let output = if self.setting.are_counts_final {
+            whole_output
+        } else {
+            9
+        };
+        // Past this the conversation is compacted.
+        self.context_tokens = if read > 150_000 {
+            20_000
+        } else {
+            read + written
+        };
+        self.totals += Totals {
+            responses: 1,
+            input_tokens: input,
+            output_tokens: output,
+            cache_write_tokens: written,
+            cache_read_tokens: read,
+            ..Totals::default()
+        };
+        for (index, block) in blocks.iter().enumerate() {
+            let is_final = index + 1 == blocks.len() && self.setting.are_counts_final;
+            let (stop_reason, output) = if is_final {
+                (format!("\"{stop_reason}\""), output)
+            } else {
+                ("null".into(), 9)
+            };
+            let body = format!(
+                concat!(
+                    r#""message":{{"model":"{}","id":"msg_{:024x}","type":"message","role":"assistant","content":[{}],"#,
+                    r#""stop_reason":{},"stop_sequence":null,"usage":{{"input_tokens":{},"cache_creation_input_tokens":{written},"#,
+                    r#""cache_read_input_tokens":{},"cache_creation":{{"ephemeral_5m_input_tokens":0,"ephemeral_1h_input_tokens":{written}}},"#,
+                    r#""output_tokens":{},"service_tier":"standard"}}}},"requestId":"req_{:024x}","type":"assistant""#
+                ),
+                self.setting.model,
+                id,
+                block,
+                stop_reason,
+                input,
+                read,
+                output,
+                id,
+                written = written,
+            );
+            let line = self.line(&body, "", random);
+            self.text += &line;
+        }
+    }
+
+    /// `error` is the text of a call that failed.
+    pub(super) fn result(&mut self, call_id: &str, error: Option<&str>, random: &mut impl Rng) {
+        for _ in 0..skewed(PROGRESS_LINES, 0.8, random) {
+            let output = filler::code(self.bulk(PROGRESS_BYTES, random));
+            let body = format!(
+                r#""type":"progress","data":{{"type":"bash_progress","fullOutput":"{output}","elapsedTimeSeconds":2}},"parentToolUseID":"{call_id}""#
+            );
+            let line = self.line(&body, "", random);
+            if self.is_padded {
+                self.text += &line;
+            }
+        }
+        let content = error.unwrap_or(filler::code(self.bulk(RESULT_BYTES, random)));
+        let block = format!(
+            r#"[{{"tool_use_id":"{call_id}","type":"tool_result","content":"{content}","is_error":{}}}]"#,
+            error.is_some()
+        );
+        let for_display = filler::code(self.bulk(UI_RESULT_BYTES, random));
+        self.user(&block, &format!(r#","toolUseResult":{{"type":"text","file":{{"content":"{for_display}","numLines":40}}}}"#), random);
+    }
+}

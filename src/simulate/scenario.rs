@@ -1,0 +1,174 @@
+//! What happens in a simulated history, and when.
+
+use std::ops::Range;
+
+use rand::{Rng, RngExt};
+
+use super::DAYS;
+use super::rates::{Rate, Shift};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Scenario {
+    /// Nothing changes
+    Steady,
+    /// Nothing changes, and each day resembles the last (correlation 0.4)
+    Correlated,
+    /// Most work moves to a new project with much worse rates
+    NewProject,
+    /// One project goes from reviews and questions to building
+    NewTasks,
+    /// Thinking is hidden, output counts become final and reads move into Bash
+    Recording,
+    /// Most reading moves into subagents
+    Delegation,
+    /// Everything improves
+    Improvement,
+    /// The published regression arrives with a CLI version
+    Regression,
+    /// Half the published regression, in logs
+    HalfRegression,
+    /// The published regression, on one of two models that share the work
+    OneOfTwoModels,
+    /// Twenty days of the published regression, then recovery
+    Recovery,
+}
+
+impl Scenario {
+    pub(super) fn day_to_day_correlation(self) -> f64 {
+        if self == Self::Correlated { 0.4 } else { 0.0 }
+    }
+}
+
+pub(super) const PROJECTS: [&str; 3] = ["/simulated/shop", "/simulated/api", "/simulated/etl"];
+/// Projects differ by about this much, in logs, even when none is meant to stand out.
+const PROJECT_SPREAD: f64 = 0.2;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Task {
+    Question,
+    Review,
+    Fix,
+    Build,
+}
+
+impl Task {
+    pub(super) fn shift(self) -> Shift {
+        let (reads, calls, loops) = match self {
+            Self::Question => (8.0, 0.5, 0.5),
+            Self::Review => (5.0, 1.0, 0.5),
+            Self::Fix => (1.0, 1.0, 1.5),
+            Self::Build => (0.7, 1.4, 1.0),
+        };
+        let shift = Shift::default()
+            .times(Rate::ReadsPerEdit, reads)
+            .times(Rate::CallsPerTurn, calls);
+        let building = if self == Self::Build { 1.5 } else { 0.7 };
+        shift
+            .times(Rate::Loops, loops)
+            .times(Rate::WriteShare, building)
+            .times(Rate::BlindEdits, building)
+            .times(Rate::Shortcuts, building)
+    }
+}
+
+/// All that one session needs to know of its history.
+pub(super) struct Setting {
+    pub project: &'static str,
+    pub model: &'static str,
+    pub cli_version: String,
+    pub shift: Shift,
+    pub task_weights: [(Task, f64); 4],
+    pub is_thinking_hidden: bool,
+    pub are_counts_final: bool,
+    pub bash_read_share: f64,
+    pub delegated_read_share: f64,
+}
+
+pub(super) struct World {
+    scenario: Scenario,
+    /// The days on which the scenario's change is in force.
+    pub change: Range<usize>,
+    projects: [Shift; 3],
+    release_days: Vec<usize>,
+}
+
+impl World {
+    pub(super) fn new(scenario: Scenario, random: &mut impl Rng) -> Self {
+        let change = if scenario == Scenario::Recovery {
+            let start = random.random_range(15..=25);
+            start..start + 20
+        } else {
+            random.random_range(20..=40)..DAYS
+        };
+        let mut projects = [(); 3].map(|()| Shift::random(PROJECT_SPREAD, random));
+        projects[2] = projects[2].and(&Shift::published(1.0));
+        let is_release =
+            |day: &usize| *day == change.start || *day == change.end || random.random_bool(0.18);
+        Self {
+            scenario,
+            release_days: (1..DAYS).filter(is_release).collect(),
+            change,
+            projects,
+        }
+    }
+
+    pub(super) fn cli_version(&self, day: usize) -> String {
+        format!(
+            "2.1.{}",
+            50 + self.release_days.partition_point(|&release| release <= day)
+        )
+    }
+
+    pub(super) fn setting(&self, day: usize, luck: &Shift, random: &mut impl Rng) -> Setting {
+        let during = |scenario| self.scenario == scenario && self.change.contains(&day);
+        let before = |scenario| self.scenario == scenario && !self.change.contains(&day);
+        let project = match self.scenario {
+            Scenario::NewTasks => 0,
+            _ if during(Scenario::NewProject) && random.random_bool(0.8) => 2,
+            _ => usize::from(random.random_bool(0.35)),
+        };
+        let is_second_model = self.scenario == Scenario::OneOfTwoModels && random.random_bool(0.4);
+        let size = match self.scenario {
+            _ if !self.change.contains(&day) || is_second_model => 0.0,
+            Scenario::Regression | Scenario::Recovery | Scenario::OneOfTwoModels => 1.0,
+            Scenario::HalfRegression => 0.5,
+            Scenario::Improvement => -1.0,
+            _ => 0.0,
+        };
+        let [question, review, fix, build] = match self.scenario {
+            _ if before(Scenario::NewTasks) => [0.4, 0.45, 0.05, 0.1],
+            Scenario::NewTasks => [0.05, 0.05, 0.1, 0.8],
+            _ => [0.2, 0.15, 0.3, 0.35],
+        };
+        Setting {
+            project: PROJECTS[project],
+            model: if is_second_model {
+                "claude-sonnet-4-6"
+            } else {
+                "claude-opus-4-6"
+            },
+            cli_version: self.cli_version(day),
+            shift: self.projects[project]
+                .and(luck)
+                .and(&Shift::published(size)),
+            task_weights: [
+                (Task::Question, question),
+                (Task::Review, review),
+                (Task::Fix, fix),
+                (Task::Build, build),
+            ],
+            is_thinking_hidden: during(Scenario::Recording),
+            are_counts_final: !before(Scenario::Recording),
+            bash_read_share: if during(Scenario::Recording) {
+                0.6
+            } else {
+                0.03
+            },
+            delegated_read_share: if during(Scenario::Delegation) {
+                0.7
+            } else {
+                0.02
+            },
+        }
+    }
+}

@@ -1,0 +1,254 @@
+//! Plays out one session, turn by turn.
+
+use std::path::PathBuf;
+
+use chrono::{NaiveDate, NaiveTime, TimeDelta};
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+use rand_chacha::ChaCha8Rng;
+
+use super::Totals;
+use super::filler::{self, one_of, skewed};
+use super::lines::{Thread, text_block, uuid};
+use super::rates::{Rate, Rates};
+use super::scenario::{Setting, Task};
+
+const TURNS_PER_SESSION: f64 = 8.0;
+/// The rest are searches, builds and tests.
+const FILE_CALL_SHARE: f64 = 0.5;
+const THINKING_SHARE: f64 = 0.65;
+const COMMENTARY_SHARE: f64 = 0.35;
+
+pub(super) struct Written {
+    /// Paths under `projects/`.
+    pub files: Vec<(PathBuf, String)>,
+    pub totals: Totals,
+    pub opening: Opening,
+}
+
+/// A session's first turn, which a session that resumes it copies under its own id.
+pub(super) struct Opening {
+    session_id: String,
+    project: &'static str,
+    text: String,
+}
+
+pub(super) struct Session<'a> {
+    setting: &'a Setting,
+    main: Thread<'a>,
+    subagent: Thread<'a>,
+    seen_files: Vec<String>,
+    random: &'a mut ChaCha8Rng,
+}
+
+impl Session<'_> {
+    pub(super) fn simulate(
+        setting: Setting,
+        day: NaiveDate,
+        is_padded: bool,
+        resumes: Option<Opening>,
+        random: &mut ChaCha8Rng,
+    ) -> Written {
+        let start =
+            day.and_time(NaiveTime::MIN) + TimeDelta::minutes(random.random_range(7 * 60..19 * 60));
+        let id = uuid(random);
+        let main = Thread::new(&setting, id.clone(), start, is_padded);
+        let mut session = Session {
+            setting: &setting,
+            subagent: main.subagent(),
+            main,
+            seen_files: Vec::new(),
+            random,
+        };
+        session.turn();
+        let opening = Opening {
+            session_id: id.clone(),
+            project: setting.project,
+            text: session.main.text.clone(),
+        };
+        for _ in 1..skewed(TURNS_PER_SESSION, 0.7, session.random) {
+            session.turn();
+        }
+
+        let Session { main, subagent, .. } = session;
+        let folder = PathBuf::from(setting.project.replace('/', "-"));
+        let copied = resumes.filter(|earlier| earlier.project == setting.project);
+        let copied = copied.map_or(String::new(), |earlier| {
+            earlier.text.replace(&earlier.session_id, &id)
+        });
+        let mut files = vec![(folder.join(format!("{id}.jsonl")), copied + &main.text)];
+        let mut totals = main.totals;
+        totals += subagent.totals;
+        if !subagent.text.is_empty() {
+            files.push((
+                folder
+                    .join(&id)
+                    .join("subagents")
+                    .join(format!("agent-{}.jsonl", &id[..7])),
+                subagent.text,
+            ));
+        }
+        Written {
+            files,
+            totals,
+            opening,
+        }
+    }
+
+    fn chance(&mut self, share: f64) -> bool {
+        self.random.random_bool(share.clamp(0.0, 1.0))
+    }
+
+    fn turn(&mut self) {
+        let task = self
+            .setting
+            .task_weights
+            .choose_weighted(self.random, |task| task.1)
+            .map_or(Task::Build, |task| task.0);
+        let rates = self.setting.shift.and(&task.shift()).rates();
+        let mut prompt = filler::prompt(task, self.random);
+        if self.chance(rates[Rate::Frustration]) {
+            prompt = format!("{} {prompt}", one_of(filler::FRUSTRATION, self.random));
+        }
+        self.main.clock += TimeDelta::seconds(self.random.random_range(10..200));
+        self.main.user(
+            &format!("\"{prompt}\""),
+            r#","permissionMode":"default""#,
+            self.random,
+        );
+        self.main.totals.prompts += 1;
+
+        for _ in 0..skewed(rates[Rate::CallsPerTurn], 0.8, self.random) {
+            self.step(&rates);
+            if self.chance(rates[Rate::Interrupts]) {
+                let marker = format!("[{}]", text_block("[Request interrupted by user]"));
+                return self.main.user(&marker, "", self.random);
+            }
+        }
+        let ending = if self.chance(rates[Rate::Stops]) {
+            one_of(filler::STOPS, self.random)
+        } else {
+            "All done."
+        };
+        let summary = filler::prose(self.main.bulk(700.0, self.random));
+        self.main.response(
+            &[text_block(&format!("{summary}\\n\\n{ending}"))],
+            "end_turn",
+            self.random,
+        );
+    }
+
+    fn new_file(&mut self) -> String {
+        format!(
+            "{}/src/unit_{:08x}.go",
+            self.setting.project,
+            self.random.random::<u32>()
+        )
+    }
+
+    /// One response with one tool call, and its result.
+    fn step(&mut self, rates: &Rates) {
+        let mut blocks = Vec::new();
+        if self.chance(THINKING_SHARE) {
+            blocks.push(self.main.thinking_block(skewed(
+                rates[Rate::ThinkingChars],
+                0.8,
+                self.random,
+            )));
+        }
+        let mut said = Vec::new();
+        for (rate, sentences) in [
+            (Rate::Loops, filler::LOOPS),
+            (Rate::AdmittedErrors, filler::ADMISSIONS),
+            (Rate::Shortcuts, filler::SHORTCUTS),
+        ] {
+            if self.chance(rates[rate]) {
+                said.push(one_of(sentences, self.random));
+            }
+        }
+        if self.chance(COMMENTARY_SHARE) {
+            said.push("I'll check how the handler uses it next.");
+        }
+        if !said.is_empty() {
+            blocks.push(text_block(&said.join(" ")));
+        }
+
+        let (tool, input, is_read) = self.choose_call(rates);
+        let id = format!("toolu_{:024x}", self.random.random::<u128>() >> 32);
+        blocks.push(format!(
+            r#"{{"type":"tool_use","id":"{id}","name":"{tool}","input":{{{input}}}}}"#
+        ));
+        let has_failed = tool == "Edit" && self.chance(rates[Rate::FailedEdits]);
+        let error = has_failed
+            .then_some("<tool_use_error>String to replace not found in file.</tool_use_error>");
+        let is_delegated = is_read && self.chance(self.setting.delegated_read_share);
+        let clock = self.main.clock.max(self.subagent.clock);
+        let thread = if is_delegated {
+            &mut self.subagent
+        } else {
+            &mut self.main
+        };
+        thread.clock = clock;
+        thread.response(&blocks, "tool_use", self.random);
+        thread.result(&id, error, self.random);
+        thread.totals.tool_calls += 1;
+    }
+
+    /// A tool, the fields of its input, and whether it reads a file.
+    fn choose_call(&mut self, rates: &Rates) -> (&'static str, String, bool) {
+        let through_bash = self.chance(self.setting.bash_read_share);
+        if !self.chance(FILE_CALL_SHARE) {
+            return if !through_bash && self.chance(0.3) {
+                ("Grep", r#""pattern":"func Load""#.into(), false)
+            } else {
+                let command = one_of(
+                    &[
+                        "go test ./... 2>&1 | tail -20",
+                        "git status --short",
+                        "grep -rn Load src | head",
+                    ],
+                    self.random,
+                );
+                (
+                    "Bash",
+                    format!(r#""command":"{command}","description":"Run a check""#),
+                    false,
+                )
+            };
+        }
+        let reads = rates[Rate::ReadsPerEdit];
+        let is_read = self.chance(reads / (reads + 1.0));
+        let is_write = !is_read && self.chance(rates[Rate::WriteShare]);
+        let is_blind = self.chance(rates[Rate::BlindEdits]);
+        let code = filler::code(self.main.bulk(500.0, self.random));
+        let fresh = self.new_file();
+        if !is_read && !is_write {
+            let known = if is_blind {
+                Some(&fresh)
+            } else {
+                self.seen_files.choose(self.random)
+            };
+            if let Some(path) = known {
+                return (
+                    "Edit",
+                    format!(r#""file_path":"{path}","old_string":"{code}","new_string":"{code}""#),
+                    false,
+                );
+            }
+        }
+        self.seen_files.push(fresh.clone());
+        match (is_write, through_bash) {
+            (true, _) => (
+                "Write",
+                format!(r#""file_path":"{fresh}","content":"{code}""#),
+                false,
+            ),
+            (_, true) => (
+                "Bash",
+                format!(r#""command":"sed -n '1,120p' {fresh}""#),
+                true,
+            ),
+            _ => ("Read", format!(r#""file_path":"{fresh}""#), true),
+        }
+    }
+}

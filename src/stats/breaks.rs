@@ -1,0 +1,163 @@
+//! Every break in a series of scores: find one, test it, and look again on each side.
+
+use std::ops::{Range, RangeInclusive};
+
+use super::fit::{self, Search, Sums};
+use super::permutation;
+
+pub(crate) const SIGNIFICANT: f64 = 0.05;
+/// In standard deviations of the scores. A smaller gap is not called a break, however sure.
+pub(crate) const FLOOR_SIGMA: f64 = 0.75;
+/// Each further search is another chance of a false alarm, so its p-value is multiplied by this.
+const FURTHER_SEARCH_COST: f64 = 20.0;
+const FEWEST_DAYS_TO_SEARCH: usize = 10;
+/// The 95% point of the likelihood ratio for the date of a break (Siegmund's limit).
+const DATE_LIKELIHOOD_DROP: f64 = 7.35;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Break {
+    /// From the break before, or the start.
+    pub before: Range<usize>,
+    /// To the next break, or the end. Its start is the first day after the break.
+    pub after: Range<usize>,
+    /// Mean after less mean before.
+    pub gap: f64,
+    pub p_value: Option<f64>,
+    /// A 95% interval for `after.start`.
+    pub interval: RangeInclusive<usize>,
+}
+
+impl Break {
+    /// A split of `range` at `index`, whether or not it is a real break.
+    pub(crate) fn at(
+        values: &[f64],
+        range: Range<usize>,
+        index: usize,
+        p_value: Option<f64>,
+    ) -> Self {
+        let (before, after) = (range.start..index, index..range.end);
+        let (first, last) = date_interval(&values[range.clone()], index - range.start);
+        Self {
+            gap: super::mean(&values[after.clone()]) - super::mean(&values[before.clone()]),
+            interval: range.start + first..=range.start + last,
+            before,
+            after,
+            p_value,
+        }
+    }
+
+    pub(crate) fn is_significant(&self) -> bool {
+        self.p_value.is_some_and(|p| p < SIGNIFICANT) && self.gap.abs() >= FLOOR_SIGMA
+    }
+}
+
+pub(crate) struct Breaks {
+    /// The significant ones, in order.
+    pub found: Vec<Break>,
+    /// Of the search over the whole series.
+    pub p_value: Option<f64>,
+}
+
+pub(crate) fn find(values: &[f64]) -> Breaks {
+    let mut cuts = Vec::new();
+    let p_value = search(values, 0..values.len(), 1.0, &mut cuts);
+    cuts.sort_by_key(|cut| cut.0);
+
+    // A break was dated before its neighbours were known, so each is dated again between them.
+    for place in 0..cuts.len() {
+        let range = between_neighbours(&cuts, place, values.len());
+        if let Some(fit) = fit::best(&values[range.clone()], Search::Step) {
+            cuts[place].0 = range.start + fit.span.start;
+        }
+    }
+    loop {
+        let describe = |place: usize| {
+            let (index, p_value) = cuts[place];
+            Break::at(
+                values,
+                between_neighbours(&cuts, place, values.len()),
+                index,
+                Some(p_value),
+            )
+        };
+        let found: Vec<_> = (0..cuts.len()).map(describe).collect();
+        match found.iter().position(|found| !found.is_significant()) {
+            Some(small) => drop(cuts.remove(small)),
+            None => return Breaks { found, p_value },
+        }
+    }
+}
+
+fn between_neighbours(cuts: &[(usize, f64)], place: usize, days: usize) -> Range<usize> {
+    let start = place.checked_sub(1).map_or(0, |previous| cuts[previous].0);
+    start..cuts.get(place + 1).map_or(days, |next| next.0)
+}
+
+/// Adds the breaks within `range` to `cuts`, and returns the p-value of the first one looked for.
+fn search(
+    values: &[f64],
+    range: Range<usize>,
+    cost: f64,
+    cuts: &mut Vec<(usize, f64)>,
+) -> Option<f64> {
+    let (found, p_value) = strongest(&values[range.clone()], cost)?;
+    let mut start = range.start;
+    for &(index, p_value) in &found {
+        cuts.push((range.start + index, p_value));
+    }
+    if !found.is_empty() {
+        for end in found
+            .iter()
+            .map(|cut| range.start + cut.0)
+            .chain([range.end])
+        {
+            if end - start >= FEWEST_DAYS_TO_SEARCH {
+                search(values, start..end, FURTHER_SEARCH_COST, cuts);
+            }
+            start = end;
+        }
+    }
+    Some(p_value)
+}
+
+/// The one or two significant breaks that best explain `values`, and the search's p-value.
+fn strongest(values: &[f64], cost: f64) -> Option<(Vec<(usize, f64)>, f64)> {
+    let whole = permutation::test(values, Search::StepOrEpisode)?;
+    let mut p_value = (whole.p_value * cost).min(1.0);
+    let mut index = whole.fit.span.start;
+    if p_value < SIGNIFICANT && whole.fit.span.end < values.len() {
+        // Both ends of an episode have to stand on their own, or it is only a step.
+        let Range { start, end } = whole.fit.span;
+        let alone =
+            |part: &[f64]| Some(permutation::test(part, Search::Step)?.p_value.max(p_value));
+        let ends = [
+            (start, alone(&values[..end])?),
+            (end, alone(&values[start..])?),
+        ];
+        if ends.iter().all(|end| end.1 < SIGNIFICANT) {
+            return Some((ends.to_vec(), p_value));
+        }
+        let step = permutation::test(values, Search::Step)?;
+        (index, p_value) = (
+            step.fit.span.start,
+            (step.p_value * cost).clamp(p_value, 1.0),
+        );
+    }
+    Some((
+        Vec::from_iter((p_value < SIGNIFICANT).then_some((index, p_value))),
+        p_value,
+    ))
+}
+
+/// The first and last index at which a step fits nearly as well as at `index`.
+fn date_interval(values: &[f64], index: usize) -> (usize, usize) {
+    let (days, sums) = (values.len(), Sums::new(values));
+    let best = sums.explained(index, days);
+    let correlation = super::lag_one(&fit::residuals(values, &(index..days))).clamp(0.0, 0.8);
+    let variance = (sums.squares - best).max(0.0) / days.saturating_sub(2).max(1) as f64;
+    let slack = DATE_LIKELIHOOD_DROP * variance * super::variance_inflation(correlation);
+    let plausible = (1..days).filter(|&other| best - sums.explained(other, days) <= slack);
+    plausible.fold((index, index), |(first, last), other| {
+        (first.min(other), last.max(other))
+    })
+}

@@ -1,0 +1,123 @@
+//! The rows of a set of logs as frames, before dedupe. This is what the archive stores.
+
+use anyhow::Result;
+use polars::prelude::{BooleanChunked, Column, DataFrame, NewChunkedArray};
+
+use crate::columns::{ToFrame, values};
+use crate::logs::Source;
+use crate::logs::rows::{KeyMap, Rows, combine};
+
+/// Each table's name, the columns that identify a row, and the one that says how fully it was read.
+const TABLES: [(&str, &[&str], &str); 7] = [
+    (
+        "logged_contexts",
+        &["context_key", "session_started"],
+        "session_ended",
+    ),
+    ("logged_responses", &["row_key"], "last_line"),
+    ("logged_tool_calls", &["row_key"], "last_line"),
+    ("logged_prompts", &["row_key"], "last_line"),
+    ("logged_events", &["row_key"], "last_line"),
+    (
+        "logged_file_touches",
+        &["file_key", "timestamp"],
+        "timestamp",
+    ),
+    (
+        "logged_phrase_hits",
+        &["row_key", "source_key"],
+        "last_line",
+    ),
+];
+
+#[derive(Clone)]
+pub(crate) struct Logged {
+    /// In the order of [`Logged::names`].
+    pub frames: Vec<DataFrame>,
+    pub sources: Vec<Source>,
+}
+
+impl Logged {
+    pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+        TABLES.iter().map(|table| table.0)
+    }
+
+    pub(crate) fn new(rows: Rows, sources: Vec<Source>) -> Result<Self> {
+        // By value, so that each table's rows are freed before the next frame is built.
+        fn frame(rows: Vec<impl ToFrame>) -> Result<DataFrame> {
+            ToFrame::frame(&rows)
+        }
+        let frames = vec![
+            frame(rows.contexts)?,
+            frame(rows.responses)?,
+            frame(rows.tool_calls)?,
+            frame(rows.prompts)?,
+            frame(rows.events)?,
+            frame(rows.file_touches)?,
+            frame(rows.phrase_hits)?,
+        ];
+        Ok(Self { frames, sources })
+    }
+
+    pub(crate) fn empty() -> Result<Self> {
+        Self::new(Rows::default(), Vec::new())
+    }
+
+    pub(crate) fn rows(&self) -> usize {
+        self.frames.iter().map(DataFrame::height).sum()
+    }
+
+    /// Adds rows that were read later.
+    pub(crate) fn append(&mut self, later: Self) -> Result<()> {
+        for (frame, more) in self.frames.iter_mut().zip(later.frames) {
+            if frame.height() == 0 {
+                *frame = more;
+            } else if more.height() > 0 {
+                frame.vstack_mut_owned(more)?;
+            }
+        }
+        self.sources.extend(later.sources);
+        Ok(())
+    }
+
+    /// Of the readings of one row, keeps the one that got furthest, and of those the latest.
+    /// So a grown log and a new phrase list replace old rows, and a shrunken log does not.
+    pub(crate) fn keep_fullest(&mut self) -> Result<()> {
+        for (frame, (_, identity, extent)) in self.frames.iter_mut().zip(TABLES) {
+            let mut keys: Vec<i64> = values(frame, identity[0])?;
+            for name in &identity[1..] {
+                let more: Vec<i64> = values(frame, name)?;
+                keys.iter_mut()
+                    .zip(more)
+                    .for_each(|(key, more)| *key = combine(&[*key, more]));
+            }
+            let extents: Vec<i64> = values(frame, extent)?;
+            let mut best: KeyMap<usize> =
+                KeyMap::with_capacity_and_hasher(keys.len(), <_>::default());
+            for (row, key) in keys.iter().enumerate() {
+                let kept = best.entry(*key).or_insert(row);
+                if extents[row] >= extents[*kept] {
+                    *kept = row;
+                }
+            }
+            if best.len() < keys.len() {
+                let keep = keys.iter().enumerate().map(|(row, key)| best[key] == row);
+                *frame = frame.filter(&BooleanChunked::from_iter_values("keep".into(), keep))?;
+            }
+        }
+        self.sources.reverse();
+        self.sources.sort_by_key(|source| source.key);
+        self.sources.dedup_by_key(|source| source.key);
+        Ok(())
+    }
+
+    /// Marks every row as `member`'s. The name belongs to an archive, and is not stored in its rows.
+    pub(crate) fn attribute_to(&mut self, member: &str) -> Result<()> {
+        let contexts = &mut self.frames[0];
+        contexts.with_column(Column::new(
+            "member".into(),
+            vec![member; contexts.height()],
+        ))?;
+        Ok(())
+    }
+}

@@ -1,0 +1,8 @@
+//! Rows as Polars frames, the queries over them, and the files they are kept in.
+
+pub(crate) mod archive;
+pub(crate) mod engine;
+pub(crate) mod export;
+pub(crate) mod inputs;
+pub(crate) mod logged;
+pub(crate) mod parquet;

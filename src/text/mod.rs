@@ -1,0 +1,42 @@
+//! What can be told from the words of a prompt or a reply, and how to show them safely.
+
+pub(crate) mod phrases;
+pub(crate) mod prompt;
+pub(crate) mod prose;
+pub(crate) mod redact;
+
+#[cfg(test)]
+mod tests;
+
+/// `text` as one line of at most `limit` characters. Remove secrets first: half of one is not found.
+pub(crate) fn one_line(text: &str, limit: usize) -> String {
+    let mut chars = text
+        .split_whitespace()
+        .flat_map(|word| std::iter::once(' ').chain(word.chars()))
+        .skip(1);
+    let mut line: String = chars.by_ref().take(limit).collect();
+    if chars.next().is_some() {
+        line.pop();
+        line.push('…');
+    }
+    line
+}
+
+/// The lines of a word-list file, as (line number, `[section]`, line). A heading has an empty line.
+fn sections(file: &str) -> impl Iterator<Item = (usize, &str, &str)> {
+    let mut section = "";
+    file.trim_start_matches('\u{feff}')
+        .lines()
+        .enumerate()
+        .filter_map(move |(index, line)| {
+            let line = line.trim();
+            if let Some(name) = line
+                .strip_prefix('[')
+                .and_then(|rest| rest.strip_suffix(']'))
+            {
+                section = name;
+                return Some((index + 1, section, ""));
+            }
+            (!line.is_empty() && !line.starts_with('#')).then_some((index + 1, section, line))
+        })
+}

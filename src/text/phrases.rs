@@ -1,0 +1,263 @@
+//! Finds the tracked phrases in prose. `data/phrases.txt` explains the list format.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::Path;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use anyhow::{Context, Result, bail, ensure};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::prose;
+
+const BUILT_IN: &str = include_str!("../../data/phrases.txt");
+/// A phrase ends a turn only if it is within this many bytes of the reply's end: a short paragraph.
+const ENDING_BYTES: usize = 400;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum List {
+    ReasoningLoops,
+    AdmittedErrors,
+    ShortcutWords,
+    PrematureStops,
+    Frustration,
+    Words,
+}
+
+impl List {
+    pub(crate) const ALL: [Self; 6] = [
+        Self::ReasoningLoops,
+        Self::AdmittedErrors,
+        Self::ShortcutWords,
+        Self::PrematureStops,
+        Self::Frustration,
+        Self::Words,
+    ];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::ReasoningLoops => "reasoning_loops",
+            Self::AdmittedErrors => "admitted_errors",
+            Self::ShortcutWords => "shortcut_words",
+            Self::PrematureStops => "premature_stops",
+            Self::Frustration => "frustration",
+            Self::Words => "words",
+        }
+    }
+
+    pub(crate) fn speaker(self) -> Speaker {
+        match self {
+            Self::Frustration | Self::Words => Speaker::Person,
+            _ => Speaker::Model,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Speaker {
+    Person,
+    Model,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Match {
+    pub list: List,
+    /// Stands for the phrase where text must not be stored.
+    pub phrase_key: i64,
+    pub span: Range<usize>,
+}
+
+#[derive(Clone)]
+struct Rule {
+    list: List,
+    phrase: String,
+    starts_sentence: bool,
+    ends_clause: bool,
+    cancels: bool,
+}
+
+struct Matcher {
+    automaton: AhoCorasick,
+    /// One for each of the automaton's patterns.
+    rules: Vec<Rule>,
+}
+
+pub(crate) struct Phrases {
+    person: Matcher,
+    model: Matcher,
+    /// Differs between lists that would count differently.
+    pub fingerprint: String,
+}
+
+impl Phrases {
+    /// The built-in lists, with the sections of `replacements` in place of theirs.
+    pub(crate) fn load(replacements: Option<&Path>) -> Result<Self> {
+        let mut lists = parse(BUILT_IN)?;
+        if let Some(path) = replacements {
+            let replaced = std::fs::read_to_string(path)
+                .map_err(Into::into)
+                .and_then(|text| parse(&text));
+            lists.extend(
+                replaced.with_context(|| format!("cannot use --phrases {}", path.display()))?,
+            );
+        }
+        let matcher = |speaker| {
+            let lists = lists.iter().filter(|(list, _)| list.speaker() == speaker);
+            Matcher::new(
+                lists
+                    .flat_map(|(&list, lines)| lines.iter().map(move |line| Rule::new(list, line))),
+            )
+        };
+        let spelled: Vec<_> = lists
+            .iter()
+            .map(|(list, lines)| format!("[{}]\n{}", list.name(), lines.join("\n")))
+            .collect();
+        Ok(Self {
+            person: matcher(Speaker::Person)?,
+            model: matcher(Speaker::Model)?,
+            fingerprint: format!("{:08x}", xxh3_64(spelled.join("\n").as_bytes()) as u32),
+        })
+    }
+
+    /// The matches in what `speaker` wrote, leaving out code, quotations and pastes.
+    pub(crate) fn find(&self, speaker: Speaker, text: &str) -> Vec<Match> {
+        let matcher = if speaker == Speaker::Person {
+            &self.person
+        } else {
+            &self.model
+        };
+        // Most text has no candidate at all, and is spared the slower reading.
+        if !matcher.automaton.is_match(text) {
+            return Vec::new();
+        }
+        matcher.find(&prose::only(text, speaker))
+    }
+
+    /// The phrase behind a key, if it is still on a list.
+    pub(crate) fn phrase(&self, key: i64) -> Option<&str> {
+        let mut rules = self.person.rules.iter().chain(&self.model.rules);
+        rules
+            .find(|rule| rule.key() == key)
+            .map(|rule| rule.phrase.as_str())
+    }
+}
+
+fn parse(file: &str) -> Result<BTreeMap<List, Vec<String>>> {
+    let mut lists: BTreeMap<List, Vec<String>> = BTreeMap::new();
+    for (number, section, line) in super::sections(file) {
+        let Some(list) = List::ALL.into_iter().find(|list| list.name() == section) else {
+            let names = List::ALL
+                .map(|list| format!("[{}]", list.name()))
+                .join(", ");
+            bail!("line {number}: phrases go one to a line under one of {names}");
+        };
+        let lines = lists.entry(list).or_default();
+        if !line.is_empty() {
+            ensure!(
+                !Rule::new(list, line).phrase.is_empty(),
+                "line {number}: the phrase is empty"
+            );
+            lines.push(line.to_lowercase().replace('’', "'"));
+        }
+    }
+    ensure!(
+        !lists.is_empty(),
+        "it has no section, such as [frustration]"
+    );
+    for lines in lists.values_mut() {
+        lines.sort();
+        lines.dedup();
+    }
+    Ok(lists)
+}
+
+impl Rule {
+    fn new(list: List, line: &str) -> Self {
+        Self {
+            list,
+            phrase: line
+                .trim_start_matches(['!', '^'])
+                .trim_end_matches('$')
+                .trim()
+                .to_owned(),
+            starts_sentence: line.starts_with('^'),
+            ends_clause: line.ends_with('$'),
+            cancels: line.starts_with('!'),
+        }
+    }
+
+    fn key(&self) -> i64 {
+        xxh3_64(self.phrase.as_bytes()) as i64
+    }
+
+    fn accepts(&self, text: &str, span: &Range<usize>) -> bool {
+        let (before, after) = (&text[..span.start], &text[span.end..]);
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        let joins_before = self.phrase.starts_with(is_word) && before.ends_with(is_word);
+        let joins_after = self.phrase.ends_with(is_word) && after.starts_with(is_word);
+        let lead = before.trim_end_matches([' ', '*', '_', '-']);
+        let tail = after.trim_start_matches([' ', '*']);
+        !(joins_before || joins_after)
+            && (!self.starts_sentence
+                || lead.is_empty()
+                || lead.ends_with(['.', '!', '?', ':', '\n', '—']))
+            && (!self.ends_clause || !tail.starts_with(is_word))
+            && (self.list != List::PrematureStops || after.trim_end().len() <= ENDING_BYTES)
+    }
+}
+
+impl Matcher {
+    fn new(listed: impl Iterator<Item = Rule>) -> Result<Self> {
+        let (mut patterns, mut rules) = (Vec::new(), Vec::new());
+        for rule in listed {
+            // The automaton folds ASCII case only, and people type either apostrophe.
+            let mut spellings = vec![rule.phrase.clone(), rule.phrase.replace('\'', "’")];
+            if !rule.phrase.is_ascii() {
+                let mut chars = rule.phrase.chars();
+                let first = chars.next().into_iter().flat_map(char::to_uppercase);
+                spellings.extend([first.chain(chars).collect(), rule.phrase.to_uppercase()]);
+            }
+            spellings.dedup();
+            rules.extend(vec![rule; spellings.len()]);
+            patterns.extend(spellings);
+        }
+        let automaton = AhoCorasick::builder()
+            .ascii_case_insensitive(true)
+            .kind(Some(AhoCorasickKind::DFA))
+            .build(patterns)?;
+        Ok(Self { automaton, rules })
+    }
+
+    fn find(&self, text: &str) -> Vec<Match> {
+        let mut found: Vec<_> = self
+            .automaton
+            .find_overlapping_iter(text)
+            .map(|hit| (&self.rules[hit.pattern()], hit.range()))
+            .filter(|(rule, span)| rule.accepts(text, span))
+            .collect();
+        found.sort_by_key(|(rule, span)| (rule.list, span.start, usize::MAX - span.end));
+
+        // Each run of overlapping matches counts once, under its first and longest phrase.
+        let mut runs: Vec<(Match, bool)> = Vec::new();
+        for (rule, span) in found {
+            match runs.last_mut() {
+                Some((run, cancelled)) if run.list == rule.list && span.start < run.span.end => {
+                    run.span.end = run.span.end.max(span.end);
+                    *cancelled |= rule.cancels;
+                }
+                _ => runs.push((
+                    Match {
+                        list: rule.list,
+                        phrase_key: rule.key(),
+                        span,
+                    },
+                    rule.cancels,
+                )),
+            }
+        }
+        runs.into_iter()
+            .filter(|(_, cancelled)| !cancelled)
+            .map(|(run, _)| run)
+            .collect()
+    }
+}

@@ -1,0 +1,157 @@
+//! A prompt's length, language and kind of task, from its words alone.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use super::phrases::Speaker;
+use super::prose;
+
+static VOCABULARY: LazyLock<HashSet<(&str, &str)>> = LazyLock::new(|| {
+    super::sections(include_str!("../../data/vocabulary.txt"))
+        .flat_map(|(_, section, line)| line.split_whitespace().map(move |word| (section, word)))
+        .collect()
+});
+
+/// People say what they want first; reading on mostly finds pasted material.
+const WORDS_READ: usize = 80;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Task {
+    Question,
+    Review,
+    Fix,
+    Build,
+    #[default]
+    Other,
+}
+
+impl Task {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Question => "question",
+            Self::Review => "review",
+            Self::Fix => "fix",
+            Self::Build => "build",
+            Self::Other => "other",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Reading {
+    pub words: i32,
+    /// `None` for "continue" and the like, which carry on with the task at hand.
+    pub task: Option<Task>,
+    /// `None` when there is too little to tell.
+    pub is_english: Option<bool>,
+}
+
+pub(crate) fn read(text: &str) -> Reading {
+    let prose = prose::only(text, Speaker::Person)
+        .to_lowercase()
+        .replace('’', "'");
+    let clauses = clauses(&prose);
+    let words = clauses.concat();
+    // Chinese, Japanese and Thai are written without spaces, at about two characters a word.
+    let unspaced = text.chars().filter(|&c| is_unspaced(c)).count();
+    Reading {
+        words: (text.split_whitespace().count() + unspaced / 2) as i32,
+        task: task(&clauses, &words, prose.contains(['?', '？'])),
+        is_english: is_english(&words),
+    }
+}
+
+fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{0e00}'..='\u{0e7f}' | '\u{3040}'..='\u{30ff}' | '\u{4e00}'..='\u{9fff}')
+}
+
+fn listed(section: &'static str, word: &str) -> bool {
+    let vocabulary: &HashSet<(&str, &str)> = &VOCABULARY;
+    vocabulary.contains(&(section, word))
+}
+
+fn clauses(prose: &str) -> Vec<Vec<&str>> {
+    let mut budget = WORDS_READ;
+    let mut clauses = Vec::new();
+    for sentence in prose.split(['.', ',', ';', ':', '!', '?', '\n']) {
+        let words = sentence.split(|c: char| !c.is_alphabetic() && c != '\'');
+        let words: Vec<_> = words.filter(|word| !word.is_empty()).take(budget).collect();
+        budget -= words.len();
+        if !words.is_empty() {
+            clauses.push(words);
+        }
+    }
+    clauses
+}
+
+fn task(clauses: &[Vec<&str>], words: &[&str], has_question_mark: bool) -> Option<Task> {
+    let all_in = |section| !words.is_empty() && words.iter().all(|word| listed(section, word));
+    if all_in("go_on") {
+        return None;
+    }
+    if all_in("assent") {
+        return Some(Task::Build);
+    }
+    let mut asked = Vec::new();
+    for clause in clauses {
+        for part in clause.split(|word| matches!(*word, "and" | "then")) {
+            let Some(verb) = part.iter().find(|word| !listed("lead_ins", word)) else {
+                continue;
+            };
+            let kinds = [
+                ("fix_verbs", Task::Fix),
+                ("build_verbs", Task::Build),
+                ("review_verbs", Task::Review),
+                ("ask_verbs", Task::Question),
+                ("question_words", Task::Question),
+            ];
+            asked.extend(
+                kinds
+                    .iter()
+                    .find(|kind| listed(kind.0, verb))
+                    .map(|kind| kind.1),
+            );
+            // In "how does it read and write files", the rest is still the question.
+            if listed("question_words", verb) {
+                break;
+            }
+        }
+    }
+    // "Look at this and fix it" is a fix: a request for a change outranks the rest.
+    let change = asked
+        .iter()
+        .find(|task| matches!(task, Task::Fix | Task::Build));
+    let mentioned = || {
+        let kinds = [
+            ("fix_nouns", Task::Fix),
+            ("review_nouns", Task::Review),
+            ("build_nouns", Task::Build),
+        ];
+        words
+            .iter()
+            .find_map(|word| kinds.iter().find(|kind| listed(kind.0, word)))
+            .map(|kind| kind.1)
+    };
+    let stated = change.or(asked.first()).copied();
+    Some(
+        stated
+            .or(has_question_mark.then_some(Task::Question))
+            .or_else(mentioned)
+            .unwrap_or_default(),
+    )
+}
+
+/// Another language needs evidence of its own: a terse English prompt has no common words either.
+fn is_english(words: &[&str]) -> Option<bool> {
+    let count = |section| words.iter().filter(|word| listed(section, word)).count();
+    let letters = || words.iter().flat_map(|word| word.chars());
+    let non_latin =
+        letters().filter(|&c| c > '\u{036f}' && !('\u{1e00}'..='\u{1eff}').contains(&c));
+    let (english, other) = (count("english"), count("other_languages"));
+    let is_other_script = non_latin.count() * 4 > letters().count();
+    if is_other_script || (other > english && other >= 2 && other * 8 >= words.len()) {
+        Some(false)
+    } else {
+        (english > other).then_some(true)
+    }
+}
