@@ -4,15 +4,16 @@ with spreads as (
     select
         series as spread_series,
         metric as spread_metric,
-        avg(signal) as centre,
+        sum(signal) / sum(information) as centre,
         greatest(coalesce(stddev_samp(signal), 0), max(min_spread)) as spread
     from signals
     group by series, metric
 ),
 
+-- A day is centred only as far as it has information, or quiet days would all look alike and bad.
 -- Capped, so that one wild day of one metric cannot make a break.
 standardised as (
-    select series, day, least(greatest((signal - centre) / spread, -3.0), 3.0) as z
+    select series, day, least(greatest((signal - centre * information) / spread, -3.0), 3.0) as z
     from signals
     inner join spreads on signals.series = spreads.spread_series and signals.metric = spreads.spread_metric
 ),

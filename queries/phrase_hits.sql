@@ -24,19 +24,32 @@ hits as (
     from logged_phrase_hits
 ),
 
-ordered as (
-    select
-        *,
-        row_number() over (partition by hit_key order by timestamp, source_key, line) as place
+counted as (
+    select timestamp, day, list, phrase_key, source_key, line, byte_offset, hit_key, owner_key
     from hits
     inner join owners
         on hits.owner_key = owners.counted_key
         and hits.context_key = owners.counted_context
         and hits.hit_kind = owners.place_kind
     inner join measured on hits.context_key = measured.measured_key and hits.day = measured.measured_day
+),
+
+-- Any one log that holds it will do.
+chosen as (
+    select hit_key as chosen_key, min(source_key) as chosen_source from counted group by hit_key
 )
 
-select timestamp, day, list, phrase_key, source_key, line, byte_offset, hit_key, owner_key
-from ordered
-where place = 1
+select
+    min(timestamp) as timestamp,
+    min(day) as day,
+    list,
+    phrase_key,
+    source_key,
+    min(line) as line,
+    min(byte_offset) as byte_offset,
+    hit_key,
+    owner_key
+from counted
+inner join chosen on counted.hit_key = chosen.chosen_key and counted.source_key = chosen.chosen_source
+group by list, phrase_key, source_key, hit_key, owner_key
 order by timestamp, line, hit_key

@@ -5,6 +5,7 @@ select
     day,
     'uptime' as metric,
     uptime as signal,
+    cast(1 as double) as information,
     cast(0.02 as double) as min_spread
 from probe_days
 where uptime is not null
@@ -14,6 +15,7 @@ select
     day,
     'latency' as metric,
     0 - ln(median_ms + 1) as signal,
+    cast(1 as double) as information,
     cast(0.02 as double) as min_spread
 from probe_days
 where median_ms is not null

@@ -43,5 +43,7 @@ select
     day,
     metric,
     direction * ln((seen + padding) / (expected + padding)) as signal,
+    -- From 0 for a day with nothing in it to 1 for a full one.
+    expected / (expected + padding) as information,
     cast(0.05 as double) as min_spread
 from by_day

@@ -1,14 +1,26 @@
 -- One row per prompt that a person typed, at its earliest copy.
-with ordered as (
+with repeated as (
+    select prompt_key as repeated_key from logged_prompts group by prompt_key having count(*) > 1
+),
+
+marked as (
+    select * from logged_prompts left join repeated on logged_prompts.prompt_key = repeated.repeated_key
+),
+
+found_twice as (
+    select * from marked where repeated_key is not null
+),
+
+ordered as (
     select
         *,
         row_number() over (
             partition by prompt_key order by timestamp, thread_ended, thread_id, context_key
         ) as place
-    from logged_prompts
-    inner join threads on logged_prompts.context_key = threads.thread_key
+    from found_twice
+    inner join threads on found_twice.context_key = threads.thread_key
 )
 
-select prompt_key, context_key, timestamp, day, words, is_frustrated
-from ordered
-where place = 1
+select prompt_key, context_key, timestamp, day, words, is_frustrated from marked where repeated_key is null
+union all
+select prompt_key, context_key, timestamp, day, words, is_frustrated from ordered where place = 1

@@ -30,6 +30,11 @@ pub(crate) trait FromColumn: Sized {
     fn for_null() -> Option<Self> {
         None
     }
+
+    /// A quicker way than `read`, for a column without nulls.
+    fn read_full(_column: &Column) -> Option<Vec<Self>> {
+        None
+    }
 }
 
 pub(crate) trait ToFrame: Sized {
@@ -48,7 +53,11 @@ pub(crate) fn column<'a, T: ToColumn + 'a>(
 }
 
 pub(crate) fn values<T: FromColumn>(frame: &DataFrame, name: &str) -> Result<Vec<T>> {
-    let read = T::read(frame.column(name)?)?.into_iter();
+    let column = frame.column(name)?;
+    if let Some(values) = T::read_full(column) {
+        return Ok(values);
+    }
+    let read = T::read(column)?.into_iter();
     let filled: Option<_> = read.map(|value| value.or_else(T::for_null)).collect();
     filled.with_context(|| format!("column {name} has an empty cell"))
 }
@@ -102,6 +111,11 @@ macro_rules! numbers {
         impl FromColumn for $kind {
             fn read(column: &Column) -> Result<Vec<Option<Self>>> {
                 Ok(column.cast(&DataType::$dtype)?.$kind()?.iter().collect())
+            }
+
+            fn read_full(column: &Column) -> Option<Vec<Self>> {
+                let cast = column.cast(&DataType::$dtype).ok().filter(|cast| cast.null_count() == 0)?;
+                Some(cast.$kind().ok()?.data_views().collect::<Vec<_>>().concat())
             }
         }
     )*};
@@ -181,6 +195,10 @@ impl FromColumn for String {
 }
 
 impl FromColumn for Timestamp {
+    fn read_full(column: &Column) -> Option<Vec<Self>> {
+        Some(i64::read_full(column)?.into_iter().map(Self).collect())
+    }
+
     fn read(column: &Column) -> Result<Vec<Option<Self>>> {
         Ok(i64::read(column)?
             .into_iter()

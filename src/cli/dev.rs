@@ -96,7 +96,12 @@ fn all_tables(cycle_records: Option<PathBuf>, logs: &LogArgs) -> Result<Engine> 
         return Ok(engine);
     }
     let mut dataset = load::load(&request, &())?;
+    // The analysis frees the largest inputs.
+    let inputs = dataset.engine.clone();
     drift::analyse(&mut dataset, drift::Options::default())?;
+    inputs
+        .tables()
+        .for_each(|(name, frame)| dataset.engine.set(name, frame.clone()));
     let is_of_probes =
         |name: &str| name == "cycles" || name.starts_with("probe_") || name.starts_with("release_");
     for (name, _) in QUERIES.iter().filter(|query| !is_of_probes(query.0)) {

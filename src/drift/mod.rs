@@ -67,8 +67,27 @@ fn set_metrics(engine: &mut Engine, cells: &[Cell]) -> Result<bool> {
 
 pub(crate) fn analyse(dataset: &mut Dataset, options: Options) -> Result<Report> {
     let engine = &mut dataset.engine;
+    if dataset.logs.is_some() {
+        engine.prepare(&[
+            "unique_responses",
+            "unique_tool_calls",
+            "unique_prompts",
+            "unique_events",
+        ]);
+        engine.forget("logged_responses");
+        engine.forget("logged_tool_calls");
+        engine.prepare(&[
+            "daily_metrics",
+            "usage",
+            "sessions",
+            "phrase_hits",
+            "tool_mix",
+            "thinking_hours",
+        ]);
+    }
     let cells = work::measured_cells(engine)?;
     let is_english = set_metrics(engine, &cells)?;
+    engine.prepare(&["inflection", "weekly_metrics"]);
     let timeline = Timeline::all(engine, options.split)?
         .pop_first()
         .unwrap_or_default()

@@ -22,7 +22,7 @@ result_row! {
 pub(super) struct Totals(Vec<DailyMetric>);
 
 impl Totals {
-    pub(super) fn read(engine: &mut Engine) -> Result<Self> {
+    pub(super) fn read(engine: &Engine) -> Result<Self> {
         Ok(Self(engine.rows("daily_metrics")?))
     }
 

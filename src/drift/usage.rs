@@ -86,7 +86,7 @@ pub(super) fn rows(engine: &mut Engine, grain: &str) -> Result<Vec<Row>> {
         .collect())
 }
 
-pub(super) fn totals(engine: &mut Engine) -> Result<Amounts> {
+pub(super) fn totals(engine: &Engine) -> Result<Amounts> {
     Ok(rows(engine, "total")?.pop().map_or(
         Amounts {
             cost_complete: true,
@@ -96,7 +96,7 @@ pub(super) fn totals(engine: &mut Engine) -> Result<Amounts> {
     ))
 }
 
-pub(crate) fn unpriced_models(engine: &mut Engine) -> Result<Vec<String>> {
+pub(crate) fn unpriced_models(engine: &Engine) -> Result<Vec<String>> {
     Ok(rows(engine, "model")?
         .into_iter()
         .filter(|row| !row.amounts.cost_complete)

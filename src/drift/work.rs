@@ -36,7 +36,7 @@ result_row! {
     }
 }
 
-pub(super) fn measured_cells(engine: &mut Engine) -> Result<Vec<Cell>> {
+pub(super) fn measured_cells(engine: &Engine) -> Result<Vec<Cell>> {
     let mut cells: Vec<Cell> = engine.rows("cells")?;
     cells.retain(|cell| cell.is_measured);
     cells.sort_by_key(|cell| cell.day);

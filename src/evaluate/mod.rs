@@ -128,9 +128,11 @@ fn observe(scenario: Scenario, report: &Report, truth: &Truth) -> Vec<Observatio
     };
     let mut quiet = false_alarms(report);
     match scenario {
-        Scenario::Steady | Scenario::Correlated | Scenario::Recording | Scenario::Delegation => {
-            quiet
-        }
+        Scenario::Steady
+        | Scenario::Correlated
+        | Scenario::Recording
+        | Scenario::Delegation
+        | Scenario::Quieter => quiet,
         Scenario::NewProject | Scenario::NewTasks => {
             quiet.push(("a user-side finding", Target::None, is_user_side));
             quiet

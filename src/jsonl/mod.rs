@@ -14,7 +14,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-pub(crate) use parser::Parser;
+pub(crate) use parser::{Parser, Shortcut};
 pub(crate) use skipped::{Damage, Skipped};
 pub(crate) use value::Json;
 
@@ -36,6 +36,7 @@ pub(crate) struct Position {
 /// Turns records into items. One is made for each chunk, so it may cache but not rely on earlier lines.
 pub(crate) trait Extract {
     type Item: Send;
+    const SHORTCUT: Option<Shortcut> = None;
     fn extract(&mut self, record: Json, items: &mut Vec<Self::Item>) -> Result<(), Damage>;
 }
 
@@ -144,7 +145,7 @@ fn read_chunk<E: Extract>(
                 chunk.lines += 1;
                 let mut refused = None;
                 let damage = line.and_then(|line| {
-                    parser.line(line, &mut |record| {
+                    parser.line(line, E::SHORTCUT, &mut |record| {
                         chunk.tally.records += 1;
                         refused = refused.or(extractor.extract(record, &mut chunk.items).err());
                     })
@@ -172,7 +173,7 @@ pub(crate) fn read_line_at(path: &Path, byte: u64, visit: &mut dyn FnMut(Json)) 
     let reader = BufReader::new(file.take(lines::MAX_LINE_BYTES as u64));
     lines::for_each(reader, 0..1, |line, _| {
         // Damage on this line was counted when the file was scanned.
-        let _ = line.and_then(|line| Parser::default().line(line, visit));
+        let _ = line.and_then(|line| Parser::default().line(line, None, visit));
     })
 }
 

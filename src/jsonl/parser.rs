@@ -13,6 +13,15 @@ const MAX_VALUES: usize = 2_000_000;
 /// Buffers that one long line has grown past this size are given back.
 const KEPT_BYTES: usize = 4 << 20;
 
+/// A way to leave one large value of a line unparsed.
+#[derive(Clone, Copy)]
+pub(crate) struct Shortcut {
+    /// The line before and after that value.
+    pub cut: fn(&[u8]) -> Option<[&[u8]; 2]>,
+    /// Whether the rest will do. If not, the whole line is parsed after all.
+    pub is_enough: fn(Json) -> bool,
+}
+
 pub(crate) struct Parser {
     /// simd-json unescapes in place, and a line that fails is needed again as it was.
     copy: Vec<u8>,
@@ -43,9 +52,28 @@ impl Parser {
     }
 
     /// Visits every whole object on the line. An error means that something else was on it too.
-    pub(crate) fn line(&mut self, line: &[u8], visit: &mut dyn FnMut(Json)) -> Result<(), Damage> {
+    pub(crate) fn line(
+        &mut self,
+        line: &[u8],
+        shortcut: Option<Shortcut>,
+        visit: &mut dyn FnMut(Json),
+    ) -> Result<(), Damage> {
         if line.len() > MAX_VALUES && salvage::count_values(line) > MAX_VALUES {
             return Err(Damage::TooManyValues);
+        }
+        if let Some(shortcut) = shortcut
+            && let Some([before, after]) = (shortcut.cut)(line)
+        {
+            let mut is_enough = false;
+            let abridged = self.pieces(&[before, b"0", after], &mut |record| {
+                is_enough = (shortcut.is_enough)(record);
+                if is_enough {
+                    visit(record);
+                }
+            });
+            if is_enough {
+                return abridged;
+            }
         }
         match self.object(line, visit) {
             Err(Damage::NotJson) => salvage::line(self, line, visit),
@@ -59,13 +87,20 @@ impl Parser {
         text: &[u8],
         visit: &mut dyn FnMut(Json),
     ) -> Result<(), Damage> {
+        self.pieces(&[text], visit)
+    }
+
+    fn pieces(&mut self, pieces: &[&[u8]], visit: &mut dyn FnMut(Json)) -> Result<(), Damage> {
+        let length = pieces.iter().map(|piece| piece.len()).sum();
         self.copy.clear();
-        self.copy.reserve(text.len() + INPUT_PADDING);
-        self.copy.extend_from_slice(text);
+        self.copy.reserve(length + INPUT_PADDING);
+        pieces
+            .iter()
+            .for_each(|piece| self.copy.extend_from_slice(piece));
         self.copy.extend_from_slice(&[b' '; INPUT_PADDING]);
         let mut tape = std::mem::replace(&mut self.tape, Tape(Vec::new())).reset();
         let parsed =
-            simd_json::fill_tape_padded(&mut self.copy, text.len(), &mut self.buffers, &mut tape);
+            simd_json::fill_tape_padded(&mut self.copy, length, &mut self.buffers, &mut tape);
         let outcome = match parsed {
             Ok(()) if Json::new(&tape.0).is_object() => {
                 visit(Json::new(&tape.0));

@@ -16,6 +16,10 @@ impl<'a> Json<'a> {
         matches!(self.0.first(), Some(Node::Object { .. }))
     }
 
+    pub(crate) fn is_present(self) -> bool {
+        !self.0.is_empty()
+    }
+
     pub(crate) fn is_null(self) -> bool {
         matches!(self.0.first(), None | Some(Node::Static(StaticNode::Null)))
     }

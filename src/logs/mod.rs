@@ -3,6 +3,7 @@
 //! Each line is first read on its own, in parallel (`record`), and the lines of a file are then
 //! joined up in order (`link`). What spans files, such as dedupe, is left to the queries.
 
+mod abridge;
 mod assistant;
 mod link;
 mod names;

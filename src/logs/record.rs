@@ -1,12 +1,13 @@
 //! One line of a log, read without knowing any other line.
 
+use super::abridge;
 use super::assistant::{self, ResponseLine};
 use super::names::Names;
 use super::rows::{combine, key};
 use super::tools::{self, ToolResult};
 use super::user::{self, Said};
 use crate::columns::{Name, Timestamp};
-use crate::jsonl::{Damage, Extract, Json};
+use crate::jsonl::{Damage, Extract, Json, Shortcut};
 use crate::text::phrases::{Match, Phrases, Speaker};
 use crate::text::prompt::{self, Reading};
 
@@ -114,6 +115,11 @@ impl<'a> Reader<'a> {
 
 impl Extract for Reader<'_> {
     type Item = Record;
+
+    const SHORTCUT: Option<Shortcut> = Some(Shortcut {
+        cut: abridge::cut,
+        is_enough: abridge::is_enough,
+    });
 
     fn extract(&mut self, line: Json, records: &mut Vec<Record>) -> Result<(), Damage> {
         let is_nested = line.get("type").str() == Some("progress");

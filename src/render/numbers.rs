@@ -62,6 +62,7 @@ pub(super) fn change(change: f64) -> String {
     match (change * 100.0).round() {
         0.0 => "0%".into(),
         100_000.0.. => "over ×1,000".into(),
+        1000.0.. => format!("×{}", count(change + 1.0)),
         rise @ 1.0.. => format!("+{}%", count(rise)),
         fall => count(fall) + "%",
     }

@@ -21,6 +21,8 @@ pub(crate) enum Scenario {
     Recording,
     /// Most reading moves into subagents
     Delegation,
+    /// Days get five times quieter, and nothing else changes
+    Quieter,
     /// Everything improves
     Improvement,
     /// The published regression arrives with a CLI version
@@ -150,7 +152,11 @@ impl World {
             cli_version: self.cli_version(day),
             shift: self.projects[project]
                 .and(luck)
-                .and(&Shift::published(size)),
+                .and(&Shift::published(size))
+                .times(
+                    Rate::CallsPerTurn,
+                    if during(Scenario::Quieter) { 0.2 } else { 1.0 },
+                ),
             task_weights: [
                 (Task::Question, question),
                 (Task::Review, review),

@@ -10,6 +10,8 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 const FEWEST_DAYS: usize = 3;
 /// Stands in for a count of zero, whose logarithm does not exist.
 const HALF_EVENT: f64 = 0.5;
+/// Below this the half event would decide the estimate.
+const FEWEST_EVENTS: f64 = 5.0;
 const MOST_CORRELATION: f64 = 0.6;
 
 #[derive(Clone, Copy, Debug)]
@@ -87,7 +89,10 @@ pub(crate) fn compare(counts: &[Count], weights: &[f64]) -> Option<Change> {
         .iter()
         .map(Table::terms)
         .fold([0.0; 2], |sum, term| [sum[0] + term[0], sum[1] + term[1]]);
-    if side_days.iter().any(|&days| days < FEWEST_DAYS) || total == [0.0; 2] {
+    if side_days.iter().any(|&days| days < FEWEST_DAYS)
+        || raw.events[0] + raw.events[1] < FEWEST_EVENTS
+        || total == [0.0; 2]
+    {
         return None;
     }
 
@@ -99,13 +104,13 @@ pub(crate) fn compare(counts: &[Count], weights: &[f64]) -> Option<Change> {
     let floors =
         [1, 0].map(|side| least.terms()[1 - side] * half_events[side] / least.events[side]);
     let estimate = |terms: [f64; 2]| {
-        let [top, bottom] = [0, 1].map(|term| {
-            if terms[term] > 1e-9 {
-                terms[term]
-            } else {
-                floors[term]
-            }
-        });
+        let [top, bottom] = match terms.map(|term| term > 1e-9) {
+            [true, true] => terms,
+            // Half an event must not turn a fall to none into a rise.
+            [false, true] => [floors[0].min(terms[1]), terms[1]],
+            [true, false] => [terms[0], floors[1].min(terms[0])],
+            [false, false] => floors,
+        };
         (top / bottom).ln()
     };
 

@@ -1,13 +1,17 @@
 //! Runs the files in `queries/` as Polars lazy queries. A file's name is its table's name, and
 //! each table is computed once, when something first asks for it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
 use polars::prelude::{DataFrame, IntoLazy};
 use polars::sql::SQLContext;
 
 use crate::columns::{FromFrame, ToFrame};
+
+/// As much as the main thread has. Polars walks its plans by recursion.
+const STACK_BYTES: usize = 8 << 20;
 
 macro_rules! embed {
     ($($name:ident),* $(,)?) => {
@@ -54,15 +58,29 @@ pub(crate) const QUERIES: &[(&str, &str)] = embed![
     windowed,
 ];
 
-#[derive(Clone, Default)]
+/// An error is kept as text, so that every query that needs the table can report it.
+type Slot = OnceLock<Result<DataFrame, String>>;
+
+#[derive(Clone)]
 pub(crate) struct Engine {
-    /// Inputs, and the results computed so far. An input takes the place of a query of its name.
-    tables: HashMap<&'static str, DataFrame>,
+    /// The inputs, and a slot for each query's result. An input takes the place of a query of its name.
+    tables: HashMap<&'static str, Slot>,
+}
+
+impl Default for Engine {
+    fn default() -> Self {
+        Self {
+            tables: QUERIES
+                .iter()
+                .map(|&(name, _)| (name, Slot::new()))
+                .collect(),
+        }
+    }
 }
 
 impl Engine {
     pub(crate) fn set(&mut self, name: &'static str, frame: DataFrame) {
-        self.tables.insert(name, frame);
+        self.tables.insert(name, Slot::from(Ok(frame)));
     }
 
     pub(crate) fn set_rows(&mut self, name: &'static str, rows: &[impl ToFrame]) -> Result<()> {
@@ -70,34 +88,62 @@ impl Engine {
         Ok(())
     }
 
-    /// Frees a table. A query's result is computed afresh if it is asked for again.
+    /// Frees an input whose queries have all been computed.
     pub(crate) fn forget(&mut self, name: &str) {
         self.tables.remove(name);
     }
 
     /// The inputs, and the results computed so far.
     pub(crate) fn tables(&self) -> impl Iterator<Item = (&'static str, &DataFrame)> {
-        self.tables.iter().map(|(name, frame)| (*name, frame))
+        self.tables
+            .iter()
+            .filter_map(|(name, slot)| Some((*name, slot.get()?.as_ref().ok()?)))
     }
 
-    pub(crate) fn table(&mut self, name: &str) -> Result<DataFrame> {
-        if let Some(frame) = self.tables.get(name) {
-            return Ok(frame.clone());
-        }
-        let &(name, sql) = query(name).with_context(|| format!("there is no table {name}"))?;
-        let mut inputs = Vec::new();
-        for input in tables_read_by(sql) {
-            if input != name && (query(input).is_some() || self.tables.contains_key(input)) {
-                inputs.push((input, self.table(input)?));
-            }
-        }
-        let frame = run(sql, inputs).with_context(|| format!("query {name} failed"))?;
-        self.set(name, frame.clone());
-        Ok(frame)
+    pub(crate) fn table(&self, name: &str) -> Result<DataFrame> {
+        let slot = self
+            .tables
+            .get(name)
+            .with_context(|| format!("there is no table {name}"))?;
+        let computed =
+            slot.get_or_init(|| self.compute(name).map_err(|error| format!("{error:#}")));
+        computed.clone().map_err(anyhow::Error::msg)
     }
 
-    pub(crate) fn rows<T: FromFrame>(&mut self, name: &str) -> Result<Vec<T>> {
+    pub(crate) fn rows<T: FromFrame>(&self, name: &str) -> Result<Vec<T>> {
         T::rows(&self.table(name)?).with_context(|| format!("cannot read table {name}"))
+    }
+
+    /// Computes tables side by side. Most queries here are too small for Polars to spread over
+    /// the cores by itself. A failure is reported when its table is asked for.
+    pub(crate) fn prepare(&self, names: &[&str]) {
+        let is_pending = |name: &&&str| {
+            self.tables
+                .get(**name)
+                .is_some_and(|slot| slot.get().is_none())
+        };
+        let mut pending = names.iter().filter(is_pending);
+        let first = pending.next();
+        std::thread::scope(|scope| {
+            for name in pending {
+                // Without a thread, the table is simply computed when it is needed.
+                let _ = std::thread::Builder::new()
+                    .stack_size(STACK_BYTES)
+                    .spawn_scoped(scope, || drop(self.table(name)));
+            }
+            drop(first.map(|name| self.table(name)));
+        });
+    }
+
+    fn compute(&self, name: &str) -> Result<DataFrame> {
+        let (_, sql) = query(name).with_context(|| format!("there is no query {name}"))?;
+        let names = tables_read_by(sql);
+        self.prepare(&names);
+        let inputs: Result<Vec<_>> = names
+            .into_iter()
+            .map(|input| Ok((input, self.table(input)?)))
+            .collect();
+        run(sql, inputs?).with_context(|| format!("query {name} failed"))
     }
 }
 
@@ -126,9 +172,11 @@ fn tables_read_by(sql: &str) -> Vec<&str> {
     let read = words
         .windows(2)
         .filter(|pair| matches!(pair[0], "from" | "join"));
-    read.map(|pair| pair[1])
+    let names: BTreeSet<_> = read
+        .map(|pair| pair[1])
         .filter(|name| !is_own(name))
-        .collect()
+        .collect();
+    names.into_iter().collect()
 }
 
 #[cfg(test)]

@@ -111,11 +111,19 @@ pub(crate) fn set_logged(
     Ok(covered)
 }
 
+/// Each row's local time, to the quarter of an hour.
 fn local_times(frame: &DataFrame, zone: Tz) -> Result<Vec<NaiveDateTime>> {
-    Ok(values::<Timestamp>(frame, "timestamp")?
-        .into_iter()
-        .map(|at| window::local(at, zone))
-        .collect())
+    // Zones change their offset only on a quarter of an hour, and neighbouring rows mostly share one.
+    const QUARTER_MS: i64 = 15 * 60_000;
+    let mut known = (i64::MIN, NaiveDateTime::MIN);
+    let local = |at: Timestamp| {
+        let quarter = at.0 - at.0.rem_euclid(QUARTER_MS);
+        if quarter != known.0 {
+            known = (quarter, window::local(Timestamp(quarter), zone));
+        }
+        known.1
+    };
+    Ok(values(frame, "timestamp")?.into_iter().map(local).collect())
 }
 
 /// Gives every spelling of a priced model one name, and returns each context's price.

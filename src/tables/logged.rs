@@ -3,6 +3,8 @@
 use anyhow::Result;
 use polars::prelude::{BooleanChunked, Column, DataFrame, NewChunkedArray};
 
+use rayon::prelude::*;
+
 use crate::columns::{ToFrame, values};
 use crate::logs::Source;
 use crate::logs::rows::{KeyMap, Rows, combine};
@@ -83,28 +85,33 @@ impl Logged {
     /// Of the readings of one row, keeps the one that got furthest, and of those the latest.
     /// So a grown log and a new phrase list replace old rows, and a shrunken log does not.
     pub(crate) fn keep_fullest(&mut self) -> Result<()> {
-        for (frame, (_, identity, extent)) in self.frames.iter_mut().zip(TABLES) {
-            let mut keys: Vec<i64> = values(frame, identity[0])?;
-            for name in &identity[1..] {
-                let more: Vec<i64> = values(frame, name)?;
-                keys.iter_mut()
-                    .zip(more)
-                    .for_each(|(key, more)| *key = combine(&[*key, more]));
-            }
-            let extents: Vec<i64> = values(frame, extent)?;
-            let mut best: KeyMap<usize> =
-                KeyMap::with_capacity_and_hasher(keys.len(), <_>::default());
-            for (row, key) in keys.iter().enumerate() {
-                let kept = best.entry(*key).or_insert(row);
-                if extents[row] >= extents[*kept] {
-                    *kept = row;
+        self.frames
+            .par_iter_mut()
+            .zip(TABLES)
+            .try_for_each(|(frame, (_, identity, extent))| {
+                let mut keys: Vec<i64> = values(frame, identity[0])?;
+                for name in &identity[1..] {
+                    let more: Vec<i64> = values(frame, name)?;
+                    keys.iter_mut()
+                        .zip(more)
+                        .for_each(|(key, more)| *key = combine(&[*key, more]));
                 }
-            }
-            if best.len() < keys.len() {
-                let keep = keys.iter().enumerate().map(|(row, key)| best[key] == row);
-                *frame = frame.filter(&BooleanChunked::from_iter_values("keep".into(), keep))?;
-            }
-        }
+                let extents: Vec<i64> = values(frame, extent)?;
+                let mut best: KeyMap<usize> =
+                    KeyMap::with_capacity_and_hasher(keys.len(), <_>::default());
+                for (row, key) in keys.iter().enumerate() {
+                    let kept = best.entry(*key).or_insert(row);
+                    if extents[row] >= extents[*kept] {
+                        *kept = row;
+                    }
+                }
+                if best.len() < keys.len() {
+                    let keep = keys.iter().enumerate().map(|(row, key)| best[key] == row);
+                    *frame =
+                        frame.filter(&BooleanChunked::from_iter_values("keep".into(), keep))?;
+                }
+                anyhow::Ok(())
+            })?;
         self.sources.reverse();
         self.sources.sort_by_key(|source| source.key);
         self.sources.dedup_by_key(|source| source.key);

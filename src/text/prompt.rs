@@ -1,15 +1,19 @@
 //! A prompt's length, language and kind of task, from its words alone.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use super::phrases::Speaker;
 use super::prose;
 
-static VOCABULARY: LazyLock<HashSet<(&str, &str)>> = LazyLock::new(|| {
-    super::sections(include_str!("../../data/vocabulary.txt"))
-        .flat_map(|(_, section, line)| line.split_whitespace().map(move |word| (section, word)))
-        .collect()
+/// The sections of `data/vocabulary.txt` that each word is in.
+static VOCABULARY: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
+    let mut vocabulary: HashMap<_, Vec<_>> = HashMap::new();
+    for (_, section, line) in super::sections(include_str!("../../data/vocabulary.txt")) {
+        line.split_whitespace()
+            .for_each(|word| vocabulary.entry(word).or_default().push(section));
+    }
+    vocabulary
 });
 
 /// People say what they want first; reading on mostly finds pasted material.
@@ -65,17 +69,35 @@ fn is_unspaced(c: char) -> bool {
     matches!(c, '\u{0e00}'..='\u{0e7f}' | '\u{3040}'..='\u{30ff}' | '\u{4e00}'..='\u{9fff}')
 }
 
-fn listed(section: &'static str, word: &str) -> bool {
-    let vocabulary: &HashSet<(&str, &str)> = &VOCABULARY;
-    vocabulary.contains(&(section, word))
+#[derive(Clone, Copy)]
+struct Word<'a> {
+    text: &'a str,
+    sections: &'static [&'static str],
 }
 
-fn clauses(prose: &str) -> Vec<Vec<&str>> {
+impl<'a> Word<'a> {
+    fn new(text: &'a str) -> Self {
+        Self {
+            text,
+            sections: VOCABULARY.get(text).map_or(&[], Vec::as_slice),
+        }
+    }
+
+    fn is_in(&self, section: &str) -> bool {
+        self.sections.contains(&section)
+    }
+}
+
+fn clauses(prose: &str) -> Vec<Vec<Word<'_>>> {
     let mut budget = WORDS_READ;
     let mut clauses = Vec::new();
     for sentence in prose.split(['.', ',', ';', ':', '!', '?', '\n']) {
         let words = sentence.split(|c: char| !c.is_alphabetic() && c != '\'');
-        let words: Vec<_> = words.filter(|word| !word.is_empty()).take(budget).collect();
+        let words: Vec<_> = words
+            .filter(|word| !word.is_empty())
+            .take(budget)
+            .map(Word::new)
+            .collect();
         budget -= words.len();
         if !words.is_empty() {
             clauses.push(words);
@@ -84,8 +106,8 @@ fn clauses(prose: &str) -> Vec<Vec<&str>> {
     clauses
 }
 
-fn task(clauses: &[Vec<&str>], words: &[&str], has_question_mark: bool) -> Option<Task> {
-    let all_in = |section| !words.is_empty() && words.iter().all(|word| listed(section, word));
+fn task(clauses: &[Vec<Word>], words: &[Word], has_question_mark: bool) -> Option<Task> {
+    let all_in = |section| !words.is_empty() && words.iter().all(|word| word.is_in(section));
     if all_in("go_on") {
         return None;
     }
@@ -94,8 +116,8 @@ fn task(clauses: &[Vec<&str>], words: &[&str], has_question_mark: bool) -> Optio
     }
     let mut asked = Vec::new();
     for clause in clauses {
-        for part in clause.split(|word| matches!(*word, "and" | "then")) {
-            let Some(verb) = part.iter().find(|word| !listed("lead_ins", word)) else {
+        for part in clause.split(|word| matches!(word.text, "and" | "then")) {
+            let Some(verb) = part.iter().find(|word| !word.is_in("lead_ins")) else {
                 continue;
             };
             let kinds = [
@@ -108,11 +130,11 @@ fn task(clauses: &[Vec<&str>], words: &[&str], has_question_mark: bool) -> Optio
             asked.extend(
                 kinds
                     .iter()
-                    .find(|kind| listed(kind.0, verb))
+                    .find(|kind| verb.is_in(kind.0))
                     .map(|kind| kind.1),
             );
             // In "how does it read and write files", the rest is still the question.
-            if listed("question_words", verb) {
+            if verb.is_in("question_words") {
                 break;
             }
         }
@@ -129,7 +151,7 @@ fn task(clauses: &[Vec<&str>], words: &[&str], has_question_mark: bool) -> Optio
         ];
         words
             .iter()
-            .find_map(|word| kinds.iter().find(|kind| listed(kind.0, word)))
+            .find_map(|word| kinds.iter().find(|kind| word.is_in(kind.0)))
             .map(|kind| kind.1)
     };
     let stated = change.or(asked.first()).copied();
@@ -142,9 +164,9 @@ fn task(clauses: &[Vec<&str>], words: &[&str], has_question_mark: bool) -> Optio
 }
 
 /// Another language needs evidence of its own: a terse English prompt has no common words either.
-fn is_english(words: &[&str]) -> Option<bool> {
-    let count = |section| words.iter().filter(|word| listed(section, word)).count();
-    let letters = || words.iter().flat_map(|word| word.chars());
+fn is_english(words: &[Word]) -> Option<bool> {
+    let count = |section| words.iter().filter(|word| word.is_in(section)).count();
+    let letters = || words.iter().flat_map(|word| word.text.chars());
     let non_latin =
         letters().filter(|&c| c > '\u{036f}' && !('\u{1e00}'..='\u{1eff}').contains(&c));
     let (english, other) = (count("english"), count("other_languages"));

@@ -17,7 +17,7 @@ pub(crate) fn only(text: &str, speaker: Speaker) -> String {
         let target = &mut bytes[start..start + line.len()];
         start += line.len() + 1;
         let trimmed = line.trim();
-        let marks = |mark: &str| trimmed.matches(mark).count() % 2 == 1;
+        let marks = |mark: &str| trimmed.contains(mark) && trimmed.matches(mark).count() % 2 == 1;
         if let Some(mark) = fence {
             fence = fence.filter(|_| !marks(mark));
             target.fill(BLANK);
@@ -88,7 +88,8 @@ fn is_quoted_or_output(line: &str) -> bool {
 
 /// Blanks code spans, quotations, and words that are addresses, paths or identifiers.
 fn blank_inline(line: &str, target: &mut [u8]) {
-    for (open, close) in [("```", "```"), ("`", "`"), ("\"", "\""), ("“", "”")] {
+    let pairs = [("```", "```"), ("`", "`"), ("\"", "\""), ("“", "”")];
+    for (open, close) in pairs.into_iter().filter(|(open, _)| line.contains(open)) {
         let mut from = 0;
         while let Some(start) = line[from..].find(open).map(|at| from + at)
             && let Some(length) = line[start + open.len()..].find(close)
