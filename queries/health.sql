@@ -1,19 +1,33 @@
 -- One row per series and active day: its signals standardised and combined. The score is in
 -- standard deviations of the window's scores, and lower is worse.
-with spreads as (
+with stepped as (
+    select *, signal - lag(signal) over (partition by series, metric order by day) as step
+    from signals
+),
+
+-- Noise is measured from one day to the next, since the spread of the whole window would count
+-- a real change as noise.
+spreads as (
     select
         series as spread_series,
         metric as spread_metric,
         sum(signal) / sum(information) as centre,
-        greatest(coalesce(stddev_samp(signal), 0), max(min_spread)) as spread
-    from signals
+        avg(information) as usual_information,
+        greatest(sqrt(coalesce(avg(step * step), 0) / 2), max(min_spread)) as spread,
+        3 * greatest(coalesce(stddev_samp(signal), 0), max(min_spread)) as cap
+    from stepped
     group by series, metric
 ),
 
 -- A day is centred only as far as it has information, or quiet days would all look alike and bad.
--- Capped, so that one wild day of one metric cannot make a break.
+-- It is capped, so that one wild day of one metric cannot make a break. A metric that is noisy or
+-- rare would show less of the same change, so it counts for less.
 standardised as (
-    select series, day, least(greatest((signal - centre * information) / spread, -3.0), 3.0) as z
+    select
+        series,
+        day,
+        least(greatest(signal - centre * information, 0 - cap), cap) / spread
+            * usual_information * least(full_weight_spread / spread, 1.0) as z
     from signals
     inner join spreads on signals.series = spreads.spread_series and signals.metric = spreads.spread_metric
 ),

@@ -45,5 +45,7 @@ select
     direction * ln((seen + padding) / (expected + padding)) as signal,
     -- From 0 for a day with nothing in it to 1 for a full one.
     expected / (expected + padding) as information,
-    cast(0.05 as double) as min_spread
+    -- The steadiest real metrics vary about this much, so none may count as steadier.
+    cast(0.35 as double) as min_spread,
+    cast(0.35 as double) as full_weight_spread
 from by_day

@@ -51,3 +51,4 @@ select
     cast(sum(api_errors) as bigint) as api_errors
 from counted
 group by day, member, project, task, model, cli_version, effort, is_english, counted_by
+order by day, member, project, task, model, cli_version, effort, is_english, counted_by

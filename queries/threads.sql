@@ -5,4 +5,4 @@ select
     is_subagent as is_aside,
     session_ended as thread_ended,
     session_id as thread_id
-from contexts
+from unique_contexts

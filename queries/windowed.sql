@@ -4,7 +4,7 @@ with described as (
     select
         context_key as described_key, member, session_id, project, model, cli_version, effort, task,
         counted_by, is_english, is_subagent, is_automated
-    from contexts
+    from unique_contexts
 ),
 
 joined as (

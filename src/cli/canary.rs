@@ -18,6 +18,11 @@ use crate::probe::{self, address, duration};
 use crate::render::escape;
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  coalmine canary URL --baseline           Before the deploy
+  coalmine canary URL --release v1.4       After it: watch for three minutes
+  coalmine canary URL --mode http --duration 10m --interval 30")]
 pub(super) struct Args {
     /// The page to watch. Asked for on a terminal if left out
     url: Option<String>,

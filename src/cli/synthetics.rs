@@ -22,6 +22,11 @@ use crate::synthetics::workflow::{self, Source};
 const DAY: Duration = Duration::from_secs(24 * 3600);
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  coalmine synthetics init
+  coalmine synthetics run --config synthetics.yaml
+  coalmine synthetics digest")]
 pub(super) struct Args {
     #[command(subcommand)]
     command: Command,

@@ -35,7 +35,7 @@ impl Tables {
         let mut engine = load::load(&request, &progress)?.engine;
         let (_, days) = cycles::load(&mut engine, &cycle_files, &request.window, None, &progress)?;
         let mut names = Vec::new();
-        if engine.table("contexts")?.height() > 0 {
+        if engine.table("unique_contexts")?.height() > 0 {
             names.extend(OF_SESSIONS);
         } else {
             request.window.require_any(&days, "records")?;

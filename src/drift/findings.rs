@@ -78,7 +78,11 @@ pub(super) fn judge(at: &Circumstances) -> (Vec<Metric>, Vec<Finding>) {
         row.mark = match &finding {
             Some(found) if found.is_worse && found.class == Class::ModelSide => Mark::Red,
             Some(found) if found.is_worse => Mark::Yellow,
-            None if at.is_thin || sides.before.is_none() || sides.after.is_none() => Mark::Untested,
+            None if at.is_thin
+                || (raw.is_none() && (sides.before, sides.after) != (Some(0.0), Some(0.0))) =>
+            {
+                Mark::Untested
+            }
             _ => Mark::Green,
         };
         rows.push(row);

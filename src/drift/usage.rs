@@ -73,7 +73,7 @@ pub(crate) fn usage(dataset: &mut Dataset, by: Grain) -> Result<Usage> {
     })
 }
 
-pub(super) fn rows(engine: &mut Engine, grain: &str) -> Result<Vec<Row>> {
+pub(super) fn rows(engine: &Engine, grain: &str) -> Result<Vec<Row>> {
     let table = engine.table("usage")?;
     let keys = values::<String>(&table, "grain")?
         .into_iter()

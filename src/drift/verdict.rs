@@ -47,7 +47,7 @@ pub(super) fn at_split<'a>(
         (Verdict::ConfirmedRegression, Reason::Regression)
     } else if model_side.len() >= FINDINGS_TO_SUSPECT {
         (Verdict::SuspectedRegression, Reason::Regression)
-    } else if !user_side.is_empty() && user_side.len() >= unexplained {
+    } else if !user_side.is_empty() && (model_side.is_empty() || user_side.len() >= unexplained) {
         (Verdict::Holding, Reason::WorkChanged)
     } else if unexplained == 0
         && metrics

@@ -39,7 +39,7 @@ pub(super) fn weeks(dataset: &mut Dataset, is_english: bool) -> Result<Vec<Week>
         }
     }
     if dataset.logs.is_some() {
-        for row in usage::rows(&mut dataset.engine, "week")? {
+        for row in usage::rows(&dataset.engine, "week")? {
             values
                 .entry(row.key.parse()?)
                 .or_default()

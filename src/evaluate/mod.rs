@@ -119,6 +119,11 @@ fn observe(scenario: Scenario, report: &Report, truth: &Truth) -> Vec<Observatio
             ("found", found, is_found),
             ("CONFIRMED", Target::None, is_confirmed),
             (
+                "INCONCLUSIVE",
+                Target::None,
+                report.verdict == Verdict::Inconclusive,
+            ),
+            (
                 "dated within 3 days, version named",
                 dated,
                 is_dated && is_named,

@@ -15,6 +15,9 @@ use crate::window::Window;
 
 const NAMES_SUGGESTED: usize = 12;
 
+/// Whether a name in the logs is exactly what the user typed.
+type NameTest = fn(&str, &str) -> bool;
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Filter {
     pub project: Option<String>,
@@ -36,7 +39,7 @@ result_row! {
 
 impl Filter {
     pub(super) fn apply_to_logs(&self, engine: &mut Engine, window: &Window) -> Result<()> {
-        let contexts = engine.table("contexts")?;
+        let contexts = engine.table("unique_contexts")?;
         let keys = values::<i64>(&contexts, "context_key")?;
         let kept: KeyMap<bool> = keys.into_iter().zip(self.keeps(&contexts)?).collect();
         let left_out = kept
@@ -61,7 +64,7 @@ impl Filter {
     /// For each row of a frame with `project` and `model` columns, whether it is wanted.
     pub(super) fn keeps(&self, frame: &DataFrame) -> Result<Vec<bool>> {
         let mut keep = vec![true; frame.height()];
-        let tests: [(_, _, fn(&str, &str) -> bool); 2] = [
+        let tests: [(_, _, NameTest); 2] = [
             ("project", &self.project, is_project),
             ("model", &self.model, pricing::is_same_model),
         ];
@@ -87,7 +90,7 @@ fn choose<'a>(
     flag: &str,
     wanted: &str,
     names: &'a [String],
-    is_exactly: fn(&str, &str) -> bool,
+    is_exactly: NameTest,
 ) -> Result<BTreeSet<&'a str>> {
     let known: BTreeSet<_> = names.iter().map(String::as_str).collect();
     let matching = |test: &dyn Fn(&str) -> bool| -> BTreeSet<_> {

@@ -15,8 +15,7 @@ use crate::jsonl::Json;
 const SHORTEST_LINE: usize = 1200;
 /// A progress line names its type before its data, and after at most the envelope.
 const PROGRESS_HEAD: usize = 800;
-const ENVELOPE: [&str; 7] = [
-    "parentUuid",
+const ENVELOPE: [&str; 6] = [
     "isSidechain",
     "uuid",
     "timestamp",
@@ -31,21 +30,22 @@ static NEEDLES: LazyLock<[Finder; 4]> = LazyLock::new(|| {
         r#","toolUseResult":"#,
         r#""type":"progress","data":"#,
         r#""message""#,
-        r#""attachment""#,
+        r#""parentUuid""#,
     ]
     .map(Finder::new)
 });
 
 /// The line before and after its bulky value.
 pub(super) fn cut(line: &[u8]) -> Option<[&[u8]; 2]> {
-    (line.len() >= SHORTEST_LINE).then_some(())?;
-    let [result, progress, message, attachment] = &*NEEDLES;
+    (line.len() >= SHORTEST_LINE && line.starts_with(br#"{"parentUuid":"#)).then_some(())?;
+    let [result, progress, message, parent] = &*NEEDLES;
     let after = |needle: &Finder, text: &[u8]| Some(needle.find(text)? + needle.needle().len());
     let start = after(progress, &line[..PROGRESS_HEAD]).or_else(|| after(result, line))?;
     let end = start + end_of_last_container(line[start..].trim_ascii_end())?;
     let value = &line[start..end];
     let is_container = matches!(value, [b'{', .., b'}'] | [b'[', .., b']']);
-    (is_container && message.find(value).is_none() && attachment.find(value).is_none())
+    // Each record starts with its parent, so a second one means a second record.
+    (is_container && message.find(value).is_none() && parent.find(&line[start..]).is_none())
         .then(|| [&line[..start], &line[end..]])
 }
 
@@ -78,5 +78,104 @@ pub(super) fn is_enough(line: Json) -> bool {
         Some("progress") => is_whole,
         Some("user") => is_whole && only_successes(),
         _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::{Map, Value, json};
+
+    use super::*;
+    use crate::jsonl::{Extract, Parser, Shortcut};
+    use crate::logs::record::Reader;
+    use crate::text::phrases::Phrases;
+
+    static PHRASES: LazyLock<Phrases> = LazyLock::new(|| Phrases::load(None).unwrap());
+
+    /// Everything that is read from a line and later used, and whether it was found whole.
+    fn read(line: &str, shortcut: Option<Shortcut>) -> (Vec<String>, bool) {
+        let (mut reader, mut records) = (Reader::new(&PHRASES), Vec::new());
+        let outcome = Parser::default().line(line.as_bytes(), shortcut, &mut |json| {
+            reader.extract(json, &mut records).unwrap_or(())
+        });
+        (
+            records.iter().map(|record| format!("{record:?}")).collect(),
+            outcome.is_ok(),
+        )
+    }
+
+    fn bulk() -> impl Strategy<Value = Value> {
+        let inner = prop_oneof![
+            Just(json!({"sessionId": "inner", "type": "user"})),
+            Just(json!({"message": {"type": "assistant", "message": {"id": "m", "usage": {}}}})),
+            "[a-z{}\\[\\]\",:\\\\]{0,9}".prop_map(Value::from),
+        ];
+        (inner, any::<bool>()).prop_map(|(inner, is_merged)| match inner {
+            Value::Object(mut fields) if is_merged => {
+                fields.insert("text".into(), "x".repeat(SHORTEST_LINE).into());
+                fields.into()
+            }
+            inner => json!({"text": "x".repeat(SHORTEST_LINE), "inner": inner}),
+        })
+    }
+
+    fn line() -> impl Strategy<Value = String> {
+        let order = Just((1..11).collect::<Vec<usize>>()).prop_shuffle();
+        (bulk(), any::<bool>(), any::<bool>(), "[a-z{}\"\\\\]{1,5}", order).prop_map(|(bulk, is_progress, is_error, cwd, order)| {
+            let result = json!({"content": [{"type": "tool_result", "tool_use_id": "t", "is_error": is_error}]});
+            let fields = [
+                vec![("parentUuid", json!(null))],
+                vec![("isSidechain", json!(true))],
+                vec![("uuid", json!("u"))],
+                vec![("timestamp", json!("2026-03-01T10:00:00Z"))],
+                vec![("sessionId", json!("s"))],
+                vec![("cwd", json!(cwd))],
+                vec![("version", json!("2.1.0"))],
+                vec![("mcpMeta", json!({"a": [1]}))],
+                vec![("entrypoint", json!("sdk-cli"))],
+                if is_progress { vec![] } else { vec![("type", json!("user")), ("message", result)] },
+                if is_progress { vec![("type", json!("progress")), ("data", bulk)] } else { vec![("toolUseResult", bulk)] },
+            ];
+            let ordered = [0].into_iter().chain(order).flat_map(|index| fields[index].clone());
+            Value::Object(Map::from_iter(ordered.map(|(key, value)| (key.to_owned(), value)))).to_string()
+        })
+    }
+
+    #[test]
+    fn both_real_key_orders_take_the_shortcut() {
+        let bulk = format!(
+            r#""toolUseResult":{{"text":"{}"}}"#,
+            "x".repeat(SHORTEST_LINE)
+        );
+        for (line, tail) in [
+            (format!(r#"{{"parentUuid":null,{bulk}}}"#), "}"),
+            (
+                format!(r#"{{"parentUuid":null,{bulk},"cwd":"}}"}}"#),
+                r#","cwd":"}"}"#,
+            ),
+        ] {
+            assert_eq!(
+                cut(line.as_bytes()),
+                Some([br#"{"parentUuid":null,"toolUseResult":"#, tail.as_bytes()])
+            );
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(1500))]
+
+        #[test]
+        fn a_whole_line_reads_the_same_either_way(line in line()) {
+            prop_assert_eq!(read(&line, Reader::SHORTCUT), read(&line, None));
+        }
+
+        #[test]
+        fn a_record_after_a_fragment_reads_the_same_either_way(
+            first in line(), second in line(), at in any::<prop::sample::Index>(),
+        ) {
+            let joined = format!("{}{second}", &first[..=at.index(first.len())]);
+            prop_assert_eq!(read(&joined, Reader::SHORTCUT).0, read(&joined, None).0);
+        }
     }
 }

@@ -12,6 +12,7 @@ use crate::text::phrases::{Match, Phrases, Speaker};
 /// Far above any context window, and low enough that sums cannot overflow.
 const MAX_TOKENS: f64 = 1e12;
 
+#[derive(Debug)]
 pub(super) struct ResponseLine {
     pub message_key: i64,
     pub request_key: Option<i64>,
@@ -28,6 +29,7 @@ pub(super) struct ResponseLine {
 }
 
 /// `key` is the same when a line is written twice.
+#[derive(Debug)]
 pub(super) enum Block {
     Thinking {
         key: i64,

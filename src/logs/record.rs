@@ -11,12 +11,13 @@ use crate::jsonl::{Damage, Extract, Json, Shortcut};
 use crate::text::phrases::{Match, Phrases, Speaker};
 use crate::text::prompt::{self, Reading};
 
+#[derive(Debug)]
 pub(super) struct Record {
     pub envelope: Envelope,
     pub body: Body,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(super) struct Envelope {
     pub session_id: Option<Name>,
     pub cwd: Option<Name>,
@@ -30,6 +31,7 @@ pub(super) struct Envelope {
     pub is_from_sdk: bool,
 }
 
+#[derive(Debug)]
 pub(super) enum Body {
     Response(Box<ResponseLine>),
     ApiError,
@@ -45,6 +47,7 @@ pub(super) enum Body {
     Other,
 }
 
+#[derive(Debug)]
 pub(super) struct TypedPrompt {
     pub key: i64,
     pub text_key: i64,

@@ -11,6 +11,7 @@ const REJECTION_OPENING: &str = "The user doesn't want to";
 /// The harness's own notices are short. In a command's long output, "Cancelled" is just a word.
 const NOTICE_BYTES: usize = 300;
 
+#[derive(Debug)]
 pub(super) struct ToolUse {
     pub key: i64,
     pub tool: Name,
@@ -18,6 +19,7 @@ pub(super) struct ToolUse {
     pub files: Vec<(Access, Option<i64>)>,
 }
 
+#[derive(Debug)]
 pub(super) struct ToolResult {
     pub tool_call_key: i64,
     pub outcome: Outcome,

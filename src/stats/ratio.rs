@@ -48,9 +48,13 @@ impl Table {
         self.exposure[usize::from(count.is_after)] += count.exposure * weight;
     }
 
+    fn size(&self) -> f64 {
+        self.events[0] + self.events[1] + self.exposure[0] + self.exposure[1]
+    }
+
     /// This stratum's share of the estimate's numerator and denominator.
     fn terms(&self) -> [f64; 2] {
-        let size = self.events[0] + self.events[1] + self.exposure[0] + self.exposure[1];
+        let size = self.size();
         let term = |side: usize| (self.events[side] * self.exposure[1 - side] / size).max(0.0);
         if size > 1e-9 {
             [term(1), term(0)]
@@ -97,12 +101,8 @@ pub(crate) fn compare(counts: &[Count], weights: &[f64]) -> Option<Change> {
     }
 
     let half_events = [0, 1].map(|side| HALF_EVENT * weighted.exposure[side] / raw.exposure[side]);
-    let least = Table {
-        events: [0, 1].map(|side| weighted.events[side].max(half_events[side])),
-        ..weighted
-    };
     let floors =
-        [1, 0].map(|side| least.terms()[1 - side] * half_events[side] / least.events[side]);
+        [1, 0].map(|side| half_events[side] * weighted.exposure[1 - side] / weighted.size());
     let estimate = |terms: [f64; 2]| {
         let [top, bottom] = match terms.map(|term| term > 1e-9) {
             [true, true] => terms,

@@ -48,6 +48,7 @@ pub(crate) const QUERIES: &[(&str, &str)] = embed![
     threads,
     tool_calls,
     tool_mix,
+    unique_contexts,
     unique_events,
     unique_prompts,
     unique_responses,

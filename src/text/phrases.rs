@@ -197,12 +197,11 @@ impl Rule {
         let joins_after = self.phrase.ends_with(is_word) && after.starts_with(is_word);
         let lead = before.trim_end_matches([' ', '*', '_', '-']);
         let tail = after.trim_start_matches([' ', '*']);
-        !(joins_before || joins_after)
-            && (!self.starts_sentence
-                || lead.is_empty()
-                || lead.ends_with(['.', '!', '?', ':', '\n', '—']))
-            && (!self.ends_clause || !tail.starts_with(is_word))
-            && (self.list != List::PrematureStops || after.trim_end().len() <= ENDING_BYTES)
+        let is_mid_sentence = !lead.is_empty() && !lead.ends_with(['.', '!', '?', ':', '\n', '—']);
+        let is_misplaced = (self.starts_sentence && is_mid_sentence)
+            || (self.ends_clause && tail.starts_with(is_word))
+            || (self.list == List::PrematureStops && after.trim_end().len() > ENDING_BYTES);
+        !(joins_before || joins_after || is_misplaced)
     }
 }
 

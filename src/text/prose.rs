@@ -102,7 +102,11 @@ fn blank_inline(line: &str, target: &mut [u8]) {
     for word in line.split(' ') {
         let core = word.trim_matches(|c: char| !c.is_alphanumeric());
         let is_dotted = core.contains('.') && !core.contains("..");
-        if is_dotted || core.contains(['/', '\\', '=', '@', '(']) || word.starts_with("--") {
+        if is_dotted
+            || core.contains('(')
+            || word.contains(['/', '\\', '=', '@'])
+            || word.starts_with("--")
+        {
             let end = word.trim_end_matches(['.', ',', '!', '?']).len();
             target[start..start + end].fill(BLANK);
         }

@@ -1,0 +1,83 @@
+//! Real logs, which are not in this repository. `SESSION_LOGS` names the folder that holds
+//! `solo/`, `mixed/` and `expected.json`.
+
+use serde_json::Value;
+
+use super::json;
+use crate::support::Sandbox;
+
+fn folder() -> String {
+    std::env::var("SESSION_LOGS").expect("SESSION_LOGS is set by .ci/run")
+}
+
+#[test]
+#[ignore = "needs the reference logs; run by .ci/run"]
+fn totals_match_the_reference() {
+    let expected: Value = std::fs::read_to_string(format!("{}/expected.json", folder()))
+        .unwrap()
+        .parse()
+        .unwrap();
+    for name in ["solo", "mixed"] {
+        let (sandbox, path, expected) = (
+            Sandbox::new(),
+            format!("{}/{name}", folder()),
+            &expected[name],
+        );
+        let found = json(&sandbox, &format!("usage {path}"))["totals"].take();
+        for key in [
+            "responses",
+            "tool_calls",
+            "input_tokens",
+            "output_tokens",
+            "cache_write_tokens",
+            "cache_read_tokens",
+        ] {
+            assert_eq!(found[key], expected[key], "{name} {key}");
+        }
+        let [cost, prompts] = ["cost_usd", "prompts"]
+            .map(|key| [&found, expected].map(|totals| totals[key].as_f64().unwrap()));
+        assert!(
+            (cost[0] - cost[1]).abs() <= 0.005 && (prompts[0] / prompts[1] - 1.0).abs() <= 0.02,
+            "{found}"
+        );
+        let tools = sandbox
+            .run([
+                "sql",
+                "select tool, count(*) as calls from tool_calls group by tool",
+                &path,
+                "--json",
+            ])
+            .exits(0)
+            .json();
+        for (tool, calls) in expected["tool_calls_by_name"].as_object().unwrap() {
+            let row = tools["rows"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .find(|row| row["tool"] == **tool);
+            assert_eq!(&row.unwrap()["calls"], calls, "{name} {tool}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the reference logs; run by .ci/run"]
+fn changes_in_recording_are_not_drift_and_the_archive_is_small() {
+    let sandbox = Sandbox::new();
+    let report = json(
+        &sandbox,
+        &format!("report {}/solo --window all --archive a", folder()),
+    );
+    assert_eq!(report["verdict"], "HOLDING");
+    let listed: Vec<_> = report["recording_changes"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|change| change["id"].as_str().unwrap())
+        .collect();
+    assert!(
+        listed.contains(&"thinking_redaction_rate") && listed.contains(&"unfinished_output_share")
+    );
+    let logs_bytes = 196_000_000;
+    assert!(json(&sandbox, "archive a")["bytes"].as_u64().unwrap() < logs_bytes / 50);
+}

@@ -1,0 +1,172 @@
+//! Verdicts on histories whose truth is known.
+
+use serde_json::{Value, json};
+
+use super::log::{LONG_PROMPT, Log, text};
+use super::{json, twenty_days};
+use crate::support::Sandbox;
+
+/// A session that is worse on three metrics when `is_bad`, and never quite the same two days running.
+pub fn session(log: &mut Log, day: u32, is_bad: bool) {
+    log.user(LONG_PROMPT);
+    for file in 0..if is_bad { 2 } else { 12 } + day * 7 % 3 {
+        log.call("Read", &format!("{file}.rs"));
+    }
+    for edit in 0..6 {
+        log.call(
+            "Edit",
+            if edit < if is_bad { 4 } else { day % 2 } {
+                "unread.rs"
+            } else {
+                "0.rs"
+            },
+        );
+    }
+    log.reply(text(&"Oh wait. ".repeat(if is_bad {
+        4
+    } else {
+        day as usize % 2
+    })));
+}
+
+fn classes(report: &Value) -> Vec<&str> {
+    let findings = report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|finding| finding["is_worse"] == true);
+    findings
+        .map(|finding| finding["class"].as_str().unwrap())
+        .collect()
+}
+
+#[test]
+fn a_regression_is_confirmed_only_when_a_version_comes_with_it() {
+    for (version, verdict, confirmed_exit) in [
+        ("2.1.51", "CONFIRMED REGRESSION", 1),
+        ("2.1.50", "SUSPECTED REGRESSION", 0),
+    ] {
+        let sandbox = twenty_days(|log, day| {
+            log.defaults = json!({"version": if day > 10 { version } else { "2.1.50" }});
+            session(log, day, day > 10);
+        });
+        let report = json(&sandbox, "report logs --window all");
+        assert_eq!(
+            (&report["verdict"], &report["inflection"]["date"]),
+            (&json!(verdict), &json!("2026-03-11"))
+        );
+        assert_eq!(classes(&report), ["model-side"; 3]);
+        let named = report["findings"][0]["coincides_with"][0]["to"].as_str();
+        assert_eq!(named, (confirmed_exit == 1).then_some(version));
+        sandbox
+            .run("report logs --window all --fail-on suspected".split(' '))
+            .exits(1);
+        sandbox
+            .run("report logs --window all --fail-on confirmed".split(' '))
+            .exits(confirmed_exit);
+    }
+}
+
+#[test]
+fn a_move_to_a_harder_project_is_the_users_and_with_no_overlap_nobodys() {
+    for (overlap, verdict, class) in [
+        (true, "HOLDING", "user-side"),
+        (false, "INCONCLUSIVE", "ambiguous"),
+    ] {
+        let sandbox = twenty_days(|log, day| {
+            log.defaults = json!({"cwd": if day > 10 { "/work/hard" } else { "/work/shop" }});
+            (0..8).for_each(|_| session(log, day, day > 10));
+        });
+        for day in (11..=20).filter(|_| overlap) {
+            let mut log = Log::new(&format!("old{day}"));
+            session(log.on(&format!("2026-03-{day}")), day, false);
+            sandbox.write(format!("logs/old{day}.jsonl"), log.text());
+        }
+        let report = json(&sandbox, "report logs --window all");
+        assert_eq!(
+            (report["verdict"].as_str().unwrap(), classes(&report)),
+            (verdict, vec![class; 3])
+        );
+    }
+}
+
+#[test]
+fn holding_says_what_it_could_have_shown_and_a_given_date_is_used() {
+    let sandbox = twenty_days(|log, day| session(log, day, false));
+    let run = sandbox
+        .run("report logs --window all --split 20260308".split(' '))
+        .exits(0);
+    let summary = run.stdout.replace('\n', " ");
+    assert!(
+        summary.starts_with("HOLDING")
+            && summary.contains("At 2026-03-08")
+            && summary.contains("could have shown are Read:Edit −"),
+        "{summary}"
+    );
+}
+
+#[test]
+fn a_recovered_regression_keeps_its_verdict_and_does_not_fail_a_build() {
+    let sandbox = twenty_days(|log, day| session(log, day, (8..=14).contains(&day)));
+    let report = json(
+        &sandbox,
+        "report logs --window all --fail-on suspected --render-md r.md",
+    );
+    let found = [
+        &report["verdict"],
+        &report["inflection"]["date"],
+        &report["recovered_on"],
+    ];
+    assert_eq!(found, ["SUSPECTED REGRESSION", "2026-03-08", "2026-03-15"]);
+    assert!(
+        sandbox
+            .read("r.md")
+            .contains("SUSPECTED REGRESSION (recovered)")
+    );
+}
+
+#[test]
+fn the_same_logs_always_give_the_same_report_and_the_simulators_totals() {
+    let sandbox = Sandbox::new();
+    let truth = sandbox
+        .run("dev simulate --out sim --scale 0.1".split(' '))
+        .exits(0)
+        .json();
+    let [one, other] = [(); 2].map(|()| json(&sandbox, "report sim --window all"));
+    assert_eq!(one, other);
+    for (name, total) in truth["totals"].as_object().unwrap() {
+        assert_eq!(&one["coverage"]["logs"]["totals"][name], total, "{name}");
+    }
+}
+
+/// The rows of `dev evaluate`. A few histories cannot show a rate; `docs/method.md` has the full run.
+fn evaluate(arguments: &str) -> Vec<String> {
+    let run = Sandbox::new().run(format!("dev evaluate {arguments}").split(' '));
+    run.stdout.lines().skip(2).map(str::to_owned).collect()
+}
+
+#[test]
+fn a_slice_of_the_evaluation_raises_no_false_alarm() {
+    let rows = evaluate(
+        "--histories 2 --scenario steady correlated new-project new-tasks recording delegation quieter improvement",
+    );
+    assert_eq!(
+        rows.iter()
+            .filter(|row| row.contains("| regression verdict 0.0%"))
+            .count(),
+        8,
+        "{rows:#?}"
+    );
+}
+
+#[test]
+fn a_slice_of_the_evaluation_finds_the_published_regression() {
+    let rows = evaluate("--histories 3 --scenario regression recovery");
+    assert_eq!(
+        rows.iter()
+            .filter(|row| row.contains("| found 100.0%"))
+            .count(),
+        2,
+        "{rows:#?}"
+    );
+}

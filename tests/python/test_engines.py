@@ -1,0 +1,117 @@
+"""The files in queries/ give the same rows on other engines, and exports open in them."""
+
+import os
+import subprocess
+import sys
+
+import duckdb
+import pandas as pd
+import pytest
+from conftest import ROOT
+
+QUERIES = {path.stem: path.read_text() for path in (ROOT / "queries").glob("*.sql")}
+# In the probe tables these hold the results of probe_signals and probe_active_days.
+STOOD_IN_FOR = {"signals", "active_days"}
+
+
+@pytest.fixture(scope="module")
+def dumps(coalmine, demo, real_logs, cycles, tmp_path_factory):
+    """Folders of every input and result, each with the queries to check on it."""
+    found = []
+    for arguments in [[demo], [real_logs / "mixed"], ["--cycles", cycles]]:
+        folder = tmp_path_factory.mktemp("tables")
+        coalmine("dev", "tables", "--out", folder, *arguments)
+        names = {path.stem for path in folder.iterdir()} & QUERIES.keys()
+        found.append((folder, names - STOOD_IN_FOR if "--cycles" in arguments else names))
+    assert set().union(*(names for _, names in found)) == QUERIES.keys()
+    return found
+
+
+def assert_same_rows(name, found, expected):
+    assert list(found.columns) == list(expected.columns), name
+    assert len(found) == len(expected), name
+    exact = [column for column in expected if expected[column].dtype.kind != "f"]
+    found, expected = (
+        frame.sort_values(exact + [column for column in frame if column not in exact])
+        for frame in (found, expected)
+    )
+    pd.testing.assert_frame_equal(
+        found.reset_index(drop=True),
+        expected.reset_index(drop=True),
+        check_dtype=False,
+        rtol=1e-9,
+        atol=2e-6,
+        obj=name,
+    )
+
+
+def test_duckdb_gives_the_same_rows(dumps):
+    for folder, names in dumps:
+        database = duckdb.connect()
+        for path in folder.iterdir():
+            database.read_parquet(str(path)).create_view(path.stem)
+        for name in sorted(names):
+            assert_same_rows(name, database.sql(QUERIES[name]).df(), database.view(name).df())
+
+
+def test_exports_have_the_totals_of_usage(coalmine, real_logs, tmp_path):
+    logs = real_logs / "solo"
+    totals = coalmine("usage", logs, "--json")["totals"]
+    readers = {
+        "parquet": [pd.read_parquet, lambda path: duckdb.read_parquet(str(path)).df()],
+        "csv": [pd.read_csv, lambda path: duckdb.read_csv(str(path)).df()],
+        "arrow": [pd.read_feather],
+    }
+    for ending, reads in readers.items():
+        coalmine("export", logs, "--out", tmp_path, "--format", ending)
+        for read in reads:
+            for table in ["responses", "tool_calls", "prompts"]:
+                assert len(read(tmp_path / f"{table}.{ending}")) == totals[table]
+            responses = read(tmp_path / f"responses.{ending}")
+            for column in [name for name in totals if name.endswith(("_tokens", "_usd"))]:
+                assert responses[column].sum() == pytest.approx(totals[column], abs=1e-6)
+
+
+def test_the_notebook_draws_its_trend(coalmine, demo, tmp_path):
+    coalmine("export", demo, "--out", tmp_path)
+    notebook = ROOT / "examples/trend.ipynb"
+    executed = subprocess.check_output(
+        [sys.executable, "-m", "nbconvert", "--to", "notebook", "--execute", "--stdout", notebook],
+        env=os.environ | {"COALMINE_EXPORT": str(tmp_path)},
+    )
+    assert b"image/png" in executed
+
+
+@pytest.mark.spark
+def test_spark_gives_the_same_rows(dumps, tmp_path):
+    from pyspark.sql import SparkSession
+
+    builder = SparkSession.builder.master("local[2]").config("spark.sql.shuffle.partitions", "2")
+    spark = builder.config("spark.sql.session.timeZone", "UTC").getOrCreate()
+    for folder, names in dumps:
+        for path in folder.iterdir():
+            spark.read.parquet(str(path)).createOrReplaceTempView(path.stem)
+        for name in sorted(names):
+            result = tmp_path / folder.name / name
+            spark.sql(QUERIES[name]).write.parquet(str(result))
+            found, expected = (
+                duckdb.read_parquet(str(path)).df()
+                for path in (result / "*.parquet", folder / f"{name}.parquet")
+            )
+            for column in expected.select_dtypes("datetimetz"):
+                found[column] = pd.to_datetime(found[column], utc=True)
+                expected[column] = pd.to_datetime(expected[column], utc=True)
+            assert_same_rows(name, found, expected)
+
+
+@pytest.mark.spark
+def test_the_spark_job_gives_the_same_verdict_from_overlapping_exports(coalmine, demo, tmp_path):
+    whole = coalmine("report", demo, "--window", "all", "--json")
+    days = [day["day"] for day in whole["health"]]
+    coalmine("export", demo, "--until", days[30], "--out", tmp_path / "early")
+    coalmine("export", demo, "--since", days[20], "--out", tmp_path / "late")
+    job = [sys.executable, ROOT / "examples/spark_sums.py", "early", "late", "--out", "out"]
+    subprocess.run(job, cwd=tmp_path, check=True)
+    summed = coalmine("report", "--aggregates", tmp_path / "out", "--window", "all", "--json")
+    for key in ["verdict", "inflection", "metrics", "findings"]:
+        assert summed[key] == whole[key]
