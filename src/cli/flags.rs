@@ -59,8 +59,14 @@ pub(super) fn today(zone: Tz) -> NaiveDate {
 }
 
 fn system_zone() -> Tz {
-    let from_variable =
-        || window::parse_zone(std::env::var("TZ").ok()?.trim_start_matches(':')).ok();
+    let from_variable = || {
+        let name = std::env::var("TZ")
+            .ok()
+            .filter(|name| !name.is_empty() && !name.ends_with("localtime"))?;
+        let zone = window::parse_zone(name.trim_start_matches(':'));
+        zone.inspect_err(|error| super::output::warn(format_args!("TZ is ignored: {error}")))
+            .ok()
+    };
     let from_system = || window::parse_zone(&iana_time_zone::get_timezone().ok()?).ok();
     from_variable()
         .or_else(from_system)

@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 use super::flags::LogArgs;
 use super::tables::{self, Tables};
 use super::{Outcome, output};
+use crate::columns::column;
 use crate::drift::result::SCHEMA_VERSION;
 use crate::render::table;
 use crate::tables::{engine, export, parquet};
@@ -89,8 +90,29 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
             known.join(", ")
         )
     })?;
-    print(&result, if args.json { Format::Json } else { args.format })?;
+    print(
+        &with_signed_counts(&result)?,
+        if args.json { Format::Json } else { args.format },
+    )?;
     Ok(Outcome::Clear)
+}
+
+/// Polars counts in unsigned 32 bits, so `1 - count(*)` wraps. No real count gets near 2 billion,
+/// so read as signed the result is right again.
+fn with_signed_counts(result: &DataFrame) -> Result<DataFrame> {
+    let mut signed = result.clone();
+    for counts in result
+        .columns()
+        .iter()
+        .filter_map(|column| column.u32().ok())
+    {
+        let values: Vec<_> = counts
+            .iter()
+            .map(|count| count.map(u32::cast_signed))
+            .collect();
+        signed.with_column(column(counts.name(), values.iter())?)?;
+    }
+    Ok(signed)
 }
 
 fn print(result: &DataFrame, format: Format) -> Result<()> {

@@ -8,9 +8,10 @@ use serde::Serialize;
 
 use super::hits::Hits;
 use super::metrics::{METRICS, THINKING_LENGTH, THINKING_REDACTION_RATE};
+use super::naming::Naming;
 use super::timeline::Split;
 use super::totals::Totals;
-use super::work::{Cell, Naming};
+use super::work::Cell;
 use crate::columns::result_row;
 use crate::load::Dataset;
 use crate::text::phrases::List;
@@ -93,6 +94,7 @@ result_row! {
         reasoning_loops: i64,
         interrupts: i64,
         cost_usd: f64,
+        cost_complete: bool,
     }
 }
 

@@ -11,6 +11,7 @@ use crate::columns::{input_row, result_row};
 use crate::stats::false_discovery_rates;
 use crate::stats::ratio::{self, Change, Count};
 use crate::tables::engine::Engine;
+use crate::text::prompt::Task;
 
 /// The variance of a day's true rate, as a share of its square. With it, a day's weight levels off
 /// at a few events, so that one very busy day cannot outvote the rest.
@@ -37,6 +38,14 @@ result_row! {
     }
 }
 
+/// What every comparison in a report shares.
+#[derive(Clone, Copy)]
+pub(super) struct Ground<'a> {
+    pub timeline: &'a Timeline,
+    /// Whether prompts of no known kind can be compared with each other.
+    pub trusts_other_tasks: bool,
+}
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Sides {
     /// The one basis that the figures here are on.
@@ -55,11 +64,11 @@ pub(super) type Comparison = BTreeMap<String, Sides>;
 /// One comparison for each of the timeline's splits.
 pub(super) fn at_splits(
     engine: &mut Engine,
-    timeline: &Timeline,
+    ground: Ground,
     days: &BTreeSet<NaiveDate>,
 ) -> Result<Vec<Comparison>> {
     let mut periods = Vec::new();
-    for (comparison, split) in (0..).zip(&timeline.splits) {
+    for (comparison, split) in (0..).zip(&ground.timeline.splits) {
         let sided = |&period_day| {
             Some(PeriodDay {
                 comparison,
@@ -70,15 +79,15 @@ pub(super) fn at_splits(
         periods.extend(days.iter().filter_map(sided));
     }
     engine.set_rows("periods", &periods)?;
-    read(engine, "comparison", timeline.splits.len(), timeline)
+    read(engine, "comparison", ground.timeline.splits.len(), ground)
 }
 
 /// Reads a table that has a row for each comparison, metric, basis, kind of work, day and side.
 pub(super) fn read(
-    engine: &mut Engine,
+    engine: &Engine,
     table: &str,
     count: usize,
-    timeline: &Timeline,
+    ground: Ground,
 ) -> Result<Vec<Comparison>> {
     let rows: Vec<Row> = engine.rows(table)?;
     let mut groups: HashMap<_, Vec<&Row>> = HashMap::new();
@@ -90,12 +99,12 @@ pub(super) fn read(
     }
     let mut comparisons = vec![Comparison::new(); count];
     for ((index, metric), rows) in groups {
-        comparisons[index].insert(metric.clone(), sides(rows, timeline));
+        comparisons[index].insert(metric.clone(), sides(rows, ground));
     }
     Ok(comparisons)
 }
 
-fn sides(mut rows: Vec<&Row>, timeline: &Timeline) -> Sides {
+fn sides(mut rows: Vec<&Row>, ground: Ground) -> Sides {
     // Numerator and denominator, before and after.
     let mut bases: BTreeMap<&str, [[f64; 2]; 2]> = BTreeMap::new();
     for row in &rows {
@@ -138,7 +147,10 @@ fn sides(mut rows: Vec<&Row>, timeline: &Timeline) -> Sides {
             exposure: row.denominator,
         });
     }
-    let sizes: Vec<_> = days.iter().map(|&day| timeline.weight_of(day)).collect();
+    let sizes: Vec<_> = days
+        .iter()
+        .map(|&day| ground.timeline.weight_of(day))
+        .collect();
     let scarcer = (sums[0][0] + sums[1][0]).min(sums[0][1] + sums[1][1]);
     let events_per_size = scarcer / sizes.iter().sum::<f64>();
     let weight = |size: &f64| 1.0 / (1.0 + DAY_TO_DAY_VARIANCE * events_per_size * size);
@@ -149,6 +161,15 @@ fn sides(mut rows: Vec<&Row>, timeline: &Timeline) -> Sides {
             ..count
         })
         .collect();
+    let is_untrusted = |work: &str| {
+        !ground.trusts_other_tasks && work.rsplit('|').next() == Some(Task::Other.name())
+    };
+    let untrusted: BTreeSet<_> = strata
+        .iter()
+        .filter(|(work, _)| is_untrusted(work))
+        .map(|(_, &stratum)| stratum)
+        .collect();
+    counts.retain(|count| !untrusted.contains(&count.stratum));
     let [before, after] =
         sums.map(|[numerator, denominator]| (denominator > 0.0).then(|| numerator / denominator));
     Sides {

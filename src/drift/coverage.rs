@@ -4,10 +4,11 @@ use anyhow::Result;
 use chrono::NaiveDate;
 use serde::Serialize;
 
+use super::naming::Naming;
 use super::timeline::Timeline;
 use super::totals::Totals;
 use super::usage::{self, Amounts};
-use super::work::{Cell, Naming};
+use super::work::Cell;
 use crate::columns::values;
 use crate::load::{Dataset, Intake};
 use crate::text::redact::redact;
@@ -108,21 +109,21 @@ pub(super) fn coverage(
     let sum = |pick: fn(&Cell) -> i64| cells.iter().map(pick).sum::<i64>();
     let sessions = sum(|cell| cell.sessions);
     let (projects, people) = naming.counts();
-    let project_filter = dataset.filter.project.as_deref();
+    let shown = |name: &str| {
+        if naming.is_anonymous {
+            "(not shown)".into()
+        } else {
+            redact(name)
+        }
+    };
     Ok(Coverage {
         timezone: dataset.window.zone.name(),
         since: dataset.window.first,
         until: dataset.window.last,
         first_day: timeline.days.first().copied(),
         last_day: timeline.days.last().copied(),
-        project_filter: project_filter.map(|name| {
-            if naming.is_anonymous {
-                "(not shown)".into()
-            } else {
-                redact(name)
-            }
-        }),
-        model_filter: dataset.filter.model.as_deref().map(redact),
+        project_filter: dataset.filter.project.as_deref().map(shown),
+        model_filter: dataset.filter.model.as_deref().map(shown),
         includes_agents: dataset.scope.include_agents,
         min_user_words: dataset.scope.min_user_words,
         active_days: timeline.days.len(),

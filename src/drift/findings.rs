@@ -14,6 +14,9 @@ pub(super) const FALSE_DISCOVERY_RATE: f64 = 0.10;
 /// At a date that was searched for but did not pass as a break, metrics look more different than
 /// they are, because the search picked the date where they differ most.
 const FALSE_DISCOVERY_RATE_WITHOUT_BREAK: f64 = 0.005;
+/// When the mix of work is seen to move metrics, the break is no evidence about the model, and
+/// the like-for-like tests have to carry the verdict alone.
+const FALSE_DISCOVERY_RATE_AMID_NEW_WORK: f64 = 0.025;
 /// A cause explains a change if less than this share of the change is left without it.
 const LEFT_UNEXPLAINED: f64 = 0.5;
 /// Longer prompts hit more phrases. From this ratio of lengths, that may be all that changed.
@@ -62,13 +65,25 @@ pub(super) fn judge(at: &Circumstances) -> (Vec<Metric>, Vec<Finding>) {
             .zip(family(true))
             .map(|(judged, context)| judged.or(context))
     };
-    let tests = estimates(|sides| sides.raw).zip(estimates(|sides| sides.like_for_like));
+    let tests: Vec<_> = estimates(|sides| sides.raw)
+        .zip(estimates(|sides| sides.like_for_like))
+        .collect();
+    let is_moved_by_mix =
+        |(metric, (raw, like)): (&Definition, &(Option<Estimate>, Option<Estimate>))| {
+            raw.is_some_and(|raw| {
+                metric.is_scored
+                    && is_clear(metric, &raw, FALSE_DISCOVERY_RATE)
+                    && is_mostly_mix(&raw, like.as_ref(), at)
+            })
+        };
+    let is_amid_new_work = METRICS.iter().zip(&tests).any(is_moved_by_mix);
 
     let (mut rows, mut findings) = (Vec::new(), Vec::new());
     for ((metric, sides), (raw, like_for_like)) in METRICS.iter().zip(&all).zip(tests) {
         let mut row = describe(metric, sides, at, is_readable(metric));
         (row.raw, row.like_for_like) = (raw.map(|raw| exact_at_zero(raw, sides)), like_for_like);
-        let mut finding = raw.and_then(|raw| classify(metric, &raw, like_for_like.as_ref(), at));
+        let mut finding = raw
+            .and_then(|raw| classify(metric, &raw, like_for_like.as_ref(), at, is_amid_new_work));
         if finding.is_some()
             && metric.id == metrics::READ_EDIT_RATIO
             && reads_moved_to_subagents(sides, at.comparison)
@@ -90,6 +105,15 @@ pub(super) fn judge(at: &Circumstances) -> (Vec<Metric>, Vec<Finding>) {
     }
     findings.sort_by_key(|found| (!found.is_worse, found.class));
     (rows, findings)
+}
+
+pub(super) fn most_sensitive(metrics: &[Metric]) -> Vec<&'static str> {
+    let scored = metrics.iter().filter(|metric| metric.is_scored);
+    let mut sizes: Vec<_> = scored
+        .filter_map(|metric| Some((metric.detectable_change?.ln_1p().abs(), metric.id)))
+        .collect();
+    sizes.sort_by(|a, b| a.0.total_cmp(&b.0));
+    sizes.into_iter().map(|(_, id)| id).collect()
 }
 
 /// The estimate stands half an event in for none, but the table shows the figures as they are.
@@ -157,11 +181,20 @@ fn describe(
     }
 }
 
+fn share_left(raw: &Estimate, like: &Estimate) -> f64 {
+    like.change.ln_1p() / raw.change.ln_1p()
+}
+
+fn is_mostly_mix(raw: &Estimate, like: Option<&Estimate>, at: &Circumstances) -> bool {
+    at.has_work_shifted && like.is_some_and(|like| share_left(raw, like) < LEFT_UNEXPLAINED)
+}
+
 fn classify(
     metric: &'static Definition,
     raw: &Estimate,
     like: Option<&Estimate>,
     at: &Circumstances,
+    is_amid_new_work: bool,
 ) -> Option<Finding> {
     let inflection = &at
         .split
@@ -173,12 +206,17 @@ fn classify(
     } else {
         FALSE_DISCOVERY_RATE_WITHOUT_BREAK
     };
-    let share_left = like.map(|like| like.change.ln_1p() / raw.change.ln_1p());
-    let holds = like.is_some_and(|like| is_clear(metric, like, rate)) && share_left > Some(0.0);
+    let like_rate = if is_amid_new_work {
+        rate.min(FALSE_DISCOVERY_RATE_AMID_NEW_WORK)
+    } else {
+        rate
+    };
+    let holds =
+        like.is_some_and(|like| is_clear(metric, like, like_rate) && share_left(raw, like) > 0.0);
     if !holds && !is_clear(metric, raw, rate) {
         return None;
     }
-    let is_mostly_mix = at.has_work_shifted && share_left < Some(LEFT_UNEXPLAINED);
+    let is_mostly_mix = is_mostly_mix(raw, like, at);
     let (class, evidence) = match like {
         _ if metric.id == metrics::FRUSTRATION_RATE && prompt_length_moved(raw, at.comparison) => {
             (Class::UserSide, Evidence::PromptsChanged)

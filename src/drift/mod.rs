@@ -8,6 +8,7 @@ mod findings;
 pub(crate) mod history;
 pub(crate) mod hits;
 pub(crate) mod metrics;
+mod naming;
 mod recording;
 pub(crate) mod result;
 mod timeline;
@@ -24,14 +25,16 @@ use chrono::NaiveDate;
 use crate::columns::{input_row, values};
 use crate::load::Dataset;
 use crate::tables::engine::Engine;
-use compare::Comparison;
+use crate::tables::inputs;
+use compare::{Comparison, Ground};
 use findings::Circumstances;
+use naming::Naming;
 pub use result::Verdict;
 use result::{Report, SCHEMA_VERSION};
 use timeline::{Outcome, Timeline};
 use totals::Totals;
 use versions::Versions;
-use work::{Cell, Naming};
+use work::Cell;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Options {
@@ -66,16 +69,12 @@ fn set_metrics(engine: &mut Engine, cells: &[Cell]) -> Result<bool> {
 }
 
 pub(crate) fn analyse(dataset: &mut Dataset, options: Options) -> Result<Report> {
+    if options.is_anonymous {
+        naming::hide_custom_models(dataset)?;
+    }
     let engine = &mut dataset.engine;
     if dataset.logs.is_some() {
-        engine.prepare(&[
-            "unique_responses",
-            "unique_tool_calls",
-            "unique_prompts",
-            "unique_events",
-        ]);
-        engine.forget("logged_responses");
-        engine.forget("logged_tool_calls");
+        inputs::deduplicate(engine)?;
         engine.prepare(&[
             "daily_metrics",
             "usage",
@@ -96,9 +95,17 @@ pub(crate) fn analyse(dataset: &mut Dataset, options: Options) -> Result<Report>
     let days = values(&engine.table("cells")?, "day")?
         .into_iter()
         .collect();
-    let comparisons = compare::at_splits(engine, &timeline, &days)?;
+    let is_upended = timeline
+        .splits
+        .iter()
+        .any(|split| work::has_task_mix_upended(&cells, split));
+    let ground = Ground {
+        timeline: &timeline,
+        trusts_other_tasks: !is_upended,
+    };
+    let comparisons = compare::at_splits(engine, ground, &days)?;
     let versions = Versions::new(&cells, &timeline);
-    let mut pairs = versions.compare(engine)?;
+    let mut pairs = versions.compare(engine, ground)?;
     let naming = Naming::new(&cells, options.is_anonymous);
     let coverage = coverage::coverage(dataset, &cells, &timeline, &totals, &naming)?;
     let is_thin = coverage.is_thin();
@@ -161,6 +168,7 @@ pub(crate) fn analyse(dataset: &mut Dataset, options: Options) -> Result<Report>
         inflection: headline.map(|index| timeline.splits[index].inflection.clone()),
         breaks: timeline.breaks(),
         coincides_with,
+        most_sensitive: findings::most_sensitive(&metrics),
         metrics,
         findings,
         work_shifts,

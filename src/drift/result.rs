@@ -58,6 +58,8 @@ pub(crate) struct Report {
     pub breaks: Vec<Inflection>,
     pub coincides_with: Vec<VersionChange>,
     pub metrics: Vec<Metric>,
+    /// The scored metrics in which the smallest change would have shown, best first.
+    pub most_sensitive: Vec<&'static str>,
     pub findings: Vec<Finding>,
     pub work_shifts: Vec<WorkShift>,
     pub recording_changes: Vec<RecordingChange>,

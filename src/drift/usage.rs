@@ -7,6 +7,7 @@ use super::result::SCHEMA_VERSION;
 use crate::columns::{FromFrame, result_row, values};
 use crate::load::Dataset;
 use crate::tables::engine::Engine;
+use crate::tables::inputs;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
@@ -61,6 +62,7 @@ pub(crate) fn usage(dataset: &mut Dataset, by: Grain) -> Result<Usage> {
         .map(|logs| logs.intake.clone())
         .unwrap_or_default();
     let engine = &mut dataset.engine;
+    inputs::deduplicate(engine)?;
     Ok(Usage {
         schema_version: SCHEMA_VERSION,
         by,

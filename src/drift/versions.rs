@@ -7,7 +7,7 @@ use anyhow::Result;
 use chrono::NaiveDate;
 
 use super::arrivals::{self, Arrival, Usage};
-use super::compare::{self, Comparison};
+use super::compare::{self, Comparison, Ground};
 use super::result::{VersionChange, VersionComparison, VersionEffect, VersionKind};
 use super::timeline::{Split, Timeline};
 use super::work::Cell;
@@ -110,6 +110,7 @@ impl<'a> Versions<'a> {
     pub(super) fn compare(
         &'a self,
         engine: &mut Engine,
+        ground: Ground,
     ) -> Result<Vec<(Option<usize>, VersionComparison)>> {
         let mut pairs = Vec::new();
         for track in &self.tracks {
@@ -136,7 +137,7 @@ impl<'a> Versions<'a> {
             }
         }
         engine.set_rows("version_pairs", &members)?;
-        let comparisons = compare::read(engine, "version_comparison", pairs.len(), self.timeline)?;
+        let comparisons = compare::read(engine, "version_comparison", pairs.len(), ground)?;
         Ok(pairs
             .iter()
             .zip(&comparisons)

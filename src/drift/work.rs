@@ -1,17 +1,20 @@
 //! Who worked on what: the cells of the table of sums, and how their mix moved at a split.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 use chrono::NaiveDate;
 
+use super::naming::Naming;
 use super::result::WorkShift;
 use super::timeline::Split;
 use crate::columns::result_row;
 use crate::tables::engine::Engine;
+use crate::text::prompt::Task;
 
 /// A smaller move in a share of the work is what any two months show.
 const NOTABLE_SHIFT: f64 = 0.15;
+const UPENDING_SHIFT: f64 = 0.25;
 
 result_row! {
     pub(super) struct Cell {
@@ -43,83 +46,50 @@ pub(super) fn measured_cells(engine: &Engine) -> Result<Vec<Cell>> {
     Ok(cells)
 }
 
-/// How projects and people are named in a report.
-pub(super) struct Naming {
-    projects: BTreeSet<String>,
-    members: BTreeSet<String>,
-    pub is_anonymous: bool,
+/// Whether the kinds of task moved so much that the prompts of no known kind, which are a mix of
+/// all the others, must have moved too. They then say nothing like for like.
+pub(super) fn has_task_mix_upended(cells: &[Cell], split: &Split) -> bool {
+    let known = cells.iter().filter(|cell| cell.task != Task::Other.name());
+    let moves = [
+        moved(&shares(cells.iter(), split, |cell| &cell.task)),
+        moved(&shares(known, split, |cell| &cell.task)),
+    ];
+    moves.iter().any(|&moved| moved >= UPENDING_SHIFT)
 }
 
-impl Naming {
-    pub(super) fn new(cells: &[Cell], is_anonymous: bool) -> Self {
-        let distinct = |pick: fn(&Cell) -> &String| {
-            BTreeSet::from_iter(cells.iter().map(pick))
-                .into_iter()
-                .cloned()
-                .collect()
-        };
-        Self {
-            projects: distinct(|cell| &cell.project),
-            members: distinct(|cell| &cell.member),
-            is_anonymous,
+/// Each value's share of the responses, before and after.
+fn shares<'a>(
+    cells: impl Iterator<Item = &'a Cell>,
+    split: &Split,
+    pick: fn(&Cell) -> &str,
+) -> Vec<(&'a str, f64, f64)> {
+    let (mut responses, mut totals) = (BTreeMap::<&str, [f64; 2]>::new(), [0.0; 2]);
+    for cell in cells {
+        if let Some(side) = split.side(cell.day).map(usize::from) {
+            responses.entry(pick(cell)).or_default()[side] += cell.responses as f64;
+            totals[side] += cell.responses as f64;
         }
     }
-
-    pub(super) fn counts(&self) -> (usize, usize) {
-        (self.projects.len(), self.members.len())
-    }
-
-    /// Its folder's name, or its path if another project has the same one.
-    pub(super) fn project(&self, path: &str) -> String {
-        fn folder(path: &str) -> &str {
-            path.rsplit('/')
-                .find(|part| !part.is_empty())
-                .unwrap_or(path)
-        }
-        if self.is_anonymous {
-            return numbered("project", &self.projects, path);
-        }
-        let is_shared = self
-            .projects
-            .iter()
-            .any(|other| other != path && folder(other) == folder(path));
-        if is_shared { path } else { folder(path) }.to_owned()
-    }
-
-    fn member(&self, name: &str) -> String {
-        if self.is_anonymous {
-            numbered("person", &self.members, name)
-        } else {
-            name.to_owned()
-        }
-    }
+    let share = |counts: [f64; 2], side: usize| counts[side] / totals[side].max(1.0);
+    responses
+        .into_iter()
+        .map(|(key, counts)| (key, share(counts, 0), share(counts, 1)))
+        .collect()
 }
 
-fn numbered(noun: &str, names: &BTreeSet<String>, name: &str) -> String {
-    format!(
-        "{noun} {}",
-        names.iter().take_while(|other| *other != name).count() + 1
-    )
+/// The share of the work that would have to move back to give the earlier mix.
+fn moved(shares: &[(&str, f64, f64)]) -> f64 {
+    shares
+        .iter()
+        .map(|(_, before, after)| (after - before).max(0.0))
+        .sum()
 }
 
 /// For people, projects and kinds of task, the one that gained most, if that is notable.
 pub(super) fn shifts(cells: &[Cell], split: &Split, naming: &Naming) -> Vec<WorkShift> {
     let largest = |dimension, pick: fn(&Cell) -> &str, name: &dyn Fn(&str) -> String| {
-        let (mut responses, mut totals) = (BTreeMap::<&str, [f64; 2]>::new(), [0.0; 2]);
-        for cell in cells {
-            if let Some(side) = split.side(cell.day).map(usize::from) {
-                responses.entry(pick(cell)).or_default()[side] += cell.responses as f64;
-                totals[side] += cell.responses as f64;
-            }
-        }
-        let shares = responses
-            .into_iter()
-            .map(|(key, counts)| (key, counts[0] / totals[0], counts[1] / totals[1]));
-        let shares: Vec<_> = shares.collect();
-        let moved: f64 = shares
-            .iter()
-            .map(|(_, before, after)| (after - before).max(0.0))
-            .sum();
+        let shares = shares(cells.iter(), split, pick);
+        let moved = moved(&shares);
         let (key, before, after) = shares
             .into_iter()
             .max_by(|a, b| (a.2 - a.1).total_cmp(&(b.2 - b.1)))?;

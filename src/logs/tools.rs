@@ -69,7 +69,11 @@ pub(super) fn read_use(key: i64, block: Json, cwd: Option<&str>, names: &mut Nam
     let named = |access, field| {
         vec![(
             access,
-            input.get(field).name().map(|path| file_key(cwd, path)),
+            input
+                .get(field)
+                .name()
+                .or_else(|| input.get("file_path").name())
+                .map(|path| file_key(cwd, path)),
         )]
     };
     let files = match tool.unwrap_or_default() {
@@ -82,6 +86,13 @@ pub(super) fn read_use(key: i64, block: Json, cwd: Option<&str>, names: &mut Nam
             .into_iter()
             .map(|(access, path)| (access, path.map(|path| file_key(cwd, &path))))
             .collect(),
+        // File servers agree on these names.
+        tool if tool.starts_with("mcp__") => match tool.rsplit("__").next() {
+            Some("read_file" | "read_text_file") => named(Access::Read, "path"),
+            Some("edit_file") => named(Access::Edit, "path"),
+            Some("write_file") => named(Access::Write, "path"),
+            _ => Vec::new(),
+        },
         _ => Vec::new(),
     };
     ToolUse {

@@ -12,6 +12,7 @@ use crate::columns::{FromFrame, ToFrame};
 
 /// As much as the main thread has. Polars walks its plans by recursion.
 const STACK_BYTES: usize = 8 << 20;
+const LARGE_ROWS: usize = 250_000;
 
 macro_rules! embed {
     ($($name:ident),* $(,)?) => {
@@ -115,9 +116,17 @@ impl Engine {
         T::rows(&self.table(name)?).with_context(|| format!("cannot read table {name}"))
     }
 
+    /// With this many rows Polars uses every core for one query, and two at once only double the memory.
+    fn is_large(&self) -> bool {
+        self.tables().any(|(_, frame)| frame.height() > LARGE_ROWS)
+    }
+
     /// Computes tables side by side. Most queries here are too small for Polars to spread over
     /// the cores by itself. A failure is reported when its table is asked for.
     pub(crate) fn prepare(&self, names: &[&str]) {
+        if self.is_large() {
+            return;
+        }
         let is_pending = |name: &&&str| {
             self.tables
                 .get(**name)

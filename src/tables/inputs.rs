@@ -111,6 +111,21 @@ pub(crate) fn set_logged(
     Ok(covered)
 }
 
+/// Runs the dedupe queries now, and frees each large input as soon as it has been used.
+pub(crate) fn deduplicate(engine: &mut Engine) -> Result<()> {
+    engine.prepare(&[
+        "unique_responses",
+        "unique_tool_calls",
+        "unique_prompts",
+        "unique_events",
+    ]);
+    for table in ["responses", "tool_calls"] {
+        engine.table(&format!("unique_{table}"))?;
+        engine.forget(&format!("logged_{table}"));
+    }
+    Ok(())
+}
+
 /// Each row's local time, to the quarter of an hour.
 fn local_times(frame: &DataFrame, zone: Tz) -> Result<Vec<NaiveDateTime>> {
     // Zones change their offset only on a quarter of an hour, and neighbouring rows mostly share one.

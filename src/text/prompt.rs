@@ -107,12 +107,8 @@ fn clauses(prose: &str) -> Vec<Vec<Word<'_>>> {
 }
 
 fn task(clauses: &[Vec<Word>], words: &[Word], has_question_mark: bool) -> Option<Task> {
-    let all_in = |section| !words.is_empty() && words.iter().all(|word| word.is_in(section));
-    if all_in("go_on") {
+    if !words.is_empty() && words.iter().all(|word| word.is_in("follow_ups")) {
         return None;
-    }
-    if all_in("assent") {
-        return Some(Task::Build);
     }
     let mut asked = Vec::new();
     for clause in clauses {
@@ -147,11 +143,12 @@ fn task(clauses: &[Vec<Word>], words: &[Word], has_question_mark: bool) -> Optio
         let kinds = [
             ("fix_nouns", Task::Fix),
             ("review_nouns", Task::Review),
+            ("question_nouns", Task::Question),
             ("build_nouns", Task::Build),
         ];
-        words
+        kinds
             .iter()
-            .find_map(|word| kinds.iter().find(|kind| word.is_in(kind.0)))
+            .find(|kind| words.iter().any(|word| word.is_in(kind.0)))
             .map(|kind| kind.1)
     };
     let stated = change.or(asked.first()).copied();

@@ -18,10 +18,11 @@ fn pattern(source: &str) -> Regex {
 /// A name may hold spaces when a separator shows where it ends.
 static HOME: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r#"(?:[A-Za-z]:|/mnt/[a-z]|/var)?[/\\]+(?i-u:users|home|documents and settings)[/\\]+"#,
+        r"(?-u:\b)[A-Za-z]:\\+Users\\+[A-Z][a-z]+(?: [A-Z][a-z]+){1,2}(?-u:\b)",
+        r#"|(?:(?-u:\b)[A-Za-z]:|/mnt/[a-z]|/var)?[/\\]+(?i-u:users|home|documents and settings)[/\\]+"#,
         r#"(?:[^/\\\n"'`:;,()<> ]+(?: [^/\\\n"'`:;,()<> ]+){1,2}(?<end>[/\\])|[^/\\ \t\n"`:;,()<>]+)"#,
         r"|(?<start>^|[ \t\n=:(\x22'`])/root(?-u:\b)",
-        r"|(?-u:\B)-(?:Users|home)-[^-/\\ \t\n]+",
+        r"|(?-u:\B)-(?:Users|home)-[^/\\ \t\n]+|(?i-u:%2F(?:users|home)%2F)[^%/ \t\n]+|~[a-z][a-z0-9._-]*(?<slash>/)",
     ))
 });
 
@@ -31,18 +32,20 @@ static SECRETS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"(?s)-----BEGIN [A-Z ]+-----.*?(?:-----END [A-Z ]+-----|$)", "[key]"),
         (r"://(?:[^ \t\n/@:]*:[^ \t\n]*|[^ \t\n/]+)@", "://[credentials]@"),
         (r#"[^ \t\n@<>()\[\]"'`,;:/\\|=]+@(?:[^\x00-\x2c./:-@\[-`{-\x7f]+\.)+[A-Za-z]{2,}"#, "[email]"),
-        (r"(?i-u)\b(bearer|basic) +[A-Za-z0-9._~+/=-]{16,}", "$1 [key]"),
+        (r"(?i-u)\b(bearer|basic|token) +[A-Za-z0-9._~+/=-]{16,}", "$1 [key]"),
         (
-            r#"((?i-u:passw(?:or)?d|pwd|secret|token|api[_-]?key|access[_-]?key|[?&](?:key|sig))[A-Za-z_]*["']? *[:=] *)(?:"[^"\n]*"|'[^'\n]*'|[^ \t\n&]+)"#,
+            r#"((?:(?i-u:pass(?:word|wd|phrase)|pwd|secret|token|credential|authorization|apikey|[?&](?:key|sig))[A-Za-z_]*|(?i-u:[_-](?:key|pass)))["'*`]* *[:=][ *]*(?:(?i-u:bearer|basic|token) +)?|(?i-u:--(?:password|pass|token|secret|api-key) +|password is +| -u +[a-z0-9._-]+:|mysql[ -~]* -p))(?:"[^"\n]*"|'[^'\n]*'|[^ \t\n&]+)"#,
             "${1}[secret]",
         ),
         (
             concat!(
-                r"(?-u:\b)(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza|npm_|hf_|pypi-)",
+                r"(?-u:\b)(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza|npm_|hf_|pypi-|whsec_|gsk_|xai-|shpat_|dop_v1_)",
                 r"[A-Za-z0-9_-]{12,}|(?:AKIA|ASIA)[A-Z0-9]{12,}|eyJ[A-Za-z0-9_-]{8,}[A-Za-z0-9_.-]*",
             ),
             "[key]",
         ),
+        (r"(hooks\.slack\.com|/api/webhooks)/[^ \t\n]+", "$1/[secret]"),
+        (r"(arn:aws[a-z-]*:[a-z0-9-]*:[a-z0-9-]*:)[0-9]{12}", "${1}[account]"),
         (r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|[0-9a-fA-F]{16,}", "[hex]"),
     ]
     .map(|(source, replacement)| (pattern(source), replacement))
@@ -52,7 +55,7 @@ static SECRETS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
 static LONG_TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z0-9+/_=-]{24,}"));
 
 pub(crate) fn fold_home(text: &str) -> Cow<'_, str> {
-    HOME.replace_all(text, "${start}~${end}")
+    HOME.replace_all(text, "${start}~${end}${slash}")
 }
 
 pub(crate) fn redact(text: &str) -> String {

@@ -52,7 +52,13 @@ fn a_prompt_gives_its_language_and_kind_of_task() {
             assert_eq!(reading.task.map(prompt::Task::name), Some(task), "{text}");
         }
     }
-    assert_eq!(prompt::read("ok, continue").task, None);
+    for follow_up in [
+        "ok, continue",
+        "yes please",
+        "sounds good, go ahead with the rest",
+    ] {
+        assert_eq!(prompt::read(follow_up).task, None);
+    }
 }
 
 #[test]
@@ -88,7 +94,18 @@ fn a_stop_phrase_counts_only_near_the_end() {
 }
 
 /// Each planted text, and the part of it that must never show.
-const SECRETS: [(&str, &str); 14] = [
+const SECRETS: [(&str, &str); 25] = [
+    ("DB_PASS=hunter2", "hunt"),
+    ("OPENAI_KEY=hunter2", "hunt"),
+    ("**password**: hunter2", "hunt"),
+    ("--api-key hunter2", "hunt"),
+    ("curl -u admin:hunter2", "hunt"),
+    ("mysql -h db -phunter2", "hunt"),
+    ("Authorization: Token hunter2", "hunt"),
+    ("arn:aws:bedrock:us-east-1:123456789012:profile", "1234"),
+    (r"C:\Users\Ada King", "King"),
+    ("-Users-ada-king-src", "king"),
+    ("%2FUsers%2Fadaking ~adaking/src", "adak"),
     ("ada.king+x@example.co.uk", "ada.king"),
     ("jörg@müller.example", "jörg"),
     ("sk-ant-api03-zqzqzqzqzqzqzqzqzqzq", "zqzq"),

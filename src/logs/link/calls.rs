@@ -48,13 +48,21 @@ impl Linker {
                 Access::Read => row.reads += 1,
                 Access::Edit => row.edits += 1,
                 Access::Write => row.writes += 1,
+                Access::Search => {}
             }
+            self.sessions[place.session].unnamed_reads +=
+                u32::from(access == Access::Read && file.is_none());
             let (Some(file), session) = (file, &self.sessions[place.session]) else {
                 continue;
             };
             if access != Access::Edit {
                 self.touch(file, place);
-            } else if !session.seen_files.contains_key(&file) {
+            } else if session.seen_files.contains_key(&file) {
+                continue;
+            } else if session.unnamed_reads > 0 {
+                self.sessions[place.session].unnamed_reads -= 1;
+                self.touch(file, place);
+            } else {
                 row.blind_edits += 1;
                 row.blind_file_key = Some(combine(&[session.key, file]));
             }

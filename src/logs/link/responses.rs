@@ -75,7 +75,11 @@ impl Linker {
         let exact = combine(&[message, call_key]);
         let half_named = || {
             let row = *self.responses.by_message.get(&message)?;
-            (self.rows.responses[row].request_key.is_some() != line.request_key.is_some())
+            let known = &self.rows.responses[row];
+            // Some gateways report no usage until a response's last line.
+            let is_unmetered = line.request_key.is_none()
+                && [known.usage_key, usage_key].contains(&combine(&[0; 3]));
+            (is_unmetered || known.request_key.is_some() != line.request_key.is_some())
                 .then_some(row)
         };
         if let Some(row) = self
@@ -86,8 +90,11 @@ impl Linker {
             .or_else(half_named)
         {
             self.responses.exact.insert(exact, row);
-            let known = &mut self.rows.responses[row].request_key;
-            *known = known.or(line.request_key);
+            let known = &mut self.rows.responses[row];
+            known.request_key = known.request_key.or(line.request_key);
+            if known.usage_key == combine(&[0; 3]) {
+                known.usage_key = usage_key;
+            }
             return (row, false);
         }
         let row = self.rows.responses.len();

@@ -23,6 +23,8 @@ pub(super) struct Session {
     /// A call was just rejected or interrupted, so an interrupt marker now is the same act.
     pub was_just_stopped: bool,
     pub seen_files: KeyMap<()>,
+    /// Reads whose path was a variable or a pattern. Each may have been of a file edited later.
+    pub unnamed_reads: u32,
 }
 
 /// What the person asked for. It never depends on what the model then did.
@@ -73,6 +75,7 @@ impl Session {
             latest_response: None,
             was_just_stopped: false,
             seen_files: KeyMap::default(),
+            unnamed_reads: 0,
         }
     }
 

@@ -8,11 +8,15 @@ use lexer::Command;
 /// The system's limit on a path. Past it a chain of `cd`s is not real.
 const MAX_PATH_BYTES: usize = 4096;
 /// A script that names none of these touches no file in a way that is counted.
-const VERBS: [&str; 11] = [
-    "cat", "head", "tail", "nl", "sed", "bat", "less", "perl", "tee", "echo", "printf",
+const VERBS: [&str; 14] = [
+    "awk", "grep", "rg ", "cat", "head", "tail", "nl", "sed", "bat", "less", "perl", "tee", "echo",
+    "printf",
 ];
-const PREFIXES: [&str; 12] = [
-    "sudo", "time", "command", "env", "if", "then", "else", "elif", "do", "while", "{", "!",
+/// Of `sed` and `perl`. Any other letter may start a value, as in `-Ilib`.
+const VALUELESS_FLAGS: &str = "0Eeilnprsuwz";
+const PREFIXES: [&str; 13] = [
+    "timeout", "sudo", "time", "command", "env", "if", "then", "else", "elif", "do", "while", "{",
+    "!",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +24,8 @@ pub(crate) enum Access {
     Read,
     Edit,
     Write,
+    /// Some lines of a named file were shown. It is no read, but a later edit is not blind.
+    Search,
 }
 
 /// Paths are relative to where the script starts, and `None` when a variable or pattern hides them.
@@ -38,7 +44,11 @@ pub(crate) fn file_accesses(script: &str) -> Vec<(Access, Option<String>)> {
         let folder = folders
             .last()
             .map_or(Some(""), |(_, folder)| folder.as_deref());
-        let is_prefix = |word: &&String| PREFIXES.contains(&word.as_str()) || word.contains('=');
+        let is_prefix = |word: &&String| {
+            PREFIXES.contains(&word.as_str())
+                || word.contains('=')
+                || word.starts_with(|c: char| c.is_ascii_digit())
+        };
         let words: Vec<_> = command
             .words
             .iter()
@@ -84,7 +94,7 @@ fn operands<'a>(
         let mut clusters = arguments.iter().filter_map(|word| word.strip_prefix('-'));
         clusters.any(|flags| {
             flags.split('.').next().is_some_and(|flags| {
-                flags.len() <= 4 && !flags.starts_with('-') && flags.contains(letter)
+                flags.contains(letter) && flags.chars().all(|flag| VALUELESS_FLAGS.contains(flag))
             })
         })
     };
@@ -99,7 +109,34 @@ fn operands<'a>(
             all(Access::Read, paths)
         }
     };
+    let appends = command.output.as_ref().is_some_and(|(_, appends)| *appends);
     match program {
+        // Adding to the end takes no knowledge of the file, so it is an edit that is never blind.
+        "cat" | "echo" | "printf" if appends && (program != "cat" || command.has_here_document) => {
+            all(
+                Access::Edit,
+                Vec::from_iter(
+                    redirected
+                        .filter(|path| !path.starts_with("/dev/"))
+                        .map(|_| "$appended"),
+                ),
+            )
+        }
+        "awk" if !is_in_place => shown(
+            without_options(arguments, &["-F", "-v"])
+                .into_iter()
+                .skip(1)
+                .collect(),
+        ),
+        "grep" | "rg" => {
+            let operands = without_options(arguments, &["-A", "-B", "-C", "-m", "-g", "-t"]);
+            // An empty pattern prints the whole file.
+            if arguments.contains(&"") {
+                shown(operands)
+            } else {
+                all(Access::Search, operands.into_iter().skip(1).collect())
+            }
+        }
         "cat" if command.has_here_document => all(Access::Write, Vec::from_iter(redirected)),
         "echo" | "printf" => all(Access::Write, Vec::from_iter(redirected)),
         "tee" if command.has_here_document => all(Access::Write, without_options(arguments, &[])),
@@ -170,14 +207,19 @@ mod tests {
             ("for f in *.rs; do cat \"$f\"; done", "Read ?"),
             ("cargo test 2>&1 | head -50", ""),
             ("git log | tail -n 3 | cat", ""),
-            ("grep 'cat a.rs' b.rs # cat c.rs", ""),
+            ("grep 'cat a.rs' b.rs # cat c.rs", "Search b.rs"),
+            (
+                "grep -n '' a.rs; timeout 5 awk 'NR < 9' b.rs; ls | awk '{print $1}'",
+                "Read a.rs, Read b.rs",
+            ),
+            ("perl -Ilib t/a.t x", ""),
             ("cat a.rs > copy.rs", ""),
             ("echo hi > /dev/null; echo oops >&2", ""),
             (
                 "cat > a.rs <<'EOF'\ncat b.rs\nEOF\ncat c.rs",
                 "Write a.rs, Read c.rs",
             ),
-            ("cat <<-EOF >> a.rs\n\tx\n\tEOF", "Write a.rs"),
+            ("cat <<-EOF >> a.rs\n\tx\n\tEOF", "Edit ?"),
             ("sed -i 's/a/b/' a.rs b.rs", "Edit a.rs, Edit b.rs"),
             ("sed -i '' -e 's/a/b/' a.rs", "Edit a.rs"),
             ("sed -i.bak 's/a/b/' a.rs", "Edit a.rs"),
@@ -197,7 +239,7 @@ mod tests {
 
         #[test]
         fn quoted_text_is_never_a_command(text in "[a-z <>|&;()$\"\\\\\n]{0,30}") {
-            prop_assert_eq!(summary(&format!("grep '{text} cat x' f; cat a")), "Read a");
+            prop_assert_eq!(summary(&format!("git commit -m '{text} cat x'; cat a")), "Read a");
         }
     }
 }

@@ -75,6 +75,10 @@ fn sql_prints_a_table_or_csv_and_warns_where_polars_is_wrong() {
     );
     let table = sandbox.run(["sql", query, "logs"]).exits(0).stdout;
     assert!(table.lines().nth(1).unwrap().ends_with("0.003"), "{table}");
+    assert_eq!(
+        super::query(&sandbox, "select 0 - count(*) as n from responses"),
+        json!([{"n": -1}])
+    );
     let run = sandbox
         .run([
             "sql",

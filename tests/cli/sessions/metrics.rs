@@ -83,6 +83,26 @@ fn a_file_that_a_subagent_read_is_not_edited_blind() {
 }
 
 #[test]
+fn other_ways_of_reading_a_file_keep_an_edit_from_being_blind() {
+    let mut log = Log::new("s");
+    log.user(LONG_PROMPT)
+        .call("mcp__files__read_file", "a")
+        .call("Bash", "rg -C20 x b")
+        .call("Bash", "cat \"$f\"");
+    for file in ["a", "b", "c", "d"] {
+        log.call("Edit", file);
+    }
+    let report = json(&sandbox_with(&[&log]), "report logs --window all");
+    assert_eq!(
+        [
+            &metric(&report, "blind_edit_rate")["overall"],
+            &metric(&report, "read_edit_ratio")["overall"]
+        ],
+        [0.25, 0.5]
+    );
+}
+
+#[test]
 fn thinking_depth_is_never_compared_across_models_or_units() {
     let changes = [
         json!({"model": "claude-haiku-4-5"}),

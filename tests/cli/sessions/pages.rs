@@ -23,7 +23,7 @@ fn hostile() -> Sandbox {
         log.user(format!("wtf {MARKUP} {SECRETS}"))
             .call(&format!("mcp__secretproject{MARKUP}"), "");
         log.reply(text("Done"))
-            .with(json!({"message": {"model": format!("ada@example.com {MARKUP}")}}));
+            .with(json!({"message": {"model": format!("secretproject ada@example.com {MARKUP}")}}));
     })
 }
 

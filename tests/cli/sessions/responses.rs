@@ -75,7 +75,9 @@ fn a_resumed_copy_counts_once_at_its_earliest_time() {
 fn without_request_ids_only_different_input_usage_tells_responses_apart() {
     let mut log = Log::new("s");
     log.defaults = json!({"requestId": null});
-    log.part("m", text("a")).part("m", text("b"));
+    log.part("m", text("a"))
+        .usage(json!({"input_tokens": 0}))
+        .part("m", text("b"));
     assert_counts(&[&log, &log.resumed_as("t")], 1, 100);
     log.part("m", text("c")).usage(json!({"input_tokens": 250}));
     assert_counts(&[&log, &log.resumed_as("t")], 2, 200);

@@ -91,6 +91,29 @@ fn a_move_to_a_harder_project_is_the_users_and_with_no_overlap_nobodys() {
 }
 
 #[test]
+fn when_tasks_change_prompts_of_no_known_kind_are_not_compared() {
+    let sandbox = twenty_days(|log, day| {
+        let stated = if day > 10 {
+            "Add the page"
+        } else {
+            "Review the page"
+        };
+        for prompt in [
+            stated,
+            stated,
+            "Over to the orders page for each of our customers then",
+        ] {
+            let first = log.lines.len();
+            session(log, day, day > 10);
+            log.lines[first]["message"]["content"] = prompt.into();
+        }
+    });
+    let report = json(&sandbox, "report logs --window all");
+    assert_eq!(report["verdict"], "INCONCLUSIVE");
+    assert_eq!(classes(&report), ["ambiguous"; 3]);
+}
+
+#[test]
 fn holding_says_what_it_could_have_shown_and_a_given_date_is_used() {
     let sandbox = twenty_days(|log, day| session(log, day, false));
     let run = sandbox
