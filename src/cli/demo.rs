@@ -50,7 +50,7 @@ pub(super) fn run(mut args: Args) -> Result<Outcome> {
         _ => format!("a change planted on {}", truth.changed_on),
     };
     output::note(format_args!(
-        "Simulated 60 days in {}, with {planted}.\n ",
+        "Simulated 60 days in {}, with {planted}.\n\n",
         logs.display()
     ));
 
@@ -69,13 +69,7 @@ pub(super) fn run(mut args: Args) -> Result<Outcome> {
     args.delivery.deliver(&report, &stem, |format| {
         pages::report(&report, format, false)
     })?;
-    Ok(args.delivery.outcome(
-        report
-            .recovered_on
-            .is_none()
-            .then_some(report.verdict)
-            .into_iter(),
-    ))
+    Ok(args.delivery.outcome(report.standing_verdict().into_iter()))
 }
 
 /// Replaces an earlier simulated history, and never anything else.

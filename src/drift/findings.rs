@@ -3,9 +3,9 @@
 use super::compare::{self, Comparison, Sides};
 use super::metrics::{self, Definition, METRICS, Worse};
 use super::result::{
-    Band, Caveat, Class, Estimate, Evidence, Finding, Mark, Metric, VersionChange,
+    Band, Caveat, Class, Estimate, Evidence, Finding, Mark, Method, Metric, VersionChange,
 };
-use super::timeline::{Method, Split};
+use super::timeline::Split;
 use super::totals::Totals;
 use crate::stats::breaks::SIGNIFICANT;
 use crate::stats::ratio::Change;

@@ -6,7 +6,6 @@ use serde::Serialize;
 use super::appendices::Appendices;
 use super::coverage::Coverage;
 use super::metrics::{Scale, Worse};
-use super::timeline::{HealthDay, Inflection};
 use super::weekly::Week;
 
 pub(crate) const SCHEMA_VERSION: u32 = 1;
@@ -69,6 +68,51 @@ pub(crate) struct Report {
     pub weeks: Vec<Week>,
     pub coverage: Coverage,
     pub appendices: Appendices,
+}
+
+impl Report {
+    /// The verdict, unless what it is about has passed.
+    pub(crate) fn standing_verdict(&self) -> Option<Verdict> {
+        self.recovered_on.is_none().then_some(self.verdict)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Method {
+    Argmax,
+    MedianSplit,
+    Given,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct HealthDay {
+    pub day: NaiveDate,
+    pub score: f64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Inflection {
+    /// The first day after the break.
+    pub date: NaiveDate,
+    pub method: Method,
+    pub gap_sigma: f64,
+    pub p_value: Option<f64>,
+    pub is_worse: bool,
+    pub is_significant: bool,
+    /// A 95% interval for the date.
+    pub earliest: NaiveDate,
+    pub latest: NaiveDate,
+    pub before: Period,
+    pub after: Period,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Period {
+    pub first_day: NaiveDate,
+    pub last_day: NaiveDate,
+    pub active_days: usize,
+    pub mean_score: f64,
 }
 
 /// A relative change, where −0.25 is a quarter less, with its 95% interval.

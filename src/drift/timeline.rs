@@ -5,9 +5,8 @@ use std::ops::{Range, RangeInclusive};
 
 use anyhow::{Result, bail};
 use chrono::NaiveDate;
-use serde::Serialize;
 
-use super::result::{Reason, Verdict};
+use super::result::{HealthDay, Inflection, Method, Period, Reason, Verdict};
 use crate::columns::result_row;
 use crate::stats::breaks::{self, Break};
 use crate::stats::fit::Search;
@@ -35,44 +34,6 @@ result_row! {
         day: NaiveDate,
         method: String,
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Method {
-    Argmax,
-    MedianSplit,
-    Given,
-}
-
-#[derive(Debug, Serialize)]
-pub(crate) struct HealthDay {
-    pub day: NaiveDate,
-    pub score: f64,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Inflection {
-    /// The first day after the break.
-    pub date: NaiveDate,
-    pub method: Method,
-    pub gap_sigma: f64,
-    pub p_value: Option<f64>,
-    pub is_worse: bool,
-    pub is_significant: bool,
-    /// A 95% interval for the date.
-    pub earliest: NaiveDate,
-    pub latest: NaiveDate,
-    pub before: Period,
-    pub after: Period,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Period {
-    pub first_day: NaiveDate,
-    pub last_day: NaiveDate,
-    pub active_days: usize,
-    pub mean_score: f64,
 }
 
 #[derive(Clone, Debug)]
@@ -327,72 +288,4 @@ impl Timeline {
 }
 
 #[cfg(test)]
-mod tests {
-    use chrono::Days;
-    use proptest::prelude::*;
-
-    use super::*;
-    use crate::columns::{input_row, values};
-    use crate::stats::fit;
-
-    input_row! {
-        struct Health {
-            series: &'static str,
-            day: NaiveDate,
-            weight: i64,
-            score: f64,
-        }
-    }
-
-    fn day(index: usize) -> NaiveDate {
-        NaiveDate::from_ymd_opt(2026, 1, 1).unwrap() + Days::new(index as u64)
-    }
-
-    /// The `inflection` query's day and method.
-    fn query(scores: &[f64], weight: fn(usize) -> i64) -> (NaiveDate, String) {
-        let row = |(index, &score)| Health {
-            series: "s",
-            day: day(index),
-            weight: weight(index),
-            score,
-        };
-        let mut engine = Engine::default();
-        engine
-            .set_rows(
-                "health",
-                &scores.iter().enumerate().rev().map(row).collect::<Vec<_>>(),
-            )
-            .unwrap();
-        let found = engine.table("inflection").unwrap();
-        (
-            values(&found, "day").unwrap()[0],
-            values::<String>(&found, "method").unwrap().remove(0),
-        )
-    }
-
-    #[test]
-    fn a_gap_under_the_floor_falls_back_to_the_median_of_activity() {
-        let step = |gap: f64| [[0.0; 6], [-gap; 6]].concat();
-        let busy_start = |index| if index < 2 { 50 } else { 10 };
-        assert_eq!(query(&step(0.76), busy_start), (day(6), "argmax".into()));
-        assert_eq!(
-            query(&step(0.74), busy_start),
-            (day(2), "median_split".into())
-        );
-    }
-
-    proptest! {
-        #![proptest_config(crate::testing::seeded(40))]
-
-        #[test]
-        fn the_query_and_the_tested_search_pick_the_same_day(
-            scores in prop::collection::vec(-3.0..3.0_f64, 6..50),
-        ) {
-            let index = fit::best(&scores, Search::Step).unwrap().span.start;
-            let clears_floor = (mean(&scores[..index]) - mean(&scores[index..])).abs() >= breaks::FLOOR_SIGMA;
-            let (found, method) = query(&scores, |_| 1);
-            prop_assert_eq!(method == "argmax", clears_floor);
-            prop_assert!(!clears_floor || found == day(index));
-        }
-    }
-}
+mod tests;

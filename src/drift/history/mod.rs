@@ -11,8 +11,10 @@ use serde::Serialize;
 
 use super::arrivals::{self, Usage};
 use super::coverage::{self, FEWEST_ACTIVE_DAYS, Gap};
-use super::result::{Reason, SCHEMA_VERSION, Verdict, VersionChange, VersionKind};
-use super::timeline::{HealthDay, Inflection, Split, Timeline};
+use super::result::{
+    HealthDay, Inflection, Reason, SCHEMA_VERSION, Verdict, VersionChange, VersionKind,
+};
+use super::timeline::{Split, Timeline};
 use crate::columns::{Timestamp, input_row, result_row};
 use crate::load::Intake;
 use crate::stats::{mean, quantile};
