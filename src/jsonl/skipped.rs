@@ -13,6 +13,7 @@ pub(crate) enum Damage {
     TooManyValues,
     NoTimestamp,
     BadField,
+    BadTokenCount,
 }
 
 impl Damage {
@@ -24,6 +25,7 @@ impl Damage {
             Self::TooManyValues => "over the limit of 2 million JSON values a line",
             Self::NoTimestamp => "without a valid RFC 3339 timestamp",
             Self::BadField => "with a field that is missing or of the wrong type",
+            Self::BadTokenCount => "in part, for a token count that is not a usable number",
         }
     }
 }

@@ -11,6 +11,13 @@ use crate::text::phrases::{Match, Phrases, Speaker};
 
 /// Far above any context window, and low enough that sums cannot overflow.
 const MAX_TOKENS: f64 = 1e12;
+const COUNTS: [&str; 4] = [
+    "input_tokens",
+    "output_tokens",
+    "cache_creation_input_tokens",
+    "cache_read_input_tokens",
+];
+const CACHE_COUNTS: [&str; 2] = ["ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens"];
 
 #[derive(Debug)]
 pub(super) struct ResponseLine {
@@ -134,17 +141,26 @@ fn count(value: Json) -> Option<i64> {
         .map(|count| count as i64)
 }
 
+/// Whether the line gives a token count that `read` has to leave out.
+pub(super) fn has_bad_count(line: Json) -> bool {
+    let is_bad = |value: Json| !value.is_null() && count(value).is_none();
+    let usage = line.get("message").get("usage");
+    let split = usage.get("cache_creation");
+    (!usage.is_null() && !usage.is_object())
+        || COUNTS.iter().any(|field| is_bad(usage.get(field)))
+        || CACHE_COUNTS.iter().any(|field| is_bad(split.get(field)))
+}
+
 fn tokens(usage: Json) -> Tokens {
     let split = usage.get("cache_creation");
-    let of = |holder: Json, field| count(holder.get(field)).unwrap_or(0);
-    let one_hour = of(split, "ephemeral_1h_input_tokens");
-    let cache_write = count(usage.get("cache_creation_input_tokens"))
-        .unwrap_or_else(|| one_hour + of(split, "ephemeral_5m_input_tokens"));
+    let [input, output, cache_write, cache_read] = COUNTS.map(|field| count(usage.get(field)));
+    let [five_minutes, one_hour] = CACHE_COUNTS.map(|field| count(split.get(field)).unwrap_or(0));
+    let cache_write = cache_write.unwrap_or(five_minutes + one_hour);
     Tokens {
-        input: of(usage, "input_tokens"),
-        output: of(usage, "output_tokens"),
+        input: input.unwrap_or(0),
+        output: output.unwrap_or(0),
         cache_write,
         cache_write_1h: one_hour.min(cache_write),
-        cache_read: of(usage, "cache_read_input_tokens"),
+        cache_read: cache_read.unwrap_or(0),
     }
 }

@@ -153,7 +153,11 @@ impl Extract for Reader<'_> {
                 None => Body::Other,
             },
         };
+        let is_short = matches!(body, Body::Response(_)) && assistant::has_bad_count(inner);
         records.push(Record { envelope, body });
+        if is_short {
+            return Err(Damage::BadTokenCount);
+        }
         Ok(())
     }
 }

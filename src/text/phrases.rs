@@ -13,6 +13,7 @@ use super::prose;
 const BUILT_IN: &str = include_str!("../../data/phrases.txt");
 /// A phrase ends a turn only if it is within this many bytes of the reply's end: a short paragraph.
 const ENDING_BYTES: usize = 400;
+const NO_BREAK_SPACE: char = '\u{a0}';
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum List {
@@ -121,6 +122,9 @@ impl Phrases {
 
     /// The matches in what `speaker` wrote, leaving out code, quotations and pastes.
     pub(crate) fn find(&self, speaker: Speaker, text: &str) -> Vec<Match> {
+        if text.contains(NO_BREAK_SPACE) {
+            return self.find_with_plain_spaces(speaker, text);
+        }
         let matcher = if speaker == Speaker::Person {
             &self.person
         } else {
@@ -131,6 +135,18 @@ impl Phrases {
             return Vec::new();
         }
         matcher.find(&prose::only(text, speaker))
+    }
+
+    fn find_with_plain_spaces(&self, speaker: Speaker, text: &str) -> Vec<Match> {
+        // Each replacement is one byte shorter, so the spans are moved back to where they were.
+        let replaced = text.match_indices(NO_BREAK_SPACE).enumerate();
+        let spaces: Vec<_> = replaced.map(|(earlier, (at, _))| at - earlier).collect();
+        let original = |at| at + spaces.partition_point(|&space| space < at);
+        let mut matches = self.find(speaker, &text.replace(NO_BREAK_SPACE, " "));
+        for found in &mut matches {
+            found.span = original(found.span.start)..original(found.span.end);
+        }
+        matches
     }
 
     /// The phrase behind a key, if it is still on a list.

@@ -40,6 +40,14 @@ fn frustration_is_never_found_in_a_calm_prompt_and_mostly_in_a_frustrated_one() 
 }
 
 #[test]
+fn a_no_break_space_is_a_space() {
+    let text = "So.\u{a0}Oh\u{a0}wait\u{a0}now";
+    let found = Phrases::load(None).unwrap().find(Speaker::Model, text);
+    let phrases: Vec<_> = found.into_iter().map(|found| &text[found.span]).collect();
+    assert_eq!(phrases, ["Oh\u{a0}wait"]);
+}
+
+#[test]
 fn a_prompt_gives_its_language_and_kind_of_task() {
     for (label, task, text) in labelled() {
         let reading = prompt::read(&text);

@@ -57,3 +57,18 @@ fn commands_have_examples_and_completions() {
         assert!(script.contains(command), "{command}");
     }
 }
+
+/// With a second package in sight, `cargo install --git` refuses to choose.
+#[test]
+fn cargo_finds_one_package_in_the_repository() {
+    let manifests = walkdir::WalkDir::new(env!("CARGO_MANIFEST_DIR"))
+        .min_depth(1)
+        .into_iter()
+        .filter_entry(|entry| {
+            let name = entry.file_name().to_string_lossy();
+            !name.starts_with('.') && name != "target"
+        })
+        .flatten()
+        .filter(|entry| entry.file_name() == "Cargo.toml");
+    assert_eq!(manifests.count(), 1);
+}

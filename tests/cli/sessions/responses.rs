@@ -49,6 +49,20 @@ fn output_is_the_largest_count_on_any_line() {
 }
 
 #[test]
+fn a_token_count_that_is_no_number_is_reported_and_the_rest_of_its_line_is_read() {
+    let mut log = Log::new("s");
+    for output in [json!("7"), json!(null), json!("n/a"), json!(-1), json!([])] {
+        log.reply(text("")).usage(json!({"output_tokens": output}));
+    }
+    let run = sandbox_with(&[&log]).run(["usage", "logs", "--json"]);
+    assert!(run.stderr.contains("token count"), "{}", run.stderr);
+    let usage = run.exits(0).json();
+    let counts = ["responses", "input_tokens", "output_tokens"].map(|key| &usage["totals"][key]);
+    assert_eq!(counts, [5, 500, 7]);
+    assert_eq!(usage["skipped_lines"], 3);
+}
+
+#[test]
 fn a_resumed_copy_counts_once_at_its_earliest_time() {
     let mut first = Log::new("first");
     first.user("hello").call("Read", "a.rs");
