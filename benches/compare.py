@@ -98,14 +98,16 @@ def main() -> None:
 
         def row(label: str, logs: Path, runs: int) -> None:
             report: Command = [coalmine, "report", "--window", "all"]
+            daily: Command = [ccusage, "claude", "daily", "--json", "--offline"]
             commands: dict[str, Command] = {
-                "ccusage": [ccusage, "claude", "daily", "--json", "--offline"],
+                "ccusage": daily,
                 "full": [*report, "--no-archive"],
                 "archive": [*report, "--archive", scratch / "archive"],
                 "one core": ["taskset", "-c", "0", *report, "--no-archive"],
+                "ccusage on one core": ["taskset", "-c", "0", *daily],
             }
             os.sync()
-            peer, full, archived, alone = race(commands, logs, scratch, runs).values()
+            peer, full, archived, alone, peer_alone = race(commands, logs, scratch, runs).values()
             shutil.rmtree(scratch / "archive")
             print(
                 f"| {label} | {size_of(logs) / GIGABYTE:.2f} "
@@ -113,11 +115,12 @@ def main() -> None:
                 f"| {full.seconds:.2f} s ({full.seconds / peer.seconds:.2f}×), "
                 f"{full.peak_mib:.0f} MiB "
                 f"| {archived.seconds:.2f} s ({archived.seconds / peer.seconds:.2f}×) "
-                f"| {alone.seconds / full.seconds:.2f}× |",
+                f"| {alone.seconds / full.seconds:.2f}× "
+                f"({peer_alone.seconds / peer.seconds:.2f}×) |",
                 flush=True,
             )
 
-        print("| Logs | GB | ccusage | Full report | From the archive | All cores against one |")
+        print("| Logs | GB | ccusage | Full report | From the archive | Core speed-up (ccusage) |")
         print("|---|--:|--:|--:|--:|--:|")
         for real in options.real:
             row(f"Real ({real.name})", real.resolve(), options.runs)
@@ -127,7 +130,8 @@ def main() -> None:
         row("Simulated, in one file", join_files(small, scratch / "joined"), options.runs)
         shutil.rmtree(small)
         shutil.rmtree(scratch / "joined")
-        row("Simulated", simulate(coalmine, scratch / "large", scale * 10, scratch), 3)
+        # Measured: ten times the bytes takes a little over ten times the scale.
+        row("Simulated", simulate(coalmine, scratch / "large", scale * 10.5, scratch), 3)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ use chrono::{NaiveDate, TimeDelta};
 use polars::prelude::{Column, DataFrame, DataType, IntoColumn, Series};
 use polars_arrow::array::{Array, BooleanArray, MutableBinaryViewArray, PrimitiveArray};
 use polars_arrow::datatypes::{ArrowDataType, TimeUnit};
+use rayon::prelude::*;
 
 /// Text that many rows share.
 pub(crate) type Name = Arc<str>;
@@ -52,6 +53,13 @@ pub(crate) fn column<'a, T: ToColumn + 'a>(
     Ok(Series::from_arrow(name.into(), T::array(values))?.into_column())
 }
 
+type ColumnOf<Row> = fn(&[Row]) -> Result<Column>;
+
+pub(crate) fn frame_of<Row: Sync>(rows: &[Row], columns: &[ColumnOf<Row>]) -> Result<DataFrame> {
+    let columns: Result<_> = columns.par_iter().map(|column| column(rows)).collect();
+    Ok(DataFrame::new(rows.len(), columns?)?)
+}
+
 pub(crate) fn values<T: FromColumn>(frame: &DataFrame, name: &str) -> Result<Vec<T>> {
     let column = frame.column(name)?;
     if let Some(values) = T::read_full(column) {
@@ -69,10 +77,9 @@ macro_rules! input_row {
 
         impl $crate::columns::ToFrame for $row {
             fn frame(rows: &[Self]) -> anyhow::Result<polars::prelude::DataFrame> {
-                let columns = vec![
-                    $($crate::columns::column(stringify!($field), rows.iter().map(|row| &row.$field))?,)*
-                ];
-                Ok(polars::prelude::DataFrame::new(rows.len(), columns)?)
+                $crate::columns::frame_of(rows, &[
+                    $(|rows| $crate::columns::column(stringify!($field), rows.iter().map(|row| &row.$field)),)*
+                ])
             }
         }
     };

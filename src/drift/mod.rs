@@ -75,8 +75,13 @@ pub(crate) fn analyse(dataset: &mut Dataset, options: Options) -> Result<Report>
     let engine = &mut dataset.engine;
     if dataset.logs.is_some() {
         inputs::deduplicate(engine)?;
-        engine.prepare(&[
-            "daily_metrics",
+    }
+    let cells = work::measured_cells(engine)?;
+    let is_english = set_metrics(engine, &cells)?;
+    // The way to the inflection is a chain of small queries, which leaves the other cores free.
+    let mut wanted = vec!["inflection", "weekly_metrics"];
+    if dataset.logs.is_some() {
+        wanted.extend([
             "usage",
             "sessions",
             "phrase_hits",
@@ -84,9 +89,7 @@ pub(crate) fn analyse(dataset: &mut Dataset, options: Options) -> Result<Report>
             "thinking_hours",
         ]);
     }
-    let cells = work::measured_cells(engine)?;
-    let is_english = set_metrics(engine, &cells)?;
-    engine.prepare(&["inflection", "weekly_metrics"]);
+    engine.prepare(&wanted);
     let timeline = Timeline::all(engine, options.split)?
         .pop_first()
         .unwrap_or_default()

@@ -5,7 +5,7 @@ use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Found {
@@ -46,7 +46,11 @@ pub(crate) fn find(roots: &[PathBuf]) -> Discovery {
     for root in roots {
         match fs::metadata(root) {
             Ok(metadata) if metadata.is_dir() => search.walk(root),
-            Ok(metadata) => search.add(root, root.file_name().unwrap_or_default(), &metadata),
+            Ok(metadata) => search.add(
+                resolved(root),
+                root.file_name().unwrap_or_default(),
+                &metadata,
+            ),
             // Only some of the default places exist on any one machine.
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
             Err(error) => search.found.unread.push(Unread::new(root, error)),
@@ -68,18 +72,32 @@ impl Search {
             .follow_links(true)
             .sort_by_file_name()
             .into_iter();
+        // The folders above the current entry, resolved. That saves resolving each file's whole path.
+        let mut folders: Vec<PathBuf> = Vec::new();
+        let resolve = |entry: &DirEntry, folders: &[PathBuf]| {
+            let parent = entry.depth().checked_sub(1).and_then(|up| folders.get(up));
+            match parent {
+                Some(parent) if !entry.path_is_symlink() => parent.join(entry.file_name()),
+                _ => resolved(entry.path()),
+            }
+        };
         while let Some(entry) = entries.next() {
             match entry {
                 // Links can lead to one folder by very many ways, even without a loop.
                 Ok(entry) if entry.file_type().is_dir() => {
-                    if !self.seen.insert(resolved(entry.path())) {
+                    let folder = resolve(&entry, &folders);
+                    folders.truncate(entry.depth());
+                    folders.push(folder.clone());
+                    if !self.seen.insert(folder) {
                         entries.skip_current_dir();
                     }
                 }
                 Ok(entry) if entry.file_type().is_file() && is_jsonl(entry.path()) => {
                     let path = entry.path();
                     match fs::metadata(path) {
-                        Ok(metadata) => self.add(path, entry.relative_path(), &metadata),
+                        Ok(metadata) => {
+                            self.add(resolve(&entry, &folders), entry.relative_path(), &metadata)
+                        }
                         Err(error) => self.found.unread.push(Unread::new(path, error)),
                     }
                 }
@@ -98,8 +116,7 @@ impl Search {
         }
     }
 
-    fn add(&mut self, path: &Path, relative: impl AsRef<Path>, metadata: &Metadata) {
-        let path = resolved(path);
+    fn add(&mut self, path: PathBuf, relative: impl AsRef<Path>, metadata: &Metadata) {
         if self.seen.insert(path.clone()) {
             let modified = metadata
                 .modified()

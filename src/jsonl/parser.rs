@@ -13,11 +13,11 @@ const MAX_VALUES: usize = 2_000_000;
 /// Buffers that one long line has grown past this size are given back.
 const KEPT_BYTES: usize = 4 << 20;
 
-/// A way to leave one large value of a line unparsed.
+/// A way to leave the large values of a line unparsed.
 #[derive(Clone, Copy)]
 pub(crate) struct Shortcut {
-    /// The line before and after that value.
-    pub cut: fn(&[u8]) -> Option<[&[u8]; 2]>,
+    /// The pieces that make up the line without them.
+    pub cut: fn(&[u8]) -> Option<[&[u8]; 4]>,
     /// Whether the rest will do. If not, the whole line is parsed after all.
     pub is_enough: fn(Json) -> bool,
 }
@@ -62,10 +62,10 @@ impl Parser {
             return Err(Damage::TooManyValues);
         }
         if let Some(shortcut) = shortcut
-            && let Some([before, after]) = (shortcut.cut)(line)
+            && let Some(pieces) = (shortcut.cut)(line)
         {
             let mut is_enough = false;
-            let abridged = self.pieces(&[before, b"0", after], &mut |record| {
+            let abridged = self.pieces(&pieces, &mut |record| {
                 is_enough = (shortcut.is_enough)(record);
                 if is_enough {
                     visit(record);

@@ -25,15 +25,34 @@ impl<'a> Json<'a> {
     }
 
     pub(crate) fn get(self, key: &str) -> Self {
-        let mut rest = if self.is_object() { &self.0[1..] } else { &[] };
-        while let [Node::String(name), after @ ..] = rest {
-            let (value, next) = split_value(after);
-            if *name == key {
-                return Self(value);
+        let found = self.fields().find(|(name, _)| *name == key);
+        found.map_or(Self(&[]), |(_, value)| value)
+    }
+
+    /// As `get` for each key, in one pass.
+    #[inline(always)]
+    pub(crate) fn get_all<const N: usize>(self, keys: [&str; N]) -> [Self; N] {
+        let mut values = [Self(&[]); N];
+        for (name, value) in self.fields() {
+            if let Some(index) = keys.iter().position(|key| *key == name)
+                && !values[index].is_present()
+            {
+                values[index] = value;
             }
-            rest = next;
         }
-        Self(&[])
+        values
+    }
+
+    fn fields(self) -> impl Iterator<Item = (&'a str, Self)> {
+        let mut rest = if self.is_object() { &self.0[1..] } else { &[] };
+        std::iter::from_fn(move || {
+            let [Node::String(name), after @ ..] = rest else {
+                return None;
+            };
+            let (value, next) = split_value(after);
+            rest = next;
+            Some((*name, Self(value)))
+        })
     }
 
     pub(crate) fn items(self) -> impl Iterator<Item = Self> {

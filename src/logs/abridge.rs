@@ -1,5 +1,5 @@
-//! The fast path. Over half of a log's bytes are tool output kept for the screen, which no count
-//! depends on. This cuts that one value out of a line without parsing it.
+//! The fast path. Two thirds of a log's bytes are tool output, once for the model and once for the
+//! screen, and no count depends on it unless the call failed. This cuts it out of a line unparsed.
 //!
 //! The cut is a guess from both ends of the line, so it is used only if what was cut out holds no
 //! message, and what is left is a whole record of a kind that needs nothing else.
@@ -13,8 +13,8 @@ use crate::jsonl::Json;
 
 /// A shorter line is parsed about as quickly as it is searched.
 const SHORTEST_LINE: usize = 1200;
-/// A progress line names its type before its data, and after at most the envelope.
-const PROGRESS_HEAD: usize = 800;
+/// Progress data and a tool's output start after at most the envelope.
+const HEAD: usize = 800;
 const ENVELOPE: [&str; 6] = [
     "isSidechain",
     "uuid",
@@ -25,28 +25,47 @@ const ENVELOPE: [&str; 6] = [
 ];
 
 /// Inside a JSON string a quote is escaped, so these can only match a key or a whole string.
-static NEEDLES: LazyLock<[Finder; 4]> = LazyLock::new(|| {
+static NEEDLES: LazyLock<[Finder; 5]> = LazyLock::new(|| {
     [
         r#","toolUseResult":"#,
         r#""type":"progress","data":"#,
+        r#""type":"tool_result","content":""#,
         r#""message""#,
         r#""parentUuid""#,
     ]
     .map(Finder::new)
 });
 
-/// The line before and after its bulky value.
-pub(super) fn cut(line: &[u8]) -> Option<[&[u8]; 2]> {
+/// The line with an empty string for the tool's output, and a 0 for what is kept for the screen.
+pub(super) fn cut(line: &[u8]) -> Option<[&[u8]; 4]> {
     (line.len() >= SHORTEST_LINE && line.starts_with(br#"{"parentUuid":"#)).then_some(())?;
-    let [result, progress, message, parent] = &*NEEDLES;
+    let [result, progress, output, message, parent] = &*NEEDLES;
     let after = |needle: &Finder, text: &[u8]| Some(needle.find(text)? + needle.needle().len());
-    let start = after(progress, &line[..PROGRESS_HEAD]).or_else(|| after(result, line))?;
+    let (output, start) = match after(progress, &line[..HEAD]) {
+        Some(start) => (0..0, start),
+        None => {
+            let output = after(output, &line[..HEAD])
+                .and_then(|start| Some(start..start + end_of_string(&line[start..])?))
+                .unwrap_or(0..0);
+            let start = output.end + after(result, &line[output.end..])?;
+            (output, start)
+        }
+    };
     let end = start + end_of_last_container(line[start..].trim_ascii_end())?;
     let value = &line[start..end];
     let is_container = matches!(value, [b'{', .., b'}'] | [b'[', .., b']']);
     // Each record starts with its parent, so a second one means a second record.
-    (is_container && message.find(value).is_none() && parent.find(&line[start..]).is_none())
-        .then(|| [&line[..start], &line[end..]])
+    let is_alone = message.find(value).is_none() && parent.find(&line[start..]).is_none();
+    let (head, middle) = (&line[..output.start], &line[output.end..start]);
+    (is_container && is_alone).then_some([head, middle, b"0", &line[end..]])
+}
+
+/// The first quote that is not escaped.
+fn end_of_string(text: &[u8]) -> Option<usize> {
+    memchr::memchr_iter(b'"', text).find(|&at| {
+        let backslashes = text[..at].iter().rev().take_while(|&&byte| byte == b'\\');
+        backslashes.count() % 2 == 0
+    })
 }
 
 /// Steps back over the closing brace and the plain fields before it, to a `}` or `]`.
@@ -73,7 +92,7 @@ pub(super) fn is_enough(line: Json) -> bool {
             .count();
         successes > 0 && successes == blocks().count()
     };
-    let is_whole = ENVELOPE.iter().all(|field| line.get(field).is_present());
+    let is_whole = line.get_all(ENVELOPE).into_iter().all(Json::is_present);
     match line.get("type").str() {
         Some("progress") => is_whole,
         Some("user") => is_whole && only_successes(),
@@ -123,7 +142,8 @@ mod tests {
     fn line() -> impl Strategy<Value = String> {
         let order = Just((1..11).collect::<Vec<usize>>()).prop_shuffle();
         (bulk(), any::<bool>(), any::<bool>(), "[a-z{}\"\\\\]{1,5}", order).prop_map(|(bulk, is_progress, is_error, cwd, order)| {
-            let result = json!({"content": [{"type": "tool_result", "tool_use_id": "t", "is_error": is_error}]});
+            let block = json!({"type": "tool_result", "content": format!("Cancelled{cwd}"), "tool_use_id": "t", "is_error": is_error});
+            let result = json!({"content": [block]});
             let fields = [
                 vec![("parentUuid", json!(null))],
                 vec![("isSidechain", json!(true))],
@@ -148,16 +168,12 @@ mod tests {
             r#""toolUseResult":{{"text":"{}"}}"#,
             "x".repeat(SHORTEST_LINE)
         );
-        for (line, tail) in [
-            (format!(r#"{{"parentUuid":null,{bulk}}}"#), "}"),
-            (
-                format!(r#"{{"parentUuid":null,{bulk},"cwd":"}}"}}"#),
-                r#","cwd":"}"}"#,
-            ),
-        ] {
+        let head = r#"{"parentUuid":null,"block":{"type":"tool_result","content":""#;
+        for tail in ["}", r#","cwd":"}"}"#] {
+            let line = format!(r#"{head}a \"quote\" \\"}},{bulk}{tail}"#);
             assert_eq!(
-                cut(line.as_bytes()),
-                Some([br#"{"parentUuid":null,"toolUseResult":"#, tail.as_bytes()])
+                cut(line.as_bytes()).map(|pieces| pieces.concat()),
+                Some(format!(r#"{head}"}},"toolUseResult":0{tail}"#).into_bytes())
             );
         }
     }

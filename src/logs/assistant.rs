@@ -11,13 +11,6 @@ use crate::text::phrases::{Match, Phrases, Speaker};
 
 /// Far above any context window, and low enough that sums cannot overflow.
 const MAX_TOKENS: f64 = 1e12;
-const COUNTS: [&str; 4] = [
-    "input_tokens",
-    "output_tokens",
-    "cache_creation_input_tokens",
-    "cache_read_input_tokens",
-];
-const CACHE_COUNTS: [&str; 2] = ["ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens"];
 
 #[derive(Debug)]
 pub(super) struct ResponseLine {
@@ -26,6 +19,8 @@ pub(super) struct ResponseLine {
     pub model: Name,
     pub effort: Name,
     pub tokens: Tokens,
+    /// A token count was there, but was no usable number.
+    pub has_bad_count: bool,
     pub thinking_tokens: Option<i64>,
     pub logged_cost_usd: Option<f64>,
     pub is_fast: bool,
@@ -95,24 +90,24 @@ pub(super) fn read(line: Json, envelope: &Envelope, phrases: &Phrases, names: &m
 
     let iterations = usage.get("iterations").items();
     let advisors = iterations.filter(|step| step.get("type").str() == Some("advisor_message"));
+    let (own_tokens, mut has_bad_count) = tokens(usage);
+    let advisor = |step: Json| {
+        let (tokens, is_bad) = tokens(step);
+        has_bad_count |= is_bad;
+        (names.label(step.get("model").name().or(model)), tokens)
+    };
     Body::Response(Box::new(ResponseLine {
         message_key,
         request_key,
-        advisors: advisors
-            .map(|step| {
-                (
-                    names.label(step.get("model").name().or(model)),
-                    tokens(step),
-                )
-            })
-            .collect(),
+        advisors: advisors.map(advisor).collect(),
+        has_bad_count,
         model: names.label(model),
         effort: names.label(
             line.get("effort")
                 .name()
                 .or_else(|| message.get("effort").name()),
         ),
-        tokens: tokens(usage),
+        tokens: own_tokens,
         thinking_tokens: count(usage.get("output_tokens_details").get("thinking_tokens")),
         logged_cost_usd: line
             .get("costUSD")
@@ -141,26 +136,32 @@ fn count(value: Json) -> Option<i64> {
         .map(|count| count as i64)
 }
 
-/// Whether the line gives a token count that `read` has to leave out.
-pub(super) fn has_bad_count(line: Json) -> bool {
-    let is_bad = |value: Json| !value.is_null() && count(value).is_none();
-    let usage = line.get("message").get("usage");
-    let split = usage.get("cache_creation");
-    (!usage.is_null() && !usage.is_object())
-        || COUNTS.iter().any(|field| is_bad(usage.get(field)))
-        || CACHE_COUNTS.iter().any(|field| is_bad(split.get(field)))
-}
-
-fn tokens(usage: Json) -> Tokens {
-    let split = usage.get("cache_creation");
-    let [input, output, cache_write, cache_read] = COUNTS.map(|field| count(usage.get(field)));
-    let [five_minutes, one_hour] = CACHE_COUNTS.map(|field| count(split.get(field)).unwrap_or(0));
-    let cache_write = cache_write.unwrap_or(five_minutes + one_hour);
-    Tokens {
-        input: input.unwrap_or(0),
-        output: output.unwrap_or(0),
+/// The counts, and whether any that was given had to be left out.
+fn tokens(usage: Json) -> (Tokens, bool) {
+    let [input, output, cache_write, cache_read, split] = usage.get_all([
+        "input_tokens",
+        "output_tokens",
+        "cache_creation_input_tokens",
+        "cache_read_input_tokens",
+        "cache_creation",
+    ]);
+    let [five_minutes, one_hour] =
+        split.get_all(["ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens"]);
+    let mut has_bad_count = !usage.is_null() && !usage.is_object();
+    let mut read = |value: Json| {
+        let count = count(value);
+        has_bad_count |= count.is_none() && !value.is_null();
+        count
+    };
+    let [input, output, cache_read, five_minutes, one_hour] =
+        [input, output, cache_read, five_minutes, one_hour].map(|value| read(value).unwrap_or(0));
+    let cache_write = read(cache_write).unwrap_or(five_minutes + one_hour);
+    let tokens = Tokens {
+        input,
+        output,
         cache_write,
         cache_write_1h: one_hour.min(cache_write),
-        cache_read: cache_read.unwrap_or(0),
-    }
+        cache_read,
+    };
+    (tokens, has_bad_count)
 }

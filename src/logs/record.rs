@@ -71,21 +71,20 @@ impl<'a> Reader<'a> {
 
     /// `message` is the line itself, or what a `progress` line wraps.
     fn envelope(&mut self, line: Json, message: Json, is_nested: bool) -> Result<Envelope, Damage> {
+        let [session_id, cwd, version, parent_uuid, is_sidechain] =
+            line.get_all(["sessionId", "cwd", "version", "parentUuid", "isSidechain"]);
         let timestamp = |json: Json| json.get("timestamp").timestamp_ms();
         let timestamp = timestamp(message)
             .or_else(|| timestamp(line))
             .ok_or(Damage::NoTimestamp)?;
         Ok(Envelope {
-            session_id: line
-                .get("sessionId")
-                .name()
-                .map(|id| self.names.verbatim(id)),
-            cwd: line.get("cwd").name().map(|cwd| self.names.verbatim(cwd)),
-            cli_version: self.names.label(line.get("version").name()),
+            session_id: session_id.name().map(|id| self.names.verbatim(id)),
+            cwd: cwd.name().map(|cwd| self.names.verbatim(cwd)),
+            cli_version: self.names.label(version.name()),
             timestamp: Timestamp(timestamp),
             uuid: message.get("uuid").name().map(key),
-            parent_uuid: line.get("parentUuid").name().map(key),
-            is_subagent: is_nested || line.get("isSidechain").is_true(),
+            parent_uuid: parent_uuid.name().map(key),
+            is_subagent: is_nested || is_sidechain.is_true(),
             is_nested,
             is_from_sdk: user::is_from_sdk(line),
         })
@@ -153,7 +152,7 @@ impl Extract for Reader<'_> {
                 None => Body::Other,
             },
         };
-        let is_short = matches!(body, Body::Response(_)) && assistant::has_bad_count(inner);
+        let is_short = matches!(&body, Body::Response(line) if line.has_bad_count);
         records.push(Record { envelope, body });
         if is_short {
             return Err(Damage::BadTokenCount);

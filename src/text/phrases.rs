@@ -72,6 +72,7 @@ pub(crate) struct Match {
 struct Rule {
     list: List,
     phrase: String,
+    key: i64,
     starts_sentence: bool,
     ends_clause: bool,
     cancels: bool,
@@ -153,7 +154,7 @@ impl Phrases {
     pub(crate) fn phrase(&self, key: i64) -> Option<&str> {
         let mut rules = self.person.rules.iter().chain(&self.model.rules);
         rules
-            .find(|rule| rule.key() == key)
+            .find(|rule| rule.key == key)
             .map(|rule| rule.phrase.as_str())
     }
 }
@@ -189,21 +190,18 @@ fn parse(file: &str) -> Result<BTreeMap<List, Vec<String>>> {
 
 impl Rule {
     fn new(list: List, line: &str) -> Self {
+        let phrase = line
+            .trim_start_matches(['!', '^'])
+            .trim_end_matches('$')
+            .trim();
         Self {
             list,
-            phrase: line
-                .trim_start_matches(['!', '^'])
-                .trim_end_matches('$')
-                .trim()
-                .to_owned(),
+            phrase: phrase.to_owned(),
+            key: xxh3_64(phrase.as_bytes()) as i64,
             starts_sentence: line.starts_with('^'),
             ends_clause: line.ends_with('$'),
             cancels: line.starts_with('!'),
         }
-    }
-
-    fn key(&self) -> i64 {
-        xxh3_64(self.phrase.as_bytes()) as i64
     }
 
     fn accepts(&self, text: &str, span: &Range<usize>) -> bool {
@@ -263,7 +261,7 @@ impl Matcher {
                 _ => runs.push((
                     Match {
                         list: rule.list,
-                        phrase_key: rule.key(),
+                        phrase_key: rule.key,
                         span,
                     },
                     rule.cancels,
