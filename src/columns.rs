@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use chrono::{NaiveDate, TimeDelta};
-use polars::prelude::{Column, DataFrame, DataType, IntoColumn, Series};
+use polars::prelude::{
+    BooleanChunked, Column, DataFrame, DataType, IntoColumn, NewChunkedArray, Series,
+};
 use polars_arrow::array::{Array, BooleanArray, MutableBinaryViewArray, PrimitiveArray};
 use polars_arrow::datatypes::{ArrowDataType, TimeUnit};
 use rayon::prelude::*;
@@ -68,6 +70,11 @@ pub(crate) fn values<T: FromColumn>(frame: &DataFrame, name: &str) -> Result<Vec
     let read = T::read(column)?.into_iter();
     let filled: Option<_> = read.map(|value| value.or_else(T::for_null)).collect();
     filled.with_context(|| format!("column {name} has an empty cell"))
+}
+
+/// `keep` has one flag for each row.
+pub(crate) fn keep_rows(frame: &DataFrame, keep: impl Iterator<Item = bool>) -> Result<DataFrame> {
+    Ok(frame.filter(&BooleanChunked::from_iter_values("keep".into(), keep))?)
 }
 
 /// Declares a struct whose rows become a frame.

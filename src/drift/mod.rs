@@ -9,6 +9,7 @@ pub(crate) mod history;
 pub(crate) mod hits;
 pub(crate) mod metrics;
 mod naming;
+mod one_model;
 mod recording;
 pub(crate) mod result;
 mod timeline;
@@ -30,7 +31,7 @@ use compare::{Comparison, Ground};
 use findings::Circumstances;
 use naming::Naming;
 pub use result::Verdict;
-use result::{Report, SCHEMA_VERSION};
+use result::{OneModel, Report, SCHEMA_VERSION};
 use timeline::{Outcome, Timeline};
 use totals::Totals;
 use versions::Versions;
@@ -72,10 +73,35 @@ pub(crate) fn analyse(dataset: &mut Dataset, options: Options) -> Result<Report>
     if options.is_anonymous {
         naming::hide_custom_models(dataset)?;
     }
-    let engine = &mut dataset.engine;
     if dataset.logs.is_some() {
-        inputs::deduplicate(engine)?;
+        inputs::deduplicate(&mut dataset.engine)?;
     }
+    dataset.engine.table("sums")?;
+    let summed = dataset.engine.clone();
+    let pooled = report(dataset, options)?;
+    // Subagents often run on another model, so with them measured no model's work stands alone.
+    if pooled.verdict >= Verdict::SuspectedRegression || dataset.scope.include_agents {
+        return Ok(pooled);
+    }
+    for model in one_model::candidates(&work::measured_cells(&dataset.engine)?) {
+        let narrowed = one_model::narrow(summed.clone(), model, dataset.logs.is_some())?;
+        let whole = std::mem::replace(&mut dataset.engine, narrowed);
+        let alone = report(dataset, options);
+        dataset.engine = whole;
+        let mut alone = alone?;
+        if one_model::is_sure_regression(&alone) {
+            alone.one_model = Some(OneModel {
+                model: model.to_owned(),
+                all_models_verdict: pooled.verdict,
+            });
+            return Ok(alone);
+        }
+    }
+    Ok(pooled)
+}
+
+fn report(dataset: &mut Dataset, options: Options) -> Result<Report> {
+    let engine = &mut dataset.engine;
     let cells = work::measured_cells(engine)?;
     let is_english = set_metrics(engine, &cells)?;
     // The way to the inflection is a chain of small queries, which leaves the other cores free.
@@ -166,6 +192,7 @@ pub(crate) fn analyse(dataset: &mut Dataset, options: Options) -> Result<Report>
         verdict,
         reason,
         recovered_on,
+        one_model: None,
         is_simulated: false,
         is_anonymous: options.is_anonymous,
         inflection: headline.map(|index| timeline.splits[index].inflection.clone()),

@@ -44,11 +44,19 @@ pub(crate) enum Reason {
 }
 
 #[derive(Debug, Serialize)]
+pub(crate) struct OneModel {
+    pub model: String,
+    pub all_models_verdict: Verdict,
+}
+
+#[derive(Debug, Serialize)]
 pub(crate) struct Report {
     pub schema_version: u32,
     pub verdict: Verdict,
     pub reason: Reason,
     pub recovered_on: Option<NaiveDate>,
+    /// Set when only one model's work shows a regression. All but cost and sessions is then of it.
+    pub one_model: Option<OneModel>,
     pub is_simulated: bool,
     pub is_anonymous: bool,
     /// The split that `metrics` and `findings` are about. `None` with fewer than two active days.

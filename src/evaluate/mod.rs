@@ -7,12 +7,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use chrono::{Days, NaiveDate};
-use polars::prelude::{BooleanChunked, NewChunkedArray};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
-use crate::columns::{column, values};
+use crate::columns::{column, keep_rows, values};
 use crate::drift::result::{Class, Report};
 use crate::drift::{self, Verdict};
 use crate::load::{self, Request, aggregates};
@@ -135,6 +134,7 @@ fn observe(scenario: Scenario, report: &Report, truth: &Truth) -> Vec<Observatio
     match scenario {
         Scenario::Steady
         | Scenario::Correlated
+        | Scenario::TwoModels
         | Scenario::Recording
         | Scenario::Delegation
         | Scenario::Quieter => quiet,
@@ -201,10 +201,7 @@ pub(crate) fn shuffled(logs: PathBuf, seeds: impl Iterator<Item = u64>) -> Resul
     let days: Vec<NaiveDate> = values(&sums, "day")?;
     tally(seeds, |seed| {
         let moved = deal(&days, SHUFFLED_DAYS, &mut ChaCha8Rng::seed_from_u64(seed));
-        let mut sums = sums.filter(&BooleanChunked::from_iter_values(
-            "keep".into(),
-            days.iter().map(|day| moved.contains_key(day)),
-        ))?;
+        let mut sums = keep_rows(&sums, days.iter().map(|day| moved.contains_key(day)))?;
         let dates: Vec<_> = days
             .iter()
             .filter_map(|day| moved.get(day).copied())

@@ -4,12 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use chrono::{Days, NaiveDate};
-use polars::prelude::{BooleanChunked, NewChunkedArray};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::{Measure, Target, deal, is_close, tally};
-use crate::columns::{Timestamp, column, values};
+use crate::columns::{Timestamp, column, keep_rows, values};
 use crate::drift::{Verdict, history};
 use crate::load::cycles;
 use crate::simulate::{DAYS, FIXED_LAST_DAY};
@@ -30,10 +29,7 @@ pub(crate) fn shuffled(
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         let moved = deal(&days, DAYS, &mut random);
         let step = FIXED_LAST_DAY - Days::new(random.random_range(15..45));
-        let mut frame = real.filter(&BooleanChunked::from_iter_values(
-            "keep".into(),
-            days.iter().map(|day| moved.contains_key(day)),
-        ))?;
+        let mut frame = keep_rows(&real, days.iter().map(|day| moved.contains_key(day)))?;
         let mut dates: Vec<NaiveDate> = values(&frame, "day")?;
         let mut times: Vec<Timestamp> = values(&frame, "timestamp")?;
         let mut latencies: Vec<Option<f64>> = values(&frame, "response_ms")?;

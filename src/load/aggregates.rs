@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use chrono::NaiveDate;
-use polars::prelude::{BooleanChunked, DataFrame, NewChunkedArray};
+use polars::prelude::DataFrame;
 
 use super::{Dataset, Filter, Request};
-use crate::columns::values;
+use crate::columns::{keep_rows, values};
 use crate::pricing::Prices;
 use crate::tables::engine::Engine;
 use crate::tables::logged::Logged;
@@ -23,7 +23,7 @@ pub(crate) fn load(path: &Path, request: &Request) -> Result<Dataset> {
     request.window.require_any(&covered, "aggregates")?;
     let wanted = request.filter.keeps(&sums)?.into_iter().zip(days);
     let keep = wanted.map(|(is_wanted, day)| is_wanted && request.window.contains(day));
-    let sums = sums.filter(&BooleanChunked::from_iter_values("keep".into(), keep))?;
+    let sums = keep_rows(&sums, keep)?;
     of_sums(sums, request)
 }
 

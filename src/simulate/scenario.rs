@@ -13,6 +13,8 @@ pub(crate) enum Scenario {
     Steady,
     /// Nothing changes, and each day resembles the last (correlation 0.4)
     Correlated,
+    /// Nothing changes, and two models share the work
+    TwoModels,
     /// Most work moves to a new project with much worse rates
     NewProject,
     /// One project goes from reviews and questions to building
@@ -129,7 +131,11 @@ impl World {
             _ if during(Scenario::NewProject) && random.random_bool(0.8) => 2,
             _ => usize::from(random.random_bool(0.35)),
         };
-        let is_second_model = self.scenario == Scenario::OneOfTwoModels && random.random_bool(0.4);
+        let has_two_models = matches!(
+            self.scenario,
+            Scenario::TwoModels | Scenario::OneOfTwoModels
+        );
+        let is_second_model = has_two_models && random.random_bool(0.4);
         let size = match self.scenario {
             _ if !self.change.contains(&day) || is_second_model => 0.0,
             Scenario::Regression | Scenario::Recovery | Scenario::OneOfTwoModels => 1.0,

@@ -1,11 +1,11 @@
 //! The rows of a set of logs as frames, before dedupe. This is what the archive stores.
 
 use anyhow::Result;
-use polars::prelude::{BooleanChunked, Column, DataFrame, NewChunkedArray};
+use polars::prelude::{Column, DataFrame};
 
 use rayon::prelude::*;
 
-use crate::columns::{ToFrame, values};
+use crate::columns::{ToFrame, keep_rows, values};
 use crate::logs::Source;
 use crate::logs::rows::{KeyMap, Rows, combine};
 
@@ -107,8 +107,7 @@ impl Logged {
                 }
                 if best.len() < keys.len() {
                     let keep = keys.iter().enumerate().map(|(row, key)| best[key] == row);
-                    *frame =
-                        frame.filter(&BooleanChunked::from_iter_values("keep".into(), keep))?;
+                    *frame = keep_rows(frame, keep)?;
                 }
                 anyhow::Ok(())
             })?;

@@ -68,6 +68,44 @@ fn a_regression_is_confirmed_only_when_a_version_comes_with_it() {
 }
 
 #[test]
+fn a_regression_in_one_model_shows_when_another_hides_it() {
+    let mut is_opus = false;
+    let sandbox = twenty_days(|log, day| {
+        is_opus = !is_opus;
+        session(log, day, (day > 10) == is_opus);
+        let replies = log
+            .lines
+            .iter_mut()
+            .filter(|line| line["type"] == "assistant");
+        for line in replies.filter(|_| !is_opus) {
+            line["message"]["model"] = "claude-sonnet-4-6".into();
+        }
+    });
+    let report = json(&sandbox, "report logs --window all --render-md r.md");
+    assert_eq!(report["verdict"], "SUSPECTED REGRESSION");
+    assert_eq!(report["inflection"]["date"], "2026-03-11");
+    assert_eq!(
+        report["one_model"],
+        json!({"model": "claude-opus-4-6", "all_models_verdict": "HOLDING"})
+    );
+    assert!(
+        sandbox
+            .read("r.md")
+            .contains("On claude-opus-4-6, the daily health score fell")
+    );
+    assert_eq!(
+        report["coverage"]["logs"]["totals"],
+        json(&sandbox, "usage logs")["totals"]
+    );
+
+    sandbox.run(["export", "logs", "--out", "tables"]).exits(0);
+    let from_sums = json(&sandbox, "report --aggregates tables --window all");
+    for key in ["verdict", "one_model", "inflection", "metrics"] {
+        assert_eq!(from_sums[key], report[key], "{key}");
+    }
+}
+
+#[test]
 fn a_move_to_a_harder_project_is_the_users_and_with_no_overlap_nobodys() {
     for (overlap, verdict, class) in [
         (true, "HOLDING", "user-side"),
