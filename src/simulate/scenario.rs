@@ -7,6 +7,7 @@ use rand::{Rng, RngExt};
 use super::DAYS;
 use super::rates::{Rate, Shift};
 
+// A scenario's position is part of its seed. Add new ones last, or `docs/method.md` goes stale.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Scenario {
     /// Nothing changes
