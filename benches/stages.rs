@@ -33,8 +33,8 @@ fn report(criterion: &mut Criterion) {
     let step: Vec<_> = (0..60)
         .map(|day| f64::from(day * 7 % 11) / 11.0 + f64::from(day / 30))
         .collect();
-    analysis.bench_function("find breaks in 60 days", |bench| {
-        bench.iter(|| stages::count_breaks(&step))
+    analysis.bench_function("test for a break in 60 days", |bench| {
+        bench.iter(|| stages::test_for_a_break(&step))
     });
     let analysed = load().analyse().unwrap();
     analysis.bench_function("render", |bench| bench.iter(|| analysed.render().unwrap()));

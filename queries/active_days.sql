@@ -1,5 +1,5 @@
--- One row per day on which the model answered in a measured session.
-select 'sessions' as series, day, sum(responses) as weight
+-- One row per agent and day on which the model answered in a measured session.
+select agent as series, day, sum(responses) as weight
 from cells
 where is_measured and responses > 0
-group by day
+group by agent, day

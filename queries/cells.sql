@@ -1,11 +1,20 @@
--- The sums, numbered, with what has to match for two cells to be compared.
+-- The sums, numbered. Cells of the same `work` are of one person, project and kind of task.
+-- With one model in focus subagents stay, so that reading that moved into them is still seen.
+with numbered as (
+    select
+        *,
+        cast(row_number() over (
+            order by day, agent, member, project, task, model, cli_version, effort, is_english, counted_by
+        ) as bigint) as cell
+    from sums
+    cross join focus
+    where focus_model is null or model = focus_model or task = 'subagent'
+)
+
 select
     *,
-    cast(row_number() over (
-        order by day, member, project, task, model, cli_version, effort, is_english, counted_by
-    ) as bigint) as cell,
-    concat_ws('|', member, project, task) as work,
-    split_part(counted_by, '-', 1) as parser,
-    include_agents or task <> 'subagent' as is_measured
-from sums
+    min(cell) over (partition by member, project, task) as work,
+    include_agents or task <> 'subagent' as is_measured,
+    case when task = 'subagent' then reads else 0 end as subagent_reads
+from numbered
 cross join settings

@@ -1,6 +1,6 @@
--- One row per local day in the window. It covers everything; the score is of measured sessions.
+-- One row per agent and local day in the window. It covers everything; the score is of measured sessions.
 with scores as (
-    select day as scored_day, score from health
+    select series, day as scored_day, score from health
 )
 
 select
@@ -18,8 +18,9 @@ select
     sum(reads) as reads,
     sum(edits) as edits,
     sum(writes) as writes,
-    max(score) as health_score
+    max(score) as health_score,
+    agent
 from windowed
-left join scores on windowed.day = scores.scored_day
-group by day
-order by day
+left join scores on windowed.day = scores.scored_day and windowed.agent = scores.series
+group by day, agent
+order by day, agent

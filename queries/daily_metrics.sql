@@ -1,5 +1,5 @@
 -- One row per day, metric and basis.
-select day, metric, basis, sum(numerator) as numerator, sum(denominator) as denominator
+select day, metric, version, model, unit, sum(numerator) as numerator, sum(denominator) as denominator
 from observations
-group by day, metric, basis
-order by metric, day, basis
+group by day, metric, version, model, unit
+order by metric, day, model, unit, version

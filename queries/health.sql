@@ -2,7 +2,7 @@
 -- standard deviations of the window's scores, and lower is worse.
 with stepped as (
     select *, signal - lag(signal) over (partition by series, metric order by day) as step
-    from signals
+    from deviations
 ),
 
 -- Noise is measured from one day to the next, since the spread of the whole window would count
@@ -28,8 +28,8 @@ standardised as (
         day,
         least(greatest(signal - centre * information, 0 - cap), cap) / spread
             * usual_information * least(full_weight_spread / spread, 1.0) as z
-    from signals
-    inner join spreads on signals.series = spreads.spread_series and signals.metric = spreads.spread_metric
+    from deviations
+    inner join spreads on deviations.series = spreads.spread_series and deviations.metric = spreads.spread_metric
 ),
 
 totals as (

@@ -3,7 +3,7 @@
 with owners as (
     select message_key as counted_key, context_key as counted_context, 'reply' as place_kind
     from unique_responses
-    where reasoning_loops + admitted_errors + shortcut_words > 0
+    where phrases_found > 0
     union all
     select message_key as counted_key, context_key as counted_context, 'ending' as place_kind
     from unique_responses

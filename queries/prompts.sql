@@ -1,7 +1,9 @@
 -- One row per prompt that a person typed in the window.
+-- extends: unique_prompts
 select
     timestamp, day, member, session_id, project, model, cli_version, effort, task, is_subagent, scope,
-    words, is_frustrated, prompt_key, context_key
+    words, is_frustrated, prompt_key, context_key, agent, row_id
 from unique_prompts
-inner join slots on unique_prompts.context_key = slots.slot_key and unique_prompts.day = slots.slot_day
+inner join descriptions
+    on unique_prompts.context_key = descriptions.described_key and unique_prompts.day = descriptions.described_day
 order by timestamp, prompt_key

@@ -29,7 +29,8 @@ select
     sum(edits) as edits,
     sum(writes) as writes,
     sum(reasoning_loops) as reasoning_loops,
-    sum(interrupts) + sum(rejections) as interrupts
+    sum(interrupts) + sum(rejections) as interrupts,
+    agent
 from scoped
-group by session_id, member, project
+group by agent, session_id, member, project
 order by first_day, session_id

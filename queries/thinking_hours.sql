@@ -19,12 +19,10 @@ by_model as (
 )
 
 select
-    concat(
-        measured_model,
-        case when is_in_tokens then ', in thinking tokens' else ', in signature characters' end
-    ) as basis,
+    measured_model as model,
+    case when is_in_tokens then 'thinking tokens' else 'signature characters' end as unit,
     hour,
     cast(depth as double) / blocks as mean_depth,
     blocks
 from by_model
-order by basis, hour
+order by model, unit, hour

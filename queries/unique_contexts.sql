@@ -2,6 +2,7 @@
 with merged as (
     select
         context_key,
+        min(agent) as agent,
         min(member) as member,
         min(session_id) as session_id,
         min(project) as project,
@@ -45,7 +46,7 @@ spans as (
 )
 
 select
-    context_key, first_member as member, session_id, start_project as project,
+    context_key, agent, first_member as member, session_id, start_project as project,
     model, cli_version, effort, task, counted_by, is_english, is_subagent, is_automated,
     started as session_started, ended as session_ended
 from merged

@@ -1,4 +1,5 @@
 -- One row per interrupt or API error, at its earliest copy.
+-- extends: logged_events
 with ordered as (
     select
         *,
@@ -9,6 +10,4 @@ with ordered as (
     inner join threads on logged_events.context_key = threads.thread_key
 )
 
-select event_key, context_key, timestamp, day, kind
-from ordered
-where place = 1
+select row_id from ordered where place = 1

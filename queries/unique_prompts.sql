@@ -1,4 +1,5 @@
 -- One row per prompt that a person typed, at its earliest copy.
+-- extends: logged_prompts
 with repeated as (
     select prompt_key as repeated_key from logged_prompts group by prompt_key having count(*) > 1
 ),
@@ -21,6 +22,6 @@ ordered as (
     inner join threads on found_twice.context_key = threads.thread_key
 )
 
-select prompt_key, context_key, timestamp, day, words, is_frustrated from marked where repeated_key is null
+select row_id from marked where repeated_key is null
 union all
-select prompt_key, context_key, timestamp, day, words, is_frustrated from ordered where place = 1
+select row_id from ordered where place = 1

@@ -1,4 +1,5 @@
 -- One row per API response, however many logs hold a copy of it.
+-- extends: logged_responses
 -- Few ids are repeated, so only those go through the window function.
 with repeated as (
     select message_key as repeated_key
@@ -36,7 +37,7 @@ calls as (
     select
         *,
         coalesce(request_key, main_request_key, any_request_key, usage_key) as call_key,
-        0 - reasoning_loops - admitted_errors - shortcut_words as text_missing
+        0 - phrases_found as text_missing
     from copies
     inner join requests on copies.message_key = requests.requested_key
     where not is_aside or main_request_key is null
@@ -55,17 +56,8 @@ ordered as (
 -- The first copy says when and where. Any copy may be the one that was written out in full.
 merged as (
     select
-        message_key,
+        max(case when place = 1 then row_id end) as row_id,
         min(request_key) as request_key,
-        max(case when place = 1 then usage_key end) as usage_key,
-        max(case when place = 1 then context_key end) as context_key,
-        max(case when place = 1 then timestamp end) as timestamp,
-        max(case when place = 1 then day end) as day,
-        max(case when place = 1 then hour end) as hour,
-        max(case when place = 1 then reasoning_loops end) as reasoning_loops,
-        max(case when place = 1 then admitted_errors end) as admitted_errors,
-        max(case when place = 1 then shortcut_words end) as shortcut_words,
-        max(case when place = 1 then cast(is_premature_stop as int) end) = 1 as is_premature_stop,
         max(cast(is_advisor as int)) = 1 as is_advisor,
         max(cast(is_output_final as int)) = 1 as is_output_final,
         max(input_tokens) as input_tokens,
@@ -84,8 +76,7 @@ merged as (
 )
 
 select
-    message_key, request_key, usage_key, context_key, timestamp, day, hour,
-    reasoning_loops, admitted_errors, shortcut_words, is_premature_stop, is_advisor, is_output_final,
+    row_id, request_key, is_advisor, is_output_final,
     input_tokens, output_tokens, cache_write_tokens, cache_write_1h_tokens, cache_read_tokens, cost_usd,
     thinking_blocks, hidden_thinking_blocks, signed_thinking_blocks, signature_chars, thinking_tokens
 from marked

@@ -1,4 +1,5 @@
 -- One row per tool call, at its earliest copy.
+-- extends: logged_tool_calls
 with repeated as (
     select tool_call_key as repeated_key
     from logged_tool_calls
@@ -30,11 +31,8 @@ ordered as (
 -- Any copy may be the one that saw the result, or the earlier read.
 merged as (
     select
-        tool_call_key,
-        max(case when place = 1 then context_key end) as context_key,
+        max(case when place = 1 then row_id end) as row_id,
         max(case when place = 1 then timestamp end) as timestamp,
-        max(case when place = 1 then day end) as day,
-        min(tool) as tool,
         coalesce(min(nullif(outcome, 'unknown')), 'unknown') as outcome,
         max(reads) as reads,
         max(edits) as edits,
@@ -46,9 +44,7 @@ merged as (
 ),
 
 calls as (
-    select
-        tool_call_key, context_key, timestamp, day, tool, outcome,
-        reads, edits, writes, blind_edits, blind_file_key
+    select row_id, timestamp, outcome, reads, edits, writes, blind_edits, blind_file_key
     from marked
     where repeated_key is null
     union all
@@ -61,7 +57,7 @@ first_touches as (
 )
 
 select
-    tool_call_key, context_key, timestamp, day, tool, outcome, reads, edits, writes,
+    row_id, outcome, reads, edits, writes,
     case when touched < timestamp and blind_edits > 0 then blind_edits - 1 else blind_edits end as blind_edits,
     case when touched is null or touched >= timestamp then blind_file_key end as blind_file_key
 from calls

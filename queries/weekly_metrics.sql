@@ -2,8 +2,8 @@
 select week, metric, cast(sum(numerator) as double) / sum(denominator) as rate
 from daily_metrics
 inner join calendar on daily_metrics.day = calendar.calendar_day
--- Its bases are in different units, and must not be added up.
-where metric <> 'thinking_length'
+-- A signal that has several units must not be added up.
+where unit = ''
 group by week, metric
 having sum(denominator) > 0
 order by metric, week

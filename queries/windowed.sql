@@ -2,13 +2,13 @@
 -- A session's words are counted over all of it, so moving the window does not change its scope.
 with described as (
     select
-        context_key as described_key, member, session_id, project, model, cli_version, effort, task,
+        context_key as own_key, agent, member, session_id, project, model, cli_version, effort, task,
         counted_by, is_english, is_subagent, is_automated
     from unique_contexts
 ),
 
 joined as (
-    select * from activity inner join described on activity.context_key = described.described_key
+    select * from activity inner join described on activity.context_key = described.own_key
 ),
 
 whole_sessions as (

@@ -6,15 +6,15 @@ use std::sync::LazyLock;
 
 use anyhow::Result;
 
-use crate::drift::{self, result::Report};
 use crate::jsonl::discover;
 use crate::load::{self, Dataset, Request};
 use crate::render::pages::{self, Format};
+use crate::report::drift::{self, Report};
 use crate::simulate::{self, Plan, Scenario};
 use crate::text::phrases::Phrases;
 use crate::text::redact;
 use crate::window::Window;
-use crate::{logs, stats};
+use crate::{records, stats};
 
 static PHRASES: LazyLock<Phrases> = LazyLock::new(|| Phrases::load(None).expect("built in"));
 
@@ -40,7 +40,7 @@ pub fn simulate(folder: &Path) -> Result<u64> {
 
 /// Parses and links the logs, and returns the number of responses.
 pub fn parse(path: &Path) -> usize {
-    logs::scan(&discover::find(&[path.to_owned()]).files, &PHRASES, &|_| {})
+    load::scan::scan(&discover::find(&[path.to_owned()]).files, &PHRASES, &|_| {})
         .rows
         .responses
         .len()
@@ -57,11 +57,12 @@ impl Loaded {
 
     /// Runs the queries from dedupe to the table of sums, and returns its height.
     pub fn sums(&self) -> Result<usize> {
-        Ok(self.0.engine.clone().table("sums")?.height())
+        let contexts = ("logged_contexts", self.0.engine.table("logged_contexts")?);
+        Ok(self.0.engine.with([contexts]).table("sums")?.height())
     }
 
-    pub fn analyse(mut self) -> Result<Analysed> {
-        drift::analyse(&mut self.0, drift::Options::default()).map(Analysed)
+    pub fn analyse(self) -> Result<Analysed> {
+        drift::analyse(self.0, drift::Options::default()).map(Analysed)
     }
 }
 
@@ -74,12 +75,12 @@ impl Analysed {
     }
 }
 
-pub fn count_breaks(scores: &[f64]) -> usize {
-    stats::breaks::find(scores).found.len()
+pub fn test_for_a_break(scores: &[f64]) -> Option<f64> {
+    Some(stats::permutation::test(scores, stats::fit::Search::StepOrEpisode)?.p_value)
 }
 
 pub fn read_shell(script: &str) -> usize {
-    logs::shell::file_accesses(script).len()
+    records::shell::file_accesses(script).len()
 }
 
 pub fn read_text(text: &str) {

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use crate::drift::{self, Verdict};
+use crate::judge::result::Verdict;
 use crate::load::{self, Filter, Request};
 use crate::render::pages::{self, Format};
+use crate::report::drift;
 use crate::window;
 
 /// What a report covers. The default is every date, in UTC, on the main thread.
@@ -42,7 +43,7 @@ impl std::error::Error for Error {}
 
 /// A finished drift report.
 #[derive(Debug)]
-pub struct Report(drift::result::Report);
+pub struct Report(drift::Report);
 
 /// Reports on the session logs in `paths`, which are files or folders above them.
 /// It reads no environment variable, keeps no archive and writes nothing.
@@ -55,7 +56,7 @@ pub fn report(
         .map_err(Error)
 }
 
-fn analyse(paths: Vec<PathBuf>, options: &Options) -> anyhow::Result<drift::result::Report> {
+fn analyse(paths: Vec<PathBuf>, options: &Options) -> anyhow::Result<drift::Report> {
     paths.iter().try_for_each(|path| load::require_path(path))?;
     let mut request = Request::of_paths(paths);
     request.window.first = options
@@ -78,7 +79,7 @@ fn analyse(paths: Vec<PathBuf>, options: &Options) -> anyhow::Result<drift::resu
         split: None,
         is_anonymous: options.anonymous,
     };
-    drift::analyse(&mut load::load(&request, &())?, options)
+    drift::analyse(load::load(&request, &())?, options)
 }
 
 impl Report {

@@ -15,19 +15,26 @@
 
 #[doc(hidden)]
 pub mod __unstable;
+mod agents;
 mod api;
 mod canary;
 mod cli;
 mod columns;
-mod drift;
+mod counts;
 mod evaluate;
 mod files;
+mod home;
 mod jsonl;
+mod judge;
+mod keys;
+mod link;
 mod load;
-mod logs;
 mod pricing;
 mod probe;
+mod records;
 mod render;
+mod report;
+mod signals;
 mod simulate;
 mod stats;
 mod synthetics;
@@ -39,4 +46,4 @@ mod window;
 
 pub use api::{Error, Options, Report, report};
 pub use cli::run;
-pub use drift::Verdict;
+pub use judge::result::Verdict;

@@ -12,8 +12,8 @@ use serde_json::json;
 
 use super::folder::FileSet;
 use super::measurement::Measurement;
-use super::report;
 use super::sampler::{self, Mode, Sampler};
+use super::side_by_side;
 use super::units::seconds;
 use crate::probe::{record, versioned};
 use crate::render::escape::code_span;
@@ -58,7 +58,7 @@ impl Baseline {
             "baseline": baseline,
             "url": baseline.url_in_markdown(),
             "mode": baseline.mode.name(),
-            "metrics": report::metrics(baseline.mode, &baseline.measurement, &baseline.measurement),
+            "metrics": side_by_side::metrics(baseline.mode, &baseline.measurement, &baseline.measurement),
             "doubt": baseline.doubt(),
         });
         let template = include_str!("../../templates/canary/baseline.md");

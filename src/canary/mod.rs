@@ -10,6 +10,7 @@ mod measurement;
 pub(crate) mod report;
 pub(crate) mod sampler;
 pub(crate) mod score;
+mod side_by_side;
 mod signature;
 #[cfg(test)]
 mod simulation;

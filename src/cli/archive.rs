@@ -4,11 +4,12 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::flags::OriginArgs;
+use super::output::{self, Outcome};
+use super::places;
 use super::progress::Progress;
-use super::{Outcome, output, places};
-use crate::drift::usage::{self, Grain};
 use crate::load::{self, Request};
 use crate::render;
+use crate::report::usage::{self, Grain};
 use crate::tables::archive::FORMAT_VERSION;
 use crate::text::phrases::Phrases;
 
@@ -57,8 +58,8 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     }
 
     let (files, parsed_files) = (gathered.intake.files, gathered.parsed_files);
-    let mut dataset = load::prepare(gathered, phrases, &Request::of_paths(Vec::new()))?;
-    let usage = usage::usage(&mut dataset, Grain::Day)?;
+    let dataset = load::prepare(gathered, phrases, &Request::of_paths(Vec::new()))?;
+    let usage = usage::usage(&dataset, Grain::Day)?;
     let entries = walkdir::WalkDir::new(&folder).into_iter().flatten();
     let sizes = entries
         .filter(|entry| entry.file_type().is_file())

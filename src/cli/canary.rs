@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use url::Url;
 
-use super::{Outcome, output};
+use super::output::{self, Outcome};
 use crate::canary::baseline::Baseline;
 use crate::canary::report::Report;
 use crate::canary::sampler::Sampler;

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{Outcome, output};
-use crate::drift::Verdict;
+use super::output::{self, Outcome};
 use crate::files;
+use crate::judge::result::Verdict;
 use crate::render::escape;
 use crate::render::pages::Format;
 

@@ -7,11 +7,13 @@ use anyhow::{Context, Result, ensure};
 use chrono::Days;
 
 use super::delivery::DeliveryArgs;
-use super::{Outcome, flags, output};
+use super::flags;
+use super::output::{self, Outcome};
+use crate::files;
 use crate::load::{self, Request};
 use crate::render::pages;
+use crate::report::drift;
 use crate::simulate::{self, Plan, Scenario, Truth};
-use crate::{drift, files};
 
 const LABEL: &str = "SIMULATED.txt";
 
@@ -54,8 +56,8 @@ pub(super) fn run(mut args: Args) -> Result<Outcome> {
         logs.display()
     ));
 
-    let mut dataset = load::load(&Request::of_paths(vec![logs]), &())?;
-    let mut report = drift::analyse(&mut dataset, drift::Options::default())?;
+    let dataset = load::load(&Request::of_paths(vec![logs]), &())?;
+    let mut report = drift::analyse(dataset, drift::Options::default())?;
     report.is_simulated = true;
     let stem = args.out.join("report");
     if !args.delivery.json {

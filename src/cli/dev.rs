@@ -5,14 +5,18 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::ValueEnum;
 
+use super::demo;
 use super::flags::{LogArgs, Span};
-use super::{Outcome, demo, output};
-use crate::drift::{self, history};
+use super::output::{self, Outcome};
 use crate::evaluate::{self, Measure, Target};
+use crate::judge::{probes, sessions};
 use crate::load::{self, cycles};
+use crate::report::history;
 use crate::simulate::{FIXED_LAST_DAY, Plan, Scenario};
-use crate::tables::engine::{Engine, QUERIES};
+use crate::tables::engine::Engine;
 use crate::tables::export::{self, Format};
+use crate::tables::queries::QUERIES;
+use crate::tables::settings;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -89,25 +93,18 @@ pub(super) fn run(command: Command) -> Result<Outcome> {
 
 fn all_tables(cycle_records: Option<PathBuf>, logs: &LogArgs) -> Result<Engine> {
     let request = logs.resolve(Span::ALL)?;
-    if let Some(path) = cycle_records {
-        let mut engine = Engine::default();
-        let (intake, _) = cycles::load(&mut engine, &[path], &request.window, None, &())?;
-        history::analyse(&mut engine, &request.window, None, intake)?;
-        return Ok(engine);
-    }
-    let mut dataset = load::load(&request, &())?;
-    // The analysis frees the largest inputs.
-    let inputs = dataset.engine.clone();
-    drift::analyse(&mut dataset, drift::Options::default())?;
-    inputs
-        .tables()
-        .for_each(|(name, frame)| dataset.engine.set(name, frame.clone()));
-    let is_of_probes =
-        |name: &str| name == "cycles" || name.starts_with("probe_") || name.starts_with("release_");
-    for (name, _) in QUERIES.iter().filter(|query| !is_of_probes(query.0)) {
-        dataset.engine.table(name)?;
-    }
-    Ok(dataset.engine)
+    let engine = if let Some(path) = cycle_records {
+        let (records, intake, _) = cycles::load(&[path], &request.window, None, &())?;
+        let engine = Engine::new([records, settings::settings(&request.window, request.scope)?]);
+        probes::scored(&history::analyse(&engine, &request.window, None, intake)?.tables)?
+    } else {
+        sessions::judge(&load::load(&request, &())?.engine, None, request.scope)?.tables
+    };
+    // Those of the other kind of record fail, for want of their inputs.
+    QUERIES
+        .iter()
+        .for_each(|(name, _)| drop(engine.table(name)));
+    Ok(engine)
 }
 
 fn evaluate(args: EvaluateArgs) -> Result<Outcome> {

@@ -6,10 +6,10 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::flags::LogArgs;
+use super::output::{self, Outcome};
 use super::tables::Tables;
-use super::{Outcome, output};
-use crate::drift::result::SCHEMA_VERSION;
 use crate::render::{numbers, table};
+use crate::report::SCHEMA_VERSION;
 use crate::tables::export::{self, Format};
 
 #[derive(clap::Args)]
@@ -32,9 +32,9 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
-    let mut tables = Tables::load(&args.logs)?;
+    let tables = Tables::load(&args.logs)?;
     let mut written = Vec::new();
-    for name in tables.names.clone() {
+    for name in tables.names.iter().copied() {
         let frame = tables.get(name)?;
         let file = args
             .out

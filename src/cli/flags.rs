@@ -7,9 +7,10 @@ use chrono::{Days, NaiveDate, Utc};
 use chrono_tz::Tz;
 
 use super::places;
+use crate::agents;
 use crate::load::{self, Filter, Origin, Request};
 use crate::tables::archive;
-use crate::tables::inputs::Scope;
+use crate::tables::settings::Scope;
 use crate::window::{self, Window};
 
 /// A number of days, or `None` for all of them.
@@ -157,7 +158,7 @@ impl OriginArgs {
             several => origin.other_archives.extend_from_slice(several),
         }
         if self.paths.is_empty() && self.archive.len() < 2 {
-            origin.roots = places::default_logs();
+            origin.roots = agents::DEFAULT.default_logs();
         }
         Ok(origin)
     }

@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use chrono::NaiveDate;
 
-use super::Outcome;
 use super::delivery::DeliveryArgs;
 use super::flags::{self, Span, WindowArgs};
+use super::output::Outcome;
 use super::progress::Progress;
-use crate::drift::history;
 use crate::load::{self, cycles};
 use crate::render::pages;
+use crate::report::history;
 use crate::tables::engine::Engine;
+use crate::tables::settings::{self, Scope};
 use crate::window;
 
 #[derive(clap::Args)]
@@ -44,9 +45,7 @@ pub(super) fn run(mut args: Args) -> Result<Outcome> {
     if args.paths.is_empty() {
         args.paths.push(".dev".into());
     }
-    let mut engine = Engine::default();
-    let (intake, days) = cycles::load(
-        &mut engine,
+    let (records, intake, days) = cycles::load(
         &args.paths,
         &window,
         args.arm.as_deref(),
@@ -65,7 +64,8 @@ pub(super) fn run(mut args: Args) -> Result<Outcome> {
             .join(", ")
     );
     window.require_any(&days, "records")?;
-    let history = history::analyse(&mut engine, &window, args.split, intake)?;
+    let engine = Engine::new([records, settings::settings(&window, Scope::default())?]);
+    let history = history::analyse(&engine, &window, args.split, intake)?;
     let stem = format!("coalmine-history-{}", flags::today(window.zone));
     args.delivery
         .deliver(&history, Path::new(&stem), |format| {

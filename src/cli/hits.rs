@@ -6,13 +6,13 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::flags::{LogArgs, Span};
+use super::output::{self, Outcome};
 use super::progress::Progress;
-use super::{Outcome, output};
-use crate::drift::hits::Hits;
-use crate::drift::metrics::METRICS;
-use crate::drift::result::SCHEMA_VERSION;
 use crate::load;
 use crate::render::escape;
+use crate::report::SCHEMA_VERSION;
+use crate::report::hits::Hits;
+use crate::signals::METRICS;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -20,7 +20,7 @@ Examples:
   coalmine hits --metric frustration_rate --since 2026-03-08")]
 pub(super) struct Args {
     /// Only this metric's phrases
-    #[arg(long, value_name = "ID", value_parser = PossibleValuesParser::new(METRICS.iter().filter(|metric| metric.phrases.is_some()).map(|metric| metric.id)))]
+    #[arg(long, value_name = "ID", value_parser = PossibleValuesParser::new(METRICS.iter().filter(|metric| metric.phrases().is_some()).map(|metric| metric.id)))]
     metric: Option<String>,
     /// Print one JSON document
     #[arg(long)]
@@ -41,17 +41,19 @@ struct Row<'a> {
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
-    let mut dataset = load::load(&args.logs.resolve(Span::ALL)?, &Progress::default())?;
+    let dataset = load::load(&args.logs.resolve(Span::ALL)?, &Progress::default())?;
     let Some(logs) = &dataset.logs else {
         return Ok(Outcome::Clear);
     };
-    let hits = Hits::read(&mut dataset.engine, logs)?;
+    let hits = Hits::read(&dataset.engine, logs)?;
     let mut rows = Vec::new();
     for metric in METRICS
         .iter()
         .filter(|metric| args.metric.as_ref().is_none_or(|id| id == metric.id))
     {
-        let Some(list) = metric.phrases else { continue };
+        let Some(list) = metric.phrases() else {
+            continue;
+        };
         rows.extend(hits.of(list).map(|hit| {
             Row {
                 metric: metric.id,

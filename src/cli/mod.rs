@@ -24,6 +24,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
+use output::Outcome;
+
 /// Has it got worse, since when, and how sure is that?
 #[derive(Parser)]
 #[command(name = "coalmine", version, max_term_width = 100)]
@@ -69,15 +71,6 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     #[command(subcommand, hide = true)]
     Dev(dev::Command),
-}
-
-/// How a command that did its job ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Outcome {
-    /// Exit 0: nothing to act on.
-    Clear,
-    /// Exit 1: a regression, a failed probe or a standing alert.
-    Finding,
 }
 
 /// Runs the command line with this process's arguments.

@@ -8,6 +8,15 @@ use serde::Serialize;
 
 use crate::render::escape;
 
+/// How a command that did its job ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Outcome {
+    /// Exit 0: nothing to act on.
+    Clear,
+    /// Exit 1: a regression, a failed probe or a standing alert.
+    Finding,
+}
+
 /// Prints `text` as it is. A reader that has gone away, such as `head`, is not an error.
 pub(super) fn print(text: impl AsRef<[u8]>) -> Result<()> {
     let mut stdout = io::stdout().lock();

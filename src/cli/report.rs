@@ -7,11 +7,13 @@ use chrono::NaiveDate;
 
 use super::delivery::DeliveryArgs;
 use super::flags::{self, LogArgs, Span};
+use super::output::Outcome;
 use super::progress::Progress;
-use super::{Outcome, usage};
+use super::usage;
 use crate::load::{self, aggregates};
 use crate::render::pages;
-use crate::{drift, window};
+use crate::report::drift;
+use crate::window;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -42,12 +44,12 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
     let request = args.logs.resolve(Span::REPORT)?;
-    let mut dataset = match &args.aggregates {
+    let dataset = match &args.aggregates {
         Some(path) => aggregates::load(path, &request)?,
         None => load::load(&request, &Progress::default())?,
     };
     let report = drift::analyse(
-        &mut dataset,
+        dataset,
         drift::Options {
             split: args.split,
             is_anonymous: args.anonymous,

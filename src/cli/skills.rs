@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
 
-use super::{Outcome, output, places};
+use super::output::{self, Outcome};
+use crate::agents::claude;
 use crate::files;
 
 const SKILLS: [(&str, &str); 4] = [
@@ -44,7 +45,7 @@ Examples:
 
 pub(super) fn run(Command::Install { names, dir, force }: Command) -> Result<Outcome> {
     let default = || {
-        let mut folder = places::claude_folders().into_iter().next()?;
+        let mut folder = claude::config_folders().into_iter().next()?;
         if folder.ends_with("projects") {
             folder.pop();
         }

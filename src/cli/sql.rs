@@ -6,12 +6,12 @@ use regex::RegexBuilder;
 use serde_json::{Map, Value, json};
 
 use super::flags::LogArgs;
+use super::output::{self, Outcome};
 use super::tables::{self, Tables};
-use super::{Outcome, output};
 use crate::columns::column;
-use crate::drift::result::SCHEMA_VERSION;
 use crate::render::table;
-use crate::tables::{engine, export, parquet};
+use crate::report::SCHEMA_VERSION;
+use crate::tables::{export, parquet, queries};
 
 /// Polars answers these differently from other engines, with no error.
 const PITFALLS: [(&str, &str); 3] = [
@@ -38,7 +38,8 @@ enum Format {
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Tables: responses, tool_calls, prompts, events, sessions, daily, contexts, sums, cycles
+Tables: responses, tool_calls, prompts, events, sessions, daily, contexts, sums, counts,
+count_versions, cycles
 
 Examples:
   coalmine sql 'select model, sum(cost_usd) as usd from responses group by model'
@@ -57,7 +58,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
-    let mut tables = Tables::load(&args.logs)?;
+    let tables = Tables::load(&args.logs)?;
     let known: Vec<_> = tables::OF_SESSIONS
         .into_iter()
         .chain([tables::CYCLES])
@@ -81,7 +82,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
             ));
         }
     }
-    let result = parquet::without_panic(|| engine::run(&args.query, inputs)).map_err(|error| {
+    let result = parquet::without_panic(|| queries::run(&args.query, inputs)).map_err(|error| {
         // What follows is Polars' plan, which tells a user nothing.
         let cause = error.to_string();
         let cause = cause.split("\n\n").next().unwrap_or_default();

@@ -7,13 +7,14 @@ use anyhow::{Context, Result};
 use clap::{ArgGroup, Subcommand};
 use serde_json::json;
 
-use super::{Outcome, output};
+use super::output::{self, Outcome};
 use crate::files;
 use crate::probe::{self, duration, record};
 use crate::render::{self, escape};
+use crate::synthetics::config::CONFIG;
 use crate::synthetics::config::Config;
 use crate::synthetics::counts::{self, Digest};
-use crate::synthetics::init::{CONFIG, STATE_FOLDER, Setup};
+use crate::synthetics::init::{STATE_FOLDER, Setup};
 use crate::synthetics::issues::Tracker;
 use crate::synthetics::run::{self, ProbeResult, Summary};
 use crate::synthetics::schedule::Schedule;

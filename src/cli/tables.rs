@@ -5,12 +5,12 @@ use polars::prelude::DataFrame;
 
 use super::flags::{LogArgs, Span};
 use super::progress::Progress;
-use crate::drift;
 use crate::load::{self, cycles};
 use crate::tables::engine::Engine;
+use crate::tables::queries::ROW_ID;
 
 pub(super) const CYCLES: &str = "cycles";
-pub(super) const OF_SESSIONS: [&str; 8] = [
+pub(super) const OF_SESSIONS: [&str; 10] = [
     "responses",
     "tool_calls",
     "prompts",
@@ -19,6 +19,8 @@ pub(super) const OF_SESSIONS: [&str; 8] = [
     "daily",
     "contexts",
     "sums",
+    "counts",
+    "count_versions",
 ];
 
 pub(super) struct Tables {
@@ -32,8 +34,8 @@ impl Tables {
         let (mut request, progress) = (args.resolve(Span::ALL)?, Progress::default());
         let cycle_files = cycles::among(&args.origin.paths);
         request.origin.may_be_empty = !cycle_files.is_empty();
-        let mut engine = load::load(&request, &progress)?.engine;
-        let (_, days) = cycles::load(&mut engine, &cycle_files, &request.window, None, &progress)?;
+        let engine = load::load(&request, &progress)?.engine;
+        let (records, _, days) = cycles::load(&cycle_files, &request.window, None, &progress)?;
         let mut names = Vec::new();
         if engine.table("unique_contexts")?.height() > 0 {
             names.extend(OF_SESSIONS);
@@ -41,13 +43,18 @@ impl Tables {
             request.window.require_any(&days, "records")?;
         }
         names.extend(request.origin.may_be_empty.then_some(CYCLES));
-        Ok(Self { engine, names })
+        Ok(Self {
+            engine: engine.with([records]),
+            names,
+        })
     }
 
-    pub(super) fn get(&mut self, name: &str) -> Result<DataFrame> {
-        if name == "daily" {
-            drift::set_scored_metrics(&mut self.engine)?;
-        }
-        self.engine.table(name)
+    pub(super) fn get(&self, name: &str) -> Result<DataFrame> {
+        let table = if name == "counts" {
+            "described_counts"
+        } else {
+            name
+        };
+        Ok(self.engine.table(table)?.drop_many([ROW_ID]))
     }
 }

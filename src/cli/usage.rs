@@ -3,11 +3,12 @@
 use anyhow::Result;
 
 use super::flags::{LogArgs, Span};
+use super::output::{self, Outcome};
 use super::progress::Progress;
-use super::{Outcome, output};
-use crate::drift::usage::{self, Amounts, Grain, Usage};
 use crate::load;
 use crate::render::{numbers, table};
+use crate::report::usage::{self, Amounts, Grain, Usage};
+use crate::tables::inputs;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -27,7 +28,8 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
     let mut dataset = load::load(&args.logs.resolve(Span::ALL)?, &Progress::default())?;
-    let usage = usage::usage(&mut dataset, args.by)?;
+    dataset.engine = inputs::deduplicated(dataset.engine)?;
+    let usage = usage::usage(&dataset, args.by)?;
     warn_of_unpriced(&usage.unpriced_models);
     if args.json {
         output::print_json(&usage)

@@ -11,11 +11,14 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
+use crate::agents;
 use crate::columns::{column, keep_rows, values};
-use crate::drift::result::{Class, Report};
-use crate::drift::{self, Verdict};
+use crate::counts::Counting;
+use crate::judge::result::{Class, Verdict};
 use crate::load::{self, Request, aggregates};
+use crate::report::drift::{self, Report};
 use crate::simulate::{self, DAYS, FIXED_LAST_DAY, Plan, Scenario, Truth};
+use crate::text::phrases::Phrases;
 
 const DAYS_OFF_ALLOWED: i64 = 3;
 /// As many as a real history has in 60 days.
@@ -86,10 +89,10 @@ pub(crate) fn simulated(
             is_padded: false,
         };
         let truth = simulate::write(folder.path(), &plan)?;
-        let mut dataset = load::load(&Request::of_paths(vec![folder.path().to_owned()]), &())?;
+        let dataset = load::load(&Request::of_paths(vec![folder.path().to_owned()]), &())?;
         Ok(observe(
             scenario,
-            &drift::analyse(&mut dataset, drift::Options::default())?,
+            &drift::analyse(dataset, drift::Options::default())?,
             &truth,
         ))
     })
@@ -198,6 +201,7 @@ fn deal(
 pub(crate) fn shuffled(logs: PathBuf, seeds: impl Iterator<Item = u64>) -> Result<Vec<Measure>> {
     let request = Request::of_paths(vec![logs]);
     let sums = load::load(&request, &())?.engine.table("sums")?;
+    let countings = [Counting::current(agents::DEFAULT, &Phrases::load(None)?)];
     let days: Vec<NaiveDate> = values(&sums, "day")?;
     tally(seeds, |seed| {
         let moved = deal(&days, SHUFFLED_DAYS, &mut ChaCha8Rng::seed_from_u64(seed));
@@ -208,7 +212,7 @@ pub(crate) fn shuffled(logs: PathBuf, seeds: impl Iterator<Item = u64>) -> Resul
             .collect();
         sums.with_column(column("day", dates.iter())?)?;
         Ok(false_alarms(&drift::analyse(
-            &mut aggregates::of_sums(sums, &request)?,
+            aggregates::of_sums(sums, &countings, &request)?,
             drift::Options::default(),
         )?))
     })

@@ -9,10 +9,12 @@ use rand_chacha::ChaCha8Rng;
 
 use super::{Measure, Target, deal, is_close, tally};
 use crate::columns::{Timestamp, column, keep_rows, values};
-use crate::drift::{Verdict, history};
+use crate::judge::result::Verdict;
 use crate::load::cycles;
+use crate::report::history;
 use crate::simulate::{DAYS, FIXED_LAST_DAY};
 use crate::tables::engine::Engine;
+use crate::tables::settings::{self, Scope};
 use crate::window::Window;
 
 /// `slowdown` multiplies the response times from a random day on. With 1, nothing is planted.
@@ -21,9 +23,8 @@ pub(crate) fn shuffled(
     slowdown: f64,
     seeds: impl Iterator<Item = u64>,
 ) -> Result<Vec<Measure>> {
-    let (window, mut loaded) = (Window::all(chrono_tz::UTC), Engine::default());
-    let (intake, _) = cycles::load(&mut loaded, &[records], &window, None, &())?;
-    let real = loaded.table("logged_cycles")?;
+    let window = Window::all(chrono_tz::UTC);
+    let ((table, real), intake, _) = cycles::load(&[records], &window, None, &())?;
     let days: Vec<NaiveDate> = values(&real, "day")?;
     tally(seeds, |seed| {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
@@ -45,9 +46,11 @@ pub(crate) fn shuffled(
         ] {
             frame.with_column(changed)?;
         }
-        let mut engine = loaded.clone();
-        engine.set("logged_cycles", frame);
-        let report = history::analyse(&mut engine, &window, None, intake.clone())?;
+        let engine = Engine::new([
+            (table, frame),
+            settings::settings(&window, Scope::default())?,
+        ]);
+        let report = history::analyse(&engine, &window, None, intake.clone())?;
         let is_found = report.verdict >= Verdict::SuspectedRegression;
         let mut dates = report
             .probes

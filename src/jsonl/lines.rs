@@ -3,7 +3,7 @@
 use std::io::{self, BufRead};
 use std::ops::Range;
 
-use super::Damage;
+use super::skipped::Damage;
 
 /// Thirty times the longest line seen in real logs, and room for a pasted PDF.
 pub(super) const MAX_LINE_BYTES: usize = 64 << 20;

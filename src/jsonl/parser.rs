@@ -4,7 +4,9 @@ use std::cell::RefCell;
 
 use simd_json::{Buffers, ErrorType, INPUT_PADDING, Tape};
 
-use super::{Damage, Json, salvage};
+use super::salvage;
+use super::skipped::Damage;
+use super::value::Json;
 
 /// Real records nest about 10 deep.
 const MAX_DEPTH: usize = 512;
@@ -76,17 +78,15 @@ impl Parser {
             }
         }
         match self.object(line, visit) {
-            Err(Damage::NotJson) => salvage::line(self, line, visit),
+            Err(Damage::NotJson) => {
+                salvage::line(|text, visit| self.object(text, visit), line, visit)
+            }
             outcome => outcome,
         }
     }
 
     /// Visits `text` if it is exactly one JSON object.
-    pub(super) fn object(
-        &mut self,
-        text: &[u8],
-        visit: &mut dyn FnMut(Json),
-    ) -> Result<(), Damage> {
+    fn object(&mut self, text: &[u8], visit: &mut dyn FnMut(Json)) -> Result<(), Damage> {
         self.pieces(&[text], visit)
     }
 

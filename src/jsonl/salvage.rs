@@ -1,10 +1,12 @@
 //! The slow path, for a line that is not exactly one valid object: takes whole objects off its
 //! front and its back. What a cut-off write leaves lies between them.
 
-use super::{Damage, Json, Parser};
+use super::skipped::Damage;
+use super::value::Json;
 
+/// `parse` visits a text if it is exactly one object.
 pub(super) fn line(
-    parser: &mut Parser,
+    mut parse: impl FnMut(&[u8], &mut dyn FnMut(Json)) -> Result<(), Damage>,
     line: &[u8],
     visit: &mut dyn FnMut(Json),
 ) -> Result<(), Damage> {
@@ -16,7 +18,7 @@ pub(super) fn line(
             (rest, outcome) = (trim(after), Err(Damage::NotJson));
         }
         match leading_object(rest) {
-            Some(end) if parser.object(&rest[..end], visit).is_ok() => rest = trim(&rest[end..]),
+            Some(end) if parse(&rest[..end], visit).is_ok() => rest = trim(&rest[end..]),
             _ => break,
         }
     }
@@ -30,7 +32,7 @@ pub(super) fn line(
         // After one of these it may be a value inside the fragment, cut just where that value ends.
         let may_be_nested = matches!(before.last(), Some(b':' | b',' | b'['));
         let mut is_record = false;
-        let _ = parser.object(object, &mut |found| {
+        let _ = parse(object, &mut |found| {
             is_record = !may_be_nested || stands_alone(found)
         });
         if !is_record {
@@ -40,7 +42,7 @@ pub(super) fn line(
         rest = before;
     }
     for object in trailing.into_iter().rev() {
-        parser.object(object, visit)?;
+        parse(object, visit)?;
     }
     Err(Damage::NotJson)
 }

@@ -6,17 +6,23 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use chrono::NaiveDate;
-use polars::prelude::DataFrame;
+use polars::prelude::{Column, DataFrame};
 
-use super::{Dataset, Filter, Request};
-use crate::columns::{keep_rows, values};
+use super::filter::Filter;
+use super::request::{Dataset, Request};
+use crate::agents;
+use crate::columns::{FromFrame, keep_rows, values};
+use crate::counts::{COUNTS, Counting};
+use crate::keys::key;
 use crate::pricing::Prices;
 use crate::tables::engine::Engine;
 use crate::tables::logged::Logged;
-use crate::tables::{inputs, parquet};
+use crate::tables::reshape::CountVersion;
+use crate::tables::{format_1, inputs, parquet, settings};
+use crate::text::phrases::Phrases;
 
 pub(crate) fn load(path: &Path, request: &Request) -> Result<Dataset> {
-    let sums = read(path, request)
+    let (sums, countings) = read(path, request)
         .with_context(|| format!("cannot use --aggregates {}", path.display()))?;
     let days: Vec<NaiveDate> = values(&sums, "day")?;
     let covered = BTreeSet::from_iter(days.iter().copied());
@@ -24,76 +30,121 @@ pub(crate) fn load(path: &Path, request: &Request) -> Result<Dataset> {
     let wanted = request.filter.keeps(&sums)?.into_iter().zip(days);
     let keep = wanted.map(|(is_wanted, day)| is_wanted && request.window.contains(day));
     let sums = keep_rows(&sums, keep)?;
-    of_sums(sums, request)
+    of_sums(sums, &countings, request)
 }
 
-pub(crate) fn of_sums(sums: DataFrame, request: &Request) -> Result<Dataset> {
-    let mut engine = Engine::default();
-    inputs::set_calendar(&mut engine, &values(&sums, "day")?.into_iter().collect())?;
-    inputs::set_settings(&mut engine, &request.window, request.scope)?;
-    engine.set("sums", sums);
-    Ok(Dataset {
-        engine,
-        window: request.window,
-        filter: request.filter.clone(),
-        scope: request.scope,
-        logs: None,
-    })
+pub(crate) fn of_sums(
+    sums: DataFrame,
+    countings: &[Counting],
+    request: &Request,
+) -> Result<Dataset> {
+    let days = values(&sums, "day")?.into_iter().collect();
+    let mut tables = settings::for_sessions(&request.window, request.scope, &days, countings)?;
+    tables.push(("sums", sums));
+    Ok(Dataset::new(Engine::new(tables), request, None))
 }
 
-fn read(path: &Path, request: &Request) -> Result<DataFrame> {
+fn read_parquet(file: &Path) -> Result<DataFrame> {
+    let found = fs::read(file).map_err(Into::into).and_then(parquet::read);
+    found.with_context(|| format!("{} is not readable Parquet", file.display()))
+}
+
+fn read(path: &Path, request: &Request) -> Result<(DataFrame, Vec<Counting>)> {
+    let phrases = Phrases::load(request.phrases.as_deref())?;
     let mut sums = empty_sums(request)?;
-    for file in parquet_files(path)? {
-        let found = fs::read(&file).map_err(Into::into).and_then(parquet::read);
-        let found = found.with_context(|| format!("{} is not readable Parquet", file.display()))?;
-        let mut columns = Vec::new();
-        for wanted in sums.columns() {
-            let name = wanted.name();
-            let column = found
-                .column(name)
-                .ok()
-                .and_then(|column| column.strict_cast(wanted.dtype()).ok());
-            let column = column.filter(|column| column.null_count() == 0);
-            columns.push(column.with_context(|| {
+    for file in parquet_files(path, "sums")? {
+        let mut found = read_parquet(&file)?;
+        if found.column("agent").is_err() && found.column("counted_by").is_ok() {
+            format_1::add_agent(&mut found, &phrases)?;
+        }
+        let columns = sums.columns().iter().map(|wanted| {
+            conform(&found, wanted).with_context(|| {
                 format!(
-                    "{} needs a column {name} of type {} with no empty cell. It must be the result of queries/sums.sql",
+                    "{} needs a column {} of type {} with no empty cell. It must be a table of sums, as `coalmine export` writes",
                     file.display(),
+                    wanted.name(),
                     wanted.dtype()
                 )
-            })?);
-        }
-        sums.vstack_mut_owned(DataFrame::new(found.height(), columns)?)?;
+            })
+        });
+        let conformed = DataFrame::new(found.height(), columns.collect::<Result<_>>()?)?;
+        sums.vstack_mut_owned(conformed)?;
     }
     ensure!(
         sums.height() > 0,
         "it holds no rows. Expected sums.parquet, or the Parquet files of one table of sums"
     );
-    Ok(sums)
+    let mut stated = Vec::new();
+    for file in parquet_files(path, "count_versions")? {
+        stated.extend(CountVersion::rows(&read_parquet(&file)?)?);
+    }
+    let labels = values::<String>(&sums, "agent")?
+        .into_iter()
+        .zip(values::<String>(&sums, "counted_by")?);
+    let countings = BTreeSet::from_iter(labels)
+        .into_iter()
+        .map(|(agent, label)| counting(&agent, &label, &stated, &phrases));
+    Ok((sums, countings.collect()))
 }
 
-/// The query itself says which columns the table has.
+/// A count that came after format 1 may be missing or empty, and was then not counted.
+fn conform(found: &DataFrame, wanted: &Column) -> Option<Column> {
+    let is_optional = COUNTS[format_1::ITS_COUNTS..]
+        .iter()
+        .any(|count| count.id == wanted.name().as_str());
+    let Ok(column) = found.column(wanted.name()) else {
+        return is_optional
+            .then(|| Column::full_null(wanted.name().clone(), found.height(), wanted.dtype()));
+    };
+    let cast = column.strict_cast(wanted.dtype()).ok()?;
+    (is_optional || cast.null_count() == 0).then_some(cast)
+}
+
+/// Where nothing says what a label stands for, its rows are compared only among themselves.
+fn counting(agent: &str, label: &str, stated: &[CountVersion], phrases: &Phrases) -> Counting {
+    let stated = Counting::new(agent, label, |count| {
+        let is_its = |row: &&CountVersion| {
+            (&*row.agent, &*row.counted_by, &*row.count) == (agent, label, count.id)
+        };
+        stated.iter().find(is_its).map(|row| row.version)
+    });
+    let current = agents::ALL.map(|agent| Counting::current(agent, phrases));
+    let old = label
+        .starts_with("1-")
+        .then(|| format_1::counting(label, phrases));
+    let mut known = [stated].into_iter().chain(current).chain(old);
+    known
+        .find(|known| {
+            known.agent == agent && known.counted_by == label && !known.versions.is_empty()
+        })
+        .unwrap_or_else(|| Counting::new(agent, label, |_| Some((key(label) as u32).into())))
+}
+
+/// The queries themselves say which columns the table has.
 fn empty_sums(request: &Request) -> Result<DataFrame> {
     let mut nothing = Logged::empty()?;
     nothing.attribute_to("")?;
-    let mut engine = Engine::default();
-    inputs::set_logged(
-        &mut engine,
-        nothing,
-        &Prices::default(),
-        request.window.zone,
-    )?;
-    inputs::set_settings(&mut engine, &request.window, request.scope)?;
-    Filter::default().apply_to_logs(&mut engine, &request.window)?;
-    engine.table("sums")
+    let (mut tables, days) = inputs::of_logged(nothing, &Prices::default(), request.window.zone)?;
+    tables.extend(settings::for_sessions(
+        &request.window,
+        request.scope,
+        &days,
+        &[],
+    )?);
+    Filter::default()
+        .applied(&Engine::new(tables), &request.window)?
+        .table("sums")
 }
 
 /// Spark writes a table as a folder of parts, and other engines as one file.
-fn parquet_files(path: &Path) -> Result<Vec<PathBuf>> {
-    let named = ["sums.parquet", "sums"]
+fn parquet_files(path: &Path, table: &str) -> Result<Vec<PathBuf>> {
+    let named = [format!("{table}.parquet"), table.to_owned()]
         .map(|name| path.join(name))
         .into_iter()
         .find(|path| path.exists());
-    let table = named.unwrap_or_else(|| path.to_owned());
+    let Some(table) = named.or((table == "sums").then(|| path.to_owned())) else {
+        return Ok(Vec::new());
+    };
     if table.is_file() {
         return Ok(vec![table]);
     }

@@ -8,13 +8,13 @@ use anyhow::{Result, bail};
 use chrono::NaiveDate;
 use rayon::prelude::*;
 
-use super::{Intake, Observer, skipped_warnings};
-use crate::columns::{Name, Timestamp, input_row};
+use super::intake::{Intake, skipped_warnings};
+use super::request::Observer;
+use crate::columns::{Name, Timestamp, ToFrame, input_row};
 use crate::jsonl::discover::{self, Found, Unread};
 use crate::jsonl::{self, Damage, Extract, Json, Tally};
-use crate::logs::rows::{KeyMap, key};
-use crate::tables::engine::Engine;
-use crate::tables::inputs::{self, Scope};
+use crate::keys::{KeyMap, key};
+use crate::tables::engine::Input;
 use crate::text::redact::redact;
 use crate::window::{self, Window};
 
@@ -161,14 +161,13 @@ pub(crate) fn read_file(file: &Found, window: &Window) -> std::io::Result<(Vec<R
     Ok((readings, tally))
 }
 
-/// Registers the records under `roots`, of one `arm` if given. Returns the days that they cover.
+/// The records under `roots`, of one `arm` if given, and the days that they cover.
 pub(crate) fn load(
-    engine: &mut Engine,
     roots: &[PathBuf],
     window: &Window,
     arm: Option<&str>,
     observer: &dyn Observer,
-) -> Result<(Intake, BTreeSet<NaiveDate>)> {
+) -> Result<(Input, Intake, BTreeSet<NaiveDate>)> {
     let mut found = discover::find(roots);
     let outcomes: Vec<_> = found
         .files
@@ -213,9 +212,6 @@ pub(crate) fn load(
     if let Some(arm) = arm {
         cycles.retain(|cycle| cycle.arm.as_deref() == Some(arm));
     }
-    engine.set_rows("logged_cycles", &cycles)?;
-    if !engine.tables().any(|(name, _)| name == "settings") {
-        inputs::set_settings(engine, window, Scope::default())?;
-    }
-    Ok((intake, cycles.iter().map(|cycle| cycle.day).collect()))
+    let days = cycles.iter().map(|cycle| cycle.day).collect();
+    Ok((("logged_cycles", Cycle::frame(&cycles)?), intake, days))
 }

@@ -6,10 +6,10 @@ use anyhow::{Result, bail};
 use chrono::NaiveDate;
 use polars::prelude::DataFrame;
 
-use crate::columns::{input_row, result_row, values};
-use crate::logs::project_name;
-use crate::logs::rows::KeyMap;
-use crate::pricing;
+use crate::agents::model_key;
+use crate::columns::{ToFrame, input_row, result_row, values};
+use crate::keys::KeyMap;
+use crate::records::names::project_name;
 use crate::tables::engine::Engine;
 use crate::window::Window;
 
@@ -38,7 +38,7 @@ result_row! {
 }
 
 impl Filter {
-    pub(super) fn apply_to_logs(&self, engine: &mut Engine, window: &Window) -> Result<()> {
+    pub(super) fn applied(&self, engine: &Engine, window: &Window) -> Result<Engine> {
         let contexts = engine.table("unique_contexts")?;
         let keys = values::<i64>(&contexts, "context_key")?;
         let kept: KeyMap<bool> = keys.into_iter().zip(self.keeps(&contexts)?).collect();
@@ -46,9 +46,9 @@ impl Filter {
             .iter()
             .filter(|(_, kept)| !**kept)
             .map(|(&left_out_key, _)| LeftOut { left_out_key });
-        engine.set_rows("left_out", &left_out.collect::<Vec<_>>())?;
+        let engine = engine.with([("left_out", ToFrame::frame(&Vec::from_iter(left_out))?)]);
         if self.project.is_none() && self.model.is_none() {
-            return Ok(());
+            return Ok(engine);
         }
         let activity = engine.rows::<Activity>("activity")?.into_iter();
         let days: BTreeSet<_> = activity
@@ -58,7 +58,8 @@ impl Filter {
         if days.is_empty() {
             bail!("nothing matches the --project and --model given. Try one of them alone");
         }
-        window.require_any(&days, "logs that match --project and --model")
+        window.require_any(&days, "logs that match --project and --model")?;
+        Ok(engine)
     }
 
     /// For each row of a frame with `project` and `model` columns, whether it is wanted.
@@ -66,7 +67,9 @@ impl Filter {
         let mut keep = vec![true; frame.height()];
         let tests: [(_, _, NameTest); 2] = [
             ("project", &self.project, is_project),
-            ("model", &self.model, pricing::is_same_model),
+            ("model", &self.model, |name, wanted| {
+                model_key(name) == model_key(wanted)
+            }),
         ];
         for (column, wanted, is_exactly) in tests {
             let Some(wanted) = wanted else { continue };

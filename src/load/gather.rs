@@ -1,20 +1,19 @@
 //! Collects rows from logs and archives, parsing only what no archive has yet.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result, anyhow};
 
-use super::{Intake, Observer, Origin};
-use crate::jsonl::Skipped;
-use crate::jsonl::discover::{self, Found, Unread};
-use crate::logs::{self, Source, rows};
-use crate::tables::archive::{self, Archive};
+use super::intake::{self, Intake, NAMED, skipped_warnings};
+use super::own_archive::{OwnArchive, default_member};
+use super::request::{Observer, Origin};
+use super::scan::{scan, source_key};
+use crate::jsonl::discover::{self, Found};
+use crate::tables::archive::Archive;
 use crate::tables::logged::Logged;
 use crate::text::phrases::Phrases;
-
-/// Warnings past this many are summed up, so that a damaged disk does not fill the screen.
-const NAMED: usize = 5;
+use crate::{agents, counts};
 
 pub(crate) struct Gathered {
     pub logged: Logged,
@@ -35,82 +34,31 @@ pub(crate) fn gather(
     let mut warnings = Vec::new();
     // Before the lock below is taken, so that two runs that read each other's archive cannot deadlock.
     for folder in &origin.other_archives {
-        let other = Archive::open_to_read(
-            folder,
-            &default_member(origin, std::slice::from_ref(folder)),
-        )?;
-        let mut logged = other.contents()?;
-        logged.attribute_to(&other.member)?;
-        all.append(logged)?;
+        let member = default_member(origin, std::slice::from_ref(folder));
+        let other = Archive::open_to_read(folder, &member, phrases)?;
+        all.append(other.contents()?)?;
         warnings.extend(other.warnings);
     }
 
     let mut found = discover::find(&origin.roots);
-    // A first run that finds nothing should leave nothing behind.
-    let folder = origin
-        .archive
-        .as_deref()
-        .filter(|at| !found.files.is_empty() || archive::exists_at(at));
-    let mut failure = None;
-    let mut archive = None;
-    if let Some(folder) = folder {
-        let member = default_member(origin, &[folder.to_owned()]);
-        match Archive::open_to_update(folder, origin.member.as_deref(), &member) {
-            Ok(opened) => archive = Some(opened),
-            // A read-only or full disk: what is there can still be read.
-            Err(error) if error.root_cause().is::<std::io::Error>() => {
-                if archive::exists_at(folder) {
-                    archive = Some(Archive::open_to_read(folder, &member)?);
-                }
-                failure = Some(error);
-            }
-            Err(error) => return Err(error),
-        }
-    }
-
-    let pending = not_yet_read(&found.files, archive.as_ref(), &logs::counted_by(phrases));
+    let mut own = OwnArchive::open(origin, !found.files.is_empty(), phrases)?;
+    let pending = own.not_yet_read(&found.files, &counts::counted_by(phrases));
     observer.scan_started(pending.iter().map(|file| file.bytes).sum());
-    let scan = logs::scan(&pending, phrases, &|bytes| observer.scanned(bytes));
+    let mut scan = scan(&pending, phrases, &|bytes| observer.scanned(bytes));
     observer.scan_ended();
-    found.unread.extend(scan.unread);
-    let mut own = Logged::new(scan.rows, scan.sources)?;
-
-    let mut member = origin
-        .member
-        .clone()
-        .unwrap_or_else(|| default_member(origin, &origin.roots));
-    match archive {
-        Some(mut archive) if failure.is_none() => {
-            if !own.sources.is_empty() {
-                failure = archive.add(own).err();
-            }
-            if let Some(folder) = folder.filter(|_| archive.is_new && failure.is_none()) {
-                observer.note(&first_run_note(folder));
-            }
-            own = archive.contents()?;
-            member = archive.member;
-            warnings.extend(archive.warnings);
-        }
-        Some(archive) => {
-            let fresh = std::mem::replace(&mut own, archive.contents()?);
-            own.append(fresh)?;
-            own.keep_fullest()?;
-            member = archive.member;
-            warnings.extend(archive.warnings);
-        }
-        None => own.keep_fullest()?,
-    }
-    own.attribute_to(&member)?;
-    all.append(own)?;
+    found.unread.append(&mut scan.unread);
+    all.append(own.update(scan.into_logged(phrases)?, origin, observer)?)?;
+    warnings.extend(own.warnings);
+    let failure = own.failure;
 
     let intake = Intake {
         archive_trouble: failure.is_some() || !warnings.is_empty(),
-        ..intake(&all.sources, &found.unread)
+        ..intake::of_sources(&all.sources, &found.unread)
     };
     let paths: HashMap<_, _> = found
         .files
         .iter()
-        .map(|file| (logs::source_key(file), &*file.path))
+        .map(|file| (source_key(file), &*file.path))
         .collect();
     let on_disk = || {
         all.sources
@@ -135,95 +83,6 @@ pub(crate) fn gather(
     })
 }
 
-/// Opaque, so that sharing an archive or an export shares no user or host name.
-fn default_member(origin: &Origin, places: &[PathBuf]) -> String {
-    let places: Vec<_> = places
-        .iter()
-        .map(|place| std::path::absolute(place).unwrap_or_default())
-        .collect();
-    format!(
-        "member-{:06x}",
-        rows::key(&format!("{}{places:?}", origin.machine)) & 0xff_ffff
-    )
-}
-
-fn not_yet_read(files: &[Found], archive: Option<&Archive>, counted_by: &str) -> Vec<Found> {
-    let known: HashMap<_, _> = archive
-        .into_iter()
-        .flat_map(Archive::sources)
-        .map(|source| (source.key, source))
-        .collect();
-    let is_current = |file: &Found| {
-        known.get(&logs::source_key(file)).is_some_and(|source| {
-            (source.bytes, source.modified_ns, &*source.counted_by)
-                == (file.bytes, file.modified_ns, counted_by)
-        })
-    };
-    files
-        .iter()
-        .filter(|file| !is_current(file))
-        .cloned()
-        .collect()
-}
-
-fn intake(sources: &[Source], unread: &[Unread]) -> Intake {
-    // A log that was moved is in the archive under both its paths.
-    let mut seen = HashSet::new();
-    let (logs, others): (Vec<_>, Vec<_>) = sources
-        .iter()
-        .filter(|source| {
-            seen.insert((
-                source.name_key,
-                source.bytes,
-                source.modified_ns,
-                source.skipped.lines(),
-            ))
-        })
-        .partition(|source| source.is_session_log);
-    Intake {
-        files: logs.len(),
-        skipped_lines: logs.iter().map(|source| source.skipped.lines()).sum(),
-        skipped_files: unread.len(),
-        ignored_files: others.len(),
-        archive_trouble: false,
-    }
-}
-
-pub(crate) fn skipped_warnings<'a>(
-    files: impl Iterator<Item = (&'a Path, &'a Skipped)>,
-    unread: &[Unread],
-) -> Vec<String> {
-    let lines = files.flat_map(|(path, skipped)| {
-        skipped.0.iter().map(move |(damage, found)| {
-            let (count, why) = (found.lines, damage.describe());
-            format!(
-                "{}: skipped {count} line(s) {why}, first at line {}",
-                path.display(),
-                found.first_line
-            )
-        })
-    });
-    let mut lines: Vec<_> = lines.collect();
-    lines.sort();
-    let files = unread
-        .iter()
-        .map(|file| format!("{}: not read: {}", file.path.display(), file.reason));
-    let mut warnings: Vec<_> = files.chain(lines).collect();
-    if warnings.len() > NAMED {
-        let more = warnings.split_off(NAMED).len();
-        warnings.push(format!("and {more} more like these"));
-    }
-    warnings
-}
-
-fn first_run_note(folder: &Path) -> String {
-    format!(
-        "Started an archive in {}, since Claude Code deletes logs after 30 days.\n\
-         It holds counts and ids, no text. Use --no-archive to go without, or delete the folder.",
-        folder.display()
-    )
-}
-
 fn nothing_found(origin: &Origin, mut ignored: Vec<&Path>) -> Error {
     let show = |paths: &mut dyn Iterator<Item = &Path>| {
         paths
@@ -246,8 +105,11 @@ fn nothing_found(origin: &Origin, mut ignored: Vec<&Path>) -> Error {
             show(&mut files.iter().copied())
         ),
     };
+    let wording = agents::DEFAULT.wording();
     anyhow!(
-        "no Claude Code session logs in {searched}.{passed_over}\n\
-         Pass the folder that holds them, or set CLAUDE_CONFIG_DIR. To see a report without logs, run: coalmine demo"
+        "no {} session logs in {searched}.{passed_over}\n\
+         Pass the folder that holds them, or set {}. To see a report without logs, run: coalmine demo",
+        wording.name,
+        wording.folder_variable
     )
 }

@@ -6,7 +6,26 @@ use anyhow::{Result, bail};
 use regex::Regex;
 use url::Url;
 
-use super::secrets::{REDACTED, is_sensitive_name};
+pub(crate) const REDACTED: &str = "[redacted]";
+
+/// Whether a header or query parameter of this name is likely to carry a credential.
+pub(crate) fn is_sensitive_name(name: &str) -> bool {
+    const PARTS: [&str; 9] = [
+        "auth",
+        "token",
+        "secret",
+        "passw",
+        "credential",
+        "signature",
+        "cookie",
+        "session",
+        "bypass",
+    ];
+    let name = name.to_ascii_lowercase();
+    (PARTS.iter().any(|part| name.contains(part)) && name != "author")
+        || name.ends_with("key")
+        || ["sig", "pwd", "pass", "jwt", "code"].contains(&name.as_str())
+}
 
 /// The error never quotes `text`, which may hold a password.
 pub(crate) fn parse(text: &str) -> Result<Url> {

@@ -6,27 +6,7 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::address;
-
-pub(crate) const REDACTED: &str = "[redacted]";
-
-/// Whether a header or query parameter of this name is likely to carry a credential.
-pub(crate) fn is_sensitive_name(name: &str) -> bool {
-    const PARTS: [&str; 9] = [
-        "auth",
-        "token",
-        "secret",
-        "passw",
-        "credential",
-        "signature",
-        "cookie",
-        "session",
-        "bypass",
-    ];
-    let name = name.to_ascii_lowercase();
-    (PARTS.iter().any(|part| name.contains(part)) && name != "author")
-        || name.ends_with("key")
-        || ["sig", "pwd", "pass", "jwt", "code"].contains(&name.as_str())
-}
+pub(crate) use super::address::{REDACTED, is_sensitive_name};
 
 /// The `Authorization` value for a URL's user and password, if it has them.
 pub(crate) fn basic_authorization(url: &Url) -> Option<String> {

@@ -2,39 +2,43 @@
 //! keeps its size.
 
 use chrono::NaiveDate;
-use minijinja::value::Serde;
-use minijinja::{Error, ErrorKind, Value};
-use serde::Serialize;
 
 use super::numbers;
 
 /// As many labels as fit side by side on a phone.
-const DATE_TICKS: i64 = 4;
+const DATE_TICKS: i32 = 4;
 const VALUE_STEPS: f64 = 4.0;
 /// Ratios from an eighth to eight times. Anything beyond is drawn at the edge.
 const RATIO_REACH: f64 = 8.0;
 
-#[derive(Serialize)]
-struct Axis {
-    low: f64,
-    high: f64,
-    ticks: Vec<Tick>,
+pub(super) struct Axis {
+    pub low: f64,
+    pub high: f64,
+    pub ticks: Vec<Tick>,
 }
 
-#[derive(Serialize)]
-struct Tick {
-    value: f64,
-    label: String,
+pub(super) struct Tick {
+    pub value: f64,
+    pub label: String,
+}
+
+impl Axis {
+    /// How far along it a value lies.
+    pub(super) fn place(&self, value: f64) -> f64 {
+        percentage((value - self.low) / (self.high - self.low))
+    }
+
+    /// The place of a day's noon, and `offset` days more.
+    pub(super) fn place_day(&self, day: NaiveDate, offset: f64) -> f64 {
+        self.place(f64::from(day.to_epoch_days()) + offset)
+    }
 }
 
 /// Round numbers that span `values` and zero.
-pub(super) fn value_axis(values: Vec<Option<f64>>) -> Value {
-    let (least, most) = values
-        .iter()
-        .flatten()
-        .fold((0.0_f64, 0.0_f64), |(least, most), &value| {
-            (least.min(value), most.max(value))
-        });
+pub(super) fn value_axis(values: impl Iterator<Item = f64>) -> Axis {
+    let (least, most) = values.fold((0.0_f64, 0.0_f64), |(least, most), value| {
+        (least.min(value), most.max(value))
+    });
     let rough = if most > least {
         (most - least) / VALUE_STEPS
     } else {
@@ -58,20 +62,20 @@ pub(super) fn value_axis(values: Vec<Option<f64>>) -> Value {
         };
         Tick { value, label }
     };
-    Value::from(Serde(Axis {
+    Axis {
         low: first as f64 * step,
         high: last as f64 * step,
         ticks: (first..=last).map(tick).collect(),
-    }))
+    }
 }
 
 /// From the start of `first` to the end of `last`.
-pub(super) fn date_axis(first: &str, last: &str) -> Result<Value, Error> {
-    let (start, end) = (day_number(first)?, day_number(last)?);
+pub(super) fn date_axis(first: NaiveDate, last: NaiveDate) -> Axis {
+    let (start, end) = (first.to_epoch_days(), last.to_epoch_days());
     let stride = (end - start + DATE_TICKS) / DATE_TICKS;
     let format = if end - start > 300 { "%b %Y" } else { "%b %-d" };
-    let tick = |day: i64| {
-        let date = NaiveDate::from_epoch_days(day as i32)?;
+    let tick = |day: i32| {
+        let date = NaiveDate::from_epoch_days(day)?;
         Some(Tick {
             value: day as f64,
             label: date.format(format).to_string(),
@@ -81,25 +85,11 @@ pub(super) fn date_axis(first: &str, last: &str) -> Result<Value, Error> {
         .step_by(stride.max(1) as usize)
         .filter_map(tick)
         .collect();
-    Ok(Value::from(Serde(Axis {
+    Axis {
         low: start as f64 - 0.5,
         high: end as f64 + 0.5,
         ticks,
-    })))
-}
-
-pub(super) fn day_number(date: &str) -> Result<i64, Error> {
-    let date: NaiveDate = date
-        .parse()
-        .map_err(|_| Error::new(ErrorKind::InvalidOperation, "not a date"))?;
-    Ok(date.to_epoch_days().into())
-}
-
-/// How far along `axis` a value lies.
-pub(super) fn place(value: f64, axis: &Value) -> Result<f64, Error> {
-    let [low, high] = ["low", "high"].map(|end| axis.get_attr(end).and_then(f64::try_from));
-    let low = low?;
-    Ok(percentage((value - low) / (high? - low)))
+    }
 }
 
 /// Where a relative change lies on a log scale, with no change in the middle.

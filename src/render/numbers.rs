@@ -1,7 +1,13 @@
-//! Numbers as people read them.
+//! Numbers and names as people read them.
 
+/// Names come from logs and can be of any length, but a table cell cannot.
+const NAME_CHARS: usize = 60;
 const BAR_CELLS: u8 = 20;
 const MISSING: &str = "n/a";
+
+pub(super) fn name(text: &str) -> String {
+    crate::text::one_line(text, NAME_CHARS)
+}
 
 /// A whole number with thousands separators.
 pub(crate) fn count(value: f64) -> String {

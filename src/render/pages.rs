@@ -2,9 +2,11 @@
 
 use anyhow::Result;
 use serde::Serialize;
+use serde_json::Value;
 
-use crate::drift::history::History;
-use crate::drift::result::Report;
+use super::{environment, views};
+use crate::report::drift::Report;
+use crate::report::history::History;
 
 /// The longest body that a GitHub issue takes.
 const ISSUE_CHARS: usize = 65_536;
@@ -16,36 +18,11 @@ pub(crate) enum Format {
     Html,
 }
 
-macro_rules! embed {
-    ($($name:literal),* $(,)?) => {
-        &[$(($name, include_str!(concat!("../../templates/", $name)))),*]
-    };
-}
-
-pub(super) const TEMPLATES: &[(&str, &str)] = embed![
-    "history/page.j2",
-    "history/summary.txt",
-    "history/words.j2",
-    "layout/charts.j2",
-    "layout/html.j2",
-    "layout/markdown.j2",
-    "layout/page.html",
-    "layout/page.md",
-    "layout/style.css",
-    "layout/words.j2",
-    "report/appendices.j2",
-    "report/coverage.j2",
-    "report/findings.j2",
-    "report/page.j2",
-    "report/summary.txt",
-    "report/trends.j2",
-    "report/words.j2",
-];
-
 #[derive(Serialize)]
 struct Page<'a, T> {
     #[serde(flatten)]
     result: &'a T,
+    view: &'a Value,
     /// The folder of its templates.
     page: &'a str,
     version: &'a str,
@@ -57,14 +34,32 @@ struct Page<'a, T> {
 
 /// `has_slots` adds the `<!-- C: name -->` comments that the Agent Skills fill.
 pub(crate) fn report(report: &Report, format: Format, has_slots: bool) -> Result<String> {
-    render("report", report, format, has_slots)
+    render(
+        "report",
+        report,
+        &views::of_report(report, format == Format::Html),
+        format,
+        has_slots,
+    )
 }
 
 pub(crate) fn history(history: &History, format: Format) -> Result<String> {
-    render("history", history, format, false)
+    render(
+        "history",
+        history,
+        &views::of_history(history, format == Format::Html),
+        format,
+        false,
+    )
 }
 
-fn render(page: &str, result: &impl Serialize, format: Format, has_slots: bool) -> Result<String> {
+fn render(
+    page: &str,
+    result: &impl Serialize,
+    view: &Value,
+    format: Format,
+    has_slots: bool,
+) -> Result<String> {
     let (name, row_limits): (_, &[_]) = match format {
         Format::Terminal { .. } => (format!("{page}/summary.txt"), &[5]),
         Format::Markdown => ("layout/page.md".into(), &[30, 10, 3, 0]),
@@ -75,13 +70,14 @@ fn render(page: &str, result: &impl Serialize, format: Format, has_slots: bool) 
     for &row_limit in row_limits {
         let context = Page {
             result,
+            view,
             page,
             version: env!("CARGO_PKG_VERSION"),
             has_colour,
             has_slots,
             row_limit,
         };
-        text = tidy(&super::template(
+        text = tidy(&environment::template(
             &name,
             &format!("{{% include '{name}' %}}"),
             &context,

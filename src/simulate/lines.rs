@@ -3,9 +3,9 @@
 use chrono::{NaiveDateTime, TimeDelta};
 use rand::{Rng, RngExt};
 
-use super::Totals;
 use super::filler::{self, skewed};
 use super::scenario::Setting;
+use super::totals::Totals;
 
 /// Mean bytes for each tool call. They give the mix of real logs: `toolUseResult` is 36% of all
 /// bytes, progress lines are 20%, and the median line is about 1.1 KB.

@@ -5,9 +5,9 @@ mod lines;
 mod rates;
 mod scenario;
 mod session;
+mod totals;
 
 use std::fs;
-use std::ops::AddAssign;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -19,11 +19,11 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use rates::Noise;
-pub(crate) use scenario::Scenario;
 use scenario::World;
+pub(crate) use scenario::{DAYS, Scenario};
 use session::Session;
+use totals::Totals;
 
-pub(crate) const DAYS: usize = 60;
 /// Where a history ends when its dates must not depend on the clock.
 pub(crate) const FIXED_LAST_DAY: NaiveDate = NaiveDate::from_ymd_opt(2026, 4, 30).unwrap();
 /// Real histories have about 44 active days in 60.
@@ -40,29 +40,6 @@ pub(crate) struct Plan {
     pub scale: f64,
     /// Adds tool output and progress lines, in the proportions of real logs. They change no count.
     pub is_padded: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, Serialize)]
-pub(crate) struct Totals {
-    pub responses: u64,
-    pub tool_calls: u64,
-    pub prompts: u64,
-    pub input_tokens: u64,
-    pub output_tokens: u64,
-    pub cache_write_tokens: u64,
-    pub cache_read_tokens: u64,
-}
-
-impl AddAssign for Totals {
-    fn add_assign(&mut self, other: Self) {
-        self.responses += other.responses;
-        self.tool_calls += other.tool_calls;
-        self.prompts += other.prompts;
-        self.input_tokens += other.input_tokens;
-        self.output_tokens += other.output_tokens;
-        self.cache_write_tokens += other.cache_write_tokens;
-        self.cache_read_tokens += other.cache_read_tokens;
-    }
 }
 
 #[derive(Debug, Serialize)]

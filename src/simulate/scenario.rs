@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use rand::{Rng, RngExt};
 
-use super::DAYS;
 use super::rates::{Rate, Shift};
+
+pub(crate) const DAYS: usize = 60;
 
 // A scenario's position is part of its seed. Add new ones last, or `docs/method.md` goes stale.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

@@ -7,11 +7,11 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 
-use super::Totals;
 use super::filler::{self, one_of, skewed};
 use super::lines::{Thread, text_block, uuid};
 use super::rates::{Rate, Rates};
 use super::scenario::{Setting, Task};
+use super::totals::Totals;
 
 const TURNS_PER_SESSION: f64 = 8.0;
 /// The rest are searches, builds and tests.

@@ -1,5 +1,6 @@
 //! Every break in a series of scores: find one, test it, and look again on each side.
 
+use std::collections::HashMap;
 use std::ops::{Range, RangeInclusive};
 
 use super::fit::{self, Search, Sums};
@@ -58,19 +59,28 @@ pub(crate) struct Breaks {
     pub p_value: Option<f64>,
 }
 
-pub(crate) fn find(values: &[f64]) -> Breaks {
+/// Tests how many breaks there are. `argmax` dates each: it gives the best step within a range, if
+/// that reaches the floor.
+pub(crate) fn find<E>(
+    values: &[f64],
+    mut argmax: impl FnMut(Range<usize>) -> Result<Option<usize>, E>,
+) -> Result<Breaks, E> {
     let mut cuts = Vec::new();
     let p_value = search(values, 0..values.len(), 1.0, &mut cuts);
     cuts.sort_by_key(|cut| cut.0);
-
-    // A break was dated before its neighbours were known, so each is dated again between them.
-    for place in 0..cuts.len() {
-        let range = between_neighbours(&cuts, place, values.len());
-        if let Some(fit) = fit::best(&values[range.clone()], Search::Step) {
-            cuts[place].0 = range.start + fit.span.start;
+    let mut dated = HashMap::new();
+    'settle: loop {
+        for place in 0..cuts.len() {
+            let range = between_neighbours(&cuts, place, values.len());
+            if !dated.contains_key(&range) {
+                dated.insert(range.clone(), argmax(range.clone())?);
+            }
+            let Some(index) = dated[&range] else {
+                cuts.remove(place);
+                continue 'settle;
+            };
+            cuts[place].0 = index;
         }
-    }
-    loop {
         let describe = |place: usize| {
             let (index, p_value) = cuts[place];
             Break::at(
@@ -83,7 +93,7 @@ pub(crate) fn find(values: &[f64]) -> Breaks {
         let found: Vec<_> = (0..cuts.len()).map(describe).collect();
         match found.iter().position(|found| !found.is_significant()) {
             Some(small) => drop(cuts.remove(small)),
-            None => return Breaks { found, p_value },
+            None => return Ok(Breaks { found, p_value }),
         }
     }
 }

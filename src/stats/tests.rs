@@ -19,7 +19,12 @@ fn noise(seed: u64, days: usize, correlation: f64) -> Vec<f64> {
 }
 
 fn starts(values: &[f64]) -> Vec<usize> {
-    breaks::find(values)
+    let argmax = |range: std::ops::Range<usize>| {
+        let best = fit::best(&values[range.clone()], fit::Search::Step);
+        anyhow::Ok(best.map(|fit| range.start + fit.span.start))
+    };
+    breaks::find(values, argmax)
+        .unwrap()
         .found
         .iter()
         .map(|found| found.after.start)

@@ -14,14 +14,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::config::Config;
+use super::config::{Config, TOKEN_VARIABLES};
 use super::repository;
 use crate::probe::address;
 use crate::probe::http::{Prober, Request, Response};
 use crate::probe::secrets::Secrets;
 use crate::text::one_line;
-
-pub(super) const TOKEN_VARIABLES: [&str; 2] = ["GITHUB_TOKEN", "GH_TOKEN"];
 
 const PUBLIC_API: &str = "https://api.github.com";
 const TIMEOUT: Duration = Duration::from_secs(30);

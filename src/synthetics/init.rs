@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use super::config::{ConfigFile, folder_name};
+use super::config::{CONFIG, ConfigFile, folder_name};
 use super::repository;
 use super::run::RECORDS_FOLDER;
 use super::schedule::Schedule;
@@ -15,7 +15,6 @@ use super::workflow::{self, Source};
 use crate::probe::address;
 use crate::{files, render};
 
-pub(crate) const CONFIG: &str = "synthetics.yaml";
 pub(crate) const STATE_FOLDER: &str = "synthetics-state";
 
 pub(crate) struct Setup {

@@ -134,7 +134,7 @@ pub(super) fn with_schedule(workflow: &str, schedule: &Schedule) -> Option<Strin
 /// A warning, if the workflow beside `config` runs at other times than its `schedule`.
 pub(crate) fn schedule_mismatch(config: &Config) -> Option<String> {
     let workflow = fs::read_to_string(config.folder.join(PATH)).ok()?;
-    let is_its_config = config.path.ends_with(super::init::CONFIG);
+    let is_its_config = config.path.ends_with(super::config::CONFIG);
     (is_its_config && !runs_on(&workflow, &config.schedule)).then(|| {
         format!(
             "{PATH} does not run on the schedule {:?}; `coalmine synthetics init` updates its cron",

@@ -1,114 +1,104 @@
-//! Runs the files in `queries/` as Polars lazy queries. A file's name is its table's name, and
-//! each table is computed once, when something first asks for it.
+//! A fixed set of input tables, and every table that follows from them. Each is computed once,
+//! when something first asks for it.
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::OnceLock;
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use anyhow::{Context, Result};
-use polars::prelude::{DataFrame, IntoLazy};
-use polars::sql::SQLContext;
+use polars::prelude::DataFrame;
 
-use crate::columns::{FromFrame, ToFrame};
+use super::queries::{self, QUERIES};
+use super::reshape::RESHAPES;
+use crate::columns::FromFrame;
 
 /// As much as the main thread has. Polars walks its plans by recursion.
 const STACK_BYTES: usize = 8 << 20;
 const LARGE_ROWS: usize = 250_000;
 
-macro_rules! embed {
-    ($($name:ident),* $(,)?) => {
-        &[$((stringify!($name), include_str!(concat!("../../queries/", stringify!($name), ".sql")))),*]
-    };
-}
+/// The tables that each derived table is made from.
+static READS: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
+    let of_queries = QUERIES
+        .iter()
+        .map(|&(name, sql)| (name, queries::tables_read_by(sql)));
+    of_queries
+        .chain(RESHAPES.map(|(name, reads, _)| (name, reads.to_vec())))
+        .collect()
+});
 
-pub(crate) const QUERIES: &[(&str, &str)] = embed![
-    active_days,
-    activity,
-    cells,
-    comparison,
-    contexts,
-    cycles,
-    daily,
-    daily_metrics,
-    events,
-    health,
-    inflection,
-    measured,
-    observations,
-    phrase_hits,
-    probe_active_days,
-    probe_days,
-    probe_signals,
-    prompts,
-    release_days,
-    responses,
-    sessions,
-    signals,
-    slots,
-    sums,
-    thinking_hours,
-    threads,
-    tool_calls,
-    tool_mix,
-    unique_contexts,
-    unique_events,
-    unique_prompts,
-    unique_responses,
-    unique_tool_calls,
-    usage,
-    version_comparison,
-    weekly_metrics,
-    windowed,
-];
-
+pub(crate) type Input = (&'static str, DataFrame);
 /// An error is kept as text, so that every query that needs the table can report it.
-type Slot = OnceLock<Result<DataFrame, String>>;
+type Computed = Arc<OnceLock<Result<DataFrame, String>>>;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Engine {
-    /// The inputs, and a slot for each query's result. An input takes the place of a query of its name.
-    tables: HashMap<&'static str, Slot>,
-}
-
-impl Default for Engine {
-    fn default() -> Self {
-        Self {
-            tables: QUERIES
-                .iter()
-                .map(|&(name, _)| (name, Slot::new()))
-                .collect(),
-        }
-    }
+    /// An input takes the place of a derived table of its name.
+    inputs: HashMap<&'static str, DataFrame>,
+    derived: HashMap<&'static str, Computed>,
 }
 
 impl Engine {
-    pub(crate) fn set(&mut self, name: &'static str, frame: DataFrame) {
-        self.tables.insert(name, Slot::from(Ok(frame)));
+    pub(crate) fn new(inputs: impl IntoIterator<Item = Input>) -> Self {
+        Self {
+            inputs: inputs.into_iter().collect(),
+            derived: READS
+                .keys()
+                .map(|&name| (name, Computed::default()))
+                .collect(),
+        }
     }
 
-    pub(crate) fn set_rows(&mut self, name: &'static str, rows: &[impl ToFrame]) -> Result<()> {
-        self.set(name, ToFrame::frame(rows)?);
-        Ok(())
+    /// Another engine, with these inputs added or replaced. It shares the tables that they do not affect.
+    pub(crate) fn with(&self, inputs: impl IntoIterator<Item = Input>) -> Self {
+        let mut other = self.clone();
+        let mut changed = Vec::new();
+        for (name, frame) in inputs {
+            other.inputs.insert(name, frame);
+            changed.push(name);
+        }
+        let mut next = 0;
+        while let Some(&table) = changed.get(next) {
+            next += 1;
+            for (&name, _) in READS.iter().filter(|(_, reads)| reads.contains(&table)) {
+                if !changed.contains(&name) && !other.inputs.contains_key(name) {
+                    other.derived.insert(name, Computed::default());
+                    changed.push(name);
+                }
+            }
+        }
+        other
     }
 
-    /// Frees an input whose queries have all been computed.
-    pub(crate) fn forget(&mut self, name: &str) {
-        self.tables.remove(name);
+    /// Computes `table`, and frees the input that only it needed.
+    pub(crate) fn reduced_to(mut self, table: &'static str, from: &str) -> Result<Self> {
+        self.inputs.insert(table, self.table(table)?);
+        self.inputs.remove(from);
+        Ok(self)
     }
 
     /// The inputs, and the results computed so far.
     pub(crate) fn tables(&self) -> impl Iterator<Item = (&'static str, &DataFrame)> {
-        self.tables
+        let computed = self
+            .derived
             .iter()
-            .filter_map(|(name, slot)| Some((*name, slot.get()?.as_ref().ok()?)))
+            .filter(|(name, _)| !self.inputs.contains_key(*name));
+        let computed =
+            computed.filter_map(|(name, result)| Some((*name, result.get()?.as_ref().ok()?)));
+        self.inputs
+            .iter()
+            .map(|(name, frame)| (*name, frame))
+            .chain(computed)
     }
 
     pub(crate) fn table(&self, name: &str) -> Result<DataFrame> {
-        let slot = self
-            .tables
+        if let Some(input) = self.inputs.get(name) {
+            return Ok(input.clone());
+        }
+        let result = self
+            .derived
             .get(name)
             .with_context(|| format!("there is no table {name}"))?;
         let computed =
-            slot.get_or_init(|| self.compute(name).map_err(|error| format!("{error:#}")));
+            result.get_or_init(|| self.compute(name).map_err(|error| format!("{error:#}")));
         computed.clone().map_err(anyhow::Error::msg)
     }
 
@@ -128,9 +118,11 @@ impl Engine {
             return;
         }
         let is_pending = |name: &&&str| {
-            self.tables
-                .get(**name)
-                .is_some_and(|slot| slot.get().is_none())
+            !self.inputs.contains_key(**name)
+                && self
+                    .derived
+                    .get(**name)
+                    .is_some_and(|result| result.get().is_none())
         };
         let mut pending = names.iter().filter(is_pending);
         let first = pending.next();
@@ -146,62 +138,23 @@ impl Engine {
     }
 
     fn compute(&self, name: &str) -> Result<DataFrame> {
-        let (_, sql) = query(name).with_context(|| format!("there is no query {name}"))?;
-        let names = tables_read_by(sql);
-        self.prepare(&names);
-        let inputs: Result<Vec<_>> = names
-            .into_iter()
-            .map(|input| Ok((input, self.table(input)?)))
-            .collect();
-        run(sql, inputs?).with_context(|| format!("query {name} failed"))
-    }
-}
-
-pub(crate) fn run<'a>(
-    sql: &str,
-    tables: impl IntoIterator<Item = (&'a str, DataFrame)>,
-) -> Result<DataFrame> {
-    let mut context = SQLContext::new();
-    for (name, frame) in tables {
-        context.register(name, frame.lazy());
-    }
-    Ok(context.execute(sql)?.collect()?)
-}
-
-fn query(name: &str) -> Option<&'static (&'static str, &'static str)> {
-    QUERIES.iter().find(|(known, _)| *known == name)
-}
-
-/// The names after `from` and `join`, less those of the query's own CTEs.
-fn tables_read_by(sql: &str) -> Vec<&str> {
-    let code = sql
-        .lines()
-        .filter(|line| !line.trim_start().starts_with("--"));
-    let words: Vec<_> = code.flat_map(str::split_whitespace).collect();
-    let is_own = |name: &str| words.windows(3).any(|three| three == [name, "as", "("]);
-    let read = words
-        .windows(2)
-        .filter(|pair| matches!(pair[0], "from" | "join"));
-    let names: BTreeSet<_> = read
-        .map(|pair| pair[1])
-        .filter(|name| !is_own(name))
-        .collect();
-    names.into_iter().collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_query_file_is_embedded() {
-        let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/queries")).unwrap();
-        for entry in folder {
-            let path = entry.unwrap().path();
-            assert!(
-                query(path.file_stem().unwrap().to_str().unwrap()).is_some(),
-                "{path:?}"
-            );
-        }
+        self.prepare(&READS[name]);
+        let read = READS[name]
+            .iter()
+            .map(|&input| Ok((input, self.table(input)?)));
+        let tables: Vec<_> = read.collect::<Result<_>>()?;
+        let computed = match RESHAPES.iter().find(|reshape| reshape.0 == name) {
+            Some((_, _, reshape)) => {
+                reshape(&Vec::from_iter(tables.into_iter().map(|table| table.1)))
+            }
+            None => {
+                let (_, sql) = QUERIES
+                    .iter()
+                    .find(|query| query.0 == name)
+                    .context("no query")?;
+                queries::run_file(sql, tables)
+            }
+        };
+        computed.with_context(|| format!("query {name} failed"))
     }
 }

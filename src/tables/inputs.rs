@@ -4,86 +4,26 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use chrono::{Datelike, Days, NaiveDate, NaiveDateTime, Timelike};
+use chrono::{NaiveDate, NaiveDateTime, Timelike};
 use chrono_tz::Tz;
 use polars::prelude::DataFrame;
 
-use super::engine::Engine;
+use super::engine::{Engine, Input};
 use super::logged::Logged;
-use crate::columns::{Timestamp, column, input_row, values};
-use crate::logs::rows::KeyMap;
-use crate::pricing::{Price, Prices, Tokens};
-use crate::window::{self, Window};
+use super::queries::with_row_ids;
+use crate::columns::{Timestamp, column, values};
+use crate::keys::KeyMap;
+use crate::pricing::{Price, Prices};
+use crate::records::Tokens;
+use crate::window;
 
-input_row! {
-    /// Polars has no bind parameters, so options reach the queries as a table of one row.
-    struct Settings {
-        first_day: NaiveDate,
-        last_day: NaiveDate,
-        min_user_words: i64,
-        include_agents: bool,
-    }
-}
-
-input_row! {
-    struct CalendarDay {
-        calendar_day: NaiveDate,
-        week: NaiveDate,
-        month: String,
-    }
-}
-
-/// Which sessions count for behaviour.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Scope {
-    pub min_user_words: u32,
-    pub include_agents: bool,
-}
-
-impl Default for Scope {
-    fn default() -> Self {
-        Self {
-            min_user_words: 10,
-            include_agents: false,
-        }
-    }
-}
-
-pub(crate) fn set_settings(engine: &mut Engine, window: &Window, scope: Scope) -> Result<()> {
-    let (first_day, last_day) = window.bounds();
-    let (min_user_words, include_agents) = (scope.min_user_words.into(), scope.include_agents);
-    engine.set_rows(
-        "settings",
-        &[Settings {
-            first_day,
-            last_day,
-            min_user_words,
-            include_agents,
-        }],
-    )
-}
-
-pub(crate) fn week_of(day: NaiveDate) -> NaiveDate {
-    day - Days::new(day.weekday().num_days_from_monday().into())
-}
-
-pub(crate) fn set_calendar(engine: &mut Engine, days: &BTreeSet<NaiveDate>) -> Result<()> {
-    let row = |&day: &NaiveDate| CalendarDay {
-        calendar_day: day,
-        week: week_of(day),
-        month: day.format("%Y-%m").to_string(),
-    };
-    engine.set_rows("calendar", &days.iter().map(row).collect::<Vec<_>>())
-}
-
-/// Registers the `logged_` tables, and returns the days that they cover.
-pub(crate) fn set_logged(
-    engine: &mut Engine,
+/// The `logged_` tables, and the days that they cover.
+pub(crate) fn of_logged(
     logged: Logged,
     prices: &Prices,
     zone: Tz,
-) -> Result<BTreeSet<NaiveDate>> {
-    let mut covered = BTreeSet::new();
+) -> Result<(Vec<Input>, BTreeSet<NaiveDate>)> {
+    let (mut inputs, mut covered) = (Vec::new(), BTreeSet::new());
     let mut context_prices = KeyMap::default();
     for (name, mut frame) in Logged::names().zip(logged.frames) {
         match name {
@@ -102,28 +42,28 @@ pub(crate) fn set_logged(
                 }
             }
         }
-        engine.set(
+        if name != "logged_phrase_hits" {
+            frame = frame.drop_many(["source_key"]);
+        }
+        inputs.push((
             name,
-            frame.drop_many(["row_key", "last_line", "logged_cost_usd", "is_fast"]),
-        );
+            with_row_ids(frame.drop_many(["row_key", "last_line", "logged_cost_usd", "is_fast"]))?,
+        ));
     }
-    set_calendar(engine, &covered)?;
-    Ok(covered)
+    Ok((inputs, covered))
 }
 
 /// Runs the dedupe queries now, and frees each large input as soon as it has been used.
-pub(crate) fn deduplicate(engine: &mut Engine) -> Result<()> {
+pub(crate) fn deduplicated(engine: Engine) -> Result<Engine> {
     engine.prepare(&[
         "unique_responses",
         "unique_tool_calls",
         "unique_prompts",
         "unique_events",
     ]);
-    for table in ["responses", "tool_calls"] {
-        engine.table(&format!("unique_{table}"))?;
-        engine.forget(&format!("logged_{table}"));
-    }
-    Ok(())
+    engine
+        .reduced_to("unique_responses", "logged_responses")?
+        .reduced_to("unique_tool_calls", "logged_tool_calls")
 }
 
 /// Each row's local time, to the quarter of an hour.

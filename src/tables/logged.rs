@@ -2,12 +2,14 @@
 
 use anyhow::Result;
 use polars::prelude::{Column, DataFrame};
-
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::columns::{ToFrame, keep_rows, values};
-use crate::logs::Source;
-use crate::logs::rows::{KeyMap, Rows, combine};
+use crate::counts::Counting;
+use crate::jsonl::Skipped;
+use crate::keys::{KeyMap, combine};
+use crate::link::Rows;
 
 /// Each table's name, the columns that identify a row, and the one that says how fully it was read.
 const TABLES: [(&str, &[&str], &str); 7] = [
@@ -32,11 +34,26 @@ const TABLES: [(&str, &[&str], &str); 7] = [
     ),
 ];
 
+/// A log file as it was when it was read. It holds no path, since archives get shared.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Source {
+    pub key: i64,
+    /// Stays the same when the file is moved.
+    pub name_key: i64,
+    pub bytes: u64,
+    pub modified_ns: u64,
+    pub counted_by: String,
+    /// False for a `.jsonl` file of some other kind.
+    pub is_session_log: bool,
+    pub skipped: Skipped,
+}
+
 #[derive(Clone)]
 pub(crate) struct Logged {
     /// In the order of [`Logged::names`].
     pub frames: Vec<DataFrame>,
     pub sources: Vec<Source>,
+    pub countings: Vec<Counting>,
 }
 
 impl Logged {
@@ -44,7 +61,7 @@ impl Logged {
         TABLES.iter().map(|table| table.0)
     }
 
-    pub(crate) fn new(rows: Rows, sources: Vec<Source>) -> Result<Self> {
+    pub(crate) fn new(rows: Rows, sources: Vec<Source>, countings: Vec<Counting>) -> Result<Self> {
         // By value, so that each table's rows are freed before the next frame is built.
         fn frame(rows: Vec<impl ToFrame>) -> Result<DataFrame> {
             ToFrame::frame(&rows)
@@ -58,11 +75,35 @@ impl Logged {
             frame(rows.file_touches)?,
             frame(rows.phrase_hits)?,
         ];
-        Ok(Self { frames, sources })
+        Ok(Self {
+            frames,
+            sources,
+            countings,
+        })
     }
 
     pub(crate) fn empty() -> Result<Self> {
-        Self::new(Rows::default(), Vec::new())
+        Self::new(Rows::default(), Vec::new(), Vec::new())
+    }
+
+    /// Gives stored frames today's columns. One that they lack is empty: it was not counted.
+    pub(super) fn conform(stored: Vec<DataFrame>) -> Result<Vec<DataFrame>> {
+        let conform = |(frame, wanted): (DataFrame, DataFrame)| {
+            let columns = wanted.columns().iter().map(|wanted| {
+                let empty =
+                    || Column::full_null(wanted.name().clone(), frame.height(), wanted.dtype());
+                frame
+                    .column(wanted.name())
+                    .cloned()
+                    .unwrap_or_else(|_| empty())
+            });
+            Ok(DataFrame::new(frame.height(), columns.collect())?)
+        };
+        stored
+            .into_iter()
+            .zip(Self::empty()?.frames)
+            .map(conform)
+            .collect()
     }
 
     pub(crate) fn rows(&self) -> usize {
@@ -79,6 +120,11 @@ impl Logged {
             }
         }
         self.sources.extend(later.sources);
+        self.countings.extend(later.countings);
+        self.countings.sort();
+        self.countings.dedup_by(|one, other| {
+            (&one.agent, &one.counted_by) == (&other.agent, &other.counted_by)
+        });
         Ok(())
     }
 

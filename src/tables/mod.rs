@@ -3,6 +3,10 @@
 pub(crate) mod archive;
 pub(crate) mod engine;
 pub(crate) mod export;
+pub(crate) mod format_1;
 pub(crate) mod inputs;
 pub(crate) mod logged;
 pub(crate) mod parquet;
+pub(crate) mod queries;
+pub(crate) mod reshape;
+pub(crate) mod settings;

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::prose;
+pub(crate) use super::prose::Speaker;
 
 const BUILT_IN: &str = include_str!("../../data/phrases.txt");
 /// A phrase ends a turn only if it is within this many bytes of the reply's end: a short paragraph.
@@ -54,12 +55,6 @@ impl List {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Speaker {
-    Person,
-    Model,
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Match {
     pub list: List,
@@ -89,6 +84,8 @@ pub(crate) struct Phrases {
     model: Matcher,
     /// Differs between lists that would count differently.
     pub fingerprint: String,
+    /// The same for each list alone, in the order of [`List::ALL`].
+    pub list_fingerprints: Vec<u32>,
 }
 
 impl Phrases {
@@ -118,6 +115,10 @@ impl Phrases {
             person: matcher(Speaker::Person)?,
             model: matcher(Speaker::Model)?,
             fingerprint: format!("{:08x}", xxh3_64(spelled.join("\n").as_bytes()) as u32),
+            list_fingerprints: spelled
+                .iter()
+                .map(|list| xxh3_64(list.as_bytes()) as u32)
+                .collect(),
         })
     }
 

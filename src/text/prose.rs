@@ -1,12 +1,16 @@
 //! Separates a speaker's own words from code, quotations, addresses and pasted output.
 
-use super::phrases::Speaker;
-
 /// A prompt longer than this is mostly a paste, and people type around a paste, not inside it.
 const LONG_PASTE_BYTES: usize = 2000;
 const TYPED_AROUND_PASTE_BYTES: usize = 300;
 /// Takes the place of what is left out: neither a word nor the end of a sentence.
 const BLANK: u8 = 0x1f;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Speaker {
+    Person,
+    Model,
+}
 
 /// `text` with all but its prose blanked out. Byte offsets stay the same.
 pub(crate) fn only(text: &str, speaker: Speaker) -> String {

@@ -1,6 +1,7 @@
 """The files in queries/ give the same rows on other engines, and exports open in them."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -10,8 +11,8 @@ import pytest
 from conftest import ROOT
 
 QUERIES = {path.stem: path.read_text() for path in (ROOT / "queries").glob("*.sql")}
-# In the probe tables these hold the results of probe_signals and probe_active_days.
-STOOD_IN_FOR = {"signals", "active_days"}
+# In the probe tables these hold the results of probe_deviations and probe_active_days.
+STOOD_IN_FOR = {"deviations", "active_days"}
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +28,13 @@ def dumps(coalmine, demo, real_logs, cycles, tmp_path_factory):
     return found
 
 
-def assert_same_rows(name, found, expected):
+def assert_same_rows(folder, name, found, expected):
+    if "-- extends:" in QUERIES[name]:
+        base = re.search(r"-- extends: (\w+)", QUERIES[name])[1]
+        rest = duckdb.read_parquet(str(folder / f"{base}.parquet")).df()
+        rest = rest.drop(columns=set(found) & set(rest) - {"row_id"})
+        found = found.merge(rest, on="row_id").drop(columns="row_id")
+        expected = expected.drop(columns="row_id")
     assert list(found.columns) == list(expected.columns), name
     assert len(found) == len(expected), name
     exact = [column for column in expected if expected[column].dtype.kind != "f"]
@@ -51,7 +58,8 @@ def test_duckdb_gives_the_same_rows(dumps):
         for path in folder.iterdir():
             database.read_parquet(str(path)).create_view(path.stem)
         for name in sorted(names):
-            assert_same_rows(name, database.sql(QUERIES[name]).df(), database.view(name).df())
+            found, expected = database.sql(QUERIES[name]).df(), database.view(name).df()
+            assert_same_rows(folder, name, found, expected)
 
 
 def test_exports_have_the_totals_of_usage(coalmine, real_logs, tmp_path):
@@ -98,10 +106,10 @@ def test_spark_gives_the_same_rows(dumps, tmp_path):
                 duckdb.read_parquet(str(path)).df()
                 for path in (result / "*.parquet", folder / f"{name}.parquet")
             )
-            for column in expected.select_dtypes("datetimetz"):
+            for column in set(expected.select_dtypes("datetimetz")) & set(found):
                 found[column] = pd.to_datetime(found[column], utc=True)
                 expected[column] = pd.to_datetime(expected[column], utc=True)
-            assert_same_rows(name, found, expected)
+            assert_same_rows(folder, name, found, expected)
 
 
 @pytest.mark.spark

@@ -10,12 +10,14 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
-use super::github::TOKEN_VARIABLES;
 use super::schedule::Schedule;
 use crate::probe::secrets::Secrets;
 pub(super) use file::ConfigFile;
 pub(super) use probe::Probe;
 use variables::Variables;
+
+pub(crate) const CONFIG: &str = "synthetics.yaml";
+pub(super) const TOKEN_VARIABLES: [&str; 2] = ["GITHUB_TOKEN", "GH_TOKEN"];
 
 pub(crate) struct Config {
     pub(super) path: PathBuf,

@@ -1,4 +1,4 @@
-//! The text-free Parquet archive, which keeps rows after Claude Code has deleted their logs.
+//! The text-free Parquet archive, which keeps rows after the agent has deleted their logs.
 //!
 //! An update only ever adds a part, by renaming a finished folder into place. Reading a row twice
 //! is harmless, so there is no moment at which a crash loses or doubles anything.
@@ -12,10 +12,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::logged::Logged;
-use part::Reading;
+use super::logged::{Logged, Source};
+use crate::text::phrases::Phrases;
+pub(crate) use part::FORMAT_VERSION;
+use part::{Reading, check_version};
 
-pub(crate) const FORMAT_VERSION: u64 = 1;
 const HEADER: &str = "archive.json";
 const LOCK: &str = "lock";
 const PARTS: &str = "parts";
@@ -35,7 +36,7 @@ struct Header {
 
 pub(crate) struct Archive {
     folder: PathBuf,
-    pub member: String,
+    member: String,
     /// Oldest first.
     parts: Vec<(PathBuf, Logged)>,
     pub is_new: bool,
@@ -54,13 +55,14 @@ impl Archive {
         folder: &Path,
         member: Option<&str>,
         default_member: &str,
+        phrases: &Phrases,
     ) -> Result<Self> {
         let lock = claim(folder)
             .with_context(|| format!("cannot use {} as the archive", folder.display()))?;
         let stored = read_header(folder)?;
         let is_new = stored.is_none() && list(&folder.join(PARTS))?.is_empty();
         let member = member
-            .or(stored.as_deref())
+            .or(stored.as_ref().map(|header| header.member.as_str()))
             .unwrap_or(default_member)
             .to_owned();
         let mut archive = Self {
@@ -71,7 +73,11 @@ impl Archive {
             warnings: Vec::new(),
             _lock: Some(lock),
         };
-        if stored.as_ref() != Some(&archive.member) {
+        // The header is raised first, so that an older coalmine never meets a part that it cannot read.
+        let is_current = |header: &Header| {
+            header.member == archive.member && header.format_version == FORMAT_VERSION
+        };
+        if !stored.as_ref().is_some_and(is_current) {
             archive
                 .write_header()
                 .with_context(|| cannot_write(folder))?;
@@ -82,12 +88,16 @@ impl Archive {
                 folder.join(HEADER).display()
             ));
         }
-        archive.read_parts(true)?;
+        archive.read_parts(true, phrases)?;
         Ok(archive)
     }
 
     /// Opens someone else's archive, and changes nothing in it.
-    pub(crate) fn open_to_read(folder: &Path, default_member: &str) -> Result<Self> {
+    pub(crate) fn open_to_read(
+        folder: &Path,
+        default_member: &str,
+        phrases: &Phrases,
+    ) -> Result<Self> {
         ensure!(
             exists_at(folder),
             "{} is not a coalmine archive: it has no {HEADER}",
@@ -97,7 +107,7 @@ impl Archive {
         let lock = File::open(folder.join(LOCK))
             .ok()
             .filter(|lock| lock.lock_shared().is_ok());
-        let member = read_header(folder)?.unwrap_or_else(|| default_member.to_owned());
+        let member = read_header(folder)?.map_or(default_member.to_owned(), |header| header.member);
         let mut archive = Self {
             folder: folder.to_owned(),
             member,
@@ -106,7 +116,7 @@ impl Archive {
             warnings: Vec::new(),
             _lock: lock,
         };
-        archive.read_parts(false)?;
+        archive.read_parts(false, phrases)?;
         Ok(archive)
     }
 
@@ -120,17 +130,21 @@ impl Archive {
         Ok(fs::rename(draft, self.folder.join(HEADER))?)
     }
 
-    fn read_parts(&mut self, may_set_aside: bool) -> Result<()> {
+    fn read_parts(&mut self, may_write: bool, phrases: &Phrases) -> Result<()> {
         let damaged = self.folder.join(DAMAGED);
         for path in list(&self.folder.join(PARTS))? {
-            match part::read(&path)? {
-                Reading::Whole(logged) => self.parts.push((path, logged)),
+            match part::read(&path, phrases)? {
+                Reading::Old(logged) if may_write => {
+                    self.migrate(&path, logged)
+                        .with_context(|| cannot_write(&self.folder))?;
+                }
+                Reading::Whole(logged) | Reading::Old(logged) => self.parts.push((path, logged)),
                 Reading::Damaged(fault) => {
                     self.warnings.push(format!(
                         "archive part {} is damaged: {fault}",
                         path.display()
                     ));
-                    if may_set_aside {
+                    if may_write {
                         private::create_folder(&damaged)?;
                         fs::rename(&path, damaged.join(self.next_name()?))?;
                     }
@@ -149,19 +163,33 @@ impl Archive {
         Ok(())
     }
 
+    /// The new part takes a name that sorts right after the old one's, which is removed last. A
+    /// kill leaves one or both, and both hold the same rows.
+    fn migrate(&mut self, old: &Path, logged: Logged) -> Result<()> {
+        let new = old.with_added_extension(FORMAT_VERSION.to_string());
+        if !new.exists() {
+            self.store(&logged, &new)?;
+            self.parts.push((new, logged));
+        }
+        fs::rename(old, self.scratch()?.join(PARTS))?;
+        Ok(fs::remove_dir_all(self.folder.join(SCRATCH))?)
+    }
+
     /// Everything in the archive, with each row's fullest reading.
     pub(crate) fn contents(&self) -> Result<Logged> {
-        merge(self.parts.iter().map(|(_, logged)| logged))
+        let mut all = merge(self.parts.iter().map(|(_, logged)| logged))?;
+        all.attribute_to(&self.member)?;
+        Ok(all)
     }
 
     /// The log files that the archive has read, latest last.
-    pub(crate) fn sources(&self) -> impl Iterator<Item = &crate::logs::Source> {
+    pub(crate) fn sources(&self) -> impl Iterator<Item = &Source> {
         self.parts.iter().flat_map(|(_, logged)| &logged.sources)
     }
 
     /// Stores newly read rows. If that fails the archive is as it was, and they are still in `contents`.
     pub(crate) fn add(&mut self, logged: Logged) -> Result<()> {
-        let stored = self.store(&logged);
+        let stored = self.store_next(&logged);
         self.parts
             .push((stored.as_ref().cloned().unwrap_or_default(), logged));
         let outcome = stored.and_then(|_| self.merge_small_parts());
@@ -170,14 +198,22 @@ impl Archive {
         outcome.with_context(|| cannot_write(&self.folder))
     }
 
-    fn store(&self, logged: &Logged) -> Result<PathBuf> {
-        let (parts, name) = (self.folder.join(PARTS), self.next_name()?);
-        let draft = self.scratch()?.join(&name);
+    /// Takes newly read rows into `contents` without storing them.
+    pub(crate) fn hold(&mut self, logged: Logged) {
+        self.parts.push((PathBuf::new(), logged));
+    }
+
+    fn store_next(&self, logged: &Logged) -> Result<PathBuf> {
+        let path = self.folder.join(PARTS).join(self.next_name()?);
+        self.store(logged, &path).map(|()| path)
+    }
+
+    fn store(&self, logged: &Logged, path: &Path) -> Result<()> {
+        let (parts, draft) = (self.folder.join(PARTS), self.scratch()?.join(PARTS));
         part::write(&draft, logged)?;
         private::create_folder(&parts)?;
-        fs::rename(draft, parts.join(&name))?;
-        private::sync_folder(&parts)?;
-        Ok(parts.join(name))
+        fs::rename(draft, path)?;
+        Ok(private::sync_folder(&parts)?)
     }
 
     /// Only a run of newest parts is merged, so that later readings stay later.
@@ -193,7 +229,7 @@ impl Archive {
         }
         let first = self.parts.len() - small;
         let merged = merge(self.parts[first..].iter().map(|(_, logged)| logged))?;
-        let stored = (self.store(&merged)?, merged);
+        let stored = (self.store_next(&merged)?, merged);
         let replaced: Vec<_> = self.parts.splice(first.., [stored]).collect();
         let bin = self.scratch()?;
         for (index, (path, _)) in replaced.iter().enumerate() {
@@ -210,7 +246,7 @@ impl Archive {
         .concat();
         let numbers = taken
             .iter()
-            .filter_map(|path| path.file_name()?.to_str()?.parse::<u32>().ok());
+            .filter_map(|path| path.file_stem()?.to_str()?.parse::<u32>().ok());
         Ok(format!("{:08}", u64::from(numbers.max().unwrap_or(0)) + 1))
     }
 
@@ -269,26 +305,9 @@ fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// The member's name, or `None` if the header is missing or damaged.
-fn read_header(folder: &Path) -> Result<Option<String>> {
+/// `None` if it is missing or damaged.
+fn read_header(folder: &Path) -> Result<Option<Header>> {
     let bytes = fs::read(folder.join(HEADER)).unwrap_or_default();
     check_version(&bytes, folder)?;
-    Ok(serde_json::from_slice::<Header>(&bytes)
-        .ok()
-        .map(|header| header.member))
-}
-
-fn check_version(json: &[u8], folder: &Path) -> Result<()> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        format_version: u64,
-    }
-    let found = serde_json::from_slice(json).map_or(0, |file: Versioned| file.format_version);
-    ensure!(
-        found <= FORMAT_VERSION,
-        "{} has archive format {found}, which is newer than this coalmine's ({FORMAT_VERSION}). \
-         Upgrade coalmine, or pass --no-archive. Nothing was changed",
-        folder.display()
-    );
-    Ok(())
+    Ok(serde_json::from_slice(&bytes).ok())
 }

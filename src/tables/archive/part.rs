@@ -5,17 +5,18 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::private;
-use super::{FORMAT_VERSION, check_version};
-use crate::logs::Source;
-use crate::tables::logged::Logged;
-use crate::tables::parquet;
+use crate::counts::Counting;
+use crate::tables::logged::{Logged, Source};
+use crate::tables::{format_1, parquet};
+use crate::text::phrases::Phrases;
 
+pub(crate) const FORMAT_VERSION: u64 = 2;
 const MANIFEST: &str = "part.json";
 
 #[derive(Serialize, Deserialize)]
@@ -25,10 +26,14 @@ struct Manifest {
     checksums: BTreeMap<String, String>,
     /// Kept with their rows, so that losing a part makes its logs count as unread.
     sources: Vec<Source>,
+    #[serde(default)]
+    countings: Vec<Counting>,
 }
 
 pub(super) enum Reading {
     Whole(Logged),
+    /// Whole, but stored in an earlier format.
+    Old(Logged),
     /// What is wrong with it.
     Damaged(String),
 }
@@ -55,13 +60,14 @@ pub(super) fn write(folder: &Path, logged: &Logged) -> Result<()> {
         format_version: FORMAT_VERSION,
         checksums,
         sources: logged.sources.clone(),
+        countings: logged.countings.clone(),
     };
     private::write(&folder.join(MANIFEST), &serde_json::to_vec(&manifest)?)?;
     Ok(private::sync_folder(folder)?)
 }
 
 /// An error is a fault of the moment, such as a missing permission. It says nothing about the part.
-pub(super) fn read(folder: &Path) -> Result<Reading> {
+pub(super) fn read(folder: &Path, phrases: &Phrases) -> Result<Reading> {
     let load = |name: &str| match fs::read(folder.join(name)) {
         Err(error) if error.kind() == ErrorKind::NotFound => io::Result::Ok(Vec::new()),
         outcome => outcome,
@@ -88,8 +94,36 @@ pub(super) fn read(folder: &Path) -> Result<Reading> {
         .into_par_iter()
         .map(parquet::read)
         .collect::<Result<_>>();
-    Ok(Reading::Whole(Logged {
-        frames: frames.with_context(cannot_read)?,
+    let mut frames: Vec<_> = frames.with_context(cannot_read)?;
+    let is_old = manifest.format_version < FORMAT_VERSION;
+    let countings = if is_old {
+        format_1::upgrade(&mut frames, phrases).with_context(cannot_read)?
+    } else {
+        manifest.countings
+    };
+    let logged = Logged {
+        frames: Logged::conform(frames)?,
         sources: manifest.sources,
-    }))
+        countings,
+    };
+    Ok(if is_old {
+        Reading::Old(logged)
+    } else {
+        Reading::Whole(logged)
+    })
+}
+
+pub(super) fn check_version(json: &[u8], folder: &Path) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format_version: u64,
+    }
+    let found = serde_json::from_slice(json).map_or(0, |file: Versioned| file.format_version);
+    ensure!(
+        found <= FORMAT_VERSION,
+        "{} has archive format {found}, which is newer than this coalmine's ({FORMAT_VERSION}). \
+         Upgrade coalmine, or pass --no-archive. Nothing was changed",
+        folder.display()
+    );
+    Ok(())
 }

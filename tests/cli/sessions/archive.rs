@@ -1,7 +1,6 @@
 //! The archive outlives the logs, and never counts anything twice.
 
 use std::fs;
-use std::path::Path;
 use std::time::Duration;
 
 use proptest::prelude::*;
@@ -110,6 +109,13 @@ fn a_new_phrase_list_recounts_the_logs_that_are_left_and_makes_no_finding() {
         );
         assert_eq!(report["recording_changes"][0]["date"], "2026-03-11");
     }
+    let report = json(&sandbox, "report a --window all --split 2026-03-11");
+    let caveat = |id| super::metric(&report, id)["caveat"].clone();
+    assert_eq!(caveat("reasoning_loops"), "counted_differently");
+    assert_eq!(
+        ["shortcut_words", "read_edit_ratio"].map(caveat),
+        [Value::Null, Value::Null]
+    );
 }
 
 #[test]
@@ -165,11 +171,11 @@ fn a_damaged_part_is_named_and_set_aside_and_a_newer_format_is_refused() {
     assert_eq!(run.json()["totals"]["responses"], 1);
     assert_eq!(fs::read_dir(sandbox.path("a/damaged")).unwrap().count(), 1);
 
-    sandbox.write("a/archive.json", r#"{"format_version": 2}"#);
+    sandbox.write("a/archive.json", r#"{"format_version": 3}"#);
     sandbox
         .run("usage logs --archive a".split(' '))
-        .fails_with(&["format 2", "Upgrade"]);
-    assert_eq!(sandbox.read("a/archive.json"), r#"{"format_version": 2}"#);
+        .fails_with(&["format 3", "Upgrade"]);
+    assert_eq!(sandbox.read("a/archive.json"), r#"{"format_version": 3}"#);
 }
 
 #[test]
@@ -245,33 +251,6 @@ fn a_disk_that_takes_no_more_loses_nothing_and_the_report_still_runs() {
         ],
         [1, 2]
     );
-}
-
-#[test]
-fn a_frozen_version_1_archive_opens_whole_and_knows_its_rows_again() {
-    let frozen = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/frozen");
-    let [archive, log] = ["archive-v1", "archive-v1-source.jsonl"]
-        .map(|name| frozen.join(name).to_string_lossy().into_owned());
-    let expected = json!({
-        "responses": 3, "tool_calls": 2, "prompts": 1, "input_tokens": 300, "output_tokens": 300,
-        "cache_write_tokens": 1000, "cache_read_tokens": 2000, "cost_usd": 0.01625, "cost_complete": true,
-    });
-    // Read beside its own log, it counts nothing twice: the keys have not changed.
-    for paths in [&[&*archive][..], &[&archive, &log]] {
-        let report = Sandbox::new()
-            .run([&["report", "--window", "all", "--json"], paths].concat())
-            .exits(0)
-            .json();
-        assert_eq!(report["coverage"]["logs"]["totals"], expected);
-        for (id, value) in [
-            ("blind_edit_rate", 1.0),
-            ("reasoning_loops", 500.0),
-            ("interrupts", 500.0),
-            ("thinking_length", 8.0),
-        ] {
-            assert_eq!(super::metric(&report, id)["overall"], value, "{id}");
-        }
-    }
 }
 
 #[derive(Clone, Debug)]

@@ -4,6 +4,7 @@ mod archive;
 mod errors;
 mod export;
 mod finding;
+mod frozen;
 mod log;
 mod metrics;
 mod pages;

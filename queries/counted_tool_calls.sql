@@ -1,0 +1,18 @@
+-- One row per tool call, with the counts that follow from its columns.
+-- extends: unique_tool_calls
+-- A shell command can fail for many reasons, so only the edit tools' failures are counted.
+with calls as (
+    select *, edits > 0 and tool_kind <> 'shell' as is_edit_tool from unique_tool_calls
+)
+
+select
+    row_id,
+    1 as tool_calls,
+    case when tool_kind = 'shell' then reads else 0 end as shell_reads,
+    cast(tool_kind = 'search' as int) as search_calls,
+    cast(tool_kind = 'old_delegate' as int) as task_calls,
+    cast(tool_kind = 'delegate' as int) as agent_calls,
+    cast(is_edit_tool and (outcome = 'ok' or outcome = 'failed') as int) as settled_edits,
+    cast(is_edit_tool and outcome = 'failed' as int) as failed_edits,
+    cast(outcome = 'rejected' as int) as rejections
+from calls

@@ -1,0 +1,58 @@
+-- One row per day and scored metric: the log of what was seen over what is usual for that person,
+-- turned so that lower is worse.
+with scored as (
+    select * from observations where is_scored
+),
+
+usual as (
+    select
+        agent as usual_agent,
+        member as usual_member,
+        metric as usual_metric,
+        version as usual_version,
+        model as usual_model,
+        unit as usual_unit,
+        cast(sum(numerator) as double) / sum(denominator) as rate
+    from scored
+    group by agent, member, metric, version, model, unit
+    -- With fewer events than this, a single one would make a day look extreme.
+    having sum(numerator) >= 10 and sum(denominator) >= 10
+),
+
+expectations as (
+    select agent, day, metric, direction, numerator, rate, rate * denominator as expected
+    from scored
+    inner join usual
+        on scored.metric = usual.usual_metric
+        and scored.agent = usual.usual_agent
+        and scored.version = usual.usual_version
+        and scored.model = usual.usual_model
+        and scored.unit = usual.usual_unit
+        and scored.member = usual.usual_member
+),
+
+by_day as (
+    select
+        agent,
+        day,
+        metric,
+        max(direction) as direction,
+        sum(numerator) as seen,
+        sum(expected) as expected,
+        -- Added to both sides, so that a day with little in it says little.
+        greatest(2 * max(rate), 1.0) as padding
+    from expectations
+    group by agent, day, metric
+)
+
+select
+    agent as series,
+    day,
+    metric,
+    direction * ln((seen + padding) / (expected + padding)) as signal,
+    -- From 0 for a day with nothing in it to 1 for a full one.
+    expected / (expected + padding) as information,
+    -- The steadiest real metrics vary about this much, so none may count as steadier.
+    cast(0.35 as double) as min_spread,
+    cast(0.35 as double) as full_weight_spread
+from by_day

@@ -1,0 +1,11 @@
+-- One row per context and day of the measured sessions. Each session is counted in its first.
+-- Subagents are always here, under the task 'subagent'.
+with placed as (
+    select
+        *,
+        row_number() over (partition by session_id order by is_subagent, day, context_key) as place
+    from windowed
+    where scope = 'measured'
+)
+
+select *, case when place = 1 and not is_subagent then 1 else 0 end as sessions from placed

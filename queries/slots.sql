@@ -1,5 +1,0 @@
--- One row per context and day in the window, with the columns that describe a row to a reader.
-select
-    context_key as slot_key, day as slot_day,
-    member, session_id, project, model, cli_version, effort, task, is_subagent, scope
-from windowed

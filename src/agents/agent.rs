@@ -1,0 +1,68 @@
+//! What coalmine needs to know of a coding agent. Nothing past this trait knows one from another.
+
+use std::io;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::jsonl::discover::Found;
+use crate::jsonl::{Json, Position, Tally};
+use crate::records::{LogFile, Record};
+use crate::text::phrases::Phrases;
+
+pub(crate) trait Agent: Sync {
+    /// The value of the `agent` column.
+    fn id(&self) -> &'static str;
+
+    fn wording(&self) -> Wording;
+
+    fn default_logs(&self) -> Vec<PathBuf>;
+
+    /// `None` unless the file is one of this agent's logs.
+    fn recognise(&self, file: &Found) -> Option<LogFile>;
+
+    /// Hands over the file's records in order. `progress` gets bytes as they are read.
+    fn read(
+        &self,
+        file: &Found,
+        phrases: &Phrases,
+        progress: &(dyn Fn(u64) + Sync),
+        consume: &mut (dyn FnMut(Record, Position) + Send),
+    ) -> io::Result<Tally>;
+
+    /// The texts on a line in which phrases were looked for.
+    fn spoken_texts(&self, line: Json) -> Vec<String>;
+
+    /// Whether its logs hold what a count needs. One that they do not is "not counted".
+    fn gives(&self, count: &str) -> bool;
+
+    /// The same for every spelling of one of its models. `name` is in lower case.
+    fn model_key(&self, name: &str) -> Option<String>;
+
+    /// False for a gateway's or a cloud account's name for a model, which can say whose it is.
+    fn is_public_model(&self, name: &str) -> bool;
+
+    /// What an anonymous report calls a tool.
+    fn public_tool_name<'a>(&self, tool: &'a str) -> &'a str;
+}
+
+/// The agent's own words for things.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Wording {
+    pub name: &'static str,
+    /// The environment variable that moves its logs.
+    pub folder_variable: &'static str,
+    /// Why its logs need an archive, to follow "since".
+    pub retention: &'static str,
+    /// For each `{placeholder}` in the table of signals.
+    #[serde(skip)]
+    pub terms: &'static [(&'static str, &'static str)],
+}
+
+impl Wording {
+    pub(crate) fn fill(&self, text: &str) -> String {
+        let replace =
+            |text: String, (placeholder, term): &(&str, &str)| text.replace(placeholder, term);
+        self.terms.iter().fold(text.to_owned(), replace)
+    }
+}

@@ -1,0 +1,132 @@
+//! One `assistant` line: a part of a response, with the usage of the whole.
+
+use super::tools;
+use crate::jsonl::Json;
+use crate::keys::{combine, key};
+use crate::records::names::Names;
+use crate::records::{Block, Body, Envelope, ResponseLine, Tokens};
+use crate::text::phrases::{Phrases, Speaker};
+
+/// Far above any context window, and low enough that sums cannot overflow.
+const MAX_TOKENS: f64 = 1e12;
+
+pub(super) fn read(line: Json, envelope: &Envelope, phrases: &Phrases, names: &mut Names) -> Body {
+    let message = line.get("message");
+    let model = message.get("model").name();
+    if line.get("isApiErrorMessage").is_true() {
+        return Body::ApiError;
+    }
+    if model == Some("<synthetic>") || !message.is_object() {
+        return Body::Other;
+    }
+    let usage = message.get("usage");
+    let request_key = line.get("requestId").name().map(key);
+    let message_key = message
+        .get("id")
+        .name()
+        .map(key)
+        .or(request_key)
+        .or(envelope.uuid);
+    let message_key = message_key.unwrap_or(envelope.timestamp.0);
+
+    let content = message.get("content");
+    let text = |text: &str| Block::Text {
+        key: key(text),
+        matches: phrases.find(Speaker::Model, text),
+    };
+    let mut blocks = Vec::from_iter(content.str().map(text));
+    for (index, block) in (0..).zip(content.items()) {
+        match block.get("type").str() {
+            Some("text") => blocks.extend(block.get("text").str().map(text)),
+            Some("thinking" | "redacted_thinking") => blocks.push(thinking(index, block)),
+            Some("tool_use") => {
+                let unnamed = || combine(&[message_key, envelope.uuid.unwrap_or(0), index]);
+                let id = block.get("id").name().map_or_else(unnamed, key);
+                blocks.push(Block::ToolUse(tools::read_use(
+                    id,
+                    block,
+                    envelope.cwd.as_deref(),
+                    names,
+                )));
+            }
+            _ => {}
+        }
+    }
+
+    let iterations = usage.get("iterations").items();
+    let advisors = iterations.filter(|step| step.get("type").str() == Some("advisor_message"));
+    let (own_tokens, mut has_bad_count) = tokens(usage);
+    let advisor = |step: Json| {
+        let (tokens, is_bad) = tokens(step);
+        has_bad_count |= is_bad;
+        (names.label(step.get("model").name().or(model)), tokens)
+    };
+    Body::Response(Box::new(ResponseLine {
+        message_key,
+        request_key,
+        advisors: advisors.map(advisor).collect(),
+        has_bad_count,
+        model: names.label(model),
+        effort: names.label(
+            line.get("effort")
+                .name()
+                .or_else(|| message.get("effort").name()),
+        ),
+        tokens: own_tokens,
+        thinking_tokens: count(usage.get("output_tokens_details").get("thinking_tokens")),
+        logged_cost_usd: line
+            .get("costUSD")
+            .number()
+            .filter(|cost| (0.0..1e9).contains(cost)),
+        is_fast: usage.get("speed").str() == Some("fast"),
+        has_stop_reason: !message.get("stop_reason").is_null(),
+        blocks,
+    }))
+}
+
+fn thinking(index: i64, block: Json) -> Block {
+    let [text, signature, data] =
+        ["thinking", "signature", "data"].map(|field| block.get(field).str().unwrap_or_default());
+    Block::Thinking {
+        key: combine(&[key(text), key(signature), key(data), index]),
+        is_hidden: text.trim().is_empty(),
+        signature_chars: signature.len() as i64,
+    }
+}
+
+fn count(value: Json) -> Option<i64> {
+    value
+        .number()
+        .filter(|count| (0.0..=MAX_TOKENS).contains(count))
+        .map(|count| count as i64)
+}
+
+/// The counts, and whether any that was given had to be left out.
+fn tokens(usage: Json) -> (Tokens, bool) {
+    let [input, output, cache_write, cache_read, split] = usage.get_all([
+        "input_tokens",
+        "output_tokens",
+        "cache_creation_input_tokens",
+        "cache_read_input_tokens",
+        "cache_creation",
+    ]);
+    let [five_minutes, one_hour] =
+        split.get_all(["ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens"]);
+    let mut has_bad_count = !usage.is_null() && !usage.is_object();
+    let mut read = |value: Json| {
+        let count = count(value);
+        has_bad_count |= count.is_none() && !value.is_null();
+        count
+    };
+    let [input, output, cache_read, five_minutes, one_hour] =
+        [input, output, cache_read, five_minutes, one_hour].map(|value| read(value).unwrap_or(0));
+    let cache_write = read(cache_write).unwrap_or(five_minutes + one_hour);
+    let tokens = Tokens {
+        input,
+        output,
+        cache_write,
+        cache_write_1h: one_hour.min(cache_write),
+        cache_read,
+    };
+    (tokens, has_bad_count)
+}

@@ -1,0 +1,21 @@
+//! The blocks that a message is made of.
+
+use crate::jsonl::Json;
+
+pub(super) const INTERRUPT_MARKER: &str = "[Request interrupted by user";
+
+/// The text of a message's content, which is one string or a list of blocks.
+pub(super) fn texts(content: Json<'_>) -> impl Iterator<Item = &str> {
+    let blocks = content
+        .items()
+        .filter(|block| block.get("type").str() == Some("text"));
+    content
+        .str()
+        .into_iter()
+        .chain(blocks.filter_map(|block| block.get("text").str()))
+}
+
+pub(super) fn result_blocks(line: Json<'_>) -> impl Iterator<Item = Json<'_>> {
+    let blocks = line.get("message").get("content").items();
+    blocks.filter(|block| block.get("type").str() == Some("tool_result"))
+}

@@ -1,0 +1,166 @@
+//! One line of a log, read without knowing any other line.
+
+use super::user::{self, Said};
+use super::{abridge, assistant, content, tools};
+use crate::columns::Timestamp;
+use crate::jsonl::{Damage, Extract, Json, Shortcut};
+use crate::keys::{combine, key};
+use crate::records::names::Names;
+use crate::records::tools::file_key;
+use crate::records::{Body, Envelope, Record, TypedPrompt};
+use crate::text::phrases::{Phrases, Speaker};
+use crate::text::prompt;
+
+pub(super) struct Reader<'a> {
+    phrases: &'a Phrases,
+    names: Names,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(phrases: &'a Phrases) -> Self {
+        Self {
+            phrases,
+            names: Names::default(),
+        }
+    }
+
+    /// `message` is the line itself, or what a `progress` line wraps.
+    fn envelope(&mut self, line: Json, message: Json, is_nested: bool) -> Result<Envelope, Damage> {
+        let [session_id, cwd, version, parent_uuid, is_sidechain] =
+            line.get_all(["sessionId", "cwd", "version", "parentUuid", "isSidechain"]);
+        let timestamp = |json: Json| json.get("timestamp").timestamp_ms();
+        let timestamp = timestamp(message)
+            .or_else(|| timestamp(line))
+            .ok_or(Damage::NoTimestamp)?;
+        Ok(Envelope {
+            session_id: session_id.name().map(|id| self.names.verbatim(id)),
+            cwd: cwd.name().map(|cwd| self.names.verbatim(cwd)),
+            cli_version: self.names.label(version.name()),
+            timestamp: Timestamp(timestamp),
+            uuid: message.get("uuid").name().map(key),
+            parent_uuid: parent_uuid.name().map(key),
+            is_subagent: is_nested || is_sidechain.is_true(),
+            is_nested,
+            is_from_sdk: user::is_from_sdk(line),
+        })
+    }
+
+    fn typed(&self, line: Json, text: &str, envelope: &Envelope) -> TypedPrompt {
+        TypedPrompt {
+            key: envelope
+                .uuid
+                .unwrap_or_else(|| combine(&[key(text), envelope.timestamp.0])),
+            text_key: key(text),
+            reading: prompt::read(text),
+            is_plan_mode: line.get("permissionMode").str() == Some("plan"),
+            matches: self.phrases.find(Speaker::Person, text),
+        }
+    }
+
+    fn said(&self, line: Json, said: Said, envelope: &Envelope) -> Body {
+        match said {
+            _ if envelope.is_subagent => Body::Other,
+            Said::Prompt(text) => Body::Prompt(self.typed(line, &text, envelope)),
+            Said::Feedback(text) => Body::Feedback(self.typed(line, &text, envelope)),
+            Said::Automated => Body::AutomatedPrompt,
+            Said::PlanAccepted => Body::PlanAccepted,
+            Said::Interrupt => Body::Interrupt,
+            Said::Nothing => Body::Other,
+        }
+    }
+}
+
+impl Extract for Reader<'_> {
+    type Item = Record;
+
+    const SHORTCUT: Option<Shortcut> = Some(Shortcut {
+        cut: abridge::cut,
+        is_enough: abridge::is_enough,
+    });
+
+    fn extract(&mut self, line: Json, records: &mut Vec<Record>) -> Result<(), Damage> {
+        let is_nested = line.get("type").str() == Some("progress");
+        let inner = if is_nested {
+            line.get("data").get("message")
+        } else {
+            line
+        };
+        let Some(kind) = kind(inner) else {
+            return Ok(());
+        };
+        let envelope = self.envelope(line, inner, is_nested)?;
+        let body = match kind {
+            Kind::Assistant => assistant::read(inner, &envelope, self.phrases, &mut self.names),
+            Kind::User => {
+                for block in content::result_blocks(inner) {
+                    let body = Body::ToolResult(tools::read_result(block));
+                    records.push(Record {
+                        envelope: envelope.clone(),
+                        body,
+                    });
+                }
+                self.said(line, user::read(inner), &envelope)
+            }
+            Kind::QueuedCommand => self.said(line, user::read_queued(inner), &envelope),
+            Kind::File => match inner.get("attachment").get("filename").name() {
+                Some(path) => Body::FileShown(file_key(envelope.cwd.as_deref(), path)),
+                None => Body::Other,
+            },
+        };
+        let is_short = matches!(&body, Body::Response(line) if line.has_bad_count);
+        records.push(Record { envelope, body });
+        if is_short {
+            return Err(Damage::BadTokenCount);
+        }
+        Ok(())
+    }
+}
+
+enum Kind {
+    Assistant,
+    User,
+    QueuedCommand,
+    File,
+}
+
+fn kind(line: Json) -> Option<Kind> {
+    let message = line.get("message");
+    // A bare "type": "user" is common in other tools' files.
+    let is_turn = || message.is_object() || line.get("sessionId").str().is_some();
+    match line.get("type").str().or_else(|| message.get("role").str()) {
+        Some("assistant") if is_turn() => Some(Kind::Assistant),
+        Some("user") if is_turn() => Some(Kind::User),
+        Some("attachment") => match line.get("attachment").get("type").str()? {
+            "queued_command" => Some(Kind::QueuedCommand),
+            "file" | "already_read_file" => Some(Kind::File),
+            _ => None,
+        },
+        None if message.get("usage").is_object() => Some(Kind::Assistant),
+        _ => None,
+    }
+}
+
+/// The texts on a line in which phrases were looked for.
+pub(super) fn spoken_texts(line: Json) -> Vec<String> {
+    let is_nested = line.get("type").str() == Some("progress");
+    let inner = if is_nested {
+        line.get("data").get("message")
+    } else {
+        line
+    };
+    let said = match kind(inner) {
+        Some(Kind::Assistant) => {
+            return content::texts(inner.get("message").get("content"))
+                .map(str::to_owned)
+                .collect();
+        }
+        Some(Kind::User) => user::read(inner),
+        Some(Kind::QueuedCommand) => user::read_queued(inner),
+        _ => Said::Nothing,
+    };
+    if let Said::Prompt(text) | Said::Feedback(text) = said {
+        vec![text]
+    } else {
+        Vec::new()
+    }
+}

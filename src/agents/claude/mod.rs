@@ -1,0 +1,96 @@
+//! Claude Code. `docs/logs.md` says how each kind of line is counted.
+
+mod abridge;
+mod assistant;
+mod content;
+mod folders;
+mod line;
+mod models;
+mod tools;
+mod user;
+
+use std::ffi::OsStr;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::agent::{Agent, Wording};
+use crate::jsonl::discover::Found;
+use crate::jsonl::{self, Json, Position, Tally};
+use crate::records::{LogFile, Record};
+use crate::text::phrases::Phrases;
+pub(crate) use folders::config_folders;
+pub(crate) use tools::kind as tool_kind;
+
+pub(crate) struct ClaudeCode;
+
+impl Agent for ClaudeCode {
+    fn id(&self) -> &'static str {
+        "claude"
+    }
+
+    fn wording(&self) -> Wording {
+        Wording {
+            name: "Claude Code",
+            folder_variable: "CLAUDE_CONFIG_DIR",
+            retention: "Claude Code deletes its logs after 30 days",
+            terms: &[
+                ("{instructions}", "CLAUDE.md"),
+                ("{shell}", "Bash"),
+                ("{search}", "Grep or Glob"),
+                ("{delegate}", "Agent"),
+                ("{old_delegate}", "Task"),
+            ],
+        }
+    }
+
+    fn default_logs(&self) -> Vec<PathBuf> {
+        folders::default_logs()
+    }
+
+    /// Its logs open with no header, so it takes every file, and finds no record in the wrong ones.
+    fn recognise(&self, file: &Found) -> Option<LogFile> {
+        let text = |part: Option<&OsStr>| part.unwrap_or_default().to_string_lossy().into_owned();
+        let stem = text(file.path.file_stem());
+        Some(LogFile {
+            is_subagent: stem.starts_with("agent-")
+                || file.relative.iter().any(|part| part == "subagents"),
+            folder: text(file.path.parent().and_then(Path::file_name)),
+            session_id: stem,
+        })
+    }
+
+    fn read(
+        &self,
+        file: &Found,
+        phrases: &Phrases,
+        progress: &(dyn Fn(u64) + Sync),
+        consume: &mut (dyn FnMut(Record, Position) + Send),
+    ) -> io::Result<Tally> {
+        jsonl::read(file, || line::Reader::new(phrases), progress, consume)
+    }
+
+    fn spoken_texts(&self, line: Json) -> Vec<String> {
+        line::spoken_texts(line)
+    }
+
+    fn gives(&self, _count: &str) -> bool {
+        true
+    }
+
+    fn model_key(&self, name: &str) -> Option<String> {
+        models::key(name)
+    }
+
+    fn is_public_model(&self, name: &str) -> bool {
+        name.starts_with("claude-")
+    }
+
+    /// An MCP tool is named after its server, which may be a private one.
+    fn public_tool_name<'a>(&self, tool: &'a str) -> &'a str {
+        if tool.starts_with("mcp_") {
+            "MCP tools"
+        } else {
+            tool
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! Model names as the API, Bedrock, Vertex and gateways spell them.
+
+pub(super) fn key(name: &str) -> Option<String> {
+    let bare = name[name.rfind("claude")?..]
+        .split(['[', '@', ':'])
+        .next()
+        .unwrap_or_default();
+    let is_number = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+    let is_release = |part: &str| {
+        part == "latest"
+            || (part.len() == 8 && is_number(part))
+            || part.strip_prefix('v').is_some_and(is_number)
+    };
+    let (mut numbers, words): (Vec<_>, Vec<_>) = bare
+        .split(['-', '.', '_', ' '])
+        .filter(|part| !part.is_empty() && !is_release(part))
+        .partition(|part| is_number(part));
+    numbers.pop_if(|last| *last == "0");
+    Some([words, numbers].concat().join("-"))
+}

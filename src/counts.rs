@@ -1,0 +1,123 @@
+//! Every count, with the version of its rule. A count is a column of its name in the rows, or in
+//! a query between them and `cells`.
+//!
+//! When a count is added or its rule changes, give it the highest version here plus one. Logs that
+//! remain are then read again, and its old and new values are never compared with each other.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::agents::Agent;
+use crate::text::phrases::{List, Phrases};
+
+pub(crate) struct Count {
+    pub id: &'static str,
+    version: i64,
+    pub phrases: Option<List>,
+}
+
+const fn count(id: &'static str, version: i64) -> Count {
+    Count {
+        id,
+        version,
+        phrases: None,
+    }
+}
+
+const fn phrase_count(id: &'static str, version: i64, list: List) -> Count {
+    Count {
+        id,
+        version,
+        phrases: Some(list),
+    }
+}
+
+/// In the order of the columns of `sums`, so new ones go last.
+pub(crate) const COUNTS: &[Count] = &[
+    count("sessions", 1),
+    count("responses", 1),
+    count("unfinished_responses", 1),
+    count("input_tokens", 1),
+    count("output_tokens", 1),
+    count("cache_write_tokens", 1),
+    count("cache_write_1h_tokens", 1),
+    count("cache_read_tokens", 1),
+    count("thinking_blocks", 1),
+    count("hidden_thinking_blocks", 1),
+    count("token_counted_thoughts", 1),
+    count("thinking_tokens", 1),
+    count("signed_thoughts", 1),
+    count("signature_chars", 1),
+    phrase_count("reasoning_loops", 1, List::ReasoningLoops),
+    phrase_count("admitted_errors", 1, List::AdmittedErrors),
+    phrase_count("shortcut_words", 1, List::ShortcutWords),
+    phrase_count("premature_stops", 1, List::PrematureStops),
+    count("tool_calls", 1),
+    count("reads", 1),
+    count("edits", 1),
+    count("writes", 1),
+    count("blind_edits", 1),
+    count("shell_reads", 1),
+    count("search_calls", 1),
+    count("task_calls", 1),
+    count("agent_calls", 1),
+    count("settled_edits", 1),
+    count("failed_edits", 1),
+    count("rejections", 1),
+    count("prompts", 1),
+    count("prompt_words", 1),
+    phrase_count("frustrated_prompts", 1, List::Frustration),
+    count("interrupts", 1),
+    count("api_errors", 1),
+    count("subagent_reads", 1),
+];
+
+impl Count {
+    /// A phrase list is a part of the rule.
+    pub(crate) fn version_with(&self, rule: i64, list_fingerprints: &[u32]) -> i64 {
+        rule + self
+            .phrases
+            .map_or(0, |list| list_fingerprints[list as usize].into())
+    }
+}
+
+/// Names the versions that this program counts with. It is a label, and is never taken apart.
+pub(crate) fn counted_by(phrases: &Phrases) -> String {
+    let newest = COUNTS.iter().map(|count| count.version).max();
+    format!("{}-{}", newest.unwrap_or(0), phrases.fingerprint)
+}
+
+/// What a `counted_by` label stands for in one agent's rows.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Counting {
+    pub agent: String,
+    pub counted_by: String,
+    /// A count that is missing here was not counted.
+    pub versions: BTreeMap<String, i64>,
+}
+
+impl Counting {
+    pub(crate) fn new(
+        agent: &str,
+        counted_by: &str,
+        version: impl Fn(&Count) -> Option<i64>,
+    ) -> Self {
+        let versions = COUNTS
+            .iter()
+            .filter_map(|count| Some((count.id.to_owned(), version(count)?)));
+        Self {
+            agent: agent.to_owned(),
+            counted_by: counted_by.to_owned(),
+            versions: versions.collect(),
+        }
+    }
+
+    pub(crate) fn current(agent: &dyn Agent, phrases: &Phrases) -> Self {
+        Self::new(agent.id(), &counted_by(phrases), |count| {
+            agent
+                .gives(count.id)
+                .then(|| count.version_with(count.version, &phrases.list_fingerprints))
+        })
+    }
+}

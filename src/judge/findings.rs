@@ -1,0 +1,267 @@
+//! Which metrics moved at a split, and whether the model or the work moved them.
+
+use super::compare::{self, Comparison, Sides};
+use super::result::{
+    Band, Caveat, Class, Estimate, Evidence, Finding, Mark, Method, Metric, VersionChange,
+    WorkShift,
+};
+use super::timeline::Split;
+use super::totals::Totals;
+use crate::signals::{self, Definition, METRICS, Worse};
+use crate::stats::breaks::SIGNIFICANT;
+use crate::stats::ratio::Change;
+
+pub(super) const FALSE_DISCOVERY_RATE: f64 = 0.10;
+/// At a date that was searched for but did not pass as a break, metrics look more different than
+/// they are, because the search picked the date where they differ most.
+const FALSE_DISCOVERY_RATE_WITHOUT_BREAK: f64 = 0.005;
+/// When the mix of work is seen to move metrics, the break is no evidence about the model, and
+/// the like-for-like tests have to carry the verdict alone.
+const FALSE_DISCOVERY_RATE_AMID_NEW_WORK: f64 = 0.025;
+/// A cause explains a change if less than this share of the change is left without it.
+const LEFT_UNEXPLAINED: f64 = 0.5;
+/// Longer prompts hit more phrases. From this ratio of lengths, that may be all that changed.
+const PROMPT_LENGTH_RATIO: f64 = 2.0;
+
+/// What is known at one split.
+pub(super) struct AtSplit<'a> {
+    pub split: Option<&'a Split>,
+    pub comparison: &'a Comparison,
+    pub totals: &'a Totals,
+    pub coinciding: Vec<VersionChange>,
+    pub work_shifts: Vec<WorkShift>,
+    pub is_english: bool,
+    pub is_thin: bool,
+}
+
+pub(crate) struct Findings {
+    pub metrics: Vec<Metric>,
+    pub found: Vec<Finding>,
+    pub coincides_with: Vec<VersionChange>,
+    pub work_shifts: Vec<WorkShift>,
+}
+
+impl Findings {
+    pub(crate) fn most_sensitive(&self) -> Vec<&'static str> {
+        let scored = self.metrics.iter().filter(|metric| metric.is_scored);
+        let mut sizes: Vec<_> = scored
+            .filter_map(|metric| Some((metric.detectable_change?.ln_1p().abs(), metric.id)))
+            .collect();
+        sizes.sort_by(|a, b| a.0.total_cmp(&b.0));
+        sizes.into_iter().map(|(_, id)| id).collect()
+    }
+}
+
+pub(super) fn is_clear(metric: &Definition, estimate: &Estimate, rate: f64) -> bool {
+    estimate.q_value < rate
+        && estimate.p_value < SIGNIFICANT
+        && estimate.change.ln_1p().abs() >= metric.matters_from.ln()
+}
+
+pub(super) fn judge(known: AtSplit) -> Findings {
+    let at = &known;
+    let is_readable = |metric: &Definition| at.is_english || metric.phrases().is_none();
+    let sides_of = |metric: &Definition| at.comparison.get(metric.id).cloned().unwrap_or_default();
+    let all: Vec<Sides> = METRICS.iter().map(sides_of).collect();
+    // Context metrics are never findings, so they are a family of their own.
+    let estimates = |pick: fn(&Sides) -> Option<Change>| {
+        let family = |is_context: bool| {
+            let members = METRICS.iter().zip(&all);
+            let tested = members.map(|(metric, sides)| {
+                pick(sides).filter(|_| (metric.worse == Worse::Neither) == is_context)
+            });
+            compare::estimates(&tested.collect::<Vec<_>>())
+        };
+        family(false)
+            .into_iter()
+            .zip(family(true))
+            .map(|(judged, context)| judged.or(context))
+    };
+    let tests: Vec<_> = estimates(|sides| sides.raw)
+        .zip(estimates(|sides| sides.like_for_like))
+        .collect();
+    let is_moved_by_mix =
+        |(metric, (raw, like)): (&Definition, &(Option<Estimate>, Option<Estimate>))| {
+            raw.is_some_and(|raw| {
+                metric.is_scored
+                    && is_clear(metric, &raw, FALSE_DISCOVERY_RATE)
+                    && is_mostly_mix(&raw, like.as_ref(), at)
+            })
+        };
+    let is_amid_new_work = METRICS.iter().zip(&tests).any(is_moved_by_mix);
+
+    let (mut rows, mut findings) = (Vec::new(), Vec::new());
+    for ((metric, sides), (raw, like_for_like)) in METRICS.iter().zip(&all).zip(tests) {
+        let mut row = describe(metric, sides, at, is_readable(metric));
+        (row.raw, row.like_for_like) = (raw.map(|raw| exact_at_zero(raw, sides)), like_for_like);
+        let mut finding = raw
+            .and_then(|raw| classify(metric, &raw, like_for_like.as_ref(), at, is_amid_new_work));
+        if finding.is_some()
+            && metric.id == signals::READ_EDIT_RATIO
+            && reads_moved_to_subagents(sides, at.comparison)
+        {
+            (finding, row.caveat) = (None, Some(Caveat::MovedToSubagents));
+        }
+        row.mark = match &finding {
+            Some(found) if found.is_worse && found.class == Class::ModelSide => Mark::Red,
+            Some(found) if found.is_worse => Mark::Yellow,
+            None if at.is_thin
+                || (raw.is_none() && (sides.before, sides.after) != (Some(0.0), Some(0.0))) =>
+            {
+                Mark::Untested
+            }
+            _ => Mark::Green,
+        };
+        rows.push(row);
+        findings.extend(finding);
+    }
+    findings.sort_by_key(|found| (!found.is_worse, found.class));
+    Findings {
+        metrics: rows,
+        found: findings,
+        coincides_with: known.coinciding,
+        work_shifts: known.work_shifts,
+    }
+}
+
+/// The estimate stands half an event in for none, but the table shows the figures as they are.
+fn exact_at_zero(raw: Estimate, sides: &Sides) -> Estimate {
+    if sides.after == Some(0.0) {
+        Estimate {
+            change: -1.0,
+            low: -1.0,
+            ..raw
+        }
+    } else {
+        raw
+    }
+}
+
+fn describe(metric: &'static Definition, sides: &Sides, at: &AtSplit, is_readable: bool) -> Metric {
+    let basis = sides
+        .basis
+        .as_ref()
+        .or_else(|| at.totals.main_basis(metric.id))
+        .filter(|_| metric.is_by_model);
+    let overall = at.totals.rate(metric.id, basis, |_| true);
+    let short_unit = basis.map_or(metric.unit.to_owned(), |basis| {
+        format!("{} per block", basis.unit)
+    });
+    let detectable = sides
+        .like_for_like
+        .filter(|_| metric.worse != Worse::Neither);
+    Metric {
+        id: metric.id,
+        label: metric.label,
+        unit: basis.map_or(short_unit.clone(), |basis| {
+            format!("{short_unit}, on {}", basis.model)
+        }),
+        short_unit,
+        meaning: metric.meaning,
+        scale: metric.scale,
+        worse: metric.worse,
+        is_scored: metric.is_scored,
+        overall: overall.map(|rate| metric.scaled(rate)),
+        before: sides.before.map(|rate| metric.scaled(rate)),
+        after: sides.after.map(|rate| metric.scaled(rate)),
+        raw: None,
+        like_for_like: None,
+        detectable_change: detectable.map(|change| {
+            (-metric.direction() * change.detectable.clamp(metric.matters_from.ln(), 700.0))
+                .exp_m1()
+        }),
+        mark: Mark::Untested,
+        band: metric.band.map(|(healthy, concerning)| Band {
+            healthy,
+            concerning,
+        }),
+        caveat: match (is_readable, sides.is_incomparable) {
+            (false, _) => Some(Caveat::NotEnglish),
+            (_, true) => Some(Caveat::CountedDifferently),
+            _ => None,
+        },
+    }
+}
+
+fn share_left(raw: &Estimate, like: &Estimate) -> f64 {
+    like.change.ln_1p() / raw.change.ln_1p()
+}
+
+fn is_mostly_mix(raw: &Estimate, like: Option<&Estimate>, at: &AtSplit) -> bool {
+    !at.work_shifts.is_empty() && like.is_some_and(|like| share_left(raw, like) < LEFT_UNEXPLAINED)
+}
+
+fn classify(
+    metric: &'static Definition,
+    raw: &Estimate,
+    like: Option<&Estimate>,
+    at: &AtSplit,
+    is_amid_new_work: bool,
+) -> Option<Finding> {
+    let inflection = &at
+        .split
+        .filter(|_| !at.is_thin && metric.worse != Worse::Neither)?
+        .inflection;
+    let is_fair_date = inflection.is_significant || inflection.method == Method::Given;
+    let rate = if is_fair_date {
+        FALSE_DISCOVERY_RATE
+    } else {
+        FALSE_DISCOVERY_RATE_WITHOUT_BREAK
+    };
+    let like_rate = if is_amid_new_work {
+        rate.min(FALSE_DISCOVERY_RATE_AMID_NEW_WORK)
+    } else {
+        rate
+    };
+    let holds =
+        like.is_some_and(|like| is_clear(metric, like, like_rate) && share_left(raw, like) > 0.0);
+    if !holds && !is_clear(metric, raw, rate) {
+        return None;
+    }
+    let is_mostly_mix = is_mostly_mix(raw, like, at);
+    let (class, evidence) = match like {
+        _ if metric.id == signals::FRUSTRATION_RATE && prompt_length_moved(raw, at.comparison) => {
+            (Class::UserSide, Evidence::PromptsChanged)
+        }
+        None => (Class::Ambiguous, Evidence::NoSharedWork),
+        // Kinds of task are told from words, so some of a large change of mix always leaks through.
+        Some(_) if holds && is_mostly_mix => (Class::Ambiguous, Evidence::MostlyMix),
+        Some(_) if holds => (Class::ModelSide, Evidence::HoldsLikeForLike),
+        Some(like) if is_mostly_mix && !(like.low..=like.high).contains(&raw.change) => {
+            (Class::UserSide, Evidence::GoneLikeForLike)
+        }
+        Some(_) => (Class::Ambiguous, Evidence::UnclearLikeForLike),
+    };
+    Some(Finding {
+        metric: metric.id,
+        class,
+        is_worse: raw.change * metric.direction() < 0.0,
+        counts_for_verdict: metric.is_scored,
+        evidence,
+        coincides_with: if class == Class::UserSide {
+            Vec::new()
+        } else {
+            at.coinciding.to_vec()
+        },
+    })
+}
+
+fn prompt_length_moved(with: &Estimate, comparison: &Comparison) -> bool {
+    let length = comparison
+        .get("words_per_prompt")
+        .and_then(|sides| sides.raw);
+    length.is_some_and(|length| {
+        length.p_value < SIGNIFICANT
+            && length.log_ratio * with.change.signum() >= PROMPT_LENGTH_RATIO.ln()
+    })
+}
+
+/// Whether the change in the main thread's reading goes away once its subagents are counted in.
+fn reads_moved_to_subagents(main: &Sides, comparison: &Comparison) -> bool {
+    let all_threads = comparison
+        .get("all_threads_read_edit_ratio")
+        .and_then(|sides| sides.raw);
+    main.raw
+        .zip(all_threads)
+        .is_some_and(|(main, all)| all.log_ratio / main.log_ratio < LEFT_UNEXPLAINED)
+}

@@ -1,0 +1,18 @@
+//! From counts to a verdict. It reads tables, and knows nothing of files, excerpts or pages.
+//!
+//! `timeline` dates and tests the breaks of any daily series, and concludes from them. `sessions`
+//! and `probes` each say what one break means.
+
+pub(crate) mod arrivals;
+pub(crate) mod compare;
+mod findings;
+mod one_model;
+pub(crate) mod probes;
+mod recording;
+pub(crate) mod result;
+pub(crate) mod sessions;
+pub(crate) mod timeline;
+pub(crate) mod totals;
+mod verdict;
+mod versions;
+pub(crate) mod work;

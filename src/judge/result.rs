@@ -1,0 +1,232 @@
+//! What the judge concludes, as plain data.
+
+use chrono::NaiveDate;
+use serde::Serialize;
+
+use crate::signals::{Scale, Worse};
+
+/// The answer to "has it got worse?". `docs/method.md` gives the rule for each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[non_exhaustive]
+pub enum Verdict {
+    /// No break for the worse, or one that a change in the work explains.
+    #[serde(rename = "HOLDING")]
+    Holding,
+    /// Too little data, or a break for the worse whose cause is unclear.
+    #[serde(rename = "INCONCLUSIVE")]
+    Inconclusive,
+    /// A break for the worse that holds when like is compared with like.
+    #[serde(rename = "SUSPECTED REGRESSION")]
+    SuspectedRegression,
+    /// A large, sure break for the worse that a comparison of versions shows too.
+    #[serde(rename = "CONFIRMED REGRESSION")]
+    ConfirmedRegression,
+}
+
+/// Which rule gave the verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Reason {
+    TooLittleData,
+    Regression,
+    UnexplainedBreak,
+    WorkChanged,
+    RecordingChanged,
+    Improved,
+    /// Probes only: a sure break that is too small to matter.
+    TooSmall,
+    NoBreak,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct OneModel {
+    pub model: String,
+    pub all_models_verdict: Verdict,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Method {
+    Argmax,
+    MedianSplit,
+    Given,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct HealthDay {
+    pub day: NaiveDate,
+    pub score: f64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Inflection {
+    /// The first day after the break.
+    pub date: NaiveDate,
+    pub method: Method,
+    pub gap_sigma: f64,
+    pub p_value: Option<f64>,
+    pub is_worse: bool,
+    pub is_significant: bool,
+    /// A 95% interval for the date.
+    pub earliest: NaiveDate,
+    pub latest: NaiveDate,
+    pub before: Period,
+    pub after: Period,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Period {
+    pub first_day: NaiveDate,
+    pub last_day: NaiveDate,
+    pub active_days: usize,
+    pub mean_score: f64,
+}
+
+/// A relative change, where −0.25 is a quarter less, with its 95% interval.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Estimate {
+    pub change: f64,
+    pub low: f64,
+    pub high: f64,
+    pub p_value: f64,
+    /// The p-value, corrected for testing every metric.
+    pub q_value: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Mark {
+    Red,
+    Yellow,
+    Green,
+    /// There was too little to test.
+    Untested,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Metric {
+    pub id: &'static str,
+    pub label: &'static str,
+    /// With the model, for a metric that is within one.
+    pub unit: String,
+    pub short_unit: String,
+    pub meaning: &'static str,
+    pub scale: Scale,
+    pub worse: Worse,
+    pub is_scored: bool,
+    pub overall: Option<f64>,
+    pub before: Option<f64>,
+    pub after: Option<f64>,
+    /// Over all work.
+    pub raw: Option<Estimate>,
+    /// Within the same people, projects and kinds of task.
+    pub like_for_like: Option<Estimate>,
+    /// The smallest relative change for the worse that would have shown, four times in five.
+    pub detectable_change: Option<f64>,
+    pub mark: Mark,
+    pub band: Option<Band>,
+    pub caveat: Option<Caveat>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Band {
+    pub healthy: f64,
+    pub concerning: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Caveat {
+    NotEnglish,
+    /// The two sides differ in model, unit, parser or phrase list.
+    CountedDifferently,
+    MovedToSubagents,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Class {
+    ModelSide,
+    Ambiguous,
+    UserSide,
+}
+
+/// Why a finding has its class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Evidence {
+    HoldsLikeForLike,
+    GoneLikeForLike,
+    MostlyMix,
+    UnclearLikeForLike,
+    NoSharedWork,
+    PromptsChanged,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Finding {
+    pub metric: &'static str,
+    pub class: Class,
+    pub is_worse: bool,
+    pub counts_for_verdict: bool,
+    pub evidence: Evidence,
+    pub coincides_with: Vec<VersionChange>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum VersionKind {
+    Model,
+    CliVersion,
+    Effort,
+    Release,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct VersionChange {
+    pub kind: VersionKind,
+    pub from: String,
+    pub to: String,
+    pub date: NaiveDate,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct VersionComparison {
+    pub kind: VersionKind,
+    pub from: String,
+    pub to: String,
+    pub from_days: usize,
+    pub to_days: usize,
+    pub shared_days: usize,
+    /// The two were hardly in use at the same time, so version and date cannot be told apart.
+    pub is_confounded_with_date: bool,
+    pub is_at_inflection: bool,
+    pub changes: Vec<VersionEffect>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct VersionEffect {
+    pub metric: &'static str,
+    #[serde(flatten)]
+    pub estimate: Estimate,
+    pub is_clear: bool,
+    pub is_worse: bool,
+}
+
+/// The person, project or kind of task whose share of responses moved most.
+#[derive(Debug, Serialize)]
+pub(crate) struct WorkShift {
+    pub dimension: &'static str,
+    pub name: String,
+    pub before: f64,
+    pub after: f64,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct RecordingChange {
+    pub id: &'static str,
+    pub description: String,
+    pub date: NaiveDate,
+    pub before: Option<f64>,
+    pub after: Option<f64>,
+}

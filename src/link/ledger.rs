@@ -1,0 +1,263 @@
+//! What every kind of row needs: its session, its context and its key.
+
+use super::session::{Session, Setting, Turn};
+use crate::columns::{Name, Timestamp, input_row};
+use crate::jsonl::Position;
+use crate::keys::{KeyMap, combine, key};
+use crate::records::{Envelope, LogFile, names};
+use crate::text::phrases::Match;
+
+input_row! {
+    /// What a run of rows shares.
+    pub(crate) struct Context {
+        context_key: i64,
+        source_key: i64,
+        agent: &'static str,
+        session_id: Name,
+        /// Where this file starts the session. A subagent's file may start in a subfolder.
+        project: Name,
+        model: Name,
+        cli_version: Name,
+        effort: Name,
+        task: &'static str,
+        is_english: bool,
+        is_subagent: bool,
+        is_automated: bool,
+        counted_by: Name,
+        session_started: Timestamp,
+        session_ended: Timestamp,
+    }
+}
+
+input_row! {
+    /// An `interrupt` or an `api_error`.
+    pub(crate) struct Event {
+        row_key: i64,
+        last_line: i64,
+        source_key: i64,
+        context_key: i64,
+        timestamp: Timestamp,
+        event_key: i64,
+        kind: &'static str,
+    }
+}
+
+input_row! {
+    /// Where a tracked phrase was found.
+    pub(crate) struct PhraseHit {
+        row_key: i64,
+        last_line: i64,
+        context_key: i64,
+        timestamp: Timestamp,
+        /// The `message_key` or `prompt_key` of the row that counted it.
+        owner_key: i64,
+        hit_key: i64,
+        list: &'static str,
+        phrase_key: i64,
+        source_key: i64,
+        line: i64,
+        byte_offset: i64,
+    }
+}
+
+/// The line being linked.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub session: usize,
+    pub position: Position,
+    pub timestamp: Timestamp,
+    pub is_subagent: bool,
+    pub is_nested: bool,
+}
+
+impl Place {
+    pub(super) fn line(self) -> i64 {
+        self.position.line as i64
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Ledger {
+    pub file: LogFile,
+    pub source_key: i64,
+    agent: &'static str,
+    counted_by: Name,
+    pub sessions: Vec<Session>,
+    session_index: KeyMap<usize>,
+    current: Option<usize>,
+    last_uuid: Option<i64>,
+    /// Each context's row, and the session that it belongs to.
+    context_index: KeyMap<(usize, usize)>,
+    pub contexts: Vec<Context>,
+    pub events: Vec<Event>,
+    pub phrase_hits: Vec<PhraseHit>,
+}
+
+/// The same for every copy of one match in one text.
+pub(crate) fn hit_key(owner_key: i64, text_key: i64, found: &Match) -> i64 {
+    combine(&[
+        owner_key,
+        text_key,
+        key(found.list.name()),
+        found.span.start as i64,
+    ])
+}
+
+impl Ledger {
+    pub(super) fn new(
+        agent: &'static str,
+        file: LogFile,
+        source_key: i64,
+        counted_by: &str,
+    ) -> Self {
+        Self {
+            file,
+            source_key,
+            agent,
+            counted_by: counted_by.into(),
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn enter_session(&mut self, envelope: &Envelope) -> usize {
+        let index = match (&envelope.session_id, self.current) {
+            (None, Some(current)) => current,
+            (id, _) => {
+                let id = id.as_deref().unwrap_or(&self.file.session_id);
+                *self.session_index.entry(key(id)).or_insert_with(|| {
+                    let mut session = Session::new(names::session_id(id), envelope);
+                    // A resumed conversation can take a new id in mid-file.
+                    if let Some(earlier) = self.current
+                        && envelope.parent_uuid.is_some()
+                        && envelope.parent_uuid == self.last_uuid
+                    {
+                        session.carry_on_from(&self.sessions[earlier]);
+                    }
+                    self.sessions.push(session);
+                    self.sessions.len() - 1
+                })
+            }
+        };
+        self.sessions[index].observe(envelope);
+        self.current = Some(index);
+        self.last_uuid = envelope.uuid;
+        index
+    }
+
+    pub(super) fn context_key(
+        &mut self,
+        index: usize,
+        turn: Turn,
+        setting: &Setting,
+        is_subagent: bool,
+    ) -> i64 {
+        let session = &self.sessions[index];
+        let project = session
+            .project
+            .clone()
+            .unwrap_or_else(|| names::project_name(&self.file.folder).into());
+        let is_automated = turn.is_automated.unwrap_or(setting.is_from_sdk);
+        let task = if is_subagent {
+            "subagent"
+        } else {
+            turn.task.name()
+        };
+        let names: [&str; 6] = [
+            &project,
+            &setting.model,
+            &setting.cli_version,
+            &setting.effort,
+            task,
+            &self.counted_by,
+        ];
+        let flags = i64::from(turn.is_english) + 2 * i64::from(is_automated);
+        let context_key = combine(&[session.key, combine(&names.map(key)), flags]);
+        self.context_index.entry(context_key).or_insert_with(|| {
+            self.contexts.push(Context {
+                context_key,
+                source_key: self.source_key,
+                agent: self.agent,
+                session_id: session.id.clone(),
+                project,
+                model: setting.model.clone(),
+                cli_version: setting.cli_version.clone(),
+                effort: setting.effort.clone(),
+                task,
+                is_english: turn.is_english,
+                is_subagent,
+                is_automated,
+                counted_by: self.counted_by.clone(),
+                session_started: session.started,
+                session_ended: session.ended,
+            });
+            (self.contexts.len() - 1, index)
+        });
+        context_key
+    }
+
+    /// The context of the turn under way, on the model that last answered.
+    pub(super) fn current_context(&mut self, place: Place) -> i64 {
+        let session = &self.sessions[place.session];
+        self.context_key(
+            place.session,
+            session.turn,
+            &session.setting.clone(),
+            place.is_subagent,
+        )
+    }
+
+    pub(super) fn row_key(&self, id: i64, place: Place) -> i64 {
+        let session = self.sessions[place.session].key;
+        combine(&[
+            id,
+            session,
+            place.timestamp.0,
+            place.is_nested.into(),
+            place.is_subagent.into(),
+        ])
+    }
+
+    pub(super) fn hit(
+        &self,
+        found: &Match,
+        owner_key: i64,
+        text_key: i64,
+        context_key: i64,
+        place: Place,
+    ) -> PhraseHit {
+        let hit_key = hit_key(owner_key, text_key, found);
+        PhraseHit {
+            row_key: combine(&[self.row_key(hit_key, place), context_key]),
+            last_line: place.line(),
+            context_key,
+            timestamp: place.timestamp,
+            owner_key,
+            hit_key,
+            list: found.list.name(),
+            phrase_key: found.phrase_key,
+            source_key: self.source_key,
+            line: place.line(),
+            byte_offset: place.position.byte as i64,
+        }
+    }
+
+    pub(super) fn add_event(&mut self, kind: &'static str, uuid: Option<i64>, place: Place) {
+        let event_key = uuid.unwrap_or_else(|| combine(&[key(kind), place.timestamp.0]));
+        let context_key = self.current_context(place);
+        self.events.push(Event {
+            row_key: self.row_key(event_key, place),
+            last_line: place.line(),
+            context_key,
+            timestamp: place.timestamp,
+            source_key: self.source_key,
+            event_key,
+            kind,
+        });
+    }
+
+    pub(super) fn end_sessions(&mut self) {
+        for &(row, session) in self.context_index.values() {
+            self.contexts[row].session_ended = self.sessions[session].ended;
+        }
+    }
+}

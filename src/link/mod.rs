@@ -1,0 +1,146 @@
+//! Joins the records of one file, in order, into rows that hold counts and ids but no text: a
+//! response's lines to each other, results to their calls, and everything to its turn.
+//!
+//! `row_key` is the same whenever one piece of one log is read again, and `last_line` says how
+//! far that reading got. What spans files, such as dedupe, is left to the queries.
+
+mod calls;
+mod ledger;
+mod prompts;
+mod responses;
+mod session;
+
+use crate::jsonl::Position;
+use crate::records::{Block, Body, Envelope, LogFile, Record, ResponseLine};
+use crate::text::prompt::Task;
+use calls::{Calls, FileTouch, ToolCall};
+pub(crate) use ledger::hit_key;
+use ledger::{Context, Event, Ledger, PhraseHit, Place};
+use prompts::{Prompt, Prompts};
+use responses::{Response, Responses};
+use session::{Setting, Turn};
+
+#[derive(Default)]
+pub(crate) struct Rows {
+    pub contexts: Vec<Context>,
+    pub responses: Vec<Response>,
+    pub tool_calls: Vec<ToolCall>,
+    pub prompts: Vec<Prompt>,
+    pub events: Vec<Event>,
+    pub file_touches: Vec<FileTouch>,
+    pub phrase_hits: Vec<PhraseHit>,
+}
+
+impl Rows {
+    pub(crate) fn append(&mut self, other: Self) {
+        if self.contexts.is_empty() && self.file_touches.is_empty() {
+            *self = other;
+            return;
+        }
+        self.contexts.extend(other.contexts);
+        self.responses.extend(other.responses);
+        self.tool_calls.extend(other.tool_calls);
+        self.prompts.extend(other.prompts);
+        self.events.extend(other.events);
+        self.file_touches.extend(other.file_touches);
+        self.phrase_hits.extend(other.phrase_hits);
+    }
+}
+
+pub(crate) struct Linker {
+    ledger: Ledger,
+    responses: Responses,
+    calls: Calls,
+    prompts: Prompts,
+}
+
+impl Linker {
+    pub(crate) fn new(
+        agent: &'static str,
+        file: LogFile,
+        source_key: i64,
+        counted_by: &str,
+    ) -> Self {
+        Self {
+            ledger: Ledger::new(agent, file, source_key, counted_by),
+            responses: Responses::default(),
+            calls: Calls::default(),
+            prompts: Prompts::default(),
+        }
+    }
+
+    pub(crate) fn saw_a_record(&self) -> bool {
+        !self.ledger.sessions.is_empty()
+    }
+
+    pub(crate) fn add(&mut self, Record { envelope, body }: Record, position: Position) {
+        let ledger = &mut self.ledger;
+        let place = Place {
+            session: ledger.enter_session(&envelope),
+            position,
+            timestamp: envelope.timestamp,
+            is_subagent: envelope.is_subagent || ledger.file.is_subagent,
+            is_nested: envelope.is_nested,
+        };
+        let session = &mut ledger.sessions[place.session];
+        match body {
+            Body::Response(line) => self.add_response(*line, &envelope, place),
+            Body::ToolResult(result) => self.calls.add_result(ledger, &result, place),
+            Body::ApiError => ledger.add_event("api_error", envelope.uuid, place),
+            Body::FileShown(file) => self.calls.touch(ledger, file, place),
+            Body::Other => {}
+            _ if place.is_subagent => {}
+            Body::Prompt(prompt) => self.prompts.add(ledger, &prompt, place),
+            Body::Feedback(said) => self.prompts.add_to_latest(ledger, &said, place),
+            Body::Interrupt => {
+                if !std::mem::take(&mut session.was_just_stopped) {
+                    ledger.add_event("interrupt", envelope.uuid, place);
+                }
+            }
+            Body::AutomatedPrompt => session.start_turn(Turn {
+                is_automated: Some(true),
+                ..session.turn
+            }),
+            Body::PlanAccepted => session.start_turn(Turn {
+                task: Task::Build,
+                ..session.turn
+            }),
+        }
+    }
+
+    fn add_response(&mut self, line: ResponseLine, envelope: &Envelope, place: Place) {
+        let ledger = &mut self.ledger;
+        let setting = Setting {
+            model: line.model.clone(),
+            effort: line.effort.clone(),
+            cli_version: envelope.cli_version.clone(),
+            is_from_sdk: envelope.is_from_sdk,
+        };
+        let (row, is_new) = self.responses.add(ledger, &line, &setting, place);
+        if is_new && !place.is_subagent {
+            self.prompts.answer(ledger, &setting, place);
+        }
+        for block in line.blocks {
+            self.responses.add_block(ledger, row, &block, place);
+            if let Block::ToolUse(call) = block {
+                self.calls
+                    .add(ledger, call, self.responses.rows[row].context_key, place);
+            }
+        }
+    }
+
+    pub(crate) fn finish(mut self) -> Rows {
+        self.ledger.end_sessions();
+        self.responses
+            .keep_stops_that_ended_a_turn(&mut self.ledger);
+        Rows {
+            contexts: self.ledger.contexts,
+            responses: self.responses.rows,
+            tool_calls: self.calls.rows,
+            prompts: self.prompts.rows,
+            events: self.ledger.events,
+            file_touches: self.calls.touches,
+            phrase_hits: self.ledger.phrase_hits,
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! What is known about a session at the line being linked.
+
+use std::ops::Range;
+
+use crate::columns::{Name, Timestamp};
+use crate::keys::{KeyMap, key};
+use crate::records::{Envelope, names};
+use crate::text::prompt::Task;
+
+pub(super) struct Session {
+    pub id: Name,
+    pub key: i64,
+    pub project: Option<Name>,
+    pub started: Timestamp,
+    pub ended: Timestamp,
+    pub turn: Turn,
+    pub setting: Setting,
+    pub unanswered: Vec<Unanswered>,
+    pub latest_prompt: Option<usize>,
+    /// The row of the main thread's latest response in this turn.
+    pub latest_response: Option<usize>,
+    /// A call was just rejected or interrupted, so an interrupt marker now is the same act.
+    pub was_just_stopped: bool,
+    pub seen_files: KeyMap<()>,
+    /// Reads whose path was a variable or a pattern. Each may have been of a file edited later.
+    pub unnamed_reads: u32,
+}
+
+/// What the person asked for. It never depends on what the model then did.
+#[derive(Clone, Copy)]
+pub(super) struct Turn {
+    pub task: Task,
+    pub is_english: bool,
+    /// `None` until a prompt has said.
+    pub is_automated: Option<bool>,
+}
+
+#[derive(Clone)]
+pub(super) struct Setting {
+    pub model: Name,
+    pub effort: Name,
+    pub cli_version: Name,
+    pub is_from_sdk: bool,
+}
+
+/// A prompt that is waiting to learn which model answers it.
+pub(super) struct Unanswered {
+    pub row: usize,
+    pub hits: Range<usize>,
+    pub turn: Turn,
+}
+
+impl Session {
+    pub(super) fn new(id: String, first: &Envelope) -> Self {
+        Self {
+            key: key(&id),
+            id: id.into(),
+            project: None,
+            started: first.timestamp,
+            ended: first.timestamp,
+            turn: Turn {
+                task: Task::Other,
+                is_english: true,
+                is_automated: None,
+            },
+            setting: Setting {
+                model: "unknown".into(),
+                effort: "unknown".into(),
+                cli_version: first.cli_version.clone(),
+                is_from_sdk: first.is_from_sdk,
+            },
+            unanswered: Vec::new(),
+            latest_prompt: None,
+            latest_response: None,
+            was_just_stopped: false,
+            seen_files: KeyMap::default(),
+            unnamed_reads: 0,
+        }
+    }
+
+    pub(super) fn carry_on_from(&mut self, earlier: &Self) {
+        self.turn = earlier.turn;
+        self.project = earlier.project.clone();
+        self.seen_files = earlier.seen_files.clone();
+    }
+
+    pub(super) fn observe(&mut self, line: &Envelope) {
+        self.ended = self.ended.max(line.timestamp);
+        if self.project.is_none() {
+            self.project = line
+                .cwd
+                .as_deref()
+                .map(|cwd| names::project_name(cwd).into());
+        }
+    }
+
+    pub(super) fn start_turn(&mut self, turn: Turn) {
+        self.turn = turn;
+        self.latest_response = None;
+    }
+}

@@ -1,0 +1,118 @@
+//! The archive that a run keeps up to date, if it has one, and what to do when that cannot be written.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use anyhow::{Error, Result};
+
+use super::request::{Observer, Origin};
+use super::scan::source_key;
+use crate::agents;
+use crate::jsonl::discover::Found;
+use crate::keys::key;
+use crate::tables::archive::{self, Archive};
+use crate::tables::logged::Logged;
+use crate::text::phrases::Phrases;
+
+#[derive(Default)]
+pub(super) struct OwnArchive {
+    archive: Option<Archive>,
+    /// Why it could not be updated. The rows are complete all the same.
+    pub failure: Option<Error>,
+    pub warnings: Vec<String>,
+}
+
+impl OwnArchive {
+    pub(super) fn open(origin: &Origin, has_logs: bool, phrases: &Phrases) -> Result<Self> {
+        // A first run that finds nothing should leave nothing behind.
+        let Some(folder) = origin
+            .archive
+            .as_ref()
+            .filter(|at| has_logs || archive::exists_at(at))
+        else {
+            return Ok(Self::default());
+        };
+        let member = default_member(origin, std::slice::from_ref(folder));
+        let (archive, failure) =
+            match Archive::open_to_update(folder, origin.member.as_deref(), &member, phrases) {
+                Ok(opened) => (Some(opened), None),
+                // A read-only or full disk: what is there can still be read.
+                Err(error) if error.root_cause().is::<std::io::Error>() => {
+                    let opened = archive::exists_at(folder)
+                        .then(|| Archive::open_to_read(folder, &member, phrases));
+                    (opened.transpose()?, Some(error))
+                }
+                Err(error) => return Err(error),
+            };
+        Ok(Self {
+            archive,
+            failure,
+            warnings: Vec::new(),
+        })
+    }
+
+    pub(super) fn not_yet_read(&self, files: &[Found], counted_by: &str) -> Vec<Found> {
+        let sources = self.archive.iter().flat_map(Archive::sources);
+        let known: HashMap<_, _> = sources.map(|source| (source.key, source)).collect();
+        let is_current = |file: &Found| {
+            known.get(&source_key(file)).is_some_and(|source| {
+                (source.bytes, source.modified_ns, &*source.counted_by)
+                    == (file.bytes, file.modified_ns, counted_by)
+            })
+        };
+        files
+            .iter()
+            .filter(|file| !is_current(file))
+            .cloned()
+            .collect()
+    }
+
+    /// Stores newly read rows if it can, and returns them with all the earlier ones.
+    pub(super) fn update(
+        &mut self,
+        mut fresh: Logged,
+        origin: &Origin,
+        observer: &dyn Observer,
+    ) -> Result<Logged> {
+        let Some(mut archive) = self.archive.take() else {
+            fresh.keep_fullest()?;
+            let member = origin
+                .member
+                .clone()
+                .unwrap_or_else(|| default_member(origin, &origin.roots));
+            fresh.attribute_to(&member)?;
+            return Ok(fresh);
+        };
+        if self.failure.is_some() {
+            archive.hold(fresh);
+        } else if !fresh.sources.is_empty() {
+            self.failure = archive.add(fresh).err();
+        }
+        if let Some(folder) = origin
+            .archive
+            .as_ref()
+            .filter(|_| archive.is_new && self.failure.is_none())
+        {
+            observer.note(&format!(
+                "Started an archive in {}, since {}.\n\
+                 It holds counts and ids, no text. Use --no-archive to go without, or delete the folder.",
+                folder.display(),
+                agents::DEFAULT.wording().retention
+            ));
+        }
+        self.warnings = std::mem::take(&mut archive.warnings);
+        archive.contents()
+    }
+}
+
+/// Opaque, so that sharing an archive or an export shares no user or host name.
+pub(super) fn default_member(origin: &Origin, places: &[PathBuf]) -> String {
+    let places: Vec<_> = places
+        .iter()
+        .map(|place| std::path::absolute(place).unwrap_or_default())
+        .collect();
+    format!(
+        "member-{:06x}",
+        key(&format!("{}{places:?}", origin.machine)) & 0xff_ffff
+    )
+}

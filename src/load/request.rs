@@ -1,0 +1,98 @@
+//! What to load, and what comes of it.
+
+use std::path::PathBuf;
+
+use super::filter::Filter;
+use super::intake::Intake;
+use crate::agents::{self, Agent};
+use crate::jsonl::discover::Found;
+use crate::tables::engine::Engine;
+use crate::tables::settings::Scope;
+use crate::text::phrases::Phrases;
+use crate::window::Window;
+
+/// Where rows come from.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Origin {
+    /// Log files, and folders above them.
+    pub roots: Vec<PathBuf>,
+    /// The archive to bring up to date from `roots`, and to read.
+    pub archive: Option<PathBuf>,
+    /// Archives that are only read.
+    pub other_archives: Vec<PathBuf>,
+    /// A new name for whose logs these are.
+    pub member: Option<String>,
+    /// Tells this machine from a teammate's when no name was given.
+    pub machine: String,
+    /// Finding no session log is not an error, since there is something else to read.
+    pub may_be_empty: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Request {
+    pub origin: Origin,
+    pub window: Window,
+    pub filter: Filter,
+    pub scope: Scope,
+    pub prices: Option<PathBuf>,
+    pub phrases: Option<PathBuf>,
+}
+
+impl Request {
+    /// Everything under `roots`, with no archive.
+    pub(crate) fn of_paths(roots: Vec<PathBuf>) -> Self {
+        Self {
+            origin: Origin {
+                roots,
+                ..Origin::default()
+            },
+            window: Window::all(chrono_tz::UTC),
+            filter: Filter::default(),
+            scope: Scope::default(),
+            prices: None,
+            phrases: None,
+        }
+    }
+}
+
+/// Hears what happens during a load.
+pub(crate) trait Observer: Sync {
+    fn scan_started(&self, _total_bytes: u64) {}
+    fn scanned(&self, _bytes: u64) {}
+    fn scan_ended(&self) {}
+    fn note(&self, _message: &str) {}
+    fn warn(&self, _message: &str) {}
+}
+
+/// Hears nothing.
+impl Observer for () {}
+
+pub(crate) struct Dataset {
+    pub engine: Engine,
+    pub agent: &'static dyn Agent,
+    pub window: Window,
+    pub filter: Filter,
+    pub scope: Scope,
+    /// `None` when only a table of sums was loaded.
+    pub logs: Option<Logs>,
+}
+
+pub(crate) struct Logs {
+    pub intake: Intake,
+    /// The logs that are still on disk.
+    pub files: Vec<Found>,
+    pub phrases: Phrases,
+}
+
+impl Dataset {
+    pub(super) fn new(engine: Engine, request: &Request, logs: Option<Logs>) -> Self {
+        Self {
+            engine,
+            agent: agents::DEFAULT,
+            window: request.window,
+            filter: request.filter.clone(),
+            scope: request.scope,
+            logs,
+        }
+    }
+}

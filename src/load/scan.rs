@@ -1,0 +1,92 @@
+//! Reads logs into rows: each file's lines in parallel, by its agent, then linked in order.
+
+use std::io;
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use crate::agents::{self, Agent};
+use crate::counts::{self, Counting};
+use crate::jsonl::discover::{Found, Unread};
+use crate::jsonl::{Damage, Skipped};
+use crate::keys::key;
+use crate::link::{Linker, Rows};
+use crate::records::LogFile;
+use crate::tables::logged::{Logged, Source};
+use crate::text::phrases::Phrases;
+
+pub(crate) fn source_key(file: &Found) -> i64 {
+    key(&file.path.to_string_lossy())
+}
+
+pub(crate) fn recognise(file: &Found) -> Option<(&'static dyn Agent, LogFile)> {
+    agents::ALL
+        .into_iter()
+        .find_map(|agent| Some((agent, agent.recognise(file)?)))
+}
+
+#[derive(Default)]
+pub(crate) struct Scan {
+    pub rows: Rows,
+    sources: Vec<Source>,
+    pub unread: Vec<Unread>,
+}
+
+impl Scan {
+    pub(super) fn into_logged(self, phrases: &Phrases) -> Result<Logged> {
+        let countings = agents::ALL.map(|agent| Counting::current(agent, phrases));
+        Logged::new(self.rows, self.sources, countings.into())
+    }
+}
+
+/// Reads `files` on every core. `progress` gets bytes as they are read.
+pub(crate) fn scan(files: &[Found], phrases: &Phrases, progress: &(dyn Fn(u64) + Sync)) -> Scan {
+    let scan = Mutex::new(Scan::default());
+    files.par_iter().with_max_len(1).for_each(|file| {
+        let outcome = read_file(file, phrases, progress);
+        let mut scan = scan.lock().unwrap_or_else(PoisonError::into_inner);
+        match outcome {
+            Ok((rows, source)) => {
+                scan.rows.append(rows);
+                scan.sources.push(source);
+            }
+            Err(error) => scan.unread.push(Unread::new(&file.path, error)),
+        }
+    });
+    let mut scan = scan.into_inner().unwrap_or_else(PoisonError::into_inner);
+    scan.sources.sort_by_key(|source| source.key);
+    scan.unread.sort_by(|a, b| a.path.cmp(&b.path));
+    scan
+}
+
+fn read_file(
+    file: &Found,
+    phrases: &Phrases,
+    progress: &(dyn Fn(u64) + Sync),
+) -> io::Result<(Rows, Source)> {
+    let (agent, log) = recognise(file).ok_or(io::ErrorKind::InvalidData)?;
+    let counted_by = counts::counted_by(phrases);
+    let mut linker = Linker::new(agent.id(), log, source_key(file), &counted_by);
+    let tally = agent.read(file, phrases, progress, &mut |record, at| {
+        linker.add(record, at)
+    })?;
+    // A file with nothing readable may be a log cut off in its first line, so its damage counts.
+    let is_session_log = linker.saw_a_record()
+        || tally.records == 0
+        || tally.skipped.0.contains_key(&Damage::NoTimestamp);
+    let source = Source {
+        key: source_key(file),
+        name_key: key(&file.path.file_name().unwrap_or_default().to_string_lossy()),
+        bytes: file.bytes,
+        modified_ns: file.modified_ns,
+        counted_by,
+        is_session_log,
+        skipped: if is_session_log {
+            tally.skipped
+        } else {
+            Skipped::default()
+        },
+    };
+    Ok((linker.finish(), source))
+}

@@ -1,0 +1,137 @@
+//! The names that rows keep: projects, models, tools and versions, made safe to share.
+
+use crate::columns::Name;
+use crate::keys::{KeyMap, key};
+use crate::text::redact;
+
+/// No real name comes close, and a runaway one would be repeated in every table.
+const MAX_NAME_CHARS: usize = 200;
+
+/// Shares one copy of each name between the records of a chunk.
+#[derive(Default)]
+pub(crate) struct Names {
+    verbatim: KeyMap<Name>,
+    labels: KeyMap<Name>,
+}
+
+impl Names {
+    pub(crate) fn verbatim(&mut self, text: &str) -> Name {
+        self.verbatim
+            .entry(key(text))
+            .or_insert_with(|| text.into())
+            .clone()
+    }
+
+    pub(crate) fn label(&mut self, text: Option<&str>) -> Name {
+        let text = text.unwrap_or("unknown");
+        self.labels
+            .entry(key(text))
+            .or_insert_with(|| label(text).into())
+            .clone()
+    }
+}
+
+/// `text` without secrets. Two names that lose their difference that way get a tag to keep it.
+fn label(text: &str) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'.';
+    if text.len() < 16 && text.bytes().all(is_plain) {
+        return text.to_owned();
+    }
+    let safe: String = redact::redact(text).chars().take(MAX_NAME_CHARS).collect();
+    if safe == text {
+        safe
+    } else {
+        format!("{safe} ({:04x})", key(text) as u16)
+    }
+}
+
+/// A session's id, which is shown as it is when it has the usual form.
+pub(crate) fn session_id(logged: &str) -> String {
+    let is_uuid = logged.len() <= 40
+        && logged
+            .bytes()
+            .all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+    if is_uuid {
+        logged.to_owned()
+    } else {
+        label(logged)
+    }
+}
+
+/// The project that a working directory belongs to, with the home folder as `~`.
+pub(crate) fn project_name(cwd: &str) -> String {
+    let path = cwd.replace('\\', "/") + "/";
+    let worktree = ["/.claude/worktrees/", "/.worktrees/"]
+        .iter()
+        .filter_map(|mark| path.find(mark));
+    let repository = path[..worktree.min().unwrap_or(path.len())].trim_end_matches('/');
+    // The closing separator shows where a user name with spaces ends.
+    let closed = format!("{repository}/");
+    let folded = redact::fold_home(&closed);
+    label(if repository.is_empty() {
+        "/"
+    } else {
+        folded.trim_end_matches('/')
+    })
+}
+
+/// An absolute path with `.` and `..` resolved, so that two spellings of one file are equal.
+pub(crate) fn resolve(cwd: &str, path: &str) -> String {
+    let is_absolute = path.starts_with(['/', '\\', '~']) || path.as_bytes().get(1) == Some(&b':');
+    let base = if is_absolute { "" } else { cwd };
+    let mut parts = Vec::new();
+    for part in base.split(['/', '\\']).chain(path.split(['/', '\\'])) {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()),
+            part => parts.push(part),
+        }
+    }
+    // `~/x` in a command and `/home/name/x` in a tool call are one file.
+    if matches!(parts.first(), Some(&"Users" | &"home")) && parts.len() > 1 {
+        parts.splice(..2, ["~"]);
+    }
+    let joined = parts.join("/");
+    if joined.starts_with('~') {
+        joined
+    } else {
+        format!("/{joined}")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn worktrees_fold_into_their_repository_and_homes_into_a_tilde() {
+        for cwd in [
+            "/Users/ada/src/shop",
+            "/home/ada/src/shop/.worktrees/x",
+            "/root/src/shop/.claude/worktrees/x/lib",
+            r"C:\Users\Ada King\src\shop\",
+        ] {
+            assert_eq!(project_name(cwd), "~/src/shop", "{cwd}");
+        }
+        assert_eq!(project_name(r"C:\Users\Ada King"), "~");
+        assert_eq!(project_name("/srv/shop"), "/srv/shop");
+    }
+
+    #[test]
+    fn redacted_projects_stay_apart() {
+        let [a, b] = ["/drive/a@example.com/x", "/drive/b@example.com/x"].map(project_name);
+        assert!(a.starts_with("/drive/[email]/x") && a != b, "{a} {b}");
+    }
+
+    #[test]
+    fn spellings_of_one_file_resolve_alike() {
+        for path in [
+            "a.rs",
+            "./lib/../a.rs",
+            "/home/ada/shop/a.rs",
+            "~/shop/a.rs",
+        ] {
+            assert_eq!(resolve("/home/ada/shop", path), "~/shop/a.rs");
+        }
+    }
+}

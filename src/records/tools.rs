@@ -1,0 +1,95 @@
+//! Tool calls and how they ended.
+
+use super::names;
+use super::shell::Access;
+use crate::columns::Name;
+use crate::keys::key;
+
+/// What a tool is for, whatever an agent calls it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ToolKind {
+    Read,
+    Edit,
+    Write,
+    Shell,
+    Search,
+    /// Starts a subagent.
+    Delegate,
+    /// The same, under a name that the agent has since dropped.
+    OldDelegate,
+    /// Asks the person to approve a plan.
+    Plan,
+    Question,
+    Other,
+}
+
+impl ToolKind {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Edit => "edit",
+            Self::Write => "write",
+            Self::Shell => "shell",
+            Self::Search => "search",
+            Self::Delegate => "delegate",
+            Self::OldDelegate => "old_delegate",
+            Self::Plan => "plan",
+            Self::Question => "question",
+            Self::Other => "other",
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct ToolUse {
+    pub key: i64,
+    pub tool: Name,
+    pub kind: ToolKind,
+    /// A file's key is `None` when the call does not say plainly which file it is.
+    pub files: Vec<(Access, Option<i64>)>,
+}
+
+#[derive(Debug)]
+pub(crate) struct ToolResult {
+    pub tool_call_key: i64,
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    Unknown,
+    Ok,
+    Failed,
+    Rejected,
+    /// A plan or a question was turned down, which is ordinary review.
+    Declined,
+    /// Stopped because of another call.
+    Cancelled,
+    Interrupted,
+}
+
+impl Outcome {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Unknown => "unknown",
+            Self::Ok => "ok",
+            Self::Failed => "failed",
+            Self::Rejected => "rejected",
+            Self::Declined => "declined",
+            Self::Cancelled | Self::Interrupted => "cancelled",
+        }
+    }
+
+    pub(crate) fn on(self, kind: ToolKind) -> Self {
+        let is_review = matches!(kind, ToolKind::Plan | ToolKind::Question);
+        if self == Self::Rejected && is_review {
+            Self::Declined
+        } else {
+            self
+        }
+    }
+}
+
+pub(crate) fn file_key(cwd: Option<&str>, path: &str) -> i64 {
+    key(&names::resolve(cwd.unwrap_or_default(), path))
+}

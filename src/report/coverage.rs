@@ -1,0 +1,139 @@
+//! What a report covered, and what it left out.
+
+use anyhow::Result;
+use chrono::NaiveDate;
+use serde::Serialize;
+
+use super::naming::Naming;
+use super::usage::{self, Amounts};
+use crate::columns::values;
+use crate::judge::sessions::Judgement;
+use crate::judge::work::Cell;
+use crate::load::{Dataset, Intake};
+use crate::text::redact::redact;
+
+/// Longer than a holiday.
+const LONG_GAP_DAYS: i64 = 14;
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Coverage {
+    pub timezone: &'static str,
+    pub since: Option<NaiveDate>,
+    pub until: Option<NaiveDate>,
+    pub first_day: Option<NaiveDate>,
+    pub last_day: Option<NaiveDate>,
+    pub project_filter: Option<String>,
+    pub model_filter: Option<String>,
+    pub includes_agents: bool,
+    pub min_user_words: u32,
+    pub active_days: usize,
+    pub sessions: i64,
+    pub prompts: i64,
+    pub responses: i64,
+    pub tool_calls: i64,
+    pub api_errors: i64,
+    pub projects: usize,
+    pub people: usize,
+    /// How many more a verdict needs.
+    pub sessions_needed: i64,
+    pub active_days_needed: usize,
+    pub gaps: Vec<Gap>,
+    pub other_language_prompts: i64,
+    /// Responses with no `stop_reason`, whose output count may be a placeholder.
+    pub unfinished_output_share: Option<f64>,
+    /// `None` for a report from a table of sums.
+    pub logs: Option<LogCoverage>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Gap {
+    pub first_day: NaiveDate,
+    pub last_day: NaiveDate,
+    pub days: i64,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct LogCoverage {
+    #[serde(flatten)]
+    pub intake: Intake,
+    pub short_sessions: usize,
+    pub automated_sessions: usize,
+    pub subagent_responses: i64,
+    pub totals: Amounts,
+    pub unpriced_models: Vec<String>,
+}
+
+pub(super) fn gaps(days: &[NaiveDate]) -> Vec<Gap> {
+    let between = |pair: &[NaiveDate]| {
+        let days = (pair[1] - pair[0]).num_days() - 1;
+        let gap = Gap {
+            first_day: pair[0].succ_opt()?,
+            last_day: pair[1].pred_opt()?,
+            days,
+        };
+        (days >= LONG_GAP_DAYS).then_some(gap)
+    };
+    days.windows(2).filter_map(between).collect()
+}
+
+pub(super) fn coverage(dataset: &Dataset, judged: &Judgement, naming: &Naming) -> Result<Coverage> {
+    let Judgement {
+        cells,
+        timeline,
+        totals,
+        ..
+    } = judged;
+    let sum = |pick: fn(&Cell) -> i64| cells.iter().map(pick).sum::<i64>();
+    let sessions = sum(|cell| cell.sessions);
+    let (projects, people) = naming.counts();
+    let shown = |name: &str| {
+        if naming.is_anonymous {
+            "(not shown)".into()
+        } else {
+            redact(name)
+        }
+    };
+    Ok(Coverage {
+        timezone: dataset.window.zone.name(),
+        since: dataset.window.first,
+        until: dataset.window.last,
+        first_day: timeline.days.first().copied(),
+        last_day: timeline.days.last().copied(),
+        project_filter: dataset.filter.project.as_deref().map(shown),
+        model_filter: dataset.filter.model.as_deref().map(shown),
+        includes_agents: dataset.scope.include_agents,
+        min_user_words: dataset.scope.min_user_words,
+        active_days: timeline.days.len(),
+        sessions,
+        prompts: sum(|cell| cell.prompts),
+        responses: sum(|cell| cell.responses),
+        tool_calls: sum(|cell| cell.tool_calls),
+        api_errors: sum(|cell| cell.api_errors),
+        projects,
+        people,
+        sessions_needed: judged.sessions_needed,
+        active_days_needed: timeline.active_days_needed(),
+        gaps: gaps(&timeline.days),
+        other_language_prompts: sum(|cell| if cell.is_english { 0 } else { cell.prompts }),
+        unfinished_output_share: totals.rate("unfinished_output_share", None, |_| true),
+        logs: of_logs(dataset)?,
+    })
+}
+
+fn of_logs(dataset: &Dataset) -> Result<Option<LogCoverage>> {
+    let Some(logs) = &dataset.logs else {
+        return Ok(None);
+    };
+    let engine = &dataset.engine;
+    let sessions = engine.table("sessions")?;
+    let scopes: Vec<String> = values(&sessions, "scope")?;
+    let count = |wanted| scopes.iter().filter(|scope| *scope == wanted).count();
+    Ok(Some(LogCoverage {
+        intake: logs.intake.clone(),
+        short_sessions: count("too_short"),
+        automated_sessions: count("automated"),
+        subagent_responses: values::<i64>(&sessions, "subagent_responses")?.iter().sum(),
+        totals: usage::totals(engine)?,
+        unpriced_models: usage::unpriced_models(engine)?,
+    }))
+}

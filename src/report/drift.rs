@@ -1,0 +1,123 @@
+//! The drift report: a judgement of sessions, and the evidence around it.
+
+use anyhow::Result;
+use chrono::NaiveDate;
+use serde::Serialize;
+
+use super::SCHEMA_VERSION;
+use super::appendices::{self, Appendices};
+use super::coverage::{self, Coverage};
+use super::naming::{self, Naming};
+use super::weekly::{self, Week};
+use crate::agents::Wording;
+use crate::judge::result::{
+    Finding, HealthDay, Inflection, Metric, OneModel, Reason, RecordingChange, Verdict,
+    VersionChange, VersionComparison, WorkShift,
+};
+use crate::judge::sessions;
+use crate::load::Dataset;
+use crate::tables::inputs;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Options {
+    /// A date to test in place of searching for one.
+    pub split: Option<NaiveDate>,
+    pub is_anonymous: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Report {
+    pub schema_version: u32,
+    pub agent: &'static str,
+    #[serde(skip)]
+    pub wording: Wording,
+    pub verdict: Verdict,
+    pub reason: Reason,
+    pub recovered_on: Option<NaiveDate>,
+    /// Set when only one model's work shows a regression. All but cost and sessions is then of it.
+    pub one_model: Option<OneModel>,
+    pub is_simulated: bool,
+    pub is_anonymous: bool,
+    /// The split that `metrics` and `findings` are about. `None` with fewer than two active days.
+    pub inflection: Option<Inflection>,
+    /// Every significant break, in order.
+    pub breaks: Vec<Inflection>,
+    pub coincides_with: Vec<VersionChange>,
+    pub metrics: Vec<Metric>,
+    /// The scored metrics in which the smallest change would have shown, best first.
+    pub most_sensitive: Vec<&'static str>,
+    pub findings: Vec<Finding>,
+    pub work_shifts: Vec<WorkShift>,
+    pub recording_changes: Vec<RecordingChange>,
+    pub version_comparisons: Vec<VersionComparison>,
+    pub version_changes: Vec<VersionChange>,
+    pub health: Vec<HealthDay>,
+    pub weeks: Vec<Week>,
+    pub coverage: Coverage,
+    pub appendices: Appendices,
+}
+
+impl Report {
+    /// The verdict, unless what it is about has passed.
+    pub(crate) fn standing_verdict(&self) -> Option<Verdict> {
+        self.recovered_on.is_none().then_some(self.verdict)
+    }
+}
+
+pub(crate) fn analyse(mut dataset: Dataset, options: Options) -> Result<Report> {
+    if options.is_anonymous {
+        dataset.engine = naming::without_custom_models(&dataset)?;
+    }
+    if dataset.logs.is_some() {
+        dataset.engine = inputs::deduplicated(dataset.engine)?;
+        // The way to the inflection is a chain of small queries, which leaves the other cores free.
+        dataset.engine.prepare(&[
+            "inflection",
+            "weekly_metrics",
+            "usage",
+            "sessions",
+            "phrase_hits",
+            "tool_mix",
+            "thinking_hours",
+        ]);
+    }
+    let mut judged = sessions::judge(&dataset.engine, options.split, dataset.scope)?;
+    dataset.engine = judged.tables.clone();
+    let naming = Naming::new(&judged.cells, options.is_anonymous);
+    let coverage = coverage::coverage(&dataset, &judged, &naming)?;
+    let appendices = appendices::build(&dataset, &judged, &naming)?;
+    let wording = dataset.agent.wording();
+    judged
+        .findings
+        .work_shifts
+        .iter_mut()
+        .for_each(|shift| naming.rename(shift));
+    for change in &mut judged.recording_changes {
+        change.description = wording.fill(&change.description);
+    }
+    Ok(Report {
+        schema_version: SCHEMA_VERSION,
+        agent: dataset.agent.id(),
+        wording,
+        verdict: judged.outcome.verdict,
+        reason: judged.outcome.reason,
+        recovered_on: judged.outcome.recovered_on,
+        is_simulated: false,
+        is_anonymous: options.is_anonymous,
+        inflection: judged.headline().map(|split| split.inflection.clone()),
+        one_model: judged.one_model,
+        breaks: judged.timeline.breaks(),
+        most_sensitive: judged.findings.most_sensitive(),
+        coincides_with: judged.findings.coincides_with,
+        metrics: judged.findings.metrics,
+        findings: judged.findings.found,
+        work_shifts: judged.findings.work_shifts,
+        recording_changes: judged.recording_changes,
+        version_comparisons: judged.version_comparisons,
+        version_changes: judged.version_changes,
+        health: judged.timeline.health(),
+        weeks: weekly::weeks(&dataset)?,
+        coverage,
+        appendices,
+    })
+}

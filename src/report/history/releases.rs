@@ -1,0 +1,84 @@
+//! Each release of a probe against the one before it.
+
+use chrono::NaiveDate;
+use serde::Serialize;
+
+use super::cycle::{Cycle, Latency};
+use super::uptime;
+use crate::columns::result_row;
+use crate::judge::compare;
+use crate::judge::result::Estimate;
+use crate::stats::ratio::{self, Count};
+
+result_row! {
+    pub(super) struct ReleaseDay {
+        probe: String,
+        release: String,
+        day: NaiveDate,
+        median_ms: f64,
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Release {
+    pub release: String,
+    pub first_day: NaiveDate,
+    pub last_day: NaiveDate,
+    pub records: usize,
+    pub uptime: Option<f64>,
+    pub latency_ms: Latency,
+    /// In the mean of the daily medians. `None` unless both releases were seen on three days.
+    pub latency_change: Option<Estimate>,
+}
+
+/// In order of first sight. `days` are this probe's, in order.
+pub(super) fn compare(cycles: &[Cycle], known_ms: &[i64], days: &[ReleaseDay]) -> Vec<Release> {
+    let mut spans: Vec<_> = cycles
+        .iter()
+        .zip(known_ms)
+        .filter(|span| span.0.release.is_some())
+        .collect();
+    spans.sort_by_key(|span| &span.0.release);
+    let mut groups: Vec<_> = spans.chunk_by(|a, b| a.0.release == b.0.release).collect();
+    groups.sort_by_key(|group| group[0].0.timestamp);
+    let names: Vec<_> = groups
+        .iter()
+        .map(|group| group[0].0.release.clone().unwrap_or_default())
+        .collect();
+
+    let against_previous = |index: usize| {
+        let pair = [&names[index.checked_sub(1)?], &names[index]];
+        let rows: Vec<_> = days
+            .iter()
+            .filter(|row| pair.contains(&&row.release))
+            .collect();
+        let numbered = rows.chunk_by(|a, b| a.day == b.day).enumerate();
+        let counts = numbered.flat_map(|(day, rows)| {
+            // In microseconds, so that the counting noise assumed of events is negligible.
+            rows.iter().map(move |row| Count {
+                day,
+                stratum: 0,
+                is_after: row.release == *pair[1],
+                events: row.median_ms * 1000.0,
+                exposure: 1.0,
+            })
+        });
+        ratio::compare(&counts.collect::<Vec<_>>(), &vec![1.0; rows.len()])
+    };
+    let changes = compare::estimates(&(0..names.len()).map(against_previous).collect::<Vec<_>>());
+    let describe = |((spans, release), latency_change): ((&[(&Cycle, &i64)], String), _)| Release {
+        release,
+        first_day: spans[0].0.day,
+        last_day: spans[spans.len() - 1].0.day,
+        records: spans.len(),
+        uptime: uptime::share(spans.iter().copied()),
+        latency_ms: Latency::of(spans.iter().map(|span| span.0)),
+        latency_change,
+    };
+    groups
+        .into_iter()
+        .zip(names)
+        .zip(changes)
+        .map(describe)
+        .collect()
+}

@@ -1,0 +1,89 @@
+//! Time-weighted uptime and incidents. A state lasts until the next record, and long gaps are unknown.
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+
+use super::cycle::Cycle;
+
+/// A gap of more than this many usual ones means that the monitor itself was not running.
+const USUAL_GAPS: i64 = 6;
+const LONGEST_KNOWN_MS: i64 = 7 * 24 * 3_600_000;
+/// With fewer gaps than this there is no telling what is usual.
+const FEWEST_GAPS: usize = 10;
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Incident {
+    pub started: DateTime<Utc>,
+    /// The first check that passed again. `None` if the records end, or break off, first.
+    pub ended: Option<DateTime<Utc>>,
+    /// The time known to be down.
+    pub minutes: f64,
+    pub http_status: Option<i64>,
+}
+
+/// For each of one probe's records, in order, how long its state is known to have lasted.
+pub(super) fn known_ms(cycles: &[Cycle]) -> Vec<i64> {
+    let mut gaps: Vec<_> = cycles
+        .windows(2)
+        .map(|pair| pair[1].timestamp.0 - pair[0].timestamp.0)
+        .collect();
+    let mut sorted = gaps.clone();
+    sorted.sort_unstable();
+    // Canary cycles come in short runs, which even a few records show.
+    let is_regular = sorted.len() >= FEWEST_GAPS
+        || cycles
+            .iter()
+            .any(|cycle| cycle.source.as_deref() == Some("canary"));
+    let usual = sorted
+        .get(sorted.len().saturating_sub(1) / 2)
+        .filter(|_| is_regular);
+    let longest = usual.map_or(LONGEST_KNOWN_MS, |usual| {
+        (usual * USUAL_GAPS).min(LONGEST_KNOWN_MS)
+    });
+    gaps.iter_mut()
+        .filter(|gap| **gap > longest)
+        .for_each(|gap| *gap = 0);
+    gaps.push(0);
+    gaps
+}
+
+/// The share of the known time that was up. Where no time is known, the share of checks.
+pub(super) fn share<'a>(spans: impl Iterator<Item = (&'a Cycle, &'a i64)> + Clone) -> Option<f64> {
+    let weighted = |weight: fn(i64) -> f64| {
+        let total = |only_up: bool| {
+            spans
+                .clone()
+                .filter(|span| span.0.ok || !only_up)
+                .map(|span| weight(*span.1))
+                .sum::<f64>()
+        };
+        (total(false) > 0.0).then(|| total(true).abs() / total(false))
+    };
+    weighted(|ms| ms as f64).or_else(|| weighted(|_| 1.0))
+}
+
+pub(super) fn incidents(cycles: &[Cycle], known_ms: &[i64]) -> Vec<Incident> {
+    let time =
+        |cycle: &Cycle| DateTime::from_timestamp_millis(cycle.timestamp.0).unwrap_or_default();
+    let (mut incidents, mut open) = (Vec::new(), None);
+    for (cycle, &lasted) in cycles.iter().zip(known_ms) {
+        if cycle.ok {
+            incidents.extend(open.take().map(|open| Incident {
+                ended: Some(time(cycle)),
+                ..open
+            }));
+            continue;
+        }
+        let new = Incident {
+            started: time(cycle),
+            ended: None,
+            minutes: 0.0,
+            http_status: cycle.http_status,
+        };
+        open.get_or_insert(new).minutes += lasted as f64 / 60_000.0;
+        if lasted == 0 {
+            incidents.extend(open.take());
+        }
+    }
+    incidents
+}

@@ -1,0 +1,93 @@
+//! How a report names projects, people and models, with and without `--anonymous`.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use crate::columns::{column, values};
+use crate::judge::result::WorkShift;
+use crate::judge::work::Cell;
+use crate::load::Dataset;
+use crate::tables::engine::Engine;
+
+/// How projects and people are named in a report.
+pub(super) struct Naming {
+    projects: BTreeSet<String>,
+    members: BTreeSet<String>,
+    pub is_anonymous: bool,
+}
+
+impl Naming {
+    pub(super) fn new(cells: &[Cell], is_anonymous: bool) -> Self {
+        let distinct = |pick: fn(&Cell) -> &String| {
+            BTreeSet::from_iter(cells.iter().map(pick))
+                .into_iter()
+                .cloned()
+                .collect()
+        };
+        Self {
+            projects: distinct(|cell| &cell.project),
+            members: distinct(|cell| &cell.member),
+            is_anonymous,
+        }
+    }
+
+    pub(super) fn counts(&self) -> (usize, usize) {
+        (self.projects.len(), self.members.len())
+    }
+
+    /// Its folder's name, or its path if another project has the same one.
+    pub(super) fn project(&self, path: &str) -> String {
+        fn folder(path: &str) -> &str {
+            path.rsplit('/')
+                .find(|part| !part.is_empty())
+                .unwrap_or(path)
+        }
+        if self.is_anonymous {
+            return numbered("project", &self.projects, path);
+        }
+        let is_shared = self
+            .projects
+            .iter()
+            .any(|other| other != path && folder(other) == folder(path));
+        if is_shared { path } else { folder(path) }.to_owned()
+    }
+
+    pub(super) fn rename(&self, shift: &mut WorkShift) {
+        match shift.dimension {
+            "project" => shift.name = self.project(&shift.name),
+            "person" if self.is_anonymous => {
+                shift.name = numbered("person", &self.members, &shift.name)
+            }
+            _ => {}
+        }
+    }
+}
+
+fn numbered(noun: &str, names: &BTreeSet<String>, name: &str) -> String {
+    format!(
+        "{noun} {}",
+        names.iter().take_while(|other| *other != name).count() + 1
+    )
+}
+
+pub(super) fn without_custom_models(dataset: &Dataset) -> Result<Engine> {
+    let table = if dataset.logs.is_some() {
+        "unique_contexts"
+    } else {
+        "sums"
+    };
+    let mut frame = dataset.engine.table(table)?;
+    let mut models: Vec<String> = values(&frame, "model")?;
+    let is_public = |name: &str| name == "unknown" || dataset.agent.is_public_model(name);
+    let custom: BTreeSet<_> = models
+        .iter()
+        .filter(|name| !is_public(name))
+        .cloned()
+        .collect();
+    for model in models.iter_mut().filter(|name| !is_public(name)) {
+        *model = numbered("custom model", &custom, model);
+    }
+    frame.with_column(column("model", models.iter())?)?;
+    Ok(dataset.engine.with([(table, frame)]))
+}

@@ -1,0 +1,105 @@
+//! Tokens and cost. They always cover everything: subagents, short sessions and automated ones.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::SCHEMA_VERSION;
+use crate::columns::{FromFrame, result_row, values};
+use crate::load::Dataset;
+use crate::tables::engine::Engine;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Grain {
+    Day,
+    Week,
+    Month,
+    Model,
+    Project,
+    Session,
+}
+
+result_row! {
+    #[derive(Clone, Debug, Default, Serialize)]
+    pub(crate) struct Amounts {
+        responses: i64,
+        tool_calls: i64,
+        prompts: i64,
+        input_tokens: i64,
+        output_tokens: i64,
+        cache_write_tokens: i64,
+        cache_read_tokens: i64,
+        cost_usd: f64,
+        /// False if some tokens are of a model without a price, and so missing from the cost.
+        cost_complete: bool,
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Row {
+    pub key: String,
+    #[serde(flatten)]
+    pub amounts: Amounts,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Usage {
+    pub schema_version: u32,
+    pub by: Grain,
+    pub timezone: &'static str,
+    pub rows: Vec<Row>,
+    pub totals: Amounts,
+    pub unpriced_models: Vec<String>,
+    pub skipped_lines: u64,
+    pub skipped_files: usize,
+}
+
+pub(crate) fn usage(dataset: &Dataset, by: Grain) -> Result<Usage> {
+    let intake = dataset
+        .logs
+        .as_ref()
+        .map(|logs| logs.intake.clone())
+        .unwrap_or_default();
+    let engine = &dataset.engine;
+    Ok(Usage {
+        schema_version: SCHEMA_VERSION,
+        by,
+        timezone: dataset.window.zone.name(),
+        rows: rows(engine, &format!("{by:?}").to_lowercase())?,
+        totals: totals(engine)?,
+        unpriced_models: unpriced_models(engine)?,
+        skipped_lines: intake.skipped_lines,
+        skipped_files: intake.skipped_files,
+    })
+}
+
+pub(super) fn rows(engine: &Engine, grain: &str) -> Result<Vec<Row>> {
+    let table = engine.table("usage")?;
+    let keys = values::<String>(&table, "grain")?
+        .into_iter()
+        .zip(values(&table, "label")?);
+    let all = keys
+        .zip(Amounts::rows(&table)?)
+        .filter(|((found, _), _)| found == grain);
+    Ok(all
+        .map(|((_, key), amounts)| Row { key, amounts })
+        .collect())
+}
+
+pub(super) fn totals(engine: &Engine) -> Result<Amounts> {
+    Ok(rows(engine, "total")?.pop().map_or(
+        Amounts {
+            cost_complete: true,
+            ..Amounts::default()
+        },
+        |row| row.amounts,
+    ))
+}
+
+pub(crate) fn unpriced_models(engine: &Engine) -> Result<Vec<String>> {
+    Ok(rows(engine, "model")?
+        .into_iter()
+        .filter(|row| !row.amounts.cost_complete)
+        .map(|row| row.key)
+        .collect())
+}

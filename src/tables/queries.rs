@@ -1,0 +1,142 @@
+//! The files in `queries/`, run as Polars lazy queries. A file's name is its table's name.
+//!
+//! A file that says `-- extends: TABLE` returns the `row_id` of each row of that table that it
+//! keeps, and only the columns that it works out. The rest are attached here, so that a new column
+//! passes through without being named.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result};
+use polars::prelude::{DataFrame, IdxCa, IdxSize, IntoLazy};
+use polars::sql::SQLContext;
+
+use crate::columns::{column, values};
+
+pub(crate) const ROW_ID: &str = "row_id";
+
+macro_rules! embed {
+    ($($name:ident),* $(,)?) => {
+        &[$((stringify!($name), include_str!(concat!("../../queries/", stringify!($name), ".sql")))),*]
+    };
+}
+
+pub(crate) const QUERIES: &[(&str, &str)] = embed![
+    active_days,
+    cells,
+    comparison,
+    contexts,
+    counted_events,
+    counted_prompts,
+    counted_responses,
+    counted_tool_calls,
+    cycles,
+    daily,
+    daily_metrics,
+    described_counts,
+    descriptions,
+    deviations,
+    events,
+    health,
+    inflection,
+    measured,
+    measured_activity,
+    observations,
+    phrase_hits,
+    probe_active_days,
+    probe_days,
+    probe_deviations,
+    prompts,
+    release_days,
+    responses,
+    sessions,
+    thinking_hours,
+    threads,
+    tool_calls,
+    tool_mix,
+    unique_contexts,
+    unique_events,
+    unique_prompts,
+    unique_responses,
+    unique_tool_calls,
+    usage,
+    version_comparison,
+    weekly_metrics,
+    windowed,
+];
+
+pub(crate) fn run<'a>(
+    sql: &str,
+    tables: impl IntoIterator<Item = (&'a str, DataFrame)>,
+) -> Result<DataFrame> {
+    let mut context = SQLContext::new();
+    for (name, frame) in tables {
+        context.register(name, frame.lazy());
+    }
+    Ok(context.execute(sql)?.collect()?)
+}
+
+pub(super) fn run_file(sql: &str, tables: Vec<(&str, DataFrame)>) -> Result<DataFrame> {
+    let mut result = run(sql, tables.clone())?;
+    let Some(base) = sql
+        .lines()
+        .find_map(|line| line.strip_prefix("-- extends: "))
+    else {
+        return Ok(result);
+    };
+    let (_, base) = tables
+        .iter()
+        .find(|table| table.0 == base)
+        .context("it does not read what it extends")?;
+    let mut rest = base.drop_many(result.get_column_names_owned());
+    let rows: Vec<_> = values::<i64>(&result, ROW_ID)?
+        .into_iter()
+        .map(|row| row as IdxSize)
+        .collect();
+    if !rows.iter().copied().eq(0..base.height() as IdxSize) {
+        rest = rest.take(&IdxCa::from_vec(ROW_ID.into(), rows))?;
+    }
+    result.hstack_mut(rest.columns())?;
+    with_row_ids(result)
+}
+
+pub(super) fn with_row_ids(mut frame: DataFrame) -> Result<DataFrame> {
+    let ids = Vec::from_iter(0..frame.height() as i64);
+    frame.with_column(column(ROW_ID, ids.iter())?)?;
+    Ok(frame)
+}
+
+/// The names after `from` and `join`, less those of the query's own CTEs.
+pub(super) fn tables_read_by(sql: &str) -> Vec<&str> {
+    let code = sql
+        .lines()
+        .filter(|line| !line.trim_start().starts_with("--"));
+    let words: Vec<_> = code.flat_map(str::split_whitespace).collect();
+    let is_own = |name: &str| words.windows(3).any(|three| three == [name, "as", "("]);
+    let read = words
+        .windows(2)
+        .filter(|pair| matches!(pair[0], "from" | "join"));
+    let names: BTreeSet<_> = read
+        .map(|pair| pair[1])
+        .filter(|name| !is_own(name))
+        .collect();
+    names.into_iter().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_query_file_is_embedded() {
+        let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/queries")).unwrap();
+        for entry in folder {
+            let path = entry.unwrap().path();
+            assert!(
+                QUERIES
+                    .iter()
+                    .any(|query| path.file_stem().unwrap() == query.0),
+                "{path:?}"
+            );
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! The steps that apply to every count alike, which SQL could only say by listing them all.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use polars::prelude::{
+    DataFrame, DataType, IntoLazy, SortMultipleOptions, UnionArgs, col, concat, lit,
+};
+
+use crate::columns::{FromFrame, ToFrame, column, input_row, result_row, values};
+use crate::counts::COUNTS;
+
+type Reshape = fn(&[DataFrame]) -> Result<DataFrame>;
+
+/// Each table's name, those that it reads, and how it is made from them.
+pub(super) const RESHAPES: [(&str, &[&str], Reshape); 3] = [
+    (
+        "activity",
+        &[
+            "counted_responses",
+            "counted_tool_calls",
+            "counted_prompts",
+            "counted_events",
+        ],
+        activity,
+    ),
+    ("sums", &["measured_activity", "count_versions"], sums),
+    ("counts", &["cells", "count_versions"], counts),
+];
+/// What the rows of one cell have in common. `agent` is the last of the columns of `sums`.
+const CELL: [&str; 9] = [
+    "day",
+    "member",
+    "project",
+    "task",
+    "model",
+    "cli_version",
+    "effort",
+    "is_english",
+    "counted_by",
+];
+/// These depend on the prices of the day, so they are summed but have no version.
+const COSTS: [&str; 2] = ["cost_usd", "unpriced_responses"];
+
+result_row! {
+    pub(crate) struct CountVersion {
+        agent: String,
+        counted_by: String,
+        count: String,
+        version: i64,
+    }
+}
+
+input_row! {
+    struct Counted {
+        cell: i64,
+        count: &'static str,
+        version: i64,
+        value: i64,
+    }
+}
+
+fn has(frame: &DataFrame, name: &str) -> bool {
+    frame.schema().contains(name)
+}
+
+fn counts_in(frames: &[DataFrame]) -> Vec<&'static str> {
+    let ids = COUNTS.iter().map(|count| count.id);
+    ids.filter(|id| frames.iter().any(|frame| has(frame, id)))
+        .collect()
+}
+
+/// One row per context and local day, with the sum of each count.
+fn activity(counted: &[DataFrame]) -> Result<DataFrame> {
+    let names = [counts_in(counted), COSTS.to_vec()].concat();
+    let keys = [col("context_key"), col("day")];
+    let kind = |name| {
+        if name == "cost_usd" {
+            DataType::Float64
+        } else {
+            DataType::Int64
+        }
+    };
+    let summed = counted.iter().map(|rows| {
+        let own = names
+            .iter()
+            .filter(|name| has(rows, name))
+            .map(|&name| col(name).sum());
+        let all = names.iter().map(|&name| {
+            let value = if has(rows, name) { col(name) } else { lit(0) };
+            value.cast(kind(name)).alias(name)
+        });
+        let sums = rows.clone().lazy().group_by(&keys).agg(Vec::from_iter(own));
+        sums.select(Vec::from_iter(keys.iter().cloned().chain(all)))
+    });
+    let all = concat(Vec::from_iter(summed), UnionArgs::default())?;
+    let totals = names.iter().map(|&name| col(name).sum());
+    Ok(all.group_by(&keys).agg(Vec::from_iter(totals)).collect()?)
+}
+
+/// One row per cell, with a column for each count. It is empty where that was not counted.
+fn sums(tables: &[DataFrame]) -> Result<DataFrame> {
+    let (names, keys) = (counts_in(&tables[..1]), [&CELL[..], &["agent"]].concat());
+    let totals = names
+        .iter()
+        .map(|&name| col(name).sum().cast(DataType::Int64));
+    let grouped = tables[0]
+        .clone()
+        .lazy()
+        .group_by(Vec::from_iter(keys.iter().copied().map(col)));
+    let sorted = grouped
+        .agg(Vec::from_iter(totals))
+        .sort(keys, SortMultipleOptions::default());
+    let mut sums = sorted
+        .collect()?
+        .select([&CELL[..], &names, &["agent"]].concat())?;
+    for (name, versions) in versions(&sums, &tables[1])? {
+        if versions.contains(&None) {
+            let totals = values::<i64>(&sums, name)?.into_iter().zip(versions);
+            let counted: Vec<_> = totals
+                .map(|(total, version)| version.and(Some(total)))
+                .collect();
+            sums.with_column(column(name, counted.iter())?)?;
+        }
+    }
+    Ok(sums)
+}
+
+/// The long table: one row per cell and count that was counted in it.
+fn counts(tables: &[DataFrame]) -> Result<DataFrame> {
+    let (cells, mut rows) = (values::<i64>(&tables[0], "cell")?, Vec::new());
+    for (count, versions) in versions(&tables[0], &tables[1])? {
+        let each = cells
+            .iter()
+            .zip(versions)
+            .zip(values::<Option<i64>>(&tables[0], count)?);
+        rows.extend(each.filter_map(|((&cell, version), value)| {
+            Some(Counted {
+                cell,
+                count,
+                version: version?,
+                value: value?,
+            })
+        }));
+    }
+    Counted::frame(&rows)
+}
+
+/// Each count in `cells`, with its version in each of their rows.
+fn versions(cells: &DataFrame, known: &DataFrame) -> Result<Vec<(&'static str, Vec<Option<i64>>)>> {
+    let mut by_label: HashMap<_, HashMap<String, i64>> = HashMap::new();
+    for row in CountVersion::rows(known)? {
+        by_label
+            .entry((row.agent, row.counted_by))
+            .or_default()
+            .insert(row.count, row.version);
+    }
+    let labels = values(cells, "agent")?
+        .into_iter()
+        .zip(values(cells, "counted_by")?);
+    let of_rows: Vec<_> = labels.map(|label| by_label.get(&label)).collect();
+    let of_count = |count| {
+        (
+            count,
+            of_rows
+                .iter()
+                .map(|row| (*row)?.get(count).copied())
+                .collect(),
+        )
+    };
+    Ok(counts_in(std::slice::from_ref(cells))
+        .into_iter()
+        .map(of_count)
+        .collect())
+}
