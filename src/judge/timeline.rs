@@ -34,12 +34,7 @@ result_row! {
         series: String,
         day: NaiveDate,
         method: String,
-    }
-}
-
-impl Candidate {
-    fn is_argmax(&self) -> bool {
-        self.method == "argmax"
+        argmax_day: Option<NaiveDate>,
     }
 }
 
@@ -159,14 +154,14 @@ impl Timeline {
         Some(split)
     }
 
-    /// Where the `inflection` query puts the break within `range`, if its gap reaches the floor.
+    /// Where the `inflection` query puts the break within `range`.
     fn argmax(
         &self,
         engine: &Engine,
         whole: &Candidate,
         range: Range<usize>,
     ) -> Result<Option<usize>> {
-        let index = |found: &Candidate| found.is_argmax().then(|| self.index_of(found.day));
+        let index = |found: &Candidate| found.argmax_day.map(|day| self.index_of(day));
         if range.len() == self.days.len() {
             return Ok(index(whole));
         }
@@ -192,7 +187,7 @@ impl Timeline {
             self.index_of(candidate.day),
             breaks.p_value,
         );
-        let method = if candidate.is_argmax() {
+        let method = if candidate.method == "argmax" {
             Method::Argmax
         } else {
             Method::MedianSplit

@@ -1,6 +1,5 @@
 //! Every break in a series of scores: find one, test it, and look again on each side.
 
-use std::collections::HashMap;
 use std::ops::{Range, RangeInclusive};
 
 use super::fit::{self, Search, Sums};
@@ -59,8 +58,7 @@ pub(crate) struct Breaks {
     pub p_value: Option<f64>,
 }
 
-/// Tests how many breaks there are. `argmax` dates each: it gives the best step within a range, if
-/// that reaches the floor.
+/// Tests how many breaks there are. `argmax` dates each: it gives the best step within a range.
 pub(crate) fn find<E>(
     values: &[f64],
     mut argmax: impl FnMut(Range<usize>) -> Result<Option<usize>, E>,
@@ -68,19 +66,13 @@ pub(crate) fn find<E>(
     let mut cuts = Vec::new();
     let p_value = search(values, 0..values.len(), 1.0, &mut cuts);
     cuts.sort_by_key(|cut| cut.0);
-    let mut dated = HashMap::new();
-    'settle: loop {
-        for place in 0..cuts.len() {
-            let range = between_neighbours(&cuts, place, values.len());
-            if !dated.contains_key(&range) {
-                dated.insert(range.clone(), argmax(range.clone())?);
-            }
-            let Some(index) = dated[&range] else {
-                cuts.remove(place);
-                continue 'settle;
-            };
+    // A break was found before its neighbours were known, so each is dated between them.
+    for place in 0..cuts.len() {
+        if let Some(index) = argmax(between_neighbours(&cuts, place, values.len()))? {
             cuts[place].0 = index;
         }
+    }
+    loop {
         let describe = |place: usize| {
             let (index, p_value) = cuts[place];
             Break::at(

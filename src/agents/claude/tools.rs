@@ -36,7 +36,12 @@ pub(crate) fn kind(tool: &str) -> ToolKind {
 pub(super) fn read_use(key: i64, block: Json, cwd: Option<&str>, names: &mut Names) -> ToolUse {
     let (tool, input) = (block.get("name").name(), block.get("input"));
     let named = |access| {
-        let paths = input.get_all(["notebook_path", "file_path", "path"]);
+        let own = if tool.is_some_and(|tool| tool.starts_with("mcp__")) {
+            "path"
+        } else {
+            "notebook_path"
+        };
+        let paths = input.get_all([own, "file_path"]);
         let path = paths.into_iter().find_map(Json::name);
         vec![(access, path.map(|path| file_key(cwd, path)))]
     };
