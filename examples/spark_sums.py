@@ -54,13 +54,18 @@ def main() -> None:
     for table in [*ROWS, "contexts", "count_versions"]:
         files = [f"{folder}/{table}.parquet" for folder in options.exports]
         rows = spark.read.option("mergeSchema", True).parquet(*files)
+        if table == "tool_calls":
+            rows = rows.withColumn("carried_path_key", f.lit(None).cast("long"))
+            rows = rows.withColumn("carried_since", rows["timestamp"])
         keep(rows.withColumn("row_id", f.monotonically_increasing_id()), f"logged_{table}")
     # An export has applied its file touches already, and the report applies window and filters.
     fixed = {
-        "logged_file_touches": "select 0L as file_key, timestamp '2000-01-01' as timestamp limit 0",
+        "logged_file_touches": """select 0L as file_key, 0L as path_key,
+            timestamp '2000-01-01' as timestamp limit 0""",
         "left_out": "select 0L as left_out_key limit 0",
         "settings": f"""select date '1900-01-01' as first_day, date '2300-01-01' as last_day,
-            {options.min_user_words} as min_user_words, false as include_agents""",
+            {options.min_user_words} as min_user_words, false as include_agents,
+            false as include_automated""",
     }
     for name, sql in fixed.items():
         spark.sql(sql).createOrReplaceTempView(name)

@@ -3,5 +3,9 @@
 select
     row_id,
     cast(kind = 'interrupt' as int) as interrupts,
-    cast(kind = 'api_error' as int) as api_errors
+    cast(kind = 'api_error' as int) as api_errors,
+    cast(kind = 'plan' as int) as accepted_plans,
+    cast(kind = 'model_choice' as int) as model_choices,
+    cast(kind = 'effort_choice' as int) as effort_choices,
+    cast(kind = 'speed_choice' as int) as speed_choices
 from unique_events

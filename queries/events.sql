@@ -6,4 +6,5 @@ select
 from unique_events
 inner join descriptions
     on unique_events.context_key = descriptions.described_key and unique_events.day = descriptions.described_day
+where kind = 'interrupt' or kind = 'api_error'
 order by timestamp, event_key

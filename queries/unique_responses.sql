@@ -31,9 +31,9 @@ requests as (
     group by message_key
 ),
 
--- A copy without a request id is the same call as one that has it. Where no copy has one,
--- different input usage means different calls. A sidechain's replay of a main-thread id is dropped.
-calls as (
+-- A copy without a request id is the same call as one that has it. A sidechain's replay of a
+-- main-thread id is dropped.
+named as (
     select
         *,
         coalesce(request_key, main_request_key, any_request_key, usage_key) as call_key,
@@ -43,11 +43,31 @@ calls as (
     where not is_aside or main_request_key is null
 ),
 
+-- With no request id at all, different input usage means different calls. So does a different
+-- answer, unless it has the same time or was left unfinished.
+timed as (
+    select
+        *,
+        min(case when is_output_final and any_request_key is null then answer_key end)
+            over (partition by message_key, call_key, timestamp) as finished_answer,
+        max(case when is_output_final and any_request_key is null and answer_key is not null then output_tokens end)
+            over (partition by message_key, call_key, timestamp) as finished_length
+    from named
+),
+
+calls as (
+    select
+        *,
+        coalesce(finished_answer, min(finished_answer) over (partition by message_key, call_key), 0) as answer,
+        coalesce(finished_length, max(finished_length) over (partition by message_key, call_key), 0) as answer_length
+    from timed
+),
+
 ordered as (
     select
         *,
         row_number() over (
-            partition by message_key, call_key
+            partition by message_key, call_key, answer, answer_length
             order by is_aside, timestamp, thread_ended, thread_id, text_missing, context_key
         ) as place
     from calls
@@ -72,7 +92,7 @@ merged as (
         max(signature_chars) as signature_chars,
         max(thinking_tokens) as thinking_tokens
     from ordered
-    group by message_key, call_key
+    group by message_key, call_key, answer, answer_length
 )
 
 select

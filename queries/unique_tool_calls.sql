@@ -28,23 +28,25 @@ ordered as (
     inner join threads on found_twice.context_key = threads.thread_key
 ),
 
--- Any copy may be the one that saw the result, or the earlier read.
+-- Any copy may be the one that saw the result, the earlier read, or the second try.
 merged as (
     select
         max(case when place = 1 then row_id end) as row_id,
         max(case when place = 1 then timestamp end) as timestamp,
         coalesce(min(nullif(outcome, 'unknown')), 'unknown') as outcome,
         max(reads) as reads,
-        max(edits) as edits,
-        max(writes) as writes,
+        min(edits) as edits,
+        min(writes) as writes,
         min(blind_edits) as blind_edits,
-        max(case when place = 1 then blind_file_key end) as blind_file_key
+        max(case when place = 1 then blind_file_key end) as blind_file_key,
+        max(case when place = 1 then carried_path_key end) as carried_path_key,
+        max(case when place = 1 then carried_since end) as carried_since
     from ordered
     group by tool_call_key
 ),
 
 calls as (
-    select row_id, timestamp, outcome, reads, edits, writes, blind_edits, blind_file_key
+    select row_id, timestamp, outcome, reads, edits, writes, blind_edits, blind_file_key, carried_path_key, carried_since
     from marked
     where repeated_key is null
     union all
@@ -54,11 +56,35 @@ calls as (
 -- Another log of the session, such as a subagent's, may have read the file first.
 first_touches as (
     select file_key, min(timestamp) as touched from logged_file_touches group by file_key
+),
+
+-- So may the session that this one continues.
+carrying as (
+    select row_id as carried_row, timestamp as edited, carried_path_key, carried_since
+    from calls
+    where carried_path_key is not null
+),
+
+touches as (
+    select path_key, timestamp as touched from logged_file_touches
+),
+
+carried as (
+    select distinct carried_row
+    from carrying
+    inner join touches on carrying.carried_path_key = touches.path_key
+    where touched >= carried_since and touched < edited
+),
+
+checked as (
+    select *, carried_row is not null or coalesce(touched < timestamp, false) as was_seen
+    from calls
+    left join first_touches on calls.blind_file_key = first_touches.file_key
+    left join carried on calls.row_id = carried.carried_row
 )
 
 select
     row_id, outcome, reads, edits, writes,
-    case when touched < timestamp and blind_edits > 0 then blind_edits - 1 else blind_edits end as blind_edits,
-    case when touched is null or touched >= timestamp then blind_file_key end as blind_file_key
-from calls
-left join first_touches on calls.blind_file_key = first_touches.file_key
+    case when was_seen and blind_edits > 0 then blind_edits - 1 else blind_edits end as blind_edits,
+    case when not was_seen and blind_edits > 0 then blind_file_key end as blind_file_key
+from checked

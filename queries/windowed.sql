@@ -16,6 +16,7 @@ whole_sessions as (
         session_id as whole_id,
         sum(prompts) as session_prompts,
         sum(prompt_words) as session_words,
+        sum(accepted_plans) as session_plans,
         max(cast(is_automated as int)) as has_automation
     from joined
     group by session_id
@@ -24,8 +25,10 @@ whole_sessions as (
 select
     *,
     case
-        when is_automated or (has_automation = 1 and session_prompts = 0) then 'automated'
-        when session_words < min_user_words then 'too_short'
+        when not include_automated and (is_automated or (has_automation = 1 and session_prompts + session_plans = 0))
+            then 'automated'
+        when session_words < min_user_words and session_plans = 0 and not (include_automated and has_automation = 1)
+            then 'too_short'
         else 'measured'
     end as scope
 from joined

@@ -31,7 +31,10 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
-    let origin = args.origin.resolve()?;
+    let mut origin = args.origin.resolve()?;
+    if origin.is_naming_other && origin.member.is_some() && origin.archive.is_none() {
+        origin.archive = origin.other_archives.pop();
+    }
     let only_one = origin
         .other_archives
         .first()

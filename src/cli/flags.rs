@@ -160,6 +160,8 @@ impl OriginArgs {
         if self.paths.is_empty() && self.archive.len() < 2 {
             origin.roots = agents::DEFAULT.default_logs();
         }
+        // An archive that is all there is to read can be given its name for this run.
+        origin.is_naming_other = origin.roots.is_empty() && origin.other_archives.len() == 1;
         Ok(origin)
     }
 }
@@ -177,6 +179,9 @@ pub(super) struct LogArgs {
     /// Measure the behaviour of subagents too. Cost always covers them
     #[arg(long, help_heading = "Scope")]
     include_agents: bool,
+    /// Measure sessions that a program drives too, and count its prompts
+    #[arg(long, help_heading = "Scope")]
+    include_automated: bool,
     /// Measure the behaviour of sessions with at least this many words of prompts
     #[arg(long, value_name = "N", default_value_t = Scope::default().min_user_words, help_heading = "Scope")]
     min_user_words: u32,
@@ -204,6 +209,7 @@ impl LogArgs {
             scope: Scope {
                 min_user_words: self.min_user_words,
                 include_agents: self.include_agents,
+                include_automated: self.include_automated,
             },
             prices: self.prices.clone(),
             phrases: self.origin.phrases.clone(),

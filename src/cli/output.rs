@@ -33,8 +33,9 @@ pub(super) fn print_json(document: &impl Serialize) -> Result<()> {
     print(serde_json::to_string_pretty(document)? + "\n")
 }
 
+/// Always one line, since a warning often quotes a log.
 pub(super) fn warn(message: impl Display) {
-    note(format_args!("warning: {message}"));
+    note(escape::terminal(&format!("warning: {message}")));
 }
 
 /// Prints to stderr, with terminal escapes disarmed.

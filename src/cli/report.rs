@@ -34,7 +34,7 @@ pub(super) struct Args {
     #[arg(long)]
     narrative_slots: bool,
     /// Start from a table of sums that another engine built, and read no logs
-    #[arg(long, value_name = "DIR", conflicts_with_all = ["paths", "archive", "min_user_words"])]
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["paths", "archive", "min_user_words", "include_automated"])]
     aggregates: Option<PathBuf>,
     #[command(flatten)]
     logs: LogArgs,

@@ -23,6 +23,9 @@ pub(super) const OF_SESSIONS: [&str; 10] = [
     "count_versions",
 ];
 
+/// Columns that only the queries have a use for.
+const INTERNAL: [&str; 3] = [ROW_ID, "carried_path_key", "carried_since"];
+
 pub(super) struct Tables {
     engine: Engine,
     /// Those that the input has rows for.
@@ -55,6 +58,6 @@ impl Tables {
         } else {
             name
         };
-        Ok(self.engine.table(table)?.drop_many([ROW_ID]))
+        Ok(self.engine.table(table)?.drop_many(INTERNAL))
     }
 }

@@ -140,13 +140,17 @@ fn observe(scenario: Scenario, report: &Report, truth: &Truth) -> Vec<Observatio
         | Scenario::TwoModels
         | Scenario::Recording
         | Scenario::Delegation
+        | Scenario::UnknownTool
+        | Scenario::DeniedEdits
         | Scenario::Quieter => quiet,
         Scenario::NewProject | Scenario::NewTasks => {
             quiet.push(("a user-side finding", Target::None, is_user_side));
             quiet
         }
         Scenario::Improvement => vec![("regression verdict", Target::AtMost(0.0), is_found)],
-        Scenario::Regression => regression(Target::AtLeast(0.95), Target::AtLeast(0.8)),
+        Scenario::Regression | Scenario::Worktrees => {
+            regression(Target::AtLeast(0.95), Target::AtLeast(0.8))
+        }
         Scenario::HalfRegression => regression(Target::AtLeast(0.6), Target::None),
         Scenario::OneOfTwoModels => regression(Target::None, Target::None),
         Scenario::Recovery => vec![
@@ -164,7 +168,7 @@ fn false_alarms(report: &Report) -> Vec<Observation> {
     vec![
         (
             "regression verdict",
-            Target::AtMost(0.05),
+            Target::AtMost(0.02),
             report.verdict >= Verdict::SuspectedRegression,
         ),
         (

@@ -7,7 +7,7 @@ use super::result::{
 };
 use super::timeline::Split;
 use super::totals::Totals;
-use crate::signals::{self, Definition, METRICS, Worse};
+use crate::signals::{self, Definition, Elsewhere, METRICS, Worse};
 use crate::stats::breaks::SIGNIFICANT;
 use crate::stats::ratio::Change;
 
@@ -97,10 +97,9 @@ pub(super) fn judge(known: AtSplit) -> Findings {
         let mut finding = raw
             .and_then(|raw| classify(metric, &raw, like_for_like.as_ref(), at, is_amid_new_work));
         if finding.is_some()
-            && metric.id == signals::READ_EDIT_RATIO
-            && reads_moved_to_subagents(sides, at.comparison)
+            && let Some(elsewhere) = moved_elsewhere(metric, at.comparison)
         {
-            (finding, row.caveat) = (None, Some(Caveat::MovedToSubagents));
+            (finding, row.caveat) = (None, Some(elsewhere));
         }
         row.mark = match &finding {
             Some(found) if found.is_worse && found.class == Class::ModelSide => Mark::Red,
@@ -256,12 +255,25 @@ fn prompt_length_moved(with: &Estimate, comparison: &Comparison) -> bool {
     })
 }
 
-/// Whether the change in the main thread's reading goes away once its subagents are counted in.
-fn reads_moved_to_subagents(main: &Sides, comparison: &Comparison) -> bool {
-    let all_threads = comparison
-        .get("all_threads_read_edit_ratio")
-        .and_then(|sides| sides.raw);
-    main.raw
-        .zip(all_threads)
-        .is_some_and(|(main, all)| all.log_ratio / main.log_ratio < LEFT_UNEXPLAINED)
+/// Whether a change goes away once the work that moved out of the metric's sight is counted in.
+pub(super) fn moved_elsewhere(metric: &Definition, comparison: &Comparison) -> Option<Caveat> {
+    let change = |id| comparison.get(id)?.raw;
+    let explains = |elsewhere: &&Elsewhere| {
+        let [own, with_moved] = elsewhere.twins().map(change);
+        // Where these tools are few or steady, they only dilute a change.
+        let has_moved = **elsewhere == Elsewhere::Subagents
+            || change("unknown_tool_share").is_some_and(|share| {
+                let is_worse =
+                    change(metric.id).is_some_and(|own| own.log_ratio * metric.direction() < 0.0);
+                share.p_value < SIGNIFICANT && (share.log_ratio > 0.0) == is_worse
+            });
+        has_moved
+            && own
+                .zip(with_moved)
+                .is_some_and(|(own, all)| all.log_ratio / own.log_ratio < LEFT_UNEXPLAINED)
+    };
+    Some(match metric.explained_by.iter().find(explains)? {
+        Elsewhere::Subagents => Caveat::MovedToSubagents,
+        _ => Caveat::MovedToUnknownTool,
+    })
 }

@@ -23,7 +23,7 @@ pub(super) fn changes(totals: &Totals, cells: &[Cell]) -> Vec<RecordingChange> {
         RecordingChange {
             id: "counted_by",
             description:
-                "Rows counted by another parser or phrase list, and compared only among themselves"
+                "Counted by another rule or phrase list. The counts that this changes are compared only among themselves"
                     .into(),
             date: cell.day,
             before: None,

@@ -141,6 +141,7 @@ pub(crate) enum Caveat {
     /// The two sides differ in model, unit, parser or phrase list.
     CountedDifferently,
     MovedToSubagents,
+    MovedToUnknownTool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

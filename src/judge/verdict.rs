@@ -51,10 +51,12 @@ pub(super) fn at_split(
     } else if !user_side.is_empty() && (model_side.is_empty() || user_side.len() >= unexplained) {
         (Verdict::Holding, Reason::WorkChanged)
     } else if unexplained == 0
-        && findings
-            .metrics
-            .iter()
-            .any(|metric| metric.caveat == Some(Caveat::MovedToSubagents))
+        && findings.metrics.iter().any(|metric| {
+            matches!(
+                metric.caveat,
+                Some(Caveat::MovedToSubagents | Caveat::MovedToUnknownTool)
+            )
+        })
     {
         (Verdict::Holding, Reason::RecordingChanged)
     } else {

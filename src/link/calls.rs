@@ -7,6 +7,9 @@ use crate::records::shell::Access;
 use crate::records::tools::{Outcome, ToolKind, ToolResult, ToolUse};
 use crate::text::prompt::Task;
 
+/// Logs do not always say which session one continues, so the files of the day before it count.
+const CARRIED_MS: i64 = 24 * 3_600_000;
+
 input_row! {
     pub(crate) struct ToolCall {
         row_key: i64,
@@ -25,6 +28,10 @@ input_row! {
         blind_edits: i32,
         /// The file of a blind edit, which another log of the session may have read.
         blind_file_key: Option<i64>,
+        /// The same for a session that continues another: any that touched it since `carried_since`.
+        carried_path_key: Option<i64>,
+        carried_since: Timestamp,
+        is_refused_as_unread: bool,
     }
 }
 
@@ -32,17 +39,26 @@ input_row! {
     /// The first time that a log read or wrote a file in a session.
     pub(crate) struct FileTouch {
         file_key: i64,
+        path_key: i64,
         source_key: i64,
         timestamp: Timestamp,
     }
+}
+
+#[derive(Clone, Copy)]
+struct Made {
+    row: usize,
+    kind: ToolKind,
+    is_search: bool,
+    changed_file: Option<i64>,
 }
 
 #[derive(Default)]
 pub(super) struct Calls {
     pub rows: Vec<ToolCall>,
     pub touches: Vec<FileTouch>,
-    /// Each call's row and kind, by session and call id.
-    index: KeyMap<(usize, ToolKind)>,
+    /// By session and call id.
+    index: KeyMap<Made>,
     /// Results written before their call.
     early: KeyMap<Outcome>,
 }
@@ -83,32 +99,51 @@ impl Calls {
             writes: 0,
             blind_edits: 0,
             blind_file_key: None,
+            carried_path_key: None,
+            carried_since: Timestamp(ledger.sessions[place.session].started.0 - CARRIED_MS),
+            is_refused_as_unread: outcome == Outcome::Unread,
         };
+        let mut made = Made {
+            row: self.rows.len(),
+            kind: call.kind,
+            is_search: false,
+            changed_file: None,
+        };
+        let mut is_moved_file_seen = false;
         for (access, file) in call.files {
-            match access {
-                Access::Read => row.reads += 1,
-                Access::Edit => row.edits += 1,
-                Access::Write => row.writes += 1,
-                Access::Search => {}
+            let session = &mut ledger.sessions[place.session];
+            let is_seen = file.is_some_and(|file| session.seen_files.contains_key(&file));
+            row.reads += i32::from(access == Access::Read);
+            row.edits += i32::from(access == Access::Edit);
+            row.writes += i32::from(access == Access::Write);
+            made.is_search |= access == Access::Search;
+            match (access, file) {
+                (Access::MovedFrom, _) => is_moved_file_seen = is_seen,
+                (Access::MovedTo, _) if !is_moved_file_seen => {}
+                (Access::Read, None) => session.unnamed_reads += 1,
+                (_, None) => {}
+                (Access::Edit, _) if is_seen => {}
+                (Access::Edit, Some(file)) if session.unnamed_reads == 0 => {
+                    row.blind_edits += 1;
+                    row.blind_file_key = Some(combine(&[session.key, file]));
+                    row.carried_path_key = session.is_continuation.then_some(file);
+                }
+                (_, Some(file)) => {
+                    session.unnamed_reads -= u32::from(access == Access::Edit);
+                    self.touch(ledger, file, place);
+                }
             }
-            ledger.sessions[place.session].unnamed_reads +=
-                u32::from(access == Access::Read && file.is_none());
-            let (Some(file), session) = (file, &ledger.sessions[place.session]) else {
-                continue;
-            };
-            if access != Access::Edit {
-                self.touch(ledger, file, place);
-            } else if session.seen_files.contains_key(&file) {
-                continue;
-            } else if session.unnamed_reads > 0 {
-                ledger.sessions[place.session].unnamed_reads -= 1;
-                self.touch(ledger, file, place);
-            } else {
-                row.blind_edits += 1;
-                row.blind_file_key = Some(combine(&[session.key, file]));
+            if let (Access::Edit | Access::Write, Some(file)) = (access, file) {
+                made.changed_file = Some(file);
+                // A second try at an edit that never ran is the same edit.
+                if let Some(denied) = ledger.sessions[place.session].denied_edits.remove(&file) {
+                    let denied = &mut self.rows[denied];
+                    (denied.edits, denied.writes, denied.blind_edits) = (0, 0, 0);
+                    denied.last_line = place.line();
+                }
             }
         }
-        self.index.insert(id, (self.rows.len(), call.kind));
+        self.index.insert(id, made);
         self.rows.push(row);
     }
 
@@ -118,6 +153,7 @@ impl Calls {
             let file_key = combine(&[session.key, file]);
             self.touches.push(FileTouch {
                 file_key,
+                path_key: file,
                 source_key: ledger.source_key,
                 timestamp: place.timestamp,
             });
@@ -126,26 +162,36 @@ impl Calls {
 
     pub(super) fn add_result(&mut self, ledger: &mut Ledger, result: &ToolResult, place: Place) {
         let id = key_in_thread(ledger, result.tool_call_key, place);
-        let mut is_plan_accepted = false;
-        if let Some(&(row, kind)) = self.index.get(&id) {
-            let call = &mut self.rows[row];
-            call.outcome = result.outcome.on(kind).name();
-            call.last_line = place.line();
-            is_plan_accepted = kind == ToolKind::Plan && result.outcome == Outcome::Ok;
-        } else {
-            self.early.insert(id, result.outcome);
-        }
-        if place.is_subagent {
-            return;
-        }
+        let made = self.index.get(&id).copied();
         let session = &mut ledger.sessions[place.session];
-        if is_plan_accepted {
-            session.turn.task = Task::Build;
+        let mut outcome = made.map_or(result.outcome, |made| result.outcome.on(made.kind));
+        if !place.is_subagent && matches!(result.outcome, Outcome::Rejected | Outcome::Interrupted)
+        {
+            // One Escape stops every call that is waiting.
+            let was_stopped = std::mem::replace(&mut session.was_just_stopped, true);
+            if was_stopped && outcome != Outcome::Declined {
+                outcome = Outcome::Cancelled;
+            }
         }
-        let was_stopped = session.was_just_stopped;
-        session.was_just_stopped |=
-            matches!(result.outcome, Outcome::Rejected | Outcome::Interrupted);
-        if result.outcome == Outcome::Interrupted && !was_stopped {
+        if let Some(made) = made {
+            let call = &mut self.rows[made.row];
+            call.outcome = outcome.name();
+            call.is_refused_as_unread = outcome == Outcome::Unread;
+            call.last_line = place.line();
+            if let (Outcome::Denied | Outcome::Cancelled, Some(file)) = (outcome, made.changed_file)
+            {
+                session.denied_edits.insert(file, made.row);
+            }
+            if made.kind == ToolKind::Plan && outcome == Outcome::Ok && !place.is_subagent {
+                session.turn.task = Task::Build;
+            }
+            for &file in result.listed_files.iter().filter(|_| made.is_search) {
+                self.touch(ledger, file, place);
+            }
+        } else {
+            self.early.insert(id, outcome);
+        }
+        if outcome == Outcome::Interrupted && !place.is_subagent {
             ledger.add_event("interrupt", Some(result.tool_call_key), place);
         }
     }

@@ -30,7 +30,7 @@ input_row! {
 }
 
 input_row! {
-    /// An `interrupt` or an `api_error`.
+    /// Something that happened between responses, such as an `interrupt` or an `api_error`.
     pub(crate) struct Event {
         row_key: i64,
         last_line: i64,
@@ -156,7 +156,9 @@ impl Ledger {
             .project
             .clone()
             .unwrap_or_else(|| names::project_name(&self.file.folder).into());
-        let is_automated = turn.is_automated.unwrap_or(setting.is_from_sdk);
+        let is_automated = turn
+            .is_automated
+            .unwrap_or(setting.is_from_sdk && !session.is_driven_by_app);
         let task = if is_subagent {
             "subagent"
         } else {

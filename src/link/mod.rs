@@ -11,7 +11,8 @@ mod responses;
 mod session;
 
 use crate::jsonl::Position;
-use crate::records::{Block, Body, Envelope, LogFile, Record, ResponseLine};
+use crate::keys::{combine, key};
+use crate::records::{Block, Body, Choice, Envelope, LogFile, Record, ResponseLine, TypedPrompt};
 use crate::text::prompt::Task;
 use calls::{Calls, FileTouch, ToolCall};
 pub(crate) use ledger::hit_key;
@@ -52,6 +53,8 @@ pub(crate) struct Linker {
     responses: Responses,
     calls: Calls,
     prompts: Prompts,
+    /// A command that is waiting to learn who answers it.
+    command: Option<(TypedPrompt, Place)>,
 }
 
 impl Linker {
@@ -66,6 +69,7 @@ impl Linker {
             responses: Responses::default(),
             calls: Calls::default(),
             prompts: Prompts::default(),
+            command: None,
         }
     }
 
@@ -82,7 +86,16 @@ impl Linker {
             is_subagent: envelope.is_subagent || ledger.file.is_subagent,
             is_nested: envelope.is_nested,
         };
+        if !matches!(
+            body,
+            Body::Other | Body::FileShown(_) | Body::Chose(_) | Body::CommandAnswered
+        ) && let Some((prompt, place)) = self.command.take()
+        {
+            self.prompts.add(ledger, &prompt, place);
+        }
         let session = &mut ledger.sessions[place.session];
+        // One line can hold several events.
+        let id = |kind| envelope.uuid.map(|uuid| combine(&[uuid, key(kind)]));
         match body {
             Body::Response(line) => self.add_response(*line, &envelope, place),
             Body::ToolResult(result) => self.calls.add_result(ledger, &result, place),
@@ -91,6 +104,22 @@ impl Linker {
             Body::Other => {}
             _ if place.is_subagent => {}
             Body::Prompt(prompt) => self.prompts.add(ledger, &prompt, place),
+            Body::Command(prompt) => self.command = Some((prompt, place)),
+            Body::CommandAnswered => self.command = None,
+            Body::Chose(choice) => {
+                let kind = match choice {
+                    Choice::Model => "model_choice",
+                    Choice::Effort => "effort_choice",
+                    Choice::Speed => "speed_choice",
+                };
+                ledger.add_event(kind, id(kind), place);
+            }
+            Body::DrivenByApp => session.is_driven_by_app = true,
+            Body::Continued => session.is_continuation |= !session.has_answered,
+            Body::Relayed => session.start_turn(Turn {
+                is_automated: session.turn.is_automated.or(Some(true)),
+                ..session.turn
+            }),
             Body::Feedback(said) => self.prompts.add_to_latest(ledger, &said, place),
             Body::Interrupt => {
                 if !std::mem::take(&mut session.was_just_stopped) {
@@ -101,10 +130,20 @@ impl Linker {
                 is_automated: Some(true),
                 ..session.turn
             }),
-            Body::PlanAccepted => session.start_turn(Turn {
-                task: Task::Build,
-                ..session.turn
-            }),
+            Body::PlanAccepted => {
+                let is_by_a_person = !envelope.is_from_sdk || session.is_driven_by_app;
+                let is_automated = is_by_a_person
+                    .then_some(false)
+                    .or(session.turn.is_automated);
+                session.start_turn(Turn {
+                    task: Task::Build,
+                    is_automated,
+                    ..session.turn
+                });
+                if is_by_a_person {
+                    ledger.add_event("plan", id("plan"), place);
+                }
+            }
         }
     }
 
@@ -130,6 +169,9 @@ impl Linker {
     }
 
     pub(crate) fn finish(mut self) -> Rows {
+        if let Some((prompt, place)) = self.command {
+            self.prompts.add(&mut self.ledger, &prompt, place);
+        }
         self.ledger.end_sessions();
         self.responses
             .keep_stops_that_ended_a_turn(&mut self.ledger);

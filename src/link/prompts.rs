@@ -18,6 +18,8 @@ input_row! {
         prompt_key: i64,
         words: i32,
         is_frustrated: bool,
+        /// Such a row is read only on request.
+        is_automated: bool,
     }
 }
 
@@ -34,10 +36,12 @@ impl Prompts {
         } else {
             prompt.reading.task
         };
+        let is_automated = prompt.is_from_program && !session.is_driven_by_app;
+        session.prompt_key = prompt.key;
         let turn = Turn {
             task: task.unwrap_or(session.turn.task),
             is_english: prompt.reading.is_english.unwrap_or(session.turn.is_english),
-            is_automated: Some(false),
+            is_automated: Some(is_automated),
         };
         let row = self.rows.len();
         session.start_turn(turn);
@@ -53,6 +57,7 @@ impl Prompts {
             source_key: ledger.source_key,
             words: 0,
             is_frustrated: false,
+            is_automated,
         });
         let first_hit = ledger.phrase_hits.len();
         self.add_to_latest(ledger, prompt, place);

@@ -19,8 +19,11 @@ input_row! {
         request_key: Option<i64>,
         /// Tells apart the responses of a gateway that gives them all one id.
         usage_key: i64,
+        /// Tells apart those whose input is the same too: how it began, and what it answered.
+        answer_key: Option<i64>,
         is_advisor: bool,
         is_fast: bool,
+        is_us_only: bool,
         /// False if no line had a `stop_reason`, so the output count may be a placeholder.
         is_output_final: bool,
         input_tokens: i64,
@@ -72,6 +75,7 @@ impl Responses {
         }
         let response = &mut self.rows[row];
         response.absorb(line.tokens, place);
+        response.is_us_only |= line.is_us_only;
         response.is_fast |= line.is_fast;
         response.is_output_final |= line.has_stop_reason;
         response.thinking_tokens = response.thinking_tokens.max(line.thinking_tokens);
@@ -86,6 +90,7 @@ impl Responses {
             };
             let (row, _) = self.response_row(ledger, message_key, line, &setting, place);
             self.rows[row].is_advisor = true;
+            self.rows[row].is_us_only = line.is_us_only;
             self.rows[row].absorb(*tokens, place);
         }
         (row, is_new)
@@ -108,7 +113,13 @@ impl Responses {
         ]);
         let call_key = line.request_key.unwrap_or(usage_key);
         let message = combine(&[message_key, session.key, place.is_subagent.into()]);
-        let exact = combine(&[message, call_key]);
+        // An id that every response may share says nothing across turns.
+        let turn = if line.has_unique_id || line.request_key.is_some() {
+            0
+        } else {
+            session.prompt_key
+        };
+        let exact = combine(&[message, call_key, turn]);
         let half_named = || {
             let row = *self.by_message.get(&message)?;
             let known = &self.rows[row];
@@ -138,6 +149,10 @@ impl Responses {
             source_key: ledger.source_key,
             request_key: line.request_key,
             usage_key,
+            answer_key: line
+                .request_key
+                .is_none()
+                .then(|| combine(&[turn, line.blocks.first().map_or(0, Block::key)])),
             ..Response::default()
         });
         self.exact.insert(exact, row);
@@ -151,6 +166,7 @@ impl Responses {
         let session = &mut ledger.sessions[place.session];
         session.setting = setting.clone();
         session.was_just_stopped = false;
+        session.has_answered = true;
         if let Some(previous) = session.latest_response.replace(row) {
             self.followed[previous] = true;
             self.rows[previous].last_line = place.line();

@@ -24,6 +24,14 @@ pub(super) struct Session {
     pub seen_files: KeyMap<()>,
     /// Reads whose path was a variable or a pattern. Each may have been of a file edited later.
     pub unnamed_reads: u32,
+    pub is_driven_by_app: bool,
+    /// It opened with the plan or the summary of another session.
+    pub is_continuation: bool,
+    pub has_answered: bool,
+    /// The key of the latest prompt.
+    pub prompt_key: i64,
+    /// The row of each file's latest edit, if that never ran.
+    pub denied_edits: KeyMap<usize>,
 }
 
 /// What the person asked for. It never depends on what the model then did.
@@ -75,11 +83,17 @@ impl Session {
             was_just_stopped: false,
             seen_files: KeyMap::default(),
             unnamed_reads: 0,
+            is_driven_by_app: false,
+            is_continuation: false,
+            has_answered: false,
+            prompt_key: 0,
+            denied_edits: KeyMap::default(),
         }
     }
 
     pub(super) fn carry_on_from(&mut self, earlier: &Self) {
         self.turn = earlier.turn;
+        self.is_driven_by_app = earlier.is_driven_by_app;
         self.project = earlier.project.clone();
         self.seen_files = earlier.seen_files.clone();
     }

@@ -18,7 +18,7 @@ use crate::pricing::Prices;
 use crate::tables::engine::Engine;
 use crate::tables::logged::Logged;
 use crate::tables::reshape::CountVersion;
-use crate::tables::{format_1, inputs, parquet, settings};
+use crate::tables::{format_1, inputs, parquet, projects, settings};
 use crate::text::phrases::Phrases;
 
 pub(crate) fn load(path: &Path, request: &Request) -> Result<Dataset> {
@@ -74,6 +74,7 @@ fn read(path: &Path, request: &Request) -> Result<(DataFrame, Vec<Counting>)> {
         sums.height() > 0,
         "it holds no rows. Expected sums.parquet, or the Parquet files of one table of sums"
     );
+    projects::fold(&mut sums)?;
     let mut stated = Vec::new();
     for file in parquet_files(path, "count_versions")? {
         stated.extend(CountVersion::rows(&read_parquet(&file)?)?);
@@ -124,7 +125,12 @@ fn counting(agent: &str, label: &str, stated: &[CountVersion], phrases: &Phrases
 fn empty_sums(request: &Request) -> Result<DataFrame> {
     let mut nothing = Logged::empty()?;
     nothing.attribute_to("")?;
-    let (mut tables, days) = inputs::of_logged(nothing, &Prices::default(), request.window.zone)?;
+    let (mut tables, days) = inputs::of_logged(
+        nothing,
+        &Prices::default(),
+        request.window.zone,
+        request.scope,
+    )?;
     tables.extend(settings::for_sessions(
         &request.window,
         request.scope,

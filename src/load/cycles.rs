@@ -98,15 +98,19 @@ impl Extract for Reader<'_> {
                 .filter(|digit| [0.0, 1.0].contains(digit))
                 .map(|digit| digit == 1.0)
         };
+        let ok = record
+            .get("ok")
+            .bool()
+            .or_else(as_digit)
+            .ok_or(Damage::BadField)?;
+        // A check that failed often has a word, such as "timeout", where its numbers would be.
+        let number =
+            |field| number(field).or_else(|damage| if ok { Err(damage) } else { Ok(None) });
         let response_ms = number("response_ms")?;
         cycles.push(Ok(Cycle {
             timestamp,
             day: window::local(timestamp, self.window.zone).date(),
-            ok: record
-                .get("ok")
-                .bool()
-                .or_else(as_digit)
-                .ok_or(Damage::BadField)?,
+            ok,
             http_status: number("http_status")?.map(|status| status as i32),
             response_ms,
             score: record.get("score").number().map(|score| score as i32),

@@ -9,7 +9,8 @@ use polars::prelude::DataFrame;
 use crate::agents::model_key;
 use crate::columns::{ToFrame, input_row, result_row, values};
 use crate::keys::KeyMap;
-use crate::records::names::project_name;
+use crate::records::names::{on_a_drive, project_name};
+use crate::render::escape;
 use crate::tables::engine::Engine;
 use crate::window::Window;
 
@@ -85,7 +86,10 @@ impl Filter {
 
 /// By its path, or by the end of it.
 fn is_project(name: &str, wanted: &str) -> bool {
-    name == project_name(wanted) || name.ends_with(&format!("/{}", wanted.trim_matches('/')))
+    let path = project_name(wanted);
+    name == path
+        || on_a_drive(name).is_some_and(|place| Some(place) == on_a_drive(&path))
+        || name.ends_with(&format!("/{}", wanted.trim_matches('/')))
 }
 
 /// The names that are exactly `wanted`, or failing that, those that contain it.
@@ -107,7 +111,7 @@ fn choose<'a>(
         let some: Vec<_> = known.into_iter().take(NAMES_SUGGESTED).collect();
         bail!(
             "--{flag} {wanted} matches nothing. Give all or part of one of: {}",
-            some.join(", ")
+            escape::terminal(&some.join(", "))
         );
     }
     Ok(chosen)

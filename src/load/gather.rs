@@ -9,7 +9,9 @@ use super::intake::{self, Intake, NAMED, skipped_warnings};
 use super::own_archive::{OwnArchive, default_member};
 use super::request::{Observer, Origin};
 use super::scan::{scan, source_key};
+use super::team::{self, History};
 use crate::jsonl::discover::{self, Found};
+use crate::render::escape;
 use crate::tables::archive::Archive;
 use crate::tables::logged::Logged;
 use crate::text::phrases::Phrases;
@@ -30,14 +32,17 @@ pub(crate) fn gather(
     phrases: &Phrases,
     observer: &dyn Observer,
 ) -> Result<Gathered> {
-    let mut all = Logged::empty()?;
+    let mut histories = Vec::new();
     let mut warnings = Vec::new();
     // Before the lock below is taken, so that two runs that read each other's archive cannot deadlock.
     for folder in &origin.other_archives {
         let member = default_member(origin, std::slice::from_ref(folder));
-        let other = Archive::open_to_read(folder, &member, phrases)?;
-        all.append(other.contents()?)?;
-        warnings.extend(other.warnings);
+        let mut other = Archive::open_to_read(folder, &member, phrases)?;
+        if let Some(name) = origin.member.as_ref().filter(|_| origin.is_naming_other) {
+            other.member.clone_from(name);
+        }
+        warnings.append(&mut other.warnings);
+        histories.push(History::of(other)?);
     }
 
     let mut found = discover::find(&origin.roots);
@@ -47,7 +52,8 @@ pub(crate) fn gather(
     let mut scan = scan(&pending, phrases, &|bytes| observer.scanned(bytes));
     observer.scan_ended();
     found.unread.append(&mut scan.unread);
-    all.append(own.update(scan.into_logged(phrases)?, origin, observer)?)?;
+    histories.push(own.update(scan.into_logged(phrases)?, &found.files, origin, observer)?);
+    let all = team::together(histories)?;
     warnings.extend(own.warnings);
     let failure = own.failure;
 
@@ -87,7 +93,7 @@ fn nothing_found(origin: &Origin, mut ignored: Vec<&Path>) -> Error {
     let show = |paths: &mut dyn Iterator<Item = &Path>| {
         paths
             .take(NAMED)
-            .map(|path| path.display().to_string())
+            .map(|path| escape::terminal(&path.to_string_lossy()))
             .collect::<Vec<_>>()
             .join(", ")
     };

@@ -8,6 +8,7 @@ mod intake;
 mod own_archive;
 mod request;
 pub(crate) mod scan;
+mod team;
 
 use std::path::Path;
 
@@ -51,7 +52,8 @@ pub(crate) fn prepare(gathered: Gathered, phrases: Phrases, request: &Request) -
         ..
     } = gathered;
     let countings = logged.countings.clone();
-    let (mut tables, days) = inputs::of_logged(logged, &prices, request.window.zone)?;
+    let (mut tables, days) =
+        inputs::of_logged(logged, &prices, request.window.zone, request.scope)?;
     request.window.require_any(&days, "logs")?;
     tables.extend(settings::for_sessions(
         &request.window,

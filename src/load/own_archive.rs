@@ -1,12 +1,13 @@
 //! The archive that a run keeps up to date, if it has one, and what to do when that cannot be written.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::{Error, Result};
 
 use super::request::{Observer, Origin};
 use super::scan::source_key;
+use super::team::History;
 use crate::agents;
 use crate::jsonl::discover::Found;
 use crate::keys::key;
@@ -52,8 +53,25 @@ impl OwnArchive {
     }
 
     pub(super) fn not_yet_read(&self, files: &[Found], counted_by: &str) -> Vec<Found> {
-        let sources = self.archive.iter().flat_map(Archive::sources);
-        let known: HashMap<_, _> = sources.map(|source| (source.key, source)).collect();
+        let mut known = HashMap::new();
+        for source in self.archive.iter().flat_map(Archive::sources) {
+            // A log that moves back has the size and time that it left with.
+            for former in &source.former_keys {
+                known.remove(former);
+            }
+            known.insert(source.key, source);
+        }
+        // A copy that outlives its original has to be read again, to take its place.
+        let present = HashSet::<_>::from_iter(files.iter().map(source_key));
+        let gone = known
+            .values()
+            .filter(|source| !present.contains(&source.key));
+        let orphaned = HashSet::<_>::from_iter(gone.filter_map(|source| source.opening_key));
+        known.retain(|_, source| {
+            source
+                .opening_key
+                .is_none_or(|opening| !orphaned.contains(&opening))
+        });
         let is_current = |file: &Found| {
             known.get(&source_key(file)).is_some_and(|source| {
                 (source.bytes, source.modified_ns, &*source.counted_by)
@@ -67,22 +85,48 @@ impl OwnArchive {
             .collect()
     }
 
+    /// Tells each log that was just read of its earlier paths: those that opened as it does, and are gone.
+    fn trace_moves(archive: &Archive, fresh: &mut Logged, on_disk: &[Found]) {
+        let present = HashSet::<_>::from_iter(on_disk.iter().map(source_key));
+        let mut by_opening: HashMap<_, Vec<i64>> = HashMap::new();
+        for source in archive.sources() {
+            let paths = source.former_keys.iter().chain([&source.key]);
+            by_opening
+                .entry(source.opening_key)
+                .or_default()
+                .extend(paths.filter(|key| !present.contains(key)));
+        }
+        for source in fresh
+            .sources
+            .iter_mut()
+            .filter(|source| source.opening_key.is_some())
+        {
+            let former = by_opening.get(&source.opening_key).into_iter().flatten();
+            source.former_keys = Vec::from_iter(BTreeSet::from_iter(former.copied()));
+        }
+    }
+
     /// Stores newly read rows if it can, and returns them with all the earlier ones.
     pub(super) fn update(
         &mut self,
         mut fresh: Logged,
+        on_disk: &[Found],
         origin: &Origin,
         observer: &dyn Observer,
-    ) -> Result<Logged> {
+    ) -> Result<History> {
         let Some(mut archive) = self.archive.take() else {
-            fresh.keep_fullest()?;
+            fresh.keep_fullest(false)?;
             let member = origin
                 .member
                 .clone()
                 .unwrap_or_else(|| default_member(origin, &origin.roots));
-            fresh.attribute_to(&member)?;
-            return Ok(fresh);
+            return Ok(History {
+                logged: fresh,
+                member,
+                former_names: Vec::new(),
+            });
         };
+        Self::trace_moves(&archive, &mut fresh, on_disk);
         if self.failure.is_some() {
             archive.hold(fresh);
         } else if !fresh.sources.is_empty() {
@@ -101,7 +145,7 @@ impl OwnArchive {
             ));
         }
         self.warnings = std::mem::take(&mut archive.warnings);
-        archive.contents()
+        History::of(archive)
     }
 }
 

@@ -22,6 +22,8 @@ pub(crate) struct Origin {
     pub other_archives: Vec<PathBuf>,
     /// A new name for whose logs these are.
     pub member: Option<String>,
+    /// `member` is for the one archive that is only read.
+    pub is_naming_other: bool,
     /// Tells this machine from a teammate's when no name was given.
     pub machine: String,
     /// Finding no session log is not an error, since there is something else to read.

@@ -10,9 +10,9 @@ use crate::agents::{self, Agent};
 use crate::counts::{self, Counting};
 use crate::jsonl::discover::{Found, Unread};
 use crate::jsonl::{Damage, Skipped};
-use crate::keys::key;
+use crate::keys::{combine, key};
 use crate::link::{Linker, Rows};
-use crate::records::LogFile;
+use crate::records::{Envelope, LogFile};
 use crate::tables::logged::{Logged, Source};
 use crate::text::phrases::Phrases;
 
@@ -68,8 +68,23 @@ fn read_file(
     let (agent, log) = recognise(file).ok_or(io::ErrorKind::InvalidData)?;
     let counted_by = counts::counted_by(phrases);
     let mut linker = Linker::new(agent.id(), log, source_key(file), &counted_by);
+    let (mut opening_key, mut lines) = (None, 0);
     let tally = agent.read(file, phrases, progress, &mut |record, at| {
-        linker.add(record, at)
+        let Envelope {
+            session_id,
+            uuid,
+            timestamp,
+            ..
+        } = &record.envelope;
+        opening_key.get_or_insert_with(|| {
+            combine(&[
+                session_id.as_deref().map_or(0, key),
+                uuid.unwrap_or(0),
+                timestamp.0,
+            ])
+        });
+        lines = at.line as i64;
+        linker.add(record, at);
     })?;
     // A file with nothing readable may be a log cut off in its first line, so its damage counts.
     let is_session_log = linker.saw_a_record()
@@ -78,6 +93,9 @@ fn read_file(
     let source = Source {
         key: source_key(file),
         name_key: key(&file.path.file_name().unwrap_or_default().to_string_lossy()),
+        opening_key,
+        former_keys: Vec::new(),
+        lines,
         bytes: file.bytes,
         modified_ns: file.modified_ns,
         counted_by,

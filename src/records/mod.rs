@@ -29,6 +29,7 @@ pub(crate) struct Envelope {
     pub cwd: Option<Name>,
     pub cli_version: Name,
     pub timestamp: Timestamp,
+    /// For a line that a fork copied, that of the original.
     pub uuid: Option<i64>,
     pub parent_uuid: Option<i64>,
     pub is_subagent: bool,
@@ -43,6 +44,17 @@ pub(crate) enum Body {
     ApiError,
     ToolResult(ToolResult),
     Prompt(TypedPrompt),
+    /// A command with arguments: a prompt, unless the agent's own program then answers it.
+    Command(TypedPrompt),
+    CommandAnswered,
+    /// The person changed a setting.
+    Chose(Choice),
+    /// The session is a person's, though its prompts come through a program.
+    DrivenByApp,
+    /// Another agent or a schedule spoke.
+    Relayed,
+    /// The session takes up where another left off, whose lines it does not repeat.
+    Continued,
     Feedback(TypedPrompt),
     AutomatedPrompt,
     /// The person accepted a plan, which starts the building.
@@ -53,12 +65,20 @@ pub(crate) enum Body {
     Other,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Choice {
+    Model,
+    Effort,
+    Speed,
+}
+
 #[derive(Debug)]
 pub(crate) struct TypedPrompt {
     pub key: i64,
     pub text_key: i64,
     pub reading: Reading,
     pub is_plan_mode: bool,
+    pub is_from_program: bool,
     pub matches: Vec<Match>,
 }
 
@@ -74,8 +94,12 @@ pub(crate) struct ResponseLine {
     pub thinking_tokens: Option<i64>,
     pub logged_cost_usd: Option<f64>,
     pub is_fast: bool,
+    /// Run in the United States only, at a premium.
+    pub is_us_only: bool,
+    /// False for an id that a gateway may give to every response.
+    pub has_unique_id: bool,
     pub has_stop_reason: bool,
-    /// Calls to another model made within this response, and billed apart.
+    /// Calls to another model within this response, billed apart: advice, or a first attempt.
     pub advisors: Vec<(Name, Tokens)>,
     pub blocks: Vec<Block>,
 }
@@ -93,6 +117,15 @@ pub(crate) enum Block {
         matches: Vec<Match>,
     },
     ToolUse(ToolUse),
+}
+
+impl Block {
+    pub(crate) fn key(&self) -> i64 {
+        match self {
+            Self::Thinking { key, .. } | Self::Text { key, .. } => *key,
+            Self::ToolUse(call) => call.key,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -60,27 +60,59 @@ pub(crate) fn session_id(logged: &str) -> String {
 
 /// The project that a working directory belongs to, with the home folder as `~`.
 pub(crate) fn project_name(cwd: &str) -> String {
-    let path = cwd.replace('\\', "/") + "/";
+    // The closing separator shows where a user name with spaces ends.
+    let mut path = cwd.replace('\\', "/") + "/";
+    if let Some(on_drive) = on_a_drive(&path).filter(|path| path[2..].starts_with("/users/")) {
+        path = on_drive;
+    }
+    let path = redact::fold_home(&path);
     let worktree = ["/.claude/worktrees/", "/.worktrees/"]
         .iter()
         .filter_map(|mark| path.find(mark));
-    let repository = path[..worktree.min().unwrap_or(path.len())].trim_end_matches('/');
-    // The closing separator shows where a user name with spaces ends.
-    let closed = format!("{repository}/");
-    let folded = redact::fold_home(&closed);
+    // Those in the home folder are of many repositories.
+    let end = worktree.filter(|&at| &path[..at] != "~").min();
+    let repository = path[..end.unwrap_or(path.len())].trim_end_matches('/');
     label(if repository.is_empty() {
         "/"
     } else {
-        folded.trim_end_matches('/')
+        repository
     })
+}
+
+/// One spelling for `C:/Shop`, Git Bash's `/c/shop` and WSL's `/mnt/c/shop`. `None` for other paths.
+pub(crate) fn on_a_drive(path: &str) -> Option<String> {
+    let unmounted = ["/mnt", "/cygdrive"]
+        .iter()
+        .find_map(|mount| path.strip_prefix(mount));
+    let (drive, rest) = match unmounted.unwrap_or(path).as_bytes() {
+        [drive, b':', rest @ ..] | [b'/', drive, rest @ ..] => {
+            (char::from(*drive), str::from_utf8(rest).ok()?)
+        }
+        _ => return None,
+    };
+    let is_drive = drive.is_ascii_alphabetic() && (rest.is_empty() || rest.starts_with('/'));
+    is_drive.then(|| format!("{drive}:{rest}").to_lowercase())
+}
+
+pub(super) fn is_absolute(path: &str) -> bool {
+    path.starts_with(['/', '\\', '~']) || path.as_bytes().get(1) == Some(&b':')
 }
 
 /// An absolute path with `.` and `..` resolved, so that two spellings of one file are equal.
 pub(crate) fn resolve(cwd: &str, path: &str) -> String {
-    let is_absolute = path.starts_with(['/', '\\', '~']) || path.as_bytes().get(1) == Some(&b':');
-    let base = if is_absolute { "" } else { cwd };
+    let whole = if is_absolute(path) {
+        path.to_owned()
+    } else {
+        format!("{cwd}/{path}")
+    };
+    let mut whole = whole.replace('\\', "/");
+    if let Some(on_drive) = on_a_drive(&whole) {
+        whole = on_drive;
+    } else if cwd.as_bytes().get(1) == Some(&b':') {
+        whole = whole.to_lowercase();
+    }
     let mut parts = Vec::new();
-    for part in base.split(['/', '\\']).chain(path.split(['/', '\\'])) {
+    for part in whole.split('/') {
         match part {
             "" | "." => {}
             ".." => drop(parts.pop()),
@@ -88,14 +120,10 @@ pub(crate) fn resolve(cwd: &str, path: &str) -> String {
         }
     }
     // `~/x` in a command and `/home/name/x` in a tool call are one file.
-    if matches!(parts.first(), Some(&"Users" | &"home")) && parts.len() > 1 {
-        parts.splice(..2, ["~"]);
-    }
-    let joined = parts.join("/");
-    if joined.starts_with('~') {
-        joined
-    } else {
-        format!("/{joined}")
+    match parts.as_slice() {
+        ["Users" | "home", _, rest @ ..] | ["~", rest @ ..] => format!("~/{}", rest.join("/")),
+        [drive, "users", _, rest @ ..] if drive.ends_with(':') => format!("~/{}", rest.join("/")),
+        _ => format!("/{}", parts.join("/")),
     }
 }
 
@@ -110,6 +138,9 @@ mod tests {
             "/home/ada/src/shop/.worktrees/x",
             "/root/src/shop/.claude/worktrees/x/lib",
             r"C:\Users\Ada King\src\shop\",
+            r"c:\users\ada\Src\Shop",
+            "/c/Users/ada/src/shop",
+            "/mnt/c/Users/Ada/src/shop",
         ] {
             assert_eq!(project_name(cwd), "~/src/shop", "{cwd}");
         }
@@ -133,5 +164,14 @@ mod tests {
         ] {
             assert_eq!(resolve("/home/ada/shop", path), "~/shop/a.rs");
         }
+        for path in [
+            r"c:\Shop\A.rs",
+            "/c/shop/a.rs",
+            "/mnt/c/shop/a.rs",
+            r".\A.rs",
+        ] {
+            assert_eq!(resolve(r"C:\shop", path), "/c:/shop/a.rs");
+        }
+        assert_ne!(resolve("/srv", "a.rs"), resolve("/srv", "A.rs"));
     }
 }

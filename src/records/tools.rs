@@ -20,7 +20,10 @@ pub(crate) enum ToolKind {
     /// Asks the person to approve a plan.
     Plan,
     Question,
+    /// Known to touch no file.
     Other,
+    /// It may read or edit files in a way that is not seen.
+    Unknown,
 }
 
 impl ToolKind {
@@ -36,6 +39,7 @@ impl ToolKind {
             Self::Plan => "plan",
             Self::Question => "question",
             Self::Other => "other",
+            Self::Unknown => "unknown",
         }
     }
 }
@@ -53,6 +57,8 @@ pub(crate) struct ToolUse {
 pub(crate) struct ToolResult {
     pub tool_call_key: i64,
     pub outcome: Outcome,
+    /// The files whose lines it lists, as a search does.
+    pub listed_files: Vec<i64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +66,10 @@ pub(crate) enum Outcome {
     Unknown,
     Ok,
     Failed,
+    /// The harness refused an edit because the file had not been read.
+    Unread,
+    /// A hook, a permission rule or auto mode kept it from running.
+    Denied,
     Rejected,
     /// A plan or a question was turned down, which is ordinary review.
     Declined,
@@ -73,7 +83,8 @@ impl Outcome {
         match self {
             Self::Unknown => "unknown",
             Self::Ok => "ok",
-            Self::Failed => "failed",
+            Self::Failed | Self::Unread => "failed",
+            Self::Denied => "denied",
             Self::Rejected => "rejected",
             Self::Declined => "declined",
             Self::Cancelled | Self::Interrupted => "cancelled",

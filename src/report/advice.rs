@@ -6,12 +6,19 @@ use super::drift::Report;
 use crate::judge::result::{Class, Method, Reason, VersionChange};
 use crate::signals;
 
+const MUCH_LEFT_OUT: f64 = 0.25;
+
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", content = "of", rename_all = "snake_case")]
 pub(crate) enum Advice {
     WidenWindow,
     CountShortSessions,
     KeepArchiving,
+    /// Much of the work is not measured, and this flag brings it back.
+    Include {
+        flag: &'static str,
+        edit_share: f64,
+    },
     NothingToChange,
     GoBack(VersionChange),
     /// From the table of signals.
@@ -65,5 +72,11 @@ pub(crate) fn for_report(report: &Report) -> Vec<Advice> {
         }
         _ => advice.push(Advice::TestADate),
     }
+    let left_out = coverage.logs.iter().flat_map(|logs| &logs.left_out);
+    let much = left_out.filter(|of| of.edit_share >= MUCH_LEFT_OUT);
+    advice.extend(much.map(|of| Advice::Include {
+        flag: of.flag,
+        edit_share: of.edit_share,
+    }));
     advice
 }

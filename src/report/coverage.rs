@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::naming::Naming;
 use super::usage::{self, Amounts};
-use crate::columns::values;
+use crate::columns::{result_row, values};
 use crate::judge::sessions::Judgement;
 use crate::judge::work::Cell;
 use crate::load::{Dataset, Intake};
@@ -25,6 +25,7 @@ pub(crate) struct Coverage {
     pub project_filter: Option<String>,
     pub model_filter: Option<String>,
     pub includes_agents: bool,
+    pub includes_automated: bool,
     pub min_user_words: u32,
     pub active_days: usize,
     pub sessions: i64,
@@ -41,6 +42,8 @@ pub(crate) struct Coverage {
     pub other_language_prompts: i64,
     /// Responses with no `stop_reason`, whose output count may be a placeholder.
     pub unfinished_output_share: Option<f64>,
+    /// Calls of tools that may read or edit files unseen.
+    pub unattributed_call_share: Option<f64>,
     /// `None` for a report from a table of sums.
     pub logs: Option<LogCoverage>,
 }
@@ -59,8 +62,51 @@ pub(crate) struct LogCoverage {
     pub short_sessions: usize,
     pub automated_sessions: usize,
     pub subagent_responses: i64,
+    pub left_out: Vec<LeftOut>,
     pub totals: Amounts,
     pub unpriced_models: Vec<String>,
+}
+
+result_row! {
+    struct Work {
+        reason: String,
+        sessions: i64,
+        edits: i64,
+    }
+}
+
+/// Work that counts for cost only, for one reason. A session may be left out in part.
+#[derive(Debug, Serialize)]
+pub(crate) struct LeftOut {
+    pub reason: String,
+    pub sessions: i64,
+    pub session_share: f64,
+    /// Whole-file writes included.
+    pub edits: i64,
+    pub edit_share: f64,
+    /// What brings it back.
+    pub flag: &'static str,
+}
+
+fn left_out(work: Vec<Work>, sessions: usize) -> Vec<LeftOut> {
+    let edits = work.iter().map(|of| of.edits).sum::<i64>().max(1);
+    let describe = |of: Work| {
+        let flag = match of.reason.as_str() {
+            "automated" => "--include-automated",
+            "too_short" => "--min-user-words 0",
+            "subagent" => "--include-agents",
+            _ => return None,
+        };
+        Some(LeftOut {
+            session_share: of.sessions as f64 / sessions as f64,
+            edit_share: of.edits as f64 / edits as f64,
+            reason: of.reason,
+            sessions: of.sessions,
+            edits: of.edits,
+            flag,
+        })
+    };
+    work.into_iter().filter_map(describe).collect()
 }
 
 pub(super) fn gaps(days: &[NaiveDate]) -> Vec<Gap> {
@@ -102,6 +148,7 @@ pub(super) fn coverage(dataset: &Dataset, judged: &Judgement, naming: &Naming) -
         project_filter: dataset.filter.project.as_deref().map(shown),
         model_filter: dataset.filter.model.as_deref().map(shown),
         includes_agents: dataset.scope.include_agents,
+        includes_automated: dataset.scope.include_automated,
         min_user_words: dataset.scope.min_user_words,
         active_days: timeline.days.len(),
         sessions,
@@ -116,6 +163,7 @@ pub(super) fn coverage(dataset: &Dataset, judged: &Judgement, naming: &Naming) -
         gaps: gaps(&timeline.days),
         other_language_prompts: sum(|cell| if cell.is_english { 0 } else { cell.prompts }),
         unfinished_output_share: totals.rate("unfinished_output_share", None, |_| true),
+        unattributed_call_share: totals.rate("unknown_tool_share", None, |_| true),
         logs: of_logs(dataset)?,
     })
 }
@@ -133,6 +181,7 @@ fn of_logs(dataset: &Dataset) -> Result<Option<LogCoverage>> {
         short_sessions: count("too_short"),
         automated_sessions: count("automated"),
         subagent_responses: values::<i64>(&sessions, "subagent_responses")?.iter().sum(),
+        left_out: left_out(engine.rows("left_out_work")?, scopes.len()),
         totals: usage::totals(engine)?,
         unpriced_models: usage::unpriced_models(engine)?,
     }))

@@ -76,6 +76,7 @@ pub(crate) fn analyse(mut dataset: Dataset, options: Options) -> Result<Report> 
             "weekly_metrics",
             "usage",
             "sessions",
+            "left_out_work",
             "phrase_hits",
             "tool_mix",
             "thinking_hours",

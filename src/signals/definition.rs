@@ -32,12 +32,32 @@ pub(crate) struct Fraction {
     pub unit: &'static str,
 }
 
+/// Where work can move to and be out of a signal's sight.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Elsewhere {
+    Subagents,
+    UnknownReads,
+    UnknownEdits,
+}
+
+impl Elsewhere {
+    /// The signal that such a move shows in, and its twin that counts the moved work too.
+    pub(crate) fn twins(self) -> [&'static str; 2] {
+        match self {
+            Self::Subagents => ["read_edit_ratio", "all_threads_read_edit_ratio"],
+            Self::UnknownReads => ["read_edit_ratio", "possible_read_edit_ratio"],
+            Self::UnknownEdits => ["write_share", "possible_write_share"],
+        }
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Definition {
     pub id: &'static str,
     pub fractions: &'static [Fraction],
     pub is_by_model: bool,
     pub includes_subagents: bool,
+    pub explained_by: &'static [Elsewhere],
     pub label: &'static str,
     pub unit: &'static str,
     pub meaning: &'static str,

@@ -2,7 +2,7 @@
 
 mod definition;
 
-pub(crate) use definition::{Definition, Fraction, Scale, Worse};
+pub(crate) use definition::{Definition, Elsewhere, Fraction, Scale, Worse};
 
 macro_rules! ratio {
     ($($top:ident)&+ / $($bottom:ident)&+ $(, $unit:literal)?) => {
@@ -19,6 +19,7 @@ const SCORED: Definition = Definition {
     fractions: &[],
     is_by_model: false,
     includes_subagents: false,
+    explained_by: &[],
     label: "",
     unit: "per 1K tool calls",
     meaning: "",
@@ -54,6 +55,7 @@ pub(crate) const METRICS: &[Definition] = &[
         id: READ_EDIT_RATIO,
         fractions: &[ratio!(reads / edits)],
         advice: READ_FIRST,
+        explained_by: &[Elsewhere::Subagents, Elsewhere::UnknownReads],
         label: "Read:Edit",
         unit: "file reads per edit",
         meaning: "How much the model reads for each edit it makes, through any tool.",
@@ -65,6 +67,7 @@ pub(crate) const METRICS: &[Definition] = &[
     Definition {
         id: "write_share",
         fractions: &[ratio!(writes / edits & writes)],
+        explained_by: &[Elsewhere::UnknownEdits],
         label: "Whole-file writes",
         unit: "of edits and writes",
         meaning: "How often it writes a whole file and does not edit a part.",
@@ -107,6 +110,7 @@ pub(crate) const METRICS: &[Definition] = &[
         id: "blind_edit_rate",
         fractions: &[ratio!(blind_edits / edits)],
         advice: READ_FIRST,
+        explained_by: &[Elsewhere::UnknownReads],
         label: "Blind edits",
         unit: "of edits",
         meaning: "Edits to a file that it had not read or written earlier in the session.",
@@ -257,6 +261,44 @@ const HELPERS: &[Definition] = &[
         &[ratio!(agent_calls / task_calls & agent_calls)],
         0.5,
         "Delegations logged as {delegate} and not as {old_delegate}",
+    ),
+    recorded(
+        "unknown_tool_share",
+        &[ratio!(unknown_calls / tool_calls)],
+        0.05,
+        "Calls of tools that coalmine does not know, which may read or edit unseen",
+    ),
+    recorded(
+        "denied_call_share",
+        &[ratio!(denied_calls / tool_calls)],
+        0.02,
+        "Tool calls that a hook or a permission rule denied",
+    ),
+    recorded(
+        "unanswered_call_share",
+        &[ratio!(unanswered_calls / tool_calls)],
+        0.2,
+        "Tool calls logged without a result, which the rates of failure need",
+    ),
+    recorded(
+        "unmetered_share",
+        &[ratio!(unmetered_responses / responses)],
+        0.2,
+        "Responses logged without their usage, which cost and the cache signals need",
+    ),
+    recorded(
+        "unmeasured_thinking_share",
+        &[ratio!(unmeasured_thoughts / thinking_blocks)],
+        0.3,
+        "Thinking blocks logged with neither signature nor tokens, which thinking depth needs",
+    ),
+    helper(
+        "possible_read_edit_ratio",
+        &[ratio!(reads & unknown_calls / edits)],
+    ),
+    helper(
+        "possible_write_share",
+        &[ratio!(writes / edits & writes & unknown_calls)],
     ),
 ];
 

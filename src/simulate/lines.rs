@@ -96,7 +96,7 @@ impl<'a> Thread<'a> {
             id,
             self.clock,
             after,
-            self.setting.project,
+            self.setting.cwd,
             self.session_id,
             self.setting.cli_version,
         );

@@ -37,6 +37,12 @@ pub(crate) enum Scenario {
     OneOfTwoModels,
     /// Twenty days of the published regression, then recovery
     Recovery,
+    /// Most reading moves to a tool that coalmine does not know
+    UnknownTool,
+    /// A hook starts denying edits
+    DeniedEdits,
+    /// The published regression, with a worktree for each session
+    Worktrees,
 }
 
 impl Scenario {
@@ -80,6 +86,7 @@ impl Task {
 /// All that one session needs to know of its history.
 pub(super) struct Setting {
     pub project: &'static str,
+    pub cwd: String,
     pub model: &'static str,
     pub cli_version: String,
     pub shift: Shift,
@@ -88,6 +95,8 @@ pub(super) struct Setting {
     pub are_counts_final: bool,
     pub bash_read_share: f64,
     pub delegated_read_share: f64,
+    pub unknown_read_share: f64,
+    pub denied_edit_share: f64,
 }
 
 pub(super) struct World {
@@ -140,7 +149,10 @@ impl World {
         let is_second_model = has_two_models && random.random_bool(0.4);
         let size = match self.scenario {
             _ if !self.change.contains(&day) || is_second_model => 0.0,
-            Scenario::Regression | Scenario::Recovery | Scenario::OneOfTwoModels => 1.0,
+            Scenario::Regression
+            | Scenario::Worktrees
+            | Scenario::Recovery
+            | Scenario::OneOfTwoModels => 1.0,
             Scenario::HalfRegression => 0.5,
             Scenario::Improvement => -1.0,
             _ => 0.0,
@@ -152,6 +164,25 @@ impl World {
         };
         Setting {
             project: PROJECTS[project],
+            cwd: if self.scenario == Scenario::Worktrees {
+                format!(
+                    "/home/simulated/conductor/workspaces{}/{:08x}",
+                    PROJECTS[project].trim_start_matches("/simulated"),
+                    random.random::<u32>()
+                )
+            } else {
+                PROJECTS[project].to_owned()
+            },
+            unknown_read_share: if during(Scenario::UnknownTool) {
+                0.6
+            } else {
+                0.0
+            },
+            denied_edit_share: if during(Scenario::DeniedEdits) {
+                0.3
+            } else {
+                0.0
+            },
             model: if is_second_model {
                 "claude-sonnet-4-6"
             } else {

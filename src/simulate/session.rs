@@ -99,6 +99,11 @@ impl Session<'_> {
         self.random.random_bool(share.clamp(0.0, 1.0))
     }
 
+    /// Draws no number for what never happens, so that it leaves other scenarios as they were.
+    fn sometimes(&mut self, share: f64) -> bool {
+        share > 0.0 && self.chance(share)
+    }
+
     fn turn(&mut self) {
         let task = self
             .setting
@@ -141,7 +146,7 @@ impl Session<'_> {
     fn new_file(&mut self) -> String {
         format!(
             "{}/src/unit_{:08x}.go",
-            self.setting.project,
+            self.setting.cwd,
             self.random.random::<u32>()
         )
     }
@@ -181,6 +186,12 @@ impl Session<'_> {
         let has_failed = tool == "Edit" && self.chance(rates[Rate::FailedEdits]);
         let error = has_failed
             .then_some("<tool_use_error>String to replace not found in file.</tool_use_error>");
+        let is_denied = tool == "Edit" && self.sometimes(self.setting.denied_edit_share);
+        let error = if is_denied {
+            Some("PreToolUse:Edit hook error: this file is protected")
+        } else {
+            error
+        };
         let is_delegated = is_read && self.chance(self.setting.delegated_read_share);
         let clock = self.main.clock.max(self.subagent.clock);
         let thread = if is_delegated {
@@ -243,6 +254,9 @@ impl Session<'_> {
                 format!(r#""file_path":"{fresh}","content":"{code}""#),
                 false,
             ),
+            _ if self.sometimes(self.setting.unknown_read_share) => {
+                ("mcp__index__fetch", format!(r#""target":"{fresh}""#), true)
+            }
             (_, true) => (
                 "Bash",
                 format!(r#""command":"sed -n '1,120p' {fresh}""#),

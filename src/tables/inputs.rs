@@ -10,10 +10,12 @@ use polars::prelude::DataFrame;
 
 use super::engine::{Engine, Input};
 use super::logged::Logged;
+use super::projects;
 use super::queries::with_row_ids;
-use crate::columns::{Timestamp, column, values};
+use super::settings::Scope;
+use crate::columns::{Timestamp, column, keep_rows, values};
 use crate::keys::KeyMap;
-use crate::pricing::{Price, Prices};
+use crate::pricing::{Price, Prices, US_ONLY_PREMIUM};
 use crate::records::Tokens;
 use crate::window;
 
@@ -22,12 +24,22 @@ pub(crate) fn of_logged(
     logged: Logged,
     prices: &Prices,
     zone: Tz,
+    scope: Scope,
 ) -> Result<(Vec<Input>, BTreeSet<NaiveDate>)> {
     let (mut inputs, mut covered) = (Vec::new(), BTreeSet::new());
     let mut context_prices = KeyMap::default();
     for (name, mut frame) in Logged::names().zip(logged.frames) {
+        if name == "logged_prompts" {
+            let is_automated = values::<Option<bool>>(&frame, "is_automated")?.into_iter();
+            let keep = is_automated
+                .map(|is_automated| scope.include_automated || is_automated != Some(true));
+            frame = keep_rows(&frame, keep)?.drop("is_automated")?;
+        }
         match name {
-            "logged_contexts" => context_prices = name_models(&mut frame, prices)?,
+            "logged_contexts" => {
+                projects::fold(&mut frame)?;
+                context_prices = name_models(&mut frame, prices)?;
+            }
             "logged_file_touches" => {}
             _ => {
                 let times = local_times(&frame, zone)?;
@@ -47,7 +59,13 @@ pub(crate) fn of_logged(
         }
         inputs.push((
             name,
-            with_row_ids(frame.drop_many(["row_key", "last_line", "logged_cost_usd", "is_fast"]))?,
+            with_row_ids(frame.drop_many([
+                "row_key",
+                "last_line",
+                "logged_cost_usd",
+                "is_fast",
+                "is_us_only",
+            ]))?,
         ));
     }
     Ok((inputs, covered))
@@ -115,6 +133,7 @@ fn add_costs(responses: &mut DataFrame, prices: &KeyMap<&Price>) -> Result<()> {
     );
     let reads = numbers("cache_read_tokens")?;
     let is_fast: Vec<bool> = values(responses, "is_fast")?;
+    let is_us_only: Vec<Option<bool>> = values(responses, "is_us_only")?;
     let mut costs: Vec<Option<f64>> = values(responses, "logged_cost_usd")?;
     for (row, cost) in costs.iter_mut().enumerate() {
         let tokens = Tokens {
@@ -124,9 +143,14 @@ fn add_costs(responses: &mut DataFrame, prices: &KeyMap<&Price>) -> Result<()> {
             cache_write_1h: long_writes[row],
             cache_read: reads[row],
         };
-        let priced = prices
-            .get(&contexts[row])
-            .map(|price| price.cost_usd(tokens, is_fast[row]));
+        let priced = prices.get(&contexts[row]).map(|price| {
+            price.cost_usd(tokens, is_fast[row])
+                * if is_us_only[row] == Some(true) {
+                    US_ONLY_PREMIUM
+                } else {
+                    1.0
+                }
+        });
         let free = (tokens == Tokens::default()).then_some(0.0);
         // Whole billionths of a dollar add up to the same total in any order.
         *cost = priced

@@ -40,6 +40,15 @@ pub(crate) struct Source {
     pub key: i64,
     /// Stays the same when the file is moved.
     pub name_key: i64,
+    /// Of its first record, which stays the same when it is renamed or rewritten.
+    #[serde(default)]
+    pub opening_key: Option<i64>,
+    /// The keys that it had at earlier paths.
+    #[serde(default)]
+    pub former_keys: Vec<i64>,
+    /// The last one that held a record.
+    #[serde(default)]
+    pub lines: i64,
     pub bytes: u64,
     pub modified_ns: u64,
     pub counted_by: String,
@@ -129,18 +138,21 @@ impl Logged {
     }
 
     /// Of the readings of one row, keeps the one that got furthest, and of those the latest.
-    /// So a grown log and a new phrase list replace old rows, and a shrunken log does not.
-    pub(crate) fn keep_fullest(&mut self) -> Result<()> {
+    /// What is to be stored keeps each log's own copy, since that log may change alone.
+    pub(crate) fn keep_fullest(&mut self, is_to_be_stored: bool) -> Result<()> {
         self.frames
             .par_iter_mut()
             .zip(TABLES)
             .try_for_each(|(frame, (_, identity, extent))| {
                 let mut keys: Vec<i64> = values(frame, identity[0])?;
-                for name in &identity[1..] {
-                    let more: Vec<i64> = values(frame, name)?;
+                for name in identity[1..]
+                    .iter()
+                    .chain(is_to_be_stored.then_some(&"source_key"))
+                {
+                    let more: Vec<Option<i64>> = values(frame, name)?;
                     keys.iter_mut()
                         .zip(more)
-                        .for_each(|(key, more)| *key = combine(&[*key, more]));
+                        .for_each(|(key, more)| *key = combine(&[*key, more.unwrap_or(0)]));
                 }
                 let extents: Vec<i64> = values(frame, extent)?;
                 let mut best: KeyMap<usize> =
@@ -157,9 +169,14 @@ impl Logged {
                 }
                 anyhow::Ok(())
             })?;
+        let mut superseded = KeyMap::default();
         self.sources.reverse();
-        self.sources.sort_by_key(|source| source.key);
-        self.sources.dedup_by_key(|source| source.key);
+        self.sources.retain(|source| {
+            let is_latest = superseded.insert(source.key, ()).is_none();
+            superseded.extend(source.former_keys.iter().map(|&key| (key, ())));
+            is_latest
+        });
+        self.sources.reverse();
         Ok(())
     }
 

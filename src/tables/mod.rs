@@ -7,6 +7,8 @@ pub(crate) mod format_1;
 pub(crate) mod inputs;
 pub(crate) mod logged;
 pub(crate) mod parquet;
+pub(crate) mod projects;
 pub(crate) mod queries;
+mod replacement;
 pub(crate) mod reshape;
 pub(crate) mod settings;

@@ -38,6 +38,7 @@ pub(crate) const QUERIES: &[(&str, &str)] = embed![
     events,
     health,
     inflection,
+    left_out_work,
     measured,
     measured_activity,
     observations,

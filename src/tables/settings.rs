@@ -18,6 +18,7 @@ input_row! {
         last_day: NaiveDate,
         min_user_words: i64,
         include_agents: bool,
+        include_automated: bool,
     }
 }
 
@@ -34,6 +35,7 @@ input_row! {
 pub(crate) struct Scope {
     pub min_user_words: u32,
     pub include_agents: bool,
+    pub include_automated: bool,
 }
 
 impl Default for Scope {
@@ -41,6 +43,7 @@ impl Default for Scope {
         Self {
             min_user_words: 10,
             include_agents: false,
+            include_automated: false,
         }
     }
 }
@@ -93,6 +96,7 @@ pub(crate) fn settings(window: &Window, scope: Scope) -> Result<Input> {
             last_day,
             min_user_words,
             include_agents,
+            include_automated: scope.include_automated,
         }])?,
     ))
 }

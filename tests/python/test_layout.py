@@ -50,7 +50,7 @@ def test_no_file_imports_itself_by_way_of_others():
 
 def test_no_template_names_a_signal():
     table = "".join(file.read_text() for file in (ROOT / "src/signals").glob("*.rs"))
-    signals = set(re.findall(r'"(\w+_\w+)"', "\n".join(re.findall(r"\bid: .*|: &str = .*", table))))
+    signals = set(re.findall(r'"([a-z]+_\w+)"', table)) - {"snake_case"}
     assert len(signals) > 15
     for template in (ROOT / "templates").rglob("*.*"):
         assert not signals & set(re.findall(r"\w+", template.read_text())), template

@@ -1,5 +1,5 @@
 //! The fast path. Two thirds of a log's bytes are tool output, once for the model and once for the
-//! screen, and no count depends on it unless the call failed. This cuts it out of a line unparsed.
+//! screen, and no count depends on it unless the call failed or was a search. This cuts it out of a line unparsed.
 //!
 //! The cut is a guess from both ends of the line, so it is used only if what was cut out holds no
 //! message, and what is left is a whole record of a kind that needs nothing else.
@@ -47,6 +47,9 @@ pub(super) fn cut(line: &[u8]) -> Option<[&[u8]; 4]> {
             let output = after(output, &line[..HEAD])
                 .and_then(|start| Some(start..start + end_of_string(&line[start..])?))
                 .unwrap_or(0..0);
+            if content::is_listing(&line[output.clone()]) {
+                return None;
+            }
             let start = output.end + after(result, &line[output.end..])?;
             (output, start)
         }

@@ -9,6 +9,8 @@ use crate::text::phrases::{Phrases, Speaker};
 
 /// Far above any context window, and low enough that sums cannot overflow.
 const MAX_TOKENS: f64 = 1e12;
+/// A gateway's id of this length has room to be random.
+const RANDOM_ID_BYTES: usize = 20;
 
 pub(super) fn read(line: Json, envelope: &Envelope, phrases: &Phrases, names: &mut Names) -> Body {
     let message = line.get("message");
@@ -53,8 +55,19 @@ pub(super) fn read(line: Json, envelope: &Envelope, phrases: &Phrases, names: &m
         }
     }
 
-    let iterations = usage.get("iterations").items();
-    let advisors = iterations.filter(|step| step.get("type").str() == Some("advisor_message"));
+    let iterations = || usage.get("iterations").items();
+    let is_a = |step: &Json, kind| step.get("type").str() == Some(kind);
+    let fallback = iterations().position(|step| is_a(&step, "fallback_message"));
+    let first_attempts = iterations().take(fallback.unwrap_or(0)).filter(|step| {
+        is_a(step, "message")
+            && step
+                .get("model")
+                .name()
+                .is_some_and(|other| Some(other) != model)
+    });
+    let advisors = iterations()
+        .filter(|step| is_a(step, "advisor_message"))
+        .chain(first_attempts);
     let (own_tokens, mut has_bad_count) = tokens(usage);
     let advisor = |step: Json| {
         let (tokens, is_bad) = tokens(step);
@@ -79,6 +92,14 @@ pub(super) fn read(line: Json, envelope: &Envelope, phrases: &Phrases, names: &m
             .number()
             .filter(|cost| (0.0..1e9).contains(cost)),
         is_fast: usage.get("speed").str() == Some("fast"),
+        is_us_only: usage
+            .get("inference_geo")
+            .str()
+            .is_some_and(|geo| geo.eq_ignore_ascii_case("us")),
+        has_unique_id: message
+            .get("id")
+            .name()
+            .is_none_or(|id| id.starts_with("msg_") || id.len() >= RANDOM_ID_BYTES),
         has_stop_reason: !message.get("stop_reason").is_null(),
         blocks,
     }))

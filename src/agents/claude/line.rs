@@ -9,7 +9,7 @@ use crate::records::names::Names;
 use crate::records::tools::file_key;
 use crate::records::{Body, Envelope, Record, TypedPrompt};
 use crate::text::phrases::{Phrases, Speaker};
-use crate::text::prompt;
+use crate::text::prompt::{self, Reading};
 
 pub(super) struct Reader<'a> {
     phrases: &'a Phrases,
@@ -37,7 +37,12 @@ impl<'a> Reader<'a> {
             cwd: cwd.name().map(|cwd| self.names.verbatim(cwd)),
             cli_version: self.names.label(version.name()),
             timestamp: Timestamp(timestamp),
-            uuid: message.get("uuid").name().map(key),
+            uuid: message
+                .get("forkedFrom")
+                .get("messageUuid")
+                .name()
+                .or(message.get("uuid").name())
+                .map(key),
             parent_uuid: parent_uuid.name().map(key),
             is_subagent: is_nested || is_sidechain.is_true(),
             is_nested,
@@ -46,24 +51,57 @@ impl<'a> Reader<'a> {
     }
 
     fn typed(&self, line: Json, text: &str, envelope: &Envelope) -> TypedPrompt {
+        let own = user::own_words(text);
+        let mut reading = prompt::read(&own);
+        if own.len() != text.len() {
+            reading = Reading {
+                words: prompt::read(text).words,
+                ..reading
+            };
+        }
         TypedPrompt {
             key: envelope
                 .uuid
                 .unwrap_or_else(|| combine(&[key(text), envelope.timestamp.0])),
-            text_key: key(text),
-            reading: prompt::read(text),
+            text_key: key(&own),
+            reading,
             is_plan_mode: line.get("permissionMode").str() == Some("plan"),
-            matches: self.phrases.find(Speaker::Person, text),
+            is_from_program: user::is_from_program(line),
+            matches: self.phrases.find(Speaker::Person, &own),
         }
     }
 
-    fn said(&self, line: Json, said: Said, envelope: &Envelope) -> Body {
+    /// What leads up to the line's own record goes to `before`.
+    fn said(&self, line: Json, said: Said, envelope: &Envelope, before: &mut Vec<Body>) -> Body {
+        if let Said::Prompt(text) | Said::Command(text) = &said {
+            let mentions = text
+                .split_whitespace()
+                .filter_map(|word| word.strip_prefix('@'));
+            let paths = mentions.map(|path| {
+                path.split('#')
+                    .next()
+                    .unwrap_or(path)
+                    .trim_end_matches(['.', ',', ':', ';', '?', '!', ')'])
+            });
+            before
+                .extend(paths.map(|path| Body::FileShown(file_key(envelope.cwd.as_deref(), path))));
+        }
         match said {
             _ if envelope.is_subagent => Body::Other,
             Said::Prompt(text) => Body::Prompt(self.typed(line, &text, envelope)),
+            Said::Command(text) => Body::Command(self.typed(line, &text, envelope)),
             Said::Feedback(text) => Body::Feedback(self.typed(line, &text, envelope)),
+            Said::Answered(choices) => {
+                before.extend(choices.into_iter().map(Body::Chose));
+                Body::CommandAnswered
+            }
             Said::Automated => Body::AutomatedPrompt,
-            Said::PlanAccepted => Body::PlanAccepted,
+            Said::Relayed => Body::Relayed,
+            Said::PlanAccepted => {
+                before.push(Body::Continued);
+                Body::PlanAccepted
+            }
+            Said::Summary => Body::Continued,
             Said::Interrupt => Body::Interrupt,
             Said::Nothing => Body::Other,
         }
@@ -89,24 +127,41 @@ impl Extract for Reader<'_> {
             return Ok(());
         };
         let envelope = self.envelope(line, inner, is_nested)?;
+        let (cwd, mut before) = (envelope.cwd.as_deref(), Vec::new());
         let body = match kind {
             Kind::Assistant => assistant::read(inner, &envelope, self.phrases, &mut self.names),
             Kind::User => {
-                for block in content::result_blocks(inner) {
-                    let body = Body::ToolResult(tools::read_result(block));
-                    records.push(Record {
-                        envelope: envelope.clone(),
-                        body,
-                    });
-                }
-                self.said(line, user::read(inner), &envelope)
+                let denial = inner.get("toolDenialKind").name();
+                let results = content::result_blocks(inner)
+                    .map(|block| tools::read_result(block, denial, cwd));
+                before.extend(results.map(Body::ToolResult));
+                before.extend(user::is_wrapped_by_app(inner).then_some(Body::DrivenByApp));
+                self.said(line, user::read(inner), &envelope, &mut before)
             }
-            Kind::QueuedCommand => self.said(line, user::read_queued(inner), &envelope),
-            Kind::File => match inner.get("attachment").get("filename").name() {
-                Some(path) => Body::FileShown(file_key(envelope.cwd.as_deref(), path)),
-                None => Body::Other,
-            },
+            Kind::QueuedCommand => {
+                self.said(line, user::read_queued(inner), &envelope, &mut before)
+            }
+            Kind::LocalCommand => {
+                match user::read_command(inner.get("content").str().unwrap_or_default()) {
+                    answered @ Said::Answered(_) => {
+                        self.said(line, answered, &envelope, &mut before)
+                    }
+                    _ => Body::Other,
+                }
+            }
+            Kind::File => {
+                let path = inner
+                    .get("attachment")
+                    .get_all(["filename", "path"])
+                    .into_iter()
+                    .find_map(Json::name);
+                path.map_or(Body::Other, |path| Body::FileShown(file_key(cwd, path)))
+            }
         };
+        records.extend(before.into_iter().map(|body| Record {
+            envelope: envelope.clone(),
+            body,
+        }));
         let is_short = matches!(&body, Body::Response(line) if line.has_bad_count);
         records.push(Record { envelope, body });
         if is_short {
@@ -120,6 +175,7 @@ enum Kind {
     Assistant,
     User,
     QueuedCommand,
+    LocalCommand,
     File,
 }
 
@@ -132,9 +188,17 @@ fn kind(line: Json) -> Option<Kind> {
         Some("user") if is_turn() => Some(Kind::User),
         Some("attachment") => match line.get("attachment").get("type").str()? {
             "queued_command" => Some(Kind::QueuedCommand),
-            "file" | "already_read_file" => Some(Kind::File),
+            "file"
+            | "already_read_file"
+            | "nested_memory"
+            | "compact_file_reference"
+            | "edited_text_file"
+            | "selected_lines_in_ide" => Some(Kind::File),
             _ => None,
         },
+        Some("system") if line.get("subtype").str() == Some("local_command") => {
+            Some(Kind::LocalCommand)
+        }
         None if message.get("usage").is_object() => Some(Kind::Assistant),
         _ => None,
     }
@@ -158,8 +222,8 @@ pub(super) fn spoken_texts(line: Json) -> Vec<String> {
         Some(Kind::QueuedCommand) => user::read_queued(inner),
         _ => Said::Nothing,
     };
-    if let Said::Prompt(text) | Said::Feedback(text) = said {
-        vec![text]
+    if let Said::Prompt(text) | Said::Command(text) | Said::Feedback(text) = said {
+        vec![user::own_words(&text)]
     } else {
         Vec::new()
     }

@@ -35,7 +35,7 @@ impl Agent for ClaudeCode {
             retention: "Claude Code deletes its logs after 30 days",
             terms: &[
                 ("{instructions}", "CLAUDE.md"),
-                ("{shell}", "Bash"),
+                ("{shell}", "Bash or PowerShell"),
                 ("{search}", "Grep or Glob"),
                 ("{delegate}", "Agent"),
                 ("{old_delegate}", "Task"),

@@ -1,22 +1,39 @@
 //! Tool calls and their results: which files they touch, and how they ended.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::content;
 use crate::jsonl::Json;
 use crate::keys::key;
-use crate::records::names::Names;
+use crate::records::names::{Names, resolve};
 use crate::records::shell::{self, Access};
 use crate::records::tools::{Outcome, ToolKind, ToolResult, ToolUse, file_key};
 
 const REJECTION_OPENING: &str = "The user doesn't want to";
 /// The harness's own notices are short. In a command's long output, "Cancelled" is just a word.
 const NOTICE_BYTES: usize = 300;
+const WITHOUT_FILES: &str = "TodoWrite TodoRead TaskCreate TaskUpdate TaskList TaskGet TaskOutput TaskStop \
+    ToolSearch Skill SlashCommand WebFetch WebSearch EnterPlanMode EnterWorktree ExitWorktree BashOutput \
+    KillBash KillShell LS Monitor Workflow SendMessage SendUserFile TeamCreate TeamDelete ScheduleWakeup \
+    CronCreate CronDelete CronList RemoteTrigger PushNotification StructuredOutput ListMcpResourcesTool";
+/// How hooks, permission rules and auto mode word a denial.
+static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = concat!(
+        r"(?i-u)^(<tool_use_error>|error: )?(hook )?pretooluse\b|^[ -~]{0,60}(blocked|denied|stopped) by [ -~]{0,25}hook",
+        r"|^(<tool_use_error>|error: )?(permission (to use|to read|to edit|for this|denied by|request)|claude requested permission",
+        r"|this command requires approval|[ -~]{0,60}(denied by your permission|so auto mode cannot))",
+    );
+    Regex::new(pattern).unwrap()
+});
 
 pub(crate) fn kind(tool: &str) -> ToolKind {
     match tool {
         "Read" | "View" | "NotebookRead" => ToolKind::Read,
         "Edit" | "MultiEdit" | "NotebookEdit" => ToolKind::Edit,
         "Write" => ToolKind::Write,
-        "Bash" => ToolKind::Shell,
+        "Bash" | "PowerShell" => ToolKind::Shell,
         "Grep" | "Glob" => ToolKind::Search,
         "Agent" => ToolKind::Delegate,
         "Task" => ToolKind::OldDelegate,
@@ -27,33 +44,49 @@ pub(crate) fn kind(tool: &str) -> ToolKind {
             Some("read_file" | "read_text_file") => ToolKind::Read,
             Some("edit_file") => ToolKind::Edit,
             Some("write_file") => ToolKind::Write,
-            _ => ToolKind::Other,
+            _ => ToolKind::Unknown,
         },
-        _ => ToolKind::Other,
+        _ if WITHOUT_FILES.split(' ').any(|known| known == tool) => ToolKind::Other,
+        _ => ToolKind::Unknown,
     }
 }
 
 pub(super) fn read_use(key: i64, block: Json, cwd: Option<&str>, names: &mut Names) -> ToolUse {
     let (tool, input) = (block.get("name").name(), block.get("input"));
-    let named = |access| {
-        let own = if tool.is_some_and(|tool| tool.starts_with("mcp__")) {
-            "path"
-        } else {
-            "notebook_path"
-        };
-        let paths = input.get_all([own, "file_path"]);
-        let path = paths.into_iter().find_map(Json::name);
-        vec![(access, path.map(|path| file_key(cwd, path)))]
-    };
-    let kind = kind(tool.unwrap_or_default());
+    let paths = input.get_all([
+        "notebook_path",
+        "file_path",
+        "path",
+        "filePath",
+        "relative_path",
+        "file",
+    ]);
+    let path = paths.into_iter().find_map(Json::name);
+    let file = path.map(|path| file_key(cwd, path));
+    let (mut kind, script) = (kind(tool.unwrap_or_default()), input.get("command").str());
+    if kind == ToolKind::Shell && script.is_none() {
+        kind = ToolKind::Unknown;
+    }
     let files = match kind {
-        ToolKind::Read => named(Access::Read),
-        ToolKind::Edit => named(Access::Edit),
-        ToolKind::Write => named(Access::Write),
-        ToolKind::Shell => shell::file_accesses(input.get("command").str().unwrap_or_default())
-            .into_iter()
-            .map(|(access, path)| (access, path.map(|path| file_key(cwd, &path))))
-            .collect(),
+        ToolKind::Read => vec![(Access::Read, file)],
+        ToolKind::Edit if path.is_some_and(|path| is_loaded(path, cwd)) => {
+            vec![(Access::Search, file), (Access::Edit, file)]
+        }
+        ToolKind::Edit => vec![(Access::Edit, file)],
+        ToolKind::Write => vec![(Access::Write, file)],
+        // An unknown tool that names a file has most likely shown it.
+        ToolKind::Search | ToolKind::Unknown => vec![(Access::Search, file)],
+        ToolKind::Shell => {
+            let read = if tool == Some("PowerShell") {
+                shell::powershell_accesses
+            } else {
+                shell::file_accesses
+            };
+            let accesses = read(script.unwrap_or_default()).into_iter();
+            accesses
+                .map(|(access, path)| (access, path.map(|path| file_key(cwd, &path))))
+                .collect()
+        }
         _ => Vec::new(),
     };
     ToolUse {
@@ -62,6 +95,22 @@ pub(super) fn read_use(key: i64, block: Json, cwd: Option<&str>, names: &mut Nam
         kind,
         files,
     }
+}
+
+/// Instructions in the working directory or above it, and the person's own, are loaded unasked.
+fn is_loaded(path: &str, cwd: Option<&str>) -> bool {
+    if !path.ends_with(".md") {
+        return false;
+    }
+    let cwd = cwd.unwrap_or_default();
+    let file = resolve(cwd, path).to_lowercase();
+    let names = ["/.claude/claude.md", "/claude.md", "/claude.local.md"];
+    let folder = names.iter().find_map(|name| file.strip_suffix(name));
+    let is_above = |folder: &str| {
+        format!("{}/", resolve(cwd, cwd).to_lowercase()).starts_with(&format!("{folder}/"))
+    };
+    folder.is_some_and(|folder| folder == "~" || is_above(folder))
+        || file.ends_with("/memory/memory.md")
 }
 
 fn error_text(block: Json<'_>) -> Option<&str> {
@@ -74,21 +123,55 @@ fn error_text(block: Json<'_>) -> Option<&str> {
     block.get("is_error").is_true().then(text)
 }
 
-pub(super) fn read_result(block: Json) -> ToolResult {
-    let is_cancelled = |text: &str| {
-        let is_notice = text.len() <= NOTICE_BYTES || text.starts_with("<tool_use_error>");
-        is_notice && (text.contains("Sibling tool call errored") || text.contains("Cancelled"))
+/// `denial` is the `toolDenialKind` of its line, which outranks its text.
+pub(super) fn read_result(block: Json, denial: Option<&str>, cwd: Option<&str>) -> ToolResult {
+    let outcome = match (denial, error_text(block)) {
+        (Some("user-rejected"), _) => Outcome::Rejected,
+        (Some("interrupted" | "cancelled"), _) => Outcome::Cancelled,
+        (Some(_), _) => Outcome::Denied,
+        (None, Some(text)) => outcome_of_error(text),
+        (None, None) => Outcome::Ok,
     };
-    let outcome = match error_text(block) {
-        None => Outcome::Ok,
-        Some(text) if text.starts_with(REJECTION_OPENING) => Outcome::Rejected,
-        Some(text) if text.starts_with(content::INTERRUPT_MARKER) => Outcome::Interrupted,
-        Some(text) if is_cancelled(text) => Outcome::Cancelled,
-        Some(_) => Outcome::Failed,
-    };
+    let output = content::texts(block.get("content")).next();
+    let listing =
+        output.filter(|output| outcome == Outcome::Ok && content::is_listing(output.as_bytes()));
+    let mut paths: Vec<_> = listing
+        .into_iter()
+        .flat_map(str::lines)
+        .filter_map(content::listed_path)
+        .collect();
+    paths.dedup();
     ToolResult {
         tool_call_key: key(block.get("tool_use_id").str().unwrap_or_default()),
         outcome,
+        listed_files: paths.into_iter().map(|path| file_key(cwd, path)).collect(),
+    }
+}
+
+fn outcome_of_error(text: &str) -> Outcome {
+    let notice = text.strip_prefix("<tool_use_error>");
+    let said = notice.unwrap_or(text);
+    let is_short = text.len() <= NOTICE_BYTES && !text.starts_with("Exit code");
+    let is_cancelled = said.starts_with("Cancelled")
+        || said.starts_with("Sibling tool call errored")
+        || (is_short
+            && notice.is_none()
+            && (said.contains("Sibling tool call errored") || said.contains("Cancelled")));
+    if text.starts_with(REJECTION_OPENING) {
+        Outcome::Rejected
+    } else if text.starts_with(content::INTERRUPT_MARKER) {
+        Outcome::Interrupted
+    } else if is_cancelled
+        || said.starts_with("[Tool call skipped")
+        || said.starts_with("[Tool call interrupted")
+    {
+        Outcome::Cancelled
+    } else if said.starts_with("File has not been read yet") {
+        Outcome::Unread
+    } else if !text.starts_with("Exit code") && DENIAL.is_match(text) {
+        Outcome::Denied
+    } else {
+        Outcome::Failed
     }
 }
 

@@ -3,30 +3,68 @@
 use super::content::{INTERRUPT_MARKER, result_blocks, texts};
 use super::tools;
 use crate::jsonl::Json;
+use crate::records::Choice;
 
 const PLAN_MARKER: &str = "Implement the following plan:";
-const HARNESS_OPENINGS: [&str; 9] = [
+const SUMMARY_MARKER: &str = "This session is being continued";
+const HARNESS_OPENINGS: [&str; 8] = [
     "<local-command-",
     "<bash-input>",
     "<bash-stdout>",
     "<bash-stderr>",
     "<task-notification>",
     "Caveat: The messages below",
-    "This session is being continued",
     "Operation stopped by hook",
     "Stop hook feedback",
 ];
-const WRAPPERS: [&str; 3] = ["<ide_", "<system_instruction", "<system-reminder"];
+const RELAY_OPENINGS: [&str; 3] = [
+    "<teammate-message",
+    "Another Claude session sent a message",
+    "<scheduled-task",
+];
+/// Apps such as Conductor put this around what they add to a person's first prompt.
+const APP_WRAPPER: &str = "<system_instruction";
+const WRAPPERS: [&str; 3] = ["<ide_", APP_WRAPPER, "<system-reminder"];
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Said {
     Prompt(String),
+    /// The arguments of a slash command.
+    Command(String),
     /// Typed when rejecting a call. It is the person's, but starts no turn.
     Feedback(String),
+    /// The CLI answered a command itself, and the person thereby chose these settings.
+    Answered(Vec<Choice>),
     Automated,
+    Relayed,
     PlanAccepted,
+    Summary,
     Interrupt,
     Nothing,
+}
+
+/// Whether a prompt came through the SDK, with nothing to say that a person typed it.
+pub(super) fn is_from_program(line: Json) -> bool {
+    let origins = [
+        line.get("attachment").get("origin").get("kind"),
+        line.get("origin").get("kind"),
+        line.get("turnOrigin"),
+    ];
+    match origins.into_iter().find_map(Json::str) {
+        Some(origin) => origin != "human",
+        None if matches!(
+            line.get("entrypoint").str(),
+            Some("claude-desktop" | "claude-vscode")
+        ) =>
+        {
+            false
+        }
+        None => line.get("promptSource").str() == Some("sdk") || is_from_sdk(line),
+    }
+}
+
+pub(super) fn is_wrapped_by_app(line: Json) -> bool {
+    texts(line.get("message").get("content")).any(|text| text.trim_start().starts_with(APP_WRAPPER))
 }
 
 pub(super) fn is_from_sdk(line: Json) -> bool {
@@ -37,7 +75,10 @@ pub(super) fn is_from_sdk(line: Json) -> bool {
 
 pub(super) fn read(line: Json) -> Said {
     let content = line.get("message").get("content");
-    if line.get("isMeta").is_true() || line.get("isCompactSummary").is_true() {
+    if line.get("isCompactSummary").is_true() {
+        return Said::Summary;
+    }
+    if line.get("isMeta").is_true() {
         return Said::Nothing;
     }
     if texts(content).any(|text| text.trim_start().starts_with(INTERRUPT_MARKER)) {
@@ -71,38 +112,88 @@ pub(super) fn read_queued(line: Json) -> Said {
 }
 
 fn typed(line: Json, origin: Json, content: Json) -> Said {
-    let origin = origin.get("kind").str();
-    if origin.is_some_and(|kind| kind != "human") {
-        return Said::Nothing;
-    }
     let parts: Vec<_> = texts(content).map(without_wrappers).collect();
     let joined = parts.join("\n");
-    let mut text = joined.trim();
-    if text.starts_with("<command-name>") || text.starts_with("<command-message>") {
-        let arguments = text
-            .split_once("<command-args>")
-            .map_or("", |(_, rest)| rest);
-        text = arguments
-            .split("</command-args>")
-            .next()
-            .unwrap_or_default()
-            .trim();
-    } else if text.starts_with(PLAN_MARKER) {
-        return Said::PlanAccepted;
-    } else if HARNESS_OPENINGS
-        .iter()
-        .any(|opening| text.starts_with(opening))
-    {
-        return Said::Nothing;
-    }
-    let source = line.get("promptSource").str();
-    if text.is_empty() {
+    let text = joined.trim();
+    let opens_with = |openings: &[&str]| openings.iter().any(|opening| text.starts_with(opening));
+    let origin = origin.get("kind").str();
+    let is_human = origin.or(line.get("turnOrigin").str()) == Some("human");
+    if opens_with(&RELAY_OPENINGS) {
+        Said::Relayed
+    } else if origin.is_some_and(|kind| kind != "human") {
         Said::Nothing
-    } else if origin.is_none() && (matches!(source, Some("sdk" | "system")) || is_from_sdk(line)) {
+    } else if opens_with(&["<local-command-std", "<command-name>", "<command-message>"]) {
+        read_command(text)
+    } else if text.starts_with(PLAN_MARKER) {
+        Said::PlanAccepted
+    } else if text.starts_with(SUMMARY_MARKER) {
+        Said::Summary
+    } else if text.is_empty() || opens_with(&HARNESS_OPENINGS) {
+        Said::Nothing
+    } else if !is_human && line.get("promptSource").str() == Some("system") {
         Said::Automated
     } else {
         Said::Prompt(text.to_owned())
     }
+}
+
+/// A slash command, the CLI's own answer to one, or both.
+pub(super) fn read_command(text: &str) -> Said {
+    let inside = |tag: &str| {
+        let (_, rest) = text.split_once(&format!("<{tag}>"))?;
+        Some(
+            rest.split_once(&format!("</{tag}>"))
+                .map_or(rest, |(inside, _)| inside)
+                .trim(),
+        )
+    };
+    if let Some(answer) = inside("local-command-stdout").or_else(|| inside("local-command-stderr"))
+    {
+        return Said::Answered(choices_in(
+            &answer.lines().next().unwrap_or_default().to_lowercase(),
+        ));
+    }
+    match (
+        inside("command-name"),
+        inside("command-args").unwrap_or_default(),
+    ) {
+        (_, "") => Said::Nothing,
+        (Some("/model"), _) => Said::Answered(vec![Choice::Model]),
+        (Some("/effort"), _) => Said::Answered(vec![Choice::Effort]),
+        (Some("/fast"), _) => Said::Answered(vec![Choice::Speed]),
+        (Some("/compact" | "/rename"), _) => Said::Answered(Vec::new()),
+        (_, arguments) => Said::Command(arguments.to_owned()),
+    }
+}
+
+fn choices_in(answer: &str) -> Vec<Choice> {
+    let is_set = answer.starts_with("set ") || answer.contains(" set to ");
+    let chosen = [
+        (Choice::Model, is_set && answer.contains("model")),
+        (Choice::Effort, is_set && answer.contains("effort")),
+        (
+            Choice::Speed,
+            answer.contains("fast mode o") && !answer.starts_with("kept"),
+        ),
+    ];
+    chosen
+        .into_iter()
+        .filter(|choice| choice.1)
+        .map(|choice| choice.0)
+        .collect()
+}
+
+/// A prompt without what was pasted into it, which is not the person's words.
+pub(super) fn own_words(text: &str) -> String {
+    let mut pieces = text.split("<pasted_content");
+    let mut own = pieces.next().unwrap_or_default().to_owned();
+    for pasted in pieces {
+        let closing = pasted
+            .rsplit_once("</pasted_content")
+            .and_then(|(_, rest)| rest.split_once('>'));
+        own.extend(["\n", closing.map_or("", |(_, after)| after)]);
+    }
+    own
 }
 
 fn without_wrappers(text: &str) -> String {

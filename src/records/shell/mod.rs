@@ -3,17 +3,20 @@
 
 mod lexer;
 
+use super::names::is_absolute;
 use lexer::Command;
 
 /// The system's limit on a path. Past it a chain of `cd`s is not real.
 const MAX_PATH_BYTES: usize = 4096;
 /// A script that names none of these touches no file in a way that is counted.
-const VERBS: [&str; 14] = [
-    "awk", "grep", "rg ", "cat", "head", "tail", "nl", "sed", "bat", "less", "perl", "tee", "echo",
-    "printf",
+const VERBS: [&str; 15] = [
+    "mv ", "awk", "grep", "rg ", "cat", "head", "tail", "nl", "sed", "bat", "less", "perl", "tee",
+    "echo", "printf",
 ];
 /// Of `sed` and `perl`. Any other letter may start a value, as in `-Ilib`.
 const VALUELESS_FLAGS: &str = "0Eeilnprsuwz";
+/// Adding to the end takes no knowledge of the file, so it is an edit to no file in particular.
+const APPENDED: &str = "$appended";
 const PREFIXES: [&str; 13] = [
     "timeout", "sudo", "time", "command", "env", "if", "then", "else", "elif", "do", "while", "{",
     "!",
@@ -26,6 +29,9 @@ pub(crate) enum Access {
     Write,
     /// Some lines of a named file were shown. It is no read, but a later edit is not blind.
     Search,
+    /// The file gets the name of the `MovedTo` that follows.
+    MovedFrom,
+    MovedTo,
 }
 
 /// Paths are relative to where the script starts, and `None` when a variable or pattern hides them.
@@ -33,6 +39,20 @@ pub(crate) fn file_accesses(script: &str) -> Vec<(Access, Option<String>)> {
     if !VERBS.iter().any(|verb| script.contains(verb)) {
         return Vec::new();
     }
+    follow(script, operands)
+}
+
+/// The same for PowerShell, which is near enough to a POSIX shell once its backslashes are slashes.
+pub(crate) fn powershell_accesses(script: &str) -> Vec<(Access, Option<String>)> {
+    follow(
+        &script.replace('\\', "/").replace('`', "\\"),
+        cmdlet_operands,
+    )
+}
+
+type Operands = for<'a> fn(&str, &[&'a str], &'a Command) -> Vec<(Access, &'a str)>;
+
+fn follow(script: &str, operands: Operands) -> Vec<(Access, Option<String>)> {
     let mut accesses = Vec::new();
     // The working directory after each `cd`, with the depth of parentheses it belongs to.
     let mut folders: Vec<(usize, Option<String>)> = Vec::new();
@@ -59,11 +79,23 @@ pub(crate) fn file_accesses(script: &str) -> Vec<(Access, Option<String>)> {
             continue;
         };
         let program = program.rsplit('/').next().unwrap_or(program);
-        if program == "cd" {
-            let entered = locate(folder, arguments.first().unwrap_or(&"~"));
+        if ["cd", "set-location"]
+            .iter()
+            .any(|name| program.eq_ignore_ascii_case(name))
+        {
+            let entered = locate(
+                folder,
+                without_options(arguments, &[]).first().unwrap_or(&"~"),
+            );
             folders.pop_if(|(depth, _)| *depth == command.depth);
             folders.push((command.depth, entered));
             continue;
+        }
+        for [from, to] in moves(program, arguments) {
+            accesses.extend([
+                (Access::MovedFrom, locate(folder, &from)),
+                (Access::MovedTo, locate(folder, &to)),
+            ]);
         }
         for (access, path) in operands(program, arguments, &command) {
             if path != "-" && !path.is_empty() && !path.starts_with("/dev/") {
@@ -77,7 +109,7 @@ pub(crate) fn file_accesses(script: &str) -> Vec<(Access, Option<String>)> {
 fn locate(folder: Option<&str>, path: &str) -> Option<String> {
     let located = match folder {
         _ if path.contains(['$', '*', '?', '{']) => return None,
-        _ if path.starts_with(['/', '~']) => path.to_owned(),
+        _ if is_absolute(path) => path.to_owned(),
         Some("") => path.to_owned(),
         folder => format!("{}/{path}", folder?),
     };
@@ -111,14 +143,13 @@ fn operands<'a>(
     };
     let appends = command.output.as_ref().is_some_and(|(_, appends)| *appends);
     match program {
-        // Adding to the end takes no knowledge of the file, so it is an edit that is never blind.
         "cat" | "echo" | "printf" if appends && (program != "cat" || command.has_here_document) => {
             all(
                 Access::Edit,
                 Vec::from_iter(
                     redirected
                         .filter(|path| !path.starts_with("/dev/"))
-                        .map(|_| "$appended"),
+                        .map(|_| APPENDED),
                 ),
             )
         }
@@ -128,13 +159,15 @@ fn operands<'a>(
                 .skip(1)
                 .collect(),
         ),
-        "grep" | "rg" => {
+        "grep" | "egrep" | "fgrep" | "rg" => {
             let operands = without_options(arguments, &["-A", "-B", "-C", "-m", "-g", "-t"]);
             // An empty pattern prints the whole file.
             if arguments.contains(&"") {
                 shown(operands)
             } else {
-                all(Access::Search, operands.into_iter().skip(1).collect())
+                let files: Vec<_> = operands.into_iter().skip(1).collect();
+                let is_of_folder = files.is_empty() && program == "rg";
+                all(Access::Search, if is_of_folder { vec!["."] } else { files })
             }
         }
         "cat" if command.has_here_document => all(Access::Write, Vec::from_iter(redirected)),
@@ -153,6 +186,83 @@ fn operands<'a>(
         "sed" if has_flag('n') => shown(after_script(arguments)),
         _ => Vec::new(),
     }
+}
+
+fn cmdlet_operands<'a>(
+    program: &str,
+    arguments: &[&'a str],
+    command: &'a Command,
+) -> Vec<(Access, &'a str)> {
+    const NAMING_A_FILE: [&str; 3] = ["-path", "-literalpath", "-filepath"];
+    const SWITCHES: [&str; 8] = [
+        "-raw",
+        "-force",
+        "-append",
+        "-nonewline",
+        "-noclobber",
+        "-wait",
+        "-simplematch",
+        "-casesensitive",
+    ];
+    let is_in = |options: &[&str], word: &str| {
+        options
+            .iter()
+            .any(|option| word.eq_ignore_ascii_case(option))
+    };
+    let (mut named, mut positional, mut at) = (None, Vec::new(), 0);
+    while let Some(&word) = arguments.get(at) {
+        let takes_a_value = word.starts_with('-') && !is_in(&SWITCHES, word);
+        let start = at + usize::from(takes_a_value);
+        // `a, b` is one list.
+        let commas = arguments
+            .iter()
+            .skip(start)
+            .take_while(|word| word.ends_with(','))
+            .count();
+        at = start + commas + 1;
+        let list = arguments.get(start..at).unwrap_or_default();
+        if is_in(&NAMING_A_FILE, word) {
+            named = Some(list);
+        } else if !word.starts_with('-') {
+            positional.push(list);
+        }
+    }
+    let files = |access, position: usize| {
+        let list = named
+            .or(positional.get(position).copied())
+            .unwrap_or_default();
+        list.iter()
+            .flat_map(|word| word.split(','))
+            .map(|path| (access, path))
+            .collect()
+    };
+    let has = |option| arguments.iter().any(|word| is_in(&[option], word));
+    match program.to_ascii_lowercase().as_str() {
+        "get-content" | "gc" | "type" | "cat" if command.output.is_none() => files(Access::Read, 0),
+        "add-content" | "ac" => vec![(Access::Edit, APPENDED)],
+        "out-file" if has("-append") => vec![(Access::Edit, APPENDED)],
+        "set-content" | "out-file" => files(Access::Write, 0),
+        "select-string" | "sls" => files(Access::Search, usize::from(!has("-pattern"))),
+        _ => operands(program, arguments, command),
+    }
+}
+
+/// Each file that `mv` moves, and where to. Its target may be the file's new name, or a folder.
+fn moves(program: &str, arguments: &[&str]) -> Vec<[String; 2]> {
+    let operands = match (program.to_ascii_lowercase().as_str(), arguments) {
+        ("mv" | "move-item", operands) | ("git", ["mv", operands @ ..]) => {
+            without_options(operands, &[])
+        }
+        _ => Vec::new(),
+    };
+    let Some((target, sources)) = operands.split_last() else {
+        return Vec::new();
+    };
+    let each = sources.iter().flat_map(|source| {
+        let inside = format!("{target}/{}", source.rsplit('/').next().unwrap_or(source));
+        [target.to_string(), inside].map(|to| [source.to_string(), to])
+    });
+    each.collect()
 }
 
 /// The operands, given the options that take a value of their own.
@@ -180,66 +290,4 @@ fn after_script<'a>(arguments: &[&'a str]) -> Vec<&'a str> {
 }
 
 #[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    fn summary(script: &str) -> String {
-        let each = file_accesses(script).into_iter();
-        let each =
-            each.map(|(access, path)| format!("{access:?} {}", path.as_deref().unwrap_or("?")));
-        each.collect::<Vec<_>>().join(", ")
-    }
-
-    #[test]
-    fn commands_and_the_files_they_touch() {
-        for (script, expected) in [
-            ("cat a.rs 'b c.rs'", "Read a.rs, Read b c.rs"),
-            (
-                "cd src && head -n 20 a.rs; tail -5 /b.rs 2>/dev/null",
-                "Read src/a.rs, Read /b.rs",
-            ),
-            ("(cd src && cat a.rs); cat b.rs", "Read src/a.rs, Read b.rs"),
-            ("nl -ba a.rs | sed -n '1,20p'", "Read a.rs"),
-            ("sed -n -e 1p a.rs", "Read a.rs"),
-            ("LC_ALL=C /bin/cat < a.rs", "Read a.rs"),
-            ("for f in *.rs; do cat \"$f\"; done", "Read ?"),
-            ("cargo test 2>&1 | head -50", ""),
-            ("git log | tail -n 3 | cat", ""),
-            ("grep 'cat a.rs' b.rs # cat c.rs", "Search b.rs"),
-            (
-                "grep -n '' a.rs; timeout 5 awk 'NR < 9' b.rs; ls | awk '{print $1}'",
-                "Read a.rs, Read b.rs",
-            ),
-            ("perl -Ilib t/a.t x", ""),
-            ("cat a.rs > copy.rs", ""),
-            ("echo hi > /dev/null; echo oops >&2", ""),
-            (
-                "cat > a.rs <<'EOF'\ncat b.rs\nEOF\ncat c.rs",
-                "Write a.rs, Read c.rs",
-            ),
-            ("cat <<-EOF >> a.rs\n\tx\n\tEOF", "Edit ?"),
-            ("sed -i 's/a/b/' a.rs b.rs", "Edit a.rs, Edit b.rs"),
-            ("sed -i '' -e 's/a/b/' a.rs", "Edit a.rs"),
-            ("sed -i.bak 's/a/b/' a.rs", "Edit a.rs"),
-            ("perl -pi -e 's/a/b/' a.rs", "Edit a.rs"),
-            ("sed 's/a/b/' a.rs", ""),
-            (
-                "git commit -m \"$(cat <<'EOF'\nit's \"done)\ncat x\nEOF\n)\" && cat a.rs",
-                "Read a.rs",
-            ),
-        ] {
-            assert_eq!(summary(script), expected, "{script}");
-        }
-    }
-
-    proptest! {
-        #![proptest_config(crate::testing::seeded(256))]
-
-        #[test]
-        fn quoted_text_is_never_a_command(text in "[a-z <>|&;()$\"\\\\\n]{0,30}") {
-            prop_assert_eq!(summary(&format!("git commit -m '{text} cat x'; cat a")), "Read a");
-        }
-    }
-}
+mod tests;

@@ -98,7 +98,7 @@ pub(crate) fn analyse(
         bail!(
             "these records are of {} arms ({}), and arms are kept apart. Choose one with --arm",
             arms.len(),
-            Vec::from_iter(arms).join(", ")
+            Vec::from_iter(arms).join(", ").escape_debug()
         );
     }
     cycles.sort_by(|a, b| (&a.probe, a.timestamp).cmp(&(&b.probe, b.timestamp)));

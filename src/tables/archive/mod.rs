@@ -13,6 +13,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::logged::{Logged, Source};
+use super::replacement::Replaced;
 use crate::text::phrases::Phrases;
 pub(crate) use part::FORMAT_VERSION;
 use part::{Reading, check_version};
@@ -32,11 +33,15 @@ const SMALL_PART_ROWS: usize = 100_000;
 struct Header {
     format_version: u64,
     member: String,
+    /// So that a copy made before a change of name is known to be the same person's.
+    #[serde(default)]
+    former_names: Vec<String>,
 }
 
 pub(crate) struct Archive {
     folder: PathBuf,
-    member: String,
+    pub member: String,
+    pub former_names: Vec<String>,
     /// Oldest first.
     parts: Vec<(PathBuf, Logged)>,
     pub is_new: bool,
@@ -65,8 +70,12 @@ impl Archive {
             .or(stored.as_ref().map(|header| header.member.as_str()))
             .unwrap_or(default_member)
             .to_owned();
+        let known = stored
+            .iter()
+            .flat_map(|header| header.former_names.iter().chain([&header.member]));
         let mut archive = Self {
             folder: folder.to_owned(),
+            former_names: known.filter(|name| **name != member).cloned().collect(),
             member,
             parts: Vec::new(),
             is_new,
@@ -107,10 +116,13 @@ impl Archive {
         let lock = File::open(folder.join(LOCK))
             .ok()
             .filter(|lock| lock.lock_shared().is_ok());
-        let member = read_header(folder)?.map_or(default_member.to_owned(), |header| header.member);
+        let unnamed = (default_member.to_owned(), Vec::new());
+        let (member, former_names) =
+            read_header(folder)?.map_or(unnamed, |header| (header.member, header.former_names));
         let mut archive = Self {
             folder: folder.to_owned(),
             member,
+            former_names,
             parts: Vec::new(),
             is_new: false,
             warnings: Vec::new(),
@@ -124,6 +136,7 @@ impl Archive {
         let header = Header {
             format_version: FORMAT_VERSION,
             member: self.member.clone(),
+            former_names: self.former_names.clone(),
         };
         let draft = self.scratch()?.join(HEADER);
         private::write(&draft, &serde_json::to_vec_pretty(&header)?)?;
@@ -177,9 +190,7 @@ impl Archive {
 
     /// Everything in the archive, with each row's fullest reading.
     pub(crate) fn contents(&self) -> Result<Logged> {
-        let mut all = merge(self.parts.iter().map(|(_, logged)| logged))?;
-        all.attribute_to(&self.member)?;
-        Ok(all)
+        merge(&self.parts, false)
     }
 
     /// The log files that the archive has read, latest last.
@@ -228,7 +239,7 @@ impl Archive {
             return Ok(());
         }
         let first = self.parts.len() - small;
-        let merged = merge(self.parts[first..].iter().map(|(_, logged)| logged))?;
+        let merged = merge(&self.parts[first..], true)?;
         let stored = (self.store_next(&merged)?, merged);
         let replaced: Vec<_> = self.parts.splice(first.., [stored]).collect();
         let bin = self.scratch()?;
@@ -275,12 +286,23 @@ fn claim(folder: &Path) -> Result<File> {
     Ok(lock)
 }
 
-fn merge<'a>(parts: impl Iterator<Item = &'a Logged>) -> Result<Logged> {
-    let mut all = Logged::empty()?;
-    for part in parts {
-        all.append(part.clone())?;
+fn merge(parts: &[(PathBuf, Logged)], is_to_be_stored: bool) -> Result<Logged> {
+    let (mut replaced, mut newest_first) = (Replaced::default(), Vec::new());
+    for (index, (_, part)) in parts.iter().enumerate().rev() {
+        newest_first.push(if newest_first.is_empty() {
+            part.clone()
+        } else {
+            replaced.remove_from(part)?
+        });
+        if index > 0 {
+            replaced.note(part)?;
+        }
     }
-    all.keep_fullest()?;
+    let mut all = Logged::empty()?;
+    for part in newest_first.into_iter().rev() {
+        all.append(part)?;
+    }
+    all.keep_fullest(is_to_be_stored)?;
     Ok(all)
 }
 

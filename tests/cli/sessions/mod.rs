@@ -1,6 +1,7 @@
 //! The commands that read session logs.
 
 mod archive;
+mod cases;
 mod errors;
 mod export;
 mod finding;
@@ -8,8 +9,10 @@ mod frozen;
 mod log;
 mod metrics;
 mod pages;
+mod reading;
 mod real;
 mod responses;
+mod rewrites;
 mod speakers;
 mod verdicts;
 

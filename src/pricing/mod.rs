@@ -1,5 +1,7 @@
 //! What a response cost, from a price table that users can extend.
 
+mod file;
+
 use std::collections::HashMap;
 use std::path::Path;
 
@@ -9,7 +11,10 @@ use serde::Deserialize;
 use crate::agents::model_key;
 use crate::records::Tokens;
 
-const BUILT_IN: &str = include_str!("../data/prices.csv");
+const BUILT_IN: &str = include_str!("../../data/prices.csv");
+
+/// On every token of a response that has to be run in the United States.
+pub(crate) const US_ONLY_PREMIUM: f64 = 1.1;
 
 /// One model's prices, in USD per million tokens.
 #[derive(Clone, Debug, Deserialize)]
@@ -84,16 +89,13 @@ impl Prices {
     }
 
     fn add(&mut self, text: &[u8]) -> Result<()> {
-        let mut reader = csv::ReaderBuilder::new()
-            .trim(csv::Trim::All)
-            .from_reader(text);
-        let rows: Vec<Price> = reader.deserialize().collect::<Result<_, _>>()?;
+        let rows: Vec<Price> = file::rows(text)?;
         ensure!(!rows.is_empty(), "it has no rows");
         for price in rows {
             ensure!(
                 price.is_sane(),
                 "{} has a negative or impossible price",
-                price.model
+                price.model.escape_debug()
             );
             self.0.insert(model_key(&price.model), price);
         }

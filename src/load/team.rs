@@ -1,0 +1,56 @@
+//! Several people's rows as one set, each under the name that they now go by.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+
+use crate::columns::values;
+use crate::tables::archive::Archive;
+use crate::tables::logged::Logged;
+
+pub(super) struct History {
+    pub logged: Logged,
+    pub member: String,
+    pub former_names: Vec<String>,
+}
+
+impl History {
+    pub(super) fn of(archive: Archive) -> Result<Self> {
+        Ok(Self {
+            logged: archive.contents()?,
+            member: archive.member,
+            former_names: archive.former_names,
+        })
+    }
+
+    /// A name can pass to someone else, so a copy has to share a session too.
+    fn is_renamed_from(&self, copy: &Self) -> bool {
+        let sessions = |of: &Self| {
+            HashSet::<String>::from_iter(
+                values(&of.logged.frames[0], "session_id").unwrap_or_default(),
+            )
+        };
+        self.former_names.contains(&copy.member)
+            && self.former_names.len() >= copy.former_names.len()
+            && !sessions(self).is_disjoint(&sessions(copy))
+    }
+}
+
+pub(super) fn together(histories: Vec<History>) -> Result<Logged> {
+    let name = |history| {
+        let renamed = histories
+            .iter()
+            .filter(|other| other.is_renamed_from(history));
+        renamed
+            .max_by_key(|other| other.former_names.len())
+            .unwrap_or(history)
+            .member
+            .clone()
+    };
+    let (names, mut all) = (Vec::from_iter(histories.iter().map(name)), Logged::empty()?);
+    for (mut history, name) in histories.into_iter().zip(names) {
+        history.logged.attribute_to(&name)?;
+        all.append(history.logged)?;
+    }
+    Ok(all)
+}
