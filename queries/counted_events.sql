@@ -7,5 +7,8 @@ select
     cast(kind = 'plan' as int) as accepted_plans,
     cast(kind = 'model_choice' as int) as model_choices,
     cast(kind = 'effort_choice' as int) as effort_choices,
-    cast(kind = 'speed_choice' as int) as speed_choices
+    cast(kind = 'speed_choice' as int) as speed_choices,
+    effort_level as chosen_effort_levels,
+    cast(kind = 'failed_request' as int) as failed_requests,
+    cast(kind = 'retried_request' as int) as retried_requests
 from unique_events

@@ -1,5 +1,27 @@
 -- One row per response, with the counts that follow from its columns.
 -- extends: unique_responses
+with described as (
+    select
+        *,
+        thinking_blocks > 0 or coalesce(thinking_tokens, 0) > 0 as has_thought,
+        is_traced and not is_to_prompt as is_in_loop,
+        input_tokens + cache_write_tokens + cache_read_tokens as context,
+        -- Speed depends on size. Outside these bounds the clock ran on a copied line, or a machine slept.
+        case
+            when not coalesce(
+                is_output_final and output_tokens >= 50
+                and duration_ms >= output_tokens and duration_ms <= 30000 + 200 * output_tokens,
+                false
+            ) then 'untimed'
+            when is_fast then 'fast'
+            when output_tokens < 200 then 'short'
+            when output_tokens < 500 then 'medium'
+            when output_tokens < 1500 then 'long'
+            else 'longest'
+        end as size
+    from unique_responses
+)
+
 select
     row_id,
     case when not is_advisor then 1 else 0 end as responses,
@@ -9,6 +31,36 @@ select
     case when thinking_tokens > 0 then 0 else signed_thinking_blocks end as signed_thoughts,
     case when thinking_tokens > 0 then 0 else signature_chars end as signature_chars,
     cast(is_premature_stop as int) as premature_stops,
-    cast(input_tokens + cache_write_tokens + cache_read_tokens = 0 and not is_advisor as int) as unmetered_responses,
-    case when thinking_tokens > 0 then 0 else thinking_blocks - signed_thinking_blocks end as unmeasured_thoughts
-from unique_responses
+    cast(context = 0 and not is_advisor as int) as unmetered_responses,
+    case when thinking_tokens > 0 then 0 else thinking_blocks - signed_thinking_blocks end as unmeasured_thoughts,
+    cast(is_to_prompt and makes_call as int) as opening_responses,
+    cast(is_to_prompt and makes_call and has_thought as int) as opening_thoughts,
+    cast(is_to_prompt and not makes_call as int) as direct_responses,
+    cast(is_to_prompt and not makes_call and has_thought as int) as direct_thoughts,
+    cast(is_in_loop and makes_call as int) as loop_responses,
+    cast(is_in_loop and makes_call and has_thought as int) as loop_thoughts,
+    cast(is_in_loop and not makes_call as int) as closing_responses,
+    cast(is_in_loop and not makes_call and has_thought as int) as closing_thoughts,
+    cast(is_to_prompt and is_warm as int) as warm_prompt_requests,
+    cast(is_to_prompt and is_cache_miss as int) as prompt_cache_misses,
+    cast(is_in_loop and is_warm as int) as warm_loop_requests,
+    cast(is_in_loop and is_cache_miss as int) as loop_cache_misses,
+    case when has_cache_lifetimes then cache_write_tokens else 0 end as known_lifetime_tokens,
+    cast(is_session_start and context > 0 as int) as session_starts,
+    case when is_session_start then context else 0 end as start_tokens,
+    cast(context > 0 and not is_advisor as int) as metered_responses,
+    cast(reply_words > 0 as int) as replies,
+    cast(is_cut_off as int) as cut_off_responses,
+    cast(is_substituted as int) as substituted_responses,
+    cast(is_fast as int) as fast_responses,
+    case when size = 'short' then output_tokens else 0 end as short_output_tokens,
+    case when size = 'short' then duration_ms else 0 end as short_output_ms,
+    case when size = 'medium' then output_tokens else 0 end as medium_output_tokens,
+    case when size = 'medium' then duration_ms else 0 end as medium_output_ms,
+    case when size = 'long' then output_tokens else 0 end as long_output_tokens,
+    case when size = 'long' then duration_ms else 0 end as long_output_ms,
+    case when size = 'longest' then output_tokens else 0 end as longest_output_tokens,
+    case when size = 'longest' then duration_ms else 0 end as longest_output_ms,
+    case when size = 'fast' then output_tokens else 0 end as fast_output_tokens,
+    case when size = 'fast' then duration_ms else 0 end as fast_output_ms
+from described

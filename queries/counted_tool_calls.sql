@@ -18,5 +18,9 @@ select
     cast(outcome = 'rejected' as int) as rejections,
     cast(tool_kind = 'unknown' as int) as unknown_calls,
     cast(outcome = 'unknown' as int) as unanswered_calls,
-    cast(outcome = 'denied' as int) as denied_calls
+    cast(outcome = 'denied' as int) as denied_calls,
+    cast(outcome <> 'unknown' as int) as answered_calls,
+    cast(is_refused as int) as refused_calls,
+    cast(is_lookup as int) as lookups,
+    cast(is_repeat as int) as repeated_lookups
 from calls

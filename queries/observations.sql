@@ -30,7 +30,7 @@ languages as (
 
 select
     cell, day, agent, member, work, metric, is_scored, direction,
-    version, case when is_by_model then place_model else '' end as model, unit,
+    version, case when is_by_model then place_model else '' end as model, unit, fraction,
     numerator, denominator
 from seen
 inner join signals on seen.term_of = signals.fraction

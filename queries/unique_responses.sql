@@ -37,7 +37,8 @@ named as (
     select
         *,
         coalesce(request_key, main_request_key, any_request_key, usage_key) as call_key,
-        0 - phrases_found as text_missing
+        0 - phrases_found as text_missing,
+        not coalesce(is_traced, false) as is_untraced
     from copies
     inner join requests on copies.message_key = requests.requested_key
     where not is_aside or main_request_key is null
@@ -68,7 +69,7 @@ ordered as (
         *,
         row_number() over (
             partition by message_key, call_key, answer, answer_length
-            order by is_aside, timestamp, thread_ended, thread_id, text_missing, context_key
+            order by is_aside, timestamp, thread_ended, thread_id, text_missing, is_untraced, context_key
         ) as place
     from calls
 ),

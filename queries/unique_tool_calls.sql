@@ -34,6 +34,9 @@ merged as (
         max(case when place = 1 then row_id end) as row_id,
         max(case when place = 1 then timestamp end) as timestamp,
         coalesce(min(nullif(outcome, 'unknown')), 'unknown') as outcome,
+        max(cast(is_refused as int)) = 1 as is_refused,
+        max(cast(is_lookup as int)) = 1 as is_lookup,
+        max(cast(is_repeat as int)) = 1 as is_repeat,
         max(reads) as reads,
         min(edits) as edits,
         min(writes) as writes,
@@ -46,7 +49,9 @@ merged as (
 ),
 
 calls as (
-    select row_id, timestamp, outcome, reads, edits, writes, blind_edits, blind_file_key, carried_path_key, carried_since
+    select
+        row_id, timestamp, outcome, is_refused, is_lookup, is_repeat,
+        reads, edits, writes, blind_edits, blind_file_key, carried_path_key, carried_since
     from marked
     where repeated_key is null
     union all
@@ -84,7 +89,7 @@ checked as (
 )
 
 select
-    row_id, outcome, reads, edits, writes,
+    row_id, outcome, is_refused, is_lookup, is_repeat, reads, edits, writes,
     case when was_seen and blind_edits > 0 then blind_edits - 1 else blind_edits end as blind_edits,
     case when not was_seen and blind_edits > 0 then blind_file_key end as blind_file_key
 from checked

@@ -21,12 +21,12 @@ scored as (
 
 by_day as (
     select
-        comparison, metric, version, model, unit, work, day, is_after,
+        comparison, metric, version, model, unit, fraction, work, day, is_after,
         sum(numerator) as numerator,
         sum(denominator) as denominator
     from scored
     inner join sided on scored.cell = sided.labelled_cell
-    group by comparison, metric, version, model, unit, work, day, is_after
+    group by comparison, metric, version, model, unit, fraction, work, day, is_after
 ),
 
 cell_sides as (
@@ -40,6 +40,6 @@ shared as (
     having count(*) = 2
 )
 
-select comparison, metric, version, model, unit, work, day, is_after, numerator, denominator
+select comparison, metric, version, model, unit, fraction, work, day, is_after, numerator, denominator
 from by_day
 inner join shared on by_day.comparison = shared.shared_comparison and by_day.work = shared.shared_work

@@ -76,7 +76,17 @@ impl Analysed {
 }
 
 pub fn test_for_a_break(scores: &[f64]) -> Option<f64> {
-    Some(stats::permutation::test(scores, stats::fit::Search::StepOrEpisode)?.p_value)
+    let test = stats::permutation::Test {
+        level: stats::breaks::SIGNIFICANT,
+        others: None,
+    };
+    Some(
+        test.run(
+            &stats::series::Series::even(scores),
+            stats::fit::Search::StepOrEpisode,
+        )?
+        .p_value,
+    )
 }
 
 pub fn read_shell(script: &str) -> usize {

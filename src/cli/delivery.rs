@@ -14,6 +14,8 @@ use crate::render::pages::Format;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum FailOn {
+    /// A regression, or any signal that has changed for the worse
+    Change,
     Suspected,
     Confirmed,
 }
@@ -33,7 +35,7 @@ pub(super) struct DeliveryArgs {
     /// Write the HTML dashboard here
     #[arg(long, value_name = "PATH")]
     pub render_html: Option<PathBuf>,
-    /// Exit 1 on a regression at least this sure that has not recovered
+    /// Exit 1 while such a change, or a regression at least this sure, stands
     #[arg(long, value_name = "VERDICT")]
     fail_on: Option<FailOn>,
 }
@@ -81,9 +83,14 @@ impl DeliveryArgs {
     }
 
     /// `standing` are the verdicts that have not recovered.
-    pub(super) fn outcome(&self, mut standing: impl Iterator<Item = Verdict>) -> Outcome {
+    pub(super) fn outcome(
+        &self,
+        mut standing: impl Iterator<Item = Verdict>,
+        has_change: bool,
+    ) -> Outcome {
         let threshold = match self.fail_on {
-            Some(FailOn::Suspected) => Verdict::SuspectedRegression,
+            Some(FailOn::Change) if has_change => return Outcome::Finding,
+            Some(FailOn::Change | FailOn::Suspected) => Verdict::SuspectedRegression,
             Some(FailOn::Confirmed) => Verdict::ConfirmedRegression,
             None => return Outcome::Clear,
         };

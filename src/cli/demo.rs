@@ -71,7 +71,10 @@ pub(super) fn run(mut args: Args) -> Result<Outcome> {
     args.delivery.deliver(&report, &stem, |format| {
         pages::report(&report, format, false)
     })?;
-    Ok(args.delivery.outcome(report.standing_verdict().into_iter()))
+    Ok(args.delivery.outcome(
+        report.standing_verdict().into_iter(),
+        report.has_standing_change(),
+    ))
 }
 
 /// Replaces an earlier simulated history, and never anything else.

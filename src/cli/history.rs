@@ -75,5 +75,7 @@ pub(super) fn run(mut args: Args) -> Result<Outcome> {
         .probes
         .iter()
         .filter(|probe| probe.recovered_on.is_none());
-    Ok(args.delivery.outcome(standing.map(|probe| probe.verdict)))
+    Ok(args
+        .delivery
+        .outcome(standing.map(|probe| probe.verdict), false))
 }

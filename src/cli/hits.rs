@@ -12,7 +12,7 @@ use crate::load;
 use crate::render::escape;
 use crate::report::SCHEMA_VERSION;
 use crate::report::hits::Hits;
-use crate::signals::METRICS;
+use crate::signals;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -20,7 +20,7 @@ Examples:
   coalmine hits --metric frustration_rate --since 2026-03-08")]
 pub(super) struct Args {
     /// Only this metric's phrases
-    #[arg(long, value_name = "ID", value_parser = PossibleValuesParser::new(METRICS.iter().filter(|metric| metric.phrases().is_some()).map(|metric| metric.id)))]
+    #[arg(long, value_name = "ID", value_parser = PossibleValuesParser::new(signals::metrics().filter(|metric| metric.phrases().is_some()).map(|metric| metric.id)))]
     metric: Option<String>,
     /// Print one JSON document
     #[arg(long)]
@@ -47,9 +47,8 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     };
     let hits = Hits::read(&dataset.engine, logs)?;
     let mut rows = Vec::new();
-    for metric in METRICS
-        .iter()
-        .filter(|metric| args.metric.as_ref().is_none_or(|id| id == metric.id))
+    for metric in
+        signals::metrics().filter(|metric| args.metric.as_ref().is_none_or(|id| id == metric.id))
     {
         let Some(list) = metric.phrases() else {
             continue;

@@ -5,6 +5,7 @@ mod canary;
 mod delivery;
 mod demo;
 mod dev;
+mod evaluate;
 mod export;
 mod flags;
 mod history;

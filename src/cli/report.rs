@@ -62,5 +62,8 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     args.delivery.deliver(&report, Path::new(&stem), |format| {
         pages::report(&report, format, args.narrative_slots)
     })?;
-    Ok(args.delivery.outcome(report.standing_verdict().into_iter()))
+    Ok(args.delivery.outcome(
+        report.standing_verdict().into_iter(),
+        report.has_standing_change(),
+    ))
 }

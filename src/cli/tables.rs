@@ -24,7 +24,13 @@ pub(super) const OF_SESSIONS: [&str; 10] = [
 ];
 
 /// Columns that only the queries have a use for.
-const INTERNAL: [&str; 3] = [ROW_ID, "carried_path_key", "carried_since"];
+const INTERNAL: [&str; 5] = [
+    ROW_ID,
+    "is_traced",
+    "effort_level",
+    "carried_path_key",
+    "carried_since",
+];
 
 pub(super) struct Tables {
     engine: Engine,

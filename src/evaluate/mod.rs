@@ -1,29 +1,26 @@
 //! Measures the detector on histories whose truth is known. `docs/method.md` holds the results.
 
+pub(crate) mod plant;
 pub(crate) mod probes;
+pub(crate) mod real;
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::panic::resume_unwind;
+use std::thread::Builder;
 
 use anyhow::Result;
 use chrono::{Days, NaiveDate};
-use rand::SeedableRng;
+
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
-use crate::agents;
-use crate::columns::{column, keep_rows, values};
-use crate::counts::Counting;
 use crate::judge::result::{Class, Verdict};
-use crate::load::{self, Request, aggregates};
+use crate::load::{self, Request};
 use crate::report::drift::{self, Report};
 use crate::simulate::{self, DAYS, FIXED_LAST_DAY, Plan, Scenario, Truth};
-use crate::text::phrases::Phrases;
+use crate::tables::engine::STACK_BYTES;
 
 const DAYS_OFF_ALLOWED: i64 = 3;
-/// As many as a real history has in 60 days.
-const SHUFFLED_DAYS: usize = 44;
-
 /// One thing counted over the histories, and the share of them that it must stay within.
 pub(crate) struct Measure {
     pub name: &'static str,
@@ -52,11 +49,29 @@ type Observation = (&'static str, Target, bool);
 
 fn tally(
     seeds: impl Iterator<Item = u64>,
-    mut run: impl FnMut(u64) -> Result<Vec<Observation>>,
+    run: impl Fn(u64) -> Result<Vec<Observation>> + Sync,
 ) -> Result<Vec<Measure>> {
+    let seeds = Vec::from_iter(seeds);
+    // One history is mostly a chain of small queries, so several run side by side.
+    let batches = seeds.chunks(seeds.len().div_ceil(rayon::current_num_threads()).max(1));
+    let observed: Vec<_> = std::thread::scope(|scope| {
+        let start = |batch: &[u64]| {
+            let (batch, run) = (batch.to_vec(), &run);
+            Builder::new()
+                .stack_size(STACK_BYTES)
+                .spawn_scoped(scope, move || Vec::from_iter(batch.into_iter().map(run)))
+        };
+        let threads: Vec<_> = batches.map(start).collect::<Result<_, _>>()?;
+        anyhow::Ok(
+            threads
+                .into_iter()
+                .flat_map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)))
+                .collect(),
+        )
+    })?;
     let mut measures: Vec<Measure> = Vec::new();
-    for seed in seeds {
-        for (index, (name, target, is_hit)) in run(seed)?.into_iter().enumerate() {
+    for observations in observed {
+        for (index, (name, target, is_hit)) in observations?.into_iter().enumerate() {
             if index == measures.len() {
                 measures.push(Measure {
                     name,
@@ -101,12 +116,23 @@ pub(crate) fn simulated(
 fn observe(scenario: Scenario, report: &Report, truth: &Truth) -> Vec<Observation> {
     let is_found = report.verdict >= Verdict::SuspectedRegression;
     let is_confirmed = report.verdict == Verdict::ConfirmedRegression;
-    let inflection = report.inflection.as_ref().filter(|_| is_found);
-    let is_dated = inflection.is_some_and(|at| is_close(at.date, truth.changed_on));
+    let lead = report
+        .changes
+        .iter()
+        .find(|change| change.is_regression)
+        .filter(|_| report.is_by_changes);
+    let dates = lead.map(|change| [change.earliest, change.since, change.latest]);
+    let dates = dates
+        .or(report
+            .inflection
+            .as_ref()
+            .map(|at| [at.earliest, at.date, at.latest]))
+        .filter(|_| is_found);
+    let is_dated = dates.is_some_and(|[_, date, _]| is_close(date, truth.changed_on));
     let is_covered =
-        inflection.is_some_and(|at| (at.earliest..=at.latest).contains(&truth.changed_on));
-    let is_named = report
-        .coincides_with
+        dates.is_some_and(|[earliest, _, latest]| (earliest..=latest).contains(&truth.changed_on));
+    let is_named = lead
+        .map_or(&report.coincides_with, |change| &change.coincides_with)
         .iter()
         .any(|change| change.to == truth.cli_version);
     let has_recovered = report
@@ -152,7 +178,7 @@ fn observe(scenario: Scenario, report: &Report, truth: &Truth) -> Vec<Observatio
             regression(Target::AtLeast(0.95), Target::AtLeast(0.8))
         }
         Scenario::HalfRegression => regression(Target::AtLeast(0.6), Target::None),
-        Scenario::OneOfTwoModels => regression(Target::None, Target::None),
+        Scenario::OneOfTwoModels | Scenario::SideBySide => regression(Target::None, Target::None),
         Scenario::Recovery => vec![
             ("found", Target::None, is_found),
             (
@@ -199,25 +225,4 @@ fn deal(
         .collect();
     dates.shuffle(random);
     distinct.into_iter().zip(dates).take(count).collect()
-}
-
-/// Real days in a random order have real noise, and no drift.
-pub(crate) fn shuffled(logs: PathBuf, seeds: impl Iterator<Item = u64>) -> Result<Vec<Measure>> {
-    let request = Request::of_paths(vec![logs]);
-    let sums = load::load(&request, &())?.engine.table("sums")?;
-    let countings = [Counting::current(agents::DEFAULT, &Phrases::load(None)?)];
-    let days: Vec<NaiveDate> = values(&sums, "day")?;
-    tally(seeds, |seed| {
-        let moved = deal(&days, SHUFFLED_DAYS, &mut ChaCha8Rng::seed_from_u64(seed));
-        let mut sums = keep_rows(&sums, days.iter().map(|day| moved.contains_key(day)))?;
-        let dates: Vec<_> = days
-            .iter()
-            .filter_map(|day| moved.get(day).copied())
-            .collect();
-        sums.with_column(column("day", dates.iter())?)?;
-        Ok(false_alarms(&drift::analyse(
-            aggregates::of_sums(sums, &countings, &request)?,
-            drift::Options::default(),
-        )?))
-    })
 }

@@ -43,7 +43,7 @@ impl<'a> Json<'a> {
         values
     }
 
-    fn fields(self) -> impl Iterator<Item = (&'a str, Self)> {
+    pub(crate) fn fields(self) -> impl Iterator<Item = (&'a str, Self)> {
         let mut rest = if self.is_object() { &self.0[1..] } else { &[] };
         std::iter::from_fn(move || {
             let [Node::String(name), after @ ..] = rest else {

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::result::{VersionChange, VersionKind};
-use super::timeline::{Split, Timeline};
+use super::timeline::Timeline;
+use crate::stats::breaks::Break;
 
 /// Logs that do not name a version are not a version.
 pub(crate) const UNKNOWN: &str = "unknown";
@@ -33,6 +34,7 @@ impl Arrival<'_> {
             from: self.from.into(),
             to: self.to.into(),
             date: timeline.days[self.index],
+            is_own_choice: false,
         }
     }
 }
@@ -104,11 +106,11 @@ impl<'a> Usage<'a> {
 }
 
 /// The arrivals within the interval of a split's date, nearest first.
-pub(crate) fn near<'a>(arrivals: &[Arrival<'a>], split: &Split) -> Vec<Arrival<'a>> {
-    let (index, interval) = (split.at.after.start, &split.at.interval);
+pub(crate) fn near<'a>(arrivals: &[Arrival<'a>], at: &Break) -> Vec<Arrival<'a>> {
+    let (index, interval) = (at.after.start, &at.interval);
     // One day more on each side, since an update lands in the middle of a day.
     let is_near = |arrival: &&Arrival| {
-        (interval.start() - 1..=interval.end() + 1).contains(&arrival.index)
+        (interval.start().saturating_sub(1)..=interval.end() + 1).contains(&arrival.index)
             && arrival.index.abs_diff(index) <= FURTHEST_DAYS
     };
     let mut near: Vec<_> = arrivals.iter().filter(is_near).cloned().collect();

@@ -29,6 +29,7 @@ result_row! {
     struct Row {
         comparison: i64,
         metric: String,
+        fraction: i64,
         work: i64,
         day: NaiveDate,
         is_after: bool,
@@ -127,7 +128,7 @@ fn sides(mut rows: Vec<(&Basis, &Row)>, comparer: &Comparer) -> Sides {
     }
     rows.retain(|(own, _)| *own == basis);
     // Floating-point sums depend on their order, and a query's rows have none.
-    rows.sort_by_key(|(_, row)| (row.day, row.work, row.is_after));
+    rows.sort_by_key(|(_, row)| (row.day, row.work, row.fraction, row.is_after));
 
     let (mut days, mut strata) = (Vec::new(), HashMap::new());
     let mut counts = Vec::new();
@@ -138,7 +139,7 @@ fn sides(mut rows: Vec<(&Basis, &Row)>, comparer: &Comparer) -> Sides {
         let next = strata.len();
         counts.push(Count {
             day: days.len() - 1,
-            stratum: *strata.entry(row.work).or_insert(next),
+            stratum: *strata.entry((row.work, row.fraction)).or_insert(next),
             is_after: row.is_after,
             events: row.numerator,
             exposure: row.denominator,
@@ -158,11 +159,8 @@ fn sides(mut rows: Vec<(&Basis, &Row)>, comparer: &Comparer) -> Sides {
             ..count
         })
         .collect();
-    let unmatched = comparer
-        .unmatched_work
-        .iter()
-        .filter_map(|work| strata.get(work));
-    let unmatched = BTreeSet::from_iter(unmatched);
+    strata.retain(|(work, _), _| comparer.unmatched_work.contains(work));
+    let unmatched = BTreeSet::from_iter(strata.values());
     counts.retain(|count| !unmatched.contains(&count.stratum));
     let [before, after] =
         sums.map(|[numerator, denominator]| (denominator > 0.0).then(|| numerator / denominator));

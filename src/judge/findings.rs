@@ -1,13 +1,15 @@
 //! Which metrics moved at a split, and whether the model or the work moved them.
 
+use std::collections::BTreeMap;
+
 use super::compare::{self, Comparison, Sides};
 use super::result::{
-    Band, Caveat, Class, Estimate, Evidence, Finding, Mark, Method, Metric, VersionChange,
+    self, Band, Caveat, Class, Estimate, Evidence, Finding, Mark, Method, Metric, VersionChange,
     WorkShift,
 };
 use super::timeline::Split;
 use super::totals::Totals;
-use crate::signals::{self, Definition, Elsewhere, METRICS, Worse};
+use crate::signals::{self, Definition, Elsewhere, TABLED, Worse};
 use crate::stats::breaks::SIGNIFICANT;
 use crate::stats::ratio::Change;
 
@@ -19,9 +21,12 @@ const FALSE_DISCOVERY_RATE_WITHOUT_BREAK: f64 = 0.005;
 /// the like-for-like tests have to carry the verdict alone.
 const FALSE_DISCOVERY_RATE_AMID_NEW_WORK: f64 = 0.025;
 /// A cause explains a change if less than this share of the change is left without it.
-const LEFT_UNEXPLAINED: f64 = 0.5;
-/// Longer prompts hit more phrases. From this ratio of lengths, that may be all that changed.
-const PROMPT_LENGTH_RATIO: f64 = 2.0;
+pub(super) const LEFT_UNEXPLAINED: f64 = 0.5;
+/// A signal's own date and the split's are one if they are no further apart than this.
+const SAME_DATE_DAYS: i64 = 3;
+
+/// How any signal moved at the date in question.
+pub(super) type Moves<'a> = &'a dyn Fn(&str) -> Option<Change>;
 
 /// What is known at one split.
 pub(super) struct AtSplit<'a> {
@@ -29,6 +34,8 @@ pub(super) struct AtSplit<'a> {
     pub comparison: &'a Comparison,
     pub totals: &'a Totals,
     pub coinciding: Vec<VersionChange>,
+    pub changes: &'a [result::Change],
+    pub detectable: &'a BTreeMap<&'static str, f64>,
     pub work_shifts: Vec<WorkShift>,
     pub is_english: bool,
     pub is_thin: bool,
@@ -58,17 +65,21 @@ pub(super) fn is_clear(metric: &Definition, estimate: &Estimate, rate: f64) -> b
         && estimate.change.ln_1p().abs() >= metric.matters_from.ln()
 }
 
+fn can_be_finding(metric: &Definition) -> bool {
+    metric.worse != Worse::Neither && TABLED.iter().any(|tabled| tabled.id == metric.id)
+}
+
 pub(super) fn judge(known: AtSplit) -> Findings {
     let at = &known;
-    let is_readable = |metric: &Definition| at.is_english || metric.phrases().is_none();
+    let is_readable = |metric: &Definition| at.is_english || !metric.needs_english();
     let sides_of = |metric: &Definition| at.comparison.get(metric.id).cloned().unwrap_or_default();
-    let all: Vec<Sides> = METRICS.iter().map(sides_of).collect();
-    // Context metrics are never findings, so they are a family of their own.
+    let all: Vec<Sides> = signals::metrics().map(sides_of).collect();
+    // Those that are never findings are a family of their own.
     let estimates = |pick: fn(&Sides) -> Option<Change>| {
         let family = |is_context: bool| {
-            let members = METRICS.iter().zip(&all);
+            let members = signals::metrics().zip(&all);
             let tested = members.map(|(metric, sides)| {
-                pick(sides).filter(|_| (metric.worse == Worse::Neither) == is_context)
+                pick(sides).filter(|_| can_be_finding(metric) != is_context)
             });
             compare::estimates(&tested.collect::<Vec<_>>())
         };
@@ -88,22 +99,32 @@ pub(super) fn judge(known: AtSplit) -> Findings {
                     && is_mostly_mix(&raw, like.as_ref(), at)
             })
         };
-    let is_amid_new_work = METRICS.iter().zip(&tests).any(is_moved_by_mix);
+    let is_amid_new_work = signals::metrics().zip(&tests).any(is_moved_by_mix);
 
     let (mut rows, mut findings) = (Vec::new(), Vec::new());
-    for ((metric, sides), (raw, like_for_like)) in METRICS.iter().zip(&all).zip(tests) {
+    for ((metric, sides), (raw, like_for_like)) in signals::metrics().zip(&all).zip(tests) {
         let mut row = describe(metric, sides, at, is_readable(metric));
         (row.raw, row.like_for_like) = (raw.map(|raw| exact_at_zero(raw, sides)), like_for_like);
         let mut finding = raw
             .and_then(|raw| classify(metric, &raw, like_for_like.as_ref(), at, is_amid_new_work));
-        if finding.is_some()
-            && let Some(elsewhere) = moved_elsewhere(metric, at.comparison)
-        {
-            (finding, row.caveat) = (None, Some(elsewhere));
+        let caveat = finding.as_ref().and_then(|found| {
+            moved_elsewhere(metric, &|id| at.comparison.get(id)?.raw)
+                .or(has_another_date(found, at).then_some(Caveat::MovedOnAnotherDate))
+        });
+        if caveat.is_some() {
+            (finding, row.caveat) = (None, caveat);
         }
-        row.mark = match &finding {
-            Some(found) if found.is_worse && found.class == Class::ModelSide => Mark::Red,
-            Some(found) if found.is_worse => Mark::Yellow,
+        let standing = at
+            .changes
+            .iter()
+            .find(|change| change.signal == metric.id && change.is_standing_for_worse());
+        let worse = finding
+            .as_ref()
+            .filter(|found| found.is_worse)
+            .map(|found| found.class);
+        row.mark = match worse.or(standing.map(|change| change.class)) {
+            Some(Class::ModelSide) => Mark::Red,
+            Some(_) => Mark::Yellow,
             None if at.is_thin
                 || (raw.is_none() && (sides.before, sides.after) != (Some(0.0), Some(0.0))) =>
             {
@@ -121,6 +142,23 @@ pub(super) fn judge(known: AtSplit) -> Findings {
         coincides_with: known.coinciding,
         work_shifts: known.work_shifts,
     }
+}
+
+/// Whether the metric's own search puts this move somewhere else, and only there.
+fn has_another_date(found: &Finding, at: &AtSplit) -> bool {
+    let Some(split) = at.split.map(|split| &split.inflection) else {
+        return false;
+    };
+    let mut own = at
+        .changes
+        .iter()
+        .filter(|change| change.signal == found.metric && change.is_worse == found.is_worse)
+        .peekable();
+    let is_apart = |change: &result::Change| {
+        (change.latest < split.earliest || split.latest < change.earliest)
+            && (change.since - split.date).num_days().abs() > SAME_DATE_DAYS
+    };
+    own.peek().is_some() && own.all(is_apart)
 }
 
 /// The estimate stands half an event in for none, but the table shows the figures as they are.
@@ -143,15 +181,16 @@ fn describe(metric: &'static Definition, sides: &Sides, at: &AtSplit, is_readabl
         .or_else(|| at.totals.main_basis(metric.id))
         .filter(|_| metric.is_by_model);
     let overall = at.totals.rate(metric.id, basis, |_| true);
-    let short_unit = basis.map_or(metric.unit.to_owned(), |basis| {
-        format!("{} per block", basis.unit)
-    });
-    let detectable = sides
-        .like_for_like
-        .filter(|_| metric.worse != Worse::Neither);
+    let short_unit = basis
+        .filter(|basis| !basis.unit.is_empty())
+        .map_or(metric.unit.to_owned(), |basis| {
+            format!("{} per block", basis.unit)
+        });
+
     Metric {
         id: metric.id,
         label: metric.label,
+        area: metric.area,
         unit: basis.map_or(short_unit.clone(), |basis| {
             format!("{short_unit}, on {}", basis.model)
         }),
@@ -165,10 +204,10 @@ fn describe(metric: &'static Definition, sides: &Sides, at: &AtSplit, is_readabl
         after: sides.after.map(|rate| metric.scaled(rate)),
         raw: None,
         like_for_like: None,
-        detectable_change: detectable.map(|change| {
-            (-metric.direction() * change.detectable.clamp(metric.matters_from.ln(), 700.0))
-                .exp_m1()
-        }),
+        detectable_change: at
+            .detectable
+            .get(metric.id)
+            .map(|size| (-metric.direction() * size).exp_m1()),
         mark: Mark::Untested,
         band: metric.band.map(|(healthy, concerning)| Band {
             healthy,
@@ -199,7 +238,7 @@ fn classify(
 ) -> Option<Finding> {
     let inflection = &at
         .split
-        .filter(|_| !at.is_thin && metric.worse != Worse::Neither)?
+        .filter(|_| !at.is_thin && can_be_finding(metric))?
         .inflection;
     let is_fair_date = inflection.is_significant || inflection.method == Method::Given;
     let rate = if is_fair_date {
@@ -218,10 +257,9 @@ fn classify(
         return None;
     }
     let is_mostly_mix = is_mostly_mix(raw, like, at);
+    let habit = moved_by_habit(metric, raw.change, &|id| at.comparison.get(id)?.raw);
     let (class, evidence) = match like {
-        _ if metric.id == signals::FRUSTRATION_RATE && prompt_length_moved(raw, at.comparison) => {
-            (Class::UserSide, Evidence::PromptsChanged)
-        }
+        _ if let Some(habit) = habit => (Class::UserSide, habit),
         None => (Class::Ambiguous, Evidence::NoSharedWork),
         // Kinds of task are told from words, so some of a large change of mix always leaks through.
         Some(_) if holds && is_mostly_mix => (Class::Ambiguous, Evidence::MostlyMix),
@@ -245,19 +283,25 @@ fn classify(
     })
 }
 
-fn prompt_length_moved(with: &Estimate, comparison: &Comparison) -> bool {
-    let length = comparison
-        .get("words_per_prompt")
-        .and_then(|sides| sides.raw);
-    length.is_some_and(|length| {
-        length.p_value < SIGNIFICANT
-            && length.log_ratio * with.change.signum() >= PROMPT_LENGTH_RATIO.ln()
-    })
+/// Longer prompts hit more phrases, and longer sessions have larger contexts.
+pub(super) fn moved_by_habit(
+    metric: &Definition,
+    direction: f64,
+    change: Moves,
+) -> Option<Evidence> {
+    let (habit, ratio) = metric.follows?;
+    let moved = change(habit)?;
+    let evidence = if metric.needs_english() {
+        Evidence::PromptsChanged
+    } else {
+        Evidence::SessionsChanged
+    };
+    (moved.p_value < SIGNIFICANT && moved.log_ratio * direction.signum() >= ratio.ln())
+        .then_some(evidence)
 }
 
 /// Whether a change goes away once the work that moved out of the metric's sight is counted in.
-pub(super) fn moved_elsewhere(metric: &Definition, comparison: &Comparison) -> Option<Caveat> {
-    let change = |id| comparison.get(id)?.raw;
+pub(super) fn moved_elsewhere(metric: &Definition, change: Moves) -> Option<Caveat> {
     let explains = |elsewhere: &&Elsewhere| {
         let [own, with_moved] = elsewhere.twins().map(change);
         // Where these tools are few or steady, they only dilute a change.

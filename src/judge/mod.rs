@@ -1,15 +1,18 @@
 //! From counts to a verdict. It reads tables, and knows nothing of files, excerpts or pages.
 //!
 //! `timeline` dates and tests the breaks of any daily series, and concludes from them. `sessions`
-//! and `probes` each say what one break means.
+//! and `probes` each say what one break means. `changes` searches each signal alone.
 
 pub(crate) mod arrivals;
+pub(crate) mod changes;
+mod choices;
 pub(crate) mod compare;
 mod findings;
 mod one_model;
 pub(crate) mod probes;
 mod recording;
 pub(crate) mod result;
+pub(crate) mod samples;
 pub(crate) mod sessions;
 pub(crate) mod timeline;
 pub(crate) mod totals;

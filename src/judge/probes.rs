@@ -27,7 +27,7 @@ pub(crate) fn timelines(
     tables: &Engine,
     given: Option<NaiveDate>,
 ) -> Result<BTreeMap<String, Timeline>> {
-    Timeline::all(&scored(tables)?, given)
+    Timeline::all(&scored(tables)?, given, None)
 }
 
 /// Puts the days of probes where the health score expects those of sessions.

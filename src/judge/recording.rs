@@ -8,7 +8,8 @@ use super::work::Cell;
 use crate::signals::{self, Definition};
 use crate::stats::breaks::SIGNIFICANT;
 use crate::stats::fit::Search;
-use crate::stats::permutation;
+use crate::stats::permutation::Test;
+use crate::stats::series::Series;
 
 pub(super) fn changes(totals: &Totals, cells: &[Cell]) -> Vec<RecordingChange> {
     let mut changes: Vec<_> = signals::all()
@@ -45,8 +46,13 @@ fn step(totals: &Totals, signal: &Definition) -> Option<RecordingChange> {
         .iter()
         .map(|day| day.numerator / day.denominator)
         .collect();
-    let tested =
-        permutation::test(&shares, Search::Step).filter(|tested| tested.p_value < SIGNIFICANT)?;
+    let test = Test {
+        level: SIGNIFICANT,
+        others: None,
+    };
+    let tested = test
+        .run(&Series::even(&shares), Search::Step)
+        .filter(|tested| tested.p_value < SIGNIFICANT)?;
     let date = days[tested.fit.span.start].day;
     let (before, after) = (
         totals.rate(id, None, |day| day < date)?,

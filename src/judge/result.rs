@@ -3,7 +3,7 @@
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use crate::signals::{Scale, Worse};
+use crate::signals::{Area, Scale, Worse};
 
 /// The answer to "has it got worse?". `docs/method.md` gives the rule for each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -12,7 +12,7 @@ pub enum Verdict {
     /// No break for the worse, or one that a change in the work explains.
     #[serde(rename = "HOLDING")]
     Holding,
-    /// Too little data, or a break for the worse whose cause is unclear.
+    /// Too little data to have seen a large change, or a change for the worse whose cause is unclear.
     #[serde(rename = "INCONCLUSIVE")]
     Inconclusive,
     /// A break for the worse that holds when like is compared with like.
@@ -28,6 +28,8 @@ pub enum Verdict {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Reason {
     TooLittleData,
+    /// Even a threefold change in thinking or reading could have been missed.
+    TooLittleEvidence,
     Regression,
     UnexplainedBreak,
     WorkChanged,
@@ -107,6 +109,7 @@ pub(crate) enum Mark {
 pub(crate) struct Metric {
     pub id: &'static str,
     pub label: &'static str,
+    pub area: Area,
     /// With the model, for a metric that is within one.
     pub unit: String,
     pub short_unit: String,
@@ -142,6 +145,8 @@ pub(crate) enum Caveat {
     CountedDifferently,
     MovedToSubagents,
     MovedToUnknownTool,
+    /// It moved, but not at this split.
+    MovedOnAnotherDate,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -162,6 +167,9 @@ pub(crate) enum Evidence {
     UnclearLikeForLike,
     NoSharedWork,
     PromptsChanged,
+    SessionsChanged,
+    /// The person changed the effort level.
+    OwnEffort,
 }
 
 #[derive(Debug, Serialize)]
@@ -189,6 +197,61 @@ pub(crate) struct VersionChange {
     pub from: String,
     pub to: String,
     pub date: NaiveDate,
+    /// The person's own command brought it in.
+    pub is_own_choice: bool,
+}
+
+/// The days on which the person changed a setting, or used fast mode.
+#[derive(Debug, Serialize)]
+pub(crate) struct OwnSetting {
+    pub setting: &'static str,
+    pub days: Vec<NaiveDate>,
+}
+
+/// One signal that moved, at its own date.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Change {
+    pub signal: &'static str,
+    pub area: Area,
+    /// For a signal that is within a model, the one that most of the evidence is of.
+    pub model: Option<String>,
+    /// The part of the signal, or the unit that it was measured in, where it has several.
+    pub part: Option<&'static str>,
+    pub since: NaiveDate,
+    /// The last changed day, or `None` while it stands.
+    pub until: Option<NaiveDate>,
+    /// A 95% interval for `since`.
+    pub earliest: NaiveDate,
+    pub latest: NaiveDate,
+    /// What the work since then would have given at the earlier rates.
+    pub before: f64,
+    pub after: f64,
+    /// Never for a signal that is context.
+    pub is_worse: bool,
+    pub class: Class,
+    pub evidence: Evidence,
+    pub p_value: f64,
+    pub like_for_like: Option<Estimate>,
+    /// It is enough for a regression verdict by itself.
+    pub is_regression: bool,
+    /// The signal of another change that counts the same events.
+    pub same_evidence_as: Option<&'static str>,
+    pub coincides_with: Vec<VersionChange>,
+    /// The first and last day that `before` and `after` are of.
+    pub compared: [NaiveDate; 2],
+    pub days: Vec<DayValue>,
+}
+
+impl Change {
+    pub(crate) fn is_standing_for_worse(&self) -> bool {
+        self.is_worse && self.until.is_none()
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct DayValue {
+    pub day: NaiveDate,
+    pub value: f64,
 }
 
 #[derive(Debug, Serialize)]

@@ -1,11 +1,18 @@
-//! Judges the counts of sessions: all models together, and if that shows nothing, each alone.
+//! Judges the counts of sessions: each signal alone, the health score of all models together, and
+//! if that shows nothing, each model's.
+
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 use chrono::NaiveDate;
 
+use super::changes::Searches;
 use super::compare::{self, Comparer, Comparison};
 use super::findings::{self, AtSplit, Findings};
-use super::result::{OneModel, RecordingChange, Verdict, VersionChange, VersionComparison};
+use super::result::{
+    Change, OneModel, OwnSetting, RecordingChange, Verdict, VersionChange, VersionComparison,
+};
+use super::samples::Samples;
 use super::timeline::{Outcome, Split, Timeline};
 use super::totals::Totals;
 use super::versions::Versions;
@@ -18,6 +25,10 @@ const FEWEST_SESSIONS: i64 = 15;
 
 pub(crate) struct Judgement {
     pub outcome: Outcome,
+    pub changes: Vec<Change>,
+    /// The verdict rests on `changes`, and not on the health score.
+    pub is_by_changes: bool,
+    pub own_settings: Vec<OwnSetting>,
     pub one_model: Option<OneModel>,
     pub timeline: Timeline,
     /// At the split that the outcome leads with.
@@ -43,31 +54,59 @@ impl Judgement {
 
 /// A `given` date is tested in place of searching for one.
 pub(crate) fn judge(tables: &Engine, given: Option<NaiveDate>, scope: Scope) -> Result<Judgement> {
-    let pooled = judge_once(tables, given)?;
+    let all_cells = tables.rows("cells")?;
+    let samples = Samples::read(tables, &all_cells)?;
+    let searches = Searches::new(&samples, given);
+    let detectable = searches.detectable();
+    let timeline_of = |tables: &Engine| {
+        let first = Timeline::all(tables, given, Some(searches.likeness))?.pop_first();
+        anyhow::Ok(first.unwrap_or_default().1)
+    };
+    let timeline = timeline_of(tables)?;
+    let changes = searches.changes(&work::measured_cells(tables)?, &timeline);
+    let mut pooled = judge_once(tables, timeline, changes, &detectable)?;
+    let by_health = pooled.outcome.verdict;
+    if let Some(outcome) = verdict::of_changes(&pooled.outcome, &pooled.changes, &pooled.timeline) {
+        (pooled.outcome, pooled.is_by_changes) = (outcome, true);
+    }
+    verdict::require_evidence(&mut pooled.outcome, &detectable);
     // Subagents often run on another model, so with them measured no model's work stands alone.
-    if pooled.outcome.verdict >= Verdict::SuspectedRegression || scope.include_agents {
+    if by_health >= Verdict::SuspectedRegression || scope.include_agents {
         return Ok(pooled);
     }
+    let is_standing = pooled.outcome.verdict >= Verdict::SuspectedRegression
+        && pooled.outcome.recovered_on.is_none();
     for model in one_model::candidates(&pooled.cells) {
-        let alone = judge_once(&tables.with([settings::focus(Some(model))?]), given)?;
+        let tables = tables.with([settings::focus(Some(model))?]);
+        let timeline = timeline_of(&tables)?;
+        if !timeline.splits.iter().any(one_model::is_sure) {
+            continue;
+        }
+        let alone = judge_once(&tables, timeline, Vec::new(), &detectable)?;
         if alone.outcome.verdict >= Verdict::SuspectedRegression
             && alone.headline().is_some_and(one_model::is_sure)
+            && (alone.outcome.recovered_on.is_none() || !is_standing)
         {
             let one_model = Some(OneModel {
                 model: model.to_owned(),
                 all_models_verdict: pooled.outcome.verdict,
             });
-            return Ok(Judgement { one_model, ..alone });
+            return Ok(Judgement {
+                one_model,
+                changes: pooled.changes,
+                ..alone
+            });
         }
     }
     Ok(pooled)
 }
 
-fn judge_once(tables: &Engine, given: Option<NaiveDate>) -> Result<Judgement> {
-    let timeline = Timeline::all(tables, given)?
-        .pop_first()
-        .unwrap_or_default()
-        .1;
+fn judge_once(
+    tables: &Engine,
+    timeline: Timeline,
+    changes: Vec<Change>,
+    detectable: &BTreeMap<&'static str, f64>,
+) -> Result<Judgement> {
     let (cells, totals) = (work::measured_cells(tables)?, Totals::read(tables)?);
     let sessions_needed =
         (FEWEST_SESSIONS - cells.iter().map(|cell| cell.sessions).sum::<i64>()).max(0);
@@ -82,7 +121,11 @@ fn judge_once(tables: &Engine, given: Option<NaiveDate>) -> Result<Judgement> {
     tables.prepare(&["comparison", "version_comparison"]);
     let comparer = Comparer {
         timeline: &timeline,
-        unmatched_work: work::unmatched(&cells, &timeline.splits),
+        unmatched_work: timeline
+            .splits
+            .iter()
+            .flat_map(|split| work::unmatched(&cells, &|day| split.side(day)))
+            .collect(),
     };
     let comparisons = comparer.read(&tables, "comparison", timeline.splits.len())?;
     let of_pairs = comparer.read(&tables, "version_comparison", pairs.len())?;
@@ -100,8 +143,12 @@ fn judge_once(tables: &Engine, given: Option<NaiveDate>) -> Result<Judgement> {
             split,
             comparison: index.map_or(&Comparison::new(), |index| &comparisons[index]),
             totals: &totals,
-            coinciding: split.map_or(Vec::new(), |split| versions.coinciding(split)),
-            work_shifts: split.map_or(Vec::new(), |split| work::shifts(&cells, split)),
+            coinciding: split.map_or(Vec::new(), |split| versions.coinciding(&split.at)),
+            changes: &changes,
+            detectable,
+            work_shifts: split.map_or(Vec::new(), |split| {
+                work::shifts(&cells, &|day| split.side(day))
+            }),
             is_english: work::is_mostly_english(&cells),
             is_thin,
         })
@@ -115,11 +162,14 @@ fn judge_once(tables: &Engine, given: Option<NaiveDate>) -> Result<Judgement> {
     });
     Ok(Judgement {
         one_model: None,
+        is_by_changes: false,
+        own_settings: versions.choices.settings(),
         findings: examine(outcome.headline),
         version_comparisons: compared(&|of| !is_thin && (of.is_none() || of == outcome.headline)),
         version_changes: versions.changes(),
         recording_changes: recording::changes(&totals, &cells),
         outcome,
+        changes,
         timeline,
         sessions_needed,
         cells,

@@ -10,15 +10,18 @@ use super::result::{HealthDay, Inflection, Method, Period, Reason, Verdict};
 use crate::columns::{keep_rows, result_row, values};
 use crate::stats::breaks::{self, Break};
 use crate::stats::fit::Search;
-use crate::stats::{mean, permutation};
+use crate::stats::likeness::Likeness;
+use crate::stats::mean;
+use crate::stats::permutation::Test;
+use crate::stats::series::Series;
 use crate::tables::engine::Engine;
 
 /// A regression has recovered once this share of its drop has been made good, and stays so.
-const RECOVERED_SHARE: f64 = 2.0 / 3.0;
+pub(super) const RECOVERED_SHARE: f64 = 2.0 / 3.0;
 /// A CONFIRMED verdict needs a break this sure and this large.
 const CONFIRMING_P: f64 = 0.01;
 const CONFIRMING_SIGMA: f64 = 1.0;
-const FEWEST_ACTIVE_DAYS: usize = 10;
+pub(super) const FEWEST_ACTIVE_DAYS: usize = 10;
 
 result_row! {
     struct Scored {
@@ -92,7 +95,11 @@ pub(crate) struct Timeline {
 
 impl Timeline {
     /// One for each series in the `health` table. A `given` date replaces the search.
-    pub(crate) fn all(engine: &Engine, given: Option<NaiveDate>) -> Result<BTreeMap<String, Self>> {
+    pub(crate) fn all(
+        engine: &Engine,
+        given: Option<NaiveDate>,
+        others: Option<Likeness>,
+    ) -> Result<BTreeMap<String, Self>> {
         let mut rows: Vec<Scored> = engine.rows("health")?;
         rows.sort_by_key(|row| row.day);
         let mut all: BTreeMap<String, Self> = BTreeMap::new();
@@ -105,8 +112,8 @@ impl Timeline {
         for candidate in engine.rows::<Candidate>("inflection")? {
             if let Some(timeline) = all.get_mut(&candidate.series) {
                 timeline.splits = match given {
-                    Some(date) => Vec::from_iter(timeline.split_at(date)),
-                    None => timeline.search(engine, &candidate)?,
+                    Some(date) => Vec::from_iter(timeline.split_at(date, others)),
+                    None => timeline.search(engine, &candidate, others)?,
                 };
             }
         }
@@ -125,19 +132,19 @@ impl Timeline {
         FEWEST_ACTIVE_DAYS.saturating_sub(self.days.len())
     }
 
-    fn index_of(&self, date: NaiveDate) -> usize {
+    pub(super) fn index_of(&self, date: NaiveDate) -> usize {
         self.days.partition_point(|&day| day < date)
     }
 
-    fn split_at(&self, date: NaiveDate) -> Option<Split> {
+    fn split_at(&self, date: NaiveDate, others: Option<Likeness>) -> Option<Split> {
         let index = self.index_of(date);
-        let tested = permutation::test(&self.scores, Search::At(index))?;
-        let at = Break::at(
-            &self.scores,
-            0..self.days.len(),
-            index,
-            Some(tested.p_value),
-        );
+        let series = Series::even(&self.scores);
+        let tested = Test {
+            level: breaks::SIGNIFICANT,
+            others,
+        }
+        .run(&series, Search::At(index))?;
+        let at = Break::at(&series, 0..self.days.len(), index, Some(tested.p_value));
         let mut split = self.describe(
             Break {
                 interval: index..=index,
@@ -175,14 +182,22 @@ impl Timeline {
         Ok(stretch.rows("inflection")?.first().and_then(index))
     }
 
-    fn search(&self, engine: &Engine, candidate: &Candidate) -> Result<Vec<Split>> {
-        let breaks = breaks::find(&self.scores, |range| self.argmax(engine, candidate, range))?;
+    fn search(
+        &self,
+        engine: &Engine,
+        candidate: &Candidate,
+        others: Option<Likeness>,
+    ) -> Result<Vec<Split>> {
+        let series = Series::even(&self.scores);
+        let breaks = breaks::find(&series, others, |range| {
+            self.argmax(engine, candidate, range)
+        })?;
         if !breaks.found.is_empty() {
             let found = breaks.found.into_iter();
             return Ok(found.map(|at| self.describe(at, Method::Argmax)).collect());
         }
         let at = Break::at(
-            &self.scores,
+            &series,
             0..self.days.len(),
             self.index_of(candidate.day),
             breaks.p_value,

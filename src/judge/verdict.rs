@@ -1,9 +1,15 @@
-//! The rules that turn a break and its findings into a verdict.
+//! The rules that turn a break, its findings and each signal's own changes into a verdict.
 
+use std::collections::BTreeMap;
+
+use super::changes::REGRESSION_RATIO;
 use super::findings::Findings;
-use super::result::{Caveat, Class, Reason, Verdict, VersionComparison};
-use super::timeline::Split;
+use super::result::{Caveat, Change, Class, Reason, Verdict, VersionComparison};
+use super::timeline::{Outcome, Split, Timeline};
+use crate::signals::{self, Area};
 
+/// HOLDING says that a change of this size in thinking or in reading would have been caught.
+const HOLDING_RULES_OUT: f64 = 3.0;
 const FINDINGS_TO_SUSPECT: usize = 2;
 const FINDINGS_TO_CONFIRM: usize = 3;
 /// A version comparison shows the decline if this many of the findings are clear in it too.
@@ -39,6 +45,7 @@ pub(super) fn at_split(
             .filter(|effect| model_side.contains(&effect.metric))
             .count()
             >= FINDINGS_SHOWN_BY_VERSIONS
+            && !pair.is_confounded_with_date
     };
     let unexplained = model_side.len() + ambiguous.len();
     if split.is_beyond_doubt()
@@ -61,5 +68,66 @@ pub(super) fn at_split(
         (Verdict::Holding, Reason::RecordingChanged)
     } else {
         (Verdict::Inconclusive, Reason::UnexplainedBreak)
+    }
+}
+
+/// The outcome that the signals' own changes give, where it outranks the health score's.
+pub(super) fn of_changes(
+    health: &Outcome,
+    changes: &[Change],
+    timeline: &Timeline,
+) -> Option<Outcome> {
+    let outcome = |verdict, reason, recovered_on| {
+        Some(Outcome {
+            verdict,
+            reason,
+            recovered_on,
+            headline: health.headline,
+        })
+    };
+    let is_regression = health.verdict >= Verdict::SuspectedRegression;
+    if health.reason == Reason::TooLittleData || (is_regression && health.recovered_on.is_none()) {
+        return None;
+    }
+    let regressions = || changes.iter().filter(|change| change.is_regression);
+    if regressions().any(|change| change.until.is_none()) {
+        return outcome(Verdict::SuspectedRegression, Reason::Regression, None);
+    }
+    if let Some(until) = regressions()
+        .filter_map(|change| change.until)
+        .max()
+        .filter(|_| !is_regression)
+    {
+        let next = timeline.days.iter().find(|&&day| day > until).copied();
+        return outcome(
+            Verdict::SuspectedRegression,
+            Reason::Regression,
+            next.or(until.succ_opt()),
+        );
+    }
+    let is_unexplained = |change: &Change| {
+        change.is_standing_for_worse()
+            && change.area == Area::Behaviour
+            && change.class != Class::UserSide
+            && (change.after / change.before).ln().abs() >= REGRESSION_RATIO.ln()
+    };
+    if health.verdict == Verdict::Holding && changes.iter().any(is_unexplained) {
+        return outcome(Verdict::Inconclusive, Reason::UnexplainedBreak, None);
+    }
+    None
+}
+
+/// `detectable` has the size of the log ratio that each signal's search would find.
+pub(super) fn require_evidence(outcome: &mut Outcome, detectable: &BTreeMap<&str, f64>) {
+    let would_catch = |id| {
+        detectable
+            .get(id)
+            .is_some_and(|size| *size <= HOLDING_RULES_OUT.ln())
+    };
+    if outcome.verdict == Verdict::Holding
+        && !would_catch(signals::THINKING_SHARE)
+        && !would_catch(signals::READ_EDIT_RATIO)
+    {
+        (outcome.verdict, outcome.reason) = (Verdict::Inconclusive, Reason::TooLittleEvidence);
     }
 }

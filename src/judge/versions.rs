@@ -7,6 +7,7 @@ use anyhow::Result;
 use chrono::NaiveDate;
 
 use super::arrivals::{self, Arrival, Usage};
+use super::choices::Choices;
 use super::compare::{self, Comparison};
 use super::findings;
 use super::result::{VersionChange, VersionComparison, VersionEffect, VersionKind};
@@ -14,6 +15,7 @@ use super::timeline::{Split, Timeline};
 use super::work::Cell;
 use crate::columns::{ToFrame, input_row};
 use crate::signals;
+use crate::stats::breaks::Break;
 use crate::tables::engine::Input;
 
 /// With fewer days in common than this, a version cannot be told from its dates.
@@ -50,11 +52,13 @@ pub(super) struct Pair<'a> {
     days: Range<usize>,
     /// The split whose coinciding change this tests.
     pub split: Option<usize>,
+    repeats_dates: bool,
 }
 
 pub(super) struct Versions<'a> {
     timeline: &'a Timeline,
     tracks: [Track<'a>; 3],
+    pub choices: Choices<'a>,
 }
 
 impl<'a> Versions<'a> {
@@ -83,7 +87,18 @@ impl<'a> Versions<'a> {
             ),
             track(VersionKind::Effort, "effort", |cell| &cell.effort, 5),
         ];
-        Self { timeline, tracks }
+        Self {
+            timeline,
+            tracks,
+            choices: Choices::new(cells, timeline),
+        }
+    }
+
+    fn describe(&self, track: &Track, arrival: &Arrival) -> VersionChange {
+        VersionChange {
+            is_own_choice: self.choices.made(track.kind, arrival.index),
+            ..arrival.change(track.kind, self.timeline)
+        }
     }
 
     pub(super) fn changes(&self) -> Vec<VersionChange> {
@@ -91,18 +106,18 @@ impl<'a> Versions<'a> {
             track
                 .arrivals
                 .iter()
-                .map(|arrival| arrival.change(track.kind, self.timeline))
+                .map(|arrival| self.describe(track, arrival))
         });
         each.collect()
     }
 
     /// By kind, and nearest first within a kind.
-    pub(super) fn coinciding(&self, split: &Split) -> Vec<VersionChange> {
+    pub(super) fn coinciding(&self, at: &Break) -> Vec<VersionChange> {
         let each = self.tracks.iter().flat_map(|track| {
             track
-                .near(split)
+                .near(at)
                 .into_iter()
-                .map(|arrival| arrival.change(track.kind, self.timeline))
+                .map(|arrival| self.describe(track, &arrival))
         });
         each.collect()
     }
@@ -142,7 +157,7 @@ impl<'a> Versions<'a> {
 }
 
 impl<'a> Track<'a> {
-    fn near(&self, split: &Split) -> Vec<Arrival<'a>> {
+    fn near(&self, at: &Break) -> Vec<Arrival<'a>> {
         let share = |days: &Range<usize>, version| {
             self.usage
                 .shares(days.clone())
@@ -150,8 +165,8 @@ impl<'a> Track<'a> {
                 .copied()
                 .unwrap_or(0.0)
         };
-        let lasts = |to| share(&split.at.after, to) - share(&split.at.before, to) >= LASTING_SHARE;
-        let mut near = arrivals::near(&self.arrivals, split);
+        let lasts = |to| share(&at.after, to) - share(&at.before, to) >= LASTING_SHARE;
+        let mut near = arrivals::near(&self.arrivals, at);
         near.retain(|arrival| self.kind == VersionKind::CliVersion || lasts(arrival.to));
         near.truncate(MOST_NAMED);
         near
@@ -171,7 +186,7 @@ impl<'a> Track<'a> {
     }
 
     fn pair_at(&'a self, index: usize, split: &Split) -> Option<Pair<'a>> {
-        let arrival = self.near(split).into_iter().next()?;
+        let arrival = self.near(&split.at).into_iter().next()?;
         let days = split.at.before.start..split.at.after.end;
         let mut sides = [vec![arrival.from], vec![arrival.to]];
         if self.kind == VersionKind::CliVersion {
@@ -182,11 +197,26 @@ impl<'a> Track<'a> {
                 sides[usize::from(is_newer)].push(version);
             }
         }
+        // Only days since the break on which both were used can say more than the dates have said.
+        let has_both = |day: &usize| {
+            sides.iter().all(|side| {
+                side.iter()
+                    .any(|version| self.usage.0[*day].contains_key(version))
+            })
+        };
+        let shared = Vec::from_iter(split.at.after.clone().filter(has_both));
+        let is_side_by_side = shared.len() >= FEWEST_SHARED_DAYS;
+        let days = if is_side_by_side {
+            shared[0]..shared[shared.len() - 1] + 1
+        } else {
+            days
+        };
         Some(Pair {
             track: self,
             sides,
             days,
             split: Some(index),
+            repeats_dates: !is_side_by_side,
         })
     }
 
@@ -217,6 +247,7 @@ impl<'a> Track<'a> {
             sides: [two[0].0.clone(), two[1].0.clone()],
             days: days.clone(),
             split: None,
+            repeats_dates: false,
         };
         latest.windows(2).map(pair).collect()
     }
@@ -264,7 +295,7 @@ impl Pair<'_> {
             from_days: days_with(&[0]),
             to_days: days_with(&[1]),
             shared_days: days_with(&[0, 1]),
-            is_confounded_with_date: days_with(&[0, 1]) < FEWEST_SHARED_DAYS,
+            is_confounded_with_date: self.repeats_dates || days_with(&[0, 1]) < FEWEST_SHARED_DAYS,
             is_at_inflection: self.split.is_some(),
             changes: effects.collect(),
         }

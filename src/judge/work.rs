@@ -6,7 +6,7 @@ use anyhow::Result;
 use chrono::NaiveDate;
 
 use super::result::WorkShift;
-use super::timeline::Split;
+
 use crate::columns::result_row;
 use crate::tables::engine::Engine;
 use crate::text::prompt::Task;
@@ -17,6 +17,7 @@ const UPENDING_SHIFT: f64 = 0.25;
 
 result_row! {
     pub(crate) struct Cell {
+        cell: i64,
         work: i64,
         day: NaiveDate,
         member: String,
@@ -36,13 +37,20 @@ result_row! {
         interrupts: i64,
         rejections: i64,
         api_errors: i64,
+        model_choices: Option<i64>,
+        effort_choices: Option<i64>,
+        chosen_effort_levels: Option<i64>,
+        fast_responses: Option<i64>,
     }
 }
+
+/// Which side of a date a day is on: `Some(true)` after it, and `None` if it is not compared.
+pub(super) type Side<'a> = &'a dyn Fn(NaiveDate) -> Option<bool>;
 
 pub(super) fn measured_cells(engine: &Engine) -> Result<Vec<Cell>> {
     let mut cells: Vec<Cell> = engine.rows("cells")?;
     cells.retain(|cell| cell.is_measured);
-    cells.sort_by_key(|cell| cell.day);
+    cells.sort_by_key(|cell| cell.cell);
     Ok(cells)
 }
 
@@ -59,21 +67,19 @@ pub(crate) fn is_mostly_english(cells: &[Cell]) -> bool {
 
 /// The work that says nothing like for like. Prompts of no known kind are a mix of all the others,
 /// so when the known kinds move a great deal, they must have moved too.
-pub(super) fn unmatched(cells: &[Cell], splits: &[Split]) -> BTreeSet<i64> {
-    let is_upended = splits
-        .iter()
-        .any(|split| has_task_mix_upended(cells, split));
+pub(super) fn unmatched(cells: &[Cell], side: Side) -> BTreeSet<i64> {
+    let is_upended = has_task_mix_upended(cells, side);
     let unknown = cells
         .iter()
         .filter(|cell| is_upended && cell.task == Task::Other.name());
     unknown.map(|cell| cell.work).collect()
 }
 
-fn has_task_mix_upended(cells: &[Cell], split: &Split) -> bool {
+fn has_task_mix_upended(cells: &[Cell], side: Side) -> bool {
     let known = cells.iter().filter(|cell| cell.task != Task::Other.name());
     let moves = [
-        moved(&shares(cells.iter(), split, |cell| &cell.task)),
-        moved(&shares(known, split, |cell| &cell.task)),
+        moved(&shares(cells.iter(), side, |cell| &cell.task)),
+        moved(&shares(known, side, |cell| &cell.task)),
     ];
     moves.iter().any(|&moved| moved >= UPENDING_SHIFT)
 }
@@ -81,12 +87,12 @@ fn has_task_mix_upended(cells: &[Cell], split: &Split) -> bool {
 /// Each value's share of the responses, before and after.
 fn shares<'a>(
     cells: impl Iterator<Item = &'a Cell>,
-    split: &Split,
+    side: Side,
     pick: fn(&Cell) -> &str,
 ) -> Vec<(&'a str, f64, f64)> {
     let (mut responses, mut totals) = (BTreeMap::<&str, [f64; 2]>::new(), [0.0; 2]);
     for cell in cells {
-        if let Some(side) = split.side(cell.day).map(usize::from) {
+        if let Some(side) = side(cell.day).map(usize::from) {
             responses.entry(pick(cell)).or_default()[side] += cell.responses as f64;
             totals[side] += cell.responses as f64;
         }
@@ -107,9 +113,9 @@ fn moved(shares: &[(&str, f64, f64)]) -> f64 {
 }
 
 /// For people, projects and kinds of task, the one that gained most, if that is notable.
-pub(super) fn shifts(cells: &[Cell], split: &Split) -> Vec<WorkShift> {
+pub(super) fn shifts(cells: &[Cell], side: Side) -> Vec<WorkShift> {
     let largest = |dimension, pick: fn(&Cell) -> &str| {
-        let shares = shares(cells.iter(), split, pick);
+        let shares = shares(cells.iter(), side, pick);
         let moved = moved(&shares);
         let (key, before, after) = shares
             .into_iter()

@@ -31,7 +31,11 @@ input_row! {
         /// The same for a session that continues another: any that touched it since `carried_since`.
         carried_path_key: Option<i64>,
         carried_since: Timestamp,
+        is_refused: bool,
         is_refused_as_unread: bool,
+        /// It only reads or searches, in a thread whose order is known.
+        is_lookup: bool,
+        is_repeat: bool,
     }
 }
 
@@ -51,6 +55,7 @@ struct Made {
     kind: ToolKind,
     is_search: bool,
     changed_file: Option<i64>,
+    lookup_key: Option<i64>,
 }
 
 #[derive(Default)]
@@ -84,6 +89,7 @@ impl Calls {
             return;
         }
         let outcome = self.early.remove(&id).unwrap_or(Outcome::Unknown);
+        let is_repeat = ledger.thread(place).map(|thread| thread.call(&call));
         let mut row = ToolCall {
             row_key: ledger.row_key(call.key, place),
             last_line: place.line(),
@@ -101,13 +107,17 @@ impl Calls {
             blind_file_key: None,
             carried_path_key: None,
             carried_since: Timestamp(ledger.sessions[place.session].started.0 - CARRIED_MS),
+            is_refused: outcome.is_refusal(),
             is_refused_as_unread: outcome == Outcome::Unread,
+            is_lookup: is_repeat.is_some() && call.lookup_key.is_some(),
+            is_repeat: is_repeat == Some(true),
         };
         let mut made = Made {
             row: self.rows.len(),
             kind: call.kind,
             is_search: false,
             changed_file: None,
+            lookup_key: call.lookup_key,
         };
         let mut is_moved_file_seen = false;
         for (access, file) in call.files {
@@ -176,6 +186,7 @@ impl Calls {
         if let Some(made) = made {
             let call = &mut self.rows[made.row];
             call.outcome = outcome.name();
+            call.is_refused = outcome.is_refusal();
             call.is_refused_as_unread = outcome == Outcome::Unread;
             call.last_line = place.line();
             if let (Outcome::Denied | Outcome::Cancelled, Some(file)) = (outcome, made.changed_file)
@@ -184,6 +195,11 @@ impl Calls {
             }
             if made.kind == ToolKind::Plan && outcome == Outcome::Ok && !place.is_subagent {
                 session.turn.task = Task::Build;
+            }
+            if let Some(lookup) = made.lookup_key.filter(|_| outcome != Outcome::Ok)
+                && let Some(thread) = ledger.thread(place)
+            {
+                thread.forget(lookup);
             }
             for &file in result.listed_files.iter().filter(|_| made.is_search) {
                 self.touch(ledger, file, place);

@@ -1,6 +1,7 @@
 //! What every kind of row needs: its session, its context and its key.
 
 use super::session::{Session, Setting, Turn};
+use super::thread::Thread;
 use crate::columns::{Name, Timestamp, input_row};
 use crate::jsonl::Position;
 use crate::keys::{KeyMap, combine, key};
@@ -39,6 +40,8 @@ input_row! {
         timestamp: Timestamp,
         event_key: i64,
         kind: &'static str,
+        /// The level of a choice of effort, and otherwise 0.
+        effort_level: i32,
     }
 }
 
@@ -208,6 +211,12 @@ impl Ledger {
         )
     }
 
+    /// `None` for a subagent's line in another's log, where several may run at once.
+    pub(super) fn thread(&mut self, place: Place) -> Option<&mut Thread> {
+        let is_own = !place.is_nested && place.is_subagent == self.file.is_subagent;
+        is_own.then(|| &mut self.sessions[place.session].thread)
+    }
+
     pub(super) fn row_key(&self, id: i64, place: Place) -> i64 {
         let session = self.sessions[place.session].key;
         combine(&[
@@ -243,10 +252,15 @@ impl Ledger {
         }
     }
 
-    pub(super) fn add_event(&mut self, kind: &'static str, uuid: Option<i64>, place: Place) {
+    pub(super) fn add_event(
+        &mut self,
+        kind: &'static str,
+        uuid: Option<i64>,
+        place: Place,
+    ) -> &mut Event {
         let event_key = uuid.unwrap_or_else(|| combine(&[key(kind), place.timestamp.0]));
         let context_key = self.current_context(place);
-        self.events.push(Event {
+        let event = Event {
             row_key: self.row_key(event_key, place),
             last_line: place.line(),
             context_key,
@@ -254,7 +268,9 @@ impl Ledger {
             source_key: self.source_key,
             event_key,
             kind,
-        });
+            effort_level: 0,
+        };
+        self.events.push_mut(event)
     }
 
     pub(super) fn end_sessions(&mut self) {

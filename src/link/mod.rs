@@ -4,11 +4,14 @@
 //! `row_key` is the same whenever one piece of one log is read again, and `last_line` says how
 //! far that reading got. What spans files, such as dedupe, is left to the queries.
 
+mod cache;
 mod calls;
 mod ledger;
 mod prompts;
+mod response_row;
 mod responses;
 mod session;
+mod thread;
 
 use crate::jsonl::Position;
 use crate::keys::{combine, key};
@@ -18,7 +21,8 @@ use calls::{Calls, FileTouch, ToolCall};
 pub(crate) use ledger::hit_key;
 use ledger::{Context, Event, Ledger, PhraseHit, Place};
 use prompts::{Prompt, Prompts};
-use responses::{Response, Responses};
+use response_row::Response;
+use responses::Responses;
 use session::{Setting, Turn};
 
 #[derive(Default)]
@@ -88,10 +92,19 @@ impl Linker {
         };
         if !matches!(
             body,
-            Body::Other | Body::FileShown(_) | Body::Chose(_) | Body::CommandAnswered
+            Body::Other
+                | Body::Compacted
+                | Body::FileShown(_)
+                | Body::Chose(_)
+                | Body::CommandAnswered
         ) && let Some((prompt, place)) = self.command.take()
         {
             self.prompts.add(ledger, &prompt, place);
+        }
+        let mut is_first_failure = true;
+        if let Some(thread) = ledger.thread(place) {
+            is_first_failure = !thread.is_retrying;
+            thread.observe(&body, place.timestamp);
         }
         let session = &mut ledger.sessions[place.session];
         // One line can hold several events.
@@ -99,20 +112,28 @@ impl Linker {
         match body {
             Body::Response(line) => self.add_response(*line, &envelope, place),
             Body::ToolResult(result) => self.calls.add_result(ledger, &result, place),
-            Body::ApiError => ledger.add_event("api_error", envelope.uuid, place),
+            Body::ApiError { is_service_fault } => {
+                ledger.add_event("api_error", envelope.uuid, place);
+                if is_service_fault && is_first_failure {
+                    ledger.add_event("failed_request", id("failed_request"), place);
+                }
+            }
+            Body::Retry if is_first_failure => {
+                ledger.add_event("retried_request", envelope.uuid, place);
+            }
             Body::FileShown(file) => self.calls.touch(ledger, file, place),
-            Body::Other => {}
+            Body::Retry | Body::Compacted | Body::Other => {}
             _ if place.is_subagent => {}
             Body::Prompt(prompt) => self.prompts.add(ledger, &prompt, place),
             Body::Command(prompt) => self.command = Some((prompt, place)),
             Body::CommandAnswered => self.command = None,
             Body::Chose(choice) => {
-                let kind = match choice {
-                    Choice::Model => "model_choice",
-                    Choice::Effort => "effort_choice",
-                    Choice::Speed => "speed_choice",
+                let (kind, level) = match choice {
+                    Choice::Model => ("model_choice", 0),
+                    Choice::Effort(level) => ("effort_choice", level),
+                    Choice::Speed => ("speed_choice", 0),
                 };
-                ledger.add_event(kind, id(kind), place);
+                ledger.add_event(kind, id(kind), place).effort_level = level;
             }
             Body::DrivenByApp => session.is_driven_by_app = true,
             Body::Continued => session.is_continuation |= !session.has_answered,
@@ -120,8 +141,12 @@ impl Linker {
                 is_automated: session.turn.is_automated.or(Some(true)),
                 ..session.turn
             }),
-            Body::Feedback(said) => self.prompts.add_to_latest(ledger, &said, place),
+            Body::Feedback(said) => {
+                session.was_stopped = true;
+                self.prompts.add_to_latest(ledger, &said, place);
+            }
             Body::Interrupt => {
+                session.was_stopped = true;
                 if !std::mem::take(&mut session.was_just_stopped) {
                     ledger.add_event("interrupt", envelope.uuid, place);
                 }
@@ -156,6 +181,9 @@ impl Linker {
             is_from_sdk: envelope.is_from_sdk,
         };
         let (row, is_new) = self.responses.add(ledger, &line, &setting, place);
+        if let Some(thread) = ledger.thread(place) {
+            thread.speak();
+        }
         if is_new && !place.is_subagent {
             self.prompts.answer(ledger, &setting, place);
         }
@@ -173,8 +201,7 @@ impl Linker {
             self.prompts.add(&mut self.ledger, &prompt, place);
         }
         self.ledger.end_sessions();
-        self.responses
-            .keep_stops_that_ended_a_turn(&mut self.ledger);
+        self.responses.finish(&mut self.ledger);
         Rows {
             contexts: self.ledger.contexts,
             responses: self.responses.rows,

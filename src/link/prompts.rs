@@ -7,6 +7,7 @@ use crate::keys::combine;
 use crate::records::TypedPrompt;
 use crate::text::phrases::List;
 use crate::text::prompt::Task;
+use crate::text::pushback::is_pushback;
 
 input_row! {
     pub(crate) struct Prompt {
@@ -18,6 +19,7 @@ input_row! {
         prompt_key: i64,
         words: i32,
         is_frustrated: bool,
+        is_pushback: bool,
         /// Such a row is read only on request.
         is_automated: bool,
     }
@@ -57,6 +59,7 @@ impl Prompts {
             source_key: ledger.source_key,
             words: 0,
             is_frustrated: false,
+            is_pushback: false,
             is_automated,
         });
         let first_hit = ledger.phrase_hits.len();
@@ -68,12 +71,20 @@ impl Prompts {
     }
 
     pub(super) fn add_to_latest(&mut self, ledger: &mut Ledger, said: &TypedPrompt, place: Place) {
-        let Some(row) = ledger.sessions[place.session].latest_prompt else {
+        let session = &ledger.sessions[place.session];
+        let Some(row) = session.latest_prompt else {
             return;
         };
         let prompt = &mut self.rows[row];
         prompt.last_line = place.line();
         prompt.words = prompt.words.saturating_add(said.reading.words);
+        // With no work done yet, a complaint is about someone else's.
+        prompt.is_pushback |= session.has_answered
+            && is_pushback(
+                said.reading.pushback_points,
+                session.last_reply,
+                session.was_stopped,
+            );
         prompt.is_frustrated |= said
             .matches
             .iter()

@@ -1,50 +1,14 @@
 //! Merges the lines of each response into one row.
 
+use super::cache;
 use super::ledger::{Ledger, PhraseHit, Place};
+use super::response_row::Response;
 use super::session::Setting;
-use crate::columns::{Timestamp, input_row};
+use super::thread::Request;
 use crate::keys::{KeyMap, combine, key};
-use crate::records::{Block, ResponseLine, Tokens};
+use crate::records::{Block, ResponseLine};
 use crate::text::phrases::{List, Match};
-
-input_row! {
-    #[derive(Default)]
-    pub(crate) struct Response {
-        row_key: i64,
-        last_line: i64,
-        source_key: i64,
-        context_key: i64,
-        timestamp: Timestamp,
-        message_key: i64,
-        request_key: Option<i64>,
-        /// Tells apart the responses of a gateway that gives them all one id.
-        usage_key: i64,
-        /// Tells apart those whose input is the same too: how it began, and what it answered.
-        answer_key: Option<i64>,
-        is_advisor: bool,
-        is_fast: bool,
-        is_us_only: bool,
-        /// False if no line had a `stop_reason`, so the output count may be a placeholder.
-        is_output_final: bool,
-        input_tokens: i64,
-        output_tokens: i64,
-        cache_write_tokens: i64,
-        cache_write_1h_tokens: i64,
-        cache_read_tokens: i64,
-        logged_cost_usd: Option<f64>,
-        thinking_blocks: i32,
-        hidden_thinking_blocks: i32,
-        signed_thinking_blocks: i32,
-        signature_chars: i64,
-        thinking_tokens: Option<i64>,
-        /// Of all the lists together.
-        phrases_found: i32,
-        reasoning_loops: i32,
-        admitted_errors: i32,
-        shortcut_words: i32,
-        is_premature_stop: bool,
-    }
-}
+use crate::text::pushback::Ending;
 
 #[derive(Default)]
 pub(super) struct Responses {
@@ -56,6 +20,7 @@ pub(super) struct Responses {
     blocks: KeyMap<()>,
     /// Rows that something followed within their turn, so they did not end it.
     followed: Vec<bool>,
+    requests: Vec<Request>,
     /// Stop phrases with their rows. They count only if the row turns out to end its turn.
     possible_stops: Vec<(usize, PhraseHit)>,
 }
@@ -70,18 +35,16 @@ impl Responses {
         place: Place,
     ) -> (usize, bool) {
         let (row, is_new) = self.response_row(ledger, line.message_key, line, setting, place);
-        if is_new && !place.is_subagent {
-            self.take_the_floor(ledger, row, setting, place);
+        if is_new {
+            self.begin(ledger, row, setting, place);
         }
         let response = &mut self.rows[row];
         response.absorb(line.tokens, place);
-        response.is_us_only |= line.is_us_only;
-        response.is_fast |= line.is_fast;
-        response.is_output_final |= line.has_stop_reason;
-        response.thinking_tokens = response.thinking_tokens.max(line.thinking_tokens);
-        if line.logged_cost_usd > response.logged_cost_usd {
-            response.logged_cost_usd = line.logged_cost_usd;
-        }
+        response.note(line);
+        let taken = self.requests[row]
+            .sent
+            .map(|sent| place.timestamp.0 - sent.0);
+        response.duration_ms = response.duration_ms.max(taken);
         for (index, (model, tokens)) in (0..).zip(&line.advisors) {
             let message_key = combine(&[line.message_key, key("advisor"), index]);
             let setting = Setting {
@@ -158,12 +121,26 @@ impl Responses {
         self.exact.insert(exact, row);
         self.by_message.insert(message, row);
         self.followed.push(false);
+        self.requests.push(Request::default());
         (row, true)
     }
 
-    /// A new response on the main thread follows the last one.
-    fn take_the_floor(&mut self, ledger: &mut Ledger, row: usize, setting: &Setting, place: Place) {
+    /// A new response follows the last one of its thread.
+    fn begin(&mut self, ledger: &mut Ledger, row: usize, setting: &Setting, place: Place) {
+        let response = &mut self.rows[row];
+        if let Some(thread) = ledger.thread(place) {
+            self.requests[row] = thread.begin_response(row, &setting.model);
+            response.is_traced = true;
+            response.is_to_prompt = self.requests[row].is_to_prompt;
+        }
+        if place.is_subagent {
+            return;
+        }
         let session = &mut ledger.sessions[place.session];
+        response.is_substituted = self.requests[row].is_substituted;
+        response.is_session_start = !session.has_answered && !session.is_continuation;
+        session.was_stopped = false;
+        session.last_reply = Ending::Plain;
         session.setting = setting.clone();
         session.was_just_stopped = false;
         session.has_answered = true;
@@ -197,12 +174,21 @@ impl Responses {
                 response.signed_thinking_blocks += i32::from(signature_chars > 0);
                 response.signature_chars += signature_chars;
             }
-            Block::Text { key, ref matches } if !matches.is_empty() && is_new(key) => {
+            Block::Text {
+                key,
+                words,
+                ending,
+                ref matches,
+            } if is_new(key) => {
+                if !place.is_subagent {
+                    ledger.sessions[place.session].last_reply = ending;
+                    self.rows[row].reply_words = self.rows[row].reply_words.saturating_add(words);
+                }
                 matches
                     .iter()
                     .for_each(|found| self.add_match(ledger, row, found, key, place));
             }
-            Block::ToolUse(_) => self.followed[row] = true,
+            Block::ToolUse(_) => (self.followed[row], self.rows[row].makes_call) = (true, true),
             _ => {}
         }
     }
@@ -237,7 +223,17 @@ impl Responses {
         ledger.phrase_hits.push(hit);
     }
 
-    pub(super) fn keep_stops_that_ended_a_turn(&mut self, ledger: &mut Ledger) {
+    /// Settles what depends on the lines after a response.
+    pub(super) fn finish(&mut self, ledger: &mut Ledger) {
+        cache::mark_misses(&mut self.rows, &self.requests);
+        for (response, _) in self
+            .rows
+            .iter_mut()
+            .zip(&self.followed)
+            .filter(|row| *row.1)
+        {
+            response.reply_words = 0;
+        }
         for (row, hit) in std::mem::take(&mut self.possible_stops) {
             let response = &mut self.rows[row];
             if !self.followed[row] && !response.is_premature_stop {
@@ -245,18 +241,5 @@ impl Responses {
                 ledger.phrase_hits.push(hit);
             }
         }
-    }
-}
-
-impl Response {
-    /// Every line repeats the usage so far, and the last one is not always the largest.
-    fn absorb(&mut self, tokens: Tokens, place: Place) {
-        self.last_line = self.last_line.max(place.line());
-        self.timestamp = self.timestamp.min(place.timestamp);
-        self.input_tokens = self.input_tokens.max(tokens.input);
-        self.output_tokens = self.output_tokens.max(tokens.output);
-        self.cache_write_tokens = self.cache_write_tokens.max(tokens.cache_write);
-        self.cache_write_1h_tokens = self.cache_write_1h_tokens.max(tokens.cache_write_1h);
-        self.cache_read_tokens = self.cache_read_tokens.max(tokens.cache_read);
     }
 }

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
+use super::thread::Thread;
 use crate::columns::{Name, Timestamp};
 use crate::keys::{KeyMap, key};
 use crate::records::{Envelope, names};
 use crate::text::prompt::Task;
+use crate::text::pushback::Ending;
 
 pub(super) struct Session {
     pub id: Name,
@@ -21,6 +23,11 @@ pub(super) struct Session {
     pub latest_response: Option<usize>,
     /// A call was just rejected or interrupted, so an interrupt marker now is the same act.
     pub was_just_stopped: bool,
+    /// The person stopped its latest response, in whatever way.
+    pub was_stopped: bool,
+    pub last_reply: Ending,
+    /// The one whose log this is.
+    pub thread: Thread,
     pub seen_files: KeyMap<()>,
     /// Reads whose path was a variable or a pattern. Each may have been of a file edited later.
     pub unnamed_reads: u32,
@@ -81,6 +88,9 @@ impl Session {
             latest_prompt: None,
             latest_response: None,
             was_just_stopped: false,
+            was_stopped: false,
+            last_reply: Ending::Plain,
+            thread: Thread::default(),
             seen_files: KeyMap::default(),
             unnamed_reads: 0,
             is_driven_by_app: false,
@@ -93,6 +103,7 @@ impl Session {
 
     pub(super) fn carry_on_from(&mut self, earlier: &Self) {
         self.turn = earlier.turn;
+        self.has_answered = earlier.has_answered;
         self.is_driven_by_app = earlier.is_driven_by_app;
         self.project = earlier.project.clone();
         self.seen_files = earlier.seen_files.clone();
@@ -111,5 +122,6 @@ impl Session {
     pub(super) fn start_turn(&mut self, turn: Turn) {
         self.turn = turn;
         self.latest_response = None;
+        self.thread.is_in_loop = false;
     }
 }

@@ -7,6 +7,7 @@ pub(crate) mod tools;
 use crate::columns::{Name, Timestamp};
 use crate::text::phrases::Match;
 use crate::text::prompt::Reading;
+use crate::text::pushback::Ending;
 use tools::{ToolResult, ToolUse};
 
 /// What a log's path says, for lines that do not say it themselves.
@@ -41,7 +42,14 @@ pub(crate) struct Envelope {
 #[derive(Debug)]
 pub(crate) enum Body {
     Response(Box<ResponseLine>),
-    ApiError,
+    ApiError {
+        /// False for the account's own trouble, such as a usage limit.
+        is_service_fault: bool,
+    },
+    /// A request failed, and is sent again.
+    Retry,
+    /// Earlier parts of the conversation were dropped or summed up.
+    Compacted,
     ToolResult(ToolResult),
     Prompt(TypedPrompt),
     /// A command with arguments: a prompt, unless the agent's own program then answers it.
@@ -68,7 +76,8 @@ pub(crate) enum Body {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Choice {
     Model,
-    Effort,
+    /// From 1 for low to 5 for the highest.
+    Effort(i32),
     Speed,
 }
 
@@ -99,6 +108,15 @@ pub(crate) struct ResponseLine {
     /// False for an id that a gateway may give to every response.
     pub has_unique_id: bool,
     pub has_stop_reason: bool,
+    /// It stopped at the limit on output tokens.
+    pub is_cut_off: bool,
+    /// Another model was asked first.
+    pub is_fallback: bool,
+    pub has_cache_lifetimes: bool,
+    pub cache_miss_reason: Option<Name>,
+    /// What it was working for.
+    pub skill: Option<Name>,
+    pub subagent: Option<Name>,
     /// Calls to another model within this response, billed apart: advice, or a first attempt.
     pub advisors: Vec<(Name, Tokens)>,
     pub blocks: Vec<Block>,
@@ -114,6 +132,8 @@ pub(crate) enum Block {
     },
     Text {
         key: i64,
+        words: i32,
+        ending: Ending,
         matches: Vec<Match>,
     },
     ToolUse(ToolUse),

@@ -51,6 +51,8 @@ pub(crate) struct ToolUse {
     pub kind: ToolKind,
     /// A file's key is `None` when the call does not say plainly which file it is.
     pub files: Vec<(Access, Option<i64>)>,
+    /// For a call that only reads or searches, the same whenever it asks the same.
+    pub lookup_key: Option<i64>,
 }
 
 #[derive(Debug)]
@@ -66,6 +68,8 @@ pub(crate) enum Outcome {
     Unknown,
     Ok,
     Failed,
+    /// The harness refused it as the model's mistake.
+    Refused,
     /// The harness refused an edit because the file had not been read.
     Unread,
     /// A hook, a permission rule or auto mode kept it from running.
@@ -83,12 +87,16 @@ impl Outcome {
         match self {
             Self::Unknown => "unknown",
             Self::Ok => "ok",
-            Self::Failed | Self::Unread => "failed",
+            Self::Failed | Self::Refused | Self::Unread => "failed",
             Self::Denied => "denied",
             Self::Rejected => "rejected",
             Self::Declined => "declined",
             Self::Cancelled | Self::Interrupted => "cancelled",
         }
+    }
+
+    pub(crate) fn is_refusal(self) -> bool {
+        matches!(self, Self::Refused | Self::Unread)
     }
 
     pub(crate) fn on(self, kind: ToolKind) -> Self {

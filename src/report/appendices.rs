@@ -15,7 +15,7 @@ use crate::judge::timeline::Split;
 use crate::judge::totals::{Basis, DailyMetric, Totals};
 use crate::judge::work::{self, Cell};
 use crate::load::Dataset;
-use crate::signals::{METRICS, READ_EDIT_RATIO, THINKING_LENGTH, THINKING_REDACTION_RATE};
+use crate::signals::{self, READ_EDIT_RATIO, THINKING_LENGTH, THINKING_REDACTION_RATE};
 use crate::text::phrases::List;
 
 const ROWS_KEPT: usize = 12;
@@ -200,9 +200,7 @@ pub(super) fn build(dataset: &Dataset, judged: &Judgement, naming: &Naming) -> R
             .by_side(|cell| cell.prompt_words)
             .map(|words| words / 1000.0);
         appendices.word_shifts = from.phrase_counts(&hits, List::Words, words);
-        let lists = METRICS
-            .iter()
-            .filter_map(|metric| Some((metric.id, metric.phrases()?)));
+        let lists = signals::metrics().filter_map(|metric| Some((metric.id, metric.phrases()?)));
         appendices.phrases = lists
             .map(|(metric, list)| from.phrase_use(&hits, metric, list))
             .collect();

@@ -11,8 +11,8 @@ use super::naming::{self, Naming};
 use super::weekly::{self, Week};
 use crate::agents::Wording;
 use crate::judge::result::{
-    Finding, HealthDay, Inflection, Metric, OneModel, Reason, RecordingChange, Verdict,
-    VersionChange, VersionComparison, WorkShift,
+    Change, Finding, HealthDay, Inflection, Metric, OneModel, OwnSetting, Reason, RecordingChange,
+    Verdict, VersionChange, VersionComparison, WorkShift,
 };
 use crate::judge::sessions;
 use crate::load::Dataset;
@@ -34,6 +34,10 @@ pub(crate) struct Report {
     pub verdict: Verdict,
     pub reason: Reason,
     pub recovered_on: Option<NaiveDate>,
+    /// The verdict rests on `changes`, and not on the health score.
+    pub is_by_changes: bool,
+    pub changes: Vec<Change>,
+    pub own_settings: Vec<OwnSetting>,
     /// Set when only one model's work shows a regression. All but cost and sessions is then of it.
     pub one_model: Option<OneModel>,
     pub is_simulated: bool,
@@ -61,6 +65,10 @@ impl Report {
     /// The verdict, unless what it is about has passed.
     pub(crate) fn standing_verdict(&self) -> Option<Verdict> {
         self.recovered_on.is_none().then_some(self.verdict)
+    }
+
+    pub(crate) fn has_standing_change(&self) -> bool {
+        self.changes.iter().any(Change::is_standing_for_worse)
     }
 }
 
@@ -103,10 +111,13 @@ pub(crate) fn analyse(mut dataset: Dataset, options: Options) -> Result<Report> 
         verdict: judged.outcome.verdict,
         reason: judged.outcome.reason,
         recovered_on: judged.outcome.recovered_on,
+        is_by_changes: judged.is_by_changes,
         is_simulated: false,
         is_anonymous: options.is_anonymous,
         inflection: judged.headline().map(|split| split.inflection.clone()),
         one_model: judged.one_model,
+        changes: judged.changes,
+        own_settings: judged.own_settings,
         breaks: judged.timeline.breaks(),
         most_sensitive: judged.findings.most_sensitive(),
         coincides_with: judged.findings.coincides_with,

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::usage;
 use crate::columns::result_row;
 use crate::load::Dataset;
-use crate::signals::METRICS;
+use crate::signals;
 
 result_row! {
     struct WeeklyMetric {
@@ -30,7 +30,7 @@ pub(crate) struct Week {
 pub(super) fn weeks(dataset: &Dataset) -> Result<Vec<Week>> {
     let mut values: BTreeMap<NaiveDate, BTreeMap<_, _>> = BTreeMap::new();
     for row in dataset.engine.rows::<WeeklyMetric>("weekly_metrics")? {
-        if let Some(metric) = METRICS.iter().find(|metric| metric.id == row.metric) {
+        if let Some(metric) = signals::metrics().find(|metric| metric.id == row.metric) {
             values
                 .entry(row.week)
                 .or_default()

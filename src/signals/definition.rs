@@ -5,6 +5,14 @@ use serde::Serialize;
 use crate::counts::COUNTS;
 use crate::text::phrases::List;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Area {
+    Behaviour,
+    Cost,
+    Service,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Worse {
@@ -30,7 +38,21 @@ pub(crate) struct Fraction {
     pub denominator: &'static [&'static str],
     /// Fractions of one signal in different units are never compared with each other.
     pub unit: &'static str,
+    /// Parts of one signal add up to it, and each has a usual rate of its own.
+    pub part: &'static str,
 }
+
+macro_rules! ratio {
+    ($($top:ident)&+ / $($bottom:ident)&+ $(, in $unit:literal)? $(, for $part:literal)?) => {
+        $crate::signals::Fraction {
+            numerator: &[$(stringify!($top)),+],
+            denominator: &[$(stringify!($bottom)),+],
+            unit: concat!($($unit)?),
+            part: concat!($($part)?),
+        }
+    };
+}
+pub(super) use ratio;
 
 /// Where work can move to and be out of a signal's sight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,11 +77,26 @@ impl Elsewhere {
 pub(crate) struct Definition {
     pub id: &'static str,
     pub fractions: &'static [Fraction],
+    pub area: Area,
+    /// The chance that its own search finds a change in noise. With 0 it is not searched.
+    pub budget: f64,
     pub is_by_model: bool,
+    pub is_by_project: bool,
+    /// Each part is searched alone, the first with most of the budget.
+    pub has_separate_parts: bool,
+    /// How much of its counts is one observation: 1 for events, and more for tokens.
+    pub grain: f64,
+    /// Signals that count the same events, and speak for it when they move too.
+    pub is_part_of: &'static [&'static str],
+    /// A signal of the person's own habits, and the ratio from which a move in it explains this one.
+    pub follows: Option<(&'static str, f64)>,
+    pub follows_effort: bool,
     pub includes_subagents: bool,
     pub explained_by: &'static [Elsewhere],
     pub label: &'static str,
     pub unit: &'static str,
+    /// Its level as a sentence, with `{}` for the figure.
+    pub sentence: &'static str,
     pub meaning: &'static str,
     /// What to try when it has got worse.
     pub advice: &'static str,
@@ -75,6 +112,43 @@ pub(crate) struct Definition {
     pub listed_from: Option<(f64, &'static str)>,
 }
 
+pub(super) const SCORED: Definition = Definition {
+    id: "",
+    fractions: &[],
+    area: Area::Behaviour,
+    budget: 0.001,
+    is_by_model: false,
+    is_by_project: false,
+    has_separate_parts: false,
+    grain: 1.0,
+    is_part_of: &[],
+    follows: None,
+    follows_effort: false,
+    sentence: "",
+    includes_subagents: false,
+    explained_by: &[],
+    label: "",
+    unit: "per 1K tool calls",
+    meaning: "",
+    advice: "",
+    scale: Scale::PerThousand,
+    worse: Worse::Higher,
+    is_scored: true,
+    matters_from: 1.2,
+    band: None,
+    listed_from: None,
+};
+pub(super) const SHARE: Definition = Definition {
+    scale: Scale::Share,
+    ..SCORED
+};
+pub(super) const CONTEXT: Definition = Definition {
+    scale: Scale::Plain,
+    worse: Worse::Neither,
+    is_scored: false,
+    ..SCORED
+};
+
 impl Definition {
     /// The English phrase list that it counts.
     pub(crate) fn phrases(&self) -> Option<List> {
@@ -83,6 +157,18 @@ impl Definition {
             .iter()
             .find(|count| counted.contains(&count.id))?
             .phrases
+    }
+
+    pub(crate) fn needs_english(&self) -> bool {
+        self.phrases().is_some()
+            || self
+                .fractions
+                .iter()
+                .any(|of| of.numerator == ["pushback_prompts"])
+    }
+
+    pub(crate) fn is_worse(&self, log_ratio: f64) -> bool {
+        self.worse != Worse::Neither && log_ratio * self.direction() < 0.0
     }
 
     pub(crate) fn scaled(&self, rate: f64) -> f64 {

@@ -43,6 +43,8 @@ pub(crate) enum Scenario {
     DeniedEdits,
     /// The published regression, with a worktree for each session
     Worktrees,
+    /// The published regression, while the CLI version before it stays in use
+    SideBySide,
 }
 
 impl Scenario {
@@ -147,10 +149,12 @@ impl World {
             Scenario::TwoModels | Scenario::OneOfTwoModels
         );
         let is_second_model = has_two_models && random.random_bool(0.4);
+        let is_held_back = during(Scenario::SideBySide) && random.random_bool(0.25);
         let size = match self.scenario {
-            _ if !self.change.contains(&day) || is_second_model => 0.0,
+            _ if !self.change.contains(&day) || is_second_model || is_held_back => 0.0,
             Scenario::Regression
             | Scenario::Worktrees
+            | Scenario::SideBySide
             | Scenario::Recovery
             | Scenario::OneOfTwoModels => 1.0,
             Scenario::HalfRegression => 0.5,
@@ -188,7 +192,11 @@ impl World {
             } else {
                 "claude-opus-4-6"
             },
-            cli_version: self.cli_version(day),
+            cli_version: self.cli_version(if is_held_back {
+                self.change.start - 1
+            } else {
+                day
+            }),
             shift: self.projects[project]
                 .and(luck)
                 .and(&Shift::published(size))

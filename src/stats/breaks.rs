@@ -2,14 +2,16 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use super::fit::{self, Search, Sums};
-use super::permutation;
+use super::fit::{Search, Sums};
+use super::likeness::Likeness;
+use super::permutation::Test;
+use super::series::Series;
 
 pub(crate) const SIGNIFICANT: f64 = 0.05;
 /// In standard deviations of the scores. A smaller gap is not called a break, however sure.
 pub(crate) const FLOOR_SIGMA: f64 = 0.75;
-/// Each further search is another chance of a false alarm, so its p-value is multiplied by this.
-const FURTHER_SEARCH_COST: f64 = 20.0;
+/// Each further search is another chance of a false alarm, so it must pass this level.
+const FURTHER_LEVEL: f64 = 0.0025;
 const FEWEST_DAYS_TO_SEARCH: usize = 10;
 /// The 95% point of the likelihood ratio for the date of a break (Siegmund's limit).
 const DATE_LIKELIHOOD_DROP: f64 = 7.35;
@@ -30,15 +32,15 @@ pub(crate) struct Break {
 impl Break {
     /// A split of `range` at `index`, whether or not it is a real break.
     pub(crate) fn at(
-        values: &[f64],
+        series: &Series,
         range: Range<usize>,
         index: usize,
         p_value: Option<f64>,
     ) -> Self {
         let (before, after) = (range.start..index, index..range.end);
-        let (first, last) = date_interval(&values[range.clone()], index - range.start);
+        let (first, last) = date_interval(&series.part(range.clone()), index - range.start);
         Self {
-            gap: super::mean(&values[after.clone()]) - super::mean(&values[before.clone()]),
+            gap: series.mean_of(after.clone()) - series.mean_of(before.clone()),
             interval: range.start + first..=range.start + last,
             before,
             after,
@@ -60,15 +62,20 @@ pub(crate) struct Breaks {
 
 /// Tests how many breaks there are. `argmax` dates each: it gives the best step within a range.
 pub(crate) fn find<E>(
-    values: &[f64],
+    series: &Series,
+    others: Option<Likeness>,
     mut argmax: impl FnMut(Range<usize>) -> Result<Option<usize>, E>,
 ) -> Result<Breaks, E> {
-    let mut cuts = Vec::new();
-    let p_value = search(values, 0..values.len(), 1.0, &mut cuts);
-    cuts.sort_by_key(|cut| cut.0);
+    let (mut cuts, p_value) = cuts(
+        series,
+        Test {
+            level: SIGNIFICANT,
+            others,
+        },
+    );
     // A break was found before its neighbours were known, so each is dated between them.
     for place in 0..cuts.len() {
-        if let Some(index) = argmax(between_neighbours(&cuts, place, values.len()))? {
+        if let Some(index) = argmax(between_neighbours(&cuts, place, series.len()))? {
             cuts[place].0 = index;
         }
     }
@@ -76,8 +83,8 @@ pub(crate) fn find<E>(
         let describe = |place: usize| {
             let (index, p_value) = cuts[place];
             Break::at(
-                values,
-                between_neighbours(&cuts, place, values.len()),
+                series,
+                between_neighbours(&cuts, place, series.len()),
                 index,
                 Some(p_value),
             )
@@ -90,31 +97,51 @@ pub(crate) fn find<E>(
     }
 }
 
-fn between_neighbours(cuts: &[(usize, f64)], place: usize, days: usize) -> Range<usize> {
+pub(crate) fn between_neighbours(cuts: &[Cut], place: usize, days: usize) -> Range<usize> {
     let start = place.checked_sub(1).map_or(0, |previous| cuts[previous].0);
     start..cuts.get(place + 1).map_or(days, |next| next.0)
 }
 
+/// The index of the first day after a break, and its p-value.
+pub(crate) type Cut = (usize, f64);
+
+/// Every break that passes `test`, in order, and the p-value of the search over the whole series.
+pub(crate) fn cuts(series: &Series, test: Test) -> (Vec<Cut>, Option<f64>) {
+    let mut cuts = Vec::new();
+    let p_value = search(series, 0..series.len(), test, 1.0, &mut cuts);
+    cuts.sort_by_key(|cut| cut.0);
+    (cuts, p_value)
+}
+
 /// Adds the breaks within `range` to `cuts`, and returns the p-value of the first one looked for.
 fn search(
-    values: &[f64],
+    series: &Series,
     range: Range<usize>,
+    test: Test,
     cost: f64,
-    cuts: &mut Vec<(usize, f64)>,
+    cuts: &mut Vec<Cut>,
 ) -> Option<f64> {
-    let (found, p_value) = strongest(&values[range.clone()], cost)?;
-    let mut start = range.start;
-    for &(index, p_value) in &found {
-        cuts.push((range.start + index, p_value));
-    }
+    let (found, p_value) = strongest(&series.part(range.clone()), test, cost)?;
+    cuts.extend(
+        found
+            .iter()
+            .map(|&(index, p_value)| (range.start + index, p_value)),
+    );
     if !found.is_empty() {
+        let mut start = range.start;
         for end in found
             .iter()
             .map(|cut| range.start + cut.0)
             .chain([range.end])
         {
             if end - start >= FEWEST_DAYS_TO_SEARCH {
-                search(values, start..end, FURTHER_SEARCH_COST, cuts);
+                search(
+                    series,
+                    start..end,
+                    test,
+                    (test.level / FURTHER_LEVEL).max(1.0),
+                    cuts,
+                );
             }
             start = end;
         }
@@ -122,40 +149,46 @@ fn search(
     Some(p_value)
 }
 
-/// The one or two significant breaks that best explain `values`, and the search's p-value.
-fn strongest(values: &[f64], cost: f64) -> Option<(Vec<(usize, f64)>, f64)> {
-    let whole = permutation::test(values, Search::StepOrEpisode)?;
+/// The one or two significant breaks that best explain `series`, and the search's p-value.
+fn strongest(series: &Series, test: Test, cost: f64) -> Option<(Vec<Cut>, f64)> {
+    let whole = Test {
+        level: test.level / cost,
+        ..test
+    }
+    .run(series, Search::StepOrEpisode)?;
     let mut p_value = (whole.p_value * cost).min(1.0);
     let mut index = whole.fit.span.start;
-    if p_value < SIGNIFICANT && whole.fit.span.end < values.len() {
+    if p_value < test.level && whole.fit.span.end < series.len() {
         // Both ends of an episode have to stand on their own, or it is only a step.
         let Range { start, end } = whole.fit.span;
-        let alone =
-            |part: &[f64]| Some(permutation::test(part, Search::Step)?.p_value.max(p_value));
-        let ends = [
-            (start, alone(&values[..end])?),
-            (end, alone(&values[start..])?),
-        ];
-        if ends.iter().all(|end| end.1 < SIGNIFICANT) {
-            return Some((ends.to_vec(), p_value));
+        let stands = |part| {
+            let alone = Test {
+                level: SIGNIFICANT,
+                ..test
+            }
+            .run(&series.part(part), Search::Step);
+            alone.is_some_and(|alone| alone.p_value < SIGNIFICANT)
+        };
+        if stands(0..end) && stands(start..series.len()) {
+            return Some((vec![(start, p_value), (end, p_value)], p_value));
         }
-        let step = permutation::test(values, Search::Step)?;
+        let step = test.run(series, Search::Step)?;
         (index, p_value) = (
             step.fit.span.start,
             (step.p_value * cost).clamp(p_value, 1.0),
         );
     }
     Some((
-        Vec::from_iter((p_value < SIGNIFICANT).then_some((index, p_value))),
+        Vec::from_iter((p_value < test.level).then_some((index, p_value))),
         p_value,
     ))
 }
 
 /// The first and last index at which a step fits nearly as well as at `index`.
-fn date_interval(values: &[f64], index: usize) -> (usize, usize) {
-    let (days, sums) = (values.len(), Sums::new(values));
+fn date_interval(series: &Series, index: usize) -> (usize, usize) {
+    let (days, sums) = (series.len(), Sums::new(series));
     let best = sums.explained(index, days);
-    let correlation = super::lag_one(&fit::residuals(values, &(index..days))).clamp(0.0, 0.8);
+    let correlation = super::lag_one(&series.residuals(&(index..days))).clamp(0.0, 0.8);
     let variance = (sums.squares - best).max(0.0) / days.saturating_sub(2).max(1) as f64;
     let slack = DATE_LIKELIHOOD_DROP * variance * super::variance_inflation(correlation);
     let plausible = (1..days).filter(|&other| best - sums.explained(other, days) <= slack);

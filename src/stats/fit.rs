@@ -2,11 +2,15 @@
 
 use std::ops::Range;
 
+use super::series::Series;
+
 /// An episode has one more date to choose than a step, so it must explain more to be preferred.
 /// In units of twice the log likelihood; a little above Schwarz's ln(n) for two months of days.
 const EPISODE_PENALTY: f64 = 4.5;
 /// In long series an episode's ends are tried at about this many places, and refined afterwards.
 const EPISODE_GRID: usize = 80;
+/// A sum of squares this small is only rounding.
+const FLAT: f64 = 1e-15;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Search {
@@ -32,92 +36,82 @@ pub(crate) fn shortest_side(days: usize) -> usize {
 /// Running sums of the centred values, which give any span's fit in constant time.
 pub(super) struct Sums {
     running: Vec<f64>,
+    weights: Vec<f64>,
     pub squares: f64,
 }
 
 impl Sums {
-    pub(super) fn new(values: &[f64]) -> Self {
-        let centre = super::mean(values);
-        let mut running = Vec::with_capacity(values.len() + 1);
-        let (mut total, mut squares) = (0.0, 0.0);
-        running.push(total);
-        for value in values {
-            total += value - centre;
-            squares += (value - centre) * (value - centre);
-            running.push(total);
+    pub(super) fn new(series: &Series) -> Self {
+        let centre = series.mean_of(0..series.len());
+        let start = || {
+            let mut sums = Vec::with_capacity(series.len() + 1);
+            sums.push(0.0);
+            sums
+        };
+        let mut sums = Self {
+            running: start(),
+            weights: start(),
+            squares: 0.0,
+        };
+        for (day, (value, weight)) in series.values.iter().zip(&series.weights).enumerate() {
+            sums.running
+                .push(sums.running[day] + weight * (value - centre));
+            sums.weights.push(sums.weights[day] + weight);
+            sums.squares += weight * (value - centre) * (value - centre);
         }
-        Self { running, squares }
+        sums
+    }
+
+    fn days(&self) -> usize {
+        self.running.len() - 1
     }
 
     /// The sum of squares that a level of its own for `start..end` explains.
     pub(super) fn explained(&self, start: usize, end: usize) -> f64 {
-        let (all, inside) = (self.running.len() - 1, end - start);
+        let (all, inside) = (
+            self.weights[self.days()],
+            self.weights[end] - self.weights[start],
+        );
         let sum = self.running[end] - self.running[start];
-        sum * sum * all as f64 / (inside * (all - inside)) as f64
+        sum * sum * all / (inside * (all - inside)).max(f64::MIN_POSITIVE)
     }
 
-    fn strength(&self, explained: f64) -> f64 {
-        let share = if self.squares > 0.0 {
+    /// The span that explains most, the first of equals.
+    fn best(&self, spans: impl Iterator<Item = Range<usize>>, penalty: f64) -> Option<Fit> {
+        let each = spans.map(|span| (self.explained(span.start, span.end), span));
+        let (explained, span) =
+            each.reduce(|best, next| if next.0 > best.0 { next } else { best })?;
+        let share = if self.squares > FLAT {
             explained / self.squares
         } else {
             0.0
         };
-        -((self.running.len() - 1) as f64) * (1.0 - share).max(1e-12).ln()
+        let strength = -(self.days() as f64) * (1.0 - share).max(1e-9).ln() - penalty;
+        Some(Fit { span, strength })
     }
 }
 
-pub(crate) fn best(values: &[f64], search: Search) -> Option<Fit> {
-    let (days, sums) = (values.len(), Sums::new(values));
+pub(crate) fn best(series: &Series, search: Search) -> Option<Fit> {
+    let (days, sums) = (series.len(), Sums::new(series));
     let side = shortest_side(days);
     let starts = match search {
         Search::At(index) => (1..days).contains(&index).then_some(index..index + 1)?,
         _ => side..(days + 1).checked_sub(side)?,
     };
-    let consider = |best: &mut Option<(f64, Range<usize>)>, span: Range<usize>| {
-        let explained = sums.explained(span.start, span.end);
-        if best.as_ref().is_none_or(|(most, _)| explained > *most) {
-            *best = Some((explained, span));
-        }
-    };
-    let (mut step, mut episode) = (None, None);
-    starts
-        .clone()
-        .for_each(|start| consider(&mut step, start..days));
-    if search == Search::StepOrEpisode {
-        let stride = days.div_ceil(EPISODE_GRID);
-        for start in starts.clone().step_by(stride) {
-            (start + side..starts.end)
-                .step_by(stride)
-                .for_each(|end| consider(&mut episode, start..end));
-        }
+    let step = sums.best(starts.clone().map(|start| start..days), 0.0)?;
+    if search != Search::StepOrEpisode {
+        return Some(step);
     }
-    let fit = |(explained, span), penalty| Fit {
-        span,
-        strength: sums.strength(explained) - penalty,
+    let (stride, last) = (days.div_ceil(EPISODE_GRID), starts.end);
+    let from = |start| {
+        (start + side..last)
+            .step_by(stride)
+            .map(move |end| start..end)
     };
-    let step = fit(step?, 0.0);
-    let episode = episode.map(|found| fit(found, EPISODE_PENALTY));
+    let episode = sums.best(starts.step_by(stride).flat_map(from), EPISODE_PENALTY);
     Some(
         episode
             .filter(|episode| episode.strength > step.strength)
             .unwrap_or(step),
     )
-}
-
-/// What is left of `values` once `span` and the rest each have their own level.
-pub(super) fn residuals(values: &[f64], span: &Range<usize>) -> Vec<f64> {
-    let inside: f64 = values[span.clone()].iter().sum();
-    let outside = (values.iter().sum::<f64>() - inside) / (values.len() - span.len()) as f64;
-    let level = |index| {
-        if span.contains(&index) {
-            inside / span.len() as f64
-        } else {
-            outside
-        }
-    };
-    values
-        .iter()
-        .enumerate()
-        .map(|(index, value)| value - level(index))
-        .collect()
 }

@@ -2,9 +2,13 @@
 //! `docs/method.md` gives the reasoning and the measured error rates.
 
 pub(crate) mod breaks;
+pub(crate) mod deviations;
 pub(crate) mod fit;
+pub(crate) mod likeness;
 pub(crate) mod permutation;
+pub(crate) mod power;
 pub(crate) mod ratio;
+pub(crate) mod series;
 
 pub(crate) fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len().max(1) as f64

@@ -31,8 +31,6 @@ pub(crate) struct Change {
     /// Half the width of the 95% interval around it.
     pub margin: f64,
     pub p_value: f64,
-    /// The log ratio that this much data would show four times in five.
-    pub detectable: f64,
 }
 
 /// Events and exposure, before and after.
@@ -163,6 +161,5 @@ fn change(log_ratio: f64, error: f64, freedom: f64) -> Option<Change> {
         log_ratio,
         margin,
         p_value: 2.0 * t.cdf(-(log_ratio / error).abs()),
-        detectable: margin + t.inverse_cdf(0.8) * error,
     })
 }

@@ -4,6 +4,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
 use super::ratio::{Count, compare};
+use super::series::Series;
 use super::*;
 use crate::testing::{assert_close, seeded};
 
@@ -20,10 +21,10 @@ fn noise(seed: u64, days: usize, correlation: f64) -> Vec<f64> {
 
 fn starts(values: &[f64]) -> Vec<usize> {
     let argmax = |range: std::ops::Range<usize>| {
-        let best = fit::best(&values[range.clone()], fit::Search::Step);
+        let best = fit::best(&Series::even(&values[range.clone()]), fit::Search::Step);
         anyhow::Ok(best.map(|fit| range.start + fit.span.start))
     };
-    breaks::find(values, argmax)
+    breaks::find(&Series::even(values), None, argmax)
         .unwrap()
         .found
         .iter()

@@ -12,7 +12,7 @@ use super::reshape::RESHAPES;
 use crate::columns::FromFrame;
 
 /// As much as the main thread has. Polars walks its plans by recursion.
-const STACK_BYTES: usize = 8 << 20;
+pub(crate) const STACK_BYTES: usize = 8 << 20;
 const LARGE_ROWS: usize = 250_000;
 
 /// The tables that each derived table is made from.

@@ -63,7 +63,6 @@ pub(crate) fn of_logged(
                 "row_key",
                 "last_line",
                 "logged_cost_usd",
-                "is_fast",
                 "is_us_only",
             ]))?,
         ));

@@ -68,6 +68,7 @@ input_row! {
         fraction: i64,
         metric: &'static str,
         unit: &'static str,
+
         terms: i64,
         is_by_model: bool,
         includes_subagents: bool,
@@ -146,27 +147,25 @@ pub(crate) fn for_sessions(
 
 fn signal_tables() -> Result<[Input; 2]> {
     let (mut rows, mut terms) = (Vec::new(), Vec::new());
-    for signal in signals::all() {
-        for fraction in signal.fractions {
-            let counts = BTreeSet::from_iter([fraction.numerator, fraction.denominator].concat());
-            terms.extend(counts.iter().map(|term| Term {
-                term_of: rows.len() as i64,
-                term,
-                in_numerator: fraction.numerator.contains(term).into(),
-                in_denominator: fraction.denominator.contains(term).into(),
-            }));
-            rows.push(Signal {
-                fraction: rows.len() as i64,
-                metric: signal.id,
-                unit: fraction.unit,
-                terms: counts.len() as i64,
-                is_by_model: signal.is_by_model,
-                includes_subagents: signal.includes_subagents,
-                needs_english: signal.phrases().is_some(),
-                is_scored: signal.is_scored,
-                direction: signal.direction(),
-            });
-        }
+    for (signal, fraction) in signals::fractions() {
+        let counts = BTreeSet::from_iter([fraction.numerator, fraction.denominator].concat());
+        terms.extend(counts.iter().map(|term| Term {
+            term_of: rows.len() as i64,
+            term,
+            in_numerator: fraction.numerator.contains(term).into(),
+            in_denominator: fraction.denominator.contains(term).into(),
+        }));
+        rows.push(Signal {
+            fraction: rows.len() as i64,
+            metric: signal.id,
+            unit: fraction.unit,
+            terms: counts.len() as i64,
+            is_by_model: signal.is_by_model,
+            includes_subagents: signal.includes_subagents,
+            needs_english: signal.needs_english(),
+            is_scored: signal.is_scored,
+            direction: signal.direction(),
+        });
     }
     Ok([
         ("signals", ToFrame::frame(&rows)?),

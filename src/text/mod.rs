@@ -3,6 +3,7 @@
 pub(crate) mod phrases;
 pub(crate) mod prompt;
 pub(crate) mod prose;
+pub(crate) mod pushback;
 pub(crate) mod redact;
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use super::phrases::Speaker;
-use super::prose;
+use super::{prose, pushback};
 
 /// The sections of `data/vocabulary.txt` that each word is in.
 static VOCABULARY: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
@@ -48,6 +48,7 @@ pub(crate) struct Reading {
     pub task: Option<Task>,
     /// `None` when there is too little to tell.
     pub is_english: Option<bool>,
+    pub pushback_points: i32,
 }
 
 pub(crate) fn read(text: &str) -> Reading {
@@ -58,8 +59,10 @@ pub(crate) fn read(text: &str) -> Reading {
     let words = clauses.concat();
     // Chinese, Japanese and Thai are written without spaces, at about two characters a word.
     let unspaced = text.chars().filter(|&c| is_unspaced(c)).count();
+    let length = (text.split_whitespace().count() + unspaced / 2) as i32;
     Reading {
-        words: (text.split_whitespace().count() + unspaced / 2) as i32,
+        words: length,
+        pushback_points: pushback::points(&prose, length),
         task: task(&clauses, &words, prose.contains(['?', '？'])),
         is_english: is_english(&words),
     }

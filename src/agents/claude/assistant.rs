@@ -1,22 +1,38 @@
 //! One `assistant` line: a part of a response, with the usage of the whole.
 
-use super::tools;
+use super::{content, tools};
 use crate::jsonl::Json;
 use crate::keys::{combine, key};
 use crate::records::names::Names;
 use crate::records::{Block, Body, Envelope, ResponseLine, Tokens};
 use crate::text::phrases::{Phrases, Speaker};
+use crate::text::pushback::Ending;
 
 /// Far above any context window, and low enough that sums cannot overflow.
 const MAX_TOKENS: f64 = 1e12;
 /// A gateway's id of this length has room to be random.
 const RANDOM_ID_BYTES: usize = 20;
+/// In the text of an error that the account or the request caused.
+const OWN_TROUBLE: [&str; 10] = [
+    "error: 4",
+    "limit",
+    "usage",
+    "login",
+    "logged in",
+    "api key",
+    "credit",
+    "account",
+    "too long",
+    "too large",
+];
 
 pub(super) fn read(line: Json, envelope: &Envelope, phrases: &Phrases, names: &mut Names) -> Body {
     let message = line.get("message");
     let model = message.get("model").name();
     if line.get("isApiErrorMessage").is_true() {
-        return Body::ApiError;
+        return Body::ApiError {
+            is_service_fault: is_service_fault(line),
+        };
     }
     if model == Some("<synthetic>") || !message.is_object() {
         return Body::Other;
@@ -34,6 +50,8 @@ pub(super) fn read(line: Json, envelope: &Envelope, phrases: &Phrases, names: &m
     let content = message.get("content");
     let text = |text: &str| Block::Text {
         key: key(text),
+        words: text.split_ascii_whitespace().count() as i32,
+        ending: Ending::of(text),
         matches: phrases.find(Speaker::Model, text),
     };
     let mut blocks = Vec::from_iter(content.str().map(text));
@@ -68,6 +86,15 @@ pub(super) fn read(line: Json, envelope: &Envelope, phrases: &Phrases, names: &m
     let advisors = iterations()
         .filter(|step| is_a(step, "advisor_message"))
         .chain(first_attempts);
+    let [cache_miss_reason, skill, subagent] = [
+        message
+            .get("diagnostics")
+            .get("cache_miss_reason")
+            .get("type"),
+        line.get("attributionSkill"),
+        line.get("attributionAgent"),
+    ]
+    .map(|value| value.name().map(|name| names.label(Some(name))));
     let (own_tokens, mut has_bad_count) = tokens(usage);
     let advisor = |step: Json| {
         let (tokens, is_bad) = tokens(step);
@@ -101,8 +128,25 @@ pub(super) fn read(line: Json, envelope: &Envelope, phrases: &Phrases, names: &m
             .name()
             .is_none_or(|id| id.starts_with("msg_") || id.len() >= RANDOM_ID_BYTES),
         has_stop_reason: !message.get("stop_reason").is_null(),
+        is_cut_off: message.get("stop_reason").str() == Some("max_tokens"),
+        is_fallback: fallback.is_some(),
+        has_cache_lifetimes: usage.get("cache_creation").is_object(),
+        cache_miss_reason,
+        skill,
+        subagent,
         blocks,
     }))
+}
+
+fn is_service_fault(line: Json) -> bool {
+    if let Some(status) = line.get("apiErrorStatus").number() {
+        return status >= 500.0;
+    }
+    let text = content::texts(line.get("message").get("content"))
+        .next()
+        .unwrap_or_default()
+        .to_lowercase();
+    text.contains("error: 5") || !OWN_TROUBLE.iter().any(|sign| text.contains(sign))
 }
 
 fn thinking(index: i64, block: Json) -> Block {

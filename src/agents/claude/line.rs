@@ -101,7 +101,10 @@ impl<'a> Reader<'a> {
                 before.push(Body::Continued);
                 Body::PlanAccepted
             }
-            Said::Summary => Body::Continued,
+            Said::Summary => {
+                before.push(Body::Compacted);
+                Body::Continued
+            }
             Said::Interrupt => Body::Interrupt,
             Said::Nothing => Body::Other,
         }
@@ -149,6 +152,8 @@ impl Extract for Reader<'_> {
                     _ => Body::Other,
                 }
             }
+            Kind::Retry => Body::Retry,
+            Kind::Compaction => Body::Compacted,
             Kind::File => {
                 let path = inner
                     .get("attachment")
@@ -177,6 +182,8 @@ enum Kind {
     QueuedCommand,
     LocalCommand,
     File,
+    Retry,
+    Compaction,
 }
 
 fn kind(line: Json) -> Option<Kind> {
@@ -196,9 +203,12 @@ fn kind(line: Json) -> Option<Kind> {
             | "selected_lines_in_ide" => Some(Kind::File),
             _ => None,
         },
-        Some("system") if line.get("subtype").str() == Some("local_command") => {
-            Some(Kind::LocalCommand)
-        }
+        Some("system") => match line.get("subtype").str()? {
+            "local_command" => Some(Kind::LocalCommand),
+            "api_error" => Some(Kind::Retry),
+            "compact_boundary" | "microcompact_boundary" => Some(Kind::Compaction),
+            _ => None,
+        },
         None if message.get("usage").is_object() => Some(Kind::Assistant),
         _ => None,
     }

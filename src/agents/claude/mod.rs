@@ -35,6 +35,9 @@ impl Agent for ClaudeCode {
             retention: "Claude Code deletes its logs after 30 days",
             terms: &[
                 ("{instructions}", "CLAUDE.md"),
+                ("{effort}", "`/effort`"),
+                ("{model}", "`/model`"),
+                ("{context}", "`/context`"),
                 ("{shell}", "Bash or PowerShell"),
                 ("{search}", "Grep or Glob"),
                 ("{delegate}", "Agent"),

@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::content;
 use crate::jsonl::Json;
-use crate::keys::key;
+use crate::keys::{combine, key};
 use crate::records::names::{Names, resolve};
 use crate::records::shell::{self, Access};
 use crate::records::tools::{Outcome, ToolKind, ToolResult, ToolUse, file_key};
@@ -89,12 +89,34 @@ pub(super) fn read_use(key: i64, block: Json, cwd: Option<&str>, names: &mut Nam
         }
         _ => Vec::new(),
     };
+    let only_looks = match kind {
+        ToolKind::Read | ToolKind::Search => true,
+        ToolKind::Shell => shell::only_looks(script.unwrap_or_default(), &files),
+        _ => false,
+    };
     ToolUse {
         key,
         tool: names.label(tool),
         kind,
         files,
+        lookup_key: only_looks.then(|| lookup_key(tool, input, cwd)),
     }
+}
+
+/// The same in whatever order the input's fields come.
+fn lookup_key(tool: Option<&str>, input: Json, cwd: Option<&str>) -> i64 {
+    let asked = input.fields().filter(|(name, _)| *name != "description");
+    let each = asked.map(|(name, value)| {
+        let number = value
+            .number()
+            .map_or(value.is_true().into(), |number| number as i64);
+        combine(&[key(name), value.str().map_or(number, key)])
+    });
+    combine(&[
+        tool.map_or(0, key),
+        cwd.map_or(0, key),
+        each.fold(0, i64::wrapping_add),
+    ])
 }
 
 /// Instructions in the working directory or above it, and the person's own, are loaded unasked.
@@ -170,6 +192,8 @@ fn outcome_of_error(text: &str) -> Outcome {
         Outcome::Unread
     } else if !text.starts_with("Exit code") && DENIAL.is_match(text) {
         Outcome::Denied
+    } else if notice.is_some() {
+        Outcome::Refused
     } else {
         Outcome::Failed
     }

@@ -159,18 +159,39 @@ pub(super) fn read_command(text: &str) -> Said {
     ) {
         (_, "") => Said::Nothing,
         (Some("/model"), _) => Said::Answered(vec![Choice::Model]),
-        (Some("/effort"), _) => Said::Answered(vec![Choice::Effort]),
+        (Some("/effort"), level) => Said::Answered(vec![effort_in(&level.to_lowercase())]),
         (Some("/fast"), _) => Said::Answered(vec![Choice::Speed]),
         (Some("/compact" | "/rename"), _) => Said::Answered(Vec::new()),
         (_, arguments) => Said::Command(arguments.to_owned()),
     }
 }
 
+/// The first level that `text` names. Levels have only ever been added above "high".
+fn effort_in(text: &str) -> Choice {
+    let level = |word| match word {
+        "low" => Some(1),
+        "medium" => Some(2),
+        "high" | "auto" => Some(3),
+        "max" => Some(5),
+        _ => None,
+    };
+    let named = text.split([':', '(']).next().unwrap_or_default();
+    let named = if named.contains("model") { text } else { named };
+    // A colour code ends in "1m", directly before the word.
+    let plain = named.replace("[1m", " ");
+    Choice::Effort(
+        plain
+            .split(|c: char| !c.is_alphabetic())
+            .find_map(level)
+            .unwrap_or(4),
+    )
+}
+
 fn choices_in(answer: &str) -> Vec<Choice> {
     let is_set = answer.starts_with("set ") || answer.contains(" set to ");
     let chosen = [
         (Choice::Model, is_set && answer.contains("model")),
-        (Choice::Effort, is_set && answer.contains("effort")),
+        (effort_in(answer), is_set && answer.contains("effort")),
         (
             Choice::Speed,
             answer.contains("fast mode o") && !answer.starts_with("kept"),

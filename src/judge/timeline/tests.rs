@@ -53,7 +53,7 @@ proptest! {
     fn the_query_and_the_tested_search_pick_the_same_day(
         scores in prop::collection::vec(-3.0..3.0_f64, 6..50),
     ) {
-        let index = fit::best(&scores, Search::Step).unwrap().span.start;
+        let index = fit::best(&Series::even(&scores), Search::Step).unwrap().span.start;
         let clears_floor = (mean(&scores[..index]) - mean(&scores[index..])).abs() >= breaks::FLOOR_SIGMA;
         let (found, method) = query(&scores, |_| 1);
         prop_assert_eq!(method == "argmax", clears_floor);

@@ -9,9 +9,13 @@ use lexer::Command;
 /// The system's limit on a path. Past it a chain of `cd`s is not real.
 const MAX_PATH_BYTES: usize = 4096;
 /// A script that names none of these touches no file in a way that is counted.
-const VERBS: [&str; 15] = [
-    "mv ", "awk", "grep", "rg ", "cat", "head", "tail", "nl", "sed", "bat", "less", "perl", "tee",
-    "echo", "printf",
+const VERBS: [&str; 16] = [
+    " diff ", "mv ", "awk", "grep", "rg ", "cat", "head", "tail", "nl", "sed", "bat", "less",
+    "perl", "tee", "echo", "printf",
+];
+/// Signs of a command that watches another's progress.
+const POLLING: [&str; 8] = [
+    "tail ", "sleep ", "/tmp/", ".log", ".out", "$", "\n", "status",
 ];
 /// Of `sed` and `perl`. Any other letter may start a value, as in `-Ilib`.
 const VALUELESS_FLAGS: &str = "0Eeilnprsuwz";
@@ -170,6 +174,20 @@ fn operands<'a>(
                 all(Access::Search, if is_of_folder { vec!["."] } else { files })
             }
         }
+        "git" | "jj"
+            if arguments.contains(&"diff")
+                && !arguments
+                    .iter()
+                    .any(|word| word.starts_with("--stat") || word.starts_with("--name")) =>
+        {
+            let operands = without_options(arguments, &["-C", "-R", "-r"]).into_iter();
+            all(
+                Access::Search,
+                operands
+                    .filter(|word| word.contains('.') && !word.contains(".."))
+                    .collect(),
+            )
+        }
         "cat" if command.has_here_document => all(Access::Write, Vec::from_iter(redirected)),
         "echo" | "printf" => all(Access::Write, Vec::from_iter(redirected)),
         "tee" if command.has_here_document => all(Access::Write, without_options(arguments, &[])),
@@ -287,6 +305,16 @@ fn after_script<'a>(arguments: &[&'a str]) -> Vec<&'a str> {
         .into_iter()
         .skip(usize::from(!is_given))
         .collect()
+}
+
+/// Whether a script only reads or searches named files, which nothing else is still writing.
+pub(crate) fn only_looks(script: &str, files: &[(Access, Option<i64>)]) -> bool {
+    let looks = |(access, file): &(_, Option<_>)| {
+        matches!(access, Access::Read | Access::Search) && file.is_some()
+    };
+    !files.is_empty()
+        && files.iter().all(looks)
+        && !POLLING.iter().any(|sign| script.contains(sign))
 }
 
 #[cfg(test)]

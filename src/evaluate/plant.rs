@@ -1,0 +1,230 @@
+//! Plants a fault in the lines of real Claude Code logs, as it would have been written.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::Path;
+
+use anyhow::Result;
+use chrono::{DateTime, SecondsFormat, Utc};
+use rayon::prelude::*;
+use serde_json::{Value, json};
+
+use crate::jsonl::discover;
+use crate::keys::{combine, key};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Fault {
+    /// Nothing
+    Nothing,
+    /// 60% of the responses that would think do not
+    LessThinking,
+    /// Cache writes last five minutes
+    ShortCache,
+    /// Responses take half as long again
+    Slower,
+    /// 8% of tool calls are refused
+    Refusals,
+    /// 10% of responses to a prompt miss the cache
+    CacheMisses,
+    /// The published regression
+    Regression,
+    /// Half of it, in logs
+    HalfRegression,
+}
+
+/// Writes a copy of each log in `logs` to `out`, with the fault in all of it.
+pub(super) fn copy(logs: &Path, out: &Path, fault: Fault, seed: u64) -> Result<()> {
+    discover::find(&[logs.to_owned()])
+        .files
+        .par_iter()
+        .try_for_each(|file| {
+            let mut planter = Planter {
+                fault,
+                seed,
+                asked: None,
+                is_after_prompt: false,
+                responses: HashMap::new(),
+            };
+            let text = String::from_utf8_lossy(&fs::read(&file.path)?).into_owned();
+            let lines = text
+                .lines()
+                .filter_map(|text| serde_json::from_str::<Value>(text).ok());
+            let planted: String = lines
+                .filter(Value::is_object)
+                .map(|line| planter.plant(line))
+                .collect();
+            let path = out.join(&file.relative);
+            fs::create_dir_all(path.parent().unwrap_or(out))?;
+            Ok(fs::write(path, planted)?)
+        })
+}
+
+struct Planter {
+    fault: Fault,
+    seed: u64,
+    /// The time of the latest `user` line, and whether it was a prompt.
+    asked: Option<DateTime<Utc>>,
+    is_after_prompt: bool,
+    /// Those two, as they were when each response began.
+    responses: HashMap<String, (Option<DateTime<Utc>>, bool)>,
+}
+
+fn time(line: &Value) -> Option<DateTime<Utc>> {
+    line["timestamp"].as_str()?.parse().ok()
+}
+
+fn scale(count: Option<&mut Value>, factor: f64) {
+    if let Some(count) = count {
+        *count = ((count.as_f64().unwrap_or(0.0) * factor) as u64).into();
+    }
+}
+
+impl Planter {
+    /// The same for every copy of what `id` names.
+    fn chance(&self, id: &Value, purpose: &str, share: f64) -> bool {
+        let drawn = combine(&[key(&id.to_string()), key(purpose), self.seed as i64]) as u64;
+        (drawn as f64) < share * u64::MAX as f64
+    }
+
+    /// How many times as large the fault makes a rate that went from `good` to `bad` as published.
+    fn factor(&self, good: f64, bad: f64) -> f64 {
+        match self.fault {
+            Fault::Regression => bad / good,
+            Fault::HalfRegression => (bad / good).sqrt(),
+            _ => 1.0,
+        }
+    }
+
+    /// A draw for the events that such a rise adds.
+    fn adds(&self, id: &Value, purpose: &str, good: f64, bad: f64) -> bool {
+        self.chance(id, purpose, good * (self.factor(good, bad) - 1.0))
+    }
+
+    fn plant(&mut self, mut line: Value) -> String {
+        let mut added = String::new();
+        if let Some(for_display) = line.get_mut("toolUseResult") {
+            for_display.take();
+        }
+        match line["type"]
+            .as_str()
+            .filter(|_| line["message"].is_object())
+        {
+            Some("assistant") => self.response(&mut line),
+            Some("user") => added = self.user(&mut line),
+            _ => {}
+        }
+        format!("{line}\n{added}")
+    }
+
+    /// Returns any line that is to follow.
+    fn user(&mut self, line: &mut Value) -> String {
+        let (id, is_result) = (
+            line["uuid"].clone(),
+            line["message"]["content"][0]["type"] == "tool_result",
+        );
+        (self.asked, self.is_after_prompt) = (time(line), !is_result);
+        let content = &mut line["message"]["content"];
+        if is_result && self.fault == Fault::Refusals && self.chance(&id, "refusal", 0.08) {
+            content[0]["is_error"] = true.into();
+            content[0]["content"] =
+                "<tool_use_error>InputValidationError: a parameter is missing</tool_use_error>"
+                    .into();
+        }
+        if let Some(prompt) = content
+            .as_str()
+            .filter(|text| !text.starts_with(['<', '[']))
+            && self.adds(&id, "frustration", 0.058, 0.098)
+        {
+            *content = format!("{prompt}\nI already told you.").into();
+        }
+        if !is_result || !self.adds(&id, "interrupt", 0.0009, 0.0059) {
+            return String::new();
+        }
+        let mut interrupt = line.clone();
+        interrupt["uuid"] = format!("{id}-interrupt").into();
+        interrupt["message"]["content"] = "[Request interrupted by user]".into();
+        format!("{interrupt}\n")
+    }
+
+    fn response(&mut self, line: &mut Value) {
+        let id = line["message"]["id"].clone();
+        let now = (self.asked, std::mem::take(&mut self.is_after_prompt));
+        let (asked, is_to_prompt) = *self.responses.entry(id.to_string()).or_insert(now);
+        if let (Fault::Slower, Some(asked), Some(at)) = (self.fault, asked, time(line)) {
+            line["timestamp"] = (at + (at - asked) / 2)
+                .to_rfc3339_opts(SecondsFormat::Millis, true)
+                .into();
+        }
+        let is_thoughtless = self.fault == Fault::LessThinking && self.chance(&id, "thinking", 0.6);
+        let depth = if is_thoughtless {
+            0.0
+        } else {
+            self.factor(2200.0, 600.0)
+        };
+        let usage = &mut line["message"]["usage"];
+        scale(
+            usage.pointer_mut("/output_tokens_details/thinking_tokens"),
+            depth,
+        );
+        if usage["cache_creation"].is_object() {
+            let is_miss =
+                self.fault == Fault::CacheMisses && is_to_prompt && self.chance(&id, "miss", 0.1);
+            recache(usage, is_miss, self.fault == Fault::ShortCache);
+        }
+        if let Some(blocks) = line["message"]["content"].as_array_mut() {
+            blocks.retain(|block| {
+                !is_thoughtless
+                    || !block["type"]
+                        .as_str()
+                        .is_some_and(|kind| kind.ends_with("thinking"))
+            });
+            let said: Vec<_> = blocks
+                .iter_mut()
+                .filter_map(|block| self.block(block, depth))
+                .collect();
+            blocks.extend(said);
+        }
+    }
+
+    /// Returns any text that is said with it.
+    fn block(&self, block: &mut Value, depth: f64) -> Option<Value> {
+        if let Some(signature) = block["signature"].as_str() {
+            block["signature"] = signature
+                .chars()
+                .take((signature.len() as f64 * depth) as usize)
+                .collect::<String>()
+                .into();
+        }
+        let id = block.get("id")?.clone();
+        if block["name"] == "Read" && !self.chance(&id, "read", self.factor(6.6, 2.0)) {
+            (block["name"], block["input"]) = ("Bash".into(), json!({"command": "true"}));
+        } else if block["name"] == "Edit" && self.adds(&id, "write", 0.049, 0.1) {
+            block["name"] = "Write".into();
+        }
+        self.adds(&id, "loop", 0.0082, 0.021)
+            .then(|| json!({"type": "text", "text": "Oh wait."}))
+    }
+}
+
+fn recache(usage: &mut Value, is_miss: bool, is_short: bool) {
+    let count = |value: &Value| value.as_u64().unwrap_or(0);
+    let was_long = count(&usage["cache_creation"]["ephemeral_1h_input_tokens"]) > 0;
+    let (written, read) = (
+        count(&usage["cache_creation_input_tokens"]),
+        count(&usage["cache_read_input_tokens"]),
+    );
+    if is_miss || is_short {
+        let (written, read) = if is_miss {
+            (written + read, 0)
+        } else {
+            (written, read)
+        };
+        let long = if was_long && !is_short { written } else { 0 };
+        (
+            usage["cache_creation_input_tokens"],
+            usage["cache_read_input_tokens"],
+        ) = (written.into(), read.into());
+        usage["cache_creation"] =
+            json!({"ephemeral_5m_input_tokens": written - long, "ephemeral_1h_input_tokens": long});
+    }
+}

@@ -1,0 +1,162 @@
+//! Real days in a random order have real noise and no drift, until a fault is planted in them.
+
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+use std::path::Path;
+
+use anyhow::Result;
+use chrono::{Days, NaiveDate};
+use polars::prelude::DataFrame;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::plant::{self, Fault};
+use super::{Measure, Observation, Target, deal, is_close, tally};
+use crate::agents;
+use crate::columns::{column, keep_rows, values};
+use crate::counts::Counting;
+use crate::judge::result::{Change, Verdict};
+use crate::judge::sessions::{self, Judgement};
+use crate::load::{self, Request};
+use crate::simulate::{DAYS, FIXED_LAST_DAY};
+use crate::tables::engine::Engine;
+use crate::tables::settings;
+use crate::text::phrases::Phrases;
+
+/// As many as a busy person has in 60 days.
+const ACTIVE_DAYS: usize = 44;
+/// The middle third, counted back from the last day.
+const ONSETS: RangeInclusive<u64> = 20..=39;
+
+/// A history's counts by session and day.
+pub(crate) struct Counted {
+    rows: DataFrame,
+    days: Vec<NaiveDate>,
+    /// The first day of each row's session.
+    starts: Vec<NaiveDate>,
+}
+
+impl Counted {
+    pub(crate) fn read(logs: &Path) -> Result<Self> {
+        let dataset = load::load(&Request::of_paths(vec![logs.to_owned()]), &())?;
+        let rows = dataset.engine.table("measured_activity")?;
+        let (sessions, days) = (
+            values::<String>(&rows, "session_id")?,
+            values::<NaiveDate>(&rows, "day")?,
+        );
+        let mut firsts = HashMap::new();
+        for (session, &day) in sessions.iter().zip(&days) {
+            let first = firsts.entry(session).or_insert(day);
+            *first = day.min(*first);
+        }
+        Ok(Self {
+            starts: sessions.iter().map(|session| firsts[session]).collect(),
+            rows,
+            days,
+        })
+    }
+
+    /// Each session moves whole, with the day that it started on.
+    fn moved(
+        &self,
+        to: &HashMap<NaiveDate, NaiveDate>,
+        keep: impl Fn(NaiveDate) -> bool,
+    ) -> Result<DataFrame> {
+        let place = |(day, start): (&NaiveDate, &NaiveDate)| {
+            Some(*to.get(start)? + (*day - *start))
+                .filter(|&day| day <= FIXED_LAST_DAY && keep(day))
+        };
+        let places: Vec<_> = self.days.iter().zip(&self.starts).map(place).collect();
+        let mut rows = keep_rows(&self.rows, places.iter().map(Option::is_some))?;
+        rows.with_column(column(
+            "day",
+            Vec::from_iter(places.into_iter().flatten()).iter(),
+        )?)?;
+        Ok(rows)
+    }
+}
+
+/// `plain` is what `logs` hold as they are.
+pub(crate) fn planted(
+    logs: &Path,
+    plain: &Counted,
+    fault: Fault,
+    seeds: std::ops::Range<u64>,
+) -> Result<Vec<Measure>> {
+    let (folder, mut faulty) = (tempfile::tempdir()?, None);
+    if fault != Fault::Nothing {
+        plant::copy(logs, folder.path(), fault, seeds.start)?;
+        faulty = Some(Counted::read(folder.path())?);
+    }
+    let request = Request::of_paths(Vec::new());
+    let countings = [Counting::current(agents::DEFAULT, &Phrases::load(None)?)];
+    tally(seeds, |seed| {
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        let moved = deal(&plain.starts, ACTIVE_DAYS, &mut random);
+        let onset = FIXED_LAST_DAY - Days::new(random.random_range(ONSETS));
+        let mut rows = plain.moved(&moved, |day| day < onset)?;
+        rows.vstack_mut_owned(
+            faulty
+                .as_ref()
+                .unwrap_or(plain)
+                .moved(&moved, |day| day >= onset)?,
+        )?;
+        let days = (0..DAYS as u64)
+            .map(|back| FIXED_LAST_DAY - Days::new(back))
+            .collect();
+        let mut tables = settings::for_sessions(&request.window, request.scope, &days, &countings)?;
+        tables.push(("measured_activity", rows));
+        let judged = sessions::judge(&Engine::new(tables), None, request.scope)?;
+        let first_changed = judged.timeline.days.iter().find(|&&day| day >= onset);
+        Ok(observe(
+            fault,
+            &judged,
+            first_changed.copied().unwrap_or(onset),
+        ))
+    })
+}
+
+fn observe(fault: Fault, judged: &Judgement, onset: NaiveDate) -> Vec<Observation> {
+    let verdict = |target| {
+        (
+            "regression verdict",
+            target,
+            judged.outcome.verdict >= Verdict::SuspectedRegression,
+        )
+    };
+    let worse = || judged.changes.iter().filter(|change| change.is_worse);
+    let found = |signal: &str, target, dated| {
+        let own = || worse().filter(|change| change.signal == signal);
+        let is_dated = |change: &Change| is_close(change.since, onset);
+        vec![
+            ("found", Target::AtLeast(target), own().next().is_some()),
+            ("dated within 3 days", dated, own().any(is_dated)),
+        ]
+    };
+    match fault {
+        Fault::Nothing => vec![
+            verdict(Target::AtMost(0.02)),
+            (
+                "a change for the worse",
+                Target::AtMost(0.06),
+                worse().next().is_some(),
+            ),
+            (
+                "INCONCLUSIVE",
+                Target::None,
+                judged.outcome.verdict == Verdict::Inconclusive,
+            ),
+        ],
+        Fault::LessThinking => [
+            found("thinking_share", 0.9, Target::AtLeast(0.75)),
+            vec![verdict(Target::AtLeast(0.8))],
+        ]
+        .concat(),
+        Fault::ShortCache => found("one_hour_cache_share", 0.9, Target::None),
+        Fault::Slower => found("output_speed", 0.9, Target::None),
+        Fault::Refusals => found("tool_failure_rate", 0.9, Target::None),
+        Fault::CacheMisses => found("cache_miss_rate", 0.75, Target::None),
+        Fault::Regression => vec![verdict(Target::AtLeast(0.95))],
+        Fault::HalfRegression => vec![verdict(Target::AtLeast(0.8))],
+    }
+}

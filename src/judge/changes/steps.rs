@@ -1,0 +1,119 @@
+//! Where one track steps, and which steps are the two ends of one episode.
+
+use chrono::NaiveDate;
+
+use super::track::Track;
+use crate::judge::samples::{self, Levels};
+use crate::judge::timeline::RECOVERED_SHARE;
+use crate::stats::breaks::{self, Break, Cut};
+use crate::stats::fit::{self, Search};
+use crate::stats::permutation::Test;
+
+/// Stands in for the ratio to or from none.
+const LARGEST_LOG_RATIO: f64 = 3.0;
+
+/// A break that is sure, and large enough to matter.
+pub(super) struct Step {
+    pub at: Break,
+    /// The first day before it, the first after it, and the last.
+    pub dates: [NaiveDate; 3],
+    pub levels: Levels,
+    /// With every day given its say.
+    pub log_ratio: f64,
+    /// The last day before it was made good.
+    pub until: Option<NaiveDate>,
+}
+
+impl Step {
+    pub(super) fn side(&self, day: NaiveDate) -> Option<bool> {
+        side(self.dates, day)
+    }
+
+    /// The smaller of its two measures, as the size of a log ratio.
+    pub(super) fn size(&self) -> f64 {
+        (self.levels.log_ratio() * self.log_ratio.signum()).min(self.log_ratio.abs())
+    }
+}
+
+fn side([first, since, last]: [NaiveDate; 3], day: NaiveDate) -> Option<bool> {
+    (first..=last).contains(&day).then_some(day >= since)
+}
+
+pub(super) fn find(track: &Track, test: Test, search: Search) -> Vec<Step> {
+    let mut cuts = match search {
+        Search::At(index) => {
+            let passed = test
+                .run(&track.series, search)
+                .filter(|tested| tested.p_value < test.level);
+            Vec::from_iter(passed.map(|tested| (index, tested.p_value)))
+        }
+        _ => breaks::cuts(&track.series, test).0,
+    };
+    loop {
+        // A break was found before its neighbours were known, so each is dated between them.
+        for place in (0..cuts.len()).filter(|_| search == Search::StepOrEpisode) {
+            let range = breaks::between_neighbours(&cuts, place, track.days.len());
+            if let Some(fit) = fit::best(&track.series.part(range.clone()), Search::Step) {
+                cuts[place].0 = range.start + fit.span.start;
+            }
+        }
+        let steps: Vec<_> = (0..cuts.len())
+            .map(|place| measure(track, &cuts, place))
+            .collect();
+        let size = |place: &usize| steps[*place].as_ref().map_or(f64::MIN, Step::size);
+        match (0..cuts.len()).min_by(|a, b| size(a).total_cmp(&size(b))) {
+            Some(place) if size(&place) < track.signal.matters_from.ln() => {
+                drop(cuts.remove(place))
+            }
+            _ => return pair_ends(track, steps.into_iter().flatten().collect()),
+        }
+    }
+}
+
+/// `None` if the two sides have too little in common, as when each is of another model.
+fn measure(track: &Track, cuts: &[Cut], place: usize) -> Option<Step> {
+    let (range, (index, p_value)) = (
+        breaks::between_neighbours(cuts, place, track.days.len()),
+        cuts[place],
+    );
+    let dates = [range.start, index, range.end - 1].map(|index| track.days[index]);
+    let side = |day| side(dates, day);
+    Some(Step {
+        log_ratio: samples::compare(&track.samples, &side, |_| ())?.log_ratio,
+        levels: Levels::of(track.signal, &track.samples, &side)?,
+        at: Break::at(&track.series, range, index, Some(p_value)),
+        dates,
+        until: None,
+    })
+}
+
+/// Gives a step its end, and drops the step that only ended it.
+fn pair_ends(track: &Track, mut steps: Vec<Step>) -> Vec<Step> {
+    let bounded = |step: &Step| step.log_ratio.clamp(-LARGEST_LOG_RATIO, LARGEST_LOG_RATIO);
+    let mut is_only_an_end = vec![false; steps.len()];
+    for start in 0..steps.len() {
+        let (own, mut left) = (bounded(&steps[start]), 1.0);
+        for end in (start + 1..steps.len())
+            .filter(|_| !is_only_an_end[start])
+            .collect::<Vec<_>>()
+        {
+            left += bounded(&steps[end]) / own;
+            if left > 1.0 - RECOVERED_SHARE {
+                continue;
+            }
+            steps[start].until = Some(steps[end - 1].dates[2]);
+            // A good stretch that outlasted what came before it had become the usual.
+            let was_usual = track.signal.is_worse(-own)
+                && steps[end].at.before.len() > steps[start].at.before.len();
+            let overshoots = left < -0.5 && (left * own).abs() >= track.signal.matters_from.ln();
+            is_only_an_end[end] = !was_usual && !overshoots;
+            break;
+        }
+    }
+    steps
+        .into_iter()
+        .zip(is_only_an_end)
+        .filter(|step| !step.1)
+        .map(|step| step.0)
+        .collect()
+}

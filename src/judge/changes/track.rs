@@ -1,0 +1,168 @@
+//! One series to search: a signal, or one model's or one part's share of it.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use chrono::NaiveDate;
+
+use crate::judge::samples::Sample;
+use crate::judge::timeline::FEWEST_ACTIVE_DAYS;
+use crate::signals::{Definition, Scale};
+use crate::stats::deviations::{self, Tally};
+use crate::stats::series::Series;
+
+/// In standard deviations, so that a wild day or two cannot make a change.
+const CAP: f64 = 2.5;
+const FEWEST_EVENTS: f64 = 5.0;
+/// Of a budget that is shared with each model alone, or with further parts.
+const FIRST_SHARE: f64 = 0.8;
+/// A model with more of the work than this is not diluted by the others.
+const DILUTED_BELOW: f64 = 0.85;
+
+pub(super) struct Track<'a> {
+    pub signal: &'static Definition,
+    /// Set for a model that is searched beside the pool.
+    pub model: Option<&'a str>,
+    pub level: f64,
+    pub samples: Vec<Sample<'a>>,
+    pub days: Vec<NaiveDate>,
+    pub series: Series,
+    /// Of each person's day, with that person's day-to-day variance.
+    pub tallies: Vec<(Tally, f64)>,
+}
+
+impl<'a> Track<'a> {
+    /// The signal's budget is shared among them. The main one comes first.
+    pub(super) fn all(signal: &'static Definition, samples: &[Sample<'a>]) -> Vec<Self> {
+        let of = |model, keep: &dyn Fn(&Sample) -> bool| {
+            Self::new(
+                signal,
+                model,
+                samples.iter().copied().filter(keep).collect(),
+            )
+        };
+        let mut tracks = Vec::new();
+        if signal.has_separate_parts {
+            let parts = signal.fractions.iter();
+            tracks.extend(
+                parts.filter_map(|part| of(None, &|sample| sample.fraction.part == part.part)),
+            );
+        } else {
+            tracks.extend(of(None, &|_| true));
+        }
+        let mut sizes: BTreeMap<&str, f64> = BTreeMap::new();
+        for sample in samples.iter().filter(|_| signal.is_by_model) {
+            *sizes.entry(&sample.cell.model).or_default() += sample.exposure;
+        }
+        let most = DILUTED_BELOW * sizes.values().sum::<f64>();
+        let diluted = sizes.into_iter().filter(|(_, size)| *size < most);
+        tracks.extend(
+            diluted.filter_map(|(model, _)| of(Some(model), &|sample| sample.cell.model == model)),
+        );
+        let further = tracks.len().saturating_sub(1) as f64;
+        for (index, track) in tracks.iter_mut().enumerate().filter(|_| further > 0.0) {
+            track.level *= if index == 0 {
+                FIRST_SHARE
+            } else {
+                (1.0 - FIRST_SHARE) / further
+            };
+        }
+        tracks
+    }
+
+    fn new(
+        signal: &'static Definition,
+        model: Option<&'a str>,
+        samples: Vec<Sample<'a>>,
+    ) -> Option<Self> {
+        let (mut by_day, mut tallies) = (BTreeMap::<NaiveDate, [f64; 2]>::new(), Vec::new());
+        for days in tally(signal, &samples).into_values() {
+            let own = Vec::from_iter(days.values().copied());
+            let variance = deviations::day_variance(&own);
+            let series = Series {
+                values: own.iter().map(Tally::deviation).collect(),
+                weights: own.iter().map(|day| day.weight(variance)).collect(),
+            };
+            let scaled = series.residuals(&(0..0));
+            let cap = CAP
+                * (scaled.iter().map(|value| value * value).sum::<f64>() / scaled.len() as f64)
+                    .sqrt();
+            for ((day, value), weight) in days.into_keys().zip(scaled).zip(series.weights) {
+                let sums = by_day.entry(day).or_default();
+                *sums = [
+                    sums[0] + value.max(-cap).min(cap) * weight.sqrt(),
+                    sums[1] + weight,
+                ];
+            }
+            tallies.extend(own.into_iter().map(|day| (day, variance)));
+        }
+        let events: f64 = tallies.iter().map(|(day, _)| day.observed).sum();
+        (by_day.len() >= FEWEST_ACTIVE_DAYS && events >= FEWEST_EVENTS).then(|| Self {
+            signal,
+            model,
+            level: signal.budget,
+            samples,
+            days: by_day.keys().copied().collect(),
+            series: Series {
+                values: by_day.values().map(|[sum, weight]| sum / weight).collect(),
+                weights: by_day.values().map(|sums| sums[1]).collect(),
+            },
+            tallies,
+        })
+    }
+
+    /// The share of its variance that is the days' own, and not sampling's.
+    pub(super) fn day_share(&self) -> f64 {
+        let shares = self
+            .tallies
+            .iter()
+            .map(|(day, variance)| variance * day.weight(*variance));
+        shares.sum::<f64>() / self.tallies.len() as f64
+    }
+}
+
+/// Each person's days, against what that day's mix of strata gives at the window's rates.
+fn tally<'a>(
+    signal: &Definition,
+    samples: &[Sample<'a>],
+) -> BTreeMap<&'a str, BTreeMap<NaiveDate, Tally>> {
+    let mut strata: HashMap<usize, (f64, f64, BTreeSet<NaiveDate>)> = HashMap::new();
+    for sample in samples {
+        let (events, exposure, days) = strata.entry(sample.stratum).or_default();
+        *events += sample.events;
+        *exposure += sample.exposure;
+        days.insert(sample.cell.day);
+    }
+    let mut people: BTreeMap<_, BTreeMap<_, (Tally, f64)>> = BTreeMap::new();
+    for sample in samples {
+        let (events, exposure, days) = &strata[&sample.stratum];
+        // A stratum of one day can only be compared with itself.
+        if *events > 0.0 && *exposure > 0.0 && days.len() > 1 {
+            let (day, size) = people
+                .entry(&*sample.cell.member)
+                .or_default()
+                .entry(sample.cell.day)
+                .or_default();
+            day.observed += sample.events;
+            day.expected += sample.exposure * events / exposure;
+            *size += sample.exposure;
+        }
+    }
+    let finish = |(date, (day, size)): (NaiveDate, (Tally, f64))| {
+        let exposure_variance = if signal.scale == Scale::Plain {
+            1.0 / size
+        } else {
+            0.0
+        };
+        (size > 0.0).then_some((
+            date,
+            Tally {
+                exposure_variance,
+                ..day
+            },
+        ))
+    };
+    people
+        .into_iter()
+        .map(|(person, days)| (person, days.into_iter().filter_map(finish).collect()))
+        .collect()
+}

@@ -1,0 +1,182 @@
+//! The signals that are only searched alone. Real incidents have each moved one of these.
+
+use super::definition::{CONTEXT, SHARE, ratio};
+use super::{Area, Definition, Scale, THINKING_SHARE, Worse};
+
+const RATE: Definition = Definition {
+    is_scored: false,
+    budget: 0.002,
+    ..SHARE
+};
+const AMOUNT: Definition = Definition {
+    scale: Scale::Plain,
+    area: Area::Cost,
+    ..RATE
+};
+
+pub(super) const SEARCHED: &[Definition] = &[
+    Definition {
+        id: THINKING_SHARE,
+        fractions: &[
+            ratio!(opening_thoughts / opening_responses, for "opening"),
+            ratio!(direct_thoughts / direct_responses, for "direct"),
+            ratio!(loop_thoughts / loop_responses, for "loop"),
+            ratio!(closing_thoughts / closing_responses, for "closing"),
+        ],
+        budget: 0.02,
+        is_by_model: true,
+        follows_effort: true,
+        label: "Thinking",
+        unit: "of responses",
+        sentence: "Thinks on {} of responses",
+        meaning: "Responses that think before they answer, within one model.",
+        advice: "Set the effort level yourself with {effort}, and see whether the thinking comes back.",
+        worse: Worse::Lower,
+        ..RATE
+    },
+    Definition {
+        id: "tool_failure_rate",
+        fractions: &[ratio!(refused_calls / answered_calls)],
+        budget: 0.004,
+        label: "Refused calls",
+        unit: "of tool calls",
+        sentence: "{} of its tool calls are refused as mistakes",
+        meaning: "Calls that could not run as the model made them. A failed command or a denial is not one.",
+        advice: "Open a session that shows it, and see whether one tool is behind the refusals.",
+        ..RATE
+    },
+    Definition {
+        id: "repeat_rate",
+        fractions: &[ratio!(repeated_lookups / lookups)],
+        budget: 0.001,
+        label: "Repeated lookups",
+        unit: "of reads and searches",
+        sentence: "Repeats {} of its reads and searches",
+        meaning: "Reads and searches made again with nothing changed in between, as by a model that forgets.",
+        advice: "Start a new session for each task, so that it has less to remember.",
+        ..RATE
+    },
+    Definition {
+        id: "pushback_rate",
+        fractions: &[ratio!(pushback_prompts / prompts)],
+        follows: Some(("words_per_prompt", 2.0)),
+        label: "Pushback",
+        unit: "of prompts",
+        sentence: "You push back in {} of prompts",
+        meaning: "Prompts that say that the last work or claim was wrong, missing or unwanted.",
+        advice: "Look through those sessions for a correction that you keep making, and put it in {instructions}.",
+        ..RATE
+    },
+    Definition {
+        id: "reply_length",
+        fractions: &[ratio!(reply_words / replies)],
+        budget: 0.004,
+        is_by_model: true,
+        label: "Reply length",
+        unit: "words",
+        sentence: "Ends a turn with {} words",
+        meaning: "Words in a turn’s last reply, within one model.",
+        ..CONTEXT
+    },
+    Definition {
+        id: "cache_miss_rate",
+        fractions: &[
+            ratio!(prompt_cache_misses / warm_prompt_requests, for "after a prompt"),
+            ratio!(loop_cache_misses / warm_loop_requests, for "in the tool loop"),
+        ],
+        area: Area::Cost,
+        budget: 0.028,
+        has_separate_parts: true,
+        label: "Cache misses",
+        unit: "of warm requests",
+        sentence: "Misses a warm cache on {} of requests",
+        meaning: "Requests that read under half of what the one before had left in the cache.",
+        advice: "Keep tools, MCP servers and {instructions} the same within a session. `coalmine cost` says what the misses cost.",
+        ..RATE
+    },
+    Definition {
+        id: "one_hour_cache_share",
+        fractions: &[ratio!(cache_write_1h_tokens / known_lifetime_tokens)],
+        area: Area::Cost,
+        budget: 0.004,
+        grain: 3000.0,
+        label: "One-hour cache",
+        unit: "of cache writes",
+        sentence: "Keeps {} of cache writes for an hour",
+        meaning: "The rest last five minutes, so a longer pause pays for the whole context again.",
+        advice: "Answer within five minutes, or start a new session after a pause, so that a long context is not paid for again.",
+        worse: Worse::Lower,
+        ..RATE
+    },
+    Definition {
+        id: "start_context",
+        fractions: &[ratio!(start_tokens / session_starts)],
+        is_by_project: true,
+        label: "Starting context",
+        unit: "tokens",
+        sentence: "Starts a session with {} tokens",
+        meaning: "Input of a session’s first request, within one project: instructions, tools and your prompt.",
+        advice: "See with {context} what a new session loads, and drop the tools and instructions that you do not use.",
+        ..AMOUNT
+    },
+    Definition {
+        id: "context_tokens",
+        fractions: &[ratio!(
+            input_tokens & cache_write_tokens & cache_read_tokens / metered_responses
+        )],
+        budget: 0.001,
+        follows: Some(("responses_per_session", 1.3)),
+        label: "Context",
+        unit: "tokens per response",
+        sentence: "Sends {} tokens with each request",
+        meaning: "Input and cache tokens for each response.",
+        advice: "Start a new session between tasks, or compact earlier.",
+        ..AMOUNT
+    },
+    Definition {
+        id: "output_speed",
+        fractions: &[
+            ratio!(short_output_tokens / short_output_ms, for "short"),
+            ratio!(medium_output_tokens / medium_output_ms, for "medium"),
+            ratio!(long_output_tokens / long_output_ms, for "long"),
+            ratio!(longest_output_tokens / longest_output_ms, for "longest"),
+            ratio!(fast_output_tokens / fast_output_ms, for "fast"),
+        ],
+        area: Area::Service,
+        budget: 0.004,
+        is_by_model: true,
+        grain: 30.0,
+        label: "Output speed",
+        unit: "tokens a second",
+        sentence: "Writes {} tokens a second",
+        meaning: "From the line before a response to its last, within one model, speed tier and size.",
+        advice: "Check your network, any proxy and the provider’s status page.",
+        scale: Scale::PerThousand,
+        worse: Worse::Lower,
+        ..RATE
+    },
+    Definition {
+        id: "api_error_rate",
+        fractions: &[ratio!(
+            failed_requests & retried_requests & cut_off_responses / responses & failed_requests
+        )],
+        area: Area::Service,
+        label: "API errors",
+        unit: "of requests",
+        sentence: "{} of requests fail, are retried or are cut off",
+        meaning: "Requests that failed, were retried or stopped at the token limit. Usage limits and logins are left out.",
+        advice: "Check your network, any proxy and the provider’s status page.",
+        ..RATE
+    },
+    Definition {
+        id: "model_substitution",
+        fractions: &[ratio!(substituted_responses / responses)],
+        area: Area::Service,
+        label: "Model substitution",
+        unit: "of responses",
+        sentence: "{} of responses come from a model that you did not choose",
+        meaning: "Responses from a fallback, or from another model that took over in the middle of a turn.",
+        advice: "Choose the model with {model}, and check whether you reach a usage limit or have set a fallback.",
+        ..RATE
+    },
+];
