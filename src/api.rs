@@ -76,8 +76,8 @@ fn analyse(paths: Vec<PathBuf>, options: &Options) -> anyhow::Result<drift::Repo
     };
     request.scope.include_agents = options.include_agents;
     let options = drift::Options {
-        split: None,
         is_anonymous: options.anonymous,
+        ..drift::Options::default()
     };
     drift::analyse(load::load(&request, &())?, options)
 }

@@ -16,6 +16,7 @@
 #[doc(hidden)]
 pub mod __unstable;
 mod agents;
+mod alerts;
 mod api;
 mod canary;
 mod cli;
@@ -42,6 +43,7 @@ mod tables;
 #[cfg(test)]
 mod testing;
 mod text;
+mod versioned;
 mod window;
 
 pub use api::{Error, Options, Report, report};

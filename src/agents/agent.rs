@@ -18,6 +18,9 @@ pub(crate) trait Agent: Sync {
 
     fn default_logs(&self) -> Vec<PathBuf>;
 
+    /// Where its release notes may be, for logs in `roots`.
+    fn changelogs(&self, roots: &[PathBuf]) -> Vec<PathBuf>;
+
     /// `None` unless the file is one of this agent's logs.
     fn recognise(&self, file: &Found) -> Option<LogFile>;
 
@@ -54,6 +57,8 @@ pub(crate) struct Wording {
     pub folder_variable: &'static str,
     /// Why its logs need an archive, to follow "since".
     pub retention: &'static str,
+    /// The command that takes a session up again, to go before its id.
+    pub resume: &'static str,
     /// For each `{placeholder}` in the table of signals.
     #[serde(skip)]
     pub terms: &'static [(&'static str, &'static str)],

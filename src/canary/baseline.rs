@@ -15,8 +15,9 @@ use super::measurement::Measurement;
 use super::sampler::{self, Mode, Sampler};
 use super::side_by_side;
 use super::units::seconds;
-use crate::probe::{record, versioned};
+use crate::probe::record;
 use crate::render::escape::code_span;
+use crate::versioned;
 use crate::{files, render};
 
 const SCHEMA_VERSION: u32 = 1;

@@ -27,7 +27,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "DIR", default_value = "coalmine-demo")]
     out: PathBuf,
     /// What happens in the history
-    #[arg(long, default_value = "regression")]
+    #[arg(long, default_value = "side-by-side")]
     scenario: Scenario,
     /// Another seed gives another history
     #[arg(long, value_name = "N", default_value_t = 1)]

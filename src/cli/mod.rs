@@ -2,6 +2,9 @@
 
 mod archive;
 mod canary;
+mod check;
+mod compare;
+mod cost;
 mod delivery;
 mod demo;
 mod dev;
@@ -13,9 +16,12 @@ mod hits;
 mod output;
 mod places;
 mod progress;
+mod question;
 mod report;
+mod sessions;
 mod skills;
 mod sql;
+mod status;
 mod synthetics;
 mod tables;
 mod usage;
@@ -46,6 +52,20 @@ struct Cli {
 enum Command {
     /// Has the model drifted? A report from Claude Code's session logs
     Report(report::Args),
+    /// Is it worse right now? A test that is made to be run every day
+    Check(check::Args),
+    /// Why spending changed, and where it goes
+    Cost(cost::Args),
+    /// Two models, CLI versions or effort levels, on the same work
+    Compare(compare::Args),
+    /// Sessions ranked by cost or by a signal, or the course of one
+    Sessions(sessions::Args),
+    /// A few words on the last check, for a status line
+    #[command(after_help = "Example:\n  echo \"$(my-status-line) $(coalmine statusline)\"")]
+    Statusline(status::Args),
+    /// Print any alert that has not been shown yet, as a hook's JSON
+    #[command(after_help = "Example:\n  coalmine notice")]
+    Notice(status::Args),
     /// Tokens and cost
     Usage(usage::Args),
     /// List the file and line of each phrase that a report counts
@@ -89,6 +109,12 @@ pub fn run() -> ExitCode {
 fn dispatch(command: Command) -> Result<Outcome> {
     match command {
         Command::Report(args) => report::run(args),
+        Command::Check(args) => check::run(args),
+        Command::Cost(args) => cost::run(args),
+        Command::Compare(args) => compare::run(args),
+        Command::Sessions(args) => sessions::run(args),
+        Command::Statusline(args) => status::line(args),
+        Command::Notice(args) => status::notice(args),
         Command::Usage(args) => usage::run(args),
         Command::Hits(args) => hits::run(args),
         Command::Demo(args) => demo::run(args),

@@ -27,7 +27,7 @@ pub(super) struct Args {
     /// Test this date, and do not search for one
     #[arg(long, value_name = "DATE", value_parser = window::parse_date)]
     split: Option<NaiveDate>,
-    /// Leave out excerpts, paths and project names
+    /// Leave out excerpts, paths, ids, project names and the time zone
     #[arg(long)]
     anonymous: bool,
     /// Add <!-- C: name --> slots for an agent to explain the verdict in
@@ -48,11 +48,13 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         Some(path) => aggregates::load(path, &request)?,
         None => load::load(&request, &Progress::default())?,
     };
+    let changelogs = dataset.agent.changelogs(&request.origin.roots);
     let report = drift::analyse(
         dataset,
         drift::Options {
             split: args.split,
             is_anonymous: args.anonymous,
+            changelogs,
         },
     )?;
     if let Some(logs) = &report.coverage.logs {

@@ -119,6 +119,7 @@ fn observe(scenario: Scenario, report: &Report, truth: &Truth) -> Vec<Observatio
     let lead = report
         .changes
         .iter()
+        .map(|of| &of.change)
         .find(|change| change.is_regression)
         .filter(|_| report.is_by_changes);
     let dates = lead.map(|change| [change.earliest, change.since, change.latest]);

@@ -17,6 +17,7 @@ use crate::columns::{column, keep_rows, values};
 use crate::counts::Counting;
 use crate::judge::result::{Change, Verdict};
 use crate::judge::sessions::{self, Judgement};
+use crate::judge::watch::{self, Watched};
 use crate::load::{self, Request};
 use crate::simulate::{DAYS, FIXED_LAST_DAY};
 use crate::tables::engine::Engine;
@@ -28,6 +29,8 @@ const ACTIVE_DAYS: usize = 44;
 /// The middle third, counted back from the last day.
 const ONSETS: RangeInclusive<u64> = 20..=39;
 
+const WARNING_DAYS: usize = 5;
+
 /// A history's counts by session and day.
 pub(crate) struct Counted {
     rows: DataFrame,
@@ -38,7 +41,10 @@ pub(crate) struct Counted {
 
 impl Counted {
     pub(crate) fn read(logs: &Path) -> Result<Self> {
-        let dataset = load::load(&Request::of_paths(vec![logs.to_owned()]), &())?;
+        let mut request = Request::of_paths(vec![logs.to_owned()]);
+        // Unnamed, a copy in another folder would be another person.
+        request.origin.member = Some("one person".into());
+        let dataset = load::load(&request, &())?;
         let rows = dataset.engine.table("measured_activity")?;
         let (sessions, days) = (
             values::<String>(&rows, "session_id")?,
@@ -106,13 +112,16 @@ pub(crate) fn planted(
             .collect();
         let mut tables = settings::for_sessions(&request.window, request.scope, &days, &countings)?;
         tables.push(("measured_activity", rows));
-        let judged = sessions::judge(&Engine::new(tables), None, request.scope)?;
+        let tables = Engine::new(tables);
+        let judged = sessions::judge(&tables, None, request.scope)?;
         let first_changed = judged.timeline.days.iter().find(|&&day| day >= onset);
-        Ok(observe(
-            fault,
-            &judged,
-            first_changed.copied().unwrap_or(onset),
-        ))
+        let onset = first_changed.copied().unwrap_or(onset);
+        let watched = watch::replay(&tables, NaiveDate::MAX, &[])?;
+        Ok([
+            observe(fault, &judged, onset),
+            observe_alerts(fault, &watched, onset),
+        ]
+        .concat())
     })
 }
 
@@ -159,4 +168,48 @@ fn observe(fault: Fault, judged: &Judgement, onset: NaiveDate) -> Vec<Observatio
         Fault::Regression => vec![verdict(Target::AtLeast(0.95))],
         Fault::HalfRegression => vec![verdict(Target::AtLeast(0.8))],
     }
+}
+
+fn observe_alerts(fault: Fault, watched: &Watched, onset: NaiveDate) -> Vec<Observation> {
+    let deadline = watched
+        .days
+        .range(onset..)
+        .take(WARNING_DAYS)
+        .last()
+        .copied()
+        .unwrap_or(onset);
+    let is_raised = |signal: &str, by| {
+        watched
+            .alerts
+            .iter()
+            .any(|alert| alert.signal == signal && (onset..=by).contains(&alert.raised_on))
+    };
+    let soon = |signal, target| {
+        (
+            "alert within 5 active days",
+            Target::AtLeast(target),
+            is_raised(signal, deadline),
+        )
+    };
+    vec![match fault {
+        Fault::Nothing => (
+            "any alert",
+            Target::AtMost(0.08),
+            !watched.alerts.is_empty(),
+        ),
+        Fault::LessThinking => soon("thinking_share", 0.7),
+        Fault::ShortCache => soon("one_hour_cache_share", 0.9),
+        Fault::Slower => soon("output_speed", 0.9),
+        Fault::Refusals => soon("tool_failure_rate", 0.9),
+        Fault::CacheMisses => (
+            "alert by the end",
+            Target::AtLeast(0.6),
+            is_raised("cache_miss_rate", NaiveDate::MAX),
+        ),
+        Fault::Regression | Fault::HalfRegression => (
+            "alert by the end",
+            Target::None,
+            watched.alerts.iter().any(|alert| alert.raised_on >= onset),
+        ),
+    }]
 }

@@ -32,6 +32,7 @@ pub(crate) struct Sample<'a> {
     pub fraction: &'static Fraction,
     /// Samples of one stratum share a usual rate: one person's, counted in one way.
     pub stratum: usize,
+    pub version: i64,
     /// In units of the signal's grain.
     pub events: f64,
     pub exposure: f64,
@@ -57,6 +58,7 @@ impl<'a> Samples<'a> {
                 cell,
                 fraction,
                 stratum: strata.of((row.fraction, row.version, &cell.member, model, project)),
+                version: row.version,
                 events: row.numerator / signal.grain,
                 exposure: row.denominator / signal.grain,
             });
@@ -70,7 +72,7 @@ impl<'a> Samples<'a> {
 }
 
 /// Numbers keys from 0, as they are first seen.
-struct Numbering<K>(HashMap<K, usize>);
+pub(super) struct Numbering<K>(HashMap<K, usize>);
 
 impl<K> Default for Numbering<K> {
     fn default() -> Self {
@@ -79,7 +81,7 @@ impl<K> Default for Numbering<K> {
 }
 
 impl<K: Eq + Hash> Numbering<K> {
-    fn of(&mut self, key: K) -> usize {
+    pub(super) fn of(&mut self, key: K) -> usize {
         let next = self.0.len();
         *self.0.entry(key).or_insert(next)
     }
@@ -91,17 +93,38 @@ pub(crate) fn compare<'a, K: Eq + Hash>(
     side: Side,
     also_by: impl Fn(&'a Cell) -> K,
 ) -> Option<ratio::Change> {
-    let (mut days, mut strata) = (Numbering::<NaiveDate>::default(), Numbering::default());
-    let count = |sample: &Sample<'a>| {
-        Some(Count {
+    compare_amounts(samples.iter().filter_map(|sample| {
+        Some(Amount {
+            day: sample.cell.day,
             is_after: side(sample.cell.day)?,
-            day: days.of(sample.cell.day),
-            stratum: strata.of((sample.stratum, also_by(sample.cell))),
+            stratum: (sample.stratum, also_by(sample.cell)),
             events: sample.events,
             exposure: sample.exposure,
         })
+    }))
+}
+
+pub(super) struct Amount<K> {
+    pub day: NaiveDate,
+    pub is_after: bool,
+    pub stratum: K,
+    pub events: f64,
+    pub exposure: f64,
+}
+
+/// `amounts` are in order of day.
+pub(super) fn compare_amounts<K: Eq + Hash>(
+    amounts: impl Iterator<Item = Amount<K>>,
+) -> Option<ratio::Change> {
+    let (mut days, mut strata) = (Numbering::default(), Numbering::default());
+    let count = |of: Amount<K>| Count {
+        day: days.of(of.day),
+        stratum: strata.of(of.stratum),
+        is_after: of.is_after,
+        events: of.events,
+        exposure: of.exposure,
     };
-    let counts: Vec<_> = samples.iter().filter_map(count).collect();
+    let counts: Vec<_> = amounts.map(count).collect();
     let (mut sizes, mut events) = (vec![0.0; days.0.len()], 0.0);
     for count in &counts {
         sizes[count.day] += count.exposure;

@@ -47,7 +47,7 @@ result_row! {
 /// Which side of a date a day is on: `Some(true)` after it, and `None` if it is not compared.
 pub(super) type Side<'a> = &'a dyn Fn(NaiveDate) -> Option<bool>;
 
-pub(super) fn measured_cells(engine: &Engine) -> Result<Vec<Cell>> {
+pub(crate) fn measured_cells(engine: &Engine) -> Result<Vec<Cell>> {
     let mut cells: Vec<Cell> = engine.rows("cells")?;
     cells.retain(|cell| cell.is_measured);
     cells.sort_by_key(|cell| cell.cell);

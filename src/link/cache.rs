@@ -32,12 +32,12 @@ pub(super) fn mark_misses(rows: &mut [Response], requests: &[Request]) {
         }
         // The longest that the cache can have lain unused.
         let idle_ms = row.timestamp.0 - requests[previous].sent.unwrap_or(before.timestamp).0;
-        let is_warm = request.has_same_setting
-            && row.is_fast == before.is_fast
-            && idle_ms <= lifetimes[previous];
+        let is_expired = idle_ms > lifetimes[previous];
+        let is_warm = request.has_same_setting && row.is_fast == before.is_fast && !is_expired;
         let is_miss = row.cache_read_tokens * 2 < cached;
         let row = &mut rows[index];
         (row.is_warm, row.is_cache_miss) = (is_warm, is_warm && is_miss);
+        row.is_cache_expired = is_expired;
         row.missed_tokens = if is_miss {
             cached - row.cache_read_tokens
         } else {

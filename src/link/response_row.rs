@@ -52,6 +52,8 @@ input_row! {
         /// The cache should have held the request before it.
         is_warm: bool,
         is_cache_miss: bool,
+        /// The pause before it was longer than the cache lasts.
+        is_cache_expired: bool,
         /// What it could have read from the cache and did not, warm or not.
         missed_tokens: i64,
         cache_miss_reason: Option<Name>,

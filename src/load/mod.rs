@@ -71,6 +71,7 @@ pub(crate) fn prepare(gathered: Gathered, phrases: Phrases, request: &Request) -
             intake,
             files,
             phrases,
+            prices,
         }),
     ))
 }

@@ -6,6 +6,7 @@ use super::filter::Filter;
 use super::intake::Intake;
 use crate::agents::{self, Agent};
 use crate::jsonl::discover::Found;
+use crate::pricing::Prices;
 use crate::tables::engine::Engine;
 use crate::tables::settings::Scope;
 use crate::text::phrases::Phrases;
@@ -84,6 +85,7 @@ pub(crate) struct Logs {
     /// The logs that are still on disk.
     pub files: Vec<Found>,
     pub phrases: Phrases,
+    pub prices: Prices,
 }
 
 impl Dataset {

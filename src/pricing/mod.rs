@@ -45,6 +45,22 @@ impl Price {
         per_million * when(is_fast, self.fast_multiplier) / 1e6
     }
 
+    /// In USD a token: input, five-minute and one-hour cache writes, cache reads, and output.
+    pub(crate) fn rates(&self) -> [f64; 5] {
+        [
+            self.input,
+            self.cache_write_5m,
+            self.cache_write_1h,
+            self.cache_read,
+            self.output,
+        ]
+        .map(|rate| rate / 1e6)
+    }
+
+    pub(crate) fn fast_multiplier(&self) -> f64 {
+        self.fast_multiplier.unwrap_or(1.0)
+    }
+
     fn is_sane(&self) -> bool {
         let rates = [
             self.input,

@@ -9,7 +9,6 @@ pub(crate) mod http;
 pub(crate) mod record;
 pub(crate) mod secrets;
 mod tls;
-pub(crate) mod versioned;
 
 use anyhow::{Context, Result};
 

@@ -5,7 +5,7 @@ use chrono::NaiveDate;
 use super::axes::{Axis, date_axis, place_change, value_axis};
 use super::numbers::{self, name};
 use super::svg::{Chart, Element, band, element, line, with_tip};
-use crate::judge::result::{Inflection, Mark, Metric, VersionChange, VersionKind};
+use crate::judge::result::{Change, Inflection, Mark, Metric, VersionChange, VersionKind};
 use crate::report::coverage::Gap;
 
 /// Days further apart than a long weekend are not joined.
@@ -16,10 +16,67 @@ const ROW_PIXELS: usize = 34;
 /// What a chart of days marks besides its values.
 pub(super) struct Marks<'a> {
     pub gaps: &'a [Gap],
-    pub breaks: &'a [Inflection],
     pub versions: &'a [VersionChange],
-    /// Whether to draw the mean score on each side of a break.
-    pub has_levels: bool,
+    pub cuts: Vec<Cut>,
+    /// The first and last day of each, and its value.
+    pub levels: Vec<([NaiveDate; 2], f64)>,
+}
+
+pub(super) struct Cut {
+    date: NaiveDate,
+    word: &'static str,
+    /// Only for one that passed its test.
+    interval: Option<[NaiveDate; 2]>,
+}
+
+impl<'a> Marks<'a> {
+    /// With the mean score on each side of each break.
+    pub(super) fn of_breaks(
+        breaks: &[Inflection],
+        gaps: &'a [Gap],
+        versions: &'a [VersionChange],
+    ) -> Self {
+        let cut = |at: &Inflection| Cut {
+            date: at.date,
+            word: if at.is_significant { "break" } else { "split" },
+            interval: at.is_significant.then_some([at.earliest, at.latest]),
+        };
+        let sides = breaks.iter().flat_map(|at| [&at.before, &at.after]);
+        Self {
+            gaps,
+            versions,
+            cuts: breaks.iter().map(cut).collect(),
+            levels: sides
+                .map(|side| ([side.first_day, side.last_day], side.mean_score))
+                .collect(),
+        }
+    }
+
+    /// Its levels are multiplied by `scale`.
+    pub(super) fn of_change(
+        change: &Change,
+        scale: f64,
+        gaps: &'a [Gap],
+        versions: &'a [VersionChange],
+    ) -> Self {
+        let ([first, last], since) = (change.compared, change.since);
+        Self {
+            gaps,
+            versions,
+            cuts: vec![Cut {
+                date: since,
+                word: "since",
+                interval: Some([change.earliest, change.latest]),
+            }],
+            levels: vec![
+                (
+                    [first, since.pred_opt().unwrap_or(since)],
+                    change.before * scale,
+                ),
+                ([since, last], change.after * scale),
+            ],
+        }
+    }
 }
 
 pub(super) fn daily(
@@ -29,7 +86,12 @@ pub(super) fn daily(
     marks: &Marks,
 ) -> Option<Chart> {
     let x = date_axis(days.first()?.0, days.last()?.0);
-    let y = value_axis(days.iter().map(|day| day.1));
+    let y = value_axis(
+        days.iter()
+            .map(|day| day.1)
+            .chain(marks.levels.iter().map(|level| level.1)),
+    );
+    let is_shown = |day: NaiveDate| (days[0].0..=days[days.len() - 1].0).contains(&day);
     let point = |(day, value)| [x.place_day(day, 0.0), 100.0 - y.place(value)];
     let class = if days.len() > DENSE_DAYS {
         "wide dense"
@@ -38,7 +100,7 @@ pub(super) fn daily(
     };
     let mut chart = Chart::new(title, &format!("{unit}, {remark}"), class, &x, &y);
     let drawn = &mut chart.elements;
-    for gap in marks.gaps {
+    for gap in marks.gaps.iter().filter(|gap| is_shown(gap.first_day)) {
         let (left, right) = (
             x.place_day(gap.first_day, -0.5),
             x.place_day(gap.last_day, 0.5),
@@ -50,16 +112,11 @@ pub(super) fn daily(
             .at("y", 88.0);
         drawn.extend((right - left > 15.0).then(|| label.saying("no data")));
     }
-    for (number, at) in (1..).zip(marks.breaks) {
-        drawn.extend(cut(at, &x, (marks.breaks.len() < 3).then_some(number)));
-        for side in [&at.before, &at.after]
-            .into_iter()
-            .filter(|_| marks.has_levels)
-        {
-            let [from, to] =
-                [side.first_day, side.last_day].map(|day| point((day, side.mean_score)));
-            drawn.push(line("level", from, to));
-        }
+    for (number, at) in (1..).zip(&marks.cuts) {
+        drawn.extend(cut(at, &x, (marks.cuts.len() < 3).then_some(number)));
+    }
+    for &([first, last], level) in &marks.levels {
+        drawn.push(line("level", point((first, level)), point((last, level))));
     }
     let joined = days
         .windows(2)
@@ -77,21 +134,24 @@ pub(super) fn daily(
             [element("circle", "").at("cx", cx).at("cy", cy).set("r", 3)],
         ));
     }
-    drawn.extend(marks.versions.iter().map(|change| version(change, &x)));
+    drawn.extend(
+        marks
+            .versions
+            .iter()
+            .filter(|change| is_shown(change.date))
+            .map(|change| version(change, &x)),
+    );
     Some(chart)
 }
 
 /// A break's line, its interval, and its label on the row given.
-fn cut(at: &Inflection, x: &Axis, label_row: Option<i32>) -> impl Iterator<Item = Element> {
-    let (place, word) = (
-        x.place_day(at.date, -0.5),
-        if at.is_significant { "break" } else { "split" },
-    );
-    let interval = at.is_significant.then(|| {
+fn cut(at: &Cut, x: &Axis, label_row: Option<i32>) -> impl Iterator<Item = Element> {
+    let (place, word) = (x.place_day(at.date, -0.5), at.word);
+    let interval = at.interval.map(|[earliest, latest]| {
         band(
             "interval",
-            x.place_day(at.earliest, -1.0),
-            x.place_day(at.latest, 0.0),
+            x.place_day(earliest, -1.0),
+            x.place_day(latest, 0.0),
         )
     });
     let (dx, anchor) = if place > 50.0 {

@@ -28,7 +28,9 @@ const TEMPLATES: &[(&str, &str)] = embed![
     "layout/style.css",
     "layout/words.j2",
     "report/appendices.j2",
+    "report/changes.j2",
     "report/coverage.j2",
+    "report/first_screen.j2",
     "report/findings.j2",
     "report/health.j2",
     "report/page.j2",
@@ -85,6 +87,7 @@ fn add_filters(environment: &mut Environment) {
     environment.add_filter("plural", numbers::plural);
     environment.add_filter("duration", numbers::duration);
     environment.add_filter("bar", numbers::bar);
+    environment.add_filter("usd", numbers::usd);
     environment.add_filter("name", numbers::name);
     environment.add_filter("pad", |text: Value, width: i64| {
         let (text, columns) = (text.to_string(), width.unsigned_abs() as usize);
@@ -105,7 +108,13 @@ fn reflow(text: &Value, width: usize, indent: &str) -> Value {
     let (source, mut out, mut column) = (text.to_string(), String::new(), 0);
     for word in source.split_ascii_whitespace() {
         let length = word.chars().count();
-        if column > 0 && column + length >= width {
+        // The first line follows a label as wide as the indent.
+        let margin = if width == usize::MAX || out.contains('\n') {
+            0
+        } else {
+            indent.len()
+        };
+        if column > 0 && column + margin + length >= width {
             out.extend(["\n", indent]);
             column = indent.len();
         } else if column > 0 {

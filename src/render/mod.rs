@@ -1,13 +1,16 @@
 //! Turns plain result structs into terminal text, Markdown and HTML.
 
+pub(crate) mod alerts;
 mod axes;
 mod charts;
 mod environment;
 pub(crate) mod escape;
+mod first_screen;
 pub(crate) mod numbers;
 pub(crate) mod pages;
 mod svg;
 pub(crate) mod table;
+pub(crate) mod text;
 mod views;
 
 pub(crate) use environment::template;

@@ -1,11 +1,15 @@
 //! Numbers and names as people read them.
 
+use chrono::{Datelike, NaiveDate};
+
+use crate::signals::{Definition, Scale};
+
 /// Names come from logs and can be of any length, but a table cell cannot.
 const NAME_CHARS: usize = 60;
 const BAR_CELLS: u8 = 20;
 const MISSING: &str = "n/a";
 
-pub(super) fn name(text: &str) -> String {
+pub(crate) fn name(text: &str) -> String {
     crate::text::one_line(text, NAME_CHARS)
 }
 
@@ -61,6 +65,45 @@ pub(super) fn percent(share: Option<f64>, decimals: Option<usize>) -> String {
         large if large < 100.0 => grouped(large.min(100.0 - step), decimals) + "%",
         above => grouped(above, decimals) + "%",
     }
+}
+
+/// A signal's level, to about two digits.
+pub(super) fn level(value: f64, scale: Scale) -> String {
+    match scale {
+        Scale::Share => percent(
+            Some(value),
+            Some(usize::from(value < 0.0995 || value > 0.9)),
+        ),
+
+        _ if (10.0..1e5).contains(&value) => count(value),
+        _ => number(Some(value)),
+    }
+}
+
+/// As "Thinks on 19% of responses". `part` is one of the signal's parts or units.
+pub(super) fn sentence(signal: &Definition, value: f64, part: Option<&str>) -> String {
+    let with = |figure: &str| signal.sentence.replace("{}", figure);
+    match (level(value, signal.scale), part) {
+        (figure, Some(part)) if signal.has_separate_parts => format!("{} {part}", with(&figure)),
+        (figure, Some(unit)) => with(&format!("{figure} {unit}")),
+        (figure, None) => with(&figure),
+    }
+}
+
+/// As "6 March", with the year unless it is that of `latest`.
+pub(super) fn day(day: NaiveDate, latest: NaiveDate) -> String {
+    day.format(if day.year() == latest.year() {
+        "%-d %B"
+    } else {
+        "%-d %B %Y"
+    })
+    .to_string()
+}
+
+pub(super) fn usd(amount: f64) -> String {
+    let text = grouped(amount, 2);
+    text.strip_prefix('−')
+        .map_or_else(|| format!("${text}"), |size| format!("−${size}"))
 }
 
 /// A relative change, with its sign.

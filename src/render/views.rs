@@ -4,13 +4,15 @@ use serde_json::{Value, json};
 
 use super::axes::{Axis, Tick, date_axis};
 use super::charts::{self, Bar, Marks};
+use super::first_screen;
 use super::numbers::{count, grouped, name, number, percent, plural};
 use super::svg::Chart;
-use crate::judge::result::HealthDay;
+use crate::judge::result::{Change, HealthDay};
 use crate::report::appendices::Appendices;
 use crate::report::drift::Report;
 use crate::report::history::History;
 use crate::report::{advice, weekly::Week};
+use crate::signals::{self, Scale};
 
 /// The id, title and unit of each figure that is shown week by week.
 const TRENDS: [[&str; 3]; 4] = [
@@ -27,14 +29,10 @@ pub(super) fn of_report(report: &Report, has_charts: bool) -> Value {
         } else {
             &report.breaks
         };
-        let marks = Marks {
-            gaps: &report.coverage.gaps,
-            breaks,
-            versions: &report.version_changes,
-            has_levels: true,
-        };
+        let marks = Marks::of_breaks(breaks, &report.coverage.gaps, &report.version_changes);
         json!({
             "health": health(&report.health, &marks),
+            "changes": Vec::from_iter(report.changes.iter().map(|of| change(&of.change, report))),
             "intervals": charts::intervals(&report.metrics),
             "weeks": TRENDS.map(|trend| weekly(&report.weeks, trend)),
             "hours": hourly(&report.appendices),
@@ -73,6 +71,8 @@ pub(super) fn of_report(report: &Report, has_charts: bool) -> Value {
     });
     json!({
         "wording": report.wording,
+        "first": first_screen::of(report),
+        "changes": Vec::from_iter(report.changes.iter().map(|of| first_screen::of_change(&of.change, report))),
         "advice": advice::for_report(report),
         "trends": TRENDS,
         "charts": has_charts.then(draw),
@@ -87,12 +87,7 @@ pub(super) fn of_report(report: &Report, has_charts: bool) -> Value {
 /// The charts of each probe, in order.
 pub(super) fn of_history(history: &History, has_charts: bool) -> Value {
     let charts = history.probes.iter().filter(|_| has_charts).map(|probe| {
-        let marks = Marks {
-            gaps: &probe.gaps,
-            breaks: &probe.breaks,
-            versions: &probe.version_changes,
-            has_levels: true,
-        };
+        let marks = || Marks::of_breaks(&probe.breaks, &probe.gaps, &probe.version_changes);
         let medians: Vec<_> = probe
             .days
             .iter()
@@ -103,13 +98,38 @@ pub(super) fn of_history(history: &History, has_charts: bool) -> Value {
             ["ms", "each day"],
             &medians,
             &Marks {
-                has_levels: false,
-                ..marks
+                levels: Vec::new(),
+                ..marks()
             },
         );
-        [health(&probe.health, &marks), latency]
+        [health(&probe.health, &marks()), latency]
     });
     json!({"charts": Vec::from_iter(charts)})
+}
+
+fn change(change: &Change, report: &Report) -> Option<Chart> {
+    let signal = signals::find(change.signal)?;
+    let (scale, sign) = if signal.scale == Scale::Share {
+        (100.0, "% ")
+    } else {
+        (1.0, "")
+    };
+    let unit = format!(
+        "{sign}{} {}",
+        signal.unit,
+        change
+            .part
+            .filter(|_| signal.has_separate_parts)
+            .unwrap_or_default()
+    );
+    let days = Vec::from_iter(change.days.iter().map(|of| (of.day, of.value * scale)));
+    let marks = Marks::of_change(
+        change,
+        scale,
+        &report.coverage.gaps,
+        &report.version_changes,
+    );
+    charts::daily(signal.label, [unit.trim_end(), "each day"], &days, &marks)
 }
 
 fn health(days: &[HealthDay], marks: &Marks) -> Option<Chart> {

@@ -7,6 +7,7 @@ use crate::judge::result::{Class, Method, Reason, VersionChange};
 use crate::signals;
 
 const MUCH_LEFT_OUT: f64 = 0.25;
+const MOST_REMEDIES: usize = 5;
 
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", content = "of", rename_all = "snake_case")]
@@ -25,12 +26,53 @@ pub(crate) enum Advice {
     ForSignal(String),
     OneProjectAtATime,
     Anonymise,
+    Watch,
     TestADate,
     SearchEveryDate,
 }
 
+/// For the gravest change first, and then the versions that came with it.
+fn for_what_got_worse(report: &Report) -> Vec<Advice> {
+    let changes = report.changes.iter().map(|of| &of.change);
+    let standing = changes
+        .filter(|change| change.is_standing_for_worse() && change.same_evidence_as.is_none());
+    let mut worse = Vec::from_iter(
+        standing.map(|change| (change.signal, change.class, &change.coincides_with)),
+    );
+    if matches!(report.reason, Reason::Regression | Reason::UnexplainedBreak)
+        && report.recovered_on.is_none()
+        && !report.is_by_changes
+    {
+        let found = report
+            .findings
+            .iter()
+            .filter(|found| found.is_worse && found.class == Class::ModelSide);
+        worse.splice(
+            0..0,
+            found.map(|found| (found.metric, found.class, &found.coincides_with)),
+        );
+    }
+    let mut advice = Vec::new();
+    for (place, (signal, class, versions)) in worse.into_iter().enumerate() {
+        let text = signals::find(signal).map_or("", |signal| signal.advice);
+        let own = (!text.is_empty()).then(|| Advice::ForSignal(report.wording.fill(text)));
+        let nearest = versions
+            .chunk_by(|a, b| a.kind == b.kind)
+            .filter(|_| place == 0 && class != Class::UserSide);
+        for one in own
+            .into_iter()
+            .chain(nearest.map(|of_kind| Advice::GoBack(of_kind[0].clone())))
+        {
+            if !advice.contains(&one) && advice.len() < MOST_REMEDIES {
+                advice.push(one);
+            }
+        }
+    }
+    advice
+}
+
 pub(crate) fn for_report(report: &Report) -> Vec<Advice> {
-    let (coverage, mut advice) = (&report.coverage, Vec::new());
+    let (coverage, mut advice) = (&report.coverage, for_what_got_worse(report));
     match report.reason {
         Reason::TooLittleData => {
             let has_short = coverage
@@ -41,28 +83,15 @@ pub(crate) fn for_report(report: &Report) -> Vec<Advice> {
             advice.extend(has_short.then_some(Advice::CountShortSessions));
             advice.push(Advice::KeepArchiving);
         }
-        Reason::Regression if report.recovered_on.is_some() => advice.push(Advice::NothingToChange),
-        Reason::Regression | Reason::UnexplainedBreak => {
-            let nearest = report.coincides_with.chunk_by(|a, b| a.kind == b.kind);
-            advice.extend(nearest.map(|of_kind| Advice::GoBack(of_kind[0].clone())));
-            for signal in signals::scored().filter(|signal| !signal.advice.is_empty()) {
-                let mut found = report
-                    .findings
-                    .iter()
-                    .filter(|found| found.metric == signal.id);
-                let text = Advice::ForSignal(report.wording.fill(signal.advice));
-                if found.any(|found| found.is_worse && found.class == Class::ModelSide)
-                    && !advice.contains(&text)
-                {
-                    advice.push(text);
-                }
-            }
-            if report.reason == Reason::UnexplainedBreak {
-                advice.push(Advice::OneProjectAtATime);
-            } else if !report.is_anonymous {
-                advice.push(Advice::Anonymise);
-            }
+        Reason::TooLittleEvidence => {
+            advice.extend(coverage.since.map(|_| Advice::WidenWindow));
+            advice.push(Advice::KeepArchiving);
         }
+        Reason::UnexplainedBreak => advice.push(Advice::OneProjectAtATime),
+        Reason::Regression if report.recovered_on.is_some() && advice.is_empty() => {
+            advice.push(Advice::NothingToChange)
+        }
+        Reason::Regression => advice.extend((!report.is_anonymous).then_some(Advice::Anonymise)),
         _ if report
             .inflection
             .as_ref()
@@ -70,7 +99,7 @@ pub(crate) fn for_report(report: &Report) -> Vec<Advice> {
         {
             advice.push(Advice::SearchEveryDate)
         }
-        _ => advice.push(Advice::TestADate),
+        _ => advice.extend([Advice::Watch, Advice::TestADate]),
     }
     let left_out = coverage.logs.iter().flat_map(|logs| &logs.left_out);
     let much = left_out.filter(|of| of.edit_share >= MUCH_LEFT_OUT);

@@ -4,7 +4,7 @@ use anyhow::Result;
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use super::naming::Naming;
+use super::naming::{NOT_SHOWN, Naming};
 use super::usage::{self, Amounts};
 use crate::columns::{result_row, values};
 use crate::judge::sessions::Judgement;
@@ -134,13 +134,13 @@ pub(super) fn coverage(dataset: &Dataset, judged: &Judgement, naming: &Naming) -
     let (projects, people) = naming.counts();
     let shown = |name: &str| {
         if naming.is_anonymous {
-            "(not shown)".into()
+            NOT_SHOWN.into()
         } else {
             redact(name)
         }
     };
     Ok(Coverage {
-        timezone: dataset.window.zone.name(),
+        timezone: naming.timezone(dataset.window.zone),
         since: dataset.window.first,
         until: dataset.window.last,
         first_day: timeline.days.first().copied(),

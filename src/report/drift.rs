@@ -1,28 +1,33 @@
 //! The drift report: a judgement of sessions, and the evidence around it.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::SCHEMA_VERSION;
 use super::appendices::{self, Appendices};
+use super::cost::{self, Trend};
 use super::coverage::{self, Coverage};
+use super::leads::{self, WithLeads};
 use super::naming::{self, Naming};
 use super::weekly::{self, Week};
 use crate::agents::Wording;
 use crate::judge::result::{
-    Change, Finding, HealthDay, Inflection, Metric, OneModel, OwnSetting, Reason, RecordingChange,
-    Verdict, VersionChange, VersionComparison, WorkShift,
+    Finding, HealthDay, Inflection, Metric, OneModel, OwnSetting, Reason, RecordingChange, Verdict,
+    VersionChange, VersionComparison, WorkShift,
 };
 use crate::judge::sessions;
 use crate::load::Dataset;
-use crate::tables::inputs;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Options {
     /// A date to test in place of searching for one.
     pub split: Option<NaiveDate>,
     pub is_anonymous: bool,
+    /// Where the release notes may be.
+    pub changelogs: Vec<PathBuf>,
 }
 
 #[derive(Debug, Serialize)]
@@ -36,7 +41,9 @@ pub(crate) struct Report {
     pub recovered_on: Option<NaiveDate>,
     /// The verdict rests on `changes`, and not on the health score.
     pub is_by_changes: bool,
-    pub changes: Vec<Change>,
+    pub changes: Vec<WithLeads>,
+    /// `None` for a report from a table of sums.
+    pub cost: Option<Trend>,
     pub own_settings: Vec<OwnSetting>,
     /// Set when only one model's work shows a regression. All but cost and sessions is then of it.
     pub one_model: Option<OneModel>,
@@ -68,16 +75,15 @@ impl Report {
     }
 
     pub(crate) fn has_standing_change(&self) -> bool {
-        self.changes.iter().any(Change::is_standing_for_worse)
+        self.changes
+            .iter()
+            .any(|of| of.change.is_standing_for_worse())
     }
 }
 
-pub(crate) fn analyse(mut dataset: Dataset, options: Options) -> Result<Report> {
-    if options.is_anonymous {
-        dataset.engine = naming::without_custom_models(&dataset)?;
-    }
+pub(crate) fn analyse(dataset: Dataset, options: Options) -> Result<Report> {
+    let mut dataset = naming::prepared(dataset, options.is_anonymous)?;
     if dataset.logs.is_some() {
-        dataset.engine = inputs::deduplicated(dataset.engine)?;
         // The way to the inflection is a chain of small queries, which leaves the other cores free.
         dataset.engine.prepare(&[
             "inflection",
@@ -85,12 +91,25 @@ pub(crate) fn analyse(mut dataset: Dataset, options: Options) -> Result<Report> 
             "usage",
             "sessions",
             "left_out_work",
+            "spending",
             "phrase_hits",
             "tool_mix",
             "thinking_hours",
         ]);
     }
     let mut judged = sessions::judge(&dataset.engine, options.split, dataset.scope)?;
+    let changes = leads::add(
+        std::mem::take(&mut judged.changes),
+        &dataset,
+        &options.changelogs,
+        options.is_anonymous,
+    )?;
+    // A date with measured days on both sides may still have priced ones on one only.
+    let cost = dataset
+        .logs
+        .as_ref()
+        .map(|_| cost::trend(&dataset, options.split).or_else(|_| cost::trend(&dataset, None)))
+        .transpose()?;
     dataset.engine = judged.tables.clone();
     let naming = Naming::new(&judged.cells, options.is_anonymous);
     let coverage = coverage::coverage(&dataset, &judged, &naming)?;
@@ -116,7 +135,8 @@ pub(crate) fn analyse(mut dataset: Dataset, options: Options) -> Result<Report> 
         is_anonymous: options.is_anonymous,
         inflection: judged.headline().map(|split| split.inflection.clone()),
         one_model: judged.one_model,
-        changes: judged.changes,
+        changes,
+        cost,
         own_settings: judged.own_settings,
         breaks: judged.timeline.breaks(),
         most_sensitive: judged.findings.most_sensitive(),

@@ -2,11 +2,17 @@
 
 pub(crate) mod advice;
 pub(crate) mod appendices;
+mod by_session;
+pub(crate) mod comparison;
+pub(crate) mod cost;
+pub(crate) mod course;
 pub(crate) mod coverage;
 pub(crate) mod drift;
 pub(crate) mod history;
 pub(crate) mod hits;
-mod naming;
+pub(crate) mod leads;
+pub(crate) mod naming;
+pub(crate) mod ranking;
 pub(crate) mod usage;
 pub(crate) mod weekly;
 

@@ -3,12 +3,16 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use chrono_tz::Tz;
 
 use crate::columns::{column, values};
 use crate::judge::result::WorkShift;
 use crate::judge::work::Cell;
 use crate::load::Dataset;
 use crate::tables::engine::Engine;
+use crate::tables::inputs;
+
+pub(super) const NOT_SHOWN: &str = "(not shown)";
 
 /// How projects and people are named in a report.
 pub(super) struct Naming {
@@ -29,6 +33,26 @@ impl Naming {
             projects: distinct(|cell| &cell.project),
             members: distinct(|cell| &cell.member),
             is_anonymous,
+        }
+    }
+
+    pub(super) fn of_projects<'a>(
+        projects: impl Iterator<Item = &'a String>,
+        is_anonymous: bool,
+    ) -> Self {
+        let projects = BTreeSet::from_iter(projects).into_iter().cloned().collect();
+        Self {
+            projects,
+            members: BTreeSet::new(),
+            is_anonymous,
+        }
+    }
+
+    pub(super) fn timezone(&self, zone: Tz) -> &'static str {
+        if self.is_anonymous {
+            NOT_SHOWN
+        } else {
+            zone.name()
         }
     }
 
@@ -64,14 +88,25 @@ impl Naming {
     }
 }
 
-fn numbered(noun: &str, names: &BTreeSet<String>, name: &str) -> String {
+pub(super) fn numbered(noun: &str, names: &BTreeSet<String>, name: &str) -> String {
     format!(
         "{noun} {}",
         names.iter().take_while(|other| *other != name).count() + 1
     )
 }
 
-pub(super) fn without_custom_models(dataset: &Dataset) -> Result<Engine> {
+/// Deduplicates the rows, and hides the names that can say whose a model is.
+pub(crate) fn prepared(mut dataset: Dataset, is_anonymous: bool) -> Result<Dataset> {
+    if is_anonymous {
+        dataset.engine = without_custom_models(&dataset)?;
+    }
+    if dataset.logs.is_some() {
+        dataset.engine = inputs::deduplicated(dataset.engine)?;
+    }
+    Ok(dataset)
+}
+
+fn without_custom_models(dataset: &Dataset) -> Result<Engine> {
     let table = if dataset.logs.is_some() {
         "unique_contexts"
     } else {

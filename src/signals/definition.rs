@@ -91,6 +91,10 @@ pub(crate) struct Definition {
     /// A signal of the person's own habits, and the ratio from which a move in it explains this one.
     pub follows: Option<(&'static str, f64)>,
     pub follows_effort: bool,
+    /// It is the same in every project and on every model.
+    pub is_of_account: bool,
+    /// Whether `check` tests it. One that only repeats others is not.
+    pub is_watched: bool,
     pub includes_subagents: bool,
     pub explained_by: &'static [Elsewhere],
     pub label: &'static str,
@@ -100,6 +104,10 @@ pub(crate) struct Definition {
     pub meaning: &'static str,
     /// What to try when it has got worse.
     pub advice: &'static str,
+    /// What a line of release notes that bears on it may hold.
+    pub keywords: &'static [&'static str],
+    /// The usual standard deviation of the log of a day's true level, in real histories.
+    pub spread: f64,
     pub scale: Scale,
     pub worse: Worse,
     /// Whether it is part of the health score and the verdict.
@@ -124,12 +132,16 @@ pub(super) const SCORED: Definition = Definition {
     is_part_of: &[],
     follows: None,
     follows_effort: false,
+    is_of_account: false,
+    is_watched: true,
     sentence: "",
     includes_subagents: false,
     explained_by: &[],
     label: "",
     unit: "per 1K tool calls",
     meaning: "",
+    keywords: &["system prompt", "default effort", "default model"],
+    spread: 0.5,
     advice: "",
     scale: Scale::PerThousand,
     worse: Worse::Higher,

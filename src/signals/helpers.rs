@@ -1,7 +1,18 @@
 //! The signals that only help to explain the others.
 
 use super::definition::{CONTEXT, ratio};
-use super::{Definition, Fraction};
+use super::{Area, Definition, Fraction, Worse};
+
+/// Cost is no count, so this is in no table and is only compared.
+pub(crate) const PROMPT_COST: Definition = Definition {
+    id: "cost_per_prompt",
+    fractions: &[ratio!(cost_usd / prompts)],
+    area: Area::Cost,
+    label: "Cost of a prompt",
+    unit: "USD, without subagents",
+    worse: Worse::Higher,
+    ..CONTEXT
+};
 
 const fn helper(id: &'static str, fractions: &'static [Fraction]) -> Definition {
     Definition {

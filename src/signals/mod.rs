@@ -7,12 +7,24 @@ mod searched;
 mod tabled;
 
 pub(crate) use definition::{Area, Definition, Elsewhere, Fraction, Scale, Worse};
+pub(crate) use helpers::PROMPT_COST;
 pub(crate) use tabled::TABLED;
 
 pub(crate) const READ_EDIT_RATIO: &str = "read_edit_ratio";
 pub(crate) const THINKING_SHARE: &str = "thinking_share";
 pub(crate) const THINKING_LENGTH: &str = "thinking_length";
 pub(crate) const THINKING_REDACTION_RATE: &str = "thinking_redaction_rate";
+
+pub(crate) const SIGNATURE_UNIT: &str = "signature characters";
+
+/// A quiet report says of these how large a change it could have shown.
+pub(crate) const ALWAYS_NAMED: [&str; 5] = [
+    THINKING_SHARE,
+    READ_EDIT_RATIO,
+    "tool_failure_rate",
+    "cache_miss_rate",
+    "output_speed",
+];
 
 /// Those that a report lists.
 pub(crate) fn metrics() -> impl Iterator<Item = &'static Definition> + Clone {

@@ -50,18 +50,20 @@ pub(super) fn correlation(
     others: Option<Likeness>,
 ) -> f64 {
     let days = series.len() as f64;
+    let trust = others.map_or(0.0, |others| {
+        (others.support / (others.support + 1.0)).max(1.0 - (days / TELLING_DAYS).powi(2))
+    });
+    let hidden = trust * USUALLY_HIDDEN + (1.0 - trust) * MOST_OFTEN_HIDDEN;
     // A date that was not searched for hides less.
-    let hidden = MOST_OFTEN_HIDDEN
+    let hidden = hidden
         / if matches!(search, Search::At(_)) {
             2.0
         } else {
             1.0
         };
     let own = super::lag_one(&series.residuals(&fit.span)) + (hidden / days).min(MOST_HIDDEN);
+    let reach = trust * REACH / days.sqrt();
     let borrowed = others.map_or(own, |others| {
-        let trust =
-            (others.support / (others.support + 1.0)).max(1.0 - (days / TELLING_DAYS).powi(2));
-        let reach = trust * REACH / days.sqrt();
         others.correlation.max(own - reach).min(own + reach)
     });
     borrowed.clamp(0.0, MOST_CORRELATION)

@@ -72,6 +72,39 @@ fn correlated_noise_seldom_gives_a_break() {
     assert!(alarms <= 12, "{alarms} of 120");
 }
 
+/// How many of `histories` give a break at `level`, with eight more series of the same correlation to learn from.
+fn breaks_among(histories: u64, days: usize, correlation: f64, step: f64, level: f64) -> usize {
+    let has_break = |seed: &u64| {
+        let others = Vec::from_iter(
+            (1..=8).map(|other| Series::even(&noise(seed * 9 + other, days, correlation))),
+        );
+        let others = Some(likeness::Likeness::of(
+            others.iter().map(|series| (series, 1.0)),
+        ));
+        let mut values = noise(seed * 9, days, correlation);
+        values[days / 2..]
+            .iter_mut()
+            .for_each(|value| *value += step);
+        let tested = permutation::Test { level, others }
+            .run(&Series::even(&values), fit::Search::StepOrEpisode);
+        tested.unwrap().p_value < level
+    };
+    (0..histories).filter(has_break).count()
+}
+
+#[test]
+fn other_series_make_the_test_neither_bold_on_correlated_days_nor_shy_on_short_ones() {
+    // At true rates of 1% and 60%, either bound fails with a chance under 1 in 100.
+    let (alarms, found) = (
+        breaks_among(200, 44, 0.4, 0.0, 0.01),
+        breaks_among(100, 20, 0.0, 1.5, 0.05),
+    );
+    assert!(
+        alarms <= 6 && found >= 48,
+        "{alarms} of 200, and {found} of 100"
+    );
+}
+
 #[test]
 fn adjusted_p_values_match_a_worked_example() {
     let adjusted = false_discovery_rates(&[Some(0.01), None, Some(0.04), Some(0.03), Some(0.5)]);

@@ -13,7 +13,8 @@ use super::config::Config;
 use super::run::Summary;
 use super::{opaque_name, repository};
 use crate::files;
-use crate::probe::{record, versioned};
+use crate::probe::record;
+use crate::versioned;
 
 const SCHEMA_VERSION: u32 = 1;
 

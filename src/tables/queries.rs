@@ -50,6 +50,8 @@ pub(crate) const QUERIES: &[(&str, &str)] = embed![
     release_days,
     responses,
     sessions,
+    spending,
+    prompt_costs,
     thinking_hours,
     threads,
     tool_calls,

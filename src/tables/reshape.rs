@@ -39,6 +39,8 @@ const CELL: [&str; 9] = [
     "is_english",
     "counted_by",
 ];
+/// Where the activity has this column, each session gets cells of its own.
+pub(crate) const BY_SESSION: &str = "by_session";
 /// These depend on the prices of the day, so they are summed but have no version.
 const COSTS: [&str; 2] = ["cost_usd", "unpriced_responses"];
 
@@ -100,7 +102,12 @@ fn activity(counted: &[DataFrame]) -> Result<DataFrame> {
 
 /// One row per cell, with a column for each count. It is empty where that was not counted.
 fn sums(tables: &[DataFrame]) -> Result<DataFrame> {
-    let (names, keys) = (counts_in(&tables[..1]), [&CELL[..], &["agent"]].concat());
+    let last: &[_] = if has(&tables[0], BY_SESSION) {
+        &["agent", BY_SESSION]
+    } else {
+        &["agent"]
+    };
+    let (names, keys) = (counts_in(&tables[..1]), [&CELL[..], last].concat());
     let totals = names
         .iter()
         .map(|&name| col(name).sum().cast(DataType::Int64));
@@ -113,7 +120,7 @@ fn sums(tables: &[DataFrame]) -> Result<DataFrame> {
         .sort(keys, SortMultipleOptions::default());
     let mut sums = sorted
         .collect()?
-        .select([&CELL[..], &names, &["agent"]].concat())?;
+        .select([&CELL[..], &names, last].concat())?;
     for (name, versions) in versions(&sums, &tables[1])? {
         if versions.contains(&None) {
             let totals = values::<i64>(&sums, name)?.into_iter().zip(versions);

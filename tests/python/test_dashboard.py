@@ -16,13 +16,17 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
 
 
+def with_changes(path):
+    return path, 7 + path.read_text().count("Dashed lines are the two levels")
+
+
 @pytest.fixture(scope="module")
 def pages(coalmine, demo, real_logs, cycles, tmp_path_factory):
     """Each dashboard, and how many charts it has."""
     real, history = (tmp_path_factory.mktemp("pages") / "page.html" for _ in range(2))
     coalmine("report", real_logs / "solo", "--window", "all", "--render-html", real)
     coalmine("history", cycles, "--window", "all", "--render-html", history)
-    return {"demo": (demo / "report.html", 7), "real": (real, 7), "history": (history, 4)}
+    return {"demo": with_changes(demo / "report.html"), "real": with_changes(real), "history": (history, 4)}
 
 
 @pytest.mark.parametrize("width", [1280, 375])

@@ -33,6 +33,7 @@ impl Agent for ClaudeCode {
             name: "Claude Code",
             folder_variable: "CLAUDE_CONFIG_DIR",
             retention: "Claude Code deletes its logs after 30 days",
+            resume: "claude --resume",
             terms: &[
                 ("{instructions}", "CLAUDE.md"),
                 ("{effort}", "`/effort`"),
@@ -48,6 +49,20 @@ impl Agent for ClaudeCode {
 
     fn default_logs(&self) -> Vec<PathBuf> {
         folders::default_logs()
+    }
+
+    fn changelogs(&self, roots: &[PathBuf]) -> Vec<PathBuf> {
+        let folders = roots.iter().cloned().chain(config_folders());
+        let config = |folder: PathBuf| {
+            if folder.ends_with("projects") {
+                folder.with_file_name("")
+            } else {
+                folder
+            }
+        };
+        folders
+            .map(|folder| config(folder).join("cache").join("changelog.md"))
+            .collect()
     }
 
     /// Its logs open with no header, so it takes every file, and finds no record in the wrong ones.

@@ -181,9 +181,9 @@ fn describe(
     let is_compared = |sample: &&Sample| step.levels.strata.contains(&sample.stratum);
     let compared = Vec::from_iter(track.samples.iter().filter(is_compared));
     let last_seen = compared.last()?.cell.day;
-    let is_out_of_use = index(last_seen) + DAYS_OUT_OF_USE < timeline.days.len();
-    let fraction = compared[0].fraction;
     let is_worse = signal.is_worse(step.log_ratio);
+    let is_out_of_use = is_worse && index(last_seen) + DAYS_OUT_OF_USE < timeline.days.len();
+    let fraction = compared[0].fraction;
     Some(Change {
         signal: signal.id,
         area: signal.area,

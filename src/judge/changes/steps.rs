@@ -5,7 +5,7 @@ use chrono::NaiveDate;
 use super::track::Track;
 use crate::judge::samples::{self, Levels};
 use crate::judge::timeline::RECOVERED_SHARE;
-use crate::stats::breaks::{self, Break, Cut};
+use crate::stats::breaks::{self, Break, Cut, SIGNIFICANT};
 use crate::stats::fit::{self, Search};
 use crate::stats::permutation::Test;
 
@@ -47,7 +47,7 @@ pub(super) fn find(track: &Track, test: Test, search: Search) -> Vec<Step> {
                 .filter(|tested| tested.p_value < test.level);
             Vec::from_iter(passed.map(|tested| (index, tested.p_value)))
         }
-        _ => breaks::cuts(&track.series, test).0,
+        _ => with_onset(track, test, breaks::cuts(&track.series, test).0),
     };
     loop {
         // A break was found before its neighbours were known, so each is dated between them.
@@ -63,11 +63,33 @@ pub(super) fn find(track: &Track, test: Test, search: Search) -> Vec<Step> {
         let size = |place: &usize| steps[*place].as_ref().map_or(f64::MIN, Step::size);
         match (0..cuts.len()).min_by(|a, b| size(a).total_cmp(&size(b))) {
             Some(place) if size(&place) < track.signal.matters_from.ln() => {
-                drop(cuts.remove(place))
+                cuts.remove(place);
             }
             _ => return pair_ends(track, steps.into_iter().flatten().collect()),
         }
     }
+}
+
+/// A first step for the better may be the end of an episode. Its start is then a stated suspicion,
+/// which has to stand only as the end of any episode does.
+fn with_onset(track: &Track, test: Test, mut cuts: Vec<Cut>) -> Vec<Cut> {
+    let onset = || {
+        let end = measure(track, &cuts, cuts.first().map(|_| 0)?)?;
+        let earlier = track.series.part(end.at.before.clone());
+        let tested = Test {
+            level: SIGNIFICANT,
+            ..test
+        }
+        .run(&earlier, Search::Step)?;
+        let at = Break::at(&earlier, 0..earlier.len(), tested.fit.span.start, None);
+        let is_onset = track.signal.is_worse(-end.log_ratio) && track.signal.is_worse(at.gap);
+        (is_onset && tested.p_value < SIGNIFICANT)
+            .then_some((at.after.start, tested.p_value.max(end.at.p_value?)))
+    };
+    if let Some(onset) = onset() {
+        cuts.insert(0, onset);
+    }
+    cuts
 }
 
 /// `None` if the two sides have too little in common, as when each is of another model.

@@ -54,6 +54,28 @@ impl Log {
         self
     }
 
+    pub fn wait(&mut self, seconds: i64) -> &mut Self {
+        self.clock += TimeDelta::seconds(seconds);
+        self
+    }
+
+    /// What the CLI answers to a command that it handles itself.
+    pub fn answered(&mut self, text: &str) -> &mut Self {
+        self.user(format!(
+            "<local-command-stdout>{text}</local-command-stdout>"
+        ))
+    }
+
+    /// Gives the last response a context: what it read from the cache, and what it wrote for an hour.
+    pub fn cached(&mut self, read: u32, written: u32) -> &mut Self {
+        let lifetimes = json!({"ephemeral_1h_input_tokens": written});
+        self.usage(json!({"cache_read_input_tokens": read, "cache_creation_input_tokens": written, "cache_creation": lifetimes}))
+    }
+
+    pub fn model(&mut self, model: &str) -> &mut Self {
+        self.with(json!({"message": {"model": model}}))
+    }
+
     fn id(&self, kind: &str) -> String {
         format!("{kind}-{}-{}", self.session, self.lines.len())
     }

@@ -1,7 +1,10 @@
 //! The commands that read session logs.
 
+mod alerts;
 mod archive;
 mod cases;
+mod changes;
+mod cost;
 mod errors;
 mod export;
 mod finding;
@@ -9,10 +12,13 @@ mod frozen;
 mod log;
 mod metrics;
 mod pages;
+mod plugin;
+mod questions;
 mod reading;
 mod real;
 mod responses;
 mod rewrites;
+mod signals;
 mod speakers;
 mod verdicts;
 

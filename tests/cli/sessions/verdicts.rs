@@ -41,15 +41,21 @@ fn classes(report: &Value) -> Vec<&str> {
 }
 
 #[test]
-fn a_regression_is_confirmed_only_when_a_version_comes_with_it() {
-    for (version, verdict, confirmed_exit) in [
-        ("2.1.51", "CONFIRMED REGRESSION", 1),
-        ("2.1.50", "SUSPECTED REGRESSION", 0),
+fn a_regression_is_confirmed_only_by_versions_that_were_used_side_by_side() {
+    for (version, is_old_kept, verdict, confirmed_exit) in [
+        ("2.1.51", true, "CONFIRMED REGRESSION", 1),
+        ("2.1.51", false, "SUSPECTED REGRESSION", 0),
+        ("2.1.50", false, "SUSPECTED REGRESSION", 0),
     ] {
         let sandbox = twenty_days(|log, day| {
             log.defaults = json!({"version": if day > 10 { version } else { "2.1.50" }});
-            session(log, day, day > 10);
+            (0..3).for_each(|_| session(log, day, day > 10));
         });
+        for day in (11..=20).filter(|_| is_old_kept) {
+            let mut log = Log::new(&format!("old{day}"));
+            session(log.on(&format!("2026-03-{day}")), day, false);
+            sandbox.write(format!("logs/old{day}.jsonl"), log.text());
+        }
         let report = json(&sandbox, "report logs --window all");
         assert_eq!(
             (&report["verdict"], &report["inflection"]["date"]),
@@ -57,7 +63,7 @@ fn a_regression_is_confirmed_only_when_a_version_comes_with_it() {
         );
         assert_eq!(classes(&report), ["model-side"; 3]);
         let named = report["findings"][0]["coincides_with"][0]["to"].as_str();
-        assert_eq!(named, (confirmed_exit == 1).then_some(version));
+        assert_eq!(named, (version == "2.1.51").then_some(version));
         sandbox
             .run("report logs --window all --fail-on suspected".split(' '))
             .exits(1);

@@ -1,0 +1,135 @@
+//! Hands each new alert and each recovery to the person's command, once.
+//!
+//! The shell that runs the command leaves a receipt, and holds a lock on its input while it lives.
+//! So even when coalmine is killed in between, the next run knows whether the command got it.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Serialize;
+
+use super::state::{self, Known, State};
+use crate::files;
+use crate::judge::watch::Alert;
+
+const TIMEOUT: Duration = Duration::from_secs(60);
+const POLL: Duration = Duration::from_millis(5);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Event {
+    Alert,
+    Recovery,
+}
+
+fn pending(known: &Known) -> Option<Event> {
+    let has_recovered = known.alert.cleared_on.is_some() && !known.alert.is_accepted;
+    let recovery = (has_recovered && !known.is_recovery_sent).then_some(Event::Recovery);
+    let due = if known.is_alert_sent {
+        recovery
+    } else {
+        Some(Event::Alert)
+    };
+    due.filter(|_| known.is_current)
+}
+
+/// Sends what the watch at `key` has not sent, in order, and stops at the first failure.
+pub(crate) fn deliver(
+    folder: &Path,
+    key: &str,
+    command: &str,
+    payload: impl Fn(Event, &Alert) -> Result<String>,
+) -> Result<()> {
+    let _one_sender = state::lock(folder, "exec.lock")?;
+    loop {
+        let state = State::read(folder)?;
+        let known = state.watches.get(key).map_or(&[][..], |watch| &watch.known);
+        let due = known.iter().enumerate().filter_map(|(id, known)| {
+            let event = pending(known)?;
+            let day = known.alert.cleared_on.filter(|_| event == Event::Recovery);
+            Some((day.unwrap_or(known.alert.raised_on), id, event))
+        });
+        let Some((_, id, event)) = due.min_by_key(|&(day, id, _)| (day, id)) else {
+            return Ok(());
+        };
+        let input = folder
+            .join("outbox")
+            .join(format!("{key}-{id}-{event:?}.json"));
+        let receipt = input.with_extension("sent");
+        if let Ok(earlier) = File::open(&input) {
+            wait_for(|| Ok(receipt.exists() || earlier.try_lock().is_ok()))
+                .context("an earlier run of it is still going")?;
+        }
+        if !receipt.exists() {
+            files::write(&input, payload(event, &known[id].alert)? + "\n")?;
+            run(command, &input, &receipt)?;
+        }
+        State::update(folder, |state| {
+            if let Some(known) = state
+                .watches
+                .get_mut(key)
+                .and_then(|watch| watch.known.get_mut(id))
+            {
+                *if event == Event::Alert {
+                    &mut known.is_alert_sent
+                } else {
+                    &mut known.is_recovery_sent
+                } = true;
+            }
+        })?;
+        // Left behind, they are never looked at again.
+        let _ = fs::remove_file(input).and(fs::remove_file(receipt));
+    }
+}
+
+fn wait_for(mut is_done: impl FnMut() -> io::Result<bool>) -> Result<()> {
+    let started = Instant::now();
+    while !is_done()? {
+        ensure!(
+            started.elapsed() < TIMEOUT,
+            "it took more than {} seconds",
+            TIMEOUT.as_secs()
+        );
+        std::thread::sleep(POLL);
+    }
+    Ok(())
+}
+
+fn run(command: &str, input: &Path, receipt: &Path) -> Result<()> {
+    let stdin = File::open(input)?;
+    stdin.lock_shared()?;
+    // Standard output is kept for coalmine's own result.
+    let mut child = shell(command, receipt)
+        .stdin(stdin)
+        .stdout(io::stderr())
+        .spawn()?;
+    if let Err(late) = wait_for(|| Ok(child.try_wait()?.is_some())) {
+        child.kill()?;
+        return Err(late);
+    }
+    match child.wait()? {
+        status if status.success() => Ok(fs::write(receipt, "")?),
+        status => bail!("it ended with {status}"),
+    }
+}
+
+#[cfg(unix)]
+fn shell(command: &str, receipt: &Path) -> Command {
+    let mut shell = Command::new("sh");
+    shell
+        .args(["-c", r#"sh -c "$1" && : > "$2""#, "sh", command])
+        .arg(receipt);
+    shell
+}
+
+#[cfg(windows)]
+fn shell(command: &str, _receipt: &Path) -> Command {
+    use std::os::windows::process::CommandExt;
+    let mut shell = Command::new("cmd");
+    shell.arg("/C").raw_arg(command);
+    shell
+}

@@ -1,0 +1,31 @@
+//! `coalmine cost`: why spending changed.
+
+use anyhow::Result;
+use chrono::NaiveDate;
+
+use super::flags::Span;
+use super::output::Outcome;
+use super::question::QuestionArgs;
+use super::usage;
+use crate::render::text;
+use crate::report::cost;
+use crate::window;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  coalmine cost --window 60d           The last 30 days against the 30 before
+  coalmine cost --split 2026-05-01     Since that day against before it")]
+pub(super) struct Args {
+    /// Compare at this date, and not between the halves of the window
+    #[arg(long, value_name = "DATE", value_parser = window::parse_date)]
+    split: Option<NaiveDate>,
+    #[command(flatten)]
+    question: QuestionArgs,
+}
+
+pub(super) fn run(Args { split, question }: Args) -> Result<Outcome> {
+    let cost = cost::analyse(&question.load(Span::ALL)?, split, question.anonymous)?;
+    usage::warn_of_unpriced(&cost.unpriced_models);
+    question.answer(&cost, text::cost)
+}

@@ -1,0 +1,44 @@
+//! What `cost`, `compare` and `sessions` share: their flags, their loading and their two outputs.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::flags::{LogArgs, Span};
+use super::output::{self, Outcome};
+use super::progress::Progress;
+use crate::load::{self, Dataset};
+use crate::report::naming;
+
+#[derive(clap::Args)]
+pub(super) struct QuestionArgs {
+    /// Print one JSON document
+    #[arg(long)]
+    pub json: bool,
+    /// Leave out the time zone, session ids, and the names of projects, skills and custom models
+    #[arg(long)]
+    pub anonymous: bool,
+    #[command(flatten)]
+    pub logs: LogArgs,
+}
+
+impl QuestionArgs {
+    pub(super) fn load(&self, default: Span) -> Result<Dataset> {
+        naming::prepared(
+            load::load(&self.logs.resolve(default)?, &Progress::default())?,
+            self.anonymous,
+        )
+    }
+
+    pub(super) fn answer<T: Serialize>(
+        &self,
+        result: &T,
+        as_text: impl FnOnce(&T) -> Result<String>,
+    ) -> Result<Outcome> {
+        if self.json {
+            output::print_json(result)
+        } else {
+            output::print(as_text(result)?)
+        }?;
+        Ok(Outcome::Clear)
+    }
+}

@@ -1,0 +1,70 @@
+//! `coalmine sessions`: which sessions stand out, and the course of one.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::builder::PossibleValuesParser;
+
+use super::flags::Span;
+use super::output::Outcome;
+use super::question::QuestionArgs;
+use crate::render::text;
+use crate::report::{course, ranking};
+use crate::signals;
+
+const ROWS_SHOWN: usize = 20;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  coalmine sessions --window 30d          The costliest first
+  coalmine sessions --by pushback_rate
+  coalmine sessions 41061286              The course of the session whose id starts so")]
+pub(super) struct Args {
+    /// What to rank by
+    #[arg(long, alias = "sort", value_name = "SIGNAL", default_value = "cost", value_parser = PossibleValuesParser::new(["cost"].into_iter().chain(signals::metrics().map(|signal| signal.id))))]
+    by: String,
+    /// Show this session, turn by turn. The start of its id is enough, and it may stand among the paths
+    #[arg(long, alias = "session", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    id: Option<String>,
+    /// List this many [default: 20, and all with --json]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    #[command(flatten)]
+    question: QuestionArgs,
+}
+
+pub(super) fn run(
+    Args {
+        by,
+        mut id,
+        limit,
+        mut question,
+    }: Args,
+) -> Result<Outcome> {
+    let paths = &mut question.logs.origin.paths;
+    let is_id = |path: &PathBuf| {
+        !path.exists() && path.components().count() == 1 && path.extension().is_none()
+    };
+    if let Some(place) = paths.iter().position(is_id).filter(|_| id.is_none()) {
+        id = Some(paths.remove(place).to_string_lossy().into_owned());
+    }
+    let dataset = question.load(Span::ALL)?;
+    let id = id.map(|start| course::find(&dataset, &start)).transpose()?;
+    let mut ranking = ranking::analyse(
+        &dataset,
+        signals::find(&by),
+        id.as_deref(),
+        question.anonymous,
+    )?;
+    ranking.course = id
+        .map(|id| course::turns(&dataset, &id, question.anonymous))
+        .transpose()?;
+    if let Some(limit) = limit.filter(|_| question.json) {
+        ranking.sessions.truncate(limit);
+    }
+    let (limit, wording) = (limit.unwrap_or(ROWS_SHOWN), dataset.agent.wording());
+    question.answer(&ranking, |ranking| {
+        text::sessions(ranking, limit, wording, question.anonymous)
+    })
+}

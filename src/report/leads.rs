@@ -1,0 +1,180 @@
+//! Where to look next for each change: sessions that show it, and release notes that may bear on it.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use chrono::NaiveDate;
+use serde::Serialize;
+
+use super::by_session::BySession;
+use crate::judge::result::{Change, VersionChange, VersionKind};
+use crate::judge::samples::Sample;
+use crate::load::Dataset;
+use crate::signals::{self, Definition};
+use crate::text::one_line;
+
+const SESSIONS_SHOWN: usize = 3;
+const NOTES_SHOWN: usize = 4;
+const NOTE_CHARS: usize = 200;
+
+#[derive(Debug, Serialize)]
+pub(crate) struct WithLeads {
+    #[serde(flatten)]
+    pub change: Change,
+    pub sessions: Vec<Example>,
+    pub release_notes: Vec<Note>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Example {
+    /// `None` in an anonymous report.
+    pub session_id: Option<String>,
+    pub day: NaiveDate,
+    pub value: f64,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Note {
+    pub version: String,
+    pub text: String,
+}
+
+/// The first of `changelogs` that can be read is quoted.
+pub(super) fn add(
+    changes: Vec<Change>,
+    dataset: &Dataset,
+    changelogs: &[PathBuf],
+    is_anonymous: bool,
+) -> Result<Vec<WithLeads>> {
+    if changes.is_empty() {
+        return Ok(Vec::new());
+    }
+    let by_session = dataset
+        .logs
+        .as_ref()
+        .map(|_| BySession::new(&dataset.engine))
+        .transpose()?;
+    let samples = by_session.as_ref().map(BySession::samples).transpose()?;
+    let changelog = changelogs
+        .iter()
+        .find_map(|path| fs::read(path).ok())
+        .unwrap_or_default();
+    let changelog = String::from_utf8_lossy(&changelog);
+    let with_leads = |change: Change| {
+        let signal = signals::find(change.signal)?;
+        let examples = by_session.as_ref().zip(samples.as_ref());
+        let mut sessions = examples.map_or(Vec::new(), |(all, samples)| {
+            examples_of(&change, signal, all, samples.of(signal.id))
+        });
+        sessions
+            .iter_mut()
+            .filter(|_| is_anonymous)
+            .for_each(|example| example.session_id = None);
+        Some(WithLeads {
+            release_notes: notes(&changelog, &change.coincides_with, signal),
+            sessions,
+            change,
+        })
+    };
+    Ok(changes.into_iter().filter_map(with_leads).collect())
+}
+
+fn examples_of(
+    change: &Change,
+    signal: &Definition,
+    all: &BySession,
+    samples: &[Sample],
+) -> Vec<Example> {
+    let on = |is_after: bool| {
+        samples.iter().filter(move |sample| {
+            let (cell, fraction) = (sample.cell, sample.fraction);
+            (change.compared[0]..=change.compared[1]).contains(&cell.day)
+                && (cell.day >= change.since) == is_after
+                && change
+                    .model
+                    .as_ref()
+                    .is_none_or(|model| *model == cell.model)
+                && change
+                    .part
+                    .is_none_or(|part| part == fraction.part || part == fraction.unit)
+        })
+    };
+    let (mut levels, has_risen) = (
+        all.levels(signal, on(true), on(false)),
+        change.after > change.before,
+    );
+    levels.retain(|level| level.rank != 1.0 && (level.rank > 1.0) == has_risen);
+    if !has_risen {
+        levels.reverse();
+    }
+    let shown = levels.iter().take(SESSIONS_SHOWN);
+    shown
+        .map(|level| Example {
+            session_id: Some(level.session_id.to_owned()),
+            day: level.first_day,
+            value: level.value,
+        })
+        .collect()
+}
+
+fn numbers(version: &str) -> Option<Vec<u32>> {
+    version
+        .trim_start_matches('v')
+        .split('.')
+        .map(|part| part.parse().ok())
+        .collect()
+}
+
+/// The lines with one of the signal's words, in the releases that coincide or were skipped on the way.
+fn notes(changelog: &str, coinciding: &[VersionChange], signal: &Definition) -> Vec<Note> {
+    let updates = Vec::from_iter(
+        coinciding
+            .iter()
+            .filter(|change| change.kind == VersionKind::CliVersion),
+    );
+    let nearness = |version: &str| {
+        updates.iter().position(|update| {
+            let [from, own, to] = [&update.from, version, &update.to].map(numbers);
+            version == update.to || (from.is_some() && from < own && own < to)
+        })
+    };
+    let (mut found, mut release) = (Vec::new(), None);
+    for line in changelog
+        .lines()
+        .map(|line| line.trim().trim_start_matches('\u{feff}'))
+    {
+        if let Some(heading) = line.strip_prefix("## ") {
+            let version = heading
+                .split_whitespace()
+                .next()
+                .unwrap_or_default()
+                .trim_matches(['[', ']'])
+                .trim_start_matches('v');
+            release = nearness(version).map(|nearness| (nearness, version));
+        } else if let Some((nearness, version)) = release.filter(|_| !line.starts_with('#')) {
+            let lower = line.to_lowercase();
+            let words = signal
+                .keywords
+                .iter()
+                .filter(|word| lower.contains(**word))
+                .count();
+            let text = one_line(line.trim_start_matches(['-', '*', ' ']), NOTE_CHARS);
+            found.extend((words > 0).then(|| {
+                (
+                    (nearness, usize::MAX - words),
+                    Note {
+                        version: version.to_owned(),
+                        text,
+                    },
+                )
+            }));
+        }
+    }
+    found.sort_by_key(|(order, _)| *order);
+    found
+        .into_iter()
+        .take(NOTES_SHOWN)
+        .map(|(_, note)| note)
+        .collect()
+}

@@ -1,0 +1,161 @@
+//! Why spending changed.
+
+use serde_json::{Value, json};
+
+use super::log::{LONG_PROMPT, Log, text};
+use super::{json, sandbox_with};
+
+/// Two days of one session each. `change` alters the second.
+fn cost_with(change: fn(&mut Log, bool)) -> Value {
+    let logs = [false, true].map(|is_after| {
+        let mut log = Log::new(&format!("s{is_after}"));
+        log.on(if is_after { "2026-03-02" } else { "2026-03-01" })
+            .user(LONG_PROMPT)
+            .reply(text("Done"))
+            .cached(0, 20_000);
+        log.user("Next").reply(text("Done")).cached(20_000, 1_000);
+        change(&mut log, is_after);
+        log
+    });
+    json(&sandbox_with(&[&logs[0], &logs[1]]), "cost logs")
+}
+
+fn each_response(log: &mut Log, patch: Value) {
+    log.lines
+        .iter_mut()
+        .filter(|line| line["type"] == "assistant")
+        .for_each(|line| super::log::merge(line, &patch));
+}
+
+#[test]
+fn each_cause_alone_takes_the_whole_change() {
+    type Change = fn(&mut Log, bool);
+    let causes: [(&str, Change); 7] = [
+        ("work", |log, is_after| {
+            if is_after {
+                let copy = log.text().replace("strue", "other");
+                log.lines
+                    .extend(copy.lines().map(|line| line.parse::<Value>().unwrap()));
+            }
+        }),
+        ("model", |log, is_after| {
+            if !is_after {
+                each_response(log, json!({"message": {"model": "claude-sonnet-4-6"}}))
+            }
+        }),
+        ("speed", |log, is_after| {
+            if is_after {
+                log.usage(json!({"speed": "fast"}));
+            }
+        }),
+        ("context", |log, is_after| {
+            if is_after {
+                log.cached(20_000, 9_000);
+            }
+        }),
+        ("cache_misses", |log, is_after| {
+            if is_after {
+                log.cached(0, 21_000);
+            }
+        }),
+        ("cache_lifetime", |log, is_after| {
+            log.wait(600)
+                .user("Next")
+                .reply(text("Done"))
+                .cached(21_000, 1_000);
+            if is_after {
+                log.cached(0, 22_000);
+                each_response(
+                    log,
+                    json!({"message": {"usage": {"cache_creation": {"ephemeral_1h_input_tokens": 0}}}}),
+                );
+            }
+        }),
+        ("subagents", |log, is_after| {
+            if is_after {
+                log.reply(text("Found")).with(json!({"isSidechain": true}));
+            }
+        }),
+    ];
+    for (cause, change) in causes {
+        let cost = cost_with(change);
+        let (whole, drivers) = (
+            cost["change_usd_per_day"].as_f64().unwrap(),
+            cost["drivers"].as_array().unwrap(),
+        );
+        assert!(whole > 0.001 && drivers.len() == 7, "{cost}");
+        for driver in drivers {
+            let expected = if driver["driver"] == cause {
+                whole
+            } else {
+                0.0
+            };
+            assert!(
+                (driver["usd_per_day"].as_f64().unwrap() - expected).abs() < 1e-9,
+                "{cause}: {driver}"
+            );
+        }
+        assert_eq!(
+            drivers[0]["is_own_choice"],
+            ["work", "speed"].contains(&cause)
+        );
+    }
+}
+
+#[test]
+fn causes_that_come_together_leave_no_remainder_and_misses_are_priced_by_reason() {
+    let cost = cost_with(|log, is_after| {
+        if is_after {
+            log.cached(0, 30_000).with(json!({"attributionSkill": "deploy", "message": {"diagnostics": {"cache_miss_reason": {"type": "tools_changed"}}}}));
+            log.reply(text("Found"))
+                .model("claude-haiku-4-5")
+                .with(json!({"isSidechain": true, "attributionAgent": "Explore"}));
+            log.user("Next")
+                .reply(text("Done"))
+                .usage(json!({"speed": "fast"}));
+        }
+    });
+    let sum: f64 = cost["drivers"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|of| of["usd_per_day"].as_f64().unwrap())
+        .sum();
+    assert!((sum - cost["change_usd_per_day"].as_f64().unwrap()).abs() < 1e-9);
+    // 20,000 tokens at 10 in place of 0.50 a million.
+    for (list, name, usd) in [
+        ("cache_misses", "tools_changed", 0.19),
+        ("by_skill", "deploy", 0.303),
+        ("by_subagent", "Explore", 0.0006),
+    ] {
+        assert_eq!(cost[list][0]["name"], name);
+        assert!(
+            (cost[list][0]["usd"].as_f64().unwrap() - usd).abs() < 1e-9,
+            "{}",
+            cost[list]
+        );
+    }
+}
+
+#[test]
+fn one_day_has_no_change_and_a_split_needs_both_sides() {
+    let mut log = Log::new("s");
+    log.user(LONG_PROMPT)
+        .reply(text("Done"))
+        .usage(json!({"speed": "fast", "output_tokens": 10_000}));
+    let sandbox = sandbox_with(&[&log]);
+    assert_eq!(
+        json(&sandbox, "cost logs")["change_usd_per_day"],
+        Value::Null
+    );
+    assert!(
+        sandbox
+            .run(["cost", "logs"])
+            .exits(0)
+            .stdout
+            .contains("2026-03-01  $1.50 of that day's $1.50")
+    );
+    sandbox
+        .run(["cost", "logs", "--split", "2026-03-01"])
+        .fails_with(&["both sides"]);
+}
