@@ -6,6 +6,8 @@ with described as (
         thinking_blocks > 0 or coalesce(thinking_tokens, 0) > 0 as has_thought,
         is_traced and not is_to_prompt as is_in_loop,
         input_tokens + cache_write_tokens + cache_read_tokens as context,
+        -- Speeds are averaged, and not times, so that one stalled response cannot make a slow day.
+        cast(round(cast(output_tokens as double) * least(1000 * cast(output_tokens as double) / greatest(duration_ms, 1), 1000.0), 0) as bigint) as pace,
         -- Speed depends on size. Outside these bounds the clock ran on a copied line, or a machine slept.
         case
             when not coalesce(
@@ -54,13 +56,13 @@ select
     cast(is_substituted as int) as substituted_responses,
     cast(is_fast as int) as fast_responses,
     case when size = 'short' then output_tokens else 0 end as short_output_tokens,
-    case when size = 'short' then duration_ms else 0 end as short_output_ms,
+    case when size = 'short' then pace else 0 end as short_output_pace,
     case when size = 'medium' then output_tokens else 0 end as medium_output_tokens,
-    case when size = 'medium' then duration_ms else 0 end as medium_output_ms,
+    case when size = 'medium' then pace else 0 end as medium_output_pace,
     case when size = 'long' then output_tokens else 0 end as long_output_tokens,
-    case when size = 'long' then duration_ms else 0 end as long_output_ms,
+    case when size = 'long' then pace else 0 end as long_output_pace,
     case when size = 'longest' then output_tokens else 0 end as longest_output_tokens,
-    case when size = 'longest' then duration_ms else 0 end as longest_output_ms,
+    case when size = 'longest' then pace else 0 end as longest_output_pace,
     case when size = 'fast' then output_tokens else 0 end as fast_output_tokens,
-    case when size = 'fast' then duration_ms else 0 end as fast_output_ms
+    case when size = 'fast' then pace else 0 end as fast_output_pace
 from described

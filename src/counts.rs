@@ -110,15 +110,15 @@ pub(crate) const COUNTS: &[Count] = &[
     count("substituted_responses", 2),
     count("fast_responses", 2),
     count("short_output_tokens", 2),
-    count("short_output_ms", 2),
+    count("short_output_pace", 2),
     count("medium_output_tokens", 2),
-    count("medium_output_ms", 2),
+    count("medium_output_pace", 2),
     count("long_output_tokens", 2),
-    count("long_output_ms", 2),
+    count("long_output_pace", 2),
     count("longest_output_tokens", 2),
-    count("longest_output_ms", 2),
+    count("longest_output_pace", 2),
     count("fast_output_tokens", 2),
-    count("fast_output_ms", 2),
+    count("fast_output_pace", 2),
 ];
 
 impl Count {

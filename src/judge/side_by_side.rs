@@ -216,7 +216,7 @@ impl<'a> Sides<'a> {
         let amounts = own().map(|(is_after, of)| Amount {
             day: of.cell.day,
             is_after,
-            stratum: (self.setting(of.cell), of.fraction.part, of.version),
+            stratum: (self.setting(of.cell), of.fraction.numerator, of.version),
             events: of.events,
             exposure: of.exposure,
         });

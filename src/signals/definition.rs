@@ -38,7 +38,7 @@ pub(crate) struct Fraction {
     pub denominator: &'static [&'static str],
     /// Fractions of one signal in different units are never compared with each other.
     pub unit: &'static str,
-    /// Parts of one signal add up to it, and each has a usual rate of its own.
+    /// Each fraction has a usual rate of its own, and each part a noise of its own.
     pub part: &'static str,
 }
 
@@ -95,6 +95,8 @@ pub(crate) struct Definition {
     pub is_of_account: bool,
     /// Whether `check` tests it. One that only repeats others is not.
     pub is_watched: bool,
+    /// The sum at which `check` raises an alert. A day adds at most 2.
+    pub alert_sum: f64,
     pub includes_subagents: bool,
     pub explained_by: &'static [Elsewhere],
     pub label: &'static str,
@@ -120,6 +122,9 @@ pub(crate) struct Definition {
     pub listed_from: Option<(f64, &'static str)>,
 }
 
+/// Five very bad days. The signals that real incidents have moved need fewer.
+pub(crate) const USUAL_ALERT_SUM: f64 = 9.0;
+
 pub(super) const SCORED: Definition = Definition {
     id: "",
     fractions: &[],
@@ -134,6 +139,7 @@ pub(super) const SCORED: Definition = Definition {
     follows_effort: false,
     is_of_account: false,
     is_watched: true,
+    alert_sum: USUAL_ALERT_SUM,
     sentence: "",
     includes_subagents: false,
     explained_by: &[],

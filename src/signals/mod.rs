@@ -6,7 +6,7 @@ mod helpers;
 mod searched;
 mod tabled;
 
-pub(crate) use definition::{Area, Definition, Elsewhere, Fraction, Scale, Worse};
+pub(crate) use definition::{Area, Definition, Elsewhere, Fraction, Scale, USUAL_ALERT_SUM, Worse};
 pub(crate) use helpers::PROMPT_COST;
 pub(crate) use tabled::TABLED;
 

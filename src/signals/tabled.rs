@@ -15,6 +15,7 @@ pub(crate) const TABLED: &[Definition] = &[
         fractions: &[ratio!(reads / edits)],
         advice: READ_FIRST,
         explained_by: &[Elsewhere::Subagents, Elsewhere::UnknownReads],
+        alert_sum: 7.5,
         label: "Read:Edit",
         keywords: &[
             "read tool",

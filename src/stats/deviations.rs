@@ -5,6 +5,8 @@ const PADDING_EVENTS: f64 = 1.0;
 const PADDING_SHARE: f64 = 0.1;
 /// No rate is steadier from day to day than about 5%.
 const LEAST_VARIANCE: f64 = 0.003;
+/// Of the variance of counting, for a share near 100%.
+const LEAST_COUNTING: f64 = 0.1;
 /// A first guess at the variance of the difference between two days, to weigh them by.
 const USUAL_STEP_VARIANCE: f64 = 0.2;
 /// In variances. A break is one large step, and is no part of the noise.
@@ -14,7 +16,7 @@ const LARGEST_STEP: f64 = 6.0;
 pub(crate) struct Tally {
     pub observed: f64,
     pub expected: f64,
-    /// The variance that the denominator adds, where that is a count of its own.
+    /// What the denominator adds to the variance of counting. For a share, it takes some away.
     pub exposure_variance: f64,
 }
 
@@ -27,7 +29,7 @@ impl Tally {
     }
 
     pub(crate) fn sampling_variance(&self) -> f64 {
-        1.0 / self.expected + self.exposure_variance
+        (1.0 / self.expected + self.exposure_variance).max(LEAST_COUNTING / self.expected)
     }
 
     pub(crate) fn weight(&self, day_variance: f64) -> f64 {

@@ -124,9 +124,9 @@ fn pair_ends(track: &Track, mut steps: Vec<Step>) -> Vec<Step> {
                 continue;
             }
             steps[start].until = Some(steps[end - 1].dates[2]);
-            // A good stretch that outlasted what came before it had become the usual.
+            // A good stretch that lasted twice as long as what came before it had become the usual.
             let was_usual = track.signal.is_worse(-own)
-                && steps[end].at.before.len() > steps[start].at.before.len();
+                && steps[end].at.before.len() >= 2 * steps[start].at.before.len();
             let overshoots = left < -0.5 && (left * own).abs() >= track.signal.matters_from.ln();
             is_only_an_end[end] = !was_usual && !overshoots;
             break;

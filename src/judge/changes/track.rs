@@ -18,6 +18,8 @@ const FIRST_SHARE: f64 = 0.8;
 /// A model with more of the work than this is not diluted by the others.
 const DILUTED_BELOW: f64 = 0.85;
 
+const INTERLEAVED_FROM: f64 = 0.25;
+
 pub(super) struct Track<'a> {
     pub signal: &'static Definition,
     /// Set for a model that is searched beside the pool.
@@ -26,7 +28,7 @@ pub(super) struct Track<'a> {
     pub samples: Vec<Sample<'a>>,
     pub days: Vec<NaiveDate>,
     pub series: Series,
-    /// Of each person's day, with that person's day-to-day variance.
+    /// Of each day of each person and part, with the day-to-day variance of those.
     pub tallies: Vec<(Tally, f64)>,
 }
 
@@ -49,15 +51,33 @@ impl<'a> Track<'a> {
         } else {
             tracks.extend(of(None, &|_| true));
         }
-        let mut sizes: BTreeMap<&str, f64> = BTreeMap::new();
+        let mut models: BTreeMap<&str, BTreeSet<NaiveDate>> = BTreeMap::new();
         for sample in samples.iter().filter(|_| signal.is_by_model) {
-            *sizes.entry(&sample.cell.model).or_default() += sample.exposure;
+            models
+                .entry(&sample.cell.model)
+                .or_default()
+                .insert(sample.cell.day);
         }
-        let most = DILUTED_BELOW * sizes.values().sum::<f64>();
-        let diluted = sizes.into_iter().filter(|(_, size)| *size < most);
-        tracks.extend(
-            diluted.filter_map(|(model, _)| of(Some(model), &|sample| sample.cell.model == model)),
+        let all_days = models.values().map(BTreeSet::len).sum::<usize>() as f64;
+        let diluted = models
+            .iter()
+            .filter(|(_, days)| (days.len() as f64) < DILUTED_BELOW * all_days);
+        let alone = Vec::from_iter(
+            diluted.filter_map(|(&model, _)| of(Some(model), &|sample| sample.cell.model == model)),
         );
+        let alone_days = alone.iter().map(|track| track.days.len()).sum::<usize>() as f64;
+        // Models that came one after another have nothing to pool.
+        if alone_days >= all_days / 2.0 && interleaved_share(&models) < INTERLEAVED_FROM {
+            let weigh = |track: Self| Self {
+                level: track.level * track.days.len() as f64 / alone_days,
+                ..track
+            };
+            let mut tracks = Vec::from_iter(alone.into_iter().map(weigh));
+
+            tracks.sort_by_key(|track| std::cmp::Reverse(track.days.len()));
+            return tracks;
+        }
+        tracks.extend(alone);
         let further = tracks.len().saturating_sub(1) as f64;
         for (index, track) in tracks.iter_mut().enumerate().filter(|_| further > 0.0) {
             track.level *= if index == 0 {
@@ -120,11 +140,29 @@ impl<'a> Track<'a> {
     }
 }
 
-/// Each person's days, against what that day's mix of strata gives at the window's rates.
+/// The share of the models' days that fall amid another model's, stray days at its ends apart.
+fn interleaved_share(models: &BTreeMap<&str, BTreeSet<NaiveDate>>) -> f64 {
+    let is_amid = |day: &NaiveDate, other: &BTreeSet<NaiveDate>| {
+        other.range(..day).nth(1).is_some() && other.range(day..).nth(2).is_some()
+    };
+    let days = || {
+        models
+            .iter()
+            .flat_map(|(model, days)| days.iter().map(move |day| (model, day)))
+    };
+    let amid = days().filter(|(own, day)| {
+        models
+            .iter()
+            .any(|(model, other)| model != *own && is_amid(day, other))
+    });
+    amid.count() as f64 / days().count() as f64
+}
+
+/// The days of each person and part, against what that day's mix of strata gives at the window's rates.
 fn tally<'a>(
     signal: &Definition,
     samples: &[Sample<'a>],
-) -> BTreeMap<&'a str, BTreeMap<NaiveDate, Tally>> {
+) -> BTreeMap<[&'a str; 2], BTreeMap<NaiveDate, Tally>> {
     let mut strata: HashMap<usize, (f64, f64, BTreeSet<NaiveDate>)> = HashMap::new();
     for sample in samples {
         let (events, exposure, days) = strata.entry(sample.stratum).or_default();
@@ -138,7 +176,7 @@ fn tally<'a>(
         // A stratum of one day can only be compared with itself.
         if *events > 0.0 && *exposure > 0.0 && days.len() > 1 {
             let (day, size) = people
-                .entry(&*sample.cell.member)
+                .entry([&*sample.cell.member, sample.fraction.part])
                 .or_default()
                 .entry(sample.cell.day)
                 .or_default();
@@ -148,10 +186,10 @@ fn tally<'a>(
         }
     }
     let finish = |(date, (day, size)): (NaiveDate, (Tally, f64))| {
-        let exposure_variance = if signal.scale == Scale::Plain {
-            1.0 / size
-        } else {
-            0.0
+        let exposure_variance = match signal.scale {
+            Scale::Plain => 1.0 / size,
+            Scale::Share => -1.0 / size,
+            Scale::PerThousand => 0.0,
         };
         (size > 0.0).then_some((
             date,

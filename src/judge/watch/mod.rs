@@ -18,9 +18,6 @@ use baseline::{Day, Entry};
 pub(crate) use sequential::Alert;
 use sequential::{BASELINE_DAYS, Watcher};
 
-/// Of a signal's budget, for each part after the first.
-const FURTHER_PART_SHARE: f64 = 0.05;
-
 /// The person took a standing alert's level as the usual, after this day.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Acceptance {
@@ -101,8 +98,12 @@ fn watch(
     accepted: &[NaiveDate],
 ) -> Vec<Alert> {
     let is_further = signal.has_separate_parts && part != signal.fractions[0].part;
-    let budget = signal.budget * if is_further { FURTHER_PART_SHARE } else { 1.0 };
-    let mut watcher = Watcher::new(signal, Some(part).filter(|part| !part.is_empty()), budget);
+    let limit = if is_further {
+        signals::USUAL_ALERT_SUM
+    } else {
+        signal.alert_sum
+    };
+    let mut watcher = Watcher::new(signal, Some(part).filter(|part| !part.is_empty()), limit);
     let mut accepted = accepted.iter().copied().peekable();
     for day in days {
         while let Some(on) = accepted.next_if(|on| *on < day.date) {
@@ -129,6 +130,7 @@ fn days_of(signal: &Definition, samples: &[&Sample], efforts: &Efforts) -> Vec<D
         Entry {
             group,
             stratum: strata.of((group, task)),
+            part: usize::from(sample.fraction.part != signal.fractions[0].part),
             events: sample.events,
             exposure: sample.exposure,
         }

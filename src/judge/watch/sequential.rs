@@ -6,17 +6,17 @@ use serde::{Deserialize, Serialize};
 use super::baseline::{Baseline, Day, Score};
 use crate::signals::{Area, Definition};
 
-pub(crate) const BASELINE_DAYS: usize = 6;
-/// In standard deviations: what a day must exceed to add to the sum, and the most that it can count for.
+pub(super) const BASELINE_DAYS: usize = 5;
+/// The standard deviations that a day must exceed to add to the sum.
 const SLACK: f64 = 1.0;
-const CAP: f64 = 4.0;
-/// The sum that raises an alert for a signal with this budget. A tenth of the budget adds `LIMIT_STEP`.
-const LIMIT: f64 = 4.5;
-const LIMIT_BUDGET: f64 = 0.02;
-const LIMIT_STEP: f64 = 2.0;
+
+/// A run that has not raised an alert in this many days gives its oldest to the baseline. Otherwise
+/// a baseline of lucky days would be sure to raise one in the end.
+const LONGEST_RUN: usize = 6;
+
 /// Behaviour wanders more than cost and speed do, so a smaller change in it is not worth a warning.
-const BEHAVIOUR_RATIO: f64 = 1.5;
-const OTHER_RATIO: f64 = 1.25;
+const BEHAVIOUR_RATIO: f64 = 1.75;
+const OTHER_RATIO: f64 = 1.33;
 /// The log likelihood ratio of the old level against the new that ends an alert, and a day's most.
 const RECOVERY: f64 = 5.0;
 const RECOVERY_CAP: f64 = 2.0;
@@ -51,12 +51,7 @@ pub(super) struct Watcher {
 }
 
 impl Watcher {
-    pub(super) fn new(
-        signal: &'static Definition,
-        part: Option<&'static str>,
-        budget: f64,
-    ) -> Self {
-        let limit = LIMIT + LIMIT_STEP * (LIMIT_BUDGET / budget).log10();
+    pub(super) fn new(signal: &'static Definition, part: Option<&'static str>, limit: f64) -> Self {
         Self {
             signal,
             part,
@@ -69,40 +64,46 @@ impl Watcher {
         }
     }
 
-    fn worsening(&self, score: &Score) -> f64 {
-        -self.signal.direction() * score.tally.deviation()
+    pub(super) fn observe(&mut self, day: Day) {
+        let date = day.date;
+        self.add(day);
+        if self.standing.is_none() && self.run.len() > LONGEST_RUN {
+            let mut days = std::mem::take(&mut self.run).into_iter().map(|of| of.0);
+            self.baseline.learn(days.next());
+            self.sum = 0.0;
+            days.for_each(|day| self.add(day));
+        }
+        match self.standing {
+            Some(_) if self.sum >= RECOVERY => self.clear(date, false),
+            None if self.sum >= self.limit => self.raise(date),
+            _ => {}
+        }
     }
 
-    pub(super) fn observe(&mut self, day: Day) {
-        let (date, score) = (
-            day.date,
-            self.baseline
-                .score(&day)
-                .filter(|_| self.baseline.len() >= BASELINE_DAYS),
-        );
+    fn add(&mut self, day: Day) {
+        let score = self
+            .baseline
+            .score(&day)
+            .filter(|_| self.baseline.len() >= BASELINE_DAYS);
         let step = score.map_or(0.0, |score| match &self.standing {
             Some((_, level)) => {
-                (level * (level / 2.0 - self.worsening(&score)) / score.variance).min(RECOVERY_CAP)
+                (level * (level / 2.0 - score.worsening) / score.variance).min(RECOVERY_CAP)
             }
-            None => (self.worsening(&score) / score.variance.sqrt()).min(CAP) - SLACK,
+
+            None => score.surprise - SLACK,
         });
         self.sum = (self.sum + step).max(0.0);
         self.run.push((day, score));
         match &mut self.standing {
-            Some((days, _)) if self.sum == 0.0 => days.extend(self.run.drain(..).map(|of| of.0)),
-            Some(_) if self.sum >= RECOVERY => self.clear(date, false),
-            Some(_) => {}
-            None if self.sum == 0.0 => self.learn_run(),
-            None if self.sum >= self.limit => self.raise(date),
-            None => {}
+            _ if self.sum > 0.0 => {}
+            Some((days, _)) => days.extend(self.run.drain(..).map(|of| of.0)),
+            None => self.learn_run(),
         }
     }
 
     fn learn_run(&mut self) {
         self.sum = 0.0;
-        self.run
-            .drain(..)
-            .for_each(|(day, _)| self.baseline.learn(day));
+        self.baseline.learn(self.run.drain(..).map(|of| of.0));
     }
 
     fn raise(&mut self, raised_on: NaiveDate) {
@@ -119,11 +120,9 @@ impl Watcher {
             OTHER_RATIO
         };
         if -self.signal.direction() * (after / before).ln() < least.ln() {
-            // Sure but small so far. The sum waits here, so that it can still fall back.
-            self.sum = self.limit;
             return;
         }
-        let level = total(&|of| self.worsening(&of) / of.variance) / total(&|of| 1.0 / of.variance);
+        let level = total(&|of| of.worsening / of.variance) / total(&|of| 1.0 / of.variance);
         let (signal, part, since) = (
             self.signal.id.to_owned(),
             self.part.map(str::to_owned),
@@ -152,7 +151,7 @@ impl Watcher {
         (alert.cleared_on, alert.is_accepted) = (Some(date), is_accepted);
         if is_accepted {
             self.baseline = Baseline::new(self.signal);
-            days.into_iter().for_each(|day| self.baseline.learn(day));
+            self.baseline.learn(days);
         }
         self.learn_run();
     }

@@ -31,8 +31,8 @@ fn status(sandbox: &Sandbox) -> String {
 fn daily_runs_give_the_alerts_of_one_run_and_each_is_delivered_once() {
     let sandbox = twenty_days(thinks_less_on(10..=14));
     assert_eq!(status(&sandbox), "coalmine: not checked yet\n");
-    assert_eq!(check(&sandbox, " --until 2026-03-04", 0)["days_needed"], 3);
-    assert_eq!(status(&sandbox), "learning, 3 days to go\n");
+    assert_eq!(check(&sandbox, " --until 2026-03-04", 0)["days_needed"], 2);
+    assert_eq!(status(&sandbox), "learning, 2 days to go\n");
     let daily = |day: u32, command: &str| {
         sandbox.run([
             "check",
@@ -54,7 +54,7 @@ fn daily_runs_give_the_alerts_of_one_run_and_each_is_delivered_once() {
     }
     assert_eq!(
         dates(&check(&sandbox, "", 0)),
-        json!([["thinking_share", "2026-03-10", "2026-03-11", "2026-03-17"]])
+        json!([["thinking_share", "2026-03-10", "2026-03-12", "2026-03-17"]])
     );
     let events = Value::from_iter(
         sandbox
@@ -76,7 +76,7 @@ fn a_lasting_change_stands_until_it_is_accepted() {
     });
     assert_eq!(
         dates(&check(&sandbox, "", 1)),
-        json!([["thinking_share", "2026-03-08", "2026-03-09", null]])
+        json!([["thinking_share", "2026-03-08", "2026-03-10", null]])
     );
     sandbox
         .run("check logs --accept output_speed".split(' '))
@@ -84,7 +84,7 @@ fn a_lasting_change_stands_until_it_is_accepted() {
     check(&sandbox, " --until 2026-03-15 --accept thinking_share", 0);
     assert_eq!(
         dates(&check(&sandbox, "", 0)),
-        json!([["thinking_share", "2026-03-08", "2026-03-09", "2026-03-15"]])
+        json!([["thinking_share", "2026-03-08", "2026-03-10", "2026-03-15"]])
     );
 }
 

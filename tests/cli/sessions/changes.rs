@@ -13,6 +13,8 @@ pub fn work(log: &mut Log, day: u32, thoughts: u32, is_long: bool) {
         let id = format!("{}-{step}", log.lines[0]["uuid"]);
         if step < thoughts + day * 7 % 3 {
             log.part(&id, thinking("", 400));
+        } else {
+            log.wait(1);
         }
         let (tool, file) = if step % 4 == 3 {
             ("Edit", step - 1)

@@ -60,7 +60,11 @@ fn every_metric_matches_the_worked_example() {
         ("shortcut_words", 200.0),
         ("cache_hit_rate", 6000.0 / 8000.0),
     ];
-    assert_eq!(report["metrics"].as_array().unwrap().len(), expected.len());
+    // `signals.rs` has the twelve that are only searched alone.
+    assert_eq!(
+        report["metrics"].as_array().unwrap().len(),
+        expected.len() + 12
+    );
     for (id, value) in expected {
         assert_eq!(metric(&report, id)["before"], value, "{id}");
     }
