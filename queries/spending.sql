@@ -2,7 +2,7 @@
 with priced as (
     select
         *,
-        least(coalesce(missed_tokens, 0), cache_write_tokens) as rewritten_tokens,
+        least(coalesce(missed_tokens, 0), cache_write_tokens + input_tokens) as rewritten_tokens,
         case
             when coalesce(missed_tokens, 0) = 0 then ''
             when is_cache_expired then 'expired'

@@ -89,6 +89,10 @@ pub fn test_for_a_break(scores: &[f64]) -> Option<f64> {
     )
 }
 
+pub fn read_script(source: &str) -> usize {
+    crate::agents::codex::script::calls(source).len()
+}
+
 pub fn read_shell(script: &str) -> usize {
     records::shell::file_accesses(script).len()
 }

@@ -80,10 +80,14 @@ pub(crate) const COUNTS: &[Count] = &[
     count("model_choices", 2),
     count("effort_choices", 2),
     count("speed_choices", 2),
-    count("answered_calls", 2),
-    count("refused_calls", 2),
-    count("lookups", 2),
-    count("repeated_lookups", 2),
+    count("answered_changes", 2),
+    count("refused_changes", 2),
+    count("answered_other_calls", 2),
+    count("refused_other_calls", 2),
+    count("read_lookups", 2),
+    count("repeated_reads", 2),
+    count("search_lookups", 2),
+    count("repeated_searches", 2),
     count("pushback_prompts", 2),
     count("chosen_effort_levels", 2),
     count("failed_requests", 2),
@@ -119,6 +123,7 @@ pub(crate) const COUNTS: &[Count] = &[
     count("longest_output_pace", 2),
     count("fast_output_tokens", 2),
     count("fast_output_pace", 2),
+    count("scripted_calls", 2),
 ];
 
 impl Count {

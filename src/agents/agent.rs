@@ -18,6 +18,9 @@ pub(crate) trait Agent: Sync {
 
     fn default_logs(&self) -> Vec<PathBuf>;
 
+    /// Takes out of `files` those that must not be opened, or only repeat another.
+    fn pass_over(&self, _files: &mut Vec<Found>) {}
+
     /// Where its release notes may be, for logs in `roots`.
     fn changelogs(&self, roots: &[PathBuf]) -> Vec<PathBuf>;
 

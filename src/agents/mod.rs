@@ -2,11 +2,16 @@
 
 mod agent;
 pub(crate) mod claude;
+pub(crate) mod codex;
+
+use std::path::PathBuf;
+
+use crate::jsonl::discover::{self, Discovery};
 
 pub(crate) use agent::{Agent, Wording};
 
 /// In the order in which they are asked to recognise a file.
-pub(crate) const ALL: [&dyn Agent; 1] = [&claude::ClaudeCode];
+pub(crate) const ALL: [&dyn Agent; 2] = [&codex::Codex, &claude::ClaudeCode];
 pub(crate) const DEFAULT: &dyn Agent = &claude::ClaudeCode;
 
 /// The same for every spelling of one model, and different between models.
@@ -15,4 +20,17 @@ pub(crate) fn model_key(model: &str) -> String {
     ALL.iter()
         .find_map(|agent| agent.model_key(&name))
         .unwrap_or(name)
+}
+
+/// The default one first.
+pub(crate) fn by_preference() -> impl Iterator<Item = &'static dyn Agent> {
+    ALL.into_iter().rev()
+}
+
+/// The files under `roots` that may be opened.
+pub(crate) fn find(roots: &[PathBuf]) -> Discovery {
+    let mut found = discover::find(roots);
+    ALL.iter()
+        .for_each(|agent| agent.pass_over(&mut found.files));
+    found
 }

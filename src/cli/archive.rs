@@ -7,7 +7,7 @@ use super::flags::OriginArgs;
 use super::output::{self, Outcome};
 use super::places;
 use super::progress::Progress;
-use crate::load::{self, Request};
+use crate::load::{self, Request, Selection};
 use crate::render;
 use crate::report::usage::{self, Grain};
 use crate::tables::archive::FORMAT_VERSION;
@@ -16,7 +16,7 @@ use crate::text::phrases::Phrases;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  coalmine archive                         Update the default archive from Claude Code's logs
+  coalmine archive                         Update the default archive from the agents' logs
   coalmine archive --quiet                 The same, for a hook or cron
   coalmine archive --archive team/ada --member ada")]
 pub(super) struct Args {
@@ -32,6 +32,9 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
     let mut origin = args.origin.resolve()?;
+    if origin.agents == Selection::Usual {
+        origin.agents = Selection::All;
+    }
     if origin.is_naming_other && origin.member.is_some() && origin.archive.is_none() {
         origin.archive = origin.other_archives.pop();
     }

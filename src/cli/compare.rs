@@ -1,12 +1,14 @@
 //! `coalmine compare`: two models, CLI versions or effort levels.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::flags::Span;
 use super::output::Outcome;
+use super::progress::Progress;
 use super::question::QuestionArgs;
+use crate::load;
 use crate::render::text;
-use crate::report::comparison;
+use crate::report::{comparison, naming};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -24,6 +26,14 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(Args { a, b, question }: Args) -> Result<Outcome> {
-    let comparison = comparison::analyse(&question.load(Span::ALL)?, [&a, &b])?;
+    // Agents are never pooled, so the two have to be of one.
+    let each =
+        load::load_each(&question.logs.resolve(Span::ALL)?, &Progress::default())?.into_iter();
+    let each = each.map(|dataset| {
+        comparison::analyse(&naming::prepared(dataset, question.anonymous)?, [&a, &b])
+    });
+    let comparison = each
+        .reduce(|first, next| first.or_else(|error| next.or(Err(error))))
+        .context("no logs")??;
     question.answer(&comparison, text::comparison)
 }

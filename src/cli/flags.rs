@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use chrono::{Days, NaiveDate, Utc};
 use chrono_tz::Tz;
+use clap::builder::PossibleValuesParser;
 
 use super::places;
 use crate::agents;
-use crate::load::{self, Filter, Origin, Request};
+use crate::load::{self, Filter, Origin, Request, Selection};
 use crate::tables::archive;
 use crate::tables::settings::Scope;
 use crate::window::{self, Window};
@@ -99,9 +100,12 @@ impl WindowArgs {
 
 #[derive(clap::Args)]
 pub(super) struct OriginArgs {
-    /// Log files, folders above them, or archives [default: Claude Code's own folders]
+    /// Log files, folders above them, or archives [default: the agents' own folders]
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
+    /// Whose logs [default: claude wherever there are any, else codex]
+    #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(agents::by_preference().map(|agent| agent.id()).chain(["all"])))]
+    agent: Option<String>,
     /// Keep and read the archive here. Several are read together, and none is updated
     #[arg(long, value_name = "DIR", help_heading = "Archive")]
     archive: Vec<PathBuf>,
@@ -126,6 +130,12 @@ impl OriginArgs {
         let mut origin = Origin {
             member: self.member.clone(),
             machine: places::machine(),
+            agents: self.agent.as_ref().map_or(Selection::Usual, |wanted| {
+                let one = agents::by_preference()
+                    .map(|agent| agent.id())
+                    .find(|id| id.eq_ignore_ascii_case(wanted));
+                one.map_or(Selection::All, Selection::One)
+            }),
             ..Origin::default()
         };
         for path in &self.paths {
@@ -158,7 +168,15 @@ impl OriginArgs {
             several => origin.other_archives.extend_from_slice(several),
         }
         if self.paths.is_empty() && self.archive.len() < 2 {
-            origin.roots = agents::DEFAULT.default_logs();
+            // The archive keeps every agent's logs, whichever this run is about.
+            let is_read = |id| {
+                origin.archive.is_some()
+                    || !matches!(origin.agents, Selection::One(only) if only != id)
+            };
+            origin.roots = agents::by_preference()
+                .filter(|agent| is_read(agent.id()))
+                .flat_map(|agent| agent.default_logs())
+                .collect();
         }
         // An archive that is all there is to read can be given its name for this run.
         origin.is_naming_other = origin.roots.is_empty() && origin.other_archives.len() == 1;

@@ -39,7 +39,7 @@ use output::Outcome;
 #[command(after_help = "\
 Examples:
   coalmine demo                    See a report, with no logs needed
-  coalmine report                  Has Claude Code drifted on your own work?
+  coalmine report                  Has your coding agent drifted on your own work?
   coalmine canary URL              Did that deploy make the site worse?
 
 Exit codes: 0 nothing to act on, 1 a finding, 2 could not do the job.")]
@@ -50,7 +50,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Has the model drifted? A report from Claude Code's session logs
+    /// Has the model drifted? A report from Claude Code's or Codex's session logs
     Report(report::Args),
     /// Is it worse right now? A test that is made to be run every day
     Check(check::Args),

@@ -1,18 +1,20 @@
 //! `coalmine report`: the drift report.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use chrono::NaiveDate;
+use serde::Serialize;
 
 use super::delivery::DeliveryArgs;
 use super::flags::{self, LogArgs, Span};
 use super::output::Outcome;
 use super::progress::Progress;
 use super::usage;
-use crate::load::{self, aggregates};
+use crate::load::{self, Dataset, Selection, aggregates};
 use crate::render::pages;
-use crate::report::drift;
+use crate::report::SCHEMA_VERSION;
+use crate::report::drift::{self, Report};
 use crate::window;
 
 #[derive(clap::Args)]
@@ -44,28 +46,50 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
     let request = args.logs.resolve(Span::REPORT)?;
-    let dataset = match &args.aggregates {
-        Some(path) => aggregates::load(path, &request)?,
-        None => load::load(&request, &Progress::default())?,
+    let datasets = match &args.aggregates {
+        Some(path) => aggregates::load(path, &request, &Progress::default())?,
+        None => load::load_each(&request, &Progress::default())?,
     };
-    let changelogs = dataset.agent.changelogs(&request.origin.roots);
-    let report = drift::analyse(
-        dataset,
-        drift::Options {
-            split: args.split,
-            is_anonymous: args.anonymous,
-            changelogs,
-        },
-    )?;
-    if let Some(logs) = &report.coverage.logs {
+    let analyse = |dataset: Dataset| {
+        let changelogs = dataset.agent.changelogs(&request.origin.roots);
+        drift::analyse(
+            dataset,
+            drift::Options {
+                split: args.split,
+                is_anonymous: args.anonymous,
+                changelogs,
+            },
+        )
+    };
+    let reports: Vec<_> = datasets.into_iter().map(analyse).collect::<Result<_>>()?;
+    for logs in reports
+        .iter()
+        .filter_map(|report| report.coverage.logs.as_ref())
+    {
         usage::warn_of_unpriced(&logs.unpriced_models);
     }
-    let stem = format!("cc-canary-{}", flags::today(request.window.zone));
-    args.delivery.deliver(&report, Path::new(&stem), |format| {
-        pages::report(&report, format, args.narrative_slots)
-    })?;
-    Ok(args.delivery.outcome(
-        report.standing_verdict().into_iter(),
-        report.has_standing_change(),
-    ))
+    let stem = PathBuf::from(format!("cc-canary-{}", flags::today(request.window.zone)));
+    let render = |format| pages::reports(&reports, format, args.narrative_slots);
+    if request.origin.agents == Selection::All {
+        args.delivery.deliver(
+            &EachAgent {
+                schema_version: SCHEMA_VERSION,
+                agents: &reports,
+            },
+            &stem,
+            render,
+        )?;
+    } else {
+        args.delivery.deliver(&reports[0], &stem, render)?;
+    }
+    let standing = reports.iter().filter_map(Report::standing_verdict);
+    Ok(args
+        .delivery
+        .outcome(standing, reports.iter().any(Report::has_standing_change)))
+}
+
+#[derive(Serialize)]
+struct EachAgent<'a> {
+    schema_version: u32,
+    agents: &'a [Report],
 }

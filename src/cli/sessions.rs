@@ -63,8 +63,8 @@ pub(super) fn run(
     if let Some(limit) = limit.filter(|_| question.json) {
         ranking.sessions.truncate(limit);
     }
-    let (limit, wording) = (limit.unwrap_or(ROWS_SHOWN), dataset.agent.wording());
+    let limit = limit.unwrap_or(ROWS_SHOWN);
     question.answer(&ranking, |ranking| {
-        text::sessions(ranking, limit, wording, question.anonymous)
+        text::sessions(ranking, limit, question.anonymous)
     })
 }

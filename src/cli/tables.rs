@@ -24,8 +24,9 @@ pub(super) const OF_SESSIONS: [&str; 10] = [
 ];
 
 /// Columns that only the queries have a use for.
-const INTERNAL: [&str; 5] = [
+const INTERNAL: [&str; 6] = [
     ROW_ID,
+    "is_answered",
     "is_traced",
     "effort_level",
     "carried_path_key",

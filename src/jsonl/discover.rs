@@ -136,7 +136,15 @@ fn resolved(path: &Path) -> PathBuf {
     fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
 }
 
-fn is_jsonl(path: &Path) -> bool {
+fn ends_in(path: &Path, ending: &str) -> bool {
     path.extension()
-        .is_some_and(|ending| ending.eq_ignore_ascii_case("jsonl"))
+        .is_some_and(|own| own.eq_ignore_ascii_case(ending))
+}
+
+pub(crate) fn is_compressed(path: &Path) -> bool {
+    ends_in(path, "zst")
+}
+
+fn is_jsonl(path: &Path) -> bool {
+    ends_in(path, "jsonl") || (is_compressed(path) && ends_in(&path.with_extension(""), "jsonl"))
 }

@@ -61,10 +61,16 @@ pub(crate) fn read<E: Extract>(
     progress: &(dyn Fn(u64) + Sync),
     consume: impl FnMut(E::Item, Position) + Send,
 ) -> io::Result<Tally> {
+    // A compressed file can only be read from its start.
+    let chunk_bytes = if discover::is_compressed(&file.path) {
+        u64::MAX
+    } else {
+        CHUNK_BYTES
+    };
     read_in_chunks(
         &file.path,
         file.bytes,
-        CHUNK_BYTES,
+        chunk_bytes,
         extractor,
         progress,
         consume,
@@ -121,16 +127,27 @@ fn read_in_chunks<E: Extract>(
     Ok(total)
 }
 
+/// `byte` counts the text, also of a compressed file.
+fn open_at(path: &Path, byte: u64) -> io::Result<Box<dyn Read>> {
+    let mut file = File::open(path)?;
+    if discover::is_compressed(path) {
+        let mut text = zstd::Decoder::new(file)?;
+        io::copy(&mut text.by_ref().take(byte), &mut io::sink())?;
+        return Ok(Box::new(text));
+    }
+    if byte > 0 {
+        file.seek(SeekFrom::Start(byte))?;
+    }
+    Ok(Box::new(file))
+}
+
 /// Parses the lines that start within `range`.
 fn read_chunk<E: Extract>(
     path: &Path,
     range: Range<u64>,
     mut extractor: E,
 ) -> io::Result<Chunk<E::Item>> {
-    let mut file = File::open(path)?;
-    if range.start > 0 {
-        file.seek(SeekFrom::Start(range.start - 1))?;
-    }
+    let file = open_at(path, range.start.saturating_sub(1))?;
     let mut chunk = Chunk {
         items: Vec::new(),
         positions: Vec::new(),
@@ -168,9 +185,7 @@ fn read_chunk<E: Extract>(
 
 /// Reads the records on the line that starts at `byte`.
 pub(crate) fn read_line_at(path: &Path, byte: u64, visit: &mut dyn FnMut(Json)) -> io::Result<()> {
-    let mut file = File::open(path)?;
-    file.seek(SeekFrom::Start(byte))?;
-    let reader = BufReader::new(file.take(lines::MAX_LINE_BYTES as u64));
+    let reader = BufReader::new(open_at(path, byte)?.take(lines::MAX_LINE_BYTES as u64));
     lines::for_each(reader, 0..1, |line, _| {
         // Damage on this line was counted when the file was scanned.
         let _ = line.and_then(|line| Parser::default().line(line, None, visit));

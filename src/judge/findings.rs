@@ -17,11 +17,14 @@ pub(super) const FALSE_DISCOVERY_RATE: f64 = 0.10;
 /// At a date that was searched for but did not pass as a break, metrics look more different than
 /// they are, because the search picked the date where they differ most.
 const FALSE_DISCOVERY_RATE_WITHOUT_BREAK: f64 = 0.005;
-/// When the mix of work is seen to move metrics, the break is no evidence about the model, and
+/// When the mix of work or its recording is seen to move metrics, the break is no evidence about the model, and
 /// the like-for-like tests have to carry the verdict alone.
 const FALSE_DISCOVERY_RATE_AMID_NEW_WORK: f64 = 0.025;
 /// A cause explains a change if less than this share of the change is left without it.
 pub(super) const LEFT_UNEXPLAINED: f64 = 0.5;
+/// Work has moved out of sight from this ratio, and what is then left of a change must be this sure.
+const MOVED_RATIO: f64 = 1.5;
+const LEFT_AND_SURE: f64 = 0.005;
 /// A signal's own date and the split's are one if they are no further apart than this.
 const SAME_DATE_DAYS: i64 = 3;
 
@@ -96,7 +99,8 @@ pub(super) fn judge(known: AtSplit) -> Findings {
             raw.is_some_and(|raw| {
                 metric.is_scored
                     && is_clear(metric, &raw, FALSE_DISCOVERY_RATE)
-                    && is_mostly_mix(&raw, like.as_ref(), at)
+                    && (is_mostly_mix(&raw, like.as_ref(), at)
+                        || moved_elsewhere(metric, &|id| at.comparison.get(id)?.raw).is_some())
             })
         };
     let is_amid_new_work = signals::metrics().zip(&tests).any(is_moved_by_mix);
@@ -309,12 +313,14 @@ pub(super) fn moved_elsewhere(metric: &Definition, change: Moves) -> Option<Cave
             || change("unknown_tool_share").is_some_and(|share| {
                 let is_worse =
                     change(metric.id).is_some_and(|own| own.log_ratio * metric.direction() < 0.0);
-                share.p_value < SIGNIFICANT && (share.log_ratio > 0.0) == is_worse
+                share.log_ratio.abs() >= MOVED_RATIO.ln() && (share.log_ratio > 0.0) == is_worse
             });
         has_moved
-            && own
-                .zip(with_moved)
-                .is_some_and(|(own, all)| all.log_ratio / own.log_ratio < LEFT_UNEXPLAINED)
+            && own.zip(with_moved).is_some_and(|(own, all)| {
+                let is_much_moved = (own.log_ratio - all.log_ratio).abs() >= MOVED_RATIO.ln();
+                all.log_ratio / own.log_ratio < LEFT_UNEXPLAINED
+                    || (is_much_moved && all.p_value > LEFT_AND_SURE)
+            })
     };
     Some(match metric.explained_by.iter().find(explains)? {
         Elsewhere::Subagents => Caveat::MovedToSubagents,

@@ -141,6 +141,8 @@ pub(crate) struct Band {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Caveat {
     NotEnglish,
+    /// This agent's logs do not hold it.
+    NotLogged,
     /// The two sides differ in model, unit, parser or phrase list.
     CountedDifferently,
     MovedToSubagents,

@@ -57,7 +57,14 @@ impl<'a> Samples<'a> {
             all.entry(signal.id).or_default().push(Sample {
                 cell,
                 fraction,
-                stratum: strata.of((row.fraction, row.version, &cell.member, model, project)),
+                stratum: strata.of((
+                    row.fraction,
+                    row.version,
+                    &cell.agent,
+                    &cell.member,
+                    model,
+                    project,
+                )),
                 version: row.version,
                 events: row.numerator / signal.grain,
                 exposure: row.denominator / signal.grain,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::changes::REGRESSION_RATIO;
 use super::findings::Findings;
-use super::result::{Caveat, Change, Class, Reason, Verdict, VersionComparison};
+use super::result::{Caveat, Change, Class, Evidence, Reason, Verdict, VersionComparison};
 use super::timeline::{Outcome, Split, Timeline};
 use crate::signals::{self, Area};
 
@@ -89,7 +89,11 @@ pub(super) fn of_changes(
     if health.reason == Reason::TooLittleData || (is_regression && health.recovered_on.is_none()) {
         return None;
     }
-    let regressions = || changes.iter().filter(|change| change.is_regression);
+    let regressions = || {
+        changes
+            .iter()
+            .filter(|change| change.is_regression && change.same_evidence_as.is_none())
+    };
     if regressions().any(|change| change.until.is_none()) {
         return outcome(Verdict::SuspectedRegression, Reason::Regression, None);
     }
@@ -111,7 +115,12 @@ pub(super) fn of_changes(
             && change.class != Class::UserSide
             && (change.after / change.before).ln().abs() >= REGRESSION_RATIO.ln()
     };
-    if health.verdict == Verdict::Holding && changes.iter().any(is_unexplained) {
+    let has_work_changed = health.reason == Reason::WorkChanged
+        || changes.iter().any(|change| {
+            change.is_standing_for_worse() && change.evidence == Evidence::GoneLikeForLike
+        });
+    if health.verdict == Verdict::Holding && !has_work_changed && changes.iter().any(is_unexplained)
+    {
         return outcome(Verdict::Inconclusive, Reason::UnexplainedBreak, None);
     }
     None

@@ -20,6 +20,7 @@ result_row! {
         cell: i64,
         work: i64,
         day: NaiveDate,
+        agent: String,
         member: String,
         project: String,
         task: String,

@@ -31,6 +31,8 @@ input_row! {
         /// The same for a session that continues another: any that touched it since `carried_since`.
         carried_path_key: Option<i64>,
         carried_since: Timestamp,
+        is_answered: bool,
+        is_scripted: bool,
         is_refused: bool,
         is_refused_as_unread: bool,
         /// It only reads or searches, in a thread whose order is known.
@@ -107,6 +109,8 @@ impl Calls {
             blind_file_key: None,
             carried_path_key: None,
             carried_since: Timestamp(ledger.sessions[place.session].started.0 - CARRIED_MS),
+            is_answered: outcome != Outcome::Unknown,
+            is_scripted: call.is_scripted,
             is_refused: outcome.is_refusal(),
             is_refused_as_unread: outcome == Outcome::Unread,
             is_lookup: is_repeat.is_some() && call.lookup_key.is_some(),
@@ -186,6 +190,7 @@ impl Calls {
         if let Some(made) = made {
             let call = &mut self.rows[made.row];
             call.outcome = outcome.name();
+            call.is_answered = true;
             call.is_refused = outcome.is_refusal();
             call.is_refused_as_unread = outcome == Outcome::Unread;
             call.last_line = place.line();
@@ -196,7 +201,9 @@ impl Calls {
             if made.kind == ToolKind::Plan && outcome == Outcome::Ok && !place.is_subagent {
                 session.turn.task = Task::Build;
             }
-            if let Some(lookup) = made.lookup_key.filter(|_| outcome != Outcome::Ok)
+            if let Some(lookup) = made
+                .lookup_key
+                .filter(|_| !matches!(outcome, Outcome::Ok | Outcome::Ran))
                 && let Some(thread) = ledger.thread(place)
             {
                 thread.forget(lookup);

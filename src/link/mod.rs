@@ -111,6 +111,10 @@ impl Linker {
         let id = |kind| envelope.uuid.map(|uuid| combine(&[uuid, key(kind)]));
         match body {
             Body::Response(line) => self.add_response(*line, &envelope, place),
+            Body::Call(call) => {
+                let context = ledger.current_context(place);
+                self.calls.add(ledger, call, context, place);
+            }
             Body::ToolResult(result) => self.calls.add_result(ledger, &result, place),
             Body::ApiError { is_service_fault } => {
                 ledger.add_event("api_error", envelope.uuid, place);
@@ -189,6 +193,9 @@ impl Linker {
         }
         for block in line.blocks {
             self.responses.add_block(ledger, row, &block, place);
+            if let (Block::Poll, Some(thread)) = (&block, ledger.thread(place)) {
+                thread.is_in_loop = true;
+            }
             if let Block::ToolUse(call) = block {
                 self.calls
                     .add(ledger, call, self.responses.rows[row].context_key, place);

@@ -188,7 +188,9 @@ impl Responses {
                     .iter()
                     .for_each(|found| self.add_match(ledger, row, found, key, place));
             }
-            Block::ToolUse(_) => (self.followed[row], self.rows[row].makes_call) = (true, true),
+            Block::ToolUse(_) | Block::Poll => {
+                (self.followed[row], self.rows[row].makes_call) = (true, true)
+            }
             _ => {}
         }
     }

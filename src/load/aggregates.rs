@@ -9,8 +9,8 @@ use chrono::NaiveDate;
 use polars::prelude::{Column, DataFrame};
 
 use super::filter::Filter;
-use super::request::{Dataset, Request};
-use crate::agents;
+use super::request::{Dataset, Observer, Request};
+use crate::agents::{self, Agent};
 use crate::columns::{FromFrame, keep_rows, values};
 use crate::counts::{COUNTS, Counting};
 use crate::keys::key;
@@ -21,27 +21,44 @@ use crate::tables::reshape::CountVersion;
 use crate::tables::{format_1, inputs, parquet, projects, settings};
 use crate::text::phrases::Phrases;
 
-pub(crate) fn load(path: &Path, request: &Request) -> Result<Dataset> {
+/// One for each chosen agent.
+pub(crate) fn load(
+    path: &Path,
+    request: &Request,
+    observer: &dyn Observer,
+) -> Result<Vec<Dataset>> {
     let (sums, countings) = read(path, request)
         .with_context(|| format!("cannot use --aggregates {}", path.display()))?;
     let days: Vec<NaiveDate> = values(&sums, "day")?;
-    let covered = BTreeSet::from_iter(days.iter().copied());
-    request.window.require_any(&covered, "aggregates")?;
+    request
+        .window
+        .require_any(&BTreeSet::from_iter(days.iter().copied()), "aggregates")?;
     let wanted = request.filter.keeps(&sums)?.into_iter().zip(days);
-    let keep = wanted.map(|(is_wanted, day)| is_wanted && request.window.contains(day));
-    let sums = keep_rows(&sums, keep)?;
-    of_sums(sums, &countings, request)
-}
-
-pub(crate) fn of_sums(
-    sums: DataFrame,
-    countings: &[Counting],
-    request: &Request,
-) -> Result<Dataset> {
-    let days = values(&sums, "day")?.into_iter().collect();
-    let mut tables = settings::for_sessions(&request.window, request.scope, &days, countings)?;
-    tables.push(("sums", sums));
-    Ok(Dataset::new(Engine::new(tables), request, None))
+    let sums = keep_rows(
+        &sums,
+        wanted.map(|(is_wanted, day)| is_wanted && request.window.contains(day)),
+    )?;
+    let (chosen, note) = request.origin.agents.among(&sums)?;
+    note.inspect(|note| observer.note(note));
+    ensure!(
+        !chosen.is_empty(),
+        "--aggregates {} has no rows of {} that match the window and filters",
+        path.display(),
+        request.origin.agents.meant().wording().name
+    );
+    let of_one = |agent: &'static dyn Agent| {
+        let own = keep_rows(
+            &sums,
+            values::<String>(&sums, "agent")?
+                .iter()
+                .map(|id| id == agent.id()),
+        )?;
+        let days = values(&own, "day")?.into_iter().collect();
+        let mut tables = settings::for_sessions(&request.window, request.scope, &days, &countings)?;
+        tables.push(("sums", own));
+        Ok(Dataset::new(Engine::new(tables), agent, request, None))
+    };
+    chosen.into_iter().map(of_one).collect()
 }
 
 fn read_parquet(file: &Path) -> Result<DataFrame> {

@@ -148,7 +148,7 @@ pub(crate) fn among(roots: &[PathBuf]) -> Vec<PathBuf> {
         let has = |word: &str| memchr::memmem::find(&start, word.as_bytes()).is_some();
         read.is_ok() && has("\"probe\"") && has("\"ok\"") && !has("\"sessionId\"")
     };
-    let files = discover::find(roots).files.into_iter();
+    let files = crate::agents::find(roots).files.into_iter();
     files
         .filter(|file| file.bytes > 0 && names_a_probe(file))
         .map(|file| file.path)

@@ -10,15 +10,18 @@ use super::own_archive::{OwnArchive, default_member};
 use super::request::{Observer, Origin};
 use super::scan::{scan, source_key};
 use super::team::{self, History};
-use crate::jsonl::discover::{self, Found};
+use crate::agents::{self, Agent};
+use crate::counts;
+use crate::jsonl::discover::Found;
 use crate::render::escape;
 use crate::tables::archive::Archive;
 use crate::tables::logged::Logged;
 use crate::text::phrases::Phrases;
-use crate::{agents, counts};
 
 pub(crate) struct Gathered {
     pub logged: Logged,
+    /// Those that the rows are of, and never none.
+    pub agents: Vec<&'static dyn Agent>,
     pub intake: Intake,
     pub files: Vec<Found>,
     /// How many of them were new or had changed.
@@ -45,7 +48,7 @@ pub(crate) fn gather(
         histories.push(History::of(other)?);
     }
 
-    let mut found = discover::find(&origin.roots);
+    let mut found = agents::find(&origin.roots);
     let mut own = OwnArchive::open(origin, !found.files.is_empty(), phrases)?;
     let pending = own.not_yet_read(&found.files, &counts::counted_by(phrases));
     observer.scan_started(pending.iter().map(|file| file.bytes).sum());
@@ -53,7 +56,15 @@ pub(crate) fn gather(
     observer.scan_ended();
     found.unread.append(&mut scan.unread);
     histories.push(own.update(scan.into_logged(phrases)?, &found.files, origin, observer)?);
-    let all = team::together(histories)?;
+    let mut all = team::together(histories)?;
+    let (mut chosen, note) = origin.agents.among(&all.frames[0])?;
+    note.inspect(|note| observer.note(note));
+    if chosen.is_empty() {
+        chosen.push(origin.agents.meant());
+    }
+    if let [only] = chosen[..] {
+        all.keep_agent(only.id(), agents::DEFAULT.id())?;
+    }
     warnings.extend(own.warnings);
     let failure = own.failure;
 
@@ -82,6 +93,7 @@ pub(crate) fn gather(
     }
     Ok(Gathered {
         logged: all,
+        agents: chosen,
         intake,
         files: found.files,
         parsed_files: pending.len(),
@@ -111,7 +123,7 @@ fn nothing_found(origin: &Origin, mut ignored: Vec<&Path>) -> Error {
             show(&mut files.iter().copied())
         ),
     };
-    let wording = agents::DEFAULT.wording();
+    let wording = origin.agents.meant().wording();
     anyhow!(
         "no {} session logs in {searched}.{passed_over}\n\
          Pass the folder that holds them, or set {}. To see a report without logs, run: coalmine demo",

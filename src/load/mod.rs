@@ -8,12 +8,14 @@ mod intake;
 mod own_archive;
 mod request;
 pub(crate) mod scan;
+mod selection;
 mod team;
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use crate::agents::{self, Agent};
 use crate::pricing::Prices;
 use crate::tables::engine::Engine;
 use crate::tables::{inputs, settings};
@@ -23,14 +25,65 @@ pub(crate) use filter::Filter;
 pub(crate) use gather::{Gathered, gather};
 pub(crate) use intake::Intake;
 pub(crate) use request::{Dataset, Logs, Observer, Origin, Request};
+pub(crate) use selection::Selection;
 
+fn gather_with_warning(
+    request: &Request,
+    phrases: &Phrases,
+    observer: &dyn Observer,
+) -> Result<Gathered> {
+    let gathered = gather(&request.origin, phrases, observer)?;
+    gathered
+        .failure
+        .iter()
+        .for_each(|failure| observer.warn(&format!("{failure:#}")));
+    Ok(gathered)
+}
+
+/// The chosen agents' rows together, for what adds up.
 pub(crate) fn load(request: &Request, observer: &dyn Observer) -> Result<Dataset> {
     let phrases = Phrases::load(request.phrases.as_deref())?;
-    let gathered = gather(&request.origin, &phrases, observer)?;
-    if let Some(failure) = &gathered.failure {
-        observer.warn(&format!("{failure:#}"));
+    prepare(
+        gather_with_warning(request, &phrases, observer)?,
+        phrases,
+        request,
+    )
+}
+
+/// One for each chosen agent, for what is never pooled. An agent with nothing in the window is left out.
+pub(crate) fn load_each(request: &Request, observer: &dyn Observer) -> Result<Vec<Dataset>> {
+    let phrases = || Phrases::load(request.phrases.as_deref());
+    if request.origin.agents != Selection::All {
+        return Ok(vec![load(request, observer)?]);
     }
-    prepare(gathered, phrases, request)
+    let all = gather_with_warning(request, &phrases()?, observer)?;
+    let of_one = |&agent: &&'static dyn Agent| {
+        let mut logged = all.logged.clone();
+        logged.keep_agent(agent.id(), agents::DEFAULT.id())?;
+        let Intake {
+            skipped_files,
+            archive_trouble,
+            ..
+        } = all.intake;
+        let intake = Intake {
+            skipped_files,
+            archive_trouble,
+            ..intake::of_sources(&logged.sources, &[])
+        };
+        let own = Gathered {
+            logged,
+            agents: vec![agent],
+            intake,
+            files: all.files.clone(),
+            parsed_files: 0,
+            failure: None,
+        };
+        prepare(own, phrases()?, request)
+    };
+    let (loaded, failed): (Vec<_>, Vec<_>) = all.agents.iter().map(of_one).partition(Result::is_ok);
+    if loaded.is_empty() { failed } else { loaded }
+        .into_iter()
+        .collect()
 }
 
 pub(crate) fn require_path(path: &Path) -> Result<()> {
@@ -47,6 +100,7 @@ pub(crate) fn prepare(gathered: Gathered, phrases: Phrases, request: &Request) -
     let prices = Prices::load(request.prices.as_deref())?;
     let Gathered {
         logged,
+        agents,
         intake,
         files,
         ..
@@ -66,6 +120,7 @@ pub(crate) fn prepare(gathered: Gathered, phrases: Phrases, request: &Request) -
         .applied(&Engine::new(tables), &request.window)?;
     Ok(Dataset::new(
         engine,
+        agents[0],
         request,
         Some(Logs {
             intake,

@@ -7,6 +7,7 @@ use anyhow::{Error, Result};
 
 use super::request::{Observer, Origin};
 use super::scan::source_key;
+use super::selection::Selection;
 use super::team::History;
 use crate::agents;
 use crate::jsonl::discover::Found;
@@ -127,6 +128,7 @@ impl OwnArchive {
             });
         };
         Self::trace_moves(&archive, &mut fresh, on_disk);
+        let first_agent = Selection::Usual.among(&fresh.frames[0])?.0.pop();
         if self.failure.is_some() {
             archive.hold(fresh);
         } else if !fresh.sources.is_empty() {
@@ -141,7 +143,7 @@ impl OwnArchive {
                 "Started an archive in {}, since {}.\n\
                  It holds counts and ids, no text. Use --no-archive to go without, or delete the folder.",
                 folder.display(),
-                agents::DEFAULT.wording().retention
+                first_agent.unwrap_or(agents::DEFAULT).wording().retention
             ));
         }
         self.warnings = std::mem::take(&mut archive.warnings);

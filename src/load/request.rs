@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use super::filter::Filter;
 use super::intake::Intake;
-use crate::agents::{self, Agent};
+use super::selection::Selection;
+use crate::agents::Agent;
 use crate::jsonl::discover::Found;
 use crate::pricing::Prices;
 use crate::tables::engine::Engine;
@@ -27,6 +28,7 @@ pub(crate) struct Origin {
     pub is_naming_other: bool,
     /// Tells this machine from a teammate's when no name was given.
     pub machine: String,
+    pub agents: Selection,
     /// Finding no session log is not an error, since there is something else to read.
     pub may_be_empty: bool,
 }
@@ -89,10 +91,15 @@ pub(crate) struct Logs {
 }
 
 impl Dataset {
-    pub(super) fn new(engine: Engine, request: &Request, logs: Option<Logs>) -> Self {
+    pub(super) fn new(
+        engine: Engine,
+        agent: &'static dyn Agent,
+        request: &Request,
+        logs: Option<Logs>,
+    ) -> Self {
         Self {
             engine,
-            agent: agents::DEFAULT,
+            agent,
             window: request.window,
             filter: request.filter.clone(),
             scope: request.scope,

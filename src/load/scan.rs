@@ -96,6 +96,7 @@ fn read_file(
         opening_key,
         former_keys: Vec::new(),
         lines,
+        agent: Some(agent.id().into()),
         bytes: file.bytes,
         modified_ns: file.modified_ns,
         counted_by,

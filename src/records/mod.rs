@@ -1,5 +1,6 @@
 //! What the lines of a log say, in terms that are the same for every agent.
 
+pub(crate) mod listing;
 pub(crate) mod names;
 pub(crate) mod shell;
 pub(crate) mod tools;
@@ -24,7 +25,7 @@ pub(crate) struct Record {
     pub body: Body,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Envelope {
     pub session_id: Option<Name>,
     pub cwd: Option<Name>,
@@ -50,6 +51,8 @@ pub(crate) enum Body {
     Retry,
     /// Earlier parts of the conversation were dropped or summed up.
     Compacted,
+    /// A call whose response was cut short, and never logged as one.
+    Call(ToolUse),
     ToolResult(ToolResult),
     Prompt(TypedPrompt),
     /// A command with arguments: a prompt, unless the agent's own program then answers it.
@@ -81,6 +84,20 @@ pub(crate) enum Choice {
     Speed,
 }
 
+impl Choice {
+    /// Levels have only ever been added above "high".
+    pub(crate) fn effort<'a>(words: impl IntoIterator<Item = &'a str>) -> Self {
+        let level = |word| match word {
+            "none" | "minimal" | "low" => Some(1),
+            "medium" => Some(2),
+            "high" | "auto" => Some(3),
+            "max" => Some(5),
+            _ => None,
+        };
+        Self::Effort(words.into_iter().find_map(level).unwrap_or(4))
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct TypedPrompt {
     pub key: i64,
@@ -91,7 +108,7 @@ pub(crate) struct TypedPrompt {
     pub matches: Vec<Match>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct ResponseLine {
     pub message_key: i64,
     pub request_key: Option<i64>,
@@ -137,6 +154,8 @@ pub(crate) enum Block {
         matches: Vec<Match>,
     },
     ToolUse(ToolUse),
+    /// It only waits, as for a call that is still running, and the turn goes on.
+    Poll,
 }
 
 impl Block {
@@ -144,6 +163,7 @@ impl Block {
         match self {
             Self::Thinking { key, .. } | Self::Text { key, .. } => *key,
             Self::ToolUse(call) => call.key,
+            Self::Poll => 0,
         }
     }
 }

@@ -53,6 +53,8 @@ pub(crate) struct ToolUse {
     pub files: Vec<(Access, Option<i64>)>,
     /// For a call that only reads or searches, the same whenever it asks the same.
     pub lookup_key: Option<i64>,
+    /// It was made from inside a script that the model wrote.
+    pub is_scripted: bool,
 }
 
 #[derive(Debug)]
@@ -66,6 +68,8 @@ pub(crate) struct ToolResult {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Outcome {
     Unknown,
+    /// It ran, and the log does not say how it ended.
+    Ran,
     Ok,
     Failed,
     /// The harness refused it as the model's mistake.
@@ -85,7 +89,7 @@ pub(crate) enum Outcome {
 impl Outcome {
     pub(crate) fn name(self) -> &'static str {
         match self {
-            Self::Unknown => "unknown",
+            Self::Unknown | Self::Ran => "unknown",
             Self::Ok => "ok",
             Self::Failed | Self::Refused | Self::Unread => "failed",
             Self::Denied => "denied",

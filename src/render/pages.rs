@@ -43,6 +43,22 @@ pub(crate) fn report(report: &Report, format: Format, has_slots: bool) -> Result
     )
 }
 
+/// One after another, each under its agent's name.
+pub(crate) fn reports(reports: &[Report], format: Format, has_slots: bool) -> Result<String> {
+    let mut pages = String::new();
+    for one in reports {
+        let page = report(one, format, has_slots)?;
+        match (format, pages.rfind("</main>"), page.split_once("<main>")) {
+            (Format::Html, Some(end), Some((_, body))) => pages.replace_range(end.., body),
+            (Format::Terminal { .. }, ..) if reports.len() > 1 => {
+                pages += &format!("{}: {page}\n", one.wording.name)
+            }
+            _ => pages += &format!("{}{page}", if pages.is_empty() { "" } else { "\n" }),
+        }
+    }
+    Ok(pages)
+}
+
 pub(crate) fn history(history: &History, format: Format) -> Result<String> {
     render(
         "history",
@@ -93,5 +109,8 @@ fn render(
 fn tidy(text: &str) -> String {
     let mut lines: Vec<_> = text.trim().lines().map(str::trim_end).collect();
     lines.dedup_by(|line, previous| line.is_empty() && previous.is_empty());
-    lines.join("\n") + "\n"
+    lines
+        .join("\n")
+        .replace("</details>\n\n<details>", "</details>\n<details>")
+        + "\n"
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::numbers::{self, change, count, name, number, usd};
 use super::table::table;
 use super::template;
-use crate::agents::Wording;
+use crate::agents;
 use crate::judge::side_by_side::Difference;
 use crate::report::comparison::Comparison;
 use crate::report::cost::{Cost, Driver, Share};
@@ -135,12 +135,7 @@ pub(crate) fn comparison(comparison: &Comparison) -> Result<String> {
     )
 }
 
-pub(crate) fn sessions(
-    ranking: &Ranking,
-    limit: usize,
-    wording: Wording,
-    is_anonymous: bool,
-) -> Result<String> {
+pub(crate) fn sessions(ranking: &Ranking, limit: usize, is_anonymous: bool) -> Result<String> {
     let is_by_cost = ranking.by == "cost";
     let shown = |value| {
         if is_by_cost {
@@ -176,10 +171,19 @@ pub(crate) fn sessions(
         "Session", "Started", "Project", "Prompts", "Cost", "Usual", "",
     ];
     header.splice(5..5, (!is_by_cost).then_some(ranking.label));
-    let context = json!({
-        "ranking": ranking,
+    let is_shown = |id| {
+        ranking
+            .sessions
+            .iter()
+            .take(limit)
+            .any(|of| of.session.agent == id)
+    };
+    let resume = agents::by_preference()
+        .filter(|agent| !is_anonymous && is_shown(agent.id()))
+        .map(|agent| agent.wording().resume);
+    let context = json!({ "ranking": ranking,
         "limit": limit,
-        "resume": (!is_anonymous).then_some(wording.resume),
+        "resume": Vec::from_iter(resume),
         "table": lines(table(&header, ranking.sessions.iter().take(limit).map(row), |column| column > 2)),
         "course": ranking.course.as_deref().map(course),
     });

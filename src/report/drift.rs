@@ -15,11 +15,12 @@ use super::naming::{self, Naming};
 use super::weekly::{self, Week};
 use crate::agents::Wording;
 use crate::judge::result::{
-    Finding, HealthDay, Inflection, Metric, OneModel, OwnSetting, Reason, RecordingChange, Verdict,
-    VersionChange, VersionComparison, WorkShift,
+    Caveat, Finding, HealthDay, Inflection, Metric, OneModel, OwnSetting, Reason, RecordingChange,
+    Verdict, VersionChange, VersionComparison, WorkShift,
 };
 use crate::judge::sessions;
 use crate::load::Dataset;
+use crate::signals;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Options {
@@ -120,6 +121,13 @@ pub(crate) fn analyse(dataset: Dataset, options: Options) -> Result<Report> {
         .work_shifts
         .iter_mut()
         .for_each(|shift| naming.rename(shift));
+    for metric in &mut judged.findings.metrics {
+        if signals::find(metric.id)
+            .is_some_and(|signal| !signal.is_given(|count| dataset.agent.gives(count)))
+        {
+            metric.caveat = Some(Caveat::NotLogged);
+        }
+    }
     for change in &mut judged.recording_changes {
         change.description = wording.fill(&change.description);
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use chrono_tz::Tz;
 
+use crate::agents;
 use crate::columns::{column, values};
 use crate::judge::result::WorkShift;
 use crate::judge::work::Cell;
@@ -114,7 +115,9 @@ fn without_custom_models(dataset: &Dataset) -> Result<Engine> {
     };
     let mut frame = dataset.engine.table(table)?;
     let mut models: Vec<String> = values(&frame, "model")?;
-    let is_public = |name: &str| name == "unknown" || dataset.agent.is_public_model(name);
+    let is_public = |name: &str| {
+        name == "unknown" || agents::ALL.iter().any(|agent| agent.is_public_model(name))
+    };
     let custom: BTreeSet<_> = models
         .iter()
         .filter(|name| !is_public(name))

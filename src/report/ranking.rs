@@ -35,6 +35,7 @@ result_row! {
     #[derive(Debug, Serialize)]
     pub(crate) struct Session {
         session_id: String,
+        agent: String,
         #[serde(skip)]
         member: String,
         project: String,

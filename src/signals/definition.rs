@@ -80,6 +80,8 @@ pub(crate) struct Definition {
     pub area: Area,
     /// The chance that its own search finds a change in noise. With 0 it is not searched.
     pub budget: f64,
+    /// The same for a lone step for the better, where the end of an incident is worth more false ones.
+    pub recovery_budget: f64,
     pub is_by_model: bool,
     pub is_by_project: bool,
     /// Each part is searched alone, the first with most of the budget.
@@ -130,6 +132,7 @@ pub(super) const SCORED: Definition = Definition {
     fractions: &[],
     area: Area::Behaviour,
     budget: 0.001,
+    recovery_budget: 0.0,
     is_by_model: false,
     is_by_project: false,
     has_separate_parts: false,
@@ -175,6 +178,16 @@ impl Definition {
             .iter()
             .find(|count| counted.contains(&count.id))?
             .phrases
+    }
+
+    /// Whether logs with the counts for which `gives` holds can measure it.
+    pub(crate) fn is_given(&self, gives: impl Fn(&str) -> bool) -> bool {
+        self.fractions.iter().any(|of| {
+            of.numerator
+                .iter()
+                .chain(of.denominator)
+                .all(|count| gives(count))
+        })
     }
 
     pub(crate) fn needs_english(&self) -> bool {

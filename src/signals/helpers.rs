@@ -83,6 +83,12 @@ pub(super) const HELPERS: &[Definition] = &[
         "Calls of tools that coalmine does not know, which may read or edit unseen",
     ),
     recorded(
+        "scripted_call_share",
+        &[ratio!(scripted_calls / tool_calls)],
+        0.2,
+        "Tool calls made from inside a script, whose exit codes are seldom logged",
+    ),
+    recorded(
         "denied_call_share",
         &[ratio!(denied_calls / tool_calls)],
         0.02,
@@ -92,7 +98,7 @@ pub(super) const HELPERS: &[Definition] = &[
         "unanswered_call_share",
         &[ratio!(unanswered_calls / tool_calls)],
         0.2,
-        "Tool calls logged without a result, which the rates of failure need",
+        "Tool calls whose outcome is not logged, which the rates of failure leave out",
     ),
     recorded(
         "unmetered_share",

@@ -23,7 +23,8 @@ pub(super) const SEARCHED: &[Definition] = &[
             ratio!(loop_thoughts / loop_responses, for "in the tool loop"),
             ratio!(closing_thoughts / closing_responses, for "in the tool loop"),
         ],
-        budget: 0.02,
+        budget: 0.028,
+        recovery_budget: 0.04,
         is_by_model: true,
         follows_effort: true,
         alert_sum: 4.8,
@@ -39,7 +40,10 @@ pub(super) const SEARCHED: &[Definition] = &[
     },
     Definition {
         id: "tool_failure_rate",
-        fractions: &[ratio!(refused_calls / answered_calls)],
+        fractions: &[
+            ratio!(refused_changes / answered_changes),
+            ratio!(refused_other_calls / answered_other_calls),
+        ],
         budget: 0.004,
         alert_sum: 4.9,
         label: "Refused calls",
@@ -60,7 +64,10 @@ pub(super) const SEARCHED: &[Definition] = &[
     },
     Definition {
         id: "repeat_rate",
-        fractions: &[ratio!(repeated_lookups / lookups)],
+        fractions: &[
+            ratio!(repeated_reads / read_lookups),
+            ratio!(repeated_searches / search_lookups),
+        ],
         budget: 0.001,
         label: "Repeated lookups",
         keywords: &["compact", "context", "thinking", "re-read"],
@@ -100,7 +107,7 @@ pub(super) const SEARCHED: &[Definition] = &[
             ratio!(loop_cache_misses / warm_loop_requests, for "in the tool loop"),
         ],
         area: Area::Cost,
-        budget: 0.028,
+        budget: 0.026,
         has_separate_parts: true,
         alert_sum: 3.9,
         spread: 0.3,

@@ -203,6 +203,14 @@ impl Session<'_> {
         thread.response(&blocks, "tool_use", self.random);
         thread.result(&id, error, self.random);
         thread.totals.tool_calls += 1;
+        if is_delegated {
+            self.main.clock = self.subagent.clock;
+            self.main.user(
+                "\"<task-notification>Done</task-notification>\"",
+                "",
+                self.random,
+            );
+        }
     }
 
     /// A tool, the fields of its input, and whether it reads a file.

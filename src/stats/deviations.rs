@@ -3,8 +3,6 @@
 /// Added to both counts, so that a day with none has a logarithm, and one that is bounded.
 const PADDING_EVENTS: f64 = 1.0;
 const PADDING_SHARE: f64 = 0.1;
-/// No rate is steadier from day to day than about 5%.
-const LEAST_VARIANCE: f64 = 0.003;
 /// Of the variance of counting, for a share near 100%.
 const LEAST_COUNTING: f64 = 0.1;
 /// A first guess at the variance of the difference between two days, to weigh them by.
@@ -49,5 +47,5 @@ pub(crate) fn day_variance(days: &[Tally]) -> f64 {
         excess += ((step * step).min(LARGEST_STEP * usual) - sampling) / (usual * usual);
         total += 1.0 / (usual * usual);
     }
-    (excess / total / 2.0).max(LEAST_VARIANCE)
+    (excess / total / 2.0).max(0.0)
 }

@@ -9,8 +9,6 @@ use super::series::Series;
 const EPISODE_PENALTY: f64 = 4.5;
 /// In long series an episode's ends are tried at about this many places, and refined afterwards.
 const EPISODE_GRID: usize = 80;
-/// A sum of squares this small is only rounding.
-const FLAT: f64 = 1e-15;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Search {
@@ -81,7 +79,7 @@ impl Sums {
         let each = spans.map(|span| (self.explained(span.start, span.end), span));
         let (explained, span) =
             each.reduce(|best, next| if next.0 > best.0 { next } else { best })?;
-        let share = if self.squares > FLAT {
+        let share = if self.squares > super::ROUNDING {
             explained / self.squares
         } else {
             0.0

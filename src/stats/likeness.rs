@@ -18,6 +18,7 @@ const TELLING_DAYS: f64 = 44.0;
 /// What the other series of the same days show.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Likeness {
+    /// Of the days' true levels. Sampling hides some of it in any one series.
     correlation: f64,
     /// How many series it rests on.
     support: f64,
@@ -31,12 +32,20 @@ impl Likeness {
             if let Some(fit) = fit::best(series, Search::StepOrEpisode) {
                 let seen = super::lag_one(&series.residuals(&fit.span));
                 total += share * (seen + USUALLY_HIDDEN / series.len() as f64);
-                support += share;
+                support += share * share;
             }
         }
         Self {
             correlation: total / support.max(1.0),
             support,
+        }
+    }
+
+    /// As it shows in a series with this share of its variance from the days.
+    pub(crate) fn seen_at(self, day_share: f64) -> Self {
+        Self {
+            correlation: self.correlation * day_share,
+            ..self
         }
     }
 }

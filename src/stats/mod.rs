@@ -10,6 +10,9 @@ pub(crate) mod power;
 pub(crate) mod ratio;
 pub(crate) mod series;
 
+/// A sum of squares this small is only rounding.
+const ROUNDING: f64 = 1e-15;
+
 pub(crate) fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len().max(1) as f64
 }
@@ -28,7 +31,7 @@ pub(crate) fn quantile(sorted: &[f64], share: f64) -> Option<f64> {
 fn lag_one(residuals: &[f64]) -> f64 {
     let squares: f64 = residuals.iter().map(|value| value * value).sum();
     let products: f64 = residuals.windows(2).map(|pair| pair[0] * pair[1]).sum();
-    if squares > 0.0 {
+    if squares > ROUNDING {
         products / squares
     } else {
         0.0

@@ -49,6 +49,9 @@ pub(crate) struct Source {
     /// The last one that held a record.
     #[serde(default)]
     pub lines: i64,
+    /// `None` in a part from when there was only one.
+    #[serde(default)]
+    pub agent: Option<String>,
     pub bytes: u64,
     pub modified_ns: u64,
     pub counted_by: String,
@@ -177,6 +180,26 @@ impl Logged {
             is_latest
         });
         self.sources.reverse();
+        Ok(())
+    }
+
+    /// Drops the rows and sources of every other agent.
+    pub(crate) fn keep_agent(&mut self, id: &str, default: &str) -> Result<()> {
+        self.sources
+            .retain(|source| source.agent.as_deref().unwrap_or(default) == id);
+        let agents = values::<String>(&self.frames[0], "agent")?.into_iter();
+        let contexts = values::<i64>(&self.frames[0], "context_key")?
+            .into_iter()
+            .zip(agents);
+        let others: KeyMap<_> = contexts.filter(|(_, agent)| agent != id).collect();
+        for frame in self
+            .frames
+            .iter_mut()
+            .filter(|frame| !others.is_empty() && frame.schema().contains("context_key"))
+        {
+            let keys = values::<i64>(frame, "context_key")?;
+            *frame = keep_rows(frame, keys.iter().map(|key| !others.contains_key(key)))?;
+        }
         Ok(())
     }
 

@@ -46,6 +46,7 @@ impl Sandbox {
             .env("XDG_CONFIG_HOME", self.path("home/.config"))
             .env("XDG_DATA_HOME", self.path("home/.local/share"))
             .env("CLAUDE_CONFIG_DIR", self.path("home/.claude"))
+            .env("CODEX_HOME", self.path("home/.codex"))
             .env("TZ", "UTC")
             .current_dir(self.root.path())
             .stdin(Stdio::null());

@@ -10,6 +10,7 @@ use memchr::memmem::Finder;
 
 use super::content;
 use crate::jsonl::Json;
+use crate::records::listing;
 
 /// A shorter line is parsed about as quickly as it is searched.
 const SHORTEST_LINE: usize = 1200;
@@ -47,7 +48,7 @@ pub(super) fn cut(line: &[u8]) -> Option<[&[u8]; 4]> {
             let output = after(output, &line[..HEAD])
                 .and_then(|start| Some(start..start + end_of_string(&line[start..])?))
                 .unwrap_or(0..0);
-            if content::is_listing(&line[output.clone()]) {
+            if listing::is_listing(&line[output.clone()]) {
                 return None;
             }
             let start = output.end + after(result, &line[output.end..])?;

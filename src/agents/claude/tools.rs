@@ -7,6 +7,7 @@ use regex::Regex;
 use super::content;
 use crate::jsonl::Json;
 use crate::keys::{combine, key};
+use crate::records::listing::listed_files;
 use crate::records::names::{Names, resolve};
 use crate::records::shell::{self, Access};
 use crate::records::tools::{Outcome, ToolKind, ToolResult, ToolUse, file_key};
@@ -99,6 +100,7 @@ pub(super) fn read_use(key: i64, block: Json, cwd: Option<&str>, names: &mut Nam
         tool: names.label(tool),
         kind,
         files,
+        is_scripted: false,
         lookup_key: only_looks.then(|| lookup_key(tool, input, cwd)),
     }
 }
@@ -155,18 +157,15 @@ pub(super) fn read_result(block: Json, denial: Option<&str>, cwd: Option<&str>) 
         (None, None) => Outcome::Ok,
     };
     let output = content::texts(block.get("content")).next();
-    let listing =
-        output.filter(|output| outcome == Outcome::Ok && content::is_listing(output.as_bytes()));
-    let mut paths: Vec<_> = listing
-        .into_iter()
-        .flat_map(str::lines)
-        .filter_map(content::listed_path)
-        .collect();
-    paths.dedup();
     ToolResult {
         tool_call_key: key(block.get("tool_use_id").str().unwrap_or_default()),
         outcome,
-        listed_files: paths.into_iter().map(|path| file_key(cwd, path)).collect(),
+        listed_files: listed_files(
+            output
+                .filter(|_| outcome == Outcome::Ok)
+                .unwrap_or_default(),
+            cwd,
+        ),
     }
 }
 

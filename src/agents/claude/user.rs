@@ -166,25 +166,13 @@ pub(super) fn read_command(text: &str) -> Said {
     }
 }
 
-/// The first level that `text` names. Levels have only ever been added above "high".
+/// The first level that `text` names.
 fn effort_in(text: &str) -> Choice {
-    let level = |word| match word {
-        "low" => Some(1),
-        "medium" => Some(2),
-        "high" | "auto" => Some(3),
-        "max" => Some(5),
-        _ => None,
-    };
     let named = text.split([':', '(']).next().unwrap_or_default();
     let named = if named.contains("model") { text } else { named };
     // A colour code ends in "1m", directly before the word.
     let plain = named.replace("[1m", " ");
-    Choice::Effort(
-        plain
-            .split(|c: char| !c.is_alphabetic())
-            .find_map(level)
-            .unwrap_or(4),
-    )
+    Choice::effort(plain.split(|c: char| !c.is_alphabetic()))
 }
 
 fn choices_in(answer: &str) -> Vec<Choice> {

@@ -13,8 +13,9 @@ use crate::stats::ratio;
 
 /// One change of behaviour for the worse is a regression from this ratio.
 pub(crate) const REGRESSION_RATIO: f64 = 1.5;
-/// When the mix of work moved too, like for like has to carry the verdict alone.
-const SURE_AMID_NEW_WORK: f64 = 0.01;
+/// When the mix of work moved too, like for like has to carry the verdict alone, at this many
+/// times the signal's budget.
+const LEVEL_AMID_NEW_WORK: f64 = 2.0;
 
 pub(super) struct Surroundings<'a> {
     pub samples: &'a Samples<'a>,
@@ -55,7 +56,8 @@ pub(super) fn find(track: &Track, step: &Step, at: &Break, around: &Surroundings
             class_by_work(step, like_for_like, has_work_moved)
         };
     let holds_alone = like_for_like.is_some_and(|like| {
-        like.p_value < SURE_AMID_NEW_WORK && like.log_ratio.abs() >= REGRESSION_RATIO.ln()
+        like.p_value < LEVEL_AMID_NEW_WORK * signal.budget
+            && like.log_ratio.abs() >= REGRESSION_RATIO.ln()
     });
     coincides_with.retain(|version| class != Class::UserSide || version.is_own_choice);
     Some(Cause {
@@ -64,6 +66,7 @@ pub(super) fn find(track: &Track, step: &Step, at: &Break, around: &Surroundings
         like_for_like,
         coincides_with,
         is_grave: class == Class::ModelSide
+            && step.at.p_value <= Some(signal.budget)
             && step.size() >= REGRESSION_RATIO.ln()
             && (holds_alone || !has_work_moved),
     })

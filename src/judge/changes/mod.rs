@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use chrono::NaiveDate;
 
 use super::compare;
-use super::result::{Change, Class, DayValue};
+use super::result::{Change, Class, DayValue, Evidence};
 use super::samples::{self, Sample, Samples};
 use super::timeline::Timeline;
 use super::versions::Versions;
@@ -49,7 +49,7 @@ impl<'a> Searches<'a> {
             .iter()
             .filter_map(|of| of.first())
             .filter(|track| track.signal.area == Area::Behaviour);
-        let likeness = Likeness::of(of_behaviour.map(|track| (&track.series, track.day_share())));
+        let likeness = Likeness::of(of_behaviour.map(|track| (&track.series, track.day_share)));
         Self {
             samples,
             tracks,
@@ -63,7 +63,7 @@ impl<'a> Searches<'a> {
         (
             Test {
                 level: track.level,
-                others: Some(self.likeness),
+                others: Some(self.likeness.seen_at(track.day_share)),
             },
             self.given.map_or(Search::StepOrEpisode, at),
         )
@@ -111,6 +111,7 @@ impl<'a> Searches<'a> {
                     .filter_map(|(track, step)| describe(track, step, timeline, &around)),
             );
         }
+        doubt_amid_new_work(&mut changes);
         mark_shared_evidence(&mut changes);
         changes.sort_by_key(|change| {
             let gravity = (
@@ -240,6 +241,20 @@ fn main_model(compared: &[&Sample], step: &Step) -> Option<String> {
         .into_iter()
         .find(|(_, size)| *size >= enough)
         .map(|(model, _)| model.to_owned())
+}
+
+/// Where a change of work is seen to move behaviour, some of it leaks into every count of tool calls.
+fn doubt_amid_new_work(changes: &mut [Change]) {
+    let is_by_work = |change: &Change| {
+        change.area == Area::Behaviour
+            && change.is_worse
+            && change.evidence == Evidence::GoneLikeForLike
+    };
+    if changes.iter().any(is_by_work) {
+        changes
+            .iter_mut()
+            .for_each(|change| change.is_regression &= change.signal == signals::THINKING_SHARE);
+    }
 }
 
 fn mark_shared_evidence(changes: &mut [Change]) {

@@ -47,7 +47,11 @@ pub(super) fn find(track: &Track, test: Test, search: Search) -> Vec<Step> {
                 .filter(|tested| tested.p_value < test.level);
             Vec::from_iter(passed.map(|tested| (index, tested.p_value)))
         }
-        _ => with_onset(track, test, breaks::cuts(&track.series, test).0),
+        _ => with_onset(
+            track,
+            test,
+            with_recovery(track, test, breaks::cuts(&track.series, test).0),
+        ),
     };
     loop {
         // A break was found before its neighbours were known, so each is dated between them.
@@ -68,6 +72,22 @@ pub(super) fn find(track: &Track, test: Test, search: Search) -> Vec<Step> {
             _ => return pair_ends(track, steps.into_iter().flatten().collect()),
         }
     }
+}
+
+/// A lone step for the better raises no alarm, so it may have a budget of its own.
+fn with_recovery(track: &Track, test: Test, cuts: Vec<Cut>) -> Vec<Cut> {
+    let (signal, series) = (track.signal, &track.series);
+    if !cuts.is_empty() || signal.recovery_budget <= signal.budget {
+        return cuts;
+    }
+    let level = test.level * signal.recovery_budget / signal.budget;
+    let tested = Test { level, ..test }
+        .run(series, Search::Step)
+        .filter(|tested| tested.p_value < level);
+    let cut = tested.map(|tested| (tested.fit.span.start, tested.p_value));
+    Vec::from_iter(
+        cut.filter(|cut| signal.is_worse(-Break::at(series, 0..series.len(), cut.0, None).gap)),
+    )
 }
 
 /// A first step for the better may be the end of an episode. Its start is then a stated suspicion,
@@ -127,7 +147,9 @@ fn pair_ends(track: &Track, mut steps: Vec<Step>) -> Vec<Step> {
             // A good stretch that lasted twice as long as what came before it had become the usual.
             let was_usual = track.signal.is_worse(-own)
                 && steps[end].at.before.len() >= 2 * steps[start].at.before.len();
-            let overshoots = left < -0.5 && (left * own).abs() >= track.signal.matters_from.ln();
+            let beyond =
+                (steps[end].levels.after / steps[start].levels.before).ln() * -own.signum();
+            let overshoots = beyond >= (own.abs() / 2.0).max(track.signal.matters_from.ln());
             is_only_an_end[end] = !was_usual && !overshoots;
             break;
         }

@@ -8,10 +8,13 @@ use crate::judge::samples::Sample;
 use crate::judge::timeline::FEWEST_ACTIVE_DAYS;
 use crate::signals::{Definition, Scale};
 use crate::stats::deviations::{self, Tally};
+use crate::stats::mean;
 use crate::stats::series::Series;
 
 /// In standard deviations, so that a wild day or two cannot make a change.
 const CAP: f64 = 2.5;
+/// Of the usual variance. A few days that happen to agree must not outvote the rest.
+const LEAST_VARIANCE: f64 = 0.25;
 const FEWEST_EVENTS: f64 = 5.0;
 /// Of a budget that is shared with each model alone, or with further parts.
 const FIRST_SHARE: f64 = 0.8;
@@ -28,6 +31,8 @@ pub(super) struct Track<'a> {
     pub samples: Vec<Sample<'a>>,
     pub days: Vec<NaiveDate>,
     pub series: Series,
+    /// The share of its variance that is the days' own, and not sampling's.
+    pub day_share: f64,
     /// Of each day of each person and part, with the day-to-day variance of those.
     pub tallies: Vec<(Tally, f64)>,
 }
@@ -67,7 +72,7 @@ impl<'a> Track<'a> {
         );
         let alone_days = alone.iter().map(|track| track.days.len()).sum::<usize>() as f64;
         // Models that came one after another have nothing to pool.
-        if alone_days >= all_days / 2.0 && interleaved_share(&models) < INTERLEAVED_FROM {
+        if alone_days > all_days / 2.0 && interleaved_share(samples) < INTERLEAVED_FROM {
             let weigh = |track: Self| Self {
                 level: track.level * track.days.len() as f64 / alone_days,
                 ..track
@@ -95,9 +100,12 @@ impl<'a> Track<'a> {
         samples: Vec<Sample<'a>>,
     ) -> Option<Self> {
         let (mut by_day, mut tallies) = (BTreeMap::<NaiveDate, [f64; 2]>::new(), Vec::new());
+        let mut day_shares = Vec::new();
         for days in tally(signal, &samples).into_values() {
             let own = Vec::from_iter(days.values().copied());
-            let variance = deviations::day_variance(&own);
+            let seen = deviations::day_variance(&own);
+            let variance = seen.max(LEAST_VARIANCE * signal.spread * signal.spread);
+            day_shares.extend(own.iter().map(|day| seen * day.weight(seen)));
             let series = Series {
                 values: own.iter().map(Tally::deviation).collect(),
                 weights: own.iter().map(|day| day.weight(variance)).collect(),
@@ -127,33 +135,29 @@ impl<'a> Track<'a> {
                 weights: by_day.values().map(|sums| sums[1]).collect(),
             },
             tallies,
+            day_share: mean(&day_shares),
         })
-    }
-
-    /// The share of its variance that is the days' own, and not sampling's.
-    pub(super) fn day_share(&self) -> f64 {
-        let shares = self
-            .tallies
-            .iter()
-            .map(|(day, variance)| variance * day.weight(*variance));
-        shares.sum::<f64>() / self.tallies.len() as f64
     }
 }
 
-/// The share of the models' days that fall amid another model's, stray days at its ends apart.
-fn interleaved_share(models: &BTreeMap<&str, BTreeSet<NaiveDate>>) -> f64 {
+/// The share of the models' days that fall amid that person's days of another, stray ones at its ends apart.
+fn interleaved_share(samples: &[Sample]) -> f64 {
+    let mut used: BTreeMap<_, BTreeSet<NaiveDate>> = BTreeMap::new();
+    for cell in samples.iter().map(|sample| sample.cell) {
+        used.entry((&cell.member, &cell.model))
+            .or_default()
+            .insert(cell.day);
+    }
     let is_amid = |day: &NaiveDate, other: &BTreeSet<NaiveDate>| {
         other.range(..day).nth(1).is_some() && other.range(day..).nth(2).is_some()
     };
     let days = || {
-        models
-            .iter()
-            .flat_map(|(model, days)| days.iter().map(move |day| (model, day)))
+        used.iter()
+            .flat_map(|(own, days)| days.iter().map(move |day| (own, day)))
     };
     let amid = days().filter(|(own, day)| {
-        models
-            .iter()
-            .any(|(model, other)| model != *own && is_amid(day, other))
+        used.iter()
+            .any(|(key, other)| key.0 == own.0 && key != *own && is_amid(day, other))
     });
     amid.count() as f64 / days().count() as f64
 }

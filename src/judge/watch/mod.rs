@@ -62,7 +62,7 @@ pub(crate) fn replay(
                 .or_default()
                 .push(sample);
         }
-        let accepted = Vec::from_iter(
+        let accepted = BTreeSet::from_iter(
             accepted
                 .iter()
                 .filter(|of| of.signal == signal.id)
@@ -95,7 +95,7 @@ fn watch(
     signal: &'static Definition,
     part: &'static str,
     days: Vec<Day>,
-    accepted: &[NaiveDate],
+    accepted: &BTreeSet<NaiveDate>,
 ) -> Vec<Alert> {
     let is_further = signal.has_separate_parts && part != signal.fractions[0].part;
     let limit = if is_further {

@@ -7,6 +7,9 @@ use super::baseline::{Baseline, Day, Score};
 use crate::signals::{Area, Definition};
 
 pub(super) const BASELINE_DAYS: usize = 5;
+/// Signals with a higher limit are in no hurry, and wait for a baseline that is more than a first week.
+const PRESSING_UP_TO: f64 = 7.0;
+const LONG_BASELINE_DAYS: usize = 12;
 /// The standard deviations that a day must exceed to add to the sum.
 const SLACK: f64 = 1.0;
 
@@ -81,10 +84,15 @@ impl Watcher {
     }
 
     fn add(&mut self, day: Day) {
+        let needed = if self.limit > PRESSING_UP_TO {
+            LONG_BASELINE_DAYS
+        } else {
+            BASELINE_DAYS
+        };
         let score = self
             .baseline
             .score(&day)
-            .filter(|_| self.baseline.len() >= BASELINE_DAYS);
+            .filter(|_| self.baseline.len() >= needed);
         let step = score.map_or(0.0, |score| match &self.standing {
             Some((_, level)) => {
                 (level * (level / 2.0 - score.worsening) / score.variance).min(RECOVERY_CAP)

@@ -79,6 +79,25 @@ fn a_frozen_version_1_archive_opens_whole_and_knows_its_rows_again() {
 }
 
 #[test]
+fn a_frozen_version_2_archive_opens_whole() {
+    let sandbox = Sandbox::new();
+    copy(&frozen("archive-v2"), &sandbox, "a");
+    let totals = json!({
+        "responses": 3, "tool_calls": 2, "prompts": 1, "input_tokens": 300, "output_tokens": 300,
+        "cache_write_tokens": 1000, "cache_read_tokens": 2000, "cost_usd": 0.01625, "cost_complete": true,
+    });
+    let report = json(&sandbox, "report a --window all");
+    assert_eq!(report["coverage"]["logs"]["totals"], totals);
+    for (id, value) in [
+        ("blind_edit_rate", 1.0),
+        ("thinking_length", 8.0),
+        ("thinking_share", 1.0 / 3.0),
+    ] {
+        assert_eq!(super::metric(&report, id)["overall"], value, "{id}");
+    }
+}
+
+#[test]
 fn a_teammates_old_archive_is_read_in_place_and_ones_own_is_migrated() {
     let sandbox = Sandbox::new();
     copy(&frozen("archive-v1"), &sandbox, "team/a");

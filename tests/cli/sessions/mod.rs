@@ -4,6 +4,7 @@ mod alerts;
 mod archive;
 mod cases;
 mod changes;
+mod codex;
 mod cost;
 mod errors;
 mod export;

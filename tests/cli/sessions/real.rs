@@ -1,5 +1,5 @@
 //! Real logs, which are not in this repository. `SESSION_LOGS` names the folder that holds
-//! `solo/`, `mixed/` and `expected.json`.
+//! `solo/`, `mixed/`, `codex/`, `a/`, `b/`, `f/`, `expected.json` and `expected-codex.json`.
 
 use serde_json::Value;
 
@@ -80,4 +80,63 @@ fn changes_in_recording_are_not_drift_and_the_archive_is_small() {
     );
     let logs_bytes = 196_000_000;
     assert!(json(&sandbox, "archive a")["bytes"].as_u64().unwrap() < logs_bytes / 50);
+}
+
+#[test]
+#[ignore = "needs the reference logs; run by .ci/run"]
+fn codex_totals_match_the_reference() {
+    let expected = std::fs::read_to_string(format!("{}/expected-codex.json", folder())).unwrap();
+    let expected = expected.parse::<Value>().unwrap()["codex"].take();
+    let found = json(&Sandbox::new(), &format!("usage {}/codex", folder()))["totals"].take();
+    for key in [
+        "responses",
+        "tool_calls",
+        "prompts",
+        "input_tokens",
+        "output_tokens",
+        "cache_write_tokens",
+        "cache_read_tokens",
+    ] {
+        assert_eq!(found[key], expected[key], "{key}");
+    }
+    assert!(
+        (found["cost_usd"].as_f64().unwrap() - expected["cost_usd"].as_f64().unwrap()).abs()
+            <= 0.02
+    );
+}
+
+#[test]
+#[ignore = "needs the reference logs; run by .ci/run"]
+fn a_confirmed_incident_shows_in_one_history_and_in_a_team() {
+    let sandbox = Sandbox::new();
+    for member in ["a", "b", "f"] {
+        let command = format!(
+            "archive {}/{member} --archive team/{member} --member {member} --quiet",
+            folder()
+        );
+        sandbox.run(command.split(' ')).exits(0);
+    }
+    for logs in ["team/a", "team"] {
+        let report = json(
+            &sandbox,
+            &format!("report {logs} --since 2026-02-05 --until 2026-04-16"),
+        );
+        let ends_in_april = |change: &Value| {
+            let end = &change[if change["is_worse"] == true {
+                "until"
+            } else {
+                "since"
+            }];
+            change["signal"] == "thinking_share"
+                && ("2026-04-03"..="2026-04-12").contains(&end.as_str().unwrap_or_default())
+        };
+        assert!(
+            report["changes"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .any(ends_in_april),
+            "{logs}"
+        );
+    }
 }

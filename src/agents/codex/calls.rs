@@ -1,0 +1,143 @@
+//! Follows each call of a thread to its outcome, through any polls.
+
+use std::collections::HashMap;
+
+use super::outputs::{Handle, Output, State};
+use super::tools::{Call, Use};
+use crate::keys::{KeyMap, combine, key};
+use crate::records::listing::listed_files;
+use crate::records::names::{Names, resolve};
+use crate::records::shell;
+use crate::records::tools::{Outcome, ToolKind, ToolResult, ToolUse, file_key};
+
+#[derive(Clone)]
+struct Open {
+    key: i64,
+    kind: ToolKind,
+    command_key: Option<i64>,
+    folder: String,
+    /// An event has already said how it ended.
+    is_settled: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Calls {
+    /// What each output that has yet to come speaks of.
+    awaited: KeyMap<Vec<Open>>,
+    running: HashMap<Handle, Vec<Open>>,
+}
+
+impl Calls {
+    pub(super) fn open(
+        &mut self,
+        call: Call,
+        call_key: i64,
+        cwd: &str,
+        names: &mut Names,
+    ) -> Vec<ToolUse> {
+        let mut open = call
+            .polls
+            .and_then(|handle| self.running.remove(&handle))
+            .unwrap_or_default();
+        let describe = |(index, one): (i64, Use)| {
+            let folder = one
+                .folder
+                .map_or(cwd.to_owned(), |folder| resolve(cwd, &folder));
+            let files =
+                Vec::from_iter(one.files.into_iter().map(|(access, path)| {
+                    (access, path.map(|path| file_key(Some(&folder), &path)))
+                }));
+            let (own_key, command_key) =
+                (combine(&[call_key, index]), one.command.as_deref().map(key));
+            let lookup = one
+                .command
+                .filter(|command| shell::only_looks(command, &files));
+            let lookup_key = lookup.map(|command| combine(&[key(&command), key(&folder)]));
+            open.push(Open {
+                key: own_key,
+                kind: one.kind,
+                command_key,
+                folder,
+                is_settled: false,
+            });
+            ToolUse {
+                key: own_key,
+                tool: names.label(Some(&one.tool)),
+                kind: one.kind,
+                files,
+                lookup_key,
+                is_scripted: call.is_script,
+            }
+        };
+        let uses = (0..).zip(call.uses).map(describe).collect();
+        self.awaited.insert(call_key, open);
+        uses
+    }
+
+    pub(super) fn close(&mut self, output: Output) -> Vec<ToolResult> {
+        let open = self.awaited.remove(&output.call_key).unwrap_or_default();
+        let commands = open
+            .iter()
+            .filter(|call| call.kind != ToolKind::Edit)
+            .count();
+        let mut codes = match &output.state {
+            // Printed codes can be matched to their commands only if every command printed one.
+            State::ScriptCompleted(codes) if codes.len() == commands => codes.iter(),
+            _ => [].iter(),
+        };
+        let mut results = Vec::new();
+        for (index, call) in open.iter().enumerate() {
+            let outcome = match output.state {
+                State::Ended(outcome) => outcome,
+                State::ScriptFailed(outcome) if index + 1 == open.len() => outcome,
+                State::Running(_) => Outcome::Ran,
+                _ if call.kind == ToolKind::Edit => Outcome::Ok,
+                _ => codes.next().map_or(Outcome::Ran, |&code| {
+                    if code == 0 {
+                        Outcome::Ok
+                    } else {
+                        Outcome::Failed
+                    }
+                }),
+            };
+            let listed_files = listed_files(
+                output.listing.as_deref().unwrap_or_default(),
+                Some(&call.folder),
+            );
+            results.extend(
+                (!call.is_settled || outcome != Outcome::Ran).then_some(ToolResult {
+                    tool_call_key: call.key,
+                    outcome,
+                    listed_files,
+                }),
+            );
+        }
+        if let State::Running(handle) = output.state {
+            self.running.insert(handle, open);
+        }
+        results
+    }
+
+    /// For an event that gives a command's exit code.
+    pub(super) fn settle(&mut self, command_key: i64, has_failed: bool) -> Option<ToolResult> {
+        let all = self
+            .awaited
+            .values_mut()
+            .chain(self.running.values_mut())
+            .flatten();
+        let call = all
+            .filter(|call| !call.is_settled && call.command_key == Some(command_key))
+            .min_by_key(|call| call.key)?;
+        call.is_settled = true;
+        let outcome = if has_failed {
+            Outcome::Failed
+        } else {
+            Outcome::Ok
+        };
+        Some(ToolResult {
+            tool_call_key: call.key,
+            outcome,
+            listed_files: Vec::new(),
+        })
+    }
+}

@@ -1,0 +1,321 @@
+//! One line of a rollout, read without knowing any other line.
+
+use super::outputs::{self, Output};
+use super::tools::{self, Call};
+use crate::columns::Timestamp;
+use crate::jsonl::{Damage, Extract, Json};
+use crate::keys::key;
+use crate::records::{Block, Body, Tokens, TypedPrompt};
+use crate::text::phrases::{Phrases, Speaker};
+use crate::text::prompt;
+use crate::text::pushback::Ending;
+
+const MAX_TOKENS: f64 = 1e12;
+const REQUEST_MARKER: &str = "## My request for Codex:";
+const PLAN_MARKERS: [&str; 2] = ["PLEASE IMPLEMENT THIS PLAN:", "Implement the plan."];
+const OWN_TROUBLE: [&str; 6] = [
+    "limit",
+    "quota",
+    "unauthorized",
+    "usage",
+    "context_window",
+    "bad_request",
+];
+
+pub(super) enum Line {
+    Meta(Box<Meta>),
+    Context {
+        model: Option<String>,
+        effort: Option<String>,
+        cwd: Option<String>,
+        is_plan_mode: bool,
+    },
+    Speed {
+        is_fast: bool,
+    },
+    TurnStarted(String),
+    /// With the running total, or with the response's id.
+    Count {
+        usage: Usage,
+        total: Option<Usage>,
+        response: Option<i64>,
+    },
+    Block(Block),
+    Call(Call),
+    Output(Output),
+    /// The end of a command, as a paginated file logs it.
+    Ran {
+        command_key: i64,
+        has_failed: bool,
+    },
+    Said(Body),
+}
+
+pub(super) struct Meta {
+    pub id: Option<String>,
+    pub parent: Option<String>,
+    pub cwd: Option<String>,
+    pub cli_version: Option<String>,
+    /// What kind of subagent it is, if it is one.
+    pub subagent: Option<String>,
+    pub is_automated: bool,
+    pub is_fork: bool,
+    pub opens_with_copy: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Usage {
+    pub tokens: Tokens,
+    pub thinking: i64,
+}
+
+pub(super) struct Reader<'a> {
+    pub phrases: &'a Phrases,
+}
+
+pub(super) fn is_codex(line: Json) -> bool {
+    let kinds = [
+        "session_meta",
+        "turn_context",
+        "response_item",
+        "event_msg",
+        "compacted",
+    ];
+    line.get("payload").is_object()
+        && line
+            .get("type")
+            .str()
+            .is_some_and(|kind| kinds.contains(&kind))
+}
+
+fn kind(line: Json<'_>) -> (bool, Option<&str>) {
+    match line.get("type").str() {
+        Some(outer @ ("response_item" | "event_msg")) => (
+            outer == "response_item",
+            line.get("payload").get("type").str(),
+        ),
+        other => (false, other),
+    }
+}
+
+fn owned(value: Json) -> Option<String> {
+    value.name().map(str::to_owned)
+}
+
+impl Extract for Reader<'_> {
+    type Item = (Timestamp, Line);
+
+    fn extract(&mut self, line: Json, items: &mut Vec<Self::Item>) -> Result<(), Damage> {
+        let (payload, mut damage) = (line.get("payload"), Ok(()));
+        let read = match kind(line) {
+            (true, Some(kind)) => self.item(kind, payload),
+            (false, Some(kind)) => self.event(kind, payload, &mut damage),
+            _ => None,
+        };
+        if let Some(read) = read {
+            items.push((
+                Timestamp(
+                    line.get("timestamp")
+                        .timestamp_ms()
+                        .ok_or(Damage::NoTimestamp)?,
+                ),
+                read,
+            ));
+        }
+        damage
+    }
+}
+
+impl Reader<'_> {
+    fn item(&self, kind: &str, payload: Json) -> Option<Line> {
+        Some(match kind {
+            "reasoning" => Line::Block(Block::Thinking {
+                key: 0,
+                is_hidden: true,
+                signature_chars: 0,
+            }),
+            "message" => {
+                let text = reply(payload)?;
+                let (words, matches) = (
+                    text.split_ascii_whitespace().count() as i32,
+                    self.phrases.find(Speaker::Model, &text),
+                );
+                Line::Block(Block::Text {
+                    key: key(&text),
+                    words,
+                    ending: Ending::of(&text),
+                    matches,
+                })
+            }
+            _ if kind.ends_with("_call") => Line::Call(tools::read(kind, payload)),
+            _ if kind.ends_with("_output") => Line::Output(outputs::read(payload)),
+            _ => return None,
+        })
+    }
+
+    fn event(&self, kind: &str, payload: Json, damage: &mut Result<(), Damage>) -> Option<Line> {
+        Some(match kind {
+            "session_meta" => Line::Meta(Box::new(meta(payload))),
+            "turn_context" => Line::Context {
+                model: owned(payload.get("model")),
+                effort: owned(payload.get("effort")),
+                cwd: owned(payload.get("cwd")),
+                is_plan_mode: payload.get("collaboration_mode").get("mode").str() == Some("plan"),
+            },
+            "thread_settings_applied" => Line::Speed {
+                is_fast: matches!(
+                    payload.get("thread_settings").get("service_tier").str(),
+                    Some("priority" | "fast")
+                ),
+            },
+            "task_started" => Line::TurnStarted(owned(payload.get("turn_id")).unwrap_or_default()),
+            "token_count" => {
+                let [last, total] = payload
+                    .get("info")
+                    .get_all(["last_token_usage", "total_token_usage"]);
+                let total = total.is_object().then(|| usage(total, &mut Ok(())));
+                Line::Count {
+                    usage: usage(Some(last).filter(|last| last.is_object())?, damage),
+                    total,
+                    response: None,
+                }
+            }
+            "token_usage_record" => Line::Count {
+                usage: usage(payload.get("usage"), damage),
+                total: None,
+                response: Some(payload.get("response_id").name().map_or(0, key)),
+            },
+            "compacted" => Line::Said(Body::Compacted),
+            "turn_aborted" if payload.get("reason").str() == Some("interrupted") => {
+                Line::Said(Body::Interrupt)
+            }
+            "task_complete" if !payload.get("error").is_null() => {
+                let error = payload.get("error");
+                let told = [error, error.get("message"), error.get("codex_error_info")]
+                    .map(|part| part.str().unwrap_or_default())
+                    .concat()
+                    .to_lowercase();
+                Line::Said(Body::ApiError {
+                    is_service_fault: !OWN_TROUBLE.iter().any(|sign| told.contains(sign)),
+                })
+            }
+            "item_completed"
+                if payload.get("item").get("type").str() == Some("CommandExecution") =>
+            {
+                Line::Ran {
+                    command_key: key(tools::script_of(payload.get("item").get("command"))?.as_str()),
+                    has_failed: payload.get("item").get("exit_code").number()? != 0.0,
+                }
+            }
+            _ => Line::Said(self.said(&typed(kind, payload)?)),
+        })
+    }
+
+    fn said(&self, text: &str) -> Body {
+        if text.starts_with("<heartbeat>") {
+            Body::Relayed
+        } else if PLAN_MARKERS.iter().any(|marker| text.starts_with(marker)) {
+            Body::PlanAccepted
+        } else if text.is_empty() {
+            Body::Other
+        } else {
+            Body::Prompt(TypedPrompt {
+                key: key(text),
+                text_key: key(text),
+                reading: prompt::read(text),
+                is_plan_mode: false,
+                is_from_program: false,
+                matches: self.phrases.find(Speaker::Person, text),
+            })
+        }
+    }
+}
+
+fn meta(payload: Json) -> Meta {
+    let (source, subagent) = (payload.get("source"), payload.get("source").get("subagent"));
+    let (spawn, is_fork) = (
+        subagent.get("thread_spawn"),
+        payload.get("forked_from_id").name().is_some(),
+    );
+    let role = [
+        payload.get("agent_role"),
+        spawn.get("agent_role"),
+        subagent,
+        subagent.get("other"),
+    ]
+    .into_iter()
+    .find_map(owned);
+    Meta {
+        id: owned(payload.get("id")),
+        parent: owned(payload.get("parent_thread_id")).or(owned(spawn.get("parent_thread_id"))),
+        cwd: owned(payload.get("cwd")),
+        cli_version: owned(payload.get("cli_version")),
+        subagent: subagent
+            .is_present()
+            .then(|| role.unwrap_or("thread_spawn".into())),
+        is_automated: matches!(source.str(), Some("exec" | "mcp")),
+        is_fork,
+        opens_with_copy: (is_fork || source.is_object()) && payload.get("history_base").is_null(),
+    }
+}
+
+/// Codex counts the cached tokens within the input.
+fn usage(usage: Json, damage: &mut Result<(), Damage>) -> Usage {
+    let fields = [
+        "input_tokens",
+        "cached_input_tokens",
+        "cache_write_input_tokens",
+        "output_tokens",
+        "reasoning_output_tokens",
+    ];
+    let [input, cache_read, cache_write, output, thinking] = usage.get_all(fields).map(|value| {
+        let count = value
+            .number()
+            .filter(|count| (0.0..=MAX_TOKENS).contains(count));
+        if count.is_none() && !value.is_null() {
+            *damage = Err(Damage::BadTokenCount);
+        }
+        count.unwrap_or(0.0) as i64
+    });
+    let input = (input - cache_read - cache_write).max(0);
+    Usage {
+        tokens: Tokens {
+            input,
+            output,
+            cache_write,
+            cache_write_1h: 0,
+            cache_read,
+        },
+        thinking,
+    }
+}
+
+fn reply(payload: Json) -> Option<String> {
+    (payload.get("role").str() == Some("assistant"))
+        .then(|| outputs::text(payload.get("content")).into_owned())
+}
+
+/// What the person typed, without what an editor put before it.
+fn typed(kind: &str, payload: Json) -> Option<String> {
+    let text = match (kind, payload.get("item").get("type").str()) {
+        ("user_message", _) => outputs::text(payload.get("message")),
+        ("item_completed", Some("UserMessage")) => {
+            outputs::text(payload.get("item").get("content"))
+        }
+        _ => return None,
+    };
+    Some(
+        text.split_once(REQUEST_MARKER)
+            .map_or(&*text, |(_, request)| request)
+            .trim()
+            .to_owned(),
+    )
+}
+
+pub(super) fn spoken_texts(line: Json) -> Vec<String> {
+    Vec::from_iter(match kind(line) {
+        (true, Some("message")) => reply(line.get("payload")),
+        (false, Some(kind)) => typed(kind, line.get("payload")),
+        _ => None,
+    })
+}

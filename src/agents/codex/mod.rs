@@ -1,0 +1,149 @@
+//! Codex. `docs/codex.md` says how each kind of line is counted.
+
+mod calls;
+mod folders;
+mod line;
+mod outputs;
+pub(crate) mod script;
+mod thread;
+mod tools;
+
+use std::io;
+use std::path::PathBuf;
+
+use super::agent::{Agent, Wording};
+use crate::jsonl::discover::Found;
+use crate::jsonl::{self, Json, Position, Tally};
+use crate::records::{LogFile, Record};
+use crate::text::phrases::Phrases;
+
+const NOT_LOGGED: [&str; 6] = [
+    "cache_write_1h_tokens",
+    "known_lifetime_tokens",
+    "signature_chars",
+    "signed_thoughts",
+    "unmeasured_thoughts",
+    "substituted_responses",
+];
+
+pub(crate) struct Codex;
+
+impl Agent for Codex {
+    fn id(&self) -> &'static str {
+        "codex"
+    }
+
+    fn wording(&self) -> Wording {
+        Wording {
+            name: "Codex",
+            folder_variable: "CODEX_HOME",
+            retention: "logs get deleted",
+            resume: "codex resume",
+            terms: &[
+                ("{instructions}", "AGENTS.md"),
+                ("{effort}", "`/model`"),
+                ("{model}", "`/model`"),
+                ("{context}", "`/status`"),
+                ("{shell}", "the shell"),
+                ("{search}", "searches"),
+                ("{delegate}", "spawn_agent"),
+                ("{old_delegate}", "another tool"),
+            ],
+        }
+    }
+
+    fn default_logs(&self) -> Vec<PathBuf> {
+        folders::default_logs()
+    }
+
+    fn pass_over(&self, files: &mut Vec<Found>) {
+        folders::pass_over(files);
+    }
+
+    fn changelogs(&self, _roots: &[PathBuf]) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// By its first record, or by its name if that is damaged.
+    fn recognise(&self, file: &Found) -> Option<LogFile> {
+        let mut first = None;
+        // A pipe has no size, and can be read only once.
+        if file.bytes > 0 {
+            let mut look = |line: Json| {
+                first.get_or_insert((
+                    line::is_codex(line),
+                    line.get("payload")
+                        .get("source")
+                        .get("subagent")
+                        .is_present(),
+                ));
+            };
+            jsonl::read_line_at(&file.path, 0, &mut look).ok()?;
+        }
+        let (is_codex, is_subagent) =
+            first.unwrap_or((folders::rollout_name(file).is_some(), false));
+        let session_id = file.path.file_stem()?.to_string_lossy().into_owned();
+        is_codex.then(|| LogFile {
+            session_id,
+            folder: "unknown".into(),
+            is_subagent,
+        })
+    }
+
+    fn read(
+        &self,
+        file: &Found,
+        phrases: &Phrases,
+        progress: &(dyn Fn(u64) + Sync),
+        consume: &mut (dyn FnMut(Record, Position) + Send),
+    ) -> io::Result<Tally> {
+        let mut thread = thread::Thread::new(consume);
+        let tally = jsonl::read(
+            file,
+            || line::Reader { phrases },
+            progress,
+            |item, at| thread.add(item, at),
+        )?;
+        thread.flush(None);
+        Ok(tally)
+    }
+
+    fn spoken_texts(&self, line: Json) -> Vec<String> {
+        line::spoken_texts(line)
+    }
+
+    fn gives(&self, count: &str) -> bool {
+        !NOT_LOGGED.contains(&count)
+    }
+
+    /// Names match exactly, but for a provider and a date.
+    fn model_key(&self, name: &str) -> Option<String> {
+        let name = name
+            .rsplit('/')
+            .next()
+            .filter(|name| self.is_public_model(name))?;
+        let dated = name
+            .len()
+            .checked_sub("-2026-01-01".len())
+            .and_then(|at| name.split_at_checked(at));
+        let undated =
+            dated.filter(|(_, date)| chrono::NaiveDate::parse_from_str(date, "-%Y-%m-%d").is_ok());
+        Some(undated.map_or(name, |(name, _)| name).to_owned())
+    }
+
+    fn is_public_model(&self, name: &str) -> bool {
+        name.starts_with("gpt-")
+            || matches!(
+                name.as_bytes(),
+                [b'o', b'1'..=b'9'] | [b'o', b'1'..=b'9', b'-', ..]
+            )
+    }
+
+    fn public_tool_name<'a>(&self, tool: &'a str) -> &'a str {
+        if tools::is_built_in(tool) {
+            tool
+        } else {
+            "MCP and other tools"
+        }
+    }
+}

@@ -1,0 +1,322 @@
+//! One rollout's lines, in order, as records. A response's tokens come after its items, so those wait.
+
+use super::calls::Calls;
+use super::line::{Line, Meta, Usage};
+use super::outputs::{Output, State};
+use super::tools::Call;
+use crate::columns::{Name, Timestamp};
+use crate::jsonl::Position;
+use crate::keys::{combine, key};
+use crate::records::names::Names;
+use crate::records::shell::Access;
+use crate::records::tools::Outcome;
+use crate::records::{Block, Body, Choice, Envelope, Record, ResponseLine};
+
+/// The characters of a version 7 UUID that give its time.
+const TIME_CHARS: usize = 13;
+/// A copy is written at once.
+const COPY_MS: i64 = 1000;
+
+enum Waiting {
+    Block(Block),
+    Body(Body),
+}
+
+/// The restamped copy of its parent that a fork or a subagent may open with.
+struct Replay {
+    own_time: Option<String>,
+    started: Timestamp,
+    has_timed_turns: bool,
+}
+
+pub(super) struct Thread<'a> {
+    consume: &'a mut (dyn FnMut(Record, Position) + Send),
+    names: Names,
+    envelope: Envelope,
+    /// Of the thread's own id, once its first `session_meta` has been read.
+    key: Option<i64>,
+    subagent: Option<Name>,
+    cwd: String,
+    model: Option<Name>,
+    effort: Option<Name>,
+    is_fast: bool,
+    is_plan_mode: bool,
+    copy: Option<Replay>,
+    is_imported: bool,
+    total: Option<Usage>,
+    /// That of a usage record, which a count may repeat.
+    recorded: Option<Usage>,
+    calls: Calls,
+    waiting: Vec<(Timestamp, Position, Waiting)>,
+}
+
+fn time_of(uuid: &str) -> Option<&str> {
+    uuid.get(..TIME_CHARS)
+        .filter(|_| uuid.len() == 36 && uuid.as_bytes()[TIME_CHARS + 1] == b'7')
+}
+
+impl<'a> Thread<'a> {
+    pub(super) fn new(consume: &'a mut (dyn FnMut(Record, Position) + Send)) -> Self {
+        Self {
+            consume,
+            names: Names::default(),
+            envelope: Envelope {
+                cli_version: "unknown".into(),
+                ..Envelope::default()
+            },
+            key: None,
+            subagent: None,
+            cwd: String::new(),
+            model: None,
+            effort: None,
+            is_fast: false,
+            is_plan_mode: false,
+            copy: None,
+            is_imported: false,
+            total: None,
+            recorded: None,
+            calls: Calls::default(),
+            waiting: Vec::new(),
+        }
+    }
+
+    pub(super) fn add(&mut self, (at, line): (Timestamp, Line), position: Position) {
+        self.copy
+            .take_if(|copy| !copy.has_timed_turns && at.0 - copy.started.0 > COPY_MS);
+        if let Line::TurnStarted(turn) = &line {
+            self.start_turn(turn);
+        }
+        let (is_counted, mut said) = (self.copy.is_none() && !self.is_imported, Vec::new());
+        match line {
+            Line::Meta(meta) if self.key.is_none() => {
+                said.push(Waiting::Body(self.open(*meta, at)))
+            }
+            Line::Meta(_) | Line::TurnStarted(_) => {}
+            Line::Context {
+                model,
+                effort,
+                cwd,
+                is_plan_mode,
+            } => {
+                said.extend(
+                    self.set(model, effort)
+                        .into_iter()
+                        .map(|choice| Waiting::Body(Body::Chose(choice))),
+                );
+                self.cwd = cwd.unwrap_or(std::mem::take(&mut self.cwd));
+                self.is_plan_mode = is_plan_mode;
+            }
+            Line::Speed { is_fast } => self.is_fast = is_fast,
+            Line::Count {
+                usage,
+                total,
+                response,
+            } => {
+                if self.is_new_response(usage, total, response) && is_counted {
+                    let message_key = response.filter(|&id| id != 0).unwrap_or(self.id(&[
+                        at.0,
+                        usage.tokens.input,
+                        total.map_or(0, |total| total.tokens.output),
+                    ]));
+                    self.respond(message_key, usage, at, position);
+                }
+            }
+            Line::Block(Block::Thinking {
+                is_hidden,
+                signature_chars,
+                ..
+            }) => {
+                said.push(Waiting::Block(Block::Thinking {
+                    key: position.byte as i64,
+                    is_hidden,
+                    signature_chars,
+                }));
+            }
+            Line::Block(block) => said.push(Waiting::Block(block)),
+            Line::Call(call) => said = self.call(call, position, is_counted),
+            Line::Output(output) => said.extend(
+                self.calls
+                    .close(output)
+                    .into_iter()
+                    .map(|result| Waiting::Body(Body::ToolResult(result))),
+            ),
+            Line::Ran {
+                command_key,
+                has_failed,
+            } => said.extend(
+                self.calls
+                    .settle(command_key, has_failed)
+                    .map(|result| Waiting::Body(Body::ToolResult(result))),
+            ),
+            Line::Said(Body::Prompt(mut prompt)) => {
+                prompt.key = self.id(&[at.0, prompt.text_key]);
+                (prompt.is_plan_mode, prompt.is_from_program) =
+                    (self.is_plan_mode, self.envelope.is_from_sdk);
+                said.push(Waiting::Body(Body::Prompt(prompt)));
+            }
+            Line::Said(body) => said.push(Waiting::Body(body)),
+        }
+        said.retain(|one| is_counted || matches!(one, Waiting::Body(Body::FileShown(_))));
+        self.waiting
+            .extend(said.into_iter().map(|one| (at, position, one)));
+    }
+
+    fn id(&self, parts: &[i64]) -> i64 {
+        combine(&[self.key.unwrap_or(0), combine(parts)])
+    }
+
+    fn open(&mut self, meta: Meta, at: Timestamp) -> Body {
+        let session = meta
+            .parent
+            .filter(|_| meta.subagent.is_some())
+            .or(meta.id.clone());
+        self.key = Some(meta.id.as_deref().map_or(at.0, key));
+        self.subagent = meta.subagent.map(|role| self.names.label(Some(&role)));
+        self.envelope = Envelope {
+            session_id: session.map(Name::from),
+            cwd: meta.cwd.as_deref().map(Name::from),
+            cli_version: self.names.label(meta.cli_version.as_deref()),
+            is_subagent: self.subagent.is_some(),
+            is_from_sdk: meta.is_automated,
+            ..Envelope::default()
+        };
+        self.cwd = meta.cwd.unwrap_or_default();
+        let own_time = meta.id.as_deref().and_then(time_of).map(str::to_owned);
+        self.copy = meta.opens_with_copy.then_some(Replay {
+            own_time,
+            started: at,
+            has_timed_turns: false,
+        });
+        if meta.is_fork {
+            Body::Continued
+        } else {
+            Body::Other
+        }
+    }
+
+    fn start_turn(&mut self, turn: &str) {
+        self.flush(None);
+        self.is_imported = turn.starts_with("external-import-turn");
+        self.copy.take_if(|copy| {
+            let times = time_of(turn).zip(copy.own_time.as_deref());
+            copy.has_timed_turns |= times.is_some();
+            times.is_some_and(|(turn, own)| turn >= own)
+        });
+    }
+
+    /// Codex logs an effort only where the person has set one, and never changes the model by itself.
+    fn set(&mut self, model: Option<String>, effort: Option<String>) -> Vec<Choice> {
+        let [model, effort] =
+            [model, effort].map(|name| name.map(|name| self.names.label(Some(&name))));
+        let mut choices = Vec::from_iter(
+            (self.model.is_some() && model.is_some() && model != self.model)
+                .then_some(Choice::Model),
+        );
+        choices.extend(
+            effort
+                .as_deref()
+                .filter(|_| effort != self.effort)
+                .map(|level| Choice::effort([level])),
+        );
+        (self.model, self.effort) = (model.or(self.model.take()), effort);
+        choices
+    }
+
+    fn is_new_response(
+        &mut self,
+        usage: Usage,
+        total: Option<Usage>,
+        response: Option<i64>,
+    ) -> bool {
+        let is_empty = usage.tokens == <_>::default();
+        if response.is_some() {
+            self.recorded = Some(usage);
+            return !is_empty;
+        }
+        let has_moved = total.is_none() || std::mem::replace(&mut self.total, total) != total;
+        has_moved && !is_empty && self.recorded.take() != Some(usage)
+    }
+
+    fn call(&mut self, call: Call, position: Position, is_counted: bool) -> Vec<Waiting> {
+        let (call_key, is_done) = (
+            call.key.unwrap_or(self.id(&[position.byte as i64])),
+            call.is_done,
+        );
+        let is_poll = call.uses.is_empty();
+        let uses = self
+            .calls
+            .open(call, call_key, &self.cwd, &mut self.names)
+            .into_iter();
+        if !is_counted {
+            let seen = uses.flat_map(|call| call.files).filter(|(access, _)| {
+                matches!(access, Access::Read | Access::Write | Access::Search)
+            });
+            return seen
+                .filter_map(|(_, file)| Some(Waiting::Body(Body::FileShown(file?))))
+                .collect();
+        }
+        let mut said = Vec::from_iter(
+            uses.map(Block::ToolUse)
+                .chain(is_poll.then_some(Block::Poll))
+                .map(Waiting::Block),
+        );
+        if is_done {
+            let results = self.calls.close(Output {
+                call_key,
+                state: State::Ended(Outcome::Ok),
+                listing: None,
+            });
+            said.extend(
+                results
+                    .into_iter()
+                    .map(|result| Waiting::Body(Body::ToolResult(result))),
+            );
+        }
+        said
+    }
+
+    fn respond(&mut self, message_key: i64, usage: Usage, at: Timestamp, position: Position) {
+        if !self
+            .waiting
+            .iter()
+            .any(|(_, _, one)| matches!(one, Waiting::Block(_)))
+        {
+            self.waiting
+                .push((at, position, Waiting::Block(Block::Poll)));
+        }
+        self.flush(Some((message_key, usage)));
+    }
+
+    /// Hands over what has waited, as the lines of `response` if there was one.
+    pub(super) fn flush(&mut self, response: Option<(i64, Usage)>) {
+        for (timestamp, position, one) in std::mem::take(&mut self.waiting) {
+            let body = match (one, response) {
+                (Waiting::Body(body), _) => body,
+                (Waiting::Block(Block::ToolUse(call)), None) => Body::Call(call),
+                (Waiting::Block(_), None) => continue,
+                (Waiting::Block(block), Some((message_key, usage))) => {
+                    Body::Response(Box::new(ResponseLine {
+                        message_key,
+                        request_key: Some(message_key),
+                        model: self.model.clone().unwrap_or("unknown".into()),
+                        effort: self.effort.clone().unwrap_or("unknown".into()),
+                        tokens: usage.tokens,
+                        thinking_tokens: Some(usage.thinking),
+                        is_fast: self.is_fast,
+                        has_unique_id: true,
+                        has_stop_reason: true,
+                        subagent: self.subagent.clone(),
+                        blocks: vec![block],
+                        ..ResponseLine::default()
+                    }))
+                }
+            };
+            let envelope = Envelope {
+                timestamp,
+                uuid: Some(self.id(&[timestamp.0, position.line as i64])),
+                ..self.envelope.clone()
+            };
+            (self.consume)(Record { envelope, body }, position);
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! Which agents' rows a command is about.
+
+use anyhow::Result;
+use polars::prelude::DataFrame;
+
+use crate::agents::{self, Agent};
+use crate::columns::values;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Selection {
+    /// The default agent wherever it has rows, so that adding another changes no total.
+    #[default]
+    Usual,
+    One(&'static str),
+    All,
+}
+
+impl Selection {
+    /// The chosen agents among those in `rows`, and a line on any that is passed over unasked.
+    pub(super) fn among(
+        self,
+        rows: &DataFrame,
+    ) -> Result<(Vec<&'static dyn Agent>, Option<String>)> {
+        let ids = values::<String>(rows, "agent")?;
+        let mut present = Vec::from_iter(
+            agents::by_preference().filter(|agent| ids.iter().any(|id| id == agent.id())),
+        );
+        let note = present.get(1).filter(|_| self == Self::Usual).map(|other| {
+            let (own, name, id) = (present[0].wording().name, other.wording().name, other.id());
+            format!(
+                "This is {own} only. {name}'s logs are there too: add --agent {id} or --agent all."
+            )
+        });
+        match self {
+            Self::Usual => present.truncate(1),
+            Self::One(id) => present.retain(|agent| agent.id() == id),
+            Self::All => {}
+        }
+        Ok((present, note))
+    }
+
+    /// The agent to speak of when there are no rows.
+    pub(super) fn meant(self) -> &'static dyn Agent {
+        agents::by_preference()
+            .find(|agent| self == Self::One(agent.id()))
+            .unwrap_or(agents::DEFAULT)
+    }
+}
