@@ -16,6 +16,11 @@ const TAKEOVER_SHARE: f64 = 0.4;
 /// However wide a date's interval, a change further off than this many active days is not named.
 const FURTHEST_DAYS: usize = 5;
 
+/// An update lands in the middle of a day.
+pub(crate) const UPDATE_SLACK: usize = 1;
+/// A new model is rare, so one that is a little further off still says something.
+pub(super) const MODEL_SLACK: usize = 3;
+
 /// How much each version was used on each of a timeline's days.
 pub(crate) struct Usage<'a>(pub Vec<BTreeMap<&'a str, f64>>);
 
@@ -105,12 +110,12 @@ impl<'a> Usage<'a> {
     }
 }
 
-/// The arrivals within the interval of a split's date, nearest first.
-pub(crate) fn near<'a>(arrivals: &[Arrival<'a>], at: &Break) -> Vec<Arrival<'a>> {
+/// The arrivals within `slack` active days of the interval of a break's date, nearest first.
+pub(crate) fn near<'a>(arrivals: &[Arrival<'a>], at: &Break, slack: usize) -> Vec<Arrival<'a>> {
     let (index, interval) = (at.after.start, &at.interval);
-    // One day more on each side, since an update lands in the middle of a day.
+
     let is_near = |arrival: &&Arrival| {
-        (interval.start().saturating_sub(1)..=interval.end() + 1).contains(&arrival.index)
+        (interval.start().saturating_sub(slack)..=interval.end() + slack).contains(&arrival.index)
             && arrival.index.abs_diff(index) <= FURTHEST_DAYS
     };
     let mut near: Vec<_> = arrivals.iter().filter(is_near).cloned().collect();

@@ -166,7 +166,12 @@ impl<'a> Track<'a> {
                 .unwrap_or(0.0)
         };
         let lasts = |to| share(&at.after, to) - share(&at.before, to) >= LASTING_SHARE;
-        let mut near = arrivals::near(&self.arrivals, at);
+        let slack = if self.kind == VersionKind::Model {
+            arrivals::MODEL_SLACK
+        } else {
+            arrivals::UPDATE_SLACK
+        };
+        let mut near = arrivals::near(&self.arrivals, at, slack);
         near.retain(|arrival| self.kind == VersionKind::CliVersion || lasts(arrival.to));
         near.truncate(MOST_NAMED);
         near

@@ -72,7 +72,7 @@ pub(super) fn level(value: f64, scale: Scale) -> String {
     match scale {
         Scale::Share => percent(
             Some(value),
-            Some(usize::from(value < 0.0995 || value > 0.9)),
+            Some(usize::from(!(0.0995..=0.9).contains(&value))),
         ),
 
         _ if (10.0..1e5).contains(&value) => count(value),

@@ -12,6 +12,9 @@ use crate::counts::COUNTS;
 
 type Reshape = fn(&[DataFrame]) -> Result<DataFrame>;
 
+/// A count, and its version in each row.
+type Versions = (&'static str, Vec<Option<i64>>);
+
 /// Each table's name, those that it reads, and how it is made from them.
 pub(super) const RESHAPES: [(&str, &[&str], Reshape); 3] = [
     (
@@ -154,7 +157,7 @@ fn counts(tables: &[DataFrame]) -> Result<DataFrame> {
 }
 
 /// Each count in `cells`, with its version in each of their rows.
-fn versions(cells: &DataFrame, known: &DataFrame) -> Result<Vec<(&'static str, Vec<Option<i64>>)>> {
+fn versions(cells: &DataFrame, known: &DataFrame) -> Result<Vec<Versions>> {
     let mut by_label: HashMap<_, HashMap<String, i64>> = HashMap::new();
     for row in CountVersion::rows(known)? {
         by_label

@@ -186,7 +186,7 @@ fn probe(
         }
     };
     let outcome = timeline.conclude(timeline.active_days_needed() > 0, |_, split| {
-        let has_release = !arrivals::near(&arrivals, &split.at).is_empty();
+        let has_release = !arrivals::near(&arrivals, &split.at, arrivals::UPDATE_SLACK).is_empty();
         probes::at_split(
             split,
             &level(split, false),
@@ -208,7 +208,11 @@ fn probe(
         after: split.map(|split| level(split, true)),
         breaks: timeline.breaks(),
         coincides_with: split.map_or(Vec::new(), |split| {
-            changes(&arrivals::near(&arrivals, &split.at))
+            changes(&arrivals::near(
+                &arrivals,
+                &split.at,
+                arrivals::UPDATE_SLACK,
+            ))
         }),
         latency_ms: Latency::of(cycles.iter()),
         incidents: uptime::incidents(cycles, known_ms),

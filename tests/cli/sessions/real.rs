@@ -107,6 +107,21 @@ fn codex_totals_match_the_reference() {
 
 #[test]
 #[ignore = "needs the reference logs; run by .ci/run"]
+fn each_change_has_its_own_date_and_version() {
+    let report = json(
+        &Sandbox::new(),
+        &format!("report {}/b --window all", folder()),
+    );
+    let mut changes = report["changes"].as_array().unwrap().iter();
+    let fall = changes
+        .find(|of| of["signal"] == "reasoning_loops" && of["is_worse"] == false)
+        .unwrap();
+    assert!(fall["since"].as_str().unwrap().starts_with("2026-04"));
+    assert_eq!(fall["coincides_with"][0]["to"], "claude-opus-4-7");
+}
+
+#[test]
+#[ignore = "needs the reference logs; run by .ci/run"]
 fn a_confirmed_incident_shows_in_one_history_and_in_a_team() {
     let sandbox = Sandbox::new();
     for member in ["a", "b", "f"] {
