@@ -138,6 +138,11 @@ impl Alerts {
         steps
     }
 
+    /// Whether the next cycle could raise one.
+    pub(super) fn may_alert(&self) -> bool {
+        self.immediate || !self.open.is_empty()
+    }
+
     /// What has alerted and not cleared.
     pub(super) fn standing(&self) -> impl Iterator<Item = &Anomaly> {
         self.open

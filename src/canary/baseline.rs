@@ -10,9 +10,11 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::content::{Fault, Shown, Usual};
 use super::folder::FileSet;
-use super::measurement::Measurement;
-use super::sampler::{self, Mode, Sampler};
+use super::measurement::{Measurement, Sample};
+use super::pace::Pace;
+use super::sampler::{Mode, Sampler, Target};
 use super::side_by_side;
 use super::units::seconds;
 use crate::probe::record;
@@ -32,6 +34,9 @@ pub(crate) struct Baseline {
     pub(super) timestamp: DateTime<Utc>,
     pub(super) release: Option<String>,
     pub(super) screenshot: Option<String>,
+    /// Older files lack it, and so does a file that is no page.
+    #[serde(default)]
+    pub(super) shown: Option<Usual>,
     #[serde(flatten)]
     pub(super) measurement: Measurement,
 }
@@ -39,20 +44,64 @@ pub(crate) struct Baseline {
 impl Baseline {
     /// Measures the site and saves the result. Returns it with the path of its Markdown page.
     pub(crate) async fn capture(
-        sampler: &mut Sampler,
+        sampler: &Sampler,
+        target: &Target,
         folder: &Path,
         release: Option<String>,
         warnings: &mut Vec<String>,
     ) -> Result<(Self, PathBuf)> {
-        let measurement = sampler.baseline().await?;
+        let pace = Pace {
+            sampler,
+            target,
+            usual: None,
+        };
+        let mut batch = pace.baseline().await?;
+        if !batch.throttled.is_empty() {
+            warnings.push(format!(
+                "The site answered 429 (too many requests), so the baseline waited, and has {} samples.",
+                batch.samples.len()
+            ));
+        }
+        let mut samples = if batch.samples.is_empty() {
+            batch.throttled
+        } else {
+            batch.samples
+        };
+        // What is expected may be what the deploy is about to add.
+        let faults = Vec::from_iter(samples.iter_mut().filter_map(|sample| sample.fault.take()));
+        if let Some(fault) = faults.last().filter(|_| faults.len() * 2 > samples.len()) {
+            warnings.push(format!("At the baseline {}.", fault.describe()));
+        }
+        let mut measurement = Measurement::of_baseline(&samples);
+        let is_usual = |sample: &&Sample| {
+            !measurement.is_down() && sample.http_status == measurement.http_status
+        };
+        let pages = Vec::from_iter(
+            samples
+                .iter()
+                .filter(is_usual)
+                .flat_map(|sample| &sample.shown),
+        );
+        let shown = Usual::of(&pages);
+        // A page that is blank at times already must not fail for that later.
+        let is_blank = |page: &&&Shown| {
+            shown.as_ref().and_then(|usual| usual.fault(page)) == Some(Fault::Blank)
+        };
+        measurement.failed_samples += pages.iter().filter(is_blank).count();
+        if sampler.mode() == Mode::Http
+            && pages.iter().any(|page| page.is_blank() && page.has_scripts)
+        {
+            warnings.push("This page shows nothing until its scripts run, so HTTP mode cannot tell whether it renders. Use --mode browser.".to_owned());
+        }
         let set = FileSet::claim(folder, PAGE)?;
         let baseline = Self {
             schema_version: SCHEMA_VERSION,
-            url: sampler.url(),
+            url: target.url(),
             mode: sampler.mode(),
             timestamp: record::now(),
             release,
-            screenshot: set.save_screenshot(sampler, "baseline.png", warnings).await,
+            screenshot: set.save_screenshot(batch.picture.take(), "baseline.png", warnings),
+            shown,
             measurement,
         };
         let context = json!({
@@ -68,7 +117,7 @@ impl Baseline {
             &set.path(DATA),
             serde_json::to_string_pretty(&baseline)? + "\n",
         )?;
-        sampler.rest().await?;
+
         Ok((baseline, set.path(PAGE)))
     }
 
@@ -124,7 +173,7 @@ impl Baseline {
     pub(crate) fn doubt(&self) -> Option<String> {
         let found = &self.measurement;
         let outcome = found.outcome();
-        if found.failure.is_some() {
+        if found.is_down() {
             Some(format!(
                 "The baseline is itself failing ({outcome}), so only whether the page loads is judged. Capture another when the site is up."
             ))
@@ -132,11 +181,13 @@ impl Baseline {
             Some(format!(
                 "The baseline is itself failing ({outcome}), so the same answer will score as HEALTHY. Unless that answer is intended, capture another when the site is up."
             ))
-        } else if sampler::is_flaky(found) {
+        } else if found.failed_samples > 1 {
             Some(format!(
-                "The baseline is itself failing at times ({} of {} samples), so a cycle fails only when most of its samples do.",
+                "The baseline is itself failing at times ({} of {} samples), so a cycle fails only when clearly more do.",
                 found.failed_samples, found.samples
             ))
+        } else if self.shown.is_none() {
+            Some("The baseline does not say what the page showed, so its text is not compared. If it is from an older coalmine, capture another.".to_owned())
         } else {
             None
         }

@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use chrono::TimeDelta;
 
-use super::sampler::{Mode, Sampler};
+use super::sampler::Picture;
 use crate::files;
 use crate::probe::record;
 
 /// The files of one baseline or one watch. Their names start with one timestamp, and sort by it.
+#[derive(Clone)]
 pub(crate) struct FileSet {
     folder: PathBuf,
     timestamp: String,
@@ -19,7 +20,7 @@ pub(crate) struct FileSet {
 
 impl FileSet {
     /// Creates the file that ends in `first`, so that canaries started together share no name.
-    pub(super) fn claim(folder: &Path, first: &str) -> Result<Self> {
+    pub(crate) fn claim(folder: &Path, first: &str) -> Result<Self> {
         let claim = || -> io::Result<Self> {
             fs::create_dir_all(folder)?;
             let mut time = record::now();
@@ -54,19 +55,13 @@ impl FileSet {
     }
 
     /// Returns the picture's file name. Failing to get one is a warning: the measurement stands.
-    pub(super) async fn save_screenshot(
+    pub(super) fn save_screenshot(
         &self,
-        sampler: &mut Sampler,
+        picture: Option<Picture>,
         ending: &str,
         warnings: &mut Vec<String>,
     ) -> Option<String> {
-        if sampler.mode() == Mode::Http {
-            return None;
-        }
-        let saved = sampler
-            .screenshot()
-            .await
-            .and_then(|png| files::write(&self.path(ending), png));
+        let saved = picture?.and_then(|png| files::write(&self.path(ending), png));
         saved
             .map(|()| self.name(ending))
             .map_err(|error| warnings.push(format!("There is no {ending}: {error:#}.")))

@@ -1,14 +1,17 @@
-//! Several samples of a page, taken in a row, as one measurement.
+//! Several samples of a page, as one measurement.
 
 use std::collections::BTreeMap;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::content::{Fault, Shown};
 use super::signature;
 use super::slowdown::median;
 use super::units::percent_change;
 use crate::probe::failure::Failure;
+
+const LOGIN_WALLS: [u16; 2] = [401, 403];
 
 /// One request or page load, with secrets already removed.
 #[derive(Clone, Debug, Default)]
@@ -23,6 +26,10 @@ pub(super) struct Sample {
     pub dom_ready_ms: Option<f64>,
     pub console_errors: Vec<String>,
     pub failed_requests: Vec<FailedRequest>,
+    pub shown: Option<Shown>,
+    pub fault: Option<Fault>,
+    /// It has scripts, and rendered nothing, whatever the baseline did.
+    pub is_blank_app: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -34,6 +41,11 @@ pub(super) struct FailedRequest {
 impl Sample {
     pub(super) fn is_failing(&self, usual_status: Option<u16>) -> bool {
         is_failing(self.failure.as_ref(), self.http_status, usual_status)
+    }
+
+    /// Failing, or no use to a visitor though its status is good.
+    pub(super) fn is_bad(&self, usual_status: Option<u16>) -> bool {
+        self.is_failing(usual_status) || self.fault.as_ref().is_some_and(Fault::is_failure)
     }
 }
 
@@ -58,6 +70,11 @@ pub(crate) struct Measurement {
     pub(super) failed_requests: Vec<FailedRequest>,
     pub(super) samples: usize,
     pub(super) failed_samples: usize,
+    /// What most samples had.
+    #[serde(skip)]
+    pub(super) fault: Option<Fault>,
+    #[serde(skip)]
+    pub(super) is_blank_app: bool,
 }
 
 impl Measurement {
@@ -135,8 +152,11 @@ impl Measurement {
             samples: all.len(),
             failed_samples: all
                 .iter()
-                .filter(|sample| sample.is_failing(usual_status))
+                .filter(|sample| sample.is_bad(usual_status))
                 .count(),
+            fault: usual_fault(typical),
+            is_blank_app: typical.iter().filter(|sample| sample.is_blank_app).count() * 2
+                > typical.len(),
         }
     }
 
@@ -160,9 +180,10 @@ impl Measurement {
         is_failing(self.failure.as_ref(), self.http_status, usual_status)
     }
 
-    /// No whole response, or a 5xx. A steady 4xx can be a healthy login wall.
+    /// No whole response, or an error other than that of a login wall, which may well be healthy.
     pub(super) fn is_down(&self) -> bool {
-        self.failure.is_some() || self.http_status >= Some(500)
+        let is_error = |code| code >= 400 && !LOGIN_WALLS.contains(&code);
+        self.failure.is_some() || self.http_status.is_some_and(is_error)
     }
 
     /// "HTTP 200", or why there was no response.
@@ -173,6 +194,14 @@ impl Measurement {
             (None, None) => "no response".to_owned(),
         }
     }
+}
+
+/// A failure that comes and goes is weighed across cycles instead, so that it stays one anomaly.
+fn usual_fault(samples: &[&Sample]) -> Option<Fault> {
+    let faults = Vec::from_iter(samples.iter().filter_map(|sample| sample.fault.as_ref()));
+    let fault = *faults.get(faults.len() / 2)?;
+    let least_share = if fault.is_failure() { 0.8 } else { 0.5 };
+    (faults.len() as f64 > least_share * samples.len() as f64).then(|| fault.clone())
 }
 
 /// The distinct values, the most frequent first, and the earliest among equals.

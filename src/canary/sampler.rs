@@ -1,25 +1,30 @@
-//! Taking the samples of a baseline or a cycle, over HTTP or in the browser.
+//! Taking one sample, over HTTP or in the browser.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
+use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
 use serde::{Deserialize, Serialize};
-use tokio::time::Instant;
-use url::Url;
+use tokio::sync::Mutex;
+use tokio::time::{Instant, sleep_until};
+use url::{Origin, Url};
 
-use super::measurement::{FailedRequest, Measurement, Sample};
-use crate::probe::address;
-use crate::probe::browser::{Browser, PageLoad};
+use super::content::{Expected, Fault, Shown, Usual};
+use super::measurement::{FailedRequest, Sample};
+use crate::probe::browser::{Browser, PageLoad, Wanted};
 use crate::probe::http::{Exchange, Prober, Request};
 use crate::probe::secrets::Secrets;
+use crate::probe::view::{self, View};
+use crate::probe::{address, duration};
 use crate::text::one_line;
 
-/// The fewest that can show a slowdown. A cycle that has run out of time stops there.
-const MIN_SAMPLES: usize = 3;
-/// Healthy sites drop a request now and then, but seldom two in a handful.
-const FAILURES_NEEDED: usize = 2;
 const MESSAGE_CHARS: usize = 300;
+const TOO_MANY_REQUESTS: Option<u16> = Some(429);
+/// `Retry-After: 0` is no licence to hammer.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -35,138 +40,29 @@ impl Mode {
             Self::Browser => "browser",
         }
     }
-
-    /// For a baseline and for a cycle. Enough for the rates in `simulation.rs`; a page load costs more.
-    pub(super) fn sample_counts(self) -> (usize, usize) {
-        match self {
-            Self::Http => (21, 9),
-            Self::Browser => (15, 7),
-        }
-    }
 }
 
-enum Driver {
-    Http(Prober),
-    Browser(Box<Browser>),
-}
-
-pub(crate) struct Sampler {
-    driver: Driver,
+pub(crate) struct Target {
     request: Request,
     secrets: Secrets,
 }
 
-impl Sampler {
-    pub(crate) fn http(url: &Url, timeout: Duration, ca_file: Option<&Path>) -> Result<Self> {
-        Ok(Self::new(
-            Driver::Http(Prober::new(ca_file, [url])?),
-            url,
-            timeout,
-        ))
-    }
-
-    pub(crate) async fn browser(
-        url: &Url,
-        timeout: Duration,
-        program: Option<&Path>,
-    ) -> Result<Self> {
-        let browser = Browser::launch(program).await?;
-        Ok(Self::new(Driver::Browser(Box::new(browser)), url, timeout))
-    }
-
-    fn new(driver: Driver, url: &Url, timeout: Duration) -> Self {
+impl Target {
+    pub(crate) fn new(url: &Url, timeout: Duration) -> Self {
         let mut secrets = Secrets::default();
         secrets.add_url(url);
         Self {
-            driver,
             request: Request::get(url.clone(), timeout),
             secrets,
         }
     }
 
-    pub(crate) fn mode(&self) -> Mode {
-        match self.driver {
-            Driver::Http(_) => Mode::Http,
-            Driver::Browser(_) => Mode::Browser,
-        }
-    }
-
-    /// The URL as it is shown and stored.
+    /// As it is shown and stored.
     pub(crate) fn url(&self) -> String {
         address::without_credentials(self.request.url.as_str())
     }
 
-    pub(super) async fn baseline(&mut self) -> Result<Measurement> {
-        let mut samples = Vec::new();
-        while samples.len() < self.mode().sample_counts().0 {
-            samples.push(self.sample().await?);
-            // A site that hangs would otherwise cost a timeout for every sample.
-            let unanswered = samples
-                .iter()
-                .filter(|sample| sample.failure.is_some())
-                .count();
-            if unanswered >= MIN_SAMPLES && unanswered * 2 > samples.len() {
-                break;
-            }
-        }
-        Ok(Measurement::of_baseline(&samples))
-    }
-
-    /// Takes fewer samples when another would run past `next_due`.
-    pub(super) async fn cycle(
-        &mut self,
-        baseline: &Measurement,
-        next_due: Instant,
-    ) -> Result<Measurement> {
-        let count = self.mode().sample_counts().1;
-        let (usual, needed) = (baseline.usual_status(), failures_needed(baseline, count));
-        let mut samples = Vec::new();
-        while samples.len() < count {
-            let started = Instant::now();
-            samples.push(self.sample().await?);
-            let failed = samples
-                .iter()
-                .filter(|sample| sample.is_failing(usual))
-                .count();
-            let enough = samples.len() - failed >= MIN_SAMPLES || failed == samples.len();
-            if failed >= needed || (enough && Instant::now() + started.elapsed() >= next_due) {
-                break;
-            }
-        }
-        Ok(Measurement::of_cycle(&samples, usual, needed))
-    }
-
-    /// A PNG of the last sample, in browser mode.
-    pub(super) async fn screenshot(&mut self) -> Result<Vec<u8>> {
-        match &mut self.driver {
-            Driver::Http(_) => Err(anyhow!("HTTP mode has no page to show")),
-            Driver::Browser(browser) => browser.screenshot().await,
-        }
-    }
-
-    /// Leaves the site alone until the next sample.
-    pub(super) async fn rest(&mut self) -> Result<()> {
-        match &mut self.driver {
-            Driver::Http(_) => Ok(()),
-            Driver::Browser(browser) => browser.close_tab().await,
-        }
-    }
-
-    pub(crate) async fn close(self) {
-        if let Driver::Browser(browser) = self.driver {
-            browser.close().await;
-        }
-    }
-
-    async fn sample(&mut self) -> Result<Sample> {
-        let mut sample = match &mut self.driver {
-            Driver::Http(prober) => of_exchange(prober.send(&self.request).await),
-            Driver::Browser(browser) => of_page(
-                browser
-                    .load(&self.request.url, self.request.timeout)
-                    .await?,
-            ),
-        };
+    fn scrub(&self, sample: &mut Sample) {
         let foreign = (sample.page.iter_mut())
             .chain(
                 sample
@@ -184,24 +80,213 @@ impl Sampler {
         for text in foreign {
             *text = one_line(&self.secrets.scrub(text), MESSAGE_CHARS);
         }
-        Ok(sample)
     }
 }
 
-/// How many failed samples fail a cycle. Where the baseline dropped requests too, it takes most.
-pub(super) fn failures_needed(baseline: &Measurement, count: usize) -> usize {
-    if is_flaky(baseline) {
-        count / 2 + 1
-    } else {
-        FAILURES_NEEDED
+/// A PNG, or why there is none.
+pub(super) type Picture = Result<Vec<u8>>;
+
+pub(super) struct Taken {
+    pub sample: Sample,
+    pub is_throttled: bool,
+    pub retry_after: Option<Duration>,
+    pub picture: Option<Picture>,
+}
+
+enum Driver {
+    Http(Prober),
+    Browser(Box<Browser>),
+}
+
+pub(crate) struct Sampler {
+    mode: Mode,
+    /// One sample at a time, so that watching several pages does not slow any.
+    driver: Mutex<Driver>,
+    pub(super) expected: Expected,
+    pauses: RefCell<HashMap<Origin, Instant>>,
+}
+
+impl Sampler {
+    pub(crate) fn http(urls: &[Url], ca_file: Option<&Path>, expected: Expected) -> Result<Self> {
+        (expected.selectors.iter()).try_for_each(|selector| view::check_selector(selector))?;
+        Ok(Self::new(
+            Mode::Http,
+            Driver::Http(Prober::new(ca_file, urls)?),
+            expected,
+        ))
+    }
+
+    pub(crate) async fn browser(program: Option<&Path>, expected: Expected) -> Result<Self> {
+        let browser = Box::new(Browser::launch(program).await?);
+        Ok(Self::new(Mode::Browser, Driver::Browser(browser), expected))
+    }
+
+    fn new(mode: Mode, driver: Driver, expected: Expected) -> Self {
+        Self {
+            mode,
+            driver: Mutex::new(driver),
+            expected,
+            pauses: RefCell::default(),
+        }
+    }
+
+    pub(crate) fn mode(&self) -> Mode {
+        self.mode
+    }
+
+    pub(crate) async fn close(self) {
+        if let Driver::Browser(browser) = self.driver.into_inner() {
+            browser.close().await;
+        }
+    }
+
+    /// A rate limit is the whole site's.
+    pub(super) fn paused_until(&self, target: &Target) -> Option<Instant> {
+        let until = self
+            .pauses
+            .borrow()
+            .get(&target.request.url.origin())
+            .copied();
+        until.filter(|&until| until > Instant::now())
+    }
+
+    /// A 429 that names no time starts the `unstated_pause`. One that lasts past `gives_up` is not waited out.
+    pub(super) async fn take(
+        &self,
+        target: &Target,
+        usual: Option<&Usual>,
+        (unstated_pause, gives_up): (Duration, Instant),
+        is_pictured: &dyn Fn(&Sample) -> bool,
+    ) -> Result<Taken> {
+        let mut driver = loop {
+            let driver = self.driver.lock().await;
+            match self.paused_until(target) {
+                None => break driver,
+                Some(until) if until > gives_up => return Ok(Taken::refused()),
+                Some(until) => {
+                    drop(driver);
+                    sleep_until(until).await;
+                }
+            }
+        };
+        let mut taken = match &mut *driver {
+            Driver::Http(prober) => self.request(prober, target, usual).await,
+            Driver::Browser(browser) => {
+                let mut taken = self.visit(browser, target, usual).await?;
+                if !taken.is_throttled && is_pictured(&taken.sample) {
+                    taken.picture = Some(browser.screenshot().await);
+                }
+                browser.close_tab().await?;
+                taken
+            }
+        };
+        if taken.is_throttled {
+            let pause = taken
+                .retry_after
+                .unwrap_or(unstated_pause)
+                .max(SHORTEST_PAUSE);
+            let origin = target.request.url.origin();
+            self.pauses
+                .borrow_mut()
+                .insert(origin, Instant::now() + pause);
+        }
+        target.scrub(&mut taken.sample);
+        Ok(taken)
+    }
+
+    async fn request(&self, prober: &Prober, target: &Target, usual: Option<&Usual>) -> Taken {
+        let exchange = prober.send(&target.request).await;
+        let (mut sample, mut retry_after) = (of_exchange(&exchange), None);
+        if let Ok(response) = exchange.response {
+            let header = |name| response.headers.get(name)?.to_str().ok().map(str::to_owned);
+            retry_after = header(RETRY_AFTER);
+            let (kind, body) = (header(CONTENT_TYPE).unwrap_or_default(), response.body.text);
+            let selectors = self.expected.selectors.clone();
+            // Markup that is nested deeply enough takes any parser hours.
+            let parsed = tokio::task::spawn_blocking(move || {
+                let view = View::of_body(&kind, &body, &selectors);
+                let is_markup =
+                    view.is_some() && body.trim_start().starts_with('<') || kind.contains("html");
+                (view, if is_markup { String::new() } else { body })
+            });
+            let parsed = tokio::time::timeout(target.request.timeout, parsed).await;
+            let (view, source) = parsed.ok().and_then(Result::ok).unwrap_or_default();
+            (sample.shown, sample.fault) = self.look(view.as_ref(), &source, usual);
+        }
+        Taken::of(sample, retry_after.as_deref())
+    }
+
+    async fn visit(
+        &self,
+        browser: &mut Browser,
+        target: &Target,
+        usual: Option<&Usual>,
+    ) -> Result<Taken> {
+        let is_ready = |view: &View| {
+            let (shown, fault) = self.look(Some(view), "", usual);
+            let may_render =
+                |shown: Shown| fault.is_some() || shown.is_blank() || shown.says_loading;
+            !view.has_scripts || !shown.is_some_and(may_render)
+        };
+        let wanted = Wanted {
+            selectors: &self.expected.selectors,
+            is_ready: &is_ready,
+        };
+        let mut load = browser
+            .load(&target.request.url, target.request.timeout, wanted)
+            .await?;
+        let (view, retry_after) = (load.view.take(), load.retry_after.take());
+        let is_partly_throttled = load.is_partly_throttled;
+        let mut sample = of_page(load);
+        if sample.failure.is_none() {
+            (sample.shown, sample.fault) = self.look(view.as_ref(), "", usual);
+            sample.is_blank_app = self.expected.is_empty()
+                && sample
+                    .shown
+                    .as_ref()
+                    .is_some_and(|shown| shown.is_blank() && shown.has_scripts);
+        }
+        let is_starved = is_partly_throttled && (sample.fault.is_some() || sample.is_blank_app);
+        let mut taken = Taken::of(sample, retry_after.as_deref());
+        taken.is_throttled |= is_starved;
+        Ok(taken)
+    }
+
+    fn look(
+        &self,
+        view: Option<&View>,
+        source: &str,
+        usual: Option<&Usual>,
+    ) -> (Option<Shown>, Option<Fault>) {
+        let shown = view.map(Shown::of);
+        let missing = self.expected.missing(view, source).map(Fault::Missing);
+        let fault = missing.or_else(|| usual?.fault(shown.as_ref()?));
+        (shown, fault)
     }
 }
 
-pub(super) fn is_flaky(baseline: &Measurement) -> bool {
-    baseline.failure.is_none() && baseline.failed_samples >= FAILURES_NEEDED
+impl Taken {
+    fn of(sample: Sample, retry_after: Option<&str>) -> Self {
+        Self {
+            is_throttled: sample.http_status == TOO_MANY_REQUESTS,
+            retry_after: retry_after.and_then(duration::of_retry_after),
+            picture: None,
+            sample,
+        }
+    }
+
+    /// Stands for a request that the site had asked not to be made.
+    fn refused() -> Self {
+        let sample = Sample {
+            http_status: TOO_MANY_REQUESTS,
+            response_ms: Some(0.0),
+            ..Sample::default()
+        };
+        Self::of(sample, None)
+    }
 }
 
-fn of_exchange(exchange: Exchange) -> Sample {
+fn of_exchange(exchange: &Exchange) -> Sample {
     let response = exchange.response.as_ref().ok();
     Sample {
         http_status: exchange.status,
@@ -209,7 +294,7 @@ fn of_exchange(exchange: Exchange) -> Sample {
         body_bytes: response.map(|response| response.body.bytes),
         response_ms: response.map(|response| response.milliseconds),
         certificate_expires: exchange.certificate_expires,
-        failure: exchange.response.err(),
+        failure: exchange.response.as_ref().err().cloned(),
         ..Sample::default()
     }
 }

@@ -2,11 +2,13 @@
 
 use serde::{Serialize, Serializer};
 
+use super::content::Fault;
 use super::measurement::Measurement;
-use super::units::{percent_change, seconds};
-use super::{signature, slowdown};
+use super::sampler::Mode;
+use super::signature;
+use super::slowdown::Slowdown;
 
-const PAGE_FAILED: u32 = 70;
+pub(super) const PAGE_FAILED: u32 = 70;
 const PAGE_CHANGED: u32 = 30;
 /// From this many times slower, this deduction. The first that fits applies.
 const SLOWER: [(f64, u32); 3] = [(2.0, 30), (1.5, 20), (1.0, 10)];
@@ -50,6 +52,8 @@ impl Serialize for Status {
 pub(super) enum Key {
     /// However it failed: a 502 that becomes a timeout is one outage.
     PageFailed,
+    /// It answers, but renders nothing or lacks what was expected.
+    ContentMissing,
     PageChanged,
     Slower,
     ConsoleError(String),
@@ -62,6 +66,7 @@ impl Key {
     pub(super) fn kind(&self) -> &'static str {
         match self {
             Self::PageFailed => "page_failed",
+            Self::ContentMissing => "content_missing",
             Self::PageChanged => "page_changed",
             Self::Slower => "slower",
             Self::ConsoleError(_) => "console_error",
@@ -82,11 +87,11 @@ pub(super) fn score(anomalies: &[Anomaly]) -> u32 {
     100u32.saturating_sub(anomalies.iter().map(|anomaly| anomaly.deduction).sum())
 }
 
-/// `known_slow` says that a slowdown has already alerted.
 pub(super) fn compare(
     baseline: &Measurement,
     cycle: &Measurement,
-    known_slow: bool,
+    mode: Mode,
+    slowdown: Option<Slowdown>,
 ) -> Vec<Anomaly> {
     let mut found = Vec::new();
     let mut add = |key, deduction, message| {
@@ -104,28 +109,29 @@ pub(super) fn compare(
         add(Key::PageFailed, PAGE_FAILED, message);
         return found;
     }
+    // Only a browser can tell that nothing is rendered. Another status is a change of page.
+    let is_rendered = mode == Mode::Browser && cycle.http_status == baseline.http_status;
+    let missing = cycle.fault.as_ref().filter(|fault| {
+        matches!(fault, Fault::Missing(_)) || (**fault == Fault::Blank && is_rendered)
+    });
+    if let Some(fault) = missing {
+        let message = format!("Content missing: {}", fault.describe());
+        add(Key::ContentMissing, PAGE_FAILED, message);
+    }
     // A page that works is no worse than an outage, whatever its size and speed.
     if baseline.is_down() && !cycle.is_down() {
         return found;
     }
-    if let Some(change) = page_change(baseline, cycle) {
+    if let Some(change) = page_change(baseline, cycle).filter(|_| missing.is_none()) {
         add(
             Key::PageChanged,
             PAGE_CHANGED,
             format!("Page changed: {change}"),
         );
     }
-    if let Some(ratio) = slowdown::ratio(&baseline.samples_ms, &cycle.samples_ms, known_slow) {
-        let deduction = SLOWER
-            .iter()
-            .find(|(from, _)| ratio >= *from)
-            .map_or(0, |step| step.1);
-        let [before, after] = [baseline, cycle].map(|one| seconds(one.response_ms()));
-        let message = format!(
-            "Slower: {after} against {before} ({})",
-            percent_change(ratio)
-        );
-        add(Key::Slower, deduction, message);
+    if let Some(Slowdown { ratio, message }) = slowdown {
+        let step = SLOWER.iter().find(|(from, _)| ratio >= *from);
+        add(Key::Slower, step.map_or(0, |step| step.1), message);
     }
     let known: Vec<_> = baseline
         .console_errors
@@ -178,6 +184,7 @@ fn page_change(baseline: &Measurement, cycle: &Measurement) -> Option<String> {
     {
         changes.push(format!("the body has {after} bytes, had {before}"));
     }
+    changes.extend(cycle.fault.as_ref().map(Fault::describe));
     (!changes.is_empty()).then(|| changes.join("; "))
 }
 
@@ -200,7 +207,13 @@ mod tests {
     fn scored(change: impl FnOnce(&mut Measurement)) -> u32 {
         let mut cycle = page(200, 1000.0);
         change(&mut cycle);
-        score(&compare(&page(200, 1000.0), &cycle, false))
+        against(&page(200, 1000.0), &cycle)
+    }
+
+    fn against(before: &Measurement, after: &Measurement) -> u32 {
+        let slowdown =
+            super::super::slowdown::find(&before.samples_ms, &after.samples_ms, &[], false);
+        score(&compare(before, after, Mode::Browser, slowdown))
     }
 
     #[test]
@@ -220,6 +233,8 @@ mod tests {
             scored(|cycle| cycle.pages = vec!["http://h/login".into()]),
             70
         );
+        assert_eq!(scored(|cycle| cycle.fault = Some(Fault::Blank)), 30);
+        assert_eq!(scored(|cycle| cycle.fault = Some(Fault::Notice(0.0))), 70);
         assert_eq!(scored(|cycle| cycle.body_bytes = Some(500)), 100);
         assert_eq!(scored(|cycle| cycle.body_bytes = Some(499)), 70);
         assert_eq!(
@@ -246,7 +261,7 @@ mod tests {
 
     #[test]
     fn only_changes_for_the_worse_count_against_a_failing_baseline() {
-        let against = |before, after| score(&compare(&page(before, 100.0), &after, false));
+        let against = |before, after| against(&page(before, 100.0), &after);
         assert_eq!(against(401, page(401, 100.0)), 100);
         assert_eq!(against(401, page(500, 100.0)), 30);
         assert_eq!(against(401, page(200, 100.0)), 70);

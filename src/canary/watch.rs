@@ -1,6 +1,5 @@
 //! The watch: cycles on a fixed schedule, each scored, recorded and announced as it ends.
 
-use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -10,16 +9,20 @@ use tokio::time::{Instant, sleep_until};
 
 use super::alerts::{Alerts, State, Step};
 use super::baseline::Baseline;
+use super::content::Fault;
+use super::evidence::Evidence;
 use super::folder::FileSet;
 use super::measurement::Measurement;
-use super::sampler::{Mode, Sampler};
+use super::pace::{Batch, LONGEST_DELAY, Pace, Slot};
+use super::sampler::{Mode, Sampler, Target};
 use super::score::{self, Key, Status};
 use crate::probe::failure::{Failure, Kind};
 use crate::probe::record::{self, Record, RecordFile};
 use crate::render;
 
-pub(super) const RECORDS: &str = "cycles.jsonl";
+pub(crate) const RECORDS: &str = "cycles.jsonl";
 
+#[derive(Clone)]
 pub(crate) struct Plan {
     pub duration: Duration,
     pub interval: Duration,
@@ -40,6 +43,9 @@ pub(super) struct Cycle {
     pub timestamp: DateTime<Utc>,
     pub score: u32,
     pub status: Status,
+    /// It gave a page that a visitor could use, whatever the baseline did.
+    pub works: bool,
+    pub throttled_samples: usize,
     pub response_ms: Option<f64>,
     #[serde(flatten)]
     pub measurement: Measurement,
@@ -66,62 +72,112 @@ pub(crate) struct Watch {
     pub(super) files: FileSet,
     pub(super) started: DateTime<Utc>,
     pub(super) cycles: Vec<Cycle>,
+    /// Cycles that came due and ended with no sample, because the site answered only 429.
+    pub(super) throttled_cycles: u32,
     pub(super) alerts: Alerts,
+    evidence: Evidence,
+    /// Its place among several pages, from 1.
+    pub(super) page: Option<usize>,
     pub(crate) warnings: Vec<String>,
     records: RecordFile,
 }
 
 impl Watch {
-    pub(crate) fn new(plan: Plan, baseline: Baseline, folder: &Path) -> Result<Self> {
-        let files = FileSet::claim(folder, RECORDS)?;
+    pub(crate) fn new(
+        plan: Plan,
+        baseline: Baseline,
+        files: FileSet,
+        page: Option<usize>,
+    ) -> Result<Self> {
         Ok(Self {
             records: RecordFile::open(&files.path(RECORDS))?,
             alerts: Alerts::new(plan.immediate),
+            evidence: Evidence::new(baseline.mode, &baseline.measurement),
             started: record::now(),
             cycles: Vec::new(),
+            throttled_cycles: 0,
             warnings: Vec::new(),
             plan,
             baseline,
             files,
+            page,
         })
     }
 
     /// Cycles are due at whole intervals from the start, so a slow one does not shift the rest.
     pub(crate) async fn run(
         &mut self,
-        sampler: &mut Sampler,
+        sampler: &Sampler,
+        target: &Target,
         say: impl Fn(&str) -> Result<()>,
     ) -> Result<()> {
         let mut due = Instant::now();
+        let gives_up = due + self.plan.duration + LONGEST_DELAY;
         for number in 1..=self.plan.cycles() {
             sleep_until(due).await;
+            let slot = Slot {
+                ends: due + self.plan.interval.min(self.plan.duration),
+                gives_up,
+                wants_picture: self.alerts.may_alert(),
+            };
             due += self.plan.interval;
-            let timestamp = record::now();
-            let measurement = sampler.cycle(&self.baseline.measurement, due).await?;
-            let cycle = self.judge(number, timestamp, measurement);
-            self.records.append(&self.record(&cycle))?;
-            say(&self.lines(&cycle)?)?;
-            let alerted = cycle.count(State::Alert) > 0;
-            self.cycles.push(cycle);
-            if alerted && let Some(cycle) = self.cycles.last_mut() {
-                let ending = format!("alert-cycle-{number}.png");
-                cycle.screenshot = self
-                    .files
-                    .save_screenshot(sampler, &ending, &mut self.warnings)
-                    .await;
+            let (timestamp, usual) = (record::now(), self.baseline.shown.as_ref());
+            let pace = Pace {
+                sampler,
+                target,
+                usual,
+            };
+            let batch = pace.cycle(&self.evidence, &slot).await?;
+            if batch.samples.is_empty() {
+                self.throttled_cycles += 1;
+                say(&self.lines(number, None)?)?;
+                continue;
             }
-            sampler.rest().await?;
+            let mut cycle = self.judge(number, timestamp, &batch, !sampler.expected.is_empty());
+            if cycle.count(State::Alert) > 0 {
+                let page = self.page.map(|page| format!("page-{page}-"));
+                let ending = format!("{}alert-cycle-{number}.png", page.unwrap_or_default());
+                cycle.screenshot =
+                    self.files
+                        .save_screenshot(batch.picture, &ending, &mut self.warnings);
+            }
+            self.records.append(&self.record(&cycle))?;
+            let lines = self.lines(number, Some(&cycle))?;
+            self.cycles.push(cycle);
+            say(&lines)?;
         }
         Ok(())
     }
 
-    fn judge(&mut self, number: u32, timestamp: DateTime<Utc>, measurement: Measurement) -> Cycle {
-        let known_slow = self
-            .alerts
-            .standing()
-            .any(|anomaly| anomaly.key == Key::Slower);
-        let seen = score::compare(&self.baseline.measurement, &measurement, known_slow);
-        let score = score::score(&seen);
+    pub(super) fn is_cut_short(&self) -> bool {
+        self.cycles.len() + (self.throttled_cycles as usize) < self.plan.cycles() as usize
+    }
+
+    /// With an alert standing, the status that more than one cycle vouches for.
+    pub(super) fn confirmed_status(&self) -> Option<Status> {
+        self.alerts.standing().next().map(|_| self.alerts.held())
+    }
+
+    fn judge(
+        &mut self,
+        number: u32,
+        timestamp: DateTime<Utc>,
+        batch: &Batch,
+        has_expectations: bool,
+    ) -> Cycle {
+        let (measurement, seen) = self.evidence.judge(&batch.samples, &self.alerts);
+        let has = |key: Key| seen.iter().any(|anomaly| anomaly.key == key);
+        // Someone who names what a 404 must say means to watch that 404.
+        let is_meant = has_expectations
+            && measurement.failure.is_none()
+            && measurement.http_status < Some(500);
+        let has_failed = has(Key::PageFailed) || has(Key::ContentMissing);
+        let is_still_down = (measurement.is_down() && !is_meant) || measurement.is_blank_app;
+        let is_notice = matches!(measurement.fault, Some(Fault::Notice(_)));
+        let mut score = score::score(&seen);
+        if is_still_down && !has_failed {
+            score = score.saturating_sub(score::PAGE_FAILED);
+        }
         let finding = |Step { state, anomaly }| Finding {
             deduction: if seen.iter().any(|one| one.key == anomaly.key) {
                 anomaly.deduction
@@ -138,6 +194,8 @@ impl Watch {
             timestamp,
             score,
             status: Status::of(score),
+            works: !has_failed && !is_still_down && !is_notice,
+            throttled_samples: batch.throttled.len(),
             response_ms: measurement.response_ms(),
             measurement,
             anomalies: self
@@ -152,7 +210,7 @@ impl Watch {
 
     fn record(&self, cycle: &Cycle) -> Record {
         let found = &cycle.measurement;
-        let ok = !found.is_down() && !found.is_failing(self.baseline.measurement.usual_status());
+        let ok = cycle.works;
         // Under one name, a change of mode would look like a change of speed.
         let probe = match self.baseline.mode {
             Mode::Http => self.baseline.url.clone(),
@@ -170,8 +228,7 @@ impl Watch {
             score: Some(cycle.score),
             status: Some(cycle.status.name()),
             anomalies: scored.map(|finding| finding.kind.to_owned()).collect(),
-            failure: (found.failure.clone())
-                .or_else(|| (!ok).then(|| Failure::new(Kind::Status, found.outcome()))),
+            failure: (!ok).then(|| cycle.failure()),
             body_bytes: found.body_bytes,
             certificate_expires: found.certificate_expires,
             samples: found.samples,
@@ -180,14 +237,16 @@ impl Watch {
         }
     }
 
-    fn lines(&self, cycle: &Cycle) -> Result<String> {
+    fn lines(&self, number: u32, cycle: Option<&Cycle>) -> Result<String> {
         let context = serde_json::json!({
+            "url": self.page.map(|_| &self.baseline.url),
+            "number": number,
             "cycle": cycle,
             "planned": self.plan.cycles(),
-            "answer": cycle.answer(),
-            "time": cycle.time(&self.baseline.measurement),
-            "flags": cycle.count(State::Flag),
-            "active": cycle.count(State::Active),
+            "answer": cycle.map(Cycle::answer),
+            "time": cycle.map(|cycle| cycle.time(&self.baseline.measurement)),
+            "flags": cycle.map(|cycle| cycle.count(State::Flag)),
+            "active": cycle.map(|cycle| cycle.count(State::Active)),
         });
         render::template(
             "cycle.txt",
@@ -203,6 +262,18 @@ impl Cycle {
             .iter()
             .filter(|finding| finding.state == state)
             .count()
+    }
+
+    /// Why it does not work.
+    pub(super) fn failure(&self) -> Failure {
+        let found = &self.measurement;
+        let other = || match &found.fault {
+            _ if found.http_status >= Some(400) => Failure::new(Kind::Status, found.outcome()),
+            Some(fault) => Failure::new(Kind::Body, fault.describe()),
+            None if found.is_blank_app => Failure::new(Kind::Body, Fault::Blank.describe()),
+            None => Failure::new(Kind::Body, "it fails at times"),
+        };
+        found.failure.clone().unwrap_or_else(other)
     }
 
     /// The HTTP status, or the kind of failure.

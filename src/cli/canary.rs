@@ -6,14 +6,18 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
+use futures_util::future::try_join_all;
 use url::Url;
 
 use super::output::{self, Outcome};
 use crate::canary::baseline::Baseline;
+use crate::canary::content::Expected;
+use crate::canary::folder::FileSet;
+use crate::canary::gate::Gate;
 use crate::canary::report::Report;
-use crate::canary::sampler::Sampler;
+use crate::canary::sampler::{Sampler, Target};
 use crate::canary::score::Status;
-use crate::canary::watch::{Plan, Watch};
+use crate::canary::watch::{Plan, RECORDS, Watch};
 use crate::probe::{self, address, duration};
 use crate::render::escape;
 
@@ -22,10 +26,20 @@ use crate::render::escape;
 Examples:
   coalmine canary URL --baseline           Before the deploy
   coalmine canary URL --release v1.4       After it: watch for three minutes
-  coalmine canary URL --mode http --duration 10m --interval 30")]
+  coalmine canary URL --mode http --duration 10m --interval 30
+  coalmine canary URL URL/cart --expect 'Free delivery'
+
+Exits 1 if the site got worse, and 2 if nothing was shown to work.")]
 pub(super) struct Args {
-    /// The page to watch. Asked for on a terminal if left out
-    url: Option<String>,
+    /// The pages to watch. One is asked for on a terminal if left out
+    #[arg(value_name = "URL")]
+    urls: Vec<String>,
+    /// Text that every page must show, in any letter case. May be repeated
+    #[arg(long, value_name = "TEXT", value_parser = not_blank, allow_hyphen_values = true)]
+    expect: Vec<String>,
+    /// A CSS selector that must match on every page. May be repeated
+    #[arg(long, value_name = "CSS", value_parser = not_blank)]
+    expect_selector: Vec<String>,
     /// Capture a baseline and stop. Do this before you deploy
     #[arg(long)]
     baseline: bool,
@@ -68,9 +82,9 @@ pub(super) struct Args {
 enum ModeChoice {
     /// The browser if Chromium starts, otherwise HTTP
     Auto,
-    /// Chromium: adds console errors, failed requests and screenshots
+    /// Chromium: adds the rendered page, console errors, failed requests and screenshots
     Browser,
-    /// Status, final page, size and time only
+    /// Status, final page, size, time and the text as served
     Http,
 }
 
@@ -84,68 +98,94 @@ enum FailOn {
     Broken,
 }
 
+fn not_blank(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() {
+        return Err("it is blank, so it would check nothing; is a variable unset?");
+    }
+    Ok(text.to_owned())
+}
+
 pub(super) fn run(args: Args) -> Result<Outcome> {
-    let url = address::parse(&args.url.clone().map_or_else(ask_for_url, Ok)?)?;
+    let typed = if args.urls.is_empty() {
+        vec![ask_for_url()?]
+    } else {
+        args.urls.clone()
+    };
+    let mut urls: Vec<Url> = Vec::new();
+    for text in typed {
+        let url = address::parse(&text)?;
+        if !urls.contains(&url) {
+            urls.push(url);
+        }
+    }
+    let targets = Vec::from_iter(urls.iter().map(|url| Target::new(url, args.timeout)));
     probe::block_on(async {
         let mut interrupt = Box::pin(interrupt()?);
         let mut warnings = Vec::new();
-        let mut sampler = tokio::select! {
-            sampler = args.sampler(&url, &mut warnings) => sampler?,
+        let sampler = tokio::select! {
+            sampler = args.sampler(&urls, &mut warnings) => sampler?,
             () = &mut interrupt => bail!("interrupted before anything was measured"),
         };
-        let outcome = args.monitor(&mut sampler, warnings, interrupt).await;
+        let outcome = args.monitor(&sampler, &targets, warnings, interrupt).await;
         sampler.close().await;
         outcome
     })
 }
 
 impl Args {
-    async fn sampler(&self, url: &Url, warnings: &mut Vec<String>) -> Result<Sampler> {
+    async fn sampler(&self, urls: &[Url], warnings: &mut Vec<String>) -> Result<Sampler> {
+        let expected = Expected {
+            texts: self.expect.clone(),
+            selectors: self.expect_selector.clone(),
+        };
         if self.mode != ModeChoice::Http {
             let browser = async {
                 ensure!(
                     self.ca_cert.is_none(),
                     "Chromium cannot use --ca-cert; add the authority to its own store instead"
                 );
-                Sampler::browser(url, self.timeout, self.chromium.as_deref()).await
+                Sampler::browser(self.chromium.as_deref(), expected.clone()).await
             };
             match browser.await {
                 Err(reason) if self.mode == ModeChoice::Auto => warn(
                     warnings,
                     format!(
-                        "Using HTTP mode, which sees no console errors or failed requests: {reason:#}."
+                        "Using HTTP mode, which runs no scripts and sees no console errors or failed requests: {reason:#}."
                     ),
                 ),
                 outcome => return outcome,
             }
         }
-        Sampler::http(url, self.timeout, self.ca_cert.as_deref())
+        Sampler::http(urls, self.ca_cert.as_deref(), expected)
     }
 
     async fn monitor(
         &self,
-        sampler: &mut Sampler,
+        sampler: &Sampler,
+        targets: &[Target],
         mut warnings: Vec<String>,
         mut interrupt: impl Future<Output = ()> + Unpin,
     ) -> Result<Outcome> {
-        self.say_line(&format!(
-            "Canary: {} in {} mode",
-            sampler.url(),
-            sampler.mode().name()
-        ))?;
-        let baseline = tokio::select! {
-            baseline = self.find_or_capture(sampler, &mut warnings) => baseline?,
-            () = &mut interrupt => bail!("cut short while capturing the baseline; nothing was compared"),
-        };
-        self.say_line(&format!("Baseline: {}", baseline.describe()))?;
-        if let Some(doubt) = baseline.doubt() {
-            warn(&mut warnings, doubt);
+        let mut baselines = Vec::new();
+        for target in targets {
+            self.say_line(&format!(
+                "Canary: {} in {} mode",
+                target.url(),
+                sampler.mode().name()
+            ))?;
+            let mut own_warnings = Vec::new();
+            let baseline = tokio::select! {
+                baseline = self.find_or_capture(sampler, target, &mut own_warnings) => baseline?,
+                () = &mut interrupt => bail!("cut short while capturing the baseline; nothing was compared"),
+            };
+            self.say_line(&format!("Baseline: {}", baseline.describe()))?;
+            if let Some(doubt) = baseline.doubt() {
+                warn(&mut own_warnings, doubt);
+            }
+            baselines.push((baseline, own_warnings));
         }
         if self.baseline {
-            if self.json {
-                output::print_json(&baseline)?;
-            }
-            return Ok(Outcome::Clear);
+            return self.conclude_baselines(&Vec::from_iter(baselines.into_iter().map(|of| of.0)));
         }
 
         let plan = Plan {
@@ -158,30 +198,42 @@ impl Args {
             let advice = "One cycle cannot confirm an alert; make --duration at least twice --interval, or pass --immediate.";
             warn(&mut warnings, advice.to_owned());
         }
-        let mut watch = Watch::new(plan, baseline, &self.dir)?;
+        let (files, mut watches) = (FileSet::claim(&self.dir, RECORDS)?, Vec::new());
+        let (baselines, said): (Vec<_>, Vec<_>) = baselines.into_iter().unzip();
+        for (index, baseline) in baselines.into_iter().enumerate() {
+            let page = (targets.len() > 1).then_some(index + 1);
+            watches.push(Watch::new(plan.clone(), baseline, files.clone(), page)?);
+        }
+        let runs = watches.iter_mut().zip(targets);
+        let runs = runs.map(|(watch, target)| watch.run(sampler, target, |lines| self.say(lines)));
         let ended = tokio::select! {
-            ended = watch.run(sampler, |lines| self.say(lines)) => ended,
+            ended = try_join_all(runs) => ended.map(drop),
             () = interrupt => Ok(()),
         };
-        watch.warnings.iter().for_each(output::warn);
-        watch.warnings.splice(..0, warnings);
-        if let Err(error) = &ended {
+        for (watch, said) in watches.iter_mut().zip(said) {
+            watch.warnings.iter().for_each(output::warn);
             watch
                 .warnings
-                .push(format!("The watch could not go on: {error:#}."));
+                .splice(..0, warnings.iter().cloned().chain(said));
+            if let Err(error) = &ended {
+                watch
+                    .warnings
+                    .push(format!("The watch could not go on: {error:#}."));
+            }
         }
         // Whatever stopped the watch, what it saw is reported.
-        let outcome = self.conclude(&Report::of(&watch));
+        let outcome = self.conclude(&watches);
         ended.and(outcome)
     }
 
     async fn find_or_capture(
         &self,
-        sampler: &mut Sampler,
+        sampler: &Sampler,
+        target: &Target,
         warnings: &mut Vec<String>,
     ) -> Result<Baseline> {
         if !self.baseline {
-            let missing = match Baseline::newest(&self.dir, &sampler.url(), sampler.mode())? {
+            let missing = match Baseline::newest(&self.dir, &target.url(), sampler.mode())? {
                 Some(found) if found.mode == sampler.mode() => return Ok(found),
                 Some(found) => format!(
                     "The only baseline of this URL is from {} mode",
@@ -198,29 +250,43 @@ impl Args {
         }
         let mut more = Vec::new();
         let (baseline, path) =
-            Baseline::capture(sampler, &self.dir, self.release.clone(), &mut more).await?;
+            Baseline::capture(sampler, target, &self.dir, self.release.clone(), &mut more).await?;
         more.into_iter().for_each(|warning| warn(warnings, warning));
         self.say_line(&format!("Saved {}", path.display()))?;
         Ok(baseline)
     }
 
-    fn conclude(&self, report: &Report) -> Result<Outcome> {
-        report.save()?;
-        self.say(&report.summary()?)?;
-        if self.json {
-            output::print_json(report)?;
+    fn conclude_baselines(&self, baselines: &[Baseline]) -> Result<Outcome> {
+        if !self.expect.is_empty() || !self.expect_selector.is_empty() {
+            output::warn(
+                "What is expected is not saved with a baseline. Pass it to the watch too.",
+            );
         }
-        ensure!(!report.is_empty(), "no cycle finished");
-        let threshold = match self.fail_on {
+        match baselines {
+            _ if !self.json => {}
+            [one] => output::print_json(one)?,
+            all => output::print_json(&serde_json::json!({ "schema_version": 1, "pages": all }))?,
+        }
+        Ok(Outcome::Clear)
+    }
+
+    fn conclude(&self, watches: &[Watch]) -> Result<Outcome> {
+        let fails_from = match self.fail_on {
             FailOn::Alert => Status::Healthy,
             FailOn::Degraded => Status::Degraded,
             FailOn::Broken => Status::Broken,
         };
-        Ok(if report.confirmed_status >= Some(threshold) {
-            Outcome::Finding
-        } else {
-            Outcome::Clear
-        })
+        let report = Report::of(watches, fails_from);
+        report.save()?;
+        self.say(&report.summary()?)?;
+        if self.json {
+            output::print_json(&report.document())?;
+        }
+        match report.gate {
+            Gate::Passed => Ok(Outcome::Clear),
+            Gate::Failed => Ok(Outcome::Finding),
+            Gate::Unproven(why) => bail!("nothing was shown to work: {why}"),
+        }
     }
 
     fn say_line(&self, line: &str) -> Result<()> {

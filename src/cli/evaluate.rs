@@ -26,7 +26,7 @@ pub(super) struct Args {
     #[arg(long, num_args = 1..)]
     logs: Vec<PathBuf>,
     /// Plant only these in them [default: all]
-    #[arg(long, num_args = 1..)]
+    #[arg(long, num_args = 0..)]
     fault: Option<Vec<Fault>>,
     /// Add rows for the days of this real probe, shuffled
     #[arg(long)]
@@ -70,6 +70,14 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
             .map(|(logs, plain)| real::planted(logs, plain, fault, seeds()));
         table.row(
             &format!("Real days, shuffled: {}", help(&fault)),
+            &each.collect::<Result<Vec<_>>>()?,
+        )?;
+    }
+    if !people.is_empty() {
+        let each = args.logs.iter().zip(&people);
+        let each = each.map(|(logs, plain)| evaluate::halves::compared(logs, plain, seeds()));
+        table.row(
+            "`compare` on random halves of one model's real days",
             &each.collect::<Result<Vec<_>>>()?,
         )?;
     }

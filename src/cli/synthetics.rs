@@ -58,13 +58,13 @@ struct InitArgs {
     /// When to run, in UTC [default: "0 */6 * * *"]
     #[arg(long, value_name = "CRON")]
     schedule: Option<String>,
-    /// Where the workflow gets coalmine: a git repository (with --rev) or a Linux binary (with --sha256)
+    /// Where the workflow gets coalmine: a git repository (with --rev) or a release's x86-64 Linux archive (with --sha256)
     #[arg(long, value_name = "URL", requires = "pin")]
     source: Option<String>,
     /// The commit or tag to build
     #[arg(long, group = "pin")]
     rev: Option<String>,
-    /// The binary's checksum
+    /// The archive's checksum
     #[arg(long, group = "pin", value_name = "HEX")]
     sha256: Option<String>,
     /// Replace an existing workflow. An existing synthetics.yaml is always kept

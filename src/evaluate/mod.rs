@@ -1,5 +1,6 @@
 //! Measures the detector on histories whose truth is known. `docs/method.md` holds the results.
 
+pub(crate) mod halves;
 pub(crate) mod plant;
 pub(crate) mod probes;
 pub(crate) mod real;

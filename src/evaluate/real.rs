@@ -1,6 +1,6 @@
 //! Real days in a random order have real noise and no drift, until a fault is planted in them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 use std::path::Path;
 
@@ -33,8 +33,8 @@ const WARNING_DAYS: usize = 5;
 
 /// A history's counts by session and day.
 pub(crate) struct Counted {
-    rows: DataFrame,
-    days: Vec<NaiveDate>,
+    pub(super) rows: DataFrame,
+    pub(super) days: Vec<NaiveDate>,
     /// The first day of each row's session.
     starts: Vec<NaiveDate>,
 }
@@ -62,6 +62,16 @@ impl Counted {
         })
     }
 
+    /// `None` if there is nothing to plant.
+    pub(super) fn with_fault(logs: &Path, fault: Fault, seed: u64) -> Result<Option<Self>> {
+        if fault == Fault::Nothing {
+            return Ok(None);
+        }
+        let folder = tempfile::tempdir()?;
+        plant::copy(logs, folder.path(), fault, seed)?;
+        Self::read(folder.path()).map(Some)
+    }
+
     /// Each session moves whole, with the day that it started on.
     fn moved(
         &self,
@@ -82,6 +92,14 @@ impl Counted {
     }
 }
 
+pub(super) fn engine(rows: DataFrame, days: &BTreeSet<NaiveDate>) -> Result<Engine> {
+    let request = Request::of_paths(Vec::new());
+    let countings = [Counting::current(agents::DEFAULT, &Phrases::load(None)?)];
+    let mut tables = settings::for_sessions(&request.window, request.scope, days, &countings)?;
+    tables.push(("measured_activity", rows));
+    Ok(Engine::new(tables))
+}
+
 /// `plain` is what `logs` hold as they are.
 pub(crate) fn planted(
     logs: &Path,
@@ -89,13 +107,7 @@ pub(crate) fn planted(
     fault: Fault,
     seeds: std::ops::Range<u64>,
 ) -> Result<Vec<Measure>> {
-    let (folder, mut faulty) = (tempfile::tempdir()?, None);
-    if fault != Fault::Nothing {
-        plant::copy(logs, folder.path(), fault, seeds.start)?;
-        faulty = Some(Counted::read(folder.path())?);
-    }
-    let request = Request::of_paths(Vec::new());
-    let countings = [Counting::current(agents::DEFAULT, &Phrases::load(None)?)];
+    let faulty = Counted::with_fault(logs, fault, seeds.start)?;
     tally(seeds, |seed| {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         let moved = deal(&plain.starts, ACTIVE_DAYS, &mut random);
@@ -110,10 +122,8 @@ pub(crate) fn planted(
         let days = (0..DAYS as u64)
             .map(|back| FIXED_LAST_DAY - Days::new(back))
             .collect();
-        let mut tables = settings::for_sessions(&request.window, request.scope, &days, &countings)?;
-        tables.push(("measured_activity", rows));
-        let tables = Engine::new(tables);
-        let judged = sessions::judge(&tables, None, request.scope)?;
+        let tables = engine(rows, &days)?;
+        let judged = sessions::judge(&tables, None, Request::of_paths(Vec::new()).scope)?;
         let first_changed = judged.timeline.days.iter().find(|&&day| day >= onset);
         let onset = first_changed.copied().unwrap_or(onset);
         let watched = watch::replay(&tables, NaiveDate::MAX, &[])?;

@@ -27,6 +27,35 @@ pub(crate) fn parse_positive(text: &str) -> Result<Duration, String> {
         .ok_or_else(|| "it must be at least 1ms".to_owned())
 }
 
+/// The header is seconds or a date.
+pub(crate) fn of_retry_after(value: &str) -> Option<Duration> {
+    let until = |date: chrono::DateTime<_>| date.to_utc() - chrono::Utc::now();
+    let wait = match chrono::DateTime::parse_from_rfc2822(value.trim()) {
+        Ok(date) => until(date).to_std().unwrap_or_default(),
+        Err(_) => Duration::try_from_secs_f64(value.trim().parse().ok()?).ok()?,
+    };
+    Some(wait.min(LONGEST))
+}
+
+#[test]
+fn retry_after_is_seconds_or_a_date() {
+    let waits = [
+        "2",
+        "Wed, 21 Oct 2015 07:28:00 GMT",
+        "Sat, 01 Jan 2400 00:00:00 GMT",
+        "-1",
+    ];
+    assert_eq!(
+        waits.map(of_retry_after),
+        [
+            Some(Duration::from_secs(2)),
+            Some(Duration::ZERO),
+            Some(LONGEST),
+            None
+        ]
+    );
+}
+
 #[test]
 fn bare_numbers_are_seconds_and_nonsense_is_refused() {
     for (text, milliseconds) in [

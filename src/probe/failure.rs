@@ -18,6 +18,8 @@ pub(crate) enum Kind {
     Timeout,
     Status,
     Body,
+    /// A right answer that came later than was asked for.
+    Slow,
 }
 
 impl Kind {
@@ -30,6 +32,7 @@ impl Kind {
             Self::Timeout => "timeout",
             Self::Status => "status",
             Self::Body => "body",
+            Self::Slow => "slow",
         }
     }
 }

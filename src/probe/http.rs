@@ -18,6 +18,9 @@ const USER_AGENT: &str = concat!("coalmine/", env!("CARGO_PKG_VERSION"));
 
 /// As in Go's client and blackbox_exporter. A longer chain is almost always a loop.
 const MAX_REDIRECTS: usize = 10;
+/// As in curl and in Chromium.
+const MAX_HEADERS: usize = 5000;
+const MAX_HEADER_BYTES: u32 = 256 << 10;
 
 #[derive(Clone)]
 pub(crate) struct Request {
@@ -95,6 +98,12 @@ impl Prober {
             .redirect(reqwest::redirect::Policy::none())
             .retry(reqwest::retry::never())
             .pool_max_idle_per_host(0)
+            // What curl and browsers accept is a response.
+            .http1_allow_obsolete_multiline_headers_in_responses(true)
+            .http1_allow_spaces_after_header_name_in_responses(true)
+            .http1_ignore_invalid_headers_in_responses(true)
+            .http1_max_headers(MAX_HEADERS)
+            .http2_max_header_list_size(MAX_HEADER_BYTES)
             .build()
             .context("cannot set up the HTTP client")?;
         Ok(Self { client })

@@ -8,7 +8,9 @@ pub(crate) mod failure;
 pub(crate) mod http;
 pub(crate) mod record;
 pub(crate) mod secrets;
+mod self_signed;
 mod tls;
+pub(crate) mod view;
 
 use anyhow::{Context, Result};
 

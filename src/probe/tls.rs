@@ -11,6 +11,8 @@ use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, RootCertStore};
 use rustls_platform_verifier::Verifier;
 
+use super::self_signed::AlsoSelfSigned;
+
 /// Trusts the system's authorities and those in `ca_file`. A bare container has none of its own,
 /// which only matters when `required`.
 pub(super) fn config(ca_file: Option<&Path>, required: bool) -> Result<ClientConfig> {
@@ -22,10 +24,13 @@ pub(super) fn config(ca_file: Option<&Path>, required: bool) -> Result<ClientCon
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let builder = ClientConfig::builder_with_provider(provider.clone())
         .with_safe_default_protocol_versions()?;
-    let builder = match Verifier::new_with_extra_roots(extra, provider) {
-        Ok(verifier) => builder
+    let builder = match Verifier::new_with_extra_roots(extra.clone(), provider) {
+        Ok(usual) => builder
             .dangerous()
-            .with_custom_certificate_verifier(Arc::new(verifier)),
+            .with_custom_certificate_verifier(Arc::new(AlsoSelfSigned {
+                usual,
+                given: extra,
+            })),
         Err(_) if !required => builder.with_root_certificates(RootCertStore::empty()),
         Err(error) => {
             return Err(error).context(

@@ -182,7 +182,7 @@ pub(super) const SEARCHED: &[Definition] = &[
             ratio!(fast_output_pace / fast_output_tokens),
         ],
         area: Area::Service,
-        budget: 0.006,
+        budget: 0.02,
         is_by_model: true,
         grain: 40.0,
         alert_sum: 3.7,

@@ -21,6 +21,7 @@ pub(super) struct Checks {
     /// If absent, anything truthy.
     pub json_value: Option<Value>,
     pub certificate_days: Option<u32>,
+    pub max_milliseconds: Option<f64>,
 }
 
 impl Checks {
@@ -44,7 +45,17 @@ impl Checks {
         self.verify_regex(body, shown).map_err(of(Kind::Body))?;
         self.verify_json(body, shown).map_err(of(Kind::Body))?;
         self.verify_certificate(exchange.certificate_expires, now)
-            .map_err(of(Kind::Tls))
+            .map_err(of(Kind::Tls))?;
+        match self.max_milliseconds {
+            Some(limit) if response.milliseconds > limit => Err(Failure::new(
+                Kind::Slow,
+                format!(
+                    "took {} ms, expected at most {limit} ms",
+                    response.milliseconds.ceil()
+                ),
+            )),
+            _ => Ok(()),
+        }
     }
 
     fn verify_status(&self, status: u16) -> Result<(), String> {

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use chrono::Utc;
+use chrono::{DateTime, Utc};
 use regex::Regex;
 use reqwest::Method;
 use reqwest::header::{self, HeaderMap, HeaderValue};
@@ -34,6 +34,8 @@ const RETRY_PAUSE: Duration = Duration::from_secs(1);
 pub(super) struct Issue {
     pub number: u64,
     pub body: Option<String>,
+    state: Option<String>,
+    closed_at: Option<DateTime<Utc>>,
     pull_request: Option<Value>,
 }
 
@@ -99,8 +101,24 @@ impl GitHub {
 
     /// With or without our label, which a person may have taken off.
     pub(super) async fn open_issues(&mut self) -> Result<Vec<Issue>> {
+        self.issues("state=open").await
+    }
+
+    /// The newest first.
+    pub(super) async fn issues_closed_since(&mut self, time: DateTime<Utc>) -> Result<Vec<Issue>> {
+        let mut issues = self
+            .issues(&format!("state=closed&since={}", time.format("%FT%TZ")))
+            .await?;
+        // GitHub goes by the last update, which may be a comment long after.
+        issues.retain(|issue| {
+            issue.state.as_deref() == Some("closed") && issue.closed_at.is_none_or(|at| at >= time)
+        });
+        Ok(issues)
+    }
+
+    async fn issues(&mut self, filter: &str) -> Result<Vec<Issue>> {
         let mut url = self.url("issues");
-        url.set_query(Some("state=open&per_page=100"));
+        url.set_query(Some(&format!("{filter}&per_page=100")));
         let (mut issues, mut visited) = (Vec::new(), HashSet::new());
         loop {
             // The token must not follow a link to some other server.
@@ -139,11 +157,26 @@ impl GitHub {
     }
 
     pub(super) async fn close(&mut self, number: u64) -> Result<()> {
-        let closed = json!({ "state": "closed", "state_reason": "completed" });
+        self.edit(
+            number,
+            json!({ "state": "closed", "state_reason": "completed" }),
+        )
+        .await
+    }
+
+    pub(super) async fn reopen(&mut self, number: u64) -> Result<()> {
+        self.edit(
+            number,
+            json!({ "state": "open", "state_reason": "reopened" }),
+        )
+        .await
+    }
+
+    async fn edit(&mut self, number: u64, fields: Value) -> Result<()> {
         self.call(
             Method::PATCH,
             self.url(&format!("issues/{number}")),
-            Some(closed),
+            Some(fields),
             &[200],
         )
         .await

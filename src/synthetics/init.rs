@@ -66,11 +66,19 @@ impl Setup {
         if !url.contains("${") {
             address::parse(url).context("--url")?;
         }
+        let schedule = self
+            .schedule
+            .clone()
+            .map_or_else(Schedule::every_six_hours, Ok)?;
+        let (open_after, close_after, reopen_hours) = schedule.suited_thresholds();
         let context = json!({
             // A JSON string is a YAML one too.
             "arm": json!(self.arm.clone().unwrap_or_else(|| folder_name(&self.folder))).to_string(),
             "url": json!(url).to_string(),
-            "cron": self.schedule.clone().map_or_else(Schedule::every_six_hours, Ok)?.text,
+            "cron": schedule.text,
+        "open_after": open_after,
+        "close_after": close_after,
+        "reopen_hours": reopen_hours,
         });
         let text = render::template(
             CONFIG,

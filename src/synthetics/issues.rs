@@ -1,12 +1,14 @@
 //! One open issue for each failing probe, in the arm's own repository, closed when it recovers.
 
 use anyhow::{Context, Result, ensure};
+use chrono::Utc;
 use serde_json::json;
 
 use super::config::Config;
 use super::github::{GitHub, Issue};
 use super::opaque_name;
 use super::run::ProbeResult;
+use super::streaks::{self, Streak};
 use crate::render::{self, escape};
 use crate::text::one_line;
 
@@ -17,22 +19,27 @@ const TITLE_PART_CHARS: usize = 100;
 /// Six of these fit GitHub's 65,536 characters for a body, even with their fences.
 const FIELD_CHARS: usize = 1000;
 
-pub(crate) struct Tracker {
+pub(crate) struct Tracker<'a> {
+    config: &'a Config,
     github: GitHub,
+    /// Those closed lately, once a probe has needed them.
+    closed: Option<Vec<Issue>>,
     arm: String,
     has_label: bool,
 }
 
-impl Tracker {
+impl<'a> Tracker<'a> {
     /// Fails before any probe is sent if the token or the repository is missing.
     pub(crate) fn new(
-        config: &Config,
+        config: &'a Config,
         environment: &dyn Fn(&str) -> Option<String>,
     ) -> Result<Self> {
         Ok(Self {
             github: GitHub::new(config, environment)?,
             arm: config.arm(),
             has_label: false,
+            closed: None,
+            config,
         })
     }
 
@@ -48,12 +55,12 @@ impl Tracker {
             .await
             .context("cannot list the repository's issues")?;
         let mut problems = Vec::new();
-        for result in results {
+        for (result, streak) in results.iter().zip(streaks::read(self.config, results)?) {
             let marker = self.marker(result);
             let own: Vec<_> = open
                 .extract_if(.., |issue| starts_with(issue, &marker))
                 .collect();
-            if let Err(error) = self.update_one(result, &own, &say).await {
+            if let Err(error) = self.update_one(result, streak, &own, &say).await {
                 problems.push(format!("{}: {error:#}", result.record.probe));
                 if self.github.blocked {
                     break;
@@ -80,22 +87,46 @@ impl Tracker {
     async fn update_one(
         &mut self,
         result: &ProbeResult,
+        Streak { runs, needed }: Streak,
         own: &[Issue],
         say: impl Fn(String),
     ) -> Result<()> {
         let name = &result.record.probe;
+        let when = result.record.timestamp.format("%F %T");
         if result.record.ok {
             for &Issue { number, .. } in own {
+                if runs < needed {
+                    say(format!(
+                        "Issue #{number} stays open for {name}: {runs} of the {needed} passes in a row that close it"
+                    ));
+                    continue;
+                }
                 // Closing comes first: if it fails, the next run must not repeat the comment.
                 self.github.close(number).await?;
                 say(format!("Closed issue #{number} for {name}"));
-                let when = result.record.timestamp.format("%F %T");
                 self.github
                     .comment(number, &format!("The probe passed again at {when} UTC."))
                     .await?;
             }
         } else if let Some(issue) = own.first() {
             say(format!("Issue #{} is still open for {name}", issue.number));
+        } else if runs < needed {
+            say(format!(
+                "No issue yet for {name}: {runs} of the {needed} failed runs in a row that open one"
+            ));
+        } else if let Some(number) = self.closed_lately(result, &say).await {
+            self.github.reopen(number).await?;
+            say(format!("Reopened issue #{number} for {name}"));
+            let failure = result
+                .record
+                .failure
+                .as_ref()
+                .map(|failure| code(&failure.to_string()));
+            let comment = format!(
+                "The probe failed again at {when} UTC: {}",
+                failure.unwrap_or_default()
+            );
+            self.github.comment(number, &comment).await?;
         } else {
             if !self.has_label {
                 self.github.ensure_label(LABEL).await?;
@@ -106,16 +137,35 @@ impl Tracker {
             let title = format!("[{arm}] Synthetic probe failing: {probe}");
             let number = self
                 .github
-                .create(&title, &self.body(result)?, LABEL)
+                .create(&title, &self.body(result, runs)?, LABEL)
                 .await?;
             say(format!("Opened issue #{number} for {name}"));
         }
         Ok(())
     }
 
-    fn body(&self, result: &ProbeResult) -> Result<String> {
+    async fn closed_lately(&mut self, result: &ProbeResult, say: impl Fn(String)) -> Option<u64> {
+        if self.closed.is_none() && !self.config.reopen_within.is_zero() {
+            let listed = self
+                .github
+                .issues_closed_since(Utc::now() - self.config.reopen_within)
+                .await;
+            // A second issue is better than none.
+            let listed = listed
+                .inspect_err(|error| say(format!("Cannot look for an issue to reopen: {error:#}")));
+            self.closed = Some(listed.unwrap_or_default());
+        }
+        let marker = self.marker(result);
+        let own = self
+            .closed
+            .iter()
+            .flatten()
+            .filter(|issue| starts_with(issue, &marker));
+        own.map(|issue| issue.number).max()
+    }
+
+    fn body(&self, result: &ProbeResult, runs: u32) -> Result<String> {
         let record = &result.record;
-        let code = |text: &str| escape::code_span(&one_line(&escape::terminal(text), FIELD_CHARS));
         let response = result.response.as_deref().filter(|text| !text.is_empty());
         let context = json!({
             "marker": self.marker(result),
@@ -127,6 +177,7 @@ impl Tracker {
             "response": response.map(code),
             "time": record.timestamp.format("%F %T").to_string(),
             "attempts": record.samples,
+        "runs": runs,
         });
         render::template(
             "issue.md",
@@ -149,6 +200,10 @@ impl Tracker {
             opaque_name(&["probe", &result.record.probe])
         )
     }
+}
+
+fn code(text: &str) -> String {
+    escape::code_span(&one_line(&escape::terminal(text), FIELD_CHARS))
 }
 
 /// Only at the start: further down it may be a quotation, or part of a response.

@@ -10,6 +10,7 @@ mod json_path;
 mod repository;
 pub(crate) mod run;
 pub(crate) mod schedule;
+mod streaks;
 pub(crate) mod workflow;
 
 /// A stable name for `parts` that does not spell them out: half a SHA-256, in hex.

@@ -15,6 +15,7 @@ use crate::probe::secrets::Secrets;
 use crate::text::one_line;
 
 pub(super) const RECORDS_FOLDER: &str = ".dev/synthetics";
+pub(super) const RECORDS_ENDING: &str = "-cycles.jsonl";
 
 /// Long enough for a dropped connection or a restarting worker to pass.
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
@@ -105,7 +106,7 @@ pub(crate) async fn run(
         &config
             .folder
             .join(RECORDS_FOLDER)
-            .join(format!("{month}-cycles.jsonl")),
+            .join(format!("{month}{RECORDS_ENDING}")),
     )?;
     let (arm, secrets) = (config.arm(), Arc::new(config.secrets.clone()));
 

@@ -71,6 +71,29 @@ impl Schedule {
         Ok(())
     }
 
+    /// The failed runs in a row that open an issue, the passes that close it, and the hours in which
+    /// it is reopened. An outage is told of within about an hour, or else at the first run that meets it.
+    pub(super) fn suited_thresholds(&self) -> (u32, u32, i64) {
+        let times = Vec::from_iter(self.times().take(25));
+        let mut gaps = Vec::from_iter(times.windows(2).map(|pair| pair[1] - pair[0]));
+        gaps.sort();
+        let usual = gaps
+            .get(gaps.len() / 2)
+            .copied()
+            .unwrap_or(TimeDelta::days(1));
+        let (open_after, close_after) = match usual.num_minutes() {
+            ..=15 => (3, 3),
+            16..=60 => (2, 2),
+            61..=720 => (1, 2),
+            _ => (1, 1),
+        };
+        (
+            open_after,
+            close_after,
+            (4 * usual.num_hours()).clamp(24, 30 * 24),
+        )
+    }
+
     fn times(&self) -> impl Iterator<Item = DateTime<Utc>> {
         self.cron.iter_after(DateTime::UNIX_EPOCH)
     }
@@ -106,5 +129,17 @@ fn only_what_github_runs_is_a_schedule() {
                 .is_err(),
             "{unfit}"
         );
+    }
+}
+
+#[test]
+fn a_frequent_schedule_can_wait_for_more_runs() {
+    for (cron, suited) in [
+        ("*/5 8-18 * * 1-5", (3, 3, 24)),
+        ("7 * * * *", (2, 2, 24)),
+        (DEFAULT, (1, 2, 24)),
+        ("0 9 * * *", (1, 1, 96)),
+    ] {
+        assert_eq!(Schedule::parse(cron).unwrap().suited_thresholds(), suited);
     }
 }

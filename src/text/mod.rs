@@ -24,7 +24,7 @@ pub(crate) fn one_line(text: &str, limit: usize) -> String {
 }
 
 /// The lines of a word-list file, as (line number, `[section]`, line). A heading has an empty line.
-fn sections(file: &str) -> impl Iterator<Item = (usize, &str, &str)> {
+pub(crate) fn sections(file: &str) -> impl Iterator<Item = (usize, &str, &str)> {
     let mut section = "";
     file.trim_start_matches('\u{feff}')
         .lines()

@@ -9,6 +9,7 @@ use url::Url;
 
 use crate::probe::address;
 use crate::probe::failure::{Failure, Kind};
+use crate::probe::view::View;
 
 /// A page in an error loop must not fill the memory.
 const MAX_PROBLEMS: usize = 200;
@@ -29,6 +30,11 @@ pub(crate) struct PageLoad {
     pub console_errors: BTreeSet<String>,
     /// Each address with why it failed.
     pub failed_requests: BTreeMap<String, String>,
+    pub view: Option<View>,
+    /// The `Retry-After` of the page, or of one of its own requests.
+    pub retry_after: Option<String>,
+    /// A request to the page's own origin was answered with 429.
+    pub is_partly_throttled: bool,
     frame: String,
     /// The id of the request for the page itself.
     document: Option<String>,
@@ -87,15 +93,16 @@ impl PageLoad {
                 self.status = status(&response["status"]);
                 self.url = Url::parse(text(&response["url"])).ok();
                 self.first_byte_ms = elapsed;
+                self.retry_after = retry_after(response);
                 let expires = response["securityDetails"]["validTo"].as_f64();
                 self.certificate_expires =
                     expires.and_then(|at| DateTime::from_timestamp(at as i64, 0));
             }
-            "Network.responseReceived" => {
-                if let Some(code @ 400..) = status(&event["response"]["status"]) {
-                    self.request_failed(id, format!("HTTP {code}"));
-                }
-            }
+            "Network.responseReceived" => match status(&event["response"]["status"]) {
+                Some(429) => self.request_throttled(id, &event["response"]),
+                Some(code @ 400..) => self.request_failed(id, format!("HTTP {code}")),
+                _ => {}
+            },
             "Network.dataReceived" if is_document => {
                 self.body_bytes += event["dataLength"].as_u64().unwrap_or(0);
             }
@@ -171,6 +178,18 @@ impl PageLoad {
         }
     }
 
+    /// Our own visits may have caused it, so it is no failure.
+    fn request_throttled(&mut self, id: &str, response: &Value) {
+        self.in_flight.remove(id);
+        let origin = Url::parse(text(&response["url"]))
+            .ok()
+            .map(|url| url.origin());
+        if origin == self.url.as_ref().map(Url::origin) {
+            self.is_partly_throttled = true;
+            self.retry_after = retry_after(response);
+        }
+    }
+
     fn request_failed(&mut self, id: &str, reason: String) {
         if let Some(address) = self.in_flight.remove(id)
             && self.failed_requests.len() < MAX_PROBLEMS
@@ -217,6 +236,12 @@ impl PageLoad {
 
 fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
+}
+
+fn retry_after(response: &Value) -> Option<String> {
+    let mut headers = response["headers"].as_object()?.iter();
+    let found = headers.find(|(name, _)| name.eq_ignore_ascii_case("retry-after"))?;
+    Some(text(found.1).to_owned())
 }
 
 fn status(value: &Value) -> Option<u16> {

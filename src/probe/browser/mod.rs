@@ -2,6 +2,7 @@
 
 mod chromium;
 mod events;
+mod visit;
 
 use std::path::Path;
 use std::time::Duration;
@@ -10,17 +11,14 @@ use anyhow::{Context, Result};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
-use tokio::time::{Instant, timeout_at};
+
 use url::Url;
 
-use super::failure::Failure;
 use chromium::Chromium;
 pub(crate) use events::PageLoad;
+use visit::Visit;
+pub(crate) use visit::Wanted;
 
-/// After the load event, scripts get until the network has been quiet this long to go wrong.
-const QUIET: Duration = Duration::from_millis(250);
-/// A page that polls is never quiet.
-const MAX_SETTLE: Duration = Duration::from_secs(2);
 /// A page whose script never yields cannot be pictured at all.
 const SCREENSHOT_TIMEOUT: Duration = Duration::from_secs(15);
 
@@ -45,58 +43,20 @@ impl Browser {
 
     /// An error is the browser's own. What went wrong with the site is in the `PageLoad`.
     /// The tab stays open for a screenshot.
-    pub(crate) async fn load(&mut self, url: &Url, timeout: Duration) -> Result<PageLoad> {
+    pub(crate) async fn load(
+        &mut self,
+        url: &Url,
+        timeout: Duration,
+        wanted: Wanted<'_>,
+    ) -> Result<PageLoad> {
         let (session, frame) = self.open_tab().await?;
-        let mut page = PageLoad::new(frame);
-        let deadline = Instant::now() + timeout;
-        let navigation = self
-            .chromium
-            .send(
-                Some(&session),
-                "Page.navigate",
-                json!({ "url": url.as_str() }),
-            )
-            .await?;
-        let (mut loaded_at, mut active_at) = (None, Instant::now());
-        loop {
-            let until = match loaded_at {
-                None => deadline,
-                Some(loaded_at) if page.is_fetching() => loaded_at + MAX_SETTLE,
-                Some(loaded_at) => (active_at + QUIET).min(loaded_at + MAX_SETTLE),
-            };
-            // A page that floods its console always has another message ready.
-            if Instant::now() >= until {
-                break;
-            }
-            let Ok(message) = timeout_at(until, self.chromium.receive()).await else {
-                break;
-            };
-            let message = message?;
-            if message["sessionId"] != session.as_str() {
-                continue;
-            }
-            let method = message["method"].as_str().unwrap_or_default();
-            if message["id"] == navigation {
-                page.navigation_answered(&message)?;
-            } else if method == "Page.javascriptDialogOpening" {
-                // An open alert() would hold the load event back for ever.
-                let dismiss = json!({ "accept": false });
-                self.chromium
-                    .send(Some(&session), "Page.handleJavaScriptDialog", dismiss)
-                    .await?;
-            } else {
-                page.observe(method, &message["params"]);
-            }
-            if method.starts_with("Network.") || loaded_at.is_none() {
-                active_at = Instant::now();
-            }
-            // A script may send the visitor on to another page, which then has to load in turn.
-            loaded_at = page.has_ended().then(|| loaded_at.unwrap_or(active_at));
-        }
-        if !page.has_ended() {
-            page.failure = Some(Failure::timeout("the page did not load", timeout));
-        }
-        Ok(page)
+        let mut visit = Visit {
+            chromium: &mut self.chromium,
+            session,
+            page: PageLoad::new(frame),
+        };
+        visit.run(url, timeout, wanted).await?;
+        Ok(visit.page)
     }
 
     /// A PNG of the page that was loaded last.
@@ -123,7 +83,7 @@ impl Browser {
         Ok(BASE64_STANDARD.decode(reply["data"].as_str().unwrap_or_default())?)
     }
 
-    /// Between cycles the site gets no traffic from a page left open.
+    /// Between samples the site gets no traffic from a page left open.
     pub(crate) async fn close_tab(&mut self) -> Result<()> {
         if let Some(tab) = self.tab.take() {
             let context = json!({ "browserContextId": tab.context });

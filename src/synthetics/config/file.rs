@@ -24,6 +24,9 @@ pub(super) struct Top {
     pub arm: Option<String>,
     schedule: Option<Spanned<String>>,
     pub ca_cert: Option<String>,
+    pub open_after_failures: Option<Spanned<String>>,
+    pub close_after_passes: Option<Spanned<String>>,
+    pub reopen_within: Option<Spanned<String>>,
     pub probes: Spanned<Vec<Spanned<Entry>>>,
 }
 
@@ -46,6 +49,9 @@ pub(super) struct Entry {
     #[serde(default, deserialize_with = "even_if_null")]
     pub expect_json_value: Option<Spanned<Value>>,
     pub expect_cert_days: Option<Spanned<String>>,
+    pub expect_max_ms: Option<Spanned<String>>,
+    pub open_after_failures: Option<Spanned<String>>,
+    pub close_after_passes: Option<Spanned<String>>,
 }
 
 /// Tells a key with a null from no key.

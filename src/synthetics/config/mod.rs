@@ -7,10 +7,12 @@ mod variables;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 
 use super::schedule::Schedule;
+use crate::probe::duration;
 use crate::probe::secrets::Secrets;
 pub(super) use file::ConfigFile;
 pub(super) use probe::Probe;
@@ -18,6 +20,8 @@ use variables::Variables;
 
 pub(crate) const CONFIG: &str = "synthetics.yaml";
 pub(super) const TOKEN_VARIABLES: [&str; 2] = ["GITHUB_TOKEN", "GH_TOKEN"];
+
+const REOPEN_WITHIN: Duration = Duration::from_secs(24 * 3600);
 
 pub(crate) struct Config {
     pub(super) path: PathBuf,
@@ -28,6 +32,7 @@ pub(crate) struct Config {
     pub(crate) ca_file: Option<PathBuf>,
     pub(super) probes: Vec<Arc<Probe>>,
     pub(super) secrets: Secrets,
+    pub(super) reopen_within: Duration,
     pub(crate) warnings: Vec<String>,
 }
 
@@ -72,7 +77,11 @@ impl Config {
             .parent()
             .filter(|folder| !folder.as_os_str().is_empty())
             .unwrap_or(Path::new("."));
+        let reopen_within = file.optional("reopen_within", &file.top.reopen_within, |text| {
+            duration::parse(text).map_err(|advice| anyhow!("{text:?} will not do; {advice}"))
+        })?;
         Ok(Self {
+            reopen_within: reopen_within.unwrap_or(REOPEN_WITHIN),
             path: path.to_owned(),
             folder: folder.to_owned(),
             slug: file.top.arm.filter(|slug| !slug.trim().is_empty()),

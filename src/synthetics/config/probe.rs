@@ -19,6 +19,7 @@ use crate::synthetics::json_path::Path;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_RETRIES: u32 = 10;
+const MAX_RUNS: u32 = 1000;
 const MAX_CERTIFICATE_DAYS: u32 = 100_000;
 const METHODS: [&str; 8] = [
     "GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "TRACE",
@@ -33,6 +34,9 @@ pub(crate) struct Probe {
     pub shown_url: String,
     pub request: Request,
     pub retries: u32,
+    /// Runs in a row.
+    pub open_after: u32,
+    pub close_after: u32,
     pub(in crate::synthetics) checks: Checks,
 }
 
@@ -68,7 +72,21 @@ impl Probe {
             method,
             url,
         };
+        let runs = |key, own: &Option<_>, of_file: &Option<_>| -> Result<u32> {
+            let read = |value| file.optional(key, value, |text: &String| runs(text));
+            Ok(read(own)?.or(read(of_file)?).unwrap_or(1))
+        };
         Ok(Self {
+            open_after: runs(
+                "open_after_failures",
+                &entry.open_after_failures,
+                &file.top.open_after_failures,
+            )?,
+            close_after: runs(
+                "close_after_passes",
+                &entry.close_after_passes,
+                &file.top.close_after_passes,
+            )?,
             name: name.unwrap_or_else(|| match request.method {
                 Method::GET => shown_url.clone(),
                 ref other => format!("{other} {shown_url}"),
@@ -113,6 +131,9 @@ fn checks(file: &ConfigFile, entry: &Entry, method: &Method) -> Result<Checks> {
             needs_body().and(Path::parse(text))
         })?,
         json_value,
+        max_milliseconds: file.optional("expect_max_ms", &entry.expect_max_ms, |text| {
+            milliseconds(text)
+        })?,
         certificate_days: file.optional("expect_cert_days", &entry.expect_cert_days, |text| {
             count(text, MAX_CERTIFICATE_DAYS)
         })?,
@@ -156,6 +177,18 @@ fn method(text: &str) -> Result<Method> {
 fn count(text: &str, most: u32) -> Result<u32> {
     let number = text.trim().parse().ok().filter(|&number| number <= most);
     number.with_context(|| format!("{text:?} is not a whole number from 0 to {most}"))
+}
+
+fn runs(text: &str) -> Result<u32> {
+    let runs = count(text, MAX_RUNS).ok().filter(|&runs| runs > 0);
+    runs.with_context(|| format!("{text:?} is not a number of runs from 1 to {MAX_RUNS}"))
+}
+
+fn milliseconds(text: &str) -> Result<f64> {
+    let with_unit = || Some(duration::parse(text).ok()?.as_secs_f64() * 1000.0);
+    let number = text.trim().parse().ok().or_else(with_unit);
+    let number = number.filter(|number: &f64| number.is_finite() && *number > 0.0);
+    number.with_context(|| format!("{text:?} is not a time; write milliseconds, such as 800"))
 }
 
 fn statuses(value: &Value) -> Result<Vec<u16>> {

@@ -172,7 +172,10 @@ fn no_browser_process_outlives_a_run_however_it_ends() {
         let status = child.wait().unwrap();
         wait_until(|| running() == 0);
         if ending != "killed" {
-            assert!(status.success());
+            assert_eq!(
+                status.code(),
+                Some(if ending == "finished" { 0 } else { 2 })
+            );
             assert_eq!(
                 files_ending(&temporary, ""),
                 Vec::<std::path::PathBuf>::new()

@@ -97,7 +97,7 @@ fn a_refused_connection_alerts_once_and_clears_and_ctrl_c_reports() {
             .any(|record| record["ok"] == true)
     });
     super::watching::press_ctrl_c(&child);
-    assert_eq!(child.wait().unwrap().code(), Some(0));
+    assert_eq!(child.wait().unwrap().code(), Some(2));
 
     let report: Value = serde_json::from_str(&site.newest("report.json")).unwrap();
     let recovered = records(&site.folder())
@@ -182,7 +182,7 @@ fn cycles_are_duration_over_interval_and_at_least_one() {
     for (flags, cycles) in [
         ("--duration 0.35 --interval 100ms", 3),
         ("--duration 0", 1),
-        ("--duration 5", 1),
+        ("--duration 1", 1),
     ] {
         let report = site.run(&format!("--json {flags}")).exits(0).json();
         assert_eq!(report["cycles"].as_array().unwrap().len(), cycles);
@@ -221,13 +221,13 @@ fn a_failing_baseline_is_called_out_and_not_recorded_as_up() {
     let site = Watched::new("http", |_, _| reply(500, "")).with_baseline();
     assert!(
         site.watch(2, "")
-            .exits(0)
+            .exits(2)
             .stderr
             .contains("baseline is itself failing (HTTP 500)")
     );
     assert!(
         site.newest("report.md")
-            .contains("was failing at the baseline and still is")
+            .contains("Nothing was shown to work")
     );
     assert_eq!(records(&site.folder())[0]["ok"], false);
 }

@@ -130,6 +130,8 @@ impl Repository {
             ("POST", ["issues"]) => reply(201, self.add(sent).to_string()),
             ("PATCH", ["issues", number]) => {
                 self.issues[index(number)]["state"] = sent["state"].clone();
+                self.issues[index(number)]["closed_at"] =
+                    json!((sent["state"] == "closed").then(chrono::Utc::now));
                 reply(200, self.issues[index(number)].to_string())
             }
             ("POST", ["issues", number, "comments"]) => {
@@ -147,18 +149,25 @@ impl Repository {
             .split('&')
             .find_map(|pair| pair.strip_prefix("page="))
             .map_or(1, |page| page.parse().unwrap());
+        let state = if query.contains("state=closed") {
+            "closed"
+        } else {
+            "open"
+        };
         let open: Vec<_> = self
             .issues
             .iter()
             .rev()
-            .filter(|issue| issue["state"] == "open")
+            .filter(|issue| issue["state"] == state)
             .collect();
         let answer = reply(
             200,
             json!(open.chunks(PAGE_SIZE).nth(page - 1).unwrap_or_default()).to_string(),
         );
         let link = |page, relation| {
-            format!("<http://{host}{API}/repositories/42/issues?page={page}>; rel=\"{relation}\"")
+            format!(
+                "<http://{host}{API}/repositories/42/issues?state={state}&page={page}>; rel=\"{relation}\""
+            )
         };
         match open.len() > page * PAGE_SIZE {
             true => answer.with(

@@ -119,3 +119,57 @@ fn bad_flags_write_nothing() {
         .fails_with(&["5 minutes"]);
     assert_eq!(super::everything_in(&sandbox.path("")), "");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_workflow_installs_what_a_release_packs_or_a_bare_program() {
+    let sandbox = Sandbox::new();
+    let step = |workflow: &str, job: &str, name: &str| {
+        let workflow: Value = serde_saphyr::from_str(workflow).unwrap();
+        let mut steps = workflow["jobs"][job]["steps"].as_array().unwrap().iter();
+        let script = steps.find(|step| step["name"] == name).unwrap()["run"].as_str();
+        let mut shell = std::process::Command::new("bash");
+        shell
+            .env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap());
+        shell
+            .current_dir(sandbox.path(""))
+            .args(["-ec", script.unwrap()]);
+        shell
+    };
+    for name in ["README.md", "LICENSE", "coalmine"] {
+        sandbox.write(name, format!("#!/bin/sh\necho {name} ran"));
+    }
+    let release = std::fs::read_to_string(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/.github/workflows/release.yml"
+    ));
+    let names = [
+        ("NAME", "coalmine-v1-x86_64-unknown-linux-gnu"),
+        ("BINARY", "coalmine"),
+    ];
+    Run::of(step(&release.unwrap(), "build", "Pack").envs(names)).exits(0);
+
+    for file in [&format!("{}.tar.gz", names[0].1), "coalmine"] {
+        let bytes = std::fs::read(sandbox.path(file)).unwrap();
+        let digest = ring::digest::digest(&ring::digest::SHA256, &bytes);
+        let right: String = digest
+            .as_ref()
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect();
+        let server = Server::start(move |_| reply(200, bytes.clone()));
+        let url = server.url("/download");
+        init(
+            &sandbox,
+            &format!("--force --source {url} --sha256 {right}"),
+        )
+        .exits(0);
+        for (pin, code) in [("0".repeat(64), 1), (right, 0)] {
+            let mut install = step(&sandbox.read(WORKFLOW), "probe", "Download coalmine");
+            install.env("RUNNER_TEMP", sandbox.path("runner"));
+            let run = Run::of(install.envs([("COALMINE_SOURCE", &url), ("COALMINE_PIN", &pin)]));
+            assert_eq!(run.exits(code).stdout.contains("coalmine ran"), code == 0);
+        }
+    }
+}

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::github::{API, Fault, GitHub, TOKEN};
 use super::server::{Server, reply};
-use super::{column, git};
+use super::{column, files_ending, git};
 use crate::support::{Run, Sandbox};
 
 /// An arm whose site is down until `up` is set.
@@ -109,9 +109,11 @@ fn three_failing_runs_leave_one_issue_and_recovery_closes_only_that() {
             .contains("Closed issue #1 for home")
     );
     (expected[0]["state"], expected[0]["comments"]) = (json!("closed"), json!(1));
+    expected[0]["closed_at"] = arm.issues()[0]["closed_at"].clone();
     assert_eq!(arm.issues(), expected);
 
-    // A new outage gets a new issue, though the label now exists.
+    // An outage long after gets a new issue, though the label now exists.
+    arm.github.repository().issues[0]["closed_at"] = json!("2020-01-01T00:00:00Z");
     arm.up.store(false, SeqCst);
     assert!(
         arm.run()
@@ -128,6 +130,39 @@ fn three_failing_runs_leave_one_issue_and_recovery_closes_only_that() {
         .collect();
     assert!(sent.contains("[redacted]"));
     assert!(!sent.contains("hush"), "{sent}");
+}
+
+#[test]
+fn a_flapping_probe_has_one_issue_which_opens_and_closes_on_runs_in_a_row() {
+    let arm = Arm::new(&["home"], "");
+    let mut config: Value = serde_json::from_str(&arm.sandbox.read("synthetics.yaml")).unwrap();
+    (config["open_after_failures"], config["close_after_passes"]) = (json!(2), json!(9));
+    config["probes"][0]["close_after_passes"] = json!(2);
+    arm.sandbox.write("synthetics.yaml", config.to_string());
+    let mut seen = String::new();
+    for (number, outcome) in "F.F.FF.F..F.FF".chars().enumerate() {
+        arm.up.store(outcome == '.', SeqCst);
+        arm.run().exits(i32::from(outcome == 'F'));
+        seen.push(
+            arm.issues()[0]["state"]
+                .as_str()
+                .map_or('-', |state| state.chars().next().unwrap()),
+        );
+        // Each run is in a month of its own.
+        let folder = arm.sandbox.path(".dev/synthetics");
+        let newest = files_ending(&folder, ".jsonl").pop().unwrap();
+        std::fs::rename(
+            newest,
+            folder.join(format!("{}-01-cycles.jsonl", 2000 + number)),
+        )
+        .unwrap();
+    }
+    assert_eq!(seen, "-----oooocccco");
+    assert_eq!(column(&arm.issues(), "comments"), json!([2]));
+
+    config["open_after_failures"] = json!(0);
+    arm.sandbox.write("synthetics.yaml", config.to_string());
+    arm.run().fails_with(&["line 1", "open_after_failures"]);
 }
 
 #[test]

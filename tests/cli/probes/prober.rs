@@ -383,3 +383,11 @@ fn secrets_are_sent_but_appear_in_no_output_or_record() {
         "{all}"
     );
 }
+
+#[test]
+fn a_right_answer_can_be_too_slow() {
+    let server = Server::start(|_| reply(200, "").after(60));
+    let limited = |limit: Value| json!({"url": server.url("/"), "expect_max_ms": limit});
+    let records = probe(json!([limited(json!(50)), limited(json!("10m"))]));
+    assert_eq!(outcomes(&records), ["slow", "ok"]);
+}

@@ -1,0 +1,70 @@
+//! Text as a set of short hashes, which can be compared and stored, and not read back.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+/// Enough to tell a share to within a few points.
+const MOST_KEPT: usize = 256;
+
+/// Each is 16 bits, so that many phrases share it. Baselines hold them: the hash must not change.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub(super) struct Marks(BTreeSet<u16>);
+
+impl<T: AsRef<str>> FromIterator<T> for Marks {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        let mark = |item: T| xxh3_64(item.as_ref().as_bytes()) as u16;
+        Self(items.into_iter().map(mark).collect())
+    }
+}
+
+impl Marks {
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Those that at least `fewest` of the sets have.
+    pub(super) fn shared<'a>(sets: impl Iterator<Item = &'a Self>, fewest: usize) -> Self {
+        let mut all = Vec::from_iter(sets.flat_map(|set| set.0.iter().copied()));
+        all.sort_unstable();
+        let runs = all
+            .chunk_by(|a, b| a == b)
+            .filter(|run| run.len() >= fewest);
+        Self(runs.map(|run| run[0]).collect())
+    }
+
+    /// The lowest hashes are a random sample.
+    pub(super) fn sampled(self) -> Self {
+        Self(self.0.into_iter().take(MOST_KEPT).collect())
+    }
+
+    pub(super) fn has_more_than(&self, other: &Self) -> bool {
+        !self.0.is_subset(&other.0)
+    }
+
+    /// The share of these that `other` has, beyond chance. `None` if there are none.
+    pub(super) fn share_in(&self, other: &Self) -> Option<f64> {
+        let chance = (other.len() as f64 / 65_536.0).min(0.9);
+        let share = self.0.intersection(&other.0).count() as f64 / self.len() as f64;
+        (self.len() > 0).then(|| ((share - chance) / (1.0 - chance)).max(0.0))
+    }
+}
+
+impl From<Marks> for String {
+    fn from(marks: Marks) -> Self {
+        Vec::from_iter(marks.0.iter().map(|mark| format!("{mark:04x}"))).join(" ")
+    }
+}
+
+impl TryFrom<String> for Marks {
+    type Error = std::num::ParseIntError;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let marks = text
+            .split_whitespace()
+            .map(|mark| u16::from_str_radix(mark, 16));
+        marks.collect::<Result<_, _>>().map(Self)
+    }
+}

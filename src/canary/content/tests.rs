@@ -1,0 +1,161 @@
+use super::*;
+use crate::probe::view::View;
+
+const GOODS: &str = "<ul><li>Green tea from the high hills</li><li>Black tea with dried orange peel</li>\
+    <li>A clay pot for two cups</li><li>Free delivery on orders over 40</li></ul>";
+const OTHER: &str = "<ul><li>Rain is likely across the north tonight</li><li>The ferry keeps winter hours from Monday</li>\
+    <li>Our library opens its new reading room</li></ul>";
+
+fn page(title: &str, heading: &str, main: &str) -> String {
+    format!(
+        "<title>{title}</title><nav><a>Home</a><a>Your basket</a></nav><h1>{heading}</h1><main>{main}</main>\
+         <script>const error = 'something went wrong'</script><p hidden>Not found</p>"
+    )
+}
+
+fn shown(body: &str) -> Shown {
+    Shown::of(&View::of_body("", body, &[]).unwrap())
+}
+
+fn fault(baseline: &[String], after: &str) -> String {
+    let samples = Vec::from_iter(baseline.iter().map(|body| shown(body)));
+    let usual = Usual::of(&Vec::from_iter(&samples)).unwrap();
+    let stored: Usual = serde_json::from_value(serde_json::json!(usual)).unwrap();
+    let name = format!("{:?}", stored.fault(&shown(after)));
+    name.replace("Some(", "")
+        .split(['(', ')'])
+        .next()
+        .unwrap()
+        .to_owned()
+}
+
+#[test]
+fn broken_deploys_are_told_from_harmless_ones() {
+    let shop = |main: &str| page("Tea shop", "Fine teas", main);
+    let foreign = "Sivusto on juuri nyt suljettu, koska teemme siihen parannuksia. Palaamme asiaan pian, \
+        joten kiitos kärsivällisyydestäsi ja tervetuloa myöhemmin uudelleen ostoksille";
+    for (why, after, expected) in [
+        ("unchanged", shop(GOODS), "None"),
+        (
+            "an edit",
+            shop(&GOODS.replace("Green tea from", "White tea grown in")),
+            "None",
+        ),
+        (
+            "a new name",
+            page("Leaf and pot", "Good brews", GOODS),
+            "None",
+        ),
+        (
+            "new markup",
+            shop(&GOODS.replace("li>", "div>").replace("ul>", "section>")),
+            "None",
+        ),
+        ("today's content", shop(OTHER), "None"),
+        (
+            "a banner",
+            shop(&format!("<h2>Maintenance on Sunday</h2>{GOODS}")),
+            "None",
+        ),
+        (
+            "empty",
+            "<title>Tea shop</title><div id=root></div>".into(),
+            "Blank",
+        ),
+        ("only the frame", shop(""), "Shrunk"),
+        (
+            "maintenance",
+            page("Tea shop", "We’ll be back soon", OTHER),
+            "Notice",
+        ),
+        (
+            "an error in the frame",
+            shop("<p>Something went wrong.</p>"),
+            "Notice",
+        ),
+        (
+            "in another language",
+            format!("<title>Huolto</title><h1>Huolto</h1><p>{foreign}"),
+            "Replaced",
+        ),
+        (
+            "under the same title",
+            format!("<title>Tea shop</title><p>{foreign}"),
+            "Replaced",
+        ),
+    ] {
+        assert_eq!(fault(&[shop(GOODS)], &after), expected, "{why}");
+    }
+}
+
+#[test]
+fn what_rotated_within_the_baseline_is_not_missed_later() {
+    let baseline = [page("Teas", "Teas", GOODS), page("News", "News", OTHER)];
+    let third =
+        "<p>Sorry is a hard word, said the poet to nobody on a long grey afternoon by the sea";
+    assert_eq!(fault(&baseline, &page("Poems", "Poems", third)), "None");
+    assert_eq!(fault(&baseline, "<h1>Down for maintenance</h1>"), "Notice");
+}
+
+#[test]
+fn small_pages_json_and_unspaced_text_are_judged_too() {
+    for (before, after, expected) in [
+        ("<h1>Shop</h1>", "<h1>Store</h1>", "None"),
+        ("version 1", "version 2", "None"),
+        (
+            r#"{"status":"ok","at":1}"#,
+            r#"{"status":"ok","at":2}"#,
+            "None",
+        ),
+        (
+            r#"{"status":"ok","at":1}"#,
+            r#"{"status":"error","at":1}"#,
+            "Notice",
+        ),
+        (
+            "<h1>茶店</h1><p>今天的新茶来自高山",
+            "<h1>茶店</h1><p>今天的红茶来自高山",
+            "None",
+        ),
+        (
+            "<h1>茶店</h1><p>今天的新茶来自高山",
+            "<h1>系统维护中</h1><p>请稍后再来访问",
+            "Notice",
+        ),
+    ] {
+        assert_eq!(fault(&[before.to_owned()], after), expected, "{after}");
+    }
+}
+
+#[test]
+fn expected_text_must_be_shown_whatever_its_markup() {
+    let missing = |text: &str, body| {
+        let expected = Expected {
+            texts: vec![text.to_owned()],
+            selectors: vec!["main b".to_owned()],
+        };
+        expected.missing(
+            View::of_body("text/html", body, &expected.selectors).as_ref(),
+            "",
+        )
+    };
+    assert_eq!(
+        missing(
+            "Tom's café & bar",
+            "<main>TOM’S <b>cafe\u{301}</b>\n&amp;&nbsp;bar"
+        ),
+        None
+    );
+    assert_eq!(
+        missing(
+            "Basket",
+            "<main><b></b><script>Basket</script><!-- Basket -->"
+        )
+        .unwrap(),
+        "the text \"Basket\""
+    );
+    assert_eq!(
+        missing("Basket", "<main>Basket").unwrap(),
+        "an element for \"main b\""
+    );
+}

@@ -1,0 +1,56 @@
+// What the page shows, in the form of `View` in ../view.rs.
+(selectors) => {
+  const MOST_NODES = 200000;
+  const MEDIA = ["img", "svg", "canvas", "video", "iframe", "embed", "object", "input"];
+  const view = {
+    title: String(document.title),
+    headings: [],
+    texts: [],
+    outline: [],
+    has_media: false,
+    has_scripts: document.querySelector("script") !== null,
+  };
+  const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.getRootNode().host;
+  const isShown = (element) => {
+    // An element with no box of its own shows if its parent does.
+    while (element && getComputedStyle(element).display === "contents") element = parentOf(element);
+    return Boolean(element?.checkVisibility({ checkOpacity: true, checkVisibilityCSS: true }));
+  };
+
+  const [roots, lesser] = [[document], []];
+  const pending = document.body ? [document.body] : [document.documentElement].filter(Boolean);
+  for (let seen = 0; pending.length && seen < MOST_NODES; seen++) {
+    const node = pending.pop();
+    if (node.nodeType === Node.TEXT_NODE && node.data.trim() && isShown(parentOf(node))) {
+      view.texts.push(node.data);
+    }
+    if (node.nodeType !== Node.ELEMENT_NODE) continue;
+    const tag = node.localName;
+    if (["script", "style", "noscript", "template"].includes(tag)) continue;
+    if (isShown(node)) {
+      view.outline.push(`${parentOf(node)?.localName} ${tag}`);
+      if (MEDIA.includes(tag)) {
+        const box = node.getBoundingClientRect();
+        // A tracking pixel is no picture.
+        view.has_media ||= box.width > 2 && box.height > 2;
+      }
+      if (tag === "h1") view.headings.push(node.innerText ?? "");
+      else if (tag === "h2" || node.role === "alert") lesser.push(node.innerText ?? "");
+    }
+    const inner = node.shadowRoot ?? (tag === "iframe" ? node.contentDocument?.body : null);
+    if (node.shadowRoot) roots.push(node.shadowRoot);
+    const children = [...(inner?.childNodes ?? []), ...node.childNodes];
+    for (const child of children.reverse()) pending.push(child);
+  }
+  view.headings = view.headings.concat(lesser);
+  view.outline = [...new Set(view.outline)];
+
+  const counts = (element) => isShown(element) || element.closest("head") !== null;
+  const has = (root, selector) => [...root.querySelectorAll(selector)].some(counts);
+  try {
+    view.matches = selectors.map((selector) => roots.some((root) => has(root, selector)));
+  } catch {
+    return "bad selector";
+  }
+  return view;
+}
