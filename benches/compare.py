@@ -1,6 +1,6 @@
-"""Times whole coalmine processes side by side with ccusage, and prints a Markdown table.
+"""Times whole coalmine processes side by side with ccusage, and prints the results as Markdown.
 
-Linux only. It needs npm, GNU time and taskset, and 12 GB in the temporary folder.
+Linux only. It needs npm, GNU time and 12 GB in the temporary folder.
 """
 
 import argparse
@@ -13,8 +13,11 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from inputs import copy_logs, join_logs, size_of, write_cycles
+
 CCUSAGE = "ccusage@20.0.24"
 GIGABYTE = 10**9
+SCALE_OF_TEN_GIGABYTES = 120
 
 Command = list[str | Path]
 
@@ -23,6 +26,9 @@ Command = list[str | Path]
 class Timing:
     seconds: float
     peak_mib: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.peak_mib:.0f} MiB"
 
 
 def run_once(command: Command, logs: Path, scratch: Path) -> Timing:
@@ -57,25 +63,6 @@ def race(commands: dict[str, Command], logs: Path, scratch: Path, runs: int) -> 
     }
 
 
-def size_of(folder: Path) -> int:
-    return sum(path.stat().st_size for path in folder.rglob("*.jsonl"))
-
-
-def simulate(coalmine: Path, folder: Path, scale: float, scratch: Path) -> Path:
-    command: Command = [coalmine, "dev", "simulate", "--out", folder, "--scale", str(scale)]
-    run_once(command, folder, scratch)
-    return folder
-
-
-def join_files(logs: Path, folder: Path) -> Path:
-    target = folder / "projects" / "one" / "one.jsonl"
-    target.parent.mkdir(parents=True)
-    with target.open("wb") as joined:
-        for path in sorted(logs.rglob("*.jsonl")):
-            joined.write(path.read_bytes())
-    return folder
-
-
 def install_ccusage(scratch: Path) -> Path:
     install: Command = ["npm", "install", "--silent", "--prefix", scratch / "npm", CCUSAGE]
     subprocess.run(install, check=True)
@@ -84,54 +71,76 @@ def install_ccusage(scratch: Path) -> Path:
     return binary
 
 
+@dataclass
+class Bench:
+    coalmine: Path
+    ccusage: Path
+    scratch: Path
+    runs: int
+
+    def against_ccusage(self, label: str, logs: Path, runs: int) -> None:
+        """Prints a row of the table, and deletes the logs."""
+        report: Command = [self.coalmine, "report", "--window", "all"]
+        commands: dict[str, Command] = {
+            "ccusage": [self.ccusage, "claude", "daily", "--json", "--offline"],
+            "full": [*report, "--no-archive"],
+            "archive": [*report, "--archive", logs / "archive"],
+        }
+        os.sync()
+        peer, *ours = race(commands, logs, self.scratch, runs).values()
+        cells = [f"{timing} ({timing.seconds / peer.seconds:.2f}×)" for timing in ours]
+        print(f"| {label} | {size_of(logs) / GIGABYTE:.2f} | {peer} | {' | '.join(cells)} |")
+        shutil.rmtree(logs)
+
+    def simulate(self, scale: float) -> Path:
+        folder = self.scratch / "simulated"
+        options: Command = ["--out", folder, "--scale", str(scale)]
+        run_once([self.coalmine, "dev", "simulate", *options], folder, self.scratch)
+        return folder
+
+    def long_archive(self, real: Path, last_day: str) -> None:
+        commands: dict[str, Command] = {}
+        for copies in (1, 10):
+            logs = copy_logs(real, self.scratch / "years", copies, years=1)
+            archive = self.scratch / f"archive-{copies}"
+            run_once([self.coalmine, "archive", "--archive", archive], logs, self.scratch)
+            shutil.rmtree(logs)
+            commands[str(copies)] = [self.coalmine, "report", archive, "--until", last_day]
+        short, long = race(commands, self.scratch, self.scratch, self.runs).values()
+        print(f"- 60 days of an archive: {short}. Of one ten times as long: {long}", end=" ")
+        print(f"({long.seconds / short.seconds:.2f}×)")
+
+    def probe_history(self) -> None:
+        records = write_cycles(self.scratch / "cycles.jsonl", 1_000_000)
+        command: Command = [self.coalmine, "history", records, "--window", "all"]
+        (timing,) = race({"history": command}, self.scratch, self.scratch, 3).values()
+        print(f"- `history` on a million records: {timing}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("real", type=Path, help="a folder with projects/, of about 200 MB")
+    parser.add_argument("last_day", help="the last date in those logs")
     parser.add_argument("--coalmine", type=Path, default=Path("target/release/coalmine"))
-    parser.add_argument("--real", type=Path, nargs="*", default=[], help="folders with projects/")
     parser.add_argument("--runs", type=int, default=9)
     options = parser.parse_args()
-    coalmine = options.coalmine.resolve()
+    real, runs = options.real.resolve(), options.runs
 
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        ccusage = install_ccusage(scratch)
-
-        def row(label: str, logs: Path, runs: int) -> None:
-            report: Command = [coalmine, "report", "--window", "all"]
-            daily: Command = [ccusage, "claude", "daily", "--json", "--offline"]
-            commands: dict[str, Command] = {
-                "ccusage": daily,
-                "full": [*report, "--no-archive"],
-                "archive": [*report, "--archive", scratch / "archive"],
-                "one core": ["taskset", "-c", "0", *report, "--no-archive"],
-                "ccusage on one core": ["taskset", "-c", "0", *daily],
-            }
-            os.sync()
-            peer, full, archived, alone, peer_alone = race(commands, logs, scratch, runs).values()
-            shutil.rmtree(scratch / "archive")
-            print(
-                f"| {label} | {size_of(logs) / GIGABYTE:.2f} "
-                f"| {peer.seconds:.2f} s, {peer.peak_mib:.0f} MiB "
-                f"| {full.seconds:.2f} s ({full.seconds / peer.seconds:.2f}×), "
-                f"{full.peak_mib:.0f} MiB "
-                f"| {archived.seconds:.2f} s ({archived.seconds / peer.seconds:.2f}×) "
-                f"| {alone.seconds / full.seconds:.2f}× "
-                f"({peer_alone.seconds / peer.seconds:.2f}×) |",
-                flush=True,
-            )
-
-        print("| Logs | GB | ccusage | Full report | From the archive | Core speed-up (ccusage) |")
-        print("|---|--:|--:|--:|--:|--:|")
-        for real in options.real:
-            row(f"Real ({real.name})", real.resolve(), options.runs)
-        scale = 8 * GIGABYTE / size_of(simulate(coalmine, scratch / "small", 8, scratch))
-        small = simulate(coalmine, scratch / "small", scale, scratch)
-        row("Simulated", small, options.runs)
-        row("Simulated, in one file", join_files(small, scratch / "joined"), options.runs)
-        shutil.rmtree(small)
-        shutil.rmtree(scratch / "joined")
-        # Measured: ten times the bytes takes a little over ten times the scale.
-        row("Simulated", simulate(coalmine, scratch / "large", scale * 10.5, scratch), 3)
+        bench = Bench(options.coalmine.resolve(), install_ccusage(scratch), scratch, runs)
+        print("| Logs | GB | ccusage | Full report | From the archive |")
+        print("|---|--:|--:|--:|--:|")
+        half = copy_logs(real, scratch / "half", 1, step=2)
+        bench.against_ccusage("Real, every second file", half, runs)
+        copies = copy_logs(real, scratch / "copies", 5)
+        joined = join_logs(copies, scratch / "joined")
+        bench.against_ccusage("Real, five copies with new ids", copies, runs)
+        bench.against_ccusage("The same, in one file", joined, 3)
+        bench.against_ccusage("Simulated", bench.simulate(SCALE_OF_TEN_GIGABYTES), 1)
+        print()
+        bench.long_archive(real, options.last_day)
+        bench.probe_history()
 
 
 if __name__ == "__main__":

@@ -114,6 +114,6 @@ pub fn read_cycles(path: &Path) -> usize {
     let files = discover::find(&[path.to_owned()]).files;
     let read = files
         .iter()
-        .filter_map(|file| load::cycles::read_file(file, &Window::all(chrono_tz::UTC)).ok());
-    read.map(|(cycles, _)| cycles.len()).sum()
+        .filter_map(|file| load::cycles::read_file(file, &Window::all(chrono_tz::UTC), None).ok());
+    read.map(|(cycles, _)| cycles.count).sum()
 }

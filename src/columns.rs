@@ -11,6 +11,8 @@ use polars_arrow::array::{Array, BooleanArray, MutableBinaryViewArray, Primitive
 use polars_arrow::datatypes::{ArrowDataType, TimeUnit};
 use rayon::prelude::*;
 
+use crate::keys::{KeyMap, key};
+
 /// Text that many rows share.
 pub(crate) type Name = Arc<str>;
 
@@ -75,6 +77,27 @@ pub(crate) fn values<T: FromColumn>(frame: &DataFrame, name: &str) -> Result<Vec
 /// `keep` has one flag for each row.
 pub(crate) fn keep_rows(frame: &DataFrame, keep: impl Iterator<Item = bool>) -> Result<DataFrame> {
     Ok(frame.filter(&BooleanChunked::from_iter_values("keep".into(), keep))?)
+}
+
+/// A column at a time, so that the frame is never held twice.
+pub(crate) fn map_columns(
+    frame: DataFrame,
+    change: impl Fn(Column) -> Result<Column>,
+) -> Result<DataFrame> {
+    let columns: Vec<_> = frame
+        .into_columns()
+        .into_iter()
+        .map(change)
+        .collect::<Result<_>>()?;
+    Ok(DataFrame::new(
+        columns.first().map_or(0, Column::len),
+        columns,
+    )?)
+}
+
+/// Polars would otherwise copy a frame of several pieces for each query.
+pub(crate) fn in_one_piece(frame: DataFrame) -> Result<DataFrame> {
+    map_columns(frame, |column| Ok(column.rechunk()))
 }
 
 /// Declares a struct whose rows become a frame.
@@ -204,6 +227,23 @@ impl FromColumn for String {
             .str()?
             .iter()
             .map(|text| text.map(Self::from))
+            .collect())
+    }
+}
+
+impl FromColumn for Name {
+    fn read(column: &Column) -> Result<Vec<Option<Self>>> {
+        let (texts, mut known) = (column.cast(&DataType::String)?, KeyMap::<Self>::default());
+        let mut shared = |text: &str| {
+            known
+                .entry(key(text))
+                .or_insert_with(|| text.into())
+                .clone()
+        };
+        Ok(texts
+            .str()?
+            .iter()
+            .map(|text| text.map(&mut shared))
             .collect())
     }
 }

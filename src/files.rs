@@ -34,8 +34,9 @@ fn replace(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()
     let mut temporary = builder.tempfile_in(folder)?;
     fill(temporary.as_file_mut())?;
     temporary.as_file().sync_all()?;
-    temporary.persist(path).map_err(|failure| failure.error)?;
-    Ok(())
+    // Unlike `persist`, this replaces a file that a reader has open on Windows too.
+    let (_, whole) = temporary.keep().map_err(|failure| failure.error)?;
+    Ok(fs::rename(&whole, path).inspect_err(|_| drop(fs::remove_file(&whole)))?)
 }
 
 #[cfg(test)]

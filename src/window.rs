@@ -1,6 +1,7 @@
 //! The span of local days that a command looks at.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 
 use anyhow::{Context, Result, bail};
 use chrono::{DateTime, NaiveDate, NaiveDateTime};
@@ -34,6 +35,19 @@ impl Window {
             self.first.unwrap_or(EARLIEST).max(EARLIEST),
             self.last.unwrap_or(LATEST).min(LATEST),
         )
+    }
+
+    /// Its first and last millisecond. `None` if it has no bound.
+    pub(crate) fn times(&self) -> Option<RangeInclusive<i64>> {
+        // A zone may skip its midnight, but none has two changes in a day.
+        let start_of = |day: NaiveDate| {
+            let hours = (0..24).filter_map(|hour| day.and_hms_opt(hour, 0, 0));
+            let mut times = hours.filter_map(|time| time.and_local_timezone(self.zone).earliest());
+            Some(times.next()?.timestamp_millis())
+        };
+        self.first.or(self.last)?;
+        let (first, last) = self.bounds();
+        Some(start_of(first)?..=start_of(last.succ_opt()?)? - 1)
     }
 
     pub(crate) fn contains(&self, day: NaiveDate) -> bool {

@@ -22,6 +22,7 @@ jobs:
       run:
         shell: bash
     env:
+      RUSTUP_TOOLCHAIN: "1.95"
       NAME: coalmine-${{ github.ref_name }}-${{ matrix.target }}
       BINARY: target/release/coalmine${{ matrix.ending }}
     steps:
@@ -29,9 +30,18 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup toolchain install 1.95 --profile minimal
-      - run: cargo +1.95 build --release --locked
-      - name: Check that it runs
-        run: '"$BINARY" demo --out "$RUNNER_TEMP/demo"'
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - name: Build the binary and its wheel
+        run: |
+          pip install "maturin>=1.9,<2"
+          maturin build --release --out .
+      - name: Check that both run
+        run: |
+          "$BINARY" demo --out "$RUNNER_TEMP/demo"
+          pip install --no-index ./*.whl
+          coalmine report "$RUNNER_TEMP/demo" --json >/dev/null
       - name: Pack
         run: |
           mkdir "$NAME"
@@ -40,7 +50,9 @@ jobs:
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
-          path: "*.tar.gz"
+          path: |
+            *.tar.gz
+            *.whl
 
   publish:
     needs: build
@@ -51,7 +63,7 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           merge-multiple: true
-      - run: sha256sum -- *.tar.gz > SHA256SUMS
-      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes -- *.tar.gz SHA256SUMS
+      - run: sha256sum -- *.tar.gz *.whl > SHA256SUMS
+      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes -- *.tar.gz *.whl SHA256SUMS
         env:
           GH_TOKEN: ${{ github.token }}

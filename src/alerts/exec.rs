@@ -130,6 +130,9 @@ fn shell(command: &str, receipt: &Path) -> Command {
 fn shell(command: &str, _receipt: &Path) -> Command {
     use std::os::windows::process::CommandExt;
     let mut shell = Command::new("cmd");
-    shell.arg("/C").raw_arg(command);
+    // With /S, only the outer quotes are taken off.
+    shell
+        .args(["/D", "/S", "/C"])
+        .raw_arg(format!("\"{command}\""));
     shell
 }

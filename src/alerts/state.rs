@@ -127,7 +127,12 @@ pub(super) fn lock(folder: &Path, name: &str) -> Result<File> {
     let path = folder.join(name);
     let claim = || {
         fs::create_dir_all(folder)?;
-        let file = File::options().create(true).append(true).open(&path)?;
+        // Windows cannot lock a file that is open only for appending.
+        let file = File::options()
+            .create(true)
+            .read(true)
+            .append(true)
+            .open(&path)?;
         file.lock().map(|()| file)
     };
     claim().with_context(|| {

@@ -10,7 +10,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::content::{Fault, Shown, Usual};
+use super::content::{Fault, Usual};
 use super::folder::FileSet;
 use super::measurement::{Measurement, Sample};
 use super::pace::Pace;
@@ -84,10 +84,8 @@ impl Baseline {
         );
         let shown = Usual::of(&pages);
         // A page that is blank at times already must not fail for that later.
-        let is_blank = |page: &&&Shown| {
-            shown.as_ref().and_then(|usual| usual.fault(page)) == Some(Fault::Blank)
-        };
-        measurement.failed_samples += pages.iter().filter(is_blank).count();
+        let faults = pages.iter().filter_map(|page| shown.as_ref()?.fault(page));
+        measurement.failed_samples += faults.filter(Fault::is_failure).count();
         if sampler.mode() == Mode::Http
             && pages.iter().any(|page| page.is_blank() && page.has_scripts)
         {

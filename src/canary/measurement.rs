@@ -28,6 +28,7 @@ pub(super) struct Sample {
     pub failed_requests: Vec<FailedRequest>,
     pub shown: Option<Shown>,
     pub fault: Option<Fault>,
+    pub has_lost_text: bool,
     /// It has scripts, and rendered nothing, whatever the baseline did.
     pub is_blank_app: bool,
 }
@@ -75,6 +76,8 @@ pub(crate) struct Measurement {
     pub(super) fault: Option<Fault>,
     #[serde(skip)]
     pub(super) is_blank_app: bool,
+    #[serde(skip)]
+    pub(super) has_lost_text: bool,
 }
 
 impl Measurement {
@@ -126,6 +129,9 @@ impl Measurement {
         let values = |field: fn(&Sample) -> Option<f64>| -> Vec<f64> {
             typical.iter().copied().filter_map(field).collect()
         };
+        let most = |has: fn(&Sample) -> bool| {
+            typical.iter().filter(|of| has(of)).count() * 2 > typical.len()
+        };
         Self {
             http_status: typical.last().and_then(|sample| sample.http_status),
             failure: typical.last().and_then(|sample| sample.failure.clone()),
@@ -155,8 +161,8 @@ impl Measurement {
                 .filter(|sample| sample.is_bad(usual_status))
                 .count(),
             fault: usual_fault(typical),
-            is_blank_app: typical.iter().filter(|sample| sample.is_blank_app).count() * 2
-                > typical.len(),
+            is_blank_app: most(|sample| sample.is_blank_app),
+            has_lost_text: most(|sample| sample.has_lost_text),
         }
     }
 

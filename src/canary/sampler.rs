@@ -240,6 +240,9 @@ impl Sampler {
         let mut sample = of_page(load);
         if sample.failure.is_none() {
             (sample.shown, sample.fault) = self.look(view.as_ref(), "", usual);
+            sample.has_lost_text = usual
+                .zip(sample.shown.as_ref())
+                .is_some_and(|(usual, now)| usual.has_only_lost(now));
             sample.is_blank_app = self.expected.is_empty()
                 && sample
                     .shown

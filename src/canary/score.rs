@@ -160,6 +160,20 @@ pub(super) fn compare(
             add(Key::FailedRequest(kind), FAILED_REQUEST, message);
         }
     }
+    let is_script_fault = |anomaly: &Anomaly| match &anomaly.key {
+        Key::ConsoleError(kind) => kind.starts_with("Uncaught"),
+        Key::FailedRequest(address) => address.ends_with("js"),
+        _ => false,
+    };
+    let is_counted =
+        |anomaly: &Anomaly| matches!(anomaly.key, Key::PageChanged | Key::ContentMissing);
+    if cycle.has_lost_text && found.iter().any(is_script_fault) && !found.iter().any(is_counted) {
+        found.push(Anomaly {
+            key: Key::PageChanged,
+            deduction: PAGE_CHANGED,
+            message: "Page changed: a script fails, and some of the usual text is gone".to_owned(),
+        });
+    }
     found
 }
 

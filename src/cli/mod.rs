@@ -26,11 +26,13 @@ mod synthetics;
 mod tables;
 mod usage;
 
+use std::panic::resume_unwind;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::tables::queries::STACK_BYTES;
 use output::Outcome;
 
 /// Has it got worse, since when, and how sure is that?
@@ -96,7 +98,12 @@ enum Command {
 
 /// Runs the command line with this process's arguments.
 pub fn run() -> ExitCode {
-    match dispatch(Cli::parse().command) {
+    // The main thread of Windows has too small a stack for Polars.
+    let worker = std::thread::Builder::new().stack_size(STACK_BYTES);
+    let worker = worker
+        .spawn(|| dispatch(Cli::parse().command))
+        .context("cannot start a thread");
+    match worker.and_then(|worker| worker.join().unwrap_or_else(|panic| resume_unwind(panic))) {
         Ok(Outcome::Clear) => ExitCode::SUCCESS,
         Ok(Outcome::Finding) => ExitCode::from(1),
         Err(error) => {

@@ -45,7 +45,11 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
-    let request = args.logs.resolve(Span::REPORT)?;
+    let mut request = args.logs.resolve(Span::REPORT)?;
+    // The error of a filter names dates outside the window.
+    if request.filter.project.is_none() && request.filter.model.is_none() {
+        request.origin.times = request.window.times();
+    }
     let datasets = match &args.aggregates {
         Some(path) => aggregates::load(path, &request, &Progress::default())?,
         None => load::load_each(&request, &Progress::default())?,

@@ -19,7 +19,7 @@ use crate::judge::result::{Class, Verdict};
 use crate::load::{self, Request};
 use crate::report::drift::{self, Report};
 use crate::simulate::{self, DAYS, FIXED_LAST_DAY, Plan, Scenario, Truth};
-use crate::tables::engine::STACK_BYTES;
+use crate::tables::queries::STACK_BYTES;
 
 const DAYS_OFF_ALLOWED: i64 = 3;
 /// One thing counted over the histories, and the share of them that it must stay within.

@@ -14,6 +14,7 @@ use crate::load::cycles;
 use crate::report::history;
 use crate::simulate::{DAYS, FIXED_LAST_DAY};
 use crate::tables::engine::Engine;
+use crate::tables::queries::with_row_ids;
 use crate::tables::settings::{self, Scope};
 use crate::window::Window;
 
@@ -47,7 +48,7 @@ pub(crate) fn shuffled(
             frame.with_column(changed)?;
         }
         let engine = Engine::new([
-            (table, frame),
+            (table, with_row_ids(frame)?),
             settings::settings(&window, Scope::default())?,
         ]);
         let report = history::analyse(&engine, &window, None, intake.clone())?;

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::Result;
 use chrono::NaiveDate;
+use rayon::prelude::*;
 
 use super::result::Estimate;
 use super::timeline::Timeline;
 use super::totals::Basis;
-use crate::columns::{FromFrame, ToFrame, input_row, result_row, values};
+use crate::columns::{FromFrame, Name, ToFrame, input_row, result_row, values};
 use crate::stats::false_discovery_rates;
 use crate::stats::ratio::{self, Change, Count};
 use crate::tables::engine::{Engine, Input};
@@ -28,8 +29,8 @@ input_row! {
 result_row! {
     struct Row {
         comparison: i64,
-        metric: String,
-        fraction: i64,
+        metric: Name,
+fraction: i64,
         work: i64,
         day: NaiveDate,
         is_after: bool,
@@ -95,8 +96,11 @@ impl Comparer<'_> {
                 .push((basis, row));
         }
         let mut comparisons = vec![Comparison::new(); count];
-        for ((index, metric), rows) in groups {
-            comparisons[index].insert(metric.clone(), sides(rows, self));
+        let each = groups
+            .into_par_iter()
+            .map(|(key, rows)| (key, sides(rows, self)));
+        for ((index, metric), sides) in each.collect::<Vec<_>>() {
+            comparisons[index].insert(metric.to_string(), sides);
         }
         Ok(comparisons)
     }

@@ -62,8 +62,9 @@ pub(crate) fn judge(tables: &Engine, given: Option<NaiveDate>, scope: Scope) -> 
         let first = Timeline::all(tables, given, Some(searches.likeness))?.pop_first();
         anyhow::Ok(first.unwrap_or_default().1)
     };
+    let found = tables.preparing(&["inflection", "daily_metrics"], || searches.run());
     let timeline = timeline_of(tables)?;
-    let changes = searches.changes(&work::measured_cells(tables)?, &timeline);
+    let changes = searches.changes(&found, &work::measured_cells(tables)?, &timeline);
     let mut pooled = judge_once(tables, timeline, changes, &detectable)?;
     let by_health = pooled.outcome.verdict;
     if let Some(outcome) = verdict::of_changes(&pooled.outcome, &pooled.changes, &pooled.timeline) {

@@ -15,6 +15,23 @@ use crate::text::prompt::Task;
 const NOTABLE_SHIFT: f64 = 0.15;
 const UPENDING_SHIFT: f64 = 0.25;
 
+/// The counts that a `Cell` and its query read.
+pub(crate) const OF_EVERY_CELL: [&str; 13] = [
+    "sessions",
+    "responses",
+    "tool_calls",
+    "prompts",
+    "prompt_words",
+    "interrupts",
+    "rejections",
+    "api_errors",
+    "model_choices",
+    "effort_choices",
+    "chosen_effort_levels",
+    "fast_responses",
+    "reads",
+];
+
 result_row! {
     pub(crate) struct Cell {
         cell: i64,

@@ -8,7 +8,7 @@ use crate::records::tools::{Outcome, ToolKind, ToolResult, ToolUse};
 use crate::text::prompt::Task;
 
 /// Logs do not always say which session one continues, so the files of the day before it count.
-const CARRIED_MS: i64 = 24 * 3_600_000;
+pub(crate) const CARRIED_MS: i64 = 24 * 3_600_000;
 
 input_row! {
     pub(crate) struct ToolCall {

@@ -17,6 +17,7 @@ use crate::jsonl::Position;
 use crate::keys::{combine, key};
 use crate::records::{Block, Body, Choice, Envelope, LogFile, Record, ResponseLine, TypedPrompt};
 use crate::text::prompt::Task;
+pub(crate) use calls::CARRIED_MS;
 use calls::{Calls, FileTouch, ToolCall};
 pub(crate) use ledger::hit_key;
 use ledger::{Context, Event, Ledger, PhraseHit, Place};

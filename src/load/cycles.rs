@@ -6,18 +6,22 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use chrono::NaiveDate;
+use polars::prelude::DataFrame;
 use rayon::prelude::*;
 
 use super::intake::{Intake, skipped_warnings};
 use super::request::Observer;
-use crate::columns::{Name, Timestamp, ToFrame, input_row};
+use crate::columns::{Name, Timestamp, ToFrame, in_one_piece, input_row, values};
 use crate::jsonl::discover::{self, Found, Unread};
 use crate::jsonl::{self, Damage, Extract, Json, Tally};
-use crate::keys::{KeyMap, key};
+use crate::keys::{KeyMap, combine, key};
 use crate::tables::engine::Input;
+use crate::tables::queries::with_row_ids;
 use crate::text::redact::redact;
 use crate::window::{self, Window};
 
+/// Records become frames so many at a time, so that they are never all held in both forms.
+const BATCH_RECORDS: usize = 8192;
 const NEWEST_SCHEMA: f64 = 1.0;
 /// A cycle record names its probe early in its first line, or failing that, in one soon after.
 const SNIFFED_BYTES: u64 = 64 << 10;
@@ -37,6 +41,8 @@ input_row! {
         status: Option<Name>,
         /// Of two copies of a record, the one that has a response time is kept.
         is_bare: bool,
+/// Of its arm, probe and time, which its copies share.
+record_key: i64,
     }
 }
 
@@ -107,7 +113,9 @@ impl Extract for Reader<'_> {
         let number =
             |field| number(field).or_else(|damage| if ok { Err(damage) } else { Ok(None) });
         let response_ms = number("response_ms")?;
+        let arm = name("arm");
         cycles.push(Ok(Cycle {
+            record_key: combine(&[arm.as_deref().map_or(0, key), key(&probe), timestamp.0]),
             timestamp,
             day: window::local(timestamp, self.window.zone).date(),
             ok,
@@ -115,7 +123,7 @@ impl Extract for Reader<'_> {
             response_ms,
             score: record.get("score").number().map(|score| score as i32),
             is_bare: response_ms.is_none(),
-            arm: name("arm"),
+            arm,
             release: name("release"),
             status: name("status"),
             source,
@@ -155,14 +163,57 @@ pub(crate) fn among(roots: &[PathBuf]) -> Vec<PathBuf> {
         .collect()
 }
 
-pub(crate) fn read_file(file: &Found, window: &Window) -> std::io::Result<(Vec<Reading>, Tally)> {
-    let mut readings = Vec::new();
+#[derive(Default)]
+pub(crate) struct Records {
+    /// Those of other arms included.
+    pub count: usize,
+    frames: Vec<Result<DataFrame>>,
+    rest: Vec<Cycle>,
+    too_new: Option<f64>,
+}
+
+impl Records {
+    fn push(&mut self, cycle: Cycle) {
+        self.rest.push(cycle);
+        if self.rest.len() == BATCH_RECORDS {
+            self.frames
+                .push(Cycle::frame(&std::mem::take(&mut self.rest)));
+        }
+    }
+
+    fn append(&mut self, other: Self) {
+        self.frames.extend(other.frames);
+        other.rest.into_iter().for_each(|cycle| self.push(cycle));
+    }
+
+    fn into_frame(self) -> Result<DataFrame> {
+        let mut all = Cycle::frame(&self.rest)?;
+        for frame in self.frames {
+            all.vstack_mut_owned(frame?)?;
+        }
+        with_row_ids(in_one_piece(all)?)
+    }
+}
+
+pub(crate) fn read_file(
+    file: &Found,
+    window: &Window,
+    arm: Option<&str>,
+) -> std::io::Result<(Records, Tally)> {
+    let mut records = Records::default();
     let reader = || Reader {
         window,
         names: KeyMap::default(),
     };
-    let tally = jsonl::read(file, reader, &|_| {}, |reading, _| readings.push(reading))?;
-    Ok((readings, tally))
+    let tally = jsonl::read(file, reader, &|_| {}, |reading, _| {
+        records.count += 1;
+        match reading {
+            Ok(cycle) if arm.is_none() || cycle.arm.as_deref() == arm => records.push(cycle),
+            Ok(_) => {}
+            Err(version) => records.too_new = records.too_new.or(Some(version)),
+        }
+    })?;
+    Ok((records, tally))
 }
 
 /// The records under `roots`, of one `arm` if given, and the days that they cover.
@@ -176,16 +227,16 @@ pub(crate) fn load(
     let outcomes: Vec<_> = found
         .files
         .par_iter()
-        .map(|file| read_file(file, window))
+        .map(|file| read_file(file, window, arm))
         .collect();
 
-    let (mut cycles, mut skipped, mut intake) = (Vec::new(), Vec::new(), Intake::default());
+    let (mut cycles, mut skipped, mut intake) = (Records::default(), Vec::new(), Intake::default());
     for (file, outcome) in found.files.iter().zip(outcomes) {
         match outcome {
             Err(error) => found.unread.push(Unread::new(&file.path, error)),
             // Valid JSON with no cycle in it is a file of another kind, unless it is all there is.
             Ok((readings, tally))
-                if readings.is_empty()
+                if readings.count == 0
                     && tally.records > 0
                     && found.files.len() > 1
                     && !tally.skipped.0.contains_key(&Damage::NoTimestamp) =>
@@ -193,9 +244,9 @@ pub(crate) fn load(
                 intake.ignored_files += 1;
             }
             Ok((readings, tally)) => {
-                match readings.into_iter().collect::<Result<Vec<_>, _>>() {
-                    Ok(read) => cycles.extend(read),
-                    Err(version) => bail!(
+                match readings.too_new {
+                    None => cycles.append(readings),
+                    Some(version) => bail!(
                         "{} has records of schema version {version}, which is newer than this coalmine reads. Upgrade coalmine",
                         file.path.display()
                     ),
@@ -213,9 +264,12 @@ pub(crate) fn load(
     ) {
         observer.warn(&warning);
     }
-    if let Some(arm) = arm {
-        cycles.retain(|cycle| cycle.arm.as_deref() == Some(arm));
-    }
-    let days = cycles.iter().map(|cycle| cycle.day).collect();
-    Ok((("logged_cycles", Cycle::frame(&cycles)?), intake, days))
+    let cycles = cycles.into_frame()?;
+    let mut days: Vec<NaiveDate> = values(&cycles, "day")?;
+    days.dedup();
+    Ok((
+        ("logged_cycles", cycles),
+        intake,
+        days.into_iter().collect(),
+    ))
 }

@@ -45,7 +45,7 @@ pub(crate) fn gather(
             other.member.clone_from(name);
         }
         warnings.append(&mut other.warnings);
-        histories.push(History::of(other)?);
+        histories.push(History::of(other, None)?);
     }
 
     let mut found = agents::find(&origin.roots);

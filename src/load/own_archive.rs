@@ -147,7 +147,12 @@ impl OwnArchive {
             ));
         }
         self.warnings = std::mem::take(&mut archive.warnings);
-        History::of(archive)
+        // A teammate may hold a copy of any row.
+        let times = origin
+            .times
+            .as_ref()
+            .filter(|_| origin.other_archives.is_empty());
+        History::of(archive, times)
     }
 }
 

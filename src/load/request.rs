@@ -1,5 +1,6 @@
 //! What to load, and what comes of it.
 
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use super::filter::Filter;
@@ -31,6 +32,8 @@ pub(crate) struct Origin {
     pub agents: Selection,
     /// Finding no session log is not an error, since there is something else to read.
     pub may_be_empty: bool,
+    /// In milliseconds. Archived rows that cannot bear on these may be left unread.
+    pub times: Option<RangeInclusive<i64>>,
 }
 
 #[derive(Clone, Debug)]

@@ -16,6 +16,9 @@ use crate::records::{Envelope, LogFile};
 use crate::tables::logged::{Logged, Source};
 use crate::text::phrases::Phrases;
 
+/// Rows become frames so many at a time, so that they are never all held in both forms.
+const BATCH_RESPONSES: usize = 30_000;
+
 pub(crate) fn source_key(file: &Found) -> i64 {
     key(&file.path.to_string_lossy())
 }
@@ -29,6 +32,8 @@ pub(crate) fn recognise(file: &Found) -> Option<(&'static dyn Agent, LogFile)> {
 #[derive(Default)]
 pub(crate) struct Scan {
     pub rows: Rows,
+    /// The rows that came before those.
+    framed: Vec<Result<Logged>>,
     sources: Vec<Source>,
     pub unread: Vec<Unread>,
 }
@@ -36,7 +41,11 @@ pub(crate) struct Scan {
 impl Scan {
     pub(super) fn into_logged(self, phrases: &Phrases) -> Result<Logged> {
         let countings = agents::ALL.map(|agent| Counting::current(agent, phrases));
-        Logged::new(self.rows, self.sources, countings.into())
+        let mut all = Logged::new(self.rows, self.sources, countings.into())?;
+        for batch in self.framed {
+            all.append(batch?)?;
+        }
+        all.in_one_piece()
     }
 }
 
@@ -45,13 +54,20 @@ pub(crate) fn scan(files: &[Found], phrases: &Phrases, progress: &(dyn Fn(u64) +
     let scan = Mutex::new(Scan::default());
     files.par_iter().with_max_len(1).for_each(|file| {
         let outcome = read_file(file, phrases, progress);
-        let mut scan = scan.lock().unwrap_or_else(PoisonError::into_inner);
+        let locked = || scan.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut scan = locked();
         match outcome {
             Ok((rows, source)) => {
                 scan.rows.append(rows);
                 scan.sources.push(source);
             }
             Err(error) => scan.unread.push(Unread::new(&file.path, error)),
+        }
+        if scan.rows.responses.len() >= BATCH_RESPONSES {
+            let rows = std::mem::take(&mut scan.rows);
+            drop(scan);
+            let batch = Logged::new(rows, Vec::new(), Vec::new());
+            locked().framed.push(batch);
         }
     });
     let mut scan = scan.into_inner().unwrap_or_else(PoisonError::into_inner);

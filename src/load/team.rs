@@ -1,6 +1,7 @@
 //! Several people's rows as one set, each under the name that they now go by.
 
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 
 use anyhow::Result;
 
@@ -15,11 +16,11 @@ pub(super) struct History {
 }
 
 impl History {
-    pub(super) fn of(archive: Archive) -> Result<Self> {
+    pub(super) fn of(archive: Archive, times: Option<&RangeInclusive<i64>>) -> Result<Self> {
         Ok(Self {
-            logged: archive.contents()?,
-            member: archive.member,
-            former_names: archive.former_names,
+            member: archive.member.clone(),
+            former_names: archive.former_names.clone(),
+            logged: archive.into_contents(times)?,
         })
     }
 

@@ -1,5 +1,7 @@
 //! What a page shows. It holds the page's own text, so it is never stored or printed.
 
+use std::collections::BTreeMap;
+
 use scraper::{ElementRef, Html, Node, Selector};
 use serde::Deserialize;
 use serde_json::Value;
@@ -21,6 +23,8 @@ pub(crate) struct View {
     pub texts: Vec<String>,
     /// Each element's tag after its parent's, or the keys of JSON.
     pub outline: Vec<String>,
+    /// In the browser, the elements that apps usually render into, and whether each shows anything.
+    pub mounts: BTreeMap<String, bool>,
     /// Pictures, frames and fields.
     pub has_media: bool,
     pub has_scripts: bool,

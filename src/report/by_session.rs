@@ -1,14 +1,15 @@
 //! A signal's level in each session.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::Result;
 use chrono::NaiveDate;
 
 use crate::columns::values;
+use crate::counts::COUNTS;
 use crate::judge::samples::{Sample, Samples};
-use crate::judge::work::Cell;
-use crate::signals::Definition;
+use crate::judge::work::{Cell, OF_EVERY_CELL};
+use crate::signals::{self, Definition};
 use crate::tables::engine::Engine;
 use crate::tables::reshape::BY_SESSION;
 
@@ -33,8 +34,17 @@ pub(super) struct Level<'a> {
 }
 
 impl BySession {
-    pub(super) fn new(tables: &Engine) -> Result<Self> {
-        let mut activity = tables.table("measured_activity")?;
+    /// Only the signals that are `wanted` are worked out.
+    pub(super) fn new(tables: &Engine, wanted: impl Fn(&str) -> bool) -> Result<Self> {
+        let fractions = signals::fractions().filter(|(signal, _)| wanted(signal.id));
+        let needed = BTreeSet::from_iter(
+            fractions.flat_map(|(_, of)| [of.numerator, of.denominator].concat()),
+        );
+        let unneeded = COUNTS
+            .iter()
+            .map(|count| count.id)
+            .filter(|id| !needed.contains(id) && !OF_EVERY_CELL.contains(id));
+        let mut activity = tables.table("measured_activity")?.drop_many(unneeded);
         activity.with_column(
             activity
                 .column("session_id")?

@@ -84,27 +84,26 @@ impl Report {
 
 pub(crate) fn analyse(dataset: Dataset, options: Options) -> Result<Report> {
     let mut dataset = naming::prepared(dataset, options.is_anonymous)?;
-    if dataset.logs.is_some() {
-        // The way to the inflection is a chain of small queries, which leaves the other cores free.
-        dataset.engine.prepare(&[
-            "inflection",
-            "weekly_metrics",
-            "usage",
-            "sessions",
-            "left_out_work",
-            "spending",
-            "phrase_hits",
-            "tool_mix",
-            "thinking_hours",
-        ]);
-    }
-    let mut judged = sessions::judge(&dataset.engine, options.split, dataset.scope)?;
-    let changes = leads::add(
-        std::mem::take(&mut judged.changes),
-        &dataset,
-        &options.changelogs,
-        options.is_anonymous,
-    )?;
+    // Judging is a chain of small queries, which leaves the other cores free.
+    let evidence = [
+        "usage",
+        "spending",
+        "sessions",
+        "left_out_work",
+        "phrase_hits",
+        "tool_mix",
+        "thinking_hours",
+    ];
+    let evidence: &[_] = if dataset.logs.is_some() {
+        &evidence
+    } else {
+        &[]
+    };
+    let judge = || sessions::judge(&dataset.engine, options.split, dataset.scope);
+    let mut judged = dataset.engine.preparing(evidence, judge)?;
+    let changes = std::mem::take(&mut judged.changes);
+    let with_leads = || leads::add(changes, &dataset, &options.changelogs, options.is_anonymous);
+    let changes = judged.tables.preparing(&["weekly_metrics"], with_leads)?;
     // A date with measured days on both sides may still have priced ones on one only.
     let cost = dataset
         .logs

@@ -53,7 +53,11 @@ pub(super) fn add(
     let by_session = dataset
         .logs
         .as_ref()
-        .map(|_| BySession::new(&dataset.engine))
+        .map(|_| {
+            BySession::new(&dataset.engine, |id| {
+                changes.iter().any(|change| change.signal == id)
+            })
+        })
         .transpose()?;
     let samples = by_session.as_ref().map(BySession::samples).transpose()?;
     let changelog = changelogs

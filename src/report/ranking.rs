@@ -126,7 +126,7 @@ fn by_signal(
     signal: &Definition,
     sessions: Vec<Session>,
 ) -> Result<Vec<Ranked>> {
-    let by_session = BySession::new(&dataset.engine)?;
+    let by_session = BySession::new(&dataset.engine, |id| id == signal.id)?;
     let samples = by_session.samples()?;
     let mut levels = by_session.levels(
         signal,

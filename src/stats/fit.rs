@@ -9,6 +9,8 @@ use super::series::Series;
 const EPISODE_PENALTY: f64 = 4.5;
 /// In long series an episode's ends are tried at about this many places, and refined afterwards.
 const EPISODE_GRID: usize = 80;
+/// The share of the squares that even a perfect fit is taken to leave.
+const LEAST_LEFT: f64 = 1e-9;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Search {
@@ -40,24 +42,69 @@ pub(super) struct Sums {
 
 impl Sums {
     pub(super) fn new(series: &Series) -> Self {
-        let centre = series.mean_of(0..series.len());
-        let start = || {
-            let mut sums = Vec::with_capacity(series.len() + 1);
-            sums.push(0.0);
-            sums
-        };
         let mut sums = Self {
-            running: start(),
-            weights: start(),
+            running: Vec::new(),
+            weights: Vec::new(),
             squares: 0.0,
         };
-        for (day, (value, weight)) in series.values.iter().zip(&series.weights).enumerate() {
-            sums.running
-                .push(sums.running[day] + weight * (value - centre));
-            sums.weights.push(sums.weights[day] + weight);
-            sums.squares += weight * (value - centre) * (value - centre);
-        }
+        sums.refill(series);
         sums
+    }
+
+    pub(super) fn refill(&mut self, series: &Series) {
+        let centre = series.mean_of(0..series.len());
+        self.running.resize(series.len() + 1, 0.0);
+        self.weights.resize(series.len() + 1, 0.0);
+        let (mut running, mut weights, mut squares) = (0.0, 0.0, 0.0);
+        let days = series.values.iter().zip(&series.weights);
+        for ((value, weight), sums) in
+            days.zip(self.running[1..].iter_mut().zip(&mut self.weights[1..]))
+        {
+            running += weight * (value - centre);
+            weights += weight;
+            squares += weight * (value - centre) * (value - centre);
+            (*sums.0, *sums.1) = (running, weights);
+        }
+        self.squares = squares;
+    }
+
+    /// Whether `best` would find a fit this strong. Shuffles ask only that, and it needs no division.
+    pub(super) fn reaches(&self, search: Search, strength: f64) -> bool {
+        let (days, all) = (self.days(), self.weights[self.days()]);
+        let Some(starts) = starts(days, search) else {
+            return false;
+        };
+        if strength <= 0.0 || self.squares <= super::ROUNDING {
+            return strength <= 0.0;
+        }
+        let needed = |penalty: f64| {
+            let left = (-(strength + penalty) / days as f64).exp();
+            (left >= LEAST_LEFT).then_some((1.0 - left) * self.squares / all)
+        };
+        let is_enough = |needed: f64, start: usize, running: f64, weights: f64| {
+            let (sum, inside) = (running - self.running[start], weights - self.weights[start]);
+            sum * sum >= needed * (inside * (all - inside)).max(f64::MIN_POSITIVE)
+        };
+        let has_step = |needed| {
+            starts
+                .clone()
+                .any(|start| is_enough(needed, start, self.running[days], all))
+        };
+        let (side, stride) = (shortest_side(days), days.div_ceil(EPISODE_GRID));
+        let has_episode = |needed| {
+            starts.clone().step_by(stride).any(|start| {
+                let ends = (start + side).min(starts.end)..starts.end;
+                let ends = self.running[ends.clone()].iter().zip(&self.weights[ends]);
+                let is_end = |(&running, &weights)| is_enough(needed, start, running, weights);
+                match stride {
+                    // With no early exit, the compiler takes several ends at a time.
+                    1 => ends.fold(false, |found, end| found | is_end(end)),
+                    _ => ends.step_by(stride).any(is_end),
+                }
+            })
+        };
+        needed(0.0).is_some_and(has_step)
+            || (search == Search::StepOrEpisode && needed(EPISODE_PENALTY).is_some_and(has_episode))
     }
 
     fn days(&self) -> usize {
@@ -84,18 +131,22 @@ impl Sums {
         } else {
             0.0
         };
-        let strength = -(self.days() as f64) * (1.0 - share).max(1e-9).ln() - penalty;
+        let strength = -(self.days() as f64) * (1.0 - share).max(LEAST_LEFT).ln() - penalty;
         Some(Fit { span, strength })
+    }
+}
+
+fn starts(days: usize, search: Search) -> Option<Range<usize>> {
+    let side = shortest_side(days);
+    match search {
+        Search::At(index) => (1..days).contains(&index).then_some(index..index + 1),
+        _ => Some(side..(days + 1).checked_sub(side)?),
     }
 }
 
 pub(crate) fn best(series: &Series, search: Search) -> Option<Fit> {
     let (days, sums) = (series.len(), Sums::new(series));
-    let side = shortest_side(days);
-    let starts = match search {
-        Search::At(index) => (1..days).contains(&index).then_some(index..index + 1)?,
-        _ => side..(days + 1).checked_sub(side)?,
-    };
+    let (side, starts) = (shortest_side(days), starts(days, search)?);
     let step = sums.best(starts.clone().map(|start| start..days), 0.0)?;
     if search != Search::StepOrEpisode {
         return Some(step);
@@ -112,4 +163,20 @@ pub(crate) fn best(series: &Series, search: Search) -> Option<Fit> {
             .filter(|episode| episode.strength > step.strength)
             .unwrap_or(step),
     )
+}
+
+#[cfg(test)]
+proptest::proptest! {
+    #![proptest_config(crate::testing::seeded(200))]
+
+    #[test]
+    fn the_quick_question_agrees_with_the_search(days in proptest::collection::vec((-3.0..3.0, 0.1..4.0), 6..170)) {
+        let (values, weights) = days.into_iter().unzip();
+        let series = Series { values, weights };
+        for search in [Search::Step, Search::StepOrEpisode, Search::At(2)] {
+            let strength = best(&series, search).unwrap().strength;
+            let reaches = [-1e-6, 1e-6].map(|more| Sums::new(&series).reaches(search, strength + more));
+            proptest::prop_assert_eq!(reaches, [true, false]);
+        }
+    }
 }

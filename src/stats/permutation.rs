@@ -7,7 +7,7 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
-use super::fit::{self, Fit, Search};
+use super::fit::{self, Fit, Search, Sums};
 use super::likeness::{self, Likeness};
 use super::series::Series;
 
@@ -45,6 +45,7 @@ impl Test {
 
         let (mut random, mut shuffled) = (ChaCha8Rng::seed_from_u64(SEED), series.clone());
         let (mut matches, fresh) = (0, (1.0 - correlation * correlation).sqrt());
+        let mut sums = Sums::new(series);
         for round in 1..=ROUNDS {
             shocks.shuffle(&mut random);
             let mut level = shocks[0].0;
@@ -56,8 +57,9 @@ impl Test {
                 };
                 (shuffled.values[day], shuffled.weights[day]) = (level / scale, scale * scale);
             }
+            sums.refill(&shuffled);
             // The same days in another order add up with other rounding.
-            matches += u32::from(fit::best(&shuffled, search)?.strength >= fit.strength - 1e-6);
+            matches += u32::from(sums.reaches(search, fit.strength - 1e-6));
             let p_value = f64::from(matches) / f64::from(round);
             if matches == ENOUGH_MATCHES
                 || (matches >= ENOUGH_TO_DISMISS && p_value > DISMISSED_FROM * self.level)

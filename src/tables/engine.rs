@@ -7,12 +7,10 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use anyhow::{Context, Result};
 use polars::prelude::DataFrame;
 
-use super::queries::{self, QUERIES};
+use super::queries::{self, QUERIES, STACK_BYTES};
 use super::reshape::RESHAPES;
 use crate::columns::FromFrame;
 
-/// As much as the main thread has. Polars walks its plans by recursion.
-pub(crate) const STACK_BYTES: usize = 8 << 20;
 const LARGE_ROWS: usize = 250_000;
 
 /// The tables that each derived table is made from.
@@ -70,8 +68,19 @@ impl Engine {
 
     /// Computes `table`, and frees the input that only it needed.
     pub(crate) fn reduced_to(mut self, table: &'static str, from: &str) -> Result<Self> {
-        self.inputs.insert(table, self.table(table)?);
+        if self.inputs.contains_key(table) {
+            return Ok(self);
+        }
+        let result = match self.derived[table].get() {
+            Some(_) => self.table(table)?,
+            None => {
+                let tables = self.read_by(table)?;
+                self.inputs.remove(from);
+                Self::compute(table, tables)?
+            }
+        };
         self.inputs.remove(from);
+        self.inputs.insert(table, result);
         Ok(self)
     }
 
@@ -97,8 +106,12 @@ impl Engine {
             .derived
             .get(name)
             .with_context(|| format!("there is no table {name}"))?;
-        let computed =
-            result.get_or_init(|| self.compute(name).map_err(|error| format!("{error:#}")));
+        let computed = result.get_or_init(|| {
+            let computed = self
+                .read_by(name)
+                .and_then(|tables| Self::compute(name, tables));
+            computed.map_err(|error| format!("{error:#}"))
+        });
         computed.clone().map_err(anyhow::Error::msg)
     }
 
@@ -109,6 +122,18 @@ impl Engine {
     /// With this many rows Polars uses every core for one query, and two at once only double the memory.
     fn is_large(&self) -> bool {
         self.tables().any(|(_, frame)| frame.height() > LARGE_ROWS)
+    }
+
+    /// Does `work` while `names` are computed beside it.
+    pub(crate) fn preparing<T>(&self, names: &[&str], work: impl FnOnce() -> T) -> T {
+        std::thread::scope(|scope| {
+            let beside = std::thread::Builder::new().stack_size(STACK_BYTES);
+            let one_by_one = || names.iter().for_each(|name| drop(self.table(name)));
+            if !self.is_large() {
+                let _ = beside.spawn_scoped(scope, one_by_one);
+            }
+            work()
+        })
     }
 
     /// Computes tables side by side. Most queries here are too small for Polars to spread over
@@ -137,23 +162,20 @@ impl Engine {
         });
     }
 
-    fn compute(&self, name: &str) -> Result<DataFrame> {
+    fn read_by(&self, name: &str) -> Result<Vec<Input>> {
         self.prepare(&READS[name]);
         let read = READS[name]
             .iter()
             .map(|&input| Ok((input, self.table(input)?)));
-        let tables: Vec<_> = read.collect::<Result<_>>()?;
+        read.collect()
+    }
+
+    fn compute(name: &str, tables: Vec<Input>) -> Result<DataFrame> {
         let computed = match RESHAPES.iter().find(|reshape| reshape.0 == name) {
             Some((_, _, reshape)) => {
                 reshape(&Vec::from_iter(tables.into_iter().map(|table| table.1)))
             }
-            None => {
-                let (_, sql) = QUERIES
-                    .iter()
-                    .find(|query| query.0 == name)
-                    .context("no query")?;
-                queries::run_file(sql, tables)
-            }
+            None => queries::run_file(queries::text_of(name)?, tables),
         };
         computed.with_context(|| format!("query {name} failed"))
     }

@@ -1,11 +1,11 @@
 //! The rows of a set of logs as frames, before dedupe. This is what the archive stores.
 
 use anyhow::Result;
-use polars::prelude::{Column, DataFrame};
+use polars::prelude::{BooleanChunked, Column, DataFrame, NewChunkedArray};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::columns::{ToFrame, keep_rows, values};
+use crate::columns::{ToFrame, in_one_piece, keep_rows, map_columns, values};
 use crate::counts::Counting;
 use crate::jsonl::Skipped;
 use crate::keys::{KeyMap, combine};
@@ -118,8 +118,12 @@ impl Logged {
             .collect()
     }
 
-    pub(crate) fn rows(&self) -> usize {
-        self.frames.iter().map(DataFrame::height).sum()
+    pub(crate) fn in_one_piece(self) -> Result<Self> {
+        let frames = self.frames.into_iter().map(in_one_piece);
+        Ok(Self {
+            frames: frames.collect::<Result<_>>()?,
+            ..self
+        })
     }
 
     /// Adds rows that were read later.
@@ -168,7 +172,9 @@ impl Logged {
                 }
                 if best.len() < keys.len() {
                     let keep = keys.iter().enumerate().map(|(row, key)| best[key] == row);
-                    *frame = keep_rows(frame, keep)?;
+                    let keep = BooleanChunked::from_iter_values("keep".into(), keep);
+                    *frame =
+                        map_columns(std::mem::take(frame), |column| Ok(column.filter(&keep)?))?;
                 }
                 anyhow::Ok(())
             })?;

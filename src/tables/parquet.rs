@@ -8,13 +8,57 @@ use polars_io::SerReader;
 use polars_io::parquet::read::ParquetReader;
 use polars_io::parquet::write::ParquetWriter;
 
+use crate::columns::keep_rows;
+
 pub(crate) fn write(out: impl Write, frame: &DataFrame) -> Result<()> {
     ParquetWriter::new(out).finish(&mut frame.clone())?;
     Ok(())
 }
 
-pub(crate) fn read(bytes: Vec<u8>) -> Result<DataFrame> {
+pub(crate) fn read(bytes: impl AsRef<[u8]> + Send + Sync) -> Result<DataFrame> {
     without_panic(|| Ok(ParquetReader::new(Cursor::new(bytes)).finish()?))
+}
+
+/// Rows are stored in groups of this many, and a group that is not wanted is not decoded.
+const GROUP_ROWS: usize = 8192;
+
+pub(super) fn write_in_groups(out: impl Write, frame: &mut DataFrame) -> Result<()> {
+    ParquetWriter::new(out)
+        .with_row_group_size(Some(GROUP_ROWS))
+        .finish(frame)?;
+    Ok(())
+}
+
+pub(super) fn count_rows(bytes: &[u8]) -> Result<usize> {
+    without_panic(|| Ok(ParquetReader::new(Cursor::new(bytes)).num_rows()?))
+}
+
+pub(super) fn read_columns(bytes: &[u8], names: &[&str]) -> Result<DataFrame> {
+    let names = names.iter().map(|&name| name.to_owned()).collect();
+    without_panic(|| {
+        Ok(ParquetReader::new(Cursor::new(bytes))
+            .with_columns(Some(names))
+            .finish()?)
+    })
+}
+
+/// `keep` has one flag for each row.
+pub(super) fn read_rows(bytes: &[u8], keep: &[bool]) -> Result<DataFrame> {
+    let slice = |start: usize, length| {
+        let reader = ParquetReader::new(Cursor::new(bytes)).with_slice(Some((start, length)));
+        keep_rows(
+            &without_panic(|| Ok(reader.finish()?))?,
+            keep[start..][..length].iter().copied(),
+        )
+    };
+    let wanted = Vec::from_iter((0..keep.len()).filter(|&row| keep[row]));
+    let mut runs = wanted.chunk_by(|a, b| b - a <= GROUP_ROWS);
+    let of_run = |run: &[usize]| slice(run[0], run[run.len() - 1] + 1 - run[0]);
+    let mut rows = runs.next().map_or_else(|| slice(0, 0), of_run)?;
+    for run in runs {
+        rows.vstack_mut_owned(of_run(run)?)?;
+    }
+    Ok(rows)
 }
 
 /// Polars panics on some malformed files and unsupported queries, and those are a user's input.

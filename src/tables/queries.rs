@@ -4,14 +4,16 @@
 //! keeps, and only the columns that it works out. The rest are attached here, so that a new column
 //! passes through without being named.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use anyhow::{Context, Result};
 use polars::prelude::{DataFrame, IdxCa, IdxSize, IntoLazy};
 use polars::sql::SQLContext;
 
-use crate::columns::{column, values};
+use crate::columns::{column, map_columns, values};
 
+/// As much as the main thread of Linux has. Polars walks its plans by recursion.
+pub(crate) const STACK_BYTES: usize = 8 << 20;
 pub(crate) const ROW_ID: &str = "row_id";
 
 macro_rules! embed {
@@ -46,6 +48,7 @@ pub(crate) const QUERIES: &[(&str, &str)] = embed![
     probe_active_days,
     probe_days,
     probe_deviations,
+    probe_medians,
     prompts,
     release_days,
     responses,
@@ -57,6 +60,7 @@ pub(crate) const QUERIES: &[(&str, &str)] = embed![
     tool_calls,
     tool_mix,
     unique_contexts,
+    unique_cycles,
     unique_events,
     unique_prompts,
     unique_responses,
@@ -75,34 +79,61 @@ pub(crate) fn run<'a>(
     for (name, frame) in tables {
         context.register(name, frame.lazy());
     }
-    Ok(context.execute(sql)?.collect()?)
+    // Looking for repeated expressions takes longer than it saves.
+    Ok(context
+        .execute(sql)?
+        .with_comm_subexpr_elim(false)
+        .collect()?)
 }
 
+pub(super) fn text_of(name: &str) -> Result<&'static str> {
+    let found = QUERIES.iter().find(|query| query.0 == name);
+    Ok(found
+        .with_context(|| format!("there is no query {name}"))?
+        .1)
+}
+
+/// If nothing else holds the table that it extends, that is freed as it is copied.
 pub(super) fn run_file(sql: &str, tables: Vec<(&str, DataFrame)>) -> Result<DataFrame> {
-    let mut result = run(sql, tables.clone())?;
+    let mut result = run(sql, named_columns_only(sql, &tables))?;
     let Some(base) = sql
         .lines()
         .find_map(|line| line.strip_prefix("-- extends: "))
     else {
         return Ok(result);
     };
-    let (_, base) = tables
-        .iter()
-        .find(|table| table.0 == base)
-        .context("it does not read what it extends")?;
-    let mut rest = base.drop_many(result.get_column_names_owned());
-    let rows: Vec<_> = values::<i64>(&result, ROW_ID)?
-        .into_iter()
-        .map(|row| row as IdxSize)
-        .collect();
-    if !rows.iter().copied().eq(0..base.height() as IdxSize) {
-        rest = rest.take(&IdxCa::from_vec(ROW_ID.into(), rows))?;
+    let mut base = tables.into_iter().filter(|table| table.0 == base);
+    let (_, rest) = base.next().context("it does not read what it extends")?;
+    drop(base);
+    let mut rest = { rest }.drop_many(result.get_column_names_owned());
+    let rows = values::<i64>(&result, ROW_ID)?.into_iter();
+    let rows: Vec<_> = rows.map(|row| row as IdxSize).collect();
+    if !rows.iter().copied().eq(0..rest.height() as IdxSize) {
+        let rows = IdxCa::from_vec(ROW_ID.into(), rows);
+        rest = map_columns(rest, |column| Ok(column.take(&rows)?))?;
     }
     result.hstack_mut(rest.columns())?;
     with_row_ids(result)
 }
 
-pub(super) fn with_row_ids(mut frame: DataFrame) -> Result<DataFrame> {
+/// Planning a `select *` over a hundred counts takes longer than running it.
+fn named_columns_only<'a>(sql: &str, tables: &[(&'a str, DataFrame)]) -> Vec<(&'a str, DataFrame)> {
+    let outermost = sql.split_once("\nselect").map_or("*", |(_, list)| list);
+    if outermost.trim_start().starts_with('*') {
+        return tables.to_vec();
+    }
+    let words = HashSet::<_>::from_iter(sql.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    let narrowed = |(name, frame): &(&'a str, DataFrame)| {
+        let unnamed = frame
+            .get_column_names()
+            .into_iter()
+            .filter(|column| !words.contains(column.as_str()));
+        (*name, frame.drop_many(unnamed.cloned()))
+    };
+    tables.iter().map(narrowed).collect()
+}
+
+pub(crate) fn with_row_ids(mut frame: DataFrame) -> Result<DataFrame> {
     let ids = Vec::from_iter(0..frame.height() as i64);
     frame.with_column(column(ROW_ID, ids.iter())?)?;
     Ok(frame)

@@ -1,13 +1,14 @@
 //! The steps that apply to every count alike, which SQL could only say by listing them all.
 
 use std::collections::HashMap;
+use std::panic::resume_unwind;
+use std::thread::Builder;
 
 use anyhow::Result;
-use polars::prelude::{
-    DataFrame, DataType, IntoLazy, SortMultipleOptions, UnionArgs, col, concat, lit,
-};
+use polars::prelude::{Column, DataFrame, DataType, IntoLazy, Scalar, SortMultipleOptions, col};
 
-use crate::columns::{FromFrame, ToFrame, column, input_row, result_row, values};
+use super::queries;
+use crate::columns::{FromFrame, ToFrame, column, in_one_piece, input_row, result_row, values};
 use crate::counts::COUNTS;
 
 type Reshape = fn(&[DataFrame]) -> Result<DataFrame>;
@@ -20,16 +21,25 @@ pub(super) const RESHAPES: [(&str, &[&str], Reshape); 3] = [
     (
         "activity",
         &[
-            "counted_responses",
-            "counted_tool_calls",
-            "counted_prompts",
-            "counted_events",
+            "unique_responses",
+            "unique_tool_calls",
+            "unique_prompts",
+            "unique_events",
         ],
         activity,
     ),
     ("sums", &["measured_activity", "count_versions"], sums),
     ("counts", &["cells", "count_versions"], counts),
 ];
+/// The query that works out the counts of each row, for each table that `activity` reads.
+const COUNTING: [&str; 4] = [
+    "counted_responses",
+    "counted_tool_calls",
+    "counted_prompts",
+    "counted_events",
+];
+/// Rows are counted so many at a time, since their counts are as large again as they are.
+const SLICE_ROWS: usize = 50_000;
 /// What the rows of one cell have in common. `agent` is the last of the columns of `sums`.
 const CELL: [&str; 9] = [
     "day",
@@ -76,31 +86,68 @@ fn counts_in(frames: &[DataFrame]) -> Vec<&'static str> {
 }
 
 /// One row per context and local day, with the sum of each count.
-fn activity(counted: &[DataFrame]) -> Result<DataFrame> {
-    let names = [counts_in(counted), COSTS.to_vec()].concat();
+fn activity(tables: &[DataFrame]) -> Result<DataFrame> {
     let keys = [col("context_key"), col("day")];
-    let kind = |name| {
-        if name == "cost_usd" {
-            DataType::Float64
-        } else {
-            DataType::Int64
-        }
+    let summed = |(index, rows): (usize, &DataFrame)| -> Result<Vec<DataFrame>> {
+        let of_slice = |start: usize| {
+            let slice = queries::with_row_ids(rows.slice(start as i64, SLICE_ROWS))?;
+            let sql = queries::text_of(COUNTING[index])?;
+            let counted = queries::run_file(sql, vec![(RESHAPES[0].1[index], slice)])?;
+            let own = [counts_in(std::slice::from_ref(&counted)), COSTS.to_vec()].concat();
+            let own = own.into_iter().filter(|name| has(&counted, name));
+            let sums = Vec::from_iter(own.map(|name| col(name).sum()));
+            Ok(counted.lazy().group_by(&keys).agg(sums).collect()?)
+        };
+        (0..rows.height().max(1))
+            .step_by(SLICE_ROWS)
+            .map(of_slice)
+            .collect()
     };
-    let summed = counted.iter().map(|rows| {
-        let own = names
-            .iter()
-            .filter(|name| has(rows, name))
-            .map(|&name| col(name).sum());
-        let all = names.iter().map(|&name| {
-            let value = if has(rows, name) { col(name) } else { lit(0) };
-            value.cast(kind(name)).alias(name)
-        });
-        let sums = rows.clone().lazy().group_by(&keys).agg(Vec::from_iter(own));
-        sums.select(Vec::from_iter(keys.iter().cloned().chain(all)))
-    });
-    let all = concat(Vec::from_iter(summed), UnionArgs::default())?;
+    let (responses, others) = std::thread::scope(|scope| {
+        let others = || {
+            tables
+                .iter()
+                .enumerate()
+                .skip(1)
+                .map(summed)
+                .collect::<Result<Vec<_>>>()
+        };
+        let others = Builder::new()
+            .stack_size(queries::STACK_BYTES)
+            .spawn_scoped(scope, others)?;
+        anyhow::Ok((
+            summed((0, &tables[0])),
+            others.join().unwrap_or_else(|panic| resume_unwind(panic)),
+        ))
+    })?;
+    let parts = [responses?, others?.concat()].concat();
+
+    let names = [counts_in(&parts), COSTS.to_vec()].concat();
+    let mut all = DataFrame::empty();
+    for part in parts {
+        let mut widened = part.select(["context_key", "day"])?;
+        for &name in &names {
+            let kind = if name == "cost_usd" {
+                DataType::Float64
+            } else {
+                DataType::Int64
+            };
+            let none = || Column::new_scalar(name.into(), Scalar::from(0), part.height());
+            widened.with_column(
+                part.column(name)
+                    .cloned()
+                    .unwrap_or_else(|_| none())
+                    .cast(&kind)?,
+            )?;
+        }
+        all.vstack_mut_owned(widened)?;
+    }
     let totals = names.iter().map(|&name| col(name).sum());
-    Ok(all.group_by(&keys).agg(Vec::from_iter(totals)).collect()?)
+    Ok(in_one_piece(all)?
+        .lazy()
+        .group_by(&keys)
+        .agg(Vec::from_iter(totals))
+        .collect()?)
 }
 
 /// One row per cell, with a column for each count. It is empty where that was not counted.

@@ -8,6 +8,14 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
+/// A program with no environment but `PATH`, and what Windows needs for sockets and temporary files.
+pub fn bare(program: &str) -> Command {
+    let kept = ["PATH", "SYSTEMROOT", "TEMP"].map(|name| Some((name, std::env::var_os(name)?)));
+    let mut command = Command::new(program);
+    command.env_clear().envs(kept.into_iter().flatten());
+    command
+}
+
 /// A folder that is the working directory, with the home folder at `home/` inside it.
 pub struct Sandbox {
     root: TempDir,
@@ -37,10 +45,8 @@ impl Sandbox {
 
     /// The binary with an empty environment but for `PATH` and the sandbox's folders.
     pub fn command(&self) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_coalmine"));
+        let mut command = bare(env!("CARGO_BIN_EXE_coalmine"));
         command
-            .env_clear()
-            .env("PATH", std::env::var_os("PATH").unwrap_or_default())
             .env("HOME", self.path("home"))
             .env("USERPROFILE", self.path("home"))
             .env("XDG_CONFIG_HOME", self.path("home/.config"))

@@ -26,7 +26,11 @@ def pages(coalmine, demo, real_logs, cycles, tmp_path_factory):
     real, history = (tmp_path_factory.mktemp("pages") / "page.html" for _ in range(2))
     coalmine("report", real_logs / "solo", "--window", "all", "--render-html", real)
     coalmine("history", cycles, "--window", "all", "--render-html", history)
-    return {"demo": with_changes(demo / "report.html"), "real": with_changes(real), "history": (history, 4)}
+    return {
+        "demo": with_changes(demo / "report.html"),
+        "real": with_changes(real),
+        "history": (history, 4),
+    }
 
 
 @pytest.mark.parametrize("width", [1280, 375])

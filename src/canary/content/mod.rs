@@ -18,10 +18,11 @@ const TELLING_PAIRS: usize = 8;
 const TELLING_LOSS_WORDS: usize = 4;
 /// A notice says little. Text that only rotated in says more.
 const NOTICE_PAIRS: f64 = 60.0;
+const PLACEHOLDER_PAIRS: f64 = 5.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Fault {
-    /// Something that `--expect` or `--expect-selector` named.
+    /// What `--expect` or `--expect-selector` named, or the app within a frame that still shows.
     Missing(String),
     Blank,
     /// A maintenance or error page, with the share of the usual text that is left.
@@ -68,6 +69,8 @@ pub(super) struct Usual {
     pairs: Marks,
     steady_pairs: usize,
     outline: Marks,
+    #[serde(default)]
+    filled_mounts: Marks,
     notices: Marks,
     leading_notices: Marks,
 }
@@ -91,6 +94,7 @@ impl Usual {
             steady_pairs: pairs.len(),
             pairs: pairs.sampled(),
             outline: shared(|shown| &shown.outline, most).sampled(),
+            filled_mounts: shared(|shown| &shown.filled_mounts, most),
             notices: shared(|shown| &shown.notices, 1),
             leading_notices: shared(|shown| &shown.leading_notices, 1),
         })
@@ -100,6 +104,8 @@ impl Usual {
         let kept = self.pairs.share_in(&now.pairs);
         if now.is_blank() {
             (self.words > 0 || self.has_media).then_some(Fault::Blank)
+        } else if self.filled_mounts.share_in(&now.empty_mounts) > Some(0.0) {
+            Some(Fault::Missing("all that its app rendered".to_owned()))
         } else if self.is_notice(now, kept) {
             Some(Fault::Notice(kept.unwrap_or(0.0)))
         } else if now.words * 2 < self.words
@@ -112,13 +118,27 @@ impl Usual {
         }
     }
 
+    /// Some of the usual text is gone, with nothing in its place. Alone, that may be an edit.
+    pub(super) fn has_only_lost(&self, now: &Shown) -> bool {
+        let kept = self.pairs.share_in(&now.pairs);
+        kept.is_some_and(|kept| {
+            kept < 0.95
+                && now.words < self.words
+                && self.fresh_pairs(now, kept) <= PLACEHOLDER_PAIRS
+        })
+    }
+
+    fn fresh_pairs(&self, now: &Shown, kept: f64) -> f64 {
+        now.pairs.len() as f64 - kept * self.steady_pairs as f64
+    }
+
     /// A banner that announces maintenance takes nothing away, and is none.
     fn is_notice(&self, now: &Shown, kept: Option<f64>) -> bool {
         let leads = now.leading_notices.has_more_than(&self.leading_notices);
         let Some(kept) = kept else {
             return leads;
         };
-        let fresh = now.pairs.len() as f64 - kept * self.steady_pairs as f64;
+        let fresh = self.fresh_pairs(now, kept);
         (leads && kept <= 0.9)
             || (now.notices.has_more_than(&self.notices) && kept <= 0.8 && fresh <= NOTICE_PAIRS)
     }

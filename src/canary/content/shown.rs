@@ -25,6 +25,8 @@ pub(in crate::canary) struct Shown {
     /// Neighbouring words. Unrelated texts share many words, and hardly any pairs.
     pub(super) pairs: Marks,
     pub(super) outline: Marks,
+    pub(super) filled_mounts: Marks,
+    pub(super) empty_mounts: Marks,
     /// What it has of `data/notices.txt`, anywhere and in its title or headings.
     pub(super) notices: Marks,
     pub(super) leading_notices: Marks,
@@ -43,7 +45,15 @@ impl Shown {
         };
         let leading = headings.iter().take(leading);
         let leading = leading.filter(|text| words(text).count() <= NOTICE_HEADING_WORDS);
+        let mounts = |is_filled| {
+            view.mounts
+                .iter()
+                .filter(move |of| *of.1 == is_filled)
+                .map(|of| of.0)
+        };
         Self {
+            filled_mounts: mounts(true).collect(),
+            empty_mounts: mounts(false).collect(),
             words: word_count,
             has_media: view.has_media,
             has_scripts: view.has_scripts,

@@ -7,6 +7,7 @@ mod track;
 use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
+use rayon::prelude::*;
 
 use super::compare;
 use super::result::{Change, Class, DayValue, Evidence};
@@ -37,6 +38,9 @@ pub(super) struct Searches<'a> {
     given: Option<NaiveDate>,
     pub likeness: Likeness,
 }
+
+/// The steps of every signal, before anything is known of their causes.
+pub(super) struct Found<'a>(Vec<(&'a Track<'a>, Step)>);
 
 impl<'a> Searches<'a> {
     /// A `given` date is tested in place of searching for one.
@@ -88,29 +92,38 @@ impl<'a> Searches<'a> {
             .collect()
     }
 
+    pub(super) fn run(&self) -> Found<'_> {
+        let of_signal = |tracks| {
+            let steps = <[Track]>::iter(tracks).flat_map(|track| {
+                let (test, search) = self.plan(track);
+                steps::find(track, test, search)
+                    .into_iter()
+                    .map(move |step| (track, step))
+            });
+            once_each(steps.collect())
+        };
+        let each = self.tracks.par_iter().with_max_len(1).map(Vec::as_slice);
+        Found(each.flat_map_iter(of_signal).collect())
+    }
+
     /// Those for the worse that still stand come first, and the gravest of those.
-    pub(super) fn changes(&self, cells: &[Cell], timeline: &Timeline) -> Vec<Change> {
+    pub(super) fn changes(
+        &self,
+        found: &Found,
+        cells: &[Cell],
+        timeline: &Timeline,
+    ) -> Vec<Change> {
         let versions = Versions::new(cells, timeline);
         let around = Surroundings {
             samples: self.samples,
             cells,
             versions: &versions,
         };
-        let mut changes = Vec::new();
-        for tracks in &self.tracks {
-            let steps = tracks.iter().flat_map(|track| {
-                let (test, search) = self.plan(track);
-                steps::find(track, test, search)
-                    .into_iter()
-                    .map(move |step| (track, step))
-            });
-            let steps = once_each(steps.collect());
-            changes.extend(
-                steps
-                    .iter()
-                    .filter_map(|(track, step)| describe(track, step, timeline, &around)),
-            );
-        }
+        let described = found
+            .0
+            .iter()
+            .filter_map(|(track, step)| describe(track, step, timeline, &around));
+        let mut changes = Vec::from_iter(described);
         doubt_amid_new_work(&mut changes);
         mark_shared_evidence(&mut changes);
         changes.sort_by_key(|change| {

@@ -2,11 +2,13 @@
 (selectors) => {
   const MOST_NODES = 200000;
   const MEDIA = ["img", "svg", "canvas", "video", "iframe", "embed", "object", "input"];
+  const MOUNT_ID = /^(root|main|content|[a-z]*[-_]?app|app[-_]?root|_+(next|nuxt|gatsby))$/i;
   const view = {
     title: String(document.title),
     headings: [],
     texts: [],
     outline: [],
+    mounts: {},
     has_media: false,
     has_scripts: document.querySelector("script") !== null,
   };
@@ -17,22 +19,34 @@
     return Boolean(element?.checkVisibility({ checkOpacity: true, checkVisibilityCSS: true }));
   };
 
+  const mountsOver = new Map();
+  const fill = (node) => mountsOver.get(node)?.forEach((name) => (view.mounts[name] = true));
   const [roots, lesser] = [[document], []];
   const pending = document.body ? [document.body] : [document.documentElement].filter(Boolean);
   for (let seen = 0; pending.length && seen < MOST_NODES; seen++) {
     const node = pending.pop();
     if (node.nodeType === Node.TEXT_NODE && node.data.trim() && isShown(parentOf(node))) {
       view.texts.push(node.data);
+      if (!/^\s*loading\W*$/i.test(node.data)) fill(node);
     }
     if (node.nodeType !== Node.ELEMENT_NODE) continue;
     const tag = node.localName;
     if (["script", "style", "noscript", "template"].includes(tag)) continue;
+    let mounts = mountsOver.get(node) ?? [];
+    const id = node.getAttribute("id") ?? "";
+    if (MOUNT_ID.test(id) || tag === "main" || tag === "app-root") {
+      mounts = [...new Set([...mounts, `${tag}#${id}`])];
+      view.mounts[`${tag}#${id}`] ??= false;
+    }
     if (isShown(node)) {
       view.outline.push(`${parentOf(node)?.localName} ${tag}`);
       if (MEDIA.includes(tag)) {
         const box = node.getBoundingClientRect();
         // A tracking pixel is no picture.
-        view.has_media ||= box.width > 2 && box.height > 2;
+        if (box.width > 2 && box.height > 2) {
+          view.has_media = true;
+          fill(node);
+        }
       }
       if (tag === "h1") view.headings.push(node.innerText ?? "");
       else if (tag === "h2" || node.role === "alert") lesser.push(node.innerText ?? "");
@@ -40,7 +54,10 @@
     const inner = node.shadowRoot ?? (tag === "iframe" ? node.contentDocument?.body : null);
     if (node.shadowRoot) roots.push(node.shadowRoot);
     const children = [...(inner?.childNodes ?? []), ...node.childNodes];
-    for (const child of children.reverse()) pending.push(child);
+    for (const child of children.reverse()) {
+      mountsOver.set(child, mounts);
+      pending.push(child);
+    }
   }
   view.headings = view.headings.concat(lesser);
   view.outline = [...new Set(view.outline)];

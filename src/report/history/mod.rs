@@ -4,15 +4,13 @@ mod cycle;
 mod releases;
 mod uptime;
 
-use std::collections::BTreeSet;
-
 use anyhow::{Result, bail};
 use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::SCHEMA_VERSION;
 use super::coverage::{self, Gap};
-use crate::columns::{ToFrame, input_row, result_row};
+use crate::columns::{Name, ToFrame, input_row, result_row};
 use crate::judge::arrivals::{self, Usage};
 use crate::judge::probes::{self, Level};
 use crate::judge::result::{HealthDay, Inflection, Reason, Verdict, VersionChange, VersionKind};
@@ -21,13 +19,13 @@ use crate::load::Intake;
 use crate::stats::mean;
 use crate::tables::engine::Engine;
 use crate::window::Window;
-use cycle::{Cycle, Latency};
+use cycle::{Cycle, Cycles, Latency};
 use releases::{Release, ReleaseDay};
 use uptime::Incident;
 
 input_row! {
     struct Span {
-        probe: String,
+        probe: Name,
         day: NaiveDate,
         up_ms: i64,
         known_ms: i64,
@@ -89,11 +87,10 @@ pub(crate) fn analyse(
     split: Option<NaiveDate>,
     intake: Intake,
 ) -> Result<History> {
-    let mut cycles: Vec<Cycle> = engine.rows("cycles")?;
-    let arms: BTreeSet<_> = cycles
-        .iter()
-        .filter_map(|cycle| cycle.arm.clone())
-        .collect();
+    // These take much memory for a moment, so they come before the records are read out.
+    let mut release_days: Vec<ReleaseDay> = engine.rows("release_days")?;
+    engine.table("probe_medians")?;
+    let Cycles { arms, by_probe } = Cycles::read(&engine.table("unique_cycles")?)?;
     if arms.len() > 1 {
         bail!(
             "these records are of {} arms ({}), and arms are kept apart. Choose one with --arm",
@@ -101,33 +98,37 @@ pub(crate) fn analyse(
             Vec::from_iter(arms).join(", ").escape_debug()
         );
     }
-    cycles.sort_by(|a, b| (&a.probe, a.timestamp).cmp(&(&b.probe, b.timestamp)));
-    let series: Vec<_> = cycles
-        .chunk_by(|a, b| a.probe == b.probe)
-        .map(|cycles| (cycles, uptime::known_ms(cycles)))
-        .collect();
-    let spans = series
-        .iter()
-        .flat_map(|(cycles, known)| cycles.iter().zip(known))
-        .map(|(cycle, &known_ms)| Span {
-            probe: cycle.probe.clone(),
-            day: cycle.day,
-            up_ms: if cycle.ok { known_ms } else { 0 },
-            known_ms,
-        });
-    let engine = engine.with([("probe_spans", Span::frame(&Vec::from_iter(spans))?)]);
+    let (mut series, mut spans) = (Vec::new(), Vec::new());
+    for (name, cycles) in &by_probe {
+        let known_ms = uptime::known_ms(cycles);
+        let mut known = known_ms.iter();
+        for day in cycles.chunk_by(|a, b| a.day == b.day) {
+            let mut span = Span {
+                probe: name.clone(),
+                day: day[0].day,
+                up_ms: 0,
+                known_ms: 0,
+            };
+            for (cycle, lasted) in day.iter().zip(&mut known) {
+                span.known_ms += lasted;
+                span.up_ms += lasted * i64::from(cycle.ok);
+            }
+            spans.push(span);
+        }
+        series.push((&**name, cycles, known_ms));
+    }
+    let engine = engine.with([("probe_spans", Span::frame(&spans)?)]);
     let mut timelines = probes::timelines(&engine, split)?;
     let mut days: Vec<ProbeDay> = engine.rows("probe_days")?;
-    let mut release_days: Vec<ReleaseDay> = engine.rows("release_days")?;
     let probes: Vec<_> = series
         .iter()
-        .map(|(cycles, known_ms)| {
-            let name = &cycles[0].probe;
+        .map(|&(name, cycles, ref known_ms)| {
             let days = days.extract_if(.., |day| day.probe == *name).collect();
             let release_days: Vec<_> = release_days
                 .extract_if(.., |day| day.probe == *name)
                 .collect();
             probe(
+                name,
                 cycles,
                 known_ms,
                 &timelines.remove(name).unwrap_or_default(),
@@ -143,7 +144,7 @@ pub(crate) fn analyse(
             .map(|probe| probe.verdict)
             .max()
             .unwrap_or(Verdict::Inconclusive),
-        arm: arms.into_iter().next(),
+        arm: arms.first().map(ToString::to_string),
         timezone: window.zone.name(),
         probes,
         intake,
@@ -152,6 +153,7 @@ pub(crate) fn analyse(
 }
 
 fn probe(
+    name: &str,
     cycles: &[Cycle],
     known_ms: &[i64],
     timeline: &Timeline,
@@ -196,7 +198,7 @@ fn probe(
     });
     let split = outcome.headline.map(|index| &timeline.splits[index]);
     Probe {
-        probe: cycles[0].probe.clone(),
+        probe: name.to_owned(),
         records: cycles.len(),
         uptime: uptime::share(cycles.iter().zip(known_ms)),
         verdict: outcome.verdict,

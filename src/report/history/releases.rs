@@ -43,7 +43,7 @@ pub(super) fn compare(cycles: &[Cycle], known_ms: &[i64], days: &[ReleaseDay]) -
     groups.sort_by_key(|group| group[0].0.timestamp);
     let names: Vec<_> = groups
         .iter()
-        .map(|group| group[0].0.release.clone().unwrap_or_default())
+        .map(|group| group[0].0.release.as_deref().unwrap_or_default().to_owned())
         .collect();
 
     let against_previous = |index: usize| {

@@ -18,7 +18,7 @@ pub(crate) struct Incident {
     pub ended: Option<DateTime<Utc>>,
     /// The time known to be down.
     pub minutes: f64,
-    pub http_status: Option<i64>,
+    pub http_status: Option<i32>,
 }
 
 /// For each of one probe's records, in order, how long its state is known to have lasted.
@@ -30,10 +30,7 @@ pub(super) fn known_ms(cycles: &[Cycle]) -> Vec<i64> {
     let mut sorted = gaps.clone();
     sorted.sort_unstable();
     // Canary cycles come in short runs, which even a few records show.
-    let is_regular = sorted.len() >= FEWEST_GAPS
-        || cycles
-            .iter()
-            .any(|cycle| cycle.source.as_deref() == Some("canary"));
+    let is_regular = sorted.len() >= FEWEST_GAPS || cycles.iter().any(|cycle| cycle.is_of_canary);
     let usual = sorted
         .get(sorted.len().saturating_sub(1) / 2)
         .filter(|_| is_regular);

@@ -3,10 +3,13 @@
 //! An update only ever adds a part, by renaming a finished folder into place. Reading a row twice
 //! is harmless, so there is no moment at which a crash loses or doubles anything.
 
+mod near;
 mod part;
 mod private;
+mod stored;
 
 use std::fs::{self, File};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -17,6 +20,7 @@ use super::replacement::Replaced;
 use crate::text::phrases::Phrases;
 pub(crate) use part::FORMAT_VERSION;
 use part::{Reading, check_version};
+use stored::Stored;
 
 const HEADER: &str = "archive.json";
 const LOCK: &str = "lock";
@@ -43,7 +47,7 @@ pub(crate) struct Archive {
     pub member: String,
     pub former_names: Vec<String>,
     /// Oldest first.
-    parts: Vec<(PathBuf, Logged)>,
+    parts: Vec<(PathBuf, Stored)>,
     pub is_new: bool,
     pub warnings: Vec<String>,
     /// Released when the archive is dropped or the process dies.
@@ -151,7 +155,8 @@ impl Archive {
                     self.migrate(&path, logged)
                         .with_context(|| cannot_write(&self.folder))?;
                 }
-                Reading::Whole(logged) | Reading::Old(logged) => self.parts.push((path, logged)),
+                Reading::Old(logged) => self.parts.push((path, logged.into())),
+                Reading::Whole(stored) => self.parts.push((path, stored)),
                 Reading::Damaged(fault) => {
                     self.warnings.push(format!(
                         "archive part {} is damaged: {fault}",
@@ -182,15 +187,26 @@ impl Archive {
         let new = old.with_added_extension(FORMAT_VERSION.to_string());
         if !new.exists() {
             self.store(&logged, &new)?;
-            self.parts.push((new, logged));
+            self.parts.push((new, logged.into()));
         }
         fs::rename(old, self.scratch()?.join(PARTS))?;
         Ok(fs::remove_dir_all(self.folder.join(SCRATCH))?)
     }
 
-    /// Everything in the archive, with each row's fullest reading.
-    pub(crate) fn contents(&self) -> Result<Logged> {
-        merge(&self.parts, false)
+    /// Each row's fullest reading: of all rows, or at least of those that can bear on `times`.
+    pub(crate) fn into_contents(self, times: Option<&RangeInclusive<i64>>) -> Result<Logged> {
+        let decoded = || -> Result<Vec<_>> {
+            let parts = Vec::from_iter(self.parts.iter().map(|part| &part.1));
+            let wanted = times.map(|times| near::wanted(&parts, times)).transpose()?;
+            let parts = parts.iter().enumerate();
+            parts
+                .map(|(at, part)| part.decode(wanted.as_ref().map(|all| &all[at])))
+                .collect()
+        };
+        let decoded = decoded()
+            .with_context(|| format!("cannot read the archive in {}", self.folder.display()))?;
+        drop(self);
+        merge(decoded, false)
     }
 
     /// The log files that the archive has read, latest last.
@@ -198,20 +214,20 @@ impl Archive {
         self.parts.iter().flat_map(|(_, logged)| &logged.sources)
     }
 
-    /// Stores newly read rows. If that fails the archive is as it was, and they are still in `contents`.
+    /// Stores newly read rows. If that fails the archive is as it was, and they are still in its contents.
     pub(crate) fn add(&mut self, logged: Logged) -> Result<()> {
         let stored = self.store_next(&logged);
         self.parts
-            .push((stored.as_ref().cloned().unwrap_or_default(), logged));
+            .push((stored.as_ref().cloned().unwrap_or_default(), logged.into()));
         let outcome = stored.and_then(|_| self.merge_small_parts());
         // On a full disk this gives the space back. If it fails, the next run tries again.
         let _ = fs::remove_dir_all(self.folder.join(SCRATCH));
         outcome.with_context(|| cannot_write(&self.folder))
     }
 
-    /// Takes newly read rows into `contents` without storing them.
+    /// Takes newly read rows into its contents without storing them.
     pub(crate) fn hold(&mut self, logged: Logged) {
-        self.parts.push((PathBuf::new(), logged));
+        self.parts.push((PathBuf::new(), logged.into()));
     }
 
     fn store_next(&self, logged: &Logged) -> Result<PathBuf> {
@@ -233,14 +249,17 @@ impl Archive {
             .parts
             .iter()
             .rev()
-            .take_while(|(_, part)| part.rows() < SMALL_PART_ROWS)
+            .take_while(|(_, part)| part.count_rows().is_ok_and(|rows| rows < SMALL_PART_ROWS))
             .count();
         if small < MERGE_AT_PARTS {
             return Ok(());
         }
         let first = self.parts.len() - small;
-        let merged = merge(&self.parts[first..], true)?;
-        let stored = (self.store_next(&merged)?, merged);
+        let decoded = self.parts[first..]
+            .iter()
+            .map(|(_, part)| part.decode(None));
+        let merged = merge(decoded.collect::<Result<_>>()?, true)?;
+        let stored = (self.store_next(&merged)?, merged.into());
         let replaced: Vec<_> = self.parts.splice(first.., [stored]).collect();
         let bin = self.scratch()?;
         for (index, (path, _)) in replaced.iter().enumerate() {
@@ -286,22 +305,23 @@ fn claim(folder: &Path) -> Result<File> {
     Ok(lock)
 }
 
-fn merge(parts: &[(PathBuf, Logged)], is_to_be_stored: bool) -> Result<Logged> {
+fn merge(parts: Vec<Logged>, is_to_be_stored: bool) -> Result<Logged> {
     let (mut replaced, mut newest_first) = (Replaced::default(), Vec::new());
-    for (index, (_, part)) in parts.iter().enumerate().rev() {
+    for (index, part) in parts.into_iter().enumerate().rev() {
         newest_first.push(if newest_first.is_empty() {
             part.clone()
         } else {
-            replaced.remove_from(part)?
+            replaced.remove_from(&part)?
         });
         if index > 0 {
-            replaced.note(part)?;
+            replaced.note(&part)?;
         }
     }
     let mut all = Logged::empty()?;
     for part in newest_first.into_iter().rev() {
         all.append(part)?;
     }
+    let mut all = all.in_one_piece()?;
     all.keep_fullest(is_to_be_stored)?;
     Ok(all)
 }

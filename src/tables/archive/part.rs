@@ -6,11 +6,13 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use polars::prelude::SortMultipleOptions;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::private;
+use super::stored::{Stored, Table};
 use crate::counts::Counting;
 use crate::tables::logged::{Logged, Source};
 use crate::tables::{format_1, parquet};
@@ -31,7 +33,7 @@ struct Manifest {
 }
 
 pub(super) enum Reading {
-    Whole(Logged),
+    Whole(Stored),
     /// Whole, but stored in an earlier format.
     Old(Logged),
     /// What is wrong with it.
@@ -52,7 +54,15 @@ pub(super) fn write(folder: &Path, logged: &Logged) -> Result<()> {
     let mut checksums = BTreeMap::new();
     for (table, frame) in Logged::names().zip(&logged.frames) {
         let mut bytes = Vec::new();
-        parquet::write(&mut bytes, frame)?;
+        // In order of time, the rows of a window lie together.
+        let mut frame = frame.clone();
+        if frame.schema().contains("timestamp") {
+            frame = frame.sort(
+                ["timestamp"],
+                SortMultipleOptions::default().with_maintain_order(true),
+            )?;
+        }
+        parquet::write_in_groups(&mut bytes, &mut frame)?;
         checksums.insert(file_name(table), checksum(&bytes));
         private::write(&folder.join(file_name(table)), &bytes)?;
     }
@@ -90,27 +100,24 @@ pub(super) fn read(folder: &Path, phrases: &Phrases) -> Result<Reading> {
         }
         files.push(bytes);
     }
+    if manifest.format_version == FORMAT_VERSION {
+        return Ok(Reading::Whole(Stored {
+            tables: files.into_iter().map(Table::Parquet).collect(),
+            sources: manifest.sources,
+            countings: manifest.countings,
+        }));
+    }
     let frames = files
         .into_par_iter()
         .map(parquet::read)
         .collect::<Result<_>>();
     let mut frames: Vec<_> = frames.with_context(cannot_read)?;
-    let is_old = manifest.format_version < FORMAT_VERSION;
-    let countings = if is_old {
-        format_1::upgrade(&mut frames, phrases).with_context(cannot_read)?
-    } else {
-        manifest.countings
-    };
-    let logged = Logged {
+    let countings = format_1::upgrade(&mut frames, phrases).with_context(cannot_read)?;
+    Ok(Reading::Old(Logged {
         frames: Logged::conform(frames)?,
         sources: manifest.sources,
         countings,
-    };
-    Ok(if is_old {
-        Reading::Old(logged)
-    } else {
-        Reading::Whole(logged)
-    })
+    }))
 }
 
 pub(super) fn check_version(json: &[u8], folder: &Path) -> Result<()> {

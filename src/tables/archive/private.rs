@@ -11,9 +11,10 @@ pub(super) fn create_folder(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
+/// One that exists is not emptied, which Windows refuses while it is locked.
 pub(super) fn create_file(path: &Path) -> io::Result<File> {
     let mut options = File::options();
-    options.write(true).create(true).truncate(true);
+    options.write(true).create(true).truncate(false);
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.open(path)
@@ -21,6 +22,7 @@ pub(super) fn create_file(path: &Path) -> io::Result<File> {
 
 pub(super) fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut file = create_file(path)?;
+    file.set_len(0)?;
     file.write_all(bytes)?;
     file.sync_all()
 }

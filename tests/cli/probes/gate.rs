@@ -277,3 +277,26 @@ fn an_app_must_render() {
     site.watch(1, "--expect-selector ul>>")
         .fails_with(&["--expect-selector"]);
 }
+
+#[test]
+#[ignore = "needs Chromium; run by .ci/probes"]
+fn a_frame_that_still_shows_hides_no_missing_app() {
+    let site = Watched::new("browser", |cycle, _| {
+        let (app, cart) = (
+            "root.append('Fine teas');",
+            "cart.append('Your basket is empty');",
+        );
+        let script = match cycle {
+            0 => format!("{app}{cart}"),
+            1 => app.to_owned(),
+            2 => format!("{app} undefined.map(); {cart}"),
+            _ => cart.to_owned(),
+        };
+        html(
+            "Teahouse",
+            &format!("<div id=root></div><p id=cart></p>{GOODS}<script>{script}</script>"),
+        )
+    });
+    let report = site.with_baseline().watch(3, "").exits(0).json();
+    assert_eq!(column(&report["cycles"], "score"), json!([100, 65, 30]));
+}

@@ -128,10 +128,7 @@ fn the_workflow_installs_what_a_release_packs_or_a_bare_program() {
         let workflow: Value = serde_saphyr::from_str(workflow).unwrap();
         let mut steps = workflow["jobs"][job]["steps"].as_array().unwrap().iter();
         let script = steps.find(|step| step["name"] == name).unwrap()["run"].as_str();
-        let mut shell = std::process::Command::new("bash");
-        shell
-            .env_clear()
-            .env("PATH", std::env::var_os("PATH").unwrap());
+        let mut shell = crate::support::bare("bash");
         shell
             .current_dir(sandbox.path(""))
             .args(["-ec", script.unwrap()]);

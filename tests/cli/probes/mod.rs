@@ -21,7 +21,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use crate::support::{Run, Sandbox};
+use crate::support::{Run, Sandbox, bare};
 
 /// Writes `config` as the sandbox's synthetics.yaml, and runs it as JSON.
 fn run_config(sandbox: &Sandbox, config: &str, environment: &[(&str, &str)]) -> Run {
@@ -48,12 +48,8 @@ fn outcomes(records: &Value) -> Vec<&str> {
 }
 
 fn git(folder: &Path, arguments: &str) -> bool {
-    let mut command = std::process::Command::new("git");
-    command
-        .env_clear()
-        .env("PATH", std::env::var_os("PATH").unwrap())
-        .current_dir(folder);
-    command
+    bare("git")
+        .current_dir(folder)
         .args(arguments.split(' '))
         .output()
         .unwrap()

@@ -11,7 +11,7 @@ use super::init::init;
 use super::prober::compressed;
 use super::server::{Port, Reply, Request, Server, reply};
 use super::{column, git, run_config, wait_until};
-use crate::support::{Run, Sandbox};
+use crate::support::{Run, Sandbox, bare};
 
 #[test]
 #[ignore = "needs actionlint; run by .ci/probes"]
@@ -172,11 +172,8 @@ fn pass_and_fail_agree_with_blackbox_exporter() {
         .url()
         .replace("http://", "")
         .replace('/', "");
-    let mut exporter = Command::new("prometheus-blackbox-exporter");
-    exporter
-        .env_clear()
-        .env("PATH", std::env::var_os("PATH").unwrap())
-        .stderr(Stdio::null());
+    let mut exporter = bare("prometheus-blackbox-exporter");
+    exporter.stderr(Stdio::null());
     exporter
         .arg("--config.file")
         .arg(sandbox.write("blackbox.yml", json!({"modules": modules}).to_string()));

@@ -111,3 +111,51 @@ fn a_new_name_carries_all_of_an_archives_rows_and_those_of_its_copies() {
     json(&sandbox, "archive team/own --member cy");
     assert_eq!(members("team/own"), json!([{"member": "cy"}]));
 }
+
+#[test]
+fn a_window_of_an_archive_still_sees_what_lies_outside_it() {
+    let sandbox = Sandbox::new();
+    let on = |log: &mut Log, from: usize, day: &str| {
+        for line in &mut log.lines[from..] {
+            line["timestamp"] =
+                format!("{day}{}", &line["timestamp"].as_str().unwrap()[10..]).into();
+        }
+    };
+    let [mut old, mut long, mut other] = ["old", "long", "other"].map(Log::new);
+    for (log, day) in [
+        (&mut old, "2025-01-01"),
+        (&mut long, "2025-02-01"),
+        (&mut other, "2025-03-01"),
+    ] {
+        turn(log);
+        on(log, 0, day);
+    }
+    // Its words and its read are long before the window, and its edit within it.
+    let before = long.lines.len();
+    long.user("Again").call("Edit", "a");
+    on(&mut long, before, "2026-03-02");
+    // A copy of an old session's lines, with new times.
+    let mut copy = Log::new("copy");
+    copy.lines.clone_from(&old.lines);
+    copy.lines
+        .iter_mut()
+        .for_each(|line| line["sessionId"] = "copy".into());
+    turn(&mut copy);
+    on(&mut copy, 0, "2026-03-03");
+    for (name, log) in [
+        ("old", old),
+        ("long", long),
+        ("other", other),
+        ("copy", copy),
+    ] {
+        sandbox.write(format!("logs/{name}.jsonl"), log.text());
+    }
+    json(&sandbox, "archive logs --archive a --member m");
+    let [archived, fresh] = ["logs --archive a", "logs --member m"]
+        .map(|from| json(&sandbox, &format!("report {from} --since 2026-03-01")));
+    assert_eq!(archived, fresh);
+    assert_eq!(archived["coverage"]["prompts"], 2, "one of each session");
+    sandbox
+        .run("report logs --archive a --since 2025-06-01 --until 2025-07-01".split(' '))
+        .fails_with(&["2025-01-01 to 2026-03-03"]);
+}

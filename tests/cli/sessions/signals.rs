@@ -114,8 +114,8 @@ fn pushback_is_told_from_the_words_and_what_led_to_them() {
         ),
         ("The header is still missing", "Shall I add a footer?", true),
         ("No, leave it", "All tests pass, so it is done.", false),
-        ("Hmm, the totals overflow", "I widened it.", true),
-        ("Hmm, maybe try blue", "It is blue.", false),
+        ("Wait, the totals overflow", "I widened it.", true),
+        ("Wait, maybe try blue", "It is blue.", false),
         ("Why did you remove the old tests?", "Restored.", true),
         (
             "Add a test for when the upload doesn't work",

@@ -1,0 +1,64 @@
+"""Makes the benchmark's inputs: parts and copies of real logs, and probe records."""
+
+import json
+import random
+import re
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+UUID_START = re.compile(rb'(?<=")[0-9a-f]{2}(?=[0-9a-f]{6}-[0-9a-f]{4}-[0-9a-f]{4}-)')
+ID_PREFIX = re.compile(rb'"(?:msg|req|toolu)_')
+YEAR = re.compile(rb'(?<="timestamp":")\d{4}')
+
+
+def logs_in(folder: Path) -> list[Path]:
+    return sorted(folder.rglob("*.jsonl"))
+
+
+def size_of(folder: Path) -> int:
+    return sum(path.stat().st_size for path in logs_in(folder))
+
+
+def copy_logs(real: Path, folder: Path, copies: int, *, step: int = 1, years: int = 0) -> Path:
+    """Copies every `step`th log with new ids. Each copy lies `years` before the last."""
+    for path in logs_in(real)[::step]:
+        text = path.read_bytes()
+        project, *rest = path.relative_to(real / "projects").parts
+        for copy in range(copies):
+            target = folder.joinpath("projects", f"{project}-{copy}", *rest)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(renamed(text, b"%02x" % copy, copy * years))
+    return folder
+
+
+def renamed(text: bytes, tag: bytes, years_back: int) -> bytes:
+    text = ID_PREFIX.sub(lambda prefix: prefix[0] + tag, UUID_START.sub(tag, text))
+    return YEAR.sub(lambda year: b"%d" % (int(year[0]) - years_back), text)
+
+
+def join_logs(logs: Path, folder: Path) -> Path:
+    target = folder / "projects" / "one" / "one.jsonl"
+    target.parent.mkdir(parents=True)
+    with target.open("wb") as joined:
+        for path in logs_in(logs):
+            joined.write(path.read_bytes())
+    return folder
+
+
+def write_cycles(path: Path, records: int) -> Path:
+    """Ten probes, every five minutes."""
+    noise = random.Random(1)
+    start = datetime(2025, 1, 1, tzinfo=UTC)
+    with path.open("w") as file:
+        for index in range(records):
+            is_up = noise.random() > 0.002
+            record = {
+                "timestamp": (start + timedelta(minutes=index // 10 * 5)).isoformat(),
+                "probe": f"probe-{index % 10}",
+                "ok": is_up,
+                "http_status": 200 if is_up else 500,
+                "response_ms": round(noise.lognormvariate(5, 0.3), 1),
+                "release": f"v{index // 50_000}",
+            }
+            file.write(json.dumps(record) + "\n")
+    return path
