@@ -7,7 +7,8 @@ with described as (
         is_traced and not is_to_prompt as is_in_loop,
         input_tokens + cache_write_tokens + cache_read_tokens as context,
         -- Speeds are averaged, and not times, so that one stalled response cannot make a slow day.
-        cast(round(cast(output_tokens as double) * least(1000 * cast(output_tokens as double) / greatest(duration_ms, 1), 1000.0), 0) as bigint) as pace,
+        -- Engines differ in which way `round` takes a half.
+        cast(floor(1000 * cast(output_tokens as double) * output_tokens / greatest(duration_ms, output_tokens, 1) + 0.5) as bigint) as pace,
         -- Speed depends on size. Outside these bounds the clock ran on a copied line, or a machine slept.
         case
             when not coalesce(

@@ -2,14 +2,13 @@
 
 use std::collections::VecDeque;
 
-use statrs::distribution::{Binomial, DiscreteCDF};
-
 use super::alerts::Alerts;
 use super::content::Fault;
 use super::measurement::{Measurement, Sample};
 use super::sampler::Mode;
 use super::score::{self, Anomaly, Key};
 use super::slowdown;
+use crate::stats::chance_of_so_many;
 
 /// Enough for the rates in `simulation.rs`.
 pub(super) const BASELINE_SAMPLES: usize = 21;
@@ -27,13 +26,6 @@ const MATTERS_FROM: f64 = 1.0 / 15.0;
 const SURE_BELOW: f64 = 0.001;
 /// With one failure in five, this many would pass in a row less than once in a hundred times.
 const RECOVERED_AFTER: usize = 22;
-
-pub(super) fn chance_of_so_many(count: usize, of: usize, share: f64) -> f64 {
-    match (Binomial::new(share, of as u64), count.checked_sub(1)) {
-        (Ok(chances), Some(fewer)) => chances.sf(fewer as u64),
-        _ => 1.0,
-    }
-}
 
 #[derive(Default)]
 struct Past {

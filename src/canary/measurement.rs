@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::content::{Fault, Shown};
 use super::signature;
-use super::slowdown::median;
 use super::units::percent_change;
 use crate::probe::failure::Failure;
+use crate::stats::median;
 
 const LOGIN_WALLS: [u16; 2] = [401, 403];
 

@@ -1,7 +1,7 @@
 //! Whether a cycle is slower than the baseline by more than noise.
 
-use super::evidence::chance_of_so_many;
 use super::units::{percent_change, seconds};
+use crate::stats::{chance_of_so_many, median};
 
 /// Below these nobody would notice, however steady the baseline.
 const MIN_RATIO: f64 = 1.2;
@@ -89,13 +89,6 @@ fn stalls(baseline: &[f64], cycle: &[f64], earlier: &[f64], established: bool) -
             seconds(median(baseline))
         ),
     })
-}
-
-pub(super) fn median(values: &[f64]) -> Option<f64> {
-    let mut sorted = values.to_vec();
-    sorted.sort_by(f64::total_cmp);
-    let upper = sorted.get(sorted.len() / 2)?;
-    Some(sorted[(sorted.len() - 1) / 2].midpoint(*upper))
 }
 
 /// How many times slower the cycle's median is, if that counts.

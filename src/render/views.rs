@@ -22,6 +22,8 @@ const TRENDS: [[&str; 3]; 4] = [
     ["tokens_per_prompt", "Tokens", "per prompt"],
 ];
 
+const WORTH_A_CAVEAT: f64 = 0.01;
+
 pub(super) fn of_report(report: &Report, has_charts: bool) -> Value {
     let draw = || {
         let breaks = if report.breaks.is_empty() {
@@ -75,6 +77,7 @@ pub(super) fn of_report(report: &Report, has_charts: bool) -> Value {
         "changes": Vec::from_iter(report.changes.iter().map(|of| first_screen::of_change(&of.change, report))),
         "advice": advice::for_report(report),
         "trends": TRENDS,
+        "undercounted": report.coverage.unfinished_output_share.filter(|&share| share >= WORTH_A_CAVEAT),
         "charts": has_charts.then(draw),
         "visibility": {"columns": ["Thinking text", "Dates", ">Hidden", ">Depth", ">Read:Edit"], "rows": Vec::from_iter(periods)},
         "sessions": {

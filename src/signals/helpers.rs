@@ -1,7 +1,6 @@
 //! The signals that only help to explain the others.
 
-use super::definition::{CONTEXT, ratio};
-use super::{Area, Definition, Fraction, Worse};
+use super::definition::{Area, CONTEXT, Definition, Fraction, Worse, ratio};
 
 /// Cost is no count, so this is in no table and is only compared.
 pub(crate) const PROMPT_COST: Definition = Definition {

@@ -1,19 +1,15 @@
 //! The table of signals: how each is made from counts, judged and worded.
 
 mod definition;
-
 mod helpers;
+mod ids;
 mod searched;
 mod tabled;
 
 pub(crate) use definition::{Area, Definition, Elsewhere, Fraction, Scale, USUAL_ALERT_SUM, Worse};
 pub(crate) use helpers::PROMPT_COST;
+pub(crate) use ids::{READ_EDIT_RATIO, THINKING_LENGTH, THINKING_REDACTION_RATE, THINKING_SHARE};
 pub(crate) use tabled::TABLED;
-
-pub(crate) const READ_EDIT_RATIO: &str = "read_edit_ratio";
-pub(crate) const THINKING_SHARE: &str = "thinking_share";
-pub(crate) const THINKING_LENGTH: &str = "thinking_length";
-pub(crate) const THINKING_REDACTION_RATE: &str = "thinking_redaction_rate";
 
 pub(crate) const SIGNATURE_UNIT: &str = "signature characters";
 

@@ -1,7 +1,7 @@
 //! The signals that are only searched alone. Real incidents have each moved one of these.
 
-use super::definition::{CONTEXT, SHARE, ratio};
-use super::{Area, Definition, Scale, THINKING_SHARE, Worse};
+use super::definition::{Area, CONTEXT, Definition, SHARE, Scale, Worse, ratio};
+use super::ids::THINKING_SHARE;
 
 const RATE: Definition = Definition {
     is_scored: false,

@@ -1,10 +1,7 @@
 //! The signals that are compared at the health score's break, besides being searched alone.
 
-use super::definition::{CONTEXT, SCORED, SHARE, ratio};
-use super::{
-    Area, Definition, Elsewhere, READ_EDIT_RATIO, Scale, THINKING_LENGTH, THINKING_REDACTION_RATE,
-    Worse,
-};
+use super::definition::{Area, CONTEXT, Definition, Elsewhere, SCORED, SHARE, Scale, Worse, ratio};
+use super::ids::{READ_EDIT_RATIO, THINKING_LENGTH, THINKING_REDACTION_RATE};
 
 const READ_FIRST: &str =
     "Ask in {instructions} for a file and its callers to be read before it is edited.";

@@ -10,11 +10,20 @@ pub(crate) mod power;
 pub(crate) mod ratio;
 pub(crate) mod series;
 
+use statrs::distribution::{Binomial, DiscreteCDF};
+
 /// A sum of squares this small is only rounding.
 const ROUNDING: f64 = 1e-15;
 
 pub(crate) fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len().max(1) as f64
+}
+
+pub(crate) fn median(values: &[f64]) -> Option<f64> {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let upper = sorted.get(sorted.len() / 2)?;
+    Some(sorted[(sorted.len() - 1) / 2].midpoint(*upper))
 }
 
 /// The value that `share` of `sorted` lies below, interpolated.
@@ -25,6 +34,14 @@ pub(crate) fn quantile(sorted: &[f64], share: f64) -> Option<f64> {
         sorted[place.ceil() as usize],
     );
     Some(below + (above - below) * place.fract())
+}
+
+/// The chance of `count` or more in `of` tries, if each has a chance of `share`.
+pub(crate) fn chance_of_so_many(count: usize, of: usize, share: f64) -> f64 {
+    match (Binomial::new(share, of as u64), count.checked_sub(1)) {
+        (Ok(chances), Some(fewer)) => chances.sf(fewer as u64),
+        _ => 1.0,
+    }
 }
 
 /// How much each residual resembles the one before, from −1 to 1.
