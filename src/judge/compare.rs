@@ -30,7 +30,7 @@ result_row! {
     struct Row {
         comparison: i64,
         metric: Name,
-fraction: i64,
+        fraction: i64,
         work: i64,
         day: NaiveDate,
         is_after: bool,

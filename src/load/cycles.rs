@@ -41,8 +41,8 @@ input_row! {
         status: Option<Name>,
         /// Of two copies of a record, the one that has a response time is kept.
         is_bare: bool,
-/// Of its arm, probe and time, which its copies share.
-record_key: i64,
+        /// Of its arm, probe and time, which its copies share.
+        record_key: i64,
     }
 }
 
