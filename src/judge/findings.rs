@@ -49,6 +49,8 @@ pub(crate) struct Findings {
     pub found: Vec<Finding>,
     pub coincides_with: Vec<VersionChange>,
     pub work_shifts: Vec<WorkShift>,
+    /// The mix of work, or its recording, is seen to move a scored metric.
+    pub is_amid_new_work: bool,
 }
 
 impl Findings {
@@ -145,6 +147,7 @@ pub(super) fn judge(known: AtSplit) -> Findings {
         found: findings,
         coincides_with: known.coinciding,
         work_shifts: known.work_shifts,
+        is_amid_new_work,
     }
 }
 
@@ -308,13 +311,16 @@ pub(super) fn moved_by_habit(
 pub(super) fn moved_elsewhere(metric: &Definition, change: Moves) -> Option<Caveat> {
     let explains = |elsewhere: &&Elsewhere| {
         let [own, with_moved] = elsewhere.twins().map(change);
-        // Where these tools are few or steady, they only dilute a change.
-        let has_moved = **elsewhere == Elsewhere::Subagents
-            || change("unknown_tool_share").is_some_and(|share| {
-                let is_worse =
-                    change(metric.id).is_some_and(|own| own.log_ratio * metric.direction() < 0.0);
-                share.log_ratio.abs() >= MOVED_RATIO.ln() && (share.log_ratio > 0.0) == is_worse
-            });
+        // Where that other work is steady, it only dilutes a change.
+        let is_large = |there: &Change| there.log_ratio.abs() >= MOVED_RATIO.ln();
+        let there = match elsewhere {
+            Elsewhere::Subagents => change("subagent_reads_per_edit")
+                .filter(|reads| is_large(reads) || reads.p_value < SIGNIFICANT),
+            _ => change("unknown_tool_share").filter(is_large),
+        };
+        let is_worse =
+            change(metric.id).is_some_and(|own| own.log_ratio * metric.direction() < 0.0);
+        let has_moved = there.is_some_and(|there| (there.log_ratio > 0.0) == is_worse);
         has_moved
             && own.zip(with_moved).is_some_and(|(own, all)| {
                 let is_much_moved = (own.log_ratio - all.log_ratio).abs() >= MOVED_RATIO.ln();

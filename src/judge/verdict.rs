@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::changes::REGRESSION_RATIO;
 use super::findings::Findings;
-use super::result::{Caveat, Change, Class, Evidence, Reason, Verdict, VersionComparison};
+use super::result::{Caveat, Change, Class, Evidence, Metric, Reason, Verdict, VersionComparison};
 use super::timeline::{Outcome, Split, Timeline};
 use crate::signals::{self, Area};
 
@@ -48,12 +48,21 @@ pub(super) fn at_split(
             && !pair.is_confounded_with_date
     };
     let unexplained = model_side.len() + ambiguous.len();
+    let is_large = |metric: &Metric| {
+        let size = metric.like_for_like.map(|like| like.change.ln_1p().abs());
+        model_side.contains(&metric.id) && size >= Some(REGRESSION_RATIO.ln())
+    };
+    // Noise seldom gives so sure a break, unless the work moved.
+    let is_one_enough = split.is_beyond_doubt()
+        && !findings.is_amid_new_work
+        && user_side.is_empty()
+        && findings.metrics.iter().any(is_large);
     if split.is_beyond_doubt()
         && model_side.len() >= FINDINGS_TO_CONFIRM
         && versions.iter().any(shows_decline)
     {
         (Verdict::ConfirmedRegression, Reason::Regression)
-    } else if model_side.len() >= FINDINGS_TO_SUSPECT {
+    } else if model_side.len() >= FINDINGS_TO_SUSPECT || is_one_enough {
         (Verdict::SuspectedRegression, Reason::Regression)
     } else if !user_side.is_empty() && (model_side.is_empty() || user_side.len() >= unexplained) {
         (Verdict::Holding, Reason::WorkChanged)

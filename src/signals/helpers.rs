@@ -42,6 +42,10 @@ pub(super) const HELPERS: &[Definition] = &[
         includes_subagents: true,
         ..helper("all_threads_read_edit_ratio", &[ratio!(reads / edits)])
     },
+    Definition {
+        includes_subagents: true,
+        ..helper("subagent_reads_per_edit", &[ratio!(subagent_reads / edits)])
+    },
     recorded(
         "unfinished_output_share",
         &[ratio!(unfinished_responses / responses)],

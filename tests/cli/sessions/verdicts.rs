@@ -158,6 +158,54 @@ fn when_tasks_change_prompts_of_no_known_kind_are_not_compared() {
 }
 
 #[test]
+fn a_sure_break_needs_only_one_finding_if_that_is_large() {
+    for (writes, verdict) in [(40, "SUSPECTED REGRESSION"), (27, "INCONCLUSIVE")] {
+        let sandbox = twenty_days(|log, day| {
+            let writes = if day > 6 { writes } else { 20 } + day * 7 % 3;
+            log.user(LONG_PROMPT).call("Read", "a.rs");
+            for change in 0..60 {
+                log.call(if change < writes { "Write" } else { "Edit" }, "a.rs");
+            }
+            for file in writes..60 {
+                log.call("Read", &file.to_string());
+            }
+        });
+        // Twelve days are too few for this signal's own search.
+        let report = json(&sandbox, "report logs --until 2026-03-12");
+        assert_eq!(report["changes"], json!([]));
+        assert_eq!(
+            (report["verdict"].as_str().unwrap(), classes(&report)),
+            (verdict, vec!["model-side"])
+        );
+    }
+}
+
+#[test]
+fn less_reading_is_put_down_to_subagents_only_if_they_read_more() {
+    for (handed_over, reason) in [(10, "recording_changed"), (0, "regression")] {
+        let sandbox = twenty_days(|log, day| {
+            let (own, delegated) = if day > 10 {
+                (2, 30 + handed_over)
+            } else {
+                (12, 30)
+            };
+            log.user(LONG_PROMPT);
+            for file in 0..own + day * 7 % 3 {
+                log.call("Read", &file.to_string());
+            }
+            for _ in 0..6 {
+                log.call("Edit", "0");
+            }
+            log.defaults = json!({"isSidechain": true});
+            for file in 0..delegated + day * 5 % 3 {
+                log.call("Read", &format!("lib/{file}"));
+            }
+        });
+        assert_eq!(json(&sandbox, "report logs --window all")["reason"], reason);
+    }
+}
+
+#[test]
 fn holding_says_what_it_could_have_shown_and_a_given_date_is_used() {
     let sandbox = twenty_days(|log, day| session(log, day, false));
     let run = sandbox
