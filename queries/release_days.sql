@@ -1,6 +1,13 @@
 -- One row per probe, release and day with a check that passed.
-select probe, release, day, median(response_ms) as median_ms
-from unique_cycles
-where ok and release is not null and response_ms is not null
-group by probe, release, day
+with timed as (
+    select probe, release, day, case when ok then response_ms end as passed_ms from unique_cycles
+),
+
+medians as (
+    select probe, release, day, median(passed_ms) as median_ms from timed group by probe, release, day
+)
+
+select probe, release, day, median_ms
+from medians
+where release is not null and median_ms is not null
 order by probe, day, release

@@ -1,7 +1,12 @@
 -- One row per day and whatever can explain its cost. It covers every response that has a price.
 with priced as (
     select
-        *,
+        context_key, day, is_fast,
+        input_tokens, cache_write_tokens, cache_write_1h_tokens, cache_read_tokens, output_tokens, cost_usd,
+        cast(not is_advisor as int) as responses,
+        coalesce(skill, '') as skill,
+        coalesce(subagent, '') as subagent,
+        missed_tokens is not null as knows_misses,
         least(coalesce(missed_tokens, 0), cache_write_tokens + input_tokens) as rewritten_tokens,
         case
             when coalesce(missed_tokens, 0) = 0 then ''
@@ -12,22 +17,25 @@ with priced as (
     where cost_usd is not null
 ),
 
-described as (
+-- Summed before the join, which would otherwise give every response its project and model.
+by_context as (
     select
-        day, project, model, is_subagent, is_fast, miss,
-        coalesce(skill, '') as skill,
-        coalesce(subagent, '') as subagent,
-        missed_tokens is not null as knows_misses,
-        is_advisor, input_tokens, cache_write_tokens, cache_write_1h_tokens, cache_read_tokens, output_tokens,
-        rewritten_tokens, cost_usd
+        context_key, day, is_fast, miss, skill, subagent, knows_misses,
+        sum(responses) as responses,
+        sum(input_tokens) as input_tokens,
+        sum(cache_write_tokens) as cache_write_tokens,
+        sum(cache_write_1h_tokens) as cache_write_1h_tokens,
+        sum(cache_read_tokens) as cache_read_tokens,
+        sum(output_tokens) as output_tokens,
+        sum(rewritten_tokens) as rewritten_tokens,
+        sum(cost_usd) as cost_usd
     from priced
-    inner join descriptions
-        on priced.context_key = descriptions.described_key and priced.day = descriptions.described_day
+    group by context_key, day, is_fast, miss, skill, subagent, knows_misses
 )
 
 select
     day, project, model, is_subagent, is_fast, miss, skill, subagent, knows_misses,
-    cast(sum(cast(not is_advisor as int)) as bigint) as responses,
+    cast(sum(responses) as bigint) as responses,
     sum(input_tokens) as input_tokens,
     sum(cache_write_tokens) as cache_write_tokens,
     sum(cache_write_1h_tokens) as cache_write_1h_tokens,
@@ -35,6 +43,8 @@ select
     sum(output_tokens) as output_tokens,
     sum(rewritten_tokens) as rewritten_tokens,
     round(sum(cost_usd), 9) as cost_usd
-from described
+from by_context
+inner join descriptions
+    on by_context.context_key = descriptions.described_key and by_context.day = descriptions.described_day
 group by day, project, model, is_subagent, is_fast, miss, skill, subagent, knows_misses
 order by day, project, model, is_subagent, is_fast, miss, skill, subagent, knows_misses

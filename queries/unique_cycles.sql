@@ -1,18 +1,14 @@
 -- One row per probe measurement in the window, however many files hold a copy of it.
 -- extends: logged_cycles
 -- Few records are repeated, so only those go through the window function.
-with repeated as (
-    select record_key as repeated_key from logged_cycles group by record_key having count(*) > 1
-),
-
-ordered as (
+with ordered as (
     select
         row_id as copy_id,
         row_number() over (
             partition by record_key order by ok, is_bare, response_ms, http_status, release, row_id
         ) as place
     from logged_cycles
-    inner join repeated on logged_cycles.record_key = repeated.repeated_key
+    where is_repeated
 ),
 
 copies as (
@@ -23,5 +19,6 @@ select row_id
 from logged_cycles
 left join copies on logged_cycles.row_id = copies.copy_id
 cross join settings
-where copy_id is null and day >= first_day and day <= last_day
+-- As two plain comparisons this would become a range join, which sorts every record.
+where copy_id is null and coalesce(day >= first_day and day <= last_day, false)
 order by row_id

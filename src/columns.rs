@@ -79,14 +79,14 @@ pub(crate) fn keep_rows(frame: &DataFrame, keep: impl Iterator<Item = bool>) -> 
     Ok(frame.filter(&BooleanChunked::from_iter_values("keep".into(), keep))?)
 }
 
-/// A column at a time, so that the frame is never held twice.
+/// A column at a time on each core, so that the frame is never held twice.
 pub(crate) fn map_columns(
     frame: DataFrame,
-    change: impl Fn(Column) -> Result<Column>,
+    change: impl Fn(Column) -> Result<Column> + Send + Sync,
 ) -> Result<DataFrame> {
     let columns: Vec<_> = frame
         .into_columns()
-        .into_iter()
+        .into_par_iter()
         .map(change)
         .collect::<Result<_>>()?;
     Ok(DataFrame::new(

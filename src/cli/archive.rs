@@ -35,13 +35,13 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     if origin.agents == Selection::Usual {
         origin.agents = Selection::All;
     }
-    if origin.is_naming_other && origin.member.is_some() && origin.archive.is_none() {
+    if origin.has_lone_archive() && origin.member.is_some() && origin.archive.is_none() {
         origin.archive = origin.other_archives.pop();
     }
     let only_one = origin
         .other_archives
         .first()
-        .filter(|_| origin.other_archives.len() == 1 && origin.roots.is_empty());
+        .filter(|_| origin.has_lone_archive());
     let folder = origin
         .archive
         .as_ref()

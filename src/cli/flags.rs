@@ -178,8 +178,6 @@ impl OriginArgs {
                 .flat_map(|agent| agent.default_logs())
                 .collect();
         }
-        // An archive that is all there is to read can be given its name for this run.
-        origin.is_naming_other = origin.roots.is_empty() && origin.other_archives.len() == 1;
         Ok(origin)
     }
 }

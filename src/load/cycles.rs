@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::intake::{Intake, skipped_warnings};
 use super::request::Observer;
-use crate::columns::{Name, Timestamp, ToFrame, in_one_piece, input_row, values};
+use crate::columns::{Name, Timestamp, ToFrame, column, input_row, values};
 use crate::jsonl::discover::{self, Found, Unread};
 use crate::jsonl::{self, Damage, Extract, Json, Tally};
 use crate::keys::{KeyMap, combine, key};
@@ -191,8 +191,19 @@ impl Records {
         for frame in self.frames {
             all.vstack_mut_owned(frame?)?;
         }
-        with_row_ids(in_one_piece(all)?)
+        all.with_column(column("is_repeated", repeats(&all)?.iter())?)?;
+        with_row_ids(all)
     }
+}
+
+/// Whether each record has a copy. Grouping by so many keys would take more memory than the records.
+fn repeats(records: &DataFrame) -> Result<Vec<bool>> {
+    let keys: Vec<i64> = values(records, "record_key")?;
+    let mut sorted = keys.clone();
+    sorted.par_sort_unstable();
+    let twice = sorted.windows(2).filter(|pair| pair[0] == pair[1]);
+    let twice: KeyMap<()> = twice.map(|pair| (pair[0], ())).collect();
+    Ok(keys.iter().map(|key| twice.contains_key(key)).collect())
 }
 
 pub(crate) fn read_file(

@@ -37,15 +37,18 @@ pub(crate) fn gather(
 ) -> Result<Gathered> {
     let mut histories = Vec::new();
     let mut warnings = Vec::new();
+    // Anything else that is read may hold a copy of any row.
+    let is_alone = origin.has_lone_archive() && origin.archive.is_none();
+    let times = origin.times.as_ref().filter(|_| is_alone);
     // Before the lock below is taken, so that two runs that read each other's archive cannot deadlock.
     for folder in &origin.other_archives {
         let member = default_member(origin, std::slice::from_ref(folder));
         let mut other = Archive::open_to_read(folder, &member, phrases)?;
-        if let Some(name) = origin.member.as_ref().filter(|_| origin.is_naming_other) {
+        if let Some(name) = origin.member.as_ref().filter(|_| origin.has_lone_archive()) {
             other.member.clone_from(name);
         }
         warnings.append(&mut other.warnings);
-        histories.push(History::of(other, None)?);
+        histories.push(History::of(other, times)?);
     }
 
     let mut found = agents::find(&origin.roots);

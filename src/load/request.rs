@@ -25,8 +25,6 @@ pub(crate) struct Origin {
     pub other_archives: Vec<PathBuf>,
     /// A new name for whose logs these are.
     pub member: Option<String>,
-    /// `member` is for the one archive that is only read.
-    pub is_naming_other: bool,
     /// Tells this machine from a teammate's when no name was given.
     pub machine: String,
     pub agents: Selection,
@@ -34,6 +32,13 @@ pub(crate) struct Origin {
     pub may_be_empty: bool,
     /// In milliseconds. Archived rows that cannot bear on these may be left unread.
     pub times: Option<RangeInclusive<i64>>,
+}
+
+impl Origin {
+    /// There are no logs, and one archive that is only read. `member` is then its name for this run.
+    pub(crate) fn has_lone_archive(&self) -> bool {
+        self.roots.is_empty() && self.other_archives.len() == 1
+    }
 }
 
 #[derive(Clone, Debug)]

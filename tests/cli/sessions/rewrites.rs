@@ -155,7 +155,13 @@ fn a_window_of_an_archive_still_sees_what_lies_outside_it() {
         .map(|from| json(&sandbox, &format!("report {from} --since 2026-03-01")));
     assert_eq!(archived, fresh);
     assert_eq!(archived["coverage"]["prompts"], 2, "one of each session");
-    sandbox
-        .run("report logs --archive a --since 2025-06-01 --until 2025-07-01".split(' '))
-        .fails_with(&["2025-01-01 to 2026-03-03"]);
+    let alone = json(&sandbox, "report a --since 2026-03-01");
+    for key in ["coverage", "metrics"] {
+        assert!(!fresh[key].is_null() && alone[key] == fresh[key], "{key}");
+    }
+    for from in ["logs --archive a", "a"] {
+        sandbox
+            .run(format!("report {from} --since 2025-06-01 --until 2025-07-01").split(' '))
+            .fails_with(&["2025-01-01 to 2026-03-03"]);
+    }
 }
