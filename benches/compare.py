@@ -13,7 +13,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from inputs import copy_logs, join_logs, size_of, write_cycles
+from inputs import copy_logs, copy_rollouts, join_logs, logs_in, renamed, size_of, write_cycles
 
 CCUSAGE = "ccusage@20.0.24"
 GIGABYTE = 10**9
@@ -36,31 +36,38 @@ def run_once(command: Command, logs: Path, scratch: Path) -> Timing:
     home, peak = scratch / "home", scratch / "peak"
     home.mkdir(exist_ok=True)
     variables = {name: str(home) for name in ("HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME")}
+    variables |= {name: str(logs) for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME")}
     started = time.perf_counter()
-    subprocess.run(
-        ["time", "-f", "%M", "-o", peak, *command],
-        env={"PATH": os.environ["PATH"], "CLAUDE_CONFIG_DIR": str(logs), **variables},
+    result = subprocess.run(
+        ["time", "--quiet", "-f", "%M", "-o", peak, *command],
+        env={"PATH": os.environ["PATH"], **variables},
         cwd=scratch,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
-        check=True,
+        check=False,
     )
-    return Timing(time.perf_counter() - started, int(peak.read_text()) / 1024)
+    seconds = time.perf_counter() - started
+    # `check` exits 1 while an alert stands.
+    if (command[1], result.returncode) != ("check", 1):
+        result.check_returncode()
+    return Timing(seconds, int(peak.read_text()) / 1024)
+
+
+def typical(timings: list[Timing]) -> Timing:
+    """The first run only warms up."""
+    return Timing(
+        statistics.median(timing.seconds for timing in timings[1:]),
+        max(timing.peak_mib for timing in timings[1:]),
+    )
 
 
 def race(commands: dict[str, Command], logs: Path, scratch: Path, runs: int) -> dict[str, Timing]:
-    """The commands take turns, so that a busy moment slows them alike. The first turn warms up."""
+    """The commands take turns, so that a busy moment slows them alike."""
     turns = [
         {name: run_once(command, logs, scratch) for name, command in commands.items()}
         for _ in range(runs + 1)
-    ][1:]
-    return {
-        name: Timing(
-            statistics.median(turn[name].seconds for turn in turns),
-            max(turn[name].peak_mib for turn in turns),
-        )
-        for name in commands
-    }
+    ]
+    return {name: typical([turn[name] for turn in turns]) for name in commands}
 
 
 def install_ccusage(scratch: Path) -> Path:
@@ -110,6 +117,32 @@ class Bench:
         print(f"- 60 days of an archive: {short}. Of one ten times as long: {long}", end=" ")
         print(f"({long.seconds / short.seconds:.2f}×)")
 
+    def daily_check(self, real: Path) -> None:
+        logs = copy_logs(real, self.scratch / "daily", 5)
+        sessions = sorted(logs_in(real), key=lambda path: path.stat().st_size)
+        session = sessions[len(sessions) // 2].read_bytes()
+        checks = []
+        for run in range(self.runs + 1):
+            (logs / "projects" / f"{run}.jsonl").write_bytes(
+                renamed(session, b"%02x" % (16 + run), 0)
+            )
+            checks.append(run_once([self.coalmine, "check"], logs, self.scratch))
+        print(f"- `check` after one new session, on 1 GB: {typical(checks)}")
+        (line,) = race({"": [self.coalmine, "statusline"]}, logs, self.scratch, self.runs).values()
+        print(f"- `statusline`: {line.seconds * 1000:.0f} ms")
+        shutil.rmtree(logs)
+
+    def codex_usage(self, real: Path) -> None:
+        logs = copy_rollouts(real, self.scratch / "codex", round(GIGABYTE / size_of(real)))
+        commands: dict[str, Command] = {
+            "ccusage": [self.ccusage, "codex", "daily", "--json", "--offline"],
+            "usage": [self.coalmine, "usage", "--json", "--no-archive"],
+        }
+        os.sync()
+        peer, ours = race(commands, logs, self.scratch, self.runs).values()
+        print(f"- `usage` on 1 GB of Codex's logs: {ours}. ccusage: {peer}", end=" ")
+        print(f"({ours.seconds / peer.seconds:.2f}×)")
+
     def probe_history(self) -> None:
         records = write_cycles(self.scratch / "cycles.jsonl", 1_000_000)
         command: Command = [self.coalmine, "history", records, "--window", "all"]
@@ -121,6 +154,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("real", type=Path, help="a folder with projects/, of about 200 MB")
     parser.add_argument("last_day", help="the last date in those logs")
+    parser.add_argument("--codex", type=Path, help="a folder of Codex's logs")
     parser.add_argument("--coalmine", type=Path, default=Path("target/release/coalmine"))
     parser.add_argument("--runs", type=int, default=9)
     options = parser.parse_args()
@@ -140,7 +174,10 @@ def main() -> None:
         bench.against_ccusage("Simulated", bench.simulate(SCALE_OF_TEN_GIGABYTES), 1)
         print()
         bench.long_archive(real, options.last_day)
+        bench.daily_check(real)
         bench.probe_history()
+        if options.codex:
+            bench.codex_usage(options.codex)
 
 
 if __name__ == "__main__":

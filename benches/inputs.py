@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 UUID_START = re.compile(rb'(?<=")[0-9a-f]{2}(?=[0-9a-f]{6}-[0-9a-f]{4}-[0-9a-f]{4}-)')
-ID_PREFIX = re.compile(rb'"(?:msg|req|toolu)_')
+ID_PREFIX = re.compile(rb'"(?:msg|req|toolu|call)_(?!id")')
 YEAR = re.compile(rb'(?<="timestamp":")\d{4}')
 
 
@@ -28,6 +28,17 @@ def copy_logs(real: Path, folder: Path, copies: int, *, step: int = 1, years: in
             target = folder.joinpath("projects", f"{project}-{copy}", *rest)
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(renamed(text, b"%02x" % copy, copy * years))
+    return folder
+
+
+def copy_rollouts(real: Path, folder: Path, copies: int) -> Path:
+    """Copies Codex's logs with new ids. Each copy lies a year before the last."""
+    (folder / "sessions").mkdir(parents=True)
+    for path in logs_in(real):
+        text = path.read_bytes()
+        for copy in range(copies):
+            target = folder / "sessions" / f"{path.stem}-{copy}.jsonl"
+            target.write_bytes(renamed(text, b"%02x" % copy, copy))
     return folder
 
 
