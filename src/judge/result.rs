@@ -203,6 +203,13 @@ pub(crate) struct VersionChange {
     pub is_own_choice: bool,
 }
 
+impl VersionChange {
+    /// A model is named from a few days off, but is no cause of what began by `latest` without it.
+    pub(crate) fn is_model_after(&self, latest: NaiveDate) -> bool {
+        self.kind == VersionKind::Model && self.date > latest
+    }
+}
+
 /// The days on which the person changed a setting, or used fast mode.
 #[derive(Debug, Serialize)]
 pub(crate) struct OwnSetting {

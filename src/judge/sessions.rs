@@ -58,6 +58,7 @@ pub(crate) fn judge(tables: &Engine, given: Option<NaiveDate>, scope: Scope) -> 
     let samples = Samples::read(tables, &all_cells)?;
     let searches = Searches::new(&samples, given);
     let detectable = searches.detectable();
+    let are_days_alike = searches.likeness.is_marked();
     let timeline_of = |tables: &Engine| {
         let first = Timeline::all(tables, given, Some(searches.likeness))?.pop_first();
         anyhow::Ok(first.unwrap_or_default().1)
@@ -65,7 +66,7 @@ pub(crate) fn judge(tables: &Engine, given: Option<NaiveDate>, scope: Scope) -> 
     let found = tables.preparing(&["inflection", "daily_metrics"], || searches.run());
     let timeline = timeline_of(tables)?;
     let changes = searches.changes(&found, &work::measured_cells(tables)?, &timeline);
-    let mut pooled = judge_once(tables, timeline, changes, &detectable)?;
+    let mut pooled = judge_once(tables, timeline, changes, &detectable, are_days_alike)?;
     let by_health = pooled.outcome.verdict;
     if let Some(outcome) = verdict::of_changes(&pooled.outcome, &pooled.changes, &pooled.timeline) {
         (pooled.outcome, pooled.is_by_changes) = (outcome, true);
@@ -83,7 +84,7 @@ pub(crate) fn judge(tables: &Engine, given: Option<NaiveDate>, scope: Scope) -> 
         if !timeline.splits.iter().any(one_model::is_sure) {
             continue;
         }
-        let alone = judge_once(&tables, timeline, Vec::new(), &detectable)?;
+        let alone = judge_once(&tables, timeline, Vec::new(), &detectable, are_days_alike)?;
         if alone.outcome.verdict >= Verdict::SuspectedRegression
             && alone.headline().is_some_and(one_model::is_sure)
             && (alone.outcome.recovered_on.is_none() || !is_standing)
@@ -107,6 +108,7 @@ fn judge_once(
     timeline: Timeline,
     changes: Vec<Change>,
     detectable: &BTreeMap<&'static str, f64>,
+    are_days_alike: bool,
 ) -> Result<Judgement> {
     let (cells, totals) = (work::measured_cells(tables)?, Totals::read(tables)?);
     let sessions_needed =
@@ -159,6 +161,7 @@ fn judge_once(
             split,
             &examine(Some(index)),
             &compared(&|of| of == Some(index)),
+            are_days_alike,
         )
     });
     Ok(Judgement {

@@ -122,7 +122,7 @@ impl Timeline {
             && all.values().all(|timeline| timeline.splits.is_empty())
         {
             bail!(
-                "--split {date} needs active days on both sides, and the window's run from {first} to {last}"
+                "--split {date} needs active days on both sides, and there are some only from {first} to {last}"
             );
         }
         Ok(all)

@@ -20,6 +20,7 @@ pub(super) fn at_split(
     split: &Split,
     findings: &Findings,
     versions: &[VersionComparison],
+    are_days_alike: bool,
 ) -> (Verdict, Reason) {
     if !split.is_significantly_worse() {
         return (Verdict::Holding, split.reason_to_hold());
@@ -52,8 +53,10 @@ pub(super) fn at_split(
         let size = metric.like_for_like.map(|like| like.change.ln_1p().abs());
         model_side.contains(&metric.id) && size >= Some(REGRESSION_RATIO.ln())
     };
-    // Noise seldom gives so sure a break, unless the work moved.
+    let are_two_enough = split.is_beyond_doubt() || !are_days_alike;
+    // Noise seldom gives so sure a break, unless the work moved or it comes in runs.
     let is_one_enough = split.is_beyond_doubt()
+        && !are_days_alike
         && !findings.is_amid_new_work
         && user_side.is_empty()
         && findings.metrics.iter().any(is_large);
@@ -62,7 +65,7 @@ pub(super) fn at_split(
         && versions.iter().any(shows_decline)
     {
         (Verdict::ConfirmedRegression, Reason::Regression)
-    } else if model_side.len() >= FINDINGS_TO_SUSPECT || is_one_enough {
+    } else if (model_side.len() >= FINDINGS_TO_SUSPECT && are_two_enough) || is_one_enough {
         (Verdict::SuspectedRegression, Reason::Regression)
     } else if !user_side.is_empty() && (model_side.is_empty() || user_side.len() >= unexplained) {
         (Verdict::Holding, Reason::WorkChanged)

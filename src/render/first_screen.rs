@@ -49,6 +49,8 @@ pub(super) struct Line<'a> {
     evidence: Evidence,
     /// The nearest of each kind.
     versions: Vec<&'a VersionChange>,
+    /// A model that took over only once it had begun.
+    later_model: Option<&'a str>,
 }
 
 /// The figures of a change, or of a finding at the health score's break.
@@ -57,6 +59,8 @@ struct Move<'a> {
     part: Option<&'a str>,
     levels: [f64; 2],
     dates: (NaiveDate, Option<NaiveDate>),
+    /// The last day on which it may have begun.
+    latest: NaiveDate,
     model: Option<&'a str>,
     p_value: f64,
     verdict: (bool, Class, Evidence),
@@ -70,6 +74,11 @@ fn day(report: &Report, day: NaiveDate) -> String {
 impl<'a> Move<'a> {
     fn line(self, report: &Report) -> Line<'a> {
         let (signal, (is_worse, class, evidence)) = (self.signal, self.verdict);
+        let (later, versions): (Vec<_>, _) = self
+            .versions
+            .chunk_by(|a, b| a.kind == b.kind)
+            .map(|of_kind| &of_kind[0])
+            .partition(|version| version.is_model_after(self.latest));
         Line {
             label: signal.label,
             level: numbers::sentence(signal, self.levels[1], self.part),
@@ -93,11 +102,8 @@ impl<'a> Move<'a> {
                 _ => "Fairly sure",
             },
             evidence,
-            versions: self
-                .versions
-                .chunk_by(|a, b| a.kind == b.kind)
-                .map(|of_kind| &of_kind[0])
-                .collect(),
+            versions,
+            later_model: later.first().map(|version| &*version.to),
         }
     }
 }
@@ -108,6 +114,7 @@ pub(super) fn of_change<'a>(change: &'a Change, report: &Report) -> Option<Line<
         part: change.part,
         levels: [change.before, change.after],
         dates: (change.since, change.until),
+        latest: change.latest,
         model: change.model.as_deref(),
         p_value: change.p_value,
         verdict: (change.is_worse, change.class, change.evidence),
@@ -135,6 +142,7 @@ fn of_finding<'a>(finding: &'a Finding, report: &'a Report) -> Option<Line<'a>> 
                 .filter(|_| !report.is_by_changes)
                 .map(|_| at.after.last_day),
         ),
+        latest: at.latest,
         model: report.one_model.as_ref().map(|one| &*one.model),
         p_value: metric
             .like_for_like

@@ -118,7 +118,7 @@ pub(crate) fn comparison(comparison: &Comparison) -> Result<String> {
         .concat()
     };
     let header = if comparison.is_comparable {
-        ["Signal", "A", "B", "B against A", "95% interval", "", ""]
+        ["Signal", "A", "B", "Like for like", "95% interval", "", ""]
     } else {
         ["Signal", "A", "B", "", "", "", ""]
     };

@@ -1,5 +1,6 @@
 //! What to try next. `templates/report/words.j2` has the sentences.
 
+use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::drift::Report;
@@ -36,9 +37,14 @@ fn for_what_got_worse(report: &Report) -> Vec<Advice> {
     let changes = report.changes.iter().map(|of| &of.change);
     let standing = changes
         .filter(|change| change.is_standing_for_worse() && change.same_evidence_as.is_none());
-    let mut worse = Vec::from_iter(
-        standing.map(|change| (change.signal, change.class, &change.coincides_with)),
-    );
+    let mut worse = Vec::from_iter(standing.map(|change| {
+        (
+            change.signal,
+            change.class,
+            &change.coincides_with,
+            change.latest,
+        )
+    }));
     if matches!(report.reason, Reason::Regression | Reason::UnexplainedBreak)
         && report.recovered_on.is_none()
         && !report.is_by_changes
@@ -47,18 +53,23 @@ fn for_what_got_worse(report: &Report) -> Vec<Advice> {
             .findings
             .iter()
             .filter(|found| found.is_worse && found.class == Class::ModelSide);
+        let latest = report
+            .inflection
+            .as_ref()
+            .map_or(NaiveDate::MAX, |at| at.latest);
         worse.splice(
             0..0,
-            found.map(|found| (found.metric, found.class, &found.coincides_with)),
+            found.map(|found| (found.metric, found.class, &found.coincides_with, latest)),
         );
     }
     let mut advice = Vec::new();
-    for (place, (signal, class, versions)) in worse.into_iter().enumerate() {
+    for (place, (signal, class, versions, latest)) in worse.into_iter().enumerate() {
         let text = signals::find(signal).map_or("", |signal| signal.advice);
         let own = (!text.is_empty()).then(|| Advice::ForSignal(report.wording.fill(text)));
         let nearest = versions
             .chunk_by(|a, b| a.kind == b.kind)
-            .filter(|_| place == 0 && class != Class::UserSide);
+            .filter(|_| place == 0 && class != Class::UserSide)
+            .filter(|of_kind| !of_kind[0].is_model_after(latest));
         for one in own
             .into_iter()
             .chain(nearest.map(|of_kind| Advice::GoBack(of_kind[0].clone())))

@@ -12,6 +12,8 @@ const MOST_HIDDEN: f64 = 0.45;
 const MOST_CORRELATION: f64 = 0.8;
 /// The other signals' figure may be this many standard errors from a series' own.
 const REACH: f64 = 1.8;
+/// Half of the most that the test is made for. The estimate is itself noisy, by about 0.1.
+const MARKED_CORRELATION: f64 = 0.2;
 /// With fewer days than this, a series' own figure is little to go by.
 const TELLING_DAYS: f64 = 44.0;
 
@@ -39,6 +41,11 @@ impl Likeness {
             correlation: total / support.max(1.0),
             support,
         }
+    }
+
+    /// P-values then rest on this estimate, and are no longer exact.
+    pub(crate) fn is_marked(self) -> bool {
+        self.correlation >= MARKED_CORRELATION
     }
 
     /// As it shows in a series with this share of its variance from the days.

@@ -8,6 +8,7 @@ use crate::judge::result::{Class, Evidence, VersionChange, VersionKind};
 use crate::judge::samples::{self, Sample, Samples};
 use crate::judge::versions::Versions;
 use crate::judge::work::{self, Cell};
+use crate::signals::THINKING_SHARE;
 use crate::stats::breaks::{Break, SIGNIFICANT};
 use crate::stats::ratio;
 
@@ -16,8 +17,11 @@ pub(crate) const REGRESSION_RATIO: f64 = 1.5;
 /// When the mix of work moved too, like for like has to carry the verdict alone, at this many
 /// times the signal's budget.
 const LEVEL_AMID_NEW_WORK: f64 = 2.0;
+/// Where each day resembles the last, noise makes runs of up to about a week.
+const LONGER_THAN_A_RUN: usize = 8;
 
 pub(super) struct Surroundings<'a> {
+    pub are_days_alike: bool,
     pub samples: &'a Samples<'a>,
     pub cells: &'a [Cell],
     pub versions: &'a Versions<'a>,
@@ -59,6 +63,9 @@ pub(super) fn find(track: &Track, step: &Step, at: &Break, around: &Surroundings
         like.p_value < LEVEL_AMID_NEW_WORK * signal.budget
             && like.log_ratio.abs() >= REGRESSION_RATIO.ln()
     });
+    // Real incidents move thinking, and a person may have few active days in one.
+    let may_be_a_run =
+        around.are_days_alike && at.after.len() < LONGER_THAN_A_RUN && signal.id != THINKING_SHARE;
     coincides_with.retain(|version| class != Class::UserSide || version.is_own_choice);
     Some(Cause {
         class,
@@ -68,7 +75,8 @@ pub(super) fn find(track: &Track, step: &Step, at: &Break, around: &Surroundings
         is_grave: class == Class::ModelSide
             && step.at.p_value <= Some(signal.budget)
             && step.size() >= REGRESSION_RATIO.ln()
-            && (holds_alone || !has_work_moved),
+            && (holds_alone || !has_work_moved)
+            && !may_be_a_run,
     })
 }
 

@@ -115,6 +115,7 @@ impl<'a> Searches<'a> {
     ) -> Vec<Change> {
         let versions = Versions::new(cells, timeline);
         let around = Surroundings {
+            are_days_alike: self.likeness.is_marked(),
             samples: self.samples,
             cells,
             versions: &versions,

@@ -140,6 +140,10 @@ fn pair_ends(track: &Track, mut steps: Vec<Step>) -> Vec<Step> {
             .collect::<Vec<_>>()
         {
             left += bounded(&steps[end]) / own;
+            // A rise from none has no ratio to make good, so the levels themselves are compared.
+            if steps[start].levels.before == 0.0 {
+                left = steps[end].levels.after / steps[start].levels.after;
+            }
             if left > 1.0 - RECOVERED_SHARE {
                 continue;
             }

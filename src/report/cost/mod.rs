@@ -185,7 +185,7 @@ fn trend_of(rows: &[Spent], dataset: &Dataset, split: Option<NaiveDate>) -> Resu
     if let Some(split) = split {
         ensure!(
             first < split && split <= last,
-            "--split {split} needs spending on both sides, and the window's runs from {first} to {last}"
+            "--split {split} needs spending on both sides, and there is some only from {first} to {last}"
         );
     } else if first == last {
         return Ok(Trend::default());

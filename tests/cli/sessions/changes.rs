@@ -159,6 +159,30 @@ fn an_episode_has_both_its_dates_and_fails_no_build() {
 }
 
 #[test]
+fn a_model_that_came_after_a_change_is_not_blamed_for_it() {
+    for (first_day, is_blamed) in [(11, true), (13, false)] {
+        let sandbox = twenty_days(|log, day| {
+            let model = if day >= first_day {
+                "claude-opus-4-7"
+            } else {
+                "claude-opus-4-6"
+            };
+            log.defaults = json!({"message": {"model": model}});
+            work(log, day, 14, day <= 10);
+        });
+        json(&sandbox, "report logs --window all --render-md r.md");
+        let page = sandbox.read("r.md");
+        let says = [
+            "coincides with model",
+            "Go back to model",
+            "took over soon after",
+        ]
+        .map(|words| page.contains(words));
+        assert_eq!(says, [is_blamed, is_blamed, !is_blamed], "{page}");
+    }
+}
+
+#[test]
 fn a_change_in_cost_leaves_the_verdict_but_is_never_plain_green() {
     let sandbox = twenty_days(|log, day| work(log, day, 14, day <= 10));
     let report = json(&sandbox, "report logs --window all --render-md r.md");

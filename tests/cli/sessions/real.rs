@@ -118,6 +118,18 @@ fn each_change_has_its_own_date_and_version() {
         .unwrap();
     assert!(fall["since"].as_str().unwrap().starts_with("2026-04"));
     assert_eq!(fall["coincides_with"][0]["to"], "claude-opus-4-7");
+
+    let of_signal = |id: &str| {
+        let changes = report["changes"].as_array().unwrap().iter();
+        Vec::from_iter(changes.filter(|of| of["signal"] == id))
+    };
+    // It rose from none, and five sixths of it went again.
+    let [misses] = of_signal("cache_miss_rate")[..] else {
+        panic!("{}", report["changes"]);
+    };
+    assert_eq!(misses["until"], "2026-07-10");
+    // The confirmed incident has few active days here, and counts all the same.
+    assert_eq!(of_signal("thinking_share")[0]["is_regression"], true);
 }
 
 #[test]

@@ -275,6 +275,17 @@ fn a_slice_of_the_evaluation_raises_no_false_alarm() {
 }
 
 #[test]
+fn where_days_resemble_each_other_a_verdict_needs_more() {
+    // Noise alone gives these a bad week, two findings at p = 0.015, and one at p = 0.001.
+    for seed in [5003, 5019, 5110] {
+        let rows = evaluate(&format!(
+            "--histories 1 --scenario correlated --first-seed {seed}"
+        ));
+        assert!(rows[0].contains("| regression verdict 0.0%"), "{rows:?}");
+    }
+}
+
+#[test]
 fn a_slice_of_the_evaluation_finds_the_published_regression() {
     let rows = evaluate("--histories 3 --scenario regression recovery");
     assert_eq!(
