@@ -136,12 +136,13 @@ class Bench:
         logs = copy_rollouts(real, self.scratch / "codex", round(GIGABYTE / size_of(real)))
         commands: dict[str, Command] = {
             "ccusage": [self.ccusage, "codex", "daily", "--json", "--offline"],
-            "usage": [self.coalmine, "usage", "--json", "--no-archive"],
+            "full": [self.coalmine, "usage", "--json", "--no-archive"],
+            "archive": [self.coalmine, "usage", "--json", "--archive", logs / "archive"],
         }
         os.sync()
-        peer, ours = race(commands, logs, self.scratch, self.runs).values()
-        print(f"- `usage` on 1 GB of Codex's logs: {ours}. ccusage: {peer}", end=" ")
-        print(f"({ours.seconds / peer.seconds:.2f}×)")
+        peer, full, archived = race(commands, logs, self.scratch, self.runs).values()
+        print(f"- `usage` on 1 GB of Codex's logs: {full}; from the archive: {archived}.", end=" ")
+        print(f"ccusage: {peer}")
 
     def probe_history(self) -> None:
         records = write_cycles(self.scratch / "cycles.jsonl", 1_000_000)

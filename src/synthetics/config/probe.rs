@@ -205,7 +205,7 @@ fn statuses(value: &Value) -> Result<Vec<u16>> {
             .map_or_else(|| item.to_string(), str::to_owned);
         let code = text
             .trim()
-            .parse()
+            .parse::<u16>()
             .ok()
             .filter(|code| (100..600).contains(code));
         code.with_context(|| {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::server::{Port, Reply, reply};
 use super::watching::{Watched, alerts};
-use super::{column, files_ending, records, wait_until};
+use super::{column, files_ending};
 
 fn html(extra: &str) -> Reply {
     let page = format!(
@@ -136,6 +136,8 @@ fn refusals_and_untrusted_certificates_fail_the_page() {
 #[cfg(target_os = "linux")]
 #[ignore = "needs Chromium; run by .ci/probes"]
 fn no_browser_process_outlives_a_run_however_it_ends() {
+    use super::{records, wait_until};
+
     let site = site(|_| html("")).with_baseline();
     let temporary = site.sandbox.path("tmp");
     std::fs::create_dir(&temporary).unwrap();

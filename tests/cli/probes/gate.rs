@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::server::{Reply, reply};
 use super::watching::{Watched, alerts};
-use super::{column, everything_in, files_ending, records, wait_until};
+use super::{column, everything_in, files_ending, records};
 
 const GOODS: &str = "<ul><li>Green tea from the high hills</li><li>Black tea with dried orange peel</li>\
     <li>A clay pot for two cups</li><li>Free delivery on large orders</li></ul>";
@@ -152,7 +152,7 @@ fn a_stopped_run_never_passes() {
         });
         let site = site.with_baseline();
         let mut child = site.spawn("--interval 1ms --duration 10ms --timeout 1h");
-        wait_until(|| records(&site.folder()).len() == cycles);
+        super::wait_until(|| records(&site.folder()).len() == cycles);
         super::watching::press_ctrl_c(&child);
         assert_eq!(child.wait().unwrap().code(), Some(code));
     }

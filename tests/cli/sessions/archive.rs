@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::log::{LONG_PROMPT, Log, text, thinking, tool_use};
 use super::verdicts::session;
 use super::{json, sandbox_with, twenty_days};
-use crate::support::{Run, Sandbox};
+use crate::support::Sandbox;
 
 fn regression() -> Sandbox {
     twenty_days(|log, day| session(log, day, day > 10))
@@ -227,7 +227,7 @@ fn a_disk_that_takes_no_more_loses_nothing_and_the_report_still_runs() {
                     .filter_map(|(key, value)| Some((key, value?))),
             )
             .current_dir(sandbox.path(""));
-        Run::of(
+        crate::support::Run::of(
             shell
                 .arg("-c")
                 .arg(format!(
