@@ -30,12 +30,8 @@ fn report(criterion: &mut Criterion) {
             BatchSize::PerIteration,
         );
     });
-    let step: Vec<_> = (0..60)
-        .map(|day| f64::from(day * 7 % 11) / 11.0 + f64::from(day / 30))
-        .collect();
-    analysis.bench_function("test for a break in 60 days", |bench| {
-        bench.iter(|| stages::test_for_a_break(&step))
-    });
+    let judge = load().judge().unwrap();
+    analysis.bench_function("judge 60 days", |bench| bench.iter(&judge));
     let analysed = load().analyse().unwrap();
     analysis.bench_function("render", |bench| bench.iter(|| analysed.render().unwrap()));
     analysis.finish();

@@ -11,10 +11,10 @@ usual as (
         metric as usual_metric,
         version as usual_version,
         model as usual_model,
-        unit as usual_unit,
+        fraction as usual_fraction,
         cast(sum(numerator) as double) / sum(denominator) as rate
     from scored
-    group by agent, member, metric, version, model, unit
+    group by agent, member, metric, version, model, fraction
     -- With fewer events than this, a single one would make a day look extreme.
     having sum(numerator) >= 10 and sum(denominator) >= 10
 ),
@@ -27,7 +27,7 @@ expectations as (
         and scored.agent = usual.usual_agent
         and scored.version = usual.usual_version
         and scored.model = usual.usual_model
-        and scored.unit = usual.usual_unit
+        and scored.fraction = usual.usual_fraction
         and scored.member = usual.usual_member
 ),
 

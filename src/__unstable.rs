@@ -7,14 +7,17 @@ use std::sync::LazyLock;
 use anyhow::Result;
 
 use crate::jsonl::discover;
+use crate::judge::assessment::{Assessment, Subject};
+use crate::judge::noise_table::BUILT_IN;
+use crate::judge::samples::Observed;
 use crate::load::{self, Dataset, Request};
+use crate::records;
 use crate::render::pages::{self, Format};
 use crate::report::drift::{self, Report};
 use crate::simulate::{self, Plan, Scenario};
 use crate::text::phrases::Phrases;
 use crate::text::redact;
 use crate::window::Window;
-use crate::{records, stats};
 
 static PHRASES: LazyLock<Phrases> = LazyLock::new(|| Phrases::load(None).expect("built in"));
 
@@ -61,6 +64,16 @@ impl Loaded {
         Ok(self.0.engine.with([contexts]).table("sums")?.height())
     }
 
+    /// Reads the counts once, and gives a run of the judge on them that returns its number of changes.
+    pub fn judge(&self) -> Result<impl Fn() -> usize + use<>> {
+        let observed = Observed::read(&self.0.engine)?;
+        Ok(move || {
+            Assessment::new(&Subject::sessions(), &observed.samples(), &BUILT_IN, None)
+                .changes
+                .len()
+        })
+    }
+
     pub fn analyse(self) -> Result<Analysed> {
         drift::analyse(self.0, drift::Options::default()).map(Analysed)
     }
@@ -73,20 +86,6 @@ impl Analysed {
             pages::report(&self.0, Format::Html, false)?,
         ])
     }
-}
-
-pub fn test_for_a_break(scores: &[f64]) -> Option<f64> {
-    let test = stats::permutation::Test {
-        level: stats::breaks::SIGNIFICANT,
-        others: None,
-    };
-    Some(
-        test.run(
-            &stats::series::Series::even(scores),
-            stats::fit::Search::StepOrEpisode,
-        )?
-        .p_value,
-    )
 }
 
 pub fn read_script(source: &str) -> usize {

@@ -1,4 +1,4 @@
-//! Hands each new alert and each recovery to the person's command, once.
+//! Hands each new alert, and its end, to the person's command, once.
 //!
 //! The shell that runs the command leaves a receipt, and holds a lock on its input while it lives.
 //! So even when coalmine is killed in between, the next run knows whether the command got it.
@@ -12,9 +12,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
-use super::state::{self, Known, State};
+use super::alert::Alert;
+use super::state::{self, CheckState, Known};
 use crate::files;
-use crate::judge::watch::Alert;
+use crate::judge::result::State;
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 const POLL: Duration = Duration::from_millis(5);
@@ -24,36 +25,37 @@ const POLL: Duration = Duration::from_millis(5);
 pub(crate) enum Event {
     Alert,
     Recovery,
+    LeftBehind,
 }
 
-fn pending(known: &Known) -> Option<Event> {
-    let has_recovered = known.alert.cleared_on.is_some() && !known.alert.is_accepted;
-    let recovery = (has_recovered && !known.is_recovery_sent).then_some(Event::Recovery);
-    let due = if known.is_alert_sent {
-        recovery
-    } else {
-        Some(Event::Alert)
-    };
-    due.filter(|_| known.is_current)
+fn pending(alert: &Alert, known: &Known) -> Option<Event> {
+    match alert.gist.state {
+        _ if !known.is_alert_sent => Some(Event::Alert),
+        _ if alert.is_accepted || known.is_recovery_sent => None,
+        State::Standing => None,
+        State::Recovered => Some(Event::Recovery),
+        State::LeftBehind => Some(Event::LeftBehind),
+    }
 }
 
-/// Sends what the watch at `key` has not sent, in order, and stops at the first failure.
+/// Sends what the watch at `key` has not sent of `alerts`, in order, and stops at the first failure.
 pub(crate) fn deliver(
     folder: &Path,
     key: &str,
+    alerts: &[(usize, &Alert)],
     command: &str,
     payload: impl Fn(Event, &Alert) -> Result<String>,
 ) -> Result<()> {
     let _one_sender = state::lock(folder, "exec.lock")?;
     loop {
-        let state = State::read(folder)?;
+        let state = CheckState::read(folder)?;
         let known = state.watches.get(key).map_or(&[][..], |watch| &watch.known);
-        let due = known.iter().enumerate().filter_map(|(id, known)| {
-            let event = pending(known)?;
-            let day = known.alert.cleared_on.filter(|_| event == Event::Recovery);
-            Some((day.unwrap_or(known.alert.raised_on), id, event))
+        let due = alerts.iter().filter_map(|&(id, alert)| {
+            let event = pending(alert, known.get(id)?)?;
+            let day = alert.cleared_on.filter(|_| event != Event::Alert);
+            Some((day.unwrap_or(alert.raised_on), id, alert, event))
         });
-        let Some((_, id, event)) = due.min_by_key(|&(day, id, _)| (day, id)) else {
+        let Some((_, id, alert, event)) = due.min_by_key(|&(day, id, ..)| (day, id)) else {
             return Ok(());
         };
         let input = folder
@@ -65,10 +67,10 @@ pub(crate) fn deliver(
                 .context("an earlier run of it is still going")?;
         }
         if !receipt.exists() {
-            files::write(&input, payload(event, &known[id].alert)? + "\n")?;
+            files::write(&input, payload(event, alert)? + "\n")?;
             run(command, &input, &receipt)?;
         }
-        State::update(folder, |state| {
+        CheckState::update(folder, |state| {
             if let Some(known) = state
                 .watches
                 .get_mut(key)

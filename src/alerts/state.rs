@@ -8,24 +8,29 @@ use anyhow::{Context, Result};
 use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
 
-use crate::judge::watch::{Acceptance, Alert, Watched};
+use super::alert::{Acceptance, Alert};
 use crate::{files, versioned};
 
 const VERSION: u32 = 1;
 const FILE: &str = "state.json";
-/// The key of the person's own logs, with no path or filter.
+/// The key of the default agent's own logs, with no path or filter.
 pub(crate) const OWN: &str = "own";
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct State {
+pub(crate) struct CheckState {
     schema_version: u32,
     /// One for each set of paths and filters that has been checked.
-    pub watches: BTreeMap<String, Watch>,
+    pub watches: BTreeMap<String, WatchState>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Watch {
+pub(crate) struct WatchState {
+    /// The start of 1970 if there were only looks back.
     pub checked_at: DateTime<Utc>,
+    pub agent: Option<String>,
+    /// It is of the person's own logs, with no path or filter.
+    #[serde(default)]
+    pub is_own: bool,
     pub days_needed: usize,
     pub accepted: Vec<Acceptance>,
     /// Every alert that a run has seen. None is removed, so its place is its id.
@@ -38,7 +43,7 @@ pub(crate) struct Known {
     pub alert: Alert,
     /// The last day that it is known to have stood on.
     seen_until: NaiveDate,
-    /// The latest run found it too.
+    /// The latest run that was no look back found it too.
     pub is_current: bool,
     pub is_shown: bool,
     pub is_alert_sent: bool,
@@ -47,48 +52,59 @@ pub(crate) struct Known {
 
 impl Known {
     pub(crate) fn is_standing(&self) -> bool {
-        self.is_current && self.alert.cleared_on.is_none()
+        self.is_current && self.alert.is_standing()
     }
 }
 
-impl Watch {
-    /// An alert is one that was seen before if their days overlap, since a moved window or a late
-    /// log can shift its dates.
-    pub(crate) fn record(&mut self, watched: &Watched, now: DateTime<Utc>) {
-        (self.checked_at, self.days_needed) = (now, watched.days_needed);
-        self.known
-            .iter_mut()
-            .for_each(|known| known.is_current = false);
-        for alert in &watched.alerts {
-            let seen_until = alert
-                .cleared_on
-                .or(watched.days.last().copied())
-                .unwrap_or(alert.raised_on);
-            let is_same = |known: &&mut Known| {
-                let old = &known.alert;
-                !known.is_current
-                    && (&old.signal, &old.part) == (&alert.signal, &alert.part)
+impl WatchState {
+    /// Gives the id of each alert. It is one that was seen before if their days overlap, since a
+    /// moved window or a late log can shift its dates.
+    pub(crate) fn identify(&mut self, alerts: &[Alert], last_day: NaiveDate) -> Vec<usize> {
+        let mut ids = Vec::new();
+        for alert in alerts {
+            let (gist, seen_until) = (&alert.gist, alert.cleared_on.unwrap_or(last_day));
+            let is_same = |(id, known): &(usize, &Known)| {
+                let old = &known.alert.gist;
+                !ids.contains(id)
+                    && (&old.signal, &old.part) == (&gist.signal, &gist.part)
+                    && old
+                        .member
+                        .as_ref()
+                        .is_none_or(|member| Some(member) == gist.member.as_ref())
                     && old.since <= seen_until
-                    && alert.since <= known.seen_until
+                    && gist.since <= known.seen_until
             };
-            if let Some(known) = self.known.iter_mut().find(is_same) {
-                (known.alert, known.seen_until, known.is_current) =
-                    (alert.clone(), seen_until.max(known.seen_until), true);
-            } else {
+            let same = self.known.iter().enumerate().filter(is_same);
+            let nearest = same.min_by_key(|(_, known)| (known.alert.gist.since - gist.since).abs());
+            let id = nearest.map_or(self.known.len(), |(id, _)| id);
+            if id == self.known.len() {
                 self.known.push(Known {
                     alert: alert.clone(),
                     seen_until,
-                    is_current: true,
+                    is_current: false,
                     is_shown: false,
                     is_alert_sent: false,
                     is_recovery_sent: false,
                 });
             }
+            self.known[id].seen_until = seen_until.max(self.known[id].seen_until);
+            ids.push(id);
+        }
+        ids
+    }
+
+    /// Makes these the alerts that the status line and the notice speak of.
+    pub(crate) fn set_current(&mut self, ids: &[usize], alerts: &[Alert]) {
+        self.known
+            .iter_mut()
+            .for_each(|known| known.is_current = false);
+        for (&id, alert) in ids.iter().zip(alerts) {
+            (self.known[id].alert, self.known[id].is_current) = (alert.clone(), true);
         }
     }
 }
 
-impl State {
+impl CheckState {
     /// Empty if there is none yet.
     pub(crate) fn read(folder: &Path) -> Result<Self> {
         let path = folder.join(FILE);
@@ -99,13 +115,22 @@ impl State {
         }
     }
 
-    /// The key of the watch that a status line speaks of: the person's own, or else the latest.
-    pub(crate) fn main_key(&self) -> Option<String> {
-        let main = self
-            .watches
-            .iter()
-            .max_by_key(|(key, watch)| (*key == OWN, watch.checked_at));
-        main.map(|(key, _)| key.clone())
+    /// The keys of the watches that a status line speaks of: the person's own, or else the latest run's.
+    pub(crate) fn main_keys(&self) -> Vec<String> {
+        let checked = || {
+            self.watches
+                .iter()
+                .filter(|(_, watch)| watch.checked_at > DateTime::UNIX_EPOCH)
+        };
+        let rank = |key: &str, watch: &WatchState| {
+            let is_own = key == OWN || watch.is_own;
+            (is_own, (!is_own).then_some(watch.checked_at))
+        };
+        let best = checked().map(|(key, watch)| rank(key, watch)).max();
+        checked()
+            .filter(|(key, watch)| Some(rank(key, watch)) == best)
+            .map(|(key, _)| key.clone())
+            .collect()
     }
 
     /// Reads it, changes it and saves it, with no other run in between. The lock is held for no longer.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use chrono::{NaiveDate, Utc};
+use chrono::{DateTime, NaiveDate, Utc};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -12,15 +12,18 @@ use super::output::{self, Outcome};
 use super::progress::Progress;
 use super::status;
 use crate::agents::{self, Agent};
+use crate::alerts::alert::{Acceptance, Alert};
 use crate::alerts::exec::{self, Event};
-use crate::alerts::state::{OWN, State};
-use crate::judge::watch::{self, Acceptance, Alert, Watched};
+use crate::alerts::state::{CheckState, OWN};
+use crate::columns::values;
+use crate::judge::assessment::{Assessment, Subject};
+use crate::judge::noise_table::BUILT_IN;
+use crate::judge::samples::Observed;
 use crate::keys::key;
-use crate::load::{self, Request, Selection};
+use crate::load::{self, Dataset, Request, Selection};
 use crate::render::{self, alerts};
 use crate::report::SCHEMA_VERSION;
 use crate::signals;
-use crate::tables::engine::Engine;
 use crate::tables::inputs;
 
 #[derive(clap::Args)]
@@ -36,7 +39,7 @@ pub(super) struct Args {
     /// Print nothing but warnings and errors
     #[arg(long, conflicts_with = "json")]
     quiet: bool,
-    /// Run this in a shell for each new alert and each recovery, with its JSON on stdin
+    /// Run this in a shell for each new alert and for its end, with its JSON on stdin
     #[arg(long, value_name = "COMMAND", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     exec: Option<String>,
     /// End this signal's alert, or `all`, and take its level as the usual
@@ -58,41 +61,35 @@ struct Told<'a> {
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
-    let (request, folder) = (args.logs.resolve(Span::ALL)?, args.state.folder()?);
-    let today = flags::today(request.window.zone);
-    let mut checks = Vec::new();
-    for dataset in load::load_each(&request, &Progress::default())? {
-        let (agent, tables) = (dataset.agent, inputs::deduplicated(dataset.engine)?);
-        let key = watch_key(&args.logs, &request, agent);
-        let accepted = State::read(&folder)?
-            .watches
-            .remove(&key)
-            .map_or(Vec::new(), |watch| watch.accepted);
-        checks.push(Check {
-            watched: watch::replay(&tables, today, &accepted)?,
-            agent,
-            tables,
-            key,
-            accepted,
-            today,
-        });
+    let (mut request, folder) = (args.logs.resolve(Span::ALL)?, args.state.folder()?);
+    let is_all_asked = request.origin.agents == Selection::All;
+    if request.origin.agents == Selection::Usual {
+        request.origin.agents = Selection::All;
     }
+    let datasets = load::load_each(&request, &Progress::default())?.into_iter();
+    let mut checks = datasets
+        .map(|dataset| Check::new(dataset, &args.logs, &request, &folder))
+        .collect::<Result<Vec<_>>>()?;
     require_standing(&args.accept, &checks)?;
+    let now = Utc::now();
     checks
         .iter_mut()
-        .try_for_each(|check| check.save(&folder, &args.accept))?;
+        .try_for_each(|check| check.save(&folder, &args.accept, now))?;
 
     let results = Vec::from_iter(checks.iter().map(Check::result));
-    if args.json && request.origin.agents == Selection::All {
-        let alerts = results
+    if args.json {
+        // With one agent or several, the first one's keys stay at the top.
+        let mut all = results[0].clone();
+        all["alerts"] = results
             .iter()
             .filter_map(|result| result["alerts"].as_array())
-            .flatten();
-        output::print_json(
-            &json!({"schema_version": SCHEMA_VERSION, "alerts": Vec::from_iter(alerts), "agents": results}),
-        )?;
-    } else if args.json {
-        output::print_json(&results[0])?;
+            .flatten()
+            .cloned()
+            .collect();
+        if is_all_asked || results.len() > 1 {
+            all["agents"] = json!(results);
+        }
+        output::print_json(&all)?;
     } else if !args.quiet {
         for (check, result) in checks.iter().zip(&results) {
             let name = if checks.len() > 1 {
@@ -121,53 +118,101 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     Ok(Outcome::Finding)
 }
 
-/// One agent's days, replayed.
+/// One agent's finished days, judged.
 struct Check {
     agent: &'static dyn Agent,
-    tables: Engine,
     key: String,
-    accepted: Vec<Acceptance>,
+    is_own: bool,
+    /// The window leaves out finished days, so this is not the present status.
+    is_look_back: bool,
     today: NaiveDate,
-    watched: Watched,
+    days: Vec<NaiveDate>,
+    days_needed: usize,
+    alerts: Vec<Alert>,
+    /// Of each alert, in the saved state.
+    ids: Vec<usize>,
 }
 
 impl Check {
-    fn standing(&self) -> impl Iterator<Item = &Alert> {
-        self.watched
-            .alerts
+    fn new(dataset: Dataset, logs: &LogArgs, request: &Request, folder: &Path) -> Result<Self> {
+        let (agent, tables) = (dataset.agent, inputs::deduplicated(dataset.engine)?);
+        let today = flags::today(request.window.zone);
+        let mut observed = Observed::read(&tables)?;
+        observed.cells.retain(|cell| cell.day < today);
+        let samples = observed.samples();
+        let assessment = Assessment::new(&Subject::sessions(), &samples, &BUILT_IN, None);
+        let mut alerts = Vec::from_iter(assessment.alerts.iter().filter_map(Alert::of));
+        let is_own = logs.origin.paths.is_empty()
+            && request.origin.other_archives.is_empty()
+            && request.filter.project.is_none()
+            && request.filter.model.is_none();
+        let key = if is_own && agent.id() == agents::DEFAULT.id() {
+            OWN.into()
+        } else {
+            watch_key(logs, request, agent)
+        };
+        for acceptance in CheckState::read(folder)?
+            .watches
+            .get(&key)
             .iter()
-            .filter(|alert| alert.cleared_on.is_none())
+            .flat_map(|watch| &watch.accepted)
+        {
+            acceptance.apply(&mut alerts);
+        }
+        let logged: Vec<NaiveDate> = values(&tables.table("calendar")?, "calendar_day")?;
+        Ok(Self {
+            agent,
+            key,
+            is_own,
+            is_look_back: logged
+                .iter()
+                .any(|&day| day < today && !request.window.contains(day)),
+            today,
+            days: samples.days.clone(),
+            days_needed: assessment.days_needed,
+            alerts,
+            ids: Vec::new(),
+        })
     }
 
-    fn save(&mut self, folder: &Path, accept: &[String]) -> Result<()> {
+    fn standing(&self) -> impl Iterator<Item = &Alert> {
+        self.alerts.iter().filter(|alert| alert.is_standing())
+    }
+
+    fn save(&mut self, folder: &Path, accept: &[String], now: DateTime<Utc>) -> Result<()> {
+        let last_day = self.days.last().copied().unwrap_or(self.today);
         let is_named = |alert: &&Alert| {
             accept
                 .iter()
-                .any(|wanted| wanted == "all" || *wanted == alert.signal)
+                .any(|wanted| wanted == "all" || *wanted == alert.gist.signal)
         };
-        let accept = |alert: &Alert| {
-            Some(Acceptance {
-                signal: alert.signal.clone(),
-                on: *self.watched.days.last()?,
-            })
+        let accept = |alert: &Alert| Acceptance {
+            signal: alert.gist.signal.clone(),
+            on: last_day,
         };
-        let newly = Vec::from_iter(self.standing().filter(is_named).filter_map(accept));
-        if !newly.is_empty() {
-            self.accepted.extend(newly.iter().cloned());
-            self.watched = watch::replay(&self.tables, self.today, &self.accepted)?;
-        }
-        State::update(folder, |state| {
+        let newly = Vec::from_iter(self.standing().filter(is_named).map(accept));
+        newly
+            .iter()
+            .for_each(|acceptance| acceptance.apply(&mut self.alerts));
+        self.ids = CheckState::update(folder, |state| {
             let watch = state.watches.entry(self.key.clone()).or_default();
             watch.accepted.extend(newly);
-            watch.record(&self.watched, Utc::now());
-        })
+            let ids = watch.identify(&self.alerts, last_day);
+            if !self.is_look_back {
+                watch.set_current(&ids, &self.alerts);
+                (watch.checked_at, watch.days_needed) = (now, self.days_needed);
+                (watch.agent, watch.is_own) = (Some(self.agent.id().into()), self.is_own);
+            }
+            ids
+        })?;
+        Ok(())
     }
 
     fn tell(&self, alert: &Alert) -> Value {
         let advice = self
             .agent
             .wording()
-            .fill(signals::find(&alert.signal).map_or("", |signal| signal.advice));
+            .fill(signals::find(&alert.gist.signal).map_or("", |signal| signal.advice));
         json!(Told {
             alert,
             agent: self.agent.id(),
@@ -180,10 +225,10 @@ impl Check {
         json!({
             "schema_version": SCHEMA_VERSION,
             "agent": self.agent.id(),
-            "active_days": self.watched.days.len(),
-            "last_day": self.watched.days.last(),
-            "days_needed": self.watched.days_needed,
-            "alerts": Vec::from_iter(self.watched.alerts.iter().map(|alert| self.tell(alert))),
+            "active_days": self.days.len(),
+            "last_day": self.days.last(),
+            "days_needed": self.days_needed,
+            "alerts": Vec::from_iter(self.alerts.iter().map(|alert| self.tell(alert))),
         })
     }
 
@@ -197,21 +242,14 @@ impl Check {
             (told["schema_version"], told["event"]) = (json!(SCHEMA_VERSION), json!(event));
             Ok(told.to_string())
         };
-        exec::deliver(folder, &self.key, command, payload)
+        let alerts = Vec::from_iter(self.ids.iter().copied().zip(&self.alerts));
+        exec::deliver(folder, &self.key, &alerts, command, payload)
             .context("--exec failed, and the next run will try again")
     }
 }
 
 /// The same for the same logs and filters, whatever the dates.
 fn watch_key(logs: &LogArgs, request: &Request, agent: &dyn Agent) -> String {
-    let is_own = logs.origin.paths.is_empty() && request.origin.other_archives.is_empty();
-    if is_own
-        && request.filter.project.is_none()
-        && request.filter.model.is_none()
-        && agent.id() == agents::DEFAULT.id()
-    {
-        return OWN.into();
-    }
     let paths = logs
         .origin
         .paths
@@ -240,7 +278,7 @@ fn require_standing(wanted: &[String], checks: &[Check]) -> Result<()> {
         checks
             .iter()
             .flat_map(Check::standing)
-            .map(|alert| &*alert.signal),
+            .map(|alert| &*alert.gist.signal),
     );
     for signal in wanted.iter().filter(|signal| *signal != "all") {
         let others = if standing.is_empty() {

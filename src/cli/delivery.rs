@@ -82,7 +82,7 @@ impl DeliveryArgs {
         Ok(())
     }
 
-    /// `standing` are the verdicts that have not recovered.
+    /// `standing` are the verdicts whose change still stands.
     pub(super) fn outcome(
         &self,
         mut standing: impl Iterator<Item = Verdict>,

@@ -7,10 +7,9 @@ use anyhow::Result;
 use super::flags::{LogArgs, Span};
 use super::output::{self, Outcome};
 use super::{demo, evaluate};
-
-use crate::judge::{probes, sessions};
+use crate::evaluate::person::{self, Person};
 use crate::load::{self, cycles};
-use crate::report::history;
+use crate::report::{drift, history};
 use crate::simulate::{FIXED_LAST_DAY, Plan, Scenario};
 use crate::tables::engine::Engine;
 use crate::tables::export::{self, Format};
@@ -21,6 +20,12 @@ use crate::tables::settings;
 pub(super) enum Command {
     /// Measure the detector on histories with a known truth. Exits 1 if a target is missed
     Evaluate(evaluate::Args),
+    /// Print the table of each signal's usual noise, as `data/noise.csv` has it
+    Noise {
+        /// Each folder is one person's logs
+        #[arg(required = true)]
+        logs: Vec<PathBuf>,
+    },
     /// Write a simulated history, and print its truth
     Simulate {
         #[arg(long)]
@@ -48,6 +53,13 @@ pub(super) enum Command {
 pub(super) fn run(command: Command) -> Result<Outcome> {
     match command {
         Command::Evaluate(args) => return evaluate::run(args),
+        Command::Noise { logs } => {
+            let people = logs
+                .iter()
+                .map(|logs| Person::read(logs))
+                .collect::<Result<Vec<_>>>()?;
+            output::print(person::noise_table(people.iter()).to_csv())?;
+        }
         Command::Simulate {
             out,
             scenario,
@@ -77,9 +89,9 @@ fn all_tables(cycle_records: Option<PathBuf>, logs: &LogArgs) -> Result<Engine> 
     let engine = if let Some(path) = cycle_records {
         let (records, intake, _) = cycles::load(&[path], &request.window, None, &())?;
         let engine = Engine::new([records, settings::settings(&request.window, request.scope)?]);
-        probes::scored(&history::analyse(&engine, &request.window, None, intake)?.tables)?
+        history::analyse(&engine, &request.window, None, intake)?.tables
     } else {
-        sessions::judge(&load::load(&request, &())?.engine, None, request.scope)?.tables
+        drift::analyse_with_tables(load::load(&request, &())?, drift::Options::default())?.1
     };
     // Those of the other kind of record fail, for want of their inputs.
     QUERIES

@@ -7,14 +7,15 @@ use anyhow::Result;
 use clap::ValueEnum;
 
 use super::output::{self, Outcome};
+use crate::evaluate::person::{self, Person};
 use crate::evaluate::plant::Fault;
-use crate::evaluate::real::{self, Counted};
+use crate::evaluate::real::{self, Order};
 use crate::evaluate::{self, Measure, Target};
 use crate::simulate::Scenario;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// Histories a row, or a row and person
+    /// Simulated or shuffled histories a row, or a row and person
     #[arg(long, default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..))]
     histories: u32,
     #[arg(long, default_value_t = 1)]
@@ -22,12 +23,21 @@ pub(super) struct Args {
     /// Only these scenarios [default: all]
     #[arg(long, num_args = 0..)]
     scenario: Option<Vec<Scenario>>,
-    /// Add rows for real days, shuffled. Each folder is one person's logs
+    /// Add rows for real days. Each folder is one person's logs
     #[arg(long, num_args = 1..)]
     logs: Vec<PathBuf>,
+    /// Take their days only in these orders [default: all]
+    #[arg(long, num_args = 1..)]
+    order: Option<Vec<Order>>,
+    /// Judge with the built-in table of noise, and not with one from the other people's logs
+    #[arg(long)]
+    built_in: bool,
     /// Plant only these in them [default: all]
     #[arg(long, num_args = 0..)]
     fault: Option<Vec<Fault>>,
+    /// Exit 1 only where a target is missed by more than this many points
+    #[arg(long, default_value_t = 0.0)]
+    slack: f64,
     /// Add rows for the days of this real probe, shuffled
     #[arg(long)]
     cycles: Option<PathBuf>,
@@ -37,13 +47,10 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     let first = u64::from(args.first_seed);
     let seeds = || -> Range<u64> { first..first + u64::from(args.histories) };
     let mut table = Table {
-        histories: args.histories,
+        slack: args.slack / 100.0,
         outcome: Outcome::Clear,
     };
-    output::print(format!(
-        "| History | Share of {} |\n|---|---|\n",
-        args.histories
-    ))?;
+    output::print("| History | Histories | Shares |\n|---|--:|---|\n")?;
     for &scenario in args
         .scenario
         .as_deref()
@@ -51,31 +58,36 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     {
         table.row(&help(&scenario), &[evaluate::simulated(scenario, seeds())?])?;
     }
-    let people: Vec<_> = args
+    let mut people = args
         .logs
         .iter()
-        .map(|logs| Counted::read(logs))
-        .collect::<Result<_>>()?;
-    for &fault in args
-        .fault
-        .as_deref()
-        .unwrap_or(Fault::value_variants())
-        .iter()
-        .filter(|_| !people.is_empty())
-    {
-        let each = args
-            .logs
+        .map(|logs| Person::read(logs))
+        .collect::<Result<Vec<_>>>()?;
+    if !args.built_in {
+        person::leave_each_out(&mut people);
+    }
+    let orders = args.order.as_deref().unwrap_or(Order::value_variants());
+    for &fault in args.fault.as_deref().unwrap_or(Fault::value_variants()) {
+        let each = people
             .iter()
-            .zip(&people)
-            .map(|(logs, plain)| real::planted(logs, plain, fault, seeds()));
+            .map(|person| real::planted(person, fault, orders, seeds()));
+        let mut each = each.collect::<Result<Vec<_>>>()?;
+        for order in orders {
+            let measures = Vec::from_iter(each.iter_mut().map(|own| own.remove(0)));
+            table.row(&format!("{}: {}", help(order), help(&fault)), &measures)?;
+        }
+    }
+    if args.fault.is_none() && orders.contains(&Order::Shuffled) {
+        let each = people
+            .windows(2)
+            .map(|two| real::team([&two[0], &two[1]], seeds()));
         table.row(
-            &format!("Real days, shuffled: {}", help(&fault)),
+            "Two people's shuffled days as a team, which one leaves",
             &each.collect::<Result<Vec<_>>>()?,
         )?;
-    }
-    if !people.is_empty() {
-        let each = args.logs.iter().zip(&people);
-        let each = each.map(|(logs, plain)| evaluate::halves::compared(logs, plain, seeds()));
+        let each = people
+            .iter()
+            .map(|person| evaluate::halves::compared(person, seeds()));
         table.row(
             "`compare` on random halves of one model's real days",
             &each.collect::<Result<Vec<_>>>()?,
@@ -107,29 +119,39 @@ fn help(value: &impl ValueEnum) -> String {
 }
 
 struct Table {
-    histories: u32,
+    slack: f64,
     outcome: Outcome,
 }
 
 impl Table {
     /// With several people, each one's share follows that of all.
     fn row(&mut self, history: &str, people: &[Vec<Measure>]) -> Result<()> {
-        let mut cells = Vec::new();
-        for (index, measure) in people[0].iter().enumerate() {
+        let people = Vec::from_iter(people.iter().filter(|own| !own.is_empty()));
+        let Some(first) = people.first() else {
+            return Ok(());
+        };
+        let (mut cells, histories) = (
+            Vec::new(),
+            people.iter().map(|own| own[0].histories).sum::<u32>(),
+        );
+        for (index, measure) in first.iter().enumerate() {
             let shares = people
                 .iter()
-                .map(|own| f64::from(own[index].hits) / f64::from(self.histories));
-            let share = shares.clone().sum::<f64>() / people.len() as f64;
-            let is_met = measure.target.is_met(share);
-            self.outcome = if is_met {
-                self.outcome
-            } else {
-                Outcome::Finding
-            };
+                .map(|own| f64::from(own[index].hits) / f64::from(own[index].histories));
+            let share = f64::from(people.iter().map(|own| own[index].hits).sum::<u32>())
+                / f64::from(histories);
+            let is_met = measure.target.is_met(share, 0.0);
+            if !measure.target.is_met(share, self.slack) {
+                self.outcome = Outcome::Finding;
+            }
             let missed = if is_met { "" } else { ", MISSED" };
             let target = match measure.target {
-                Target::AtMost(limit) => format!(" (target ≤ {}%{missed})", limit * 100.0),
-                Target::AtLeast(limit) => format!(" (target ≥ {}%{missed})", limit * 100.0),
+                Target::AtMost(limit) => {
+                    format!(" (target ≤ {}%{missed})", (limit * 100.0).round())
+                }
+                Target::AtLeast(limit) => {
+                    format!(" (target ≥ {}%{missed})", (limit * 100.0).round())
+                }
                 Target::None => String::new(),
             };
             let each = Vec::from_iter(shares.map(|share| format!("{:.0}", share * 100.0)));
@@ -144,6 +166,9 @@ impl Table {
                 share * 100.0
             ));
         }
-        output::print(format!("| {history} | {} |\n", cells.join("; ")))
+        output::print(format!(
+            "| {history} | {histories} | {} |\n",
+            cells.join("; ")
+        ))
     }
 }

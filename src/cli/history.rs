@@ -11,7 +11,7 @@ use super::output::Outcome;
 use super::progress::Progress;
 use crate::load::{self, cycles};
 use crate::render::pages;
-use crate::report::history;
+use crate::report::history::{self, Probe};
 use crate::tables::engine::Engine;
 use crate::tables::settings::{self, Scope};
 use crate::window;
@@ -73,11 +73,8 @@ pub(super) fn run(mut args: Args) -> Result<Outcome> {
         .deliver(&history, Path::new(&stem), |format| {
             pages::history(&history, format)
         })?;
-    let standing = history
-        .probes
-        .iter()
-        .filter(|probe| probe.recovered_on.is_none());
+    let standing = history.probes.iter().filter_map(Probe::standing_verdict);
     Ok(args
         .delivery
-        .outcome(standing.map(|probe| probe.verdict), false))
+        .outcome(standing, history.probes.iter().any(Probe::is_worse_now)))
 }

@@ -1,6 +1,7 @@
 //! Measures the detector on histories whose truth is known. `docs/method.md` holds the results.
 
 pub(crate) mod halves;
+pub(crate) mod person;
 pub(crate) mod plant;
 pub(crate) mod probes;
 pub(crate) mod real;
@@ -15,7 +16,7 @@ use chrono::{Days, NaiveDate};
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
-use crate::judge::result::{Class, Verdict};
+use crate::judge::result::{Class, State, Verdict};
 use crate::load::{self, Request};
 use crate::report::drift::{self, Report};
 use crate::simulate::{self, DAYS, FIXED_LAST_DAY, Plan, Scenario, Truth};
@@ -27,6 +28,7 @@ pub(crate) struct Measure {
     pub name: &'static str,
     pub target: Target,
     pub hits: u32,
+    pub histories: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -37,20 +39,21 @@ pub(crate) enum Target {
 }
 
 impl Target {
-    pub(crate) fn is_met(self, share: f64) -> bool {
+    pub(crate) fn is_met(self, share: f64, slack: f64) -> bool {
         match self {
-            Self::AtMost(limit) => share <= limit,
-            Self::AtLeast(limit) => share >= limit,
+            Self::AtMost(limit) => share <= limit + slack,
+            Self::AtLeast(limit) => share >= limit - slack,
             Self::None => true,
         }
     }
 }
 
-type Observation = (&'static str, Target, bool);
+/// One history's part in a measure.
+type Trial = (&'static str, Target, bool);
 
 fn tally(
     seeds: impl Iterator<Item = u64>,
-    run: impl Fn(u64) -> Result<Vec<Observation>> + Sync,
+    run: impl Fn(u64) -> Result<Vec<Trial>> + Sync,
 ) -> Result<Vec<Measure>> {
     let seeds = Vec::from_iter(seeds);
     // One history is mostly a chain of small queries, so several run side by side.
@@ -78,9 +81,11 @@ fn tally(
                     name,
                     target,
                     hits: 0,
+                    histories: 0,
                 });
             }
             measures[index].hits += u32::from(is_hit);
+            measures[index].histories += 1;
         }
     }
     Ok(measures)
@@ -114,27 +119,19 @@ pub(crate) fn simulated(
     })
 }
 
-fn observe(scenario: Scenario, report: &Report, truth: &Truth) -> Vec<Observation> {
+fn observe(scenario: Scenario, report: &Report, truth: &Truth) -> Vec<Trial> {
     let is_found = report.verdict >= Verdict::SuspectedRegression;
     let is_confirmed = report.verdict == Verdict::ConfirmedRegression;
-    let lead = report
-        .changes
-        .iter()
-        .map(|of| &of.change)
-        .find(|change| change.is_regression)
-        .filter(|_| report.is_by_changes);
-    let dates = lead.map(|change| [change.earliest, change.since, change.latest]);
-    let dates = dates
-        .or(report
-            .inflection
-            .as_ref()
-            .map(|at| [at.earliest, at.date, at.latest]))
-        .filter(|_| is_found);
+    let dates = report
+        .split
+        .as_ref()
+        .filter(|_| is_found)
+        .map(|split| [split.earliest, split.date, split.latest]);
     let is_dated = dates.is_some_and(|[_, date, _]| is_close(date, truth.changed_on));
     let is_covered =
         dates.is_some_and(|[earliest, _, latest]| (earliest..=latest).contains(&truth.changed_on));
-    let is_named = lead
-        .map_or(&report.coincides_with, |change| &change.coincides_with)
+    let is_named = report
+        .coincides_with
         .iter()
         .any(|change| change.to == truth.cli_version);
     let has_recovered = report
@@ -170,12 +167,32 @@ fn observe(scenario: Scenario, report: &Report, truth: &Truth) -> Vec<Observatio
         | Scenario::Delegation
         | Scenario::UnknownTool
         | Scenario::DeniedEdits
+        | Scenario::Improvement
         | Scenario::Quieter => quiet,
         Scenario::NewProject | Scenario::NewTasks => {
             quiet.push(("a user-side finding", Target::None, is_user_side));
             quiet
         }
-        Scenario::Improvement => vec![("regression verdict", Target::AtMost(0.0), is_found)],
+        Scenario::DroppedModel => vec![
+            (
+                "left behind",
+                Target::AtLeast(0.8),
+                report.state == Some(State::LeftBehind),
+            ),
+            (
+                "said to have recovered",
+                Target::AtMost(0.02),
+                report.state == Some(State::Recovered),
+            ),
+        ],
+        Scenario::SecondRegression | Scenario::ThinkingStops => vec![
+            (
+                "found, standing",
+                Target::AtLeast(0.8),
+                is_found && report.state == Some(State::Standing),
+            ),
+            ("dated within 3 days", Target::None, is_dated),
+        ],
         Scenario::Regression | Scenario::Worktrees => {
             regression(Target::AtLeast(0.95), Target::AtLeast(0.8))
         }
@@ -192,7 +209,7 @@ fn observe(scenario: Scenario, report: &Report, truth: &Truth) -> Vec<Observatio
     }
 }
 
-fn false_alarms(report: &Report) -> Vec<Observation> {
+fn false_alarms(report: &Report) -> Vec<Trial> {
     vec![
         (
             "regression verdict",

@@ -56,7 +56,7 @@ pub(crate) fn shuffled(
         let mut dates = report
             .probes
             .iter()
-            .filter_map(|probe| Some(probe.inflection.as_ref()?.date));
+            .filter_map(|probe| Some(probe.judged.changes.first()?.since));
         Ok(if slowdown > 1.0 {
             vec![
                 ("found", Target::AtLeast(0.9), is_found),

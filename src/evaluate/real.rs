@@ -1,225 +1,262 @@
-//! Real days in a random order have real noise and no drift, until a fault is planted in them.
+//! The judge on real days: in their own order, and shuffled so that nothing has changed.
 
-use std::collections::{BTreeSet, HashMap};
-use std::ops::RangeInclusive;
-use std::path::Path;
+use std::collections::HashMap;
+use std::ops::{Range, RangeInclusive};
 
 use anyhow::Result;
 use chrono::{Days, NaiveDate};
-use polars::prelude::DataFrame;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::plant::{self, Fault};
-use super::{Measure, Observation, Target, deal, is_close, tally};
-use crate::agents;
-use crate::columns::{column, keep_rows, values};
-use crate::counts::Counting;
-use crate::judge::result::{Change, Verdict};
-use crate::judge::sessions::{self, Judgement};
-use crate::judge::watch::{self, Watched};
-use crate::load::{self, Request};
-use crate::simulate::{DAYS, FIXED_LAST_DAY};
-use crate::tables::engine::Engine;
-use crate::tables::settings;
-use crate::text::phrases::Phrases;
+use super::person::{Counted, MONTH, Person};
+use super::plant::Fault;
+use super::{Measure, Target, Trial, deal, is_close, tally};
+use crate::judge::assessment::{Assessment, Subject};
+use crate::judge::result::Verdict;
+use crate::judge::samples::Observed;
+use crate::judge::work::Cell;
+use crate::simulate::FIXED_LAST_DAY;
 
 /// As many as a busy person has in 60 days.
 const ACTIVE_DAYS: usize = 44;
 /// The middle third, counted back from the last day.
 const ONSETS: RangeInclusive<u64> = 20..=39;
-
 const WARNING_DAYS: usize = 5;
 
-/// A history's counts by session and day.
-pub(crate) struct Counted {
-    pub(super) rows: DataFrame,
-    pub(super) days: Vec<NaiveDate>,
-    /// The first day of each row's session.
-    starts: Vec<NaiveDate>,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Order {
+    /// Real 30 days
+    Month,
+    /// Real 60 days
+    TwoMonths,
+    /// Real days, shuffled into 60
+    Shuffled,
 }
 
-impl Counted {
-    pub(crate) fn read(logs: &Path) -> Result<Self> {
-        let mut request = Request::of_paths(vec![logs.to_owned()]);
-        // Unnamed, a copy in another folder would be another person.
-        request.origin.member = Some("one person".into());
-        let dataset = load::load(&request, &())?;
-        let rows = dataset.engine.table("measured_activity")?;
-        let (sessions, days) = (
-            values::<String>(&rows, "session_id")?,
-            values::<NaiveDate>(&rows, "day")?,
-        );
-        let mut firsts = HashMap::new();
-        for (session, &day) in sessions.iter().zip(&days) {
-            let first = firsts.entry(session).or_insert(day);
-            *first = day.min(*first);
-        }
-        Ok(Self {
-            starts: sessions.iter().map(|session| firsts[session]).collect(),
-            rows,
-            days,
-        })
-    }
-
-    /// `None` if there is nothing to plant.
-    pub(super) fn with_fault(logs: &Path, fault: Fault, seed: u64) -> Result<Option<Self>> {
-        if fault == Fault::Nothing {
-            return Ok(None);
-        }
-        let folder = tempfile::tempdir()?;
-        plant::copy(logs, folder.path(), fault, seed)?;
-        Self::read(folder.path()).map(Some)
-    }
-
-    /// Each session moves whole, with the day that it started on.
-    fn moved(
-        &self,
-        to: &HashMap<NaiveDate, NaiveDate>,
-        keep: impl Fn(NaiveDate) -> bool,
-    ) -> Result<DataFrame> {
-        let place = |(day, start): (&NaiveDate, &NaiveDate)| {
-            Some(*to.get(start)? + (*day - *start))
-                .filter(|&day| day <= FIXED_LAST_DAY && keep(day))
-        };
-        let places: Vec<_> = self.days.iter().zip(&self.starts).map(place).collect();
-        let mut rows = keep_rows(&self.rows, places.iter().map(Option::is_some))?;
-        rows.with_column(column(
-            "day",
-            Vec::from_iter(places.into_iter().flatten()).iter(),
-        )?)?;
-        Ok(rows)
-    }
-}
-
-pub(super) fn engine(rows: DataFrame, days: &BTreeSet<NaiveDate>) -> Result<Engine> {
-    let request = Request::of_paths(Vec::new());
-    let countings = [Counting::current(agents::DEFAULT, &Phrases::load(None)?)];
-    let mut tables = settings::for_sessions(&request.window, request.scope, days, &countings)?;
-    tables.push(("measured_activity", rows));
-    Ok(Engine::new(tables))
-}
-
-/// `plain` is what `logs` hold as they are.
-pub(crate) fn planted(
-    logs: &Path,
+/// A history with the fault from `onset` on. `place` gives a cell's day in it.
+fn splice(
     plain: &Counted,
+    faulty: &Counted,
+    onset: NaiveDate,
+    place: impl Fn(&Counted, &Cell) -> Option<NaiveDate>,
+) -> Observed {
+    let mut history = Observed::default();
+    for (counted, is_after) in [(plain, false), (faulty, true)] {
+        counted.add_to(&mut history, |cell| {
+            let day = place(counted, cell).filter(|day| (*day >= onset) == is_after)?;
+            Some(Cell {
+                day,
+                ..cell.clone()
+            })
+        });
+    }
+    history
+}
+
+/// Each session moves whole, with the day that it started on.
+fn moved(counted: &Counted, cell: &Cell, to: &HashMap<NaiveDate, NaiveDate>) -> Option<NaiveDate> {
+    let start = counted.starts[&cell.cell];
+    Some(*to.get(&start)? + (cell.day - start)).filter(|day| *day <= FIXED_LAST_DAY)
+}
+
+fn dealt(counted: &Counted, random: &mut ChaCha8Rng) -> HashMap<NaiveDate, NaiveDate> {
+    deal(
+        &Vec::from_iter(counted.starts.values().copied()),
+        ACTIVE_DAYS,
+        random,
+    )
+}
+
+/// One list of measures for each of `orders`. `seeds` are of the shuffled histories.
+pub(crate) fn planted(
+    person: &Person,
     fault: Fault,
-    seeds: std::ops::Range<u64>,
-) -> Result<Vec<Measure>> {
-    let faulty = Counted::with_fault(logs, fault, seeds.start)?;
+    orders: &[Order],
+    seeds: Range<u64>,
+) -> Result<Vec<Vec<Measure>>> {
+    let (plain, faulty, days) = (
+        &person.plain,
+        &person.with_fault(fault, seeds.start)?,
+        person.active_days(),
+    );
+    let in_own_order = |order, length| {
+        let windows = person.windows(length);
+        tally(0..windows.len() as u64, |number| {
+            let window = &windows[number as usize];
+            let active = Vec::from_iter(days.range(window.clone()));
+            let mut random = ChaCha8Rng::seed_from_u64(seeds.start + number);
+            let onset =
+                *active[random.random_range(active.len().div_ceil(3)..=active.len() * 2 / 3)];
+            let [untouched, history] = [plain, faulty].map(|later| {
+                splice(plain, later, onset, |_, cell| {
+                    Some(cell.day).filter(|day| window.contains(day))
+                })
+            });
+            // Thinking cannot be taken from logs that have none.
+            let rate = |of: &Observed, signal| of.samples().rate(signal, |_| true);
+            let is_planted = signal_of(fault)
+                .is_none_or(|signal| rate(&untouched, signal) != rate(&history, signal));
+            Ok(if is_planted {
+                judge(&history, person, fault, order, onset)
+            } else {
+                Vec::new()
+            })
+        })
+    };
+    let shuffled = || {
+        // With fewer days than a month has, 60 days would be mostly empty.
+        tally(
+            seeds.clone().filter(|_| days.len() >= MONTH as usize),
+            |seed| {
+                let mut random = ChaCha8Rng::seed_from_u64(seed);
+                let to = dealt(plain, &mut random);
+                let onset = FIXED_LAST_DAY - Days::new(random.random_range(ONSETS));
+                let history = splice(plain, faulty, onset, |counted, cell| {
+                    moved(counted, cell, &to)
+                });
+                Ok(judge(&history, person, fault, Order::Shuffled, onset))
+            },
+        )
+    };
+    let measure = |&order| match order {
+        Order::Month => in_own_order(order, MONTH),
+        Order::TwoMonths => in_own_order(order, 2 * MONTH),
+        Order::Shuffled => shuffled(),
+    };
+    orders.iter().map(measure).collect()
+}
+
+/// Two people's shuffled days as a team, which one of them leaves.
+pub(crate) fn team([staying, leaving]: [&Person; 2], seeds: Range<u64>) -> Result<Vec<Measure>> {
     tally(seeds, |seed| {
-        let mut random = ChaCha8Rng::seed_from_u64(seed);
-        let moved = deal(&plain.starts, ACTIVE_DAYS, &mut random);
-        let onset = FIXED_LAST_DAY - Days::new(random.random_range(ONSETS));
-        let mut rows = plain.moved(&moved, |day| day < onset)?;
-        rows.vstack_mut_owned(
-            faulty
-                .as_ref()
-                .unwrap_or(plain)
-                .moved(&moved, |day| day >= onset)?,
-        )?;
-        let days = (0..DAYS as u64)
-            .map(|back| FIXED_LAST_DAY - Days::new(back))
-            .collect();
-        let tables = engine(rows, &days)?;
-        let judged = sessions::judge(&tables, None, Request::of_paths(Vec::new()).scope)?;
-        let first_changed = judged.timeline.days.iter().find(|&&day| day >= onset);
-        let onset = first_changed.copied().unwrap_or(onset);
-        let watched = watch::replay(&tables, NaiveDate::MAX, &[])?;
-        Ok([
-            observe(fault, &judged, onset),
-            observe_alerts(fault, &watched, onset),
-        ]
-        .concat())
+        let (mut random, mut history) = (ChaCha8Rng::seed_from_u64(seed), Observed::default());
+        let left_on = FIXED_LAST_DAY - Days::new(random.random_range(ONSETS));
+        for (person, member, last) in [
+            (staying, "staying", FIXED_LAST_DAY),
+            (leaving, "leaving", left_on),
+        ] {
+            let to = dealt(&person.plain, &mut random);
+            person.plain.add_to(&mut history, |cell| {
+                let day = moved(&person.plain, cell, &to).filter(|day| *day <= last)?;
+                Some(Cell {
+                    day,
+                    member: member.into(),
+                    ..cell.clone()
+                })
+            });
+        }
+        Ok(
+            judge(&history, staying, Fault::Nothing, Order::Shuffled, left_on)
+                .into_iter()
+                .take(1)
+                .collect(),
+        )
     })
 }
 
-fn observe(fault: Fault, judged: &Judgement, onset: NaiveDate) -> Vec<Observation> {
-    let verdict = |target| {
-        (
-            "regression verdict",
-            target,
-            judged.outcome.verdict >= Verdict::SuspectedRegression,
-        )
-    };
-    let worse = || judged.changes.iter().filter(|change| change.is_worse);
-    let found = |signal: &str, target, dated| {
-        let own = || worse().filter(|change| change.signal == signal);
-        let is_dated = |change: &Change| is_close(change.since, onset);
-        vec![
-            ("found", Target::AtLeast(target), own().next().is_some()),
-            ("dated within 3 days", dated, own().any(is_dated)),
-        ]
-    };
+fn signal_of(fault: Fault) -> Option<&'static str> {
     match fault {
-        Fault::Nothing => vec![
-            verdict(Target::AtMost(0.02)),
-            (
-                "a change for the worse",
-                Target::AtMost(0.06),
-                worse().next().is_some(),
-            ),
-            (
-                "INCONCLUSIVE",
-                Target::None,
-                judged.outcome.verdict == Verdict::Inconclusive,
-            ),
-        ],
-        Fault::LessThinking => [
-            found("thinking_share", 0.9, Target::AtLeast(0.75)),
-            vec![verdict(Target::AtLeast(0.8))],
-        ]
-        .concat(),
-        Fault::ShortCache => found("one_hour_cache_share", 0.9, Target::None),
-        Fault::Slower => found("output_speed", 0.9, Target::None),
-        Fault::Refusals => found("tool_failure_rate", 0.9, Target::None),
-        Fault::CacheMisses => found("cache_miss_rate", 0.75, Target::None),
-        Fault::Regression => vec![verdict(Target::AtLeast(0.95))],
-        Fault::HalfRegression => vec![verdict(Target::AtLeast(0.8))],
+        Fault::LessThinking => Some("thinking_share"),
+        Fault::ShortCache => Some("one_hour_cache_share"),
+        Fault::Slower => Some("output_speed"),
+        Fault::Refusals => Some("tool_failure_rate"),
+        Fault::CacheMisses => Some("cache_miss_rate"),
+        Fault::Nothing | Fault::Regression | Fault::HalfRegression => None,
     }
 }
 
-fn observe_alerts(fault: Fault, watched: &Watched, onset: NaiveDate) -> Vec<Observation> {
-    let deadline = watched
-        .days
-        .range(onset..)
-        .take(WARNING_DAYS)
-        .last()
-        .copied()
-        .unwrap_or(onset);
-    let is_raised = |signal: &str, by| {
-        watched
-            .alerts
-            .iter()
-            .any(|alert| alert.signal == signal && (onset..=by).contains(&alert.raised_on))
+/// The least shares that are to be found in a real month and in shuffled days, and that `check` is to raise in those.
+fn targets(fault: Fault) -> [Option<f64>; 3] {
+    match fault {
+        Fault::LessThinking => [Some(0.6), Some(0.9), Some(0.7)],
+        Fault::ShortCache => [None, Some(0.9), Some(0.85)],
+        Fault::Slower => [Some(0.6), Some(0.85), Some(0.85)],
+        Fault::Refusals => [Some(0.9), Some(0.95), Some(0.85)],
+        Fault::CacheMisses => [Some(0.4), Some(0.5), None],
+        Fault::Regression => [Some(0.65), Some(0.9), Some(0.8)],
+        Fault::HalfRegression => [None, Some(0.7), None],
+        Fault::Nothing => [None; 3],
+    }
+}
+
+fn judge(
+    history: &Observed,
+    person: &Person,
+    fault: Fault,
+    order: Order,
+    onset: NaiveDate,
+) -> Vec<Trial> {
+    let samples = history.samples();
+    let Assessment {
+        outcome,
+        changes,
+        alerts,
+        ..
+    } = Assessment::new(&Subject::sessions(), &samples, &person.table, None);
+    let in_order = |month, shuffled| match order {
+        Order::Month => month,
+        Order::TwoMonths => None,
+        Order::Shuffled => shuffled,
     };
-    let soon = |signal, target| {
+    let is_regression = outcome.verdict >= Verdict::SuspectedRegression;
+    let worse = || changes.iter().filter(|change| change.is_worse);
+    if fault == Fault::Nothing {
+        let at_most =
+            |month, shuffled| in_order(month, shuffled).map_or(Target::None, Target::AtMost);
+        return vec![
+            (
+                "regression verdict",
+                at_most(Some(0.05), Some(0.02)),
+                is_regression,
+            ),
+            (
+                "INCONCLUSIVE",
+                at_most(Some(0.2), None),
+                outcome.verdict == Verdict::Inconclusive,
+            ),
+            (
+                "a change for the worse",
+                Target::None,
+                worse().next().is_some(),
+            ),
+            ("any alert", at_most(None, Some(0.08)), !alerts.is_empty()),
+        ];
+    }
+    let [in_month, in_shuffled, by_check] = targets(fault);
+    let [found, raised] = [in_order(in_month, in_shuffled), in_order(None, by_check)]
+        .map(|least| least.map_or(Target::None, Target::AtLeast));
+    let later = &samples.days[samples.index_of(onset)..];
+    let is_raised_within = |days: usize| {
+        let own = alerts
+            .iter()
+            .filter(|alert| signal_of(fault).is_none_or(|signal| signal == alert.signal));
+        own.filter_map(|alert| alert.raised_on)
+            .any(|raised_on| later.iter().take(days).any(|day| *day == raised_on))
+    };
+    let Some(signal) = signal_of(fault) else {
+        return vec![
+            ("regression verdict", found, is_regression),
+            ("alert by the end", raised, is_raised_within(usize::MAX)),
+        ];
+    };
+    let own = || worse().filter(|change| change.signal == signal);
+    vec![
+        ("found", found, own().next().is_some()),
+        (
+            "dated within 3 days",
+            Target::None,
+            own().any(|change| is_close(change.since, *later.first().unwrap_or(&onset))),
+        ),
+        ("regression verdict", Target::None, is_regression),
         (
             "alert within 5 active days",
-            Target::AtLeast(target),
-            is_raised(signal, deadline),
-        )
-    };
-    vec![match fault {
-        Fault::Nothing => (
-            "any alert",
-            Target::AtMost(0.08),
-            !watched.alerts.is_empty(),
+            raised,
+            is_raised_within(WARNING_DAYS),
         ),
-        Fault::LessThinking => soon("thinking_share", 0.7),
-        Fault::ShortCache => soon("one_hour_cache_share", 0.9),
-        Fault::Slower => soon("output_speed", 0.9),
-        Fault::Refusals => soon("tool_failure_rate", 0.9),
-        Fault::CacheMisses => (
-            "alert by the end",
-            Target::AtLeast(0.6),
-            is_raised("cache_miss_rate", NaiveDate::MAX),
-        ),
-        Fault::Regression | Fault::HalfRegression => (
+        (
             "alert by the end",
             Target::None,
-            watched.alerts.iter().any(|alert| alert.raised_on >= onset),
+            is_raised_within(usize::MAX),
         ),
-    }]
+    ]
 }

@@ -1,23 +1,29 @@
-//! From counts to a verdict. It reads tables, and knows nothing of files, excerpts or pages.
+//! From counts to changes and a verdict, by one model. It knows nothing of files, excerpts or pages.
 //!
-//! `timeline` dates and tests the breaks of any daily series, and concludes from them. `sessions`
-//! and `probes` each say what one break means. `changes` searches each signal alone.
+//! `samples` become a `track` for each signal. `scan` looks back over a track for steps, `watch`
+//! reads it in order, and `side_by_side` splits it by a label. `course` gives a step its state and
+//! `cause` its class. `assessment` puts these together, and every command is a view of that.
 
 pub(crate) mod arrivals;
-pub(crate) mod changes;
+pub(crate) mod assessment;
+pub(crate) mod cause;
+mod changes;
 mod choices;
-pub(crate) mod compare;
-mod findings;
-mod one_model;
+mod course;
+mod detection;
+pub(crate) mod estimation;
+pub(crate) mod level;
+pub(crate) mod noise_table;
 pub(crate) mod probes;
-mod recording;
 pub(crate) mod result;
 pub(crate) mod samples;
-pub(crate) mod sessions;
+pub(crate) mod scan;
 pub(crate) mod side_by_side;
-pub(crate) mod timeline;
-pub(crate) mod totals;
+pub(crate) mod step;
+pub(crate) mod track;
 mod verdict;
-mod versions;
-pub(crate) mod watch;
+mod watch;
 pub(crate) mod work;
+
+#[cfg(test)]
+mod tests;

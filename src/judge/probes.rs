@@ -1,64 +1,71 @@
-//! Judges probes: the same health score and break test as for sessions, over uptime and latency.
+//! A probe's days as samples of latency and downtime, for the same judge as sessions have.
 
-use std::collections::BTreeMap;
+use super::assessment::Subject;
+use super::noise_table::{NoiseRow, NoiseTable};
+use super::result::VersionKind;
+use super::samples::Samples;
+use super::work::Cell;
+use crate::signals::{Area, DOWNTIME, LATENCY};
+use crate::stats::median;
+use crate::stats::noise::Noise;
+use crate::stats::search::FEWEST_DAYS;
 
-use anyhow::Result;
-use chrono::NaiveDate;
-use serde::Serialize;
+/// No table gives a service's noise, so it takes this many days to learn its own.
+const FEWEST_PROBE_DAYS: usize = 10;
+/// A day counts as this many trials, so that half an hour of downtime is one event.
+const TRIALS_A_DAY: f64 = 48.0;
+/// With less noise than this, steps too small to matter would hide the ones that do.
+const LEAST_LATENCY_SPREAD: f64 = 0.06;
+/// The median distance between two draws of a normal variable, in standard deviations.
+const MEDIAN_DISTANCE: f64 = 0.954;
 
-use super::result::{Reason, Verdict};
-use super::timeline::{Split, Timeline};
-use crate::tables::engine::Engine;
-
-/// A break matters if it is this much slower, or loses this much uptime.
-const SLOWER_THAT_MATTERS: f64 = 1.2;
-const UPTIME_THAT_MATTERS: f64 = 0.01;
-
-/// One side of a break.
-#[derive(Debug, Serialize)]
-pub(crate) struct Level {
-    pub uptime: Option<f64>,
-    /// The geometric mean of the daily medians.
-    pub typical_ms: Option<f64>,
-}
-
-/// One for each probe.
-pub(crate) fn timelines(
-    tables: &Engine,
-    given: Option<NaiveDate>,
-) -> Result<BTreeMap<String, Timeline>> {
-    Timeline::all(&scored(tables)?, given, None)
-}
-
-/// Puts the days of probes where the health score expects those of sessions.
-pub(crate) fn scored(tables: &Engine) -> Result<Engine> {
-    Ok(tables.with([
-        ("deviations", tables.table("probe_deviations")?),
-        ("active_days", tables.table("probe_active_days")?),
-    ]))
-}
-
-pub(crate) fn at_split(
-    split: &Split,
-    before: &Level,
-    after: &Level,
-    has_release: bool,
-) -> (Verdict, Reason) {
-    let is_slower = before
-        .typical_ms
-        .zip(after.typical_ms)
-        .is_some_and(|(before, after)| after > 0.0 && after >= before * SLOWER_THAT_MATTERS);
-    let is_down_more = before
-        .uptime
-        .zip(after.uptime)
-        .is_some_and(|(before, after)| before - after >= UPTIME_THAT_MATTERS);
-    if !split.is_significantly_worse() {
-        (Verdict::Holding, split.reason_to_hold())
-    } else if !is_slower && !is_down_more {
-        (Verdict::Holding, Reason::TooSmall)
-    } else if split.is_beyond_doubt() && has_release {
-        (Verdict::ConfirmedRegression, Reason::Regression)
-    } else {
-        (Verdict::SuspectedRegression, Reason::Regression)
+pub(crate) fn subject() -> Subject {
+    Subject {
+        signals: vec![&LATENCY, &DOWNTIME],
+        area: Area::Service,
+        versions: &[VersionKind::Release],
+        fewest_days: FEWEST_PROBE_DAYS,
     }
+}
+
+/// `days` are in order, each with its median. One that timed out would outweigh a month of others in
+/// a level, so each is kept near the median of its neighbours. That leaves a run of three as it is.
+pub(crate) fn add_latencies<'a>(samples: &mut Samples<'a>, days: &[(&'a Cell, f64)]) {
+    let logs = Vec::from_iter(days.iter().map(|day| day.1.ln_1p()));
+    let (reach, side) = (spread(&logs), FEWEST_DAYS - 1);
+    for (index, (cell, _)) in days.iter().enumerate() {
+        let around = &logs[index.saturating_sub(side)..logs.len().min(index + side + 1)];
+        let usual = median(around).unwrap_or_default();
+        let kept = logs[index].clamp(usual - reach, usual + reach).exp_m1();
+        let counts = [kept * TRIALS_A_DAY, TRIALS_A_DAY];
+        samples.add(cell, (&LATENCY, &LATENCY.fractions[0]), 0, counts);
+    }
+}
+
+/// The standard deviation, from each day to the next.
+fn spread(logs: &[f64]) -> f64 {
+    let distances = Vec::from_iter(logs.windows(2).map(|two| (two[1] - two[0]).abs()));
+    (median(&distances).unwrap_or(0.0) / MEDIAN_DISTANCE).max(LEAST_LATENCY_SPREAD)
+}
+
+pub(crate) fn add_uptime<'a>(samples: &mut Samples<'a>, cell: &'a Cell, uptime: f64) {
+    samples.add(
+        cell,
+        (&DOWNTIME, &DOWNTIME.fractions[0]),
+        0,
+        [(1.0 - uptime) * TRIALS_A_DAY, TRIALS_A_DAY],
+    );
+}
+
+/// Services differ too much for a table, so the spread of latency is read from one day to the next.
+pub(crate) fn own_noise(samples: &Samples) -> NoiseTable {
+    let logs = Vec::from_iter(samples.of(LATENCY.id).iter().map(|of| of.events.ln_1p()));
+    let usual = NoiseTable::default().row(&LATENCY);
+    // A day's median is not a count, so all of its noise is the day's own.
+    let noise = Noise {
+        spread: spread(&logs),
+        dispersion: 0.0,
+        ..usual.noise
+    };
+    NoiseTable([(LATENCY.id, NoiseRow { noise, ..usual })].into())
 }

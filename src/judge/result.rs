@@ -1,9 +1,11 @@
 //! What the judge concludes, as plain data.
 
 use chrono::NaiveDate;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::signals::{Area, Scale, Worse};
+use crate::signals::{self, Area, Definition, Worse};
+use crate::stats::effect::Effect;
+use crate::stats::false_discovery_rates;
 
 /// The answer to "has it got worse?". `docs/method.md` gives the rule for each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -28,7 +30,7 @@ pub enum Verdict {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Reason {
     TooLittleData,
-    /// Even a threefold change in thinking or reading could have been missed.
+    /// Even a threefold change could have been missed.
     TooLittleEvidence,
     Regression,
     UnexplainedBreak,
@@ -38,50 +40,6 @@ pub(crate) enum Reason {
     /// Probes only: a sure break that is too small to matter.
     TooSmall,
     NoBreak,
-}
-
-#[derive(Debug, Serialize)]
-pub(crate) struct OneModel {
-    pub model: String,
-    pub all_models_verdict: Verdict,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Method {
-    Argmax,
-    MedianSplit,
-    Given,
-}
-
-#[derive(Debug, Serialize)]
-pub(crate) struct HealthDay {
-    pub day: NaiveDate,
-    pub score: f64,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Inflection {
-    /// The first day after the break.
-    pub date: NaiveDate,
-    pub method: Method,
-    pub gap_sigma: f64,
-    pub p_value: Option<f64>,
-    pub is_worse: bool,
-    pub is_significant: bool,
-    /// A 95% interval for the date.
-    pub earliest: NaiveDate,
-    pub latest: NaiveDate,
-    pub before: Period,
-    pub after: Period,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Period {
-    pub first_day: NaiveDate,
-    pub last_day: NaiveDate,
-    pub active_days: usize,
-    pub mean_score: f64,
 }
 
 /// A relative change, where −0.25 is a quarter less, with its 95% interval.
@@ -95,46 +53,35 @@ pub(crate) struct Estimate {
     pub q_value: f64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Mark {
-    Red,
-    Yellow,
-    Green,
-    /// There was too little to test.
-    Untested,
-}
+impl Estimate {
+    pub(crate) fn matters(&self, signal: &Definition) -> bool {
+        self.change.ln_1p().abs() >= signal.matters_from.ln()
+    }
 
-#[derive(Debug, Serialize)]
-pub(crate) struct Metric {
-    pub id: &'static str,
-    pub label: &'static str,
-    pub area: Area,
-    /// With the model, for a metric that is within one.
-    pub unit: String,
-    pub short_unit: String,
-    pub meaning: &'static str,
-    pub scale: Scale,
-    pub worse: Worse,
-    pub is_scored: bool,
-    pub overall: Option<f64>,
-    pub before: Option<f64>,
-    pub after: Option<f64>,
-    /// Over all work.
-    pub raw: Option<Estimate>,
-    /// Within the same people, projects and kinds of task.
-    pub like_for_like: Option<Estimate>,
-    /// The smallest relative change for the worse that would have shown, four times in five.
-    pub detectable_change: Option<f64>,
-    pub mark: Mark,
-    pub band: Option<Band>,
-    pub caveat: Option<Caveat>,
-}
-
-#[derive(Debug, Serialize)]
-pub(crate) struct Band {
-    pub healthy: f64,
-    pub concerning: f64,
+    /// For a family of tests, corrected together.
+    pub(crate) fn all(effects: &[Option<Effect>]) -> Vec<Option<Self>> {
+        let p_values = Vec::from_iter(effects.iter().map(|effect| Some((*effect)?.p_value)));
+        let estimate = |(effect, q_value): (&Option<Effect>, Option<f64>)| {
+            let Effect {
+                log_ratio,
+                margin,
+                p_value,
+            } = (*effect)?;
+            Some(Self {
+                change: log_ratio.exp_m1(),
+                low: (log_ratio - margin).exp_m1(),
+                // JSON has no infinity.
+                high: (log_ratio + margin).exp_m1().min(f64::MAX),
+                p_value,
+                q_value: q_value?,
+            })
+        };
+        effects
+            .iter()
+            .zip(false_discovery_rates(&p_values))
+            .map(estimate)
+            .collect()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -174,23 +121,22 @@ pub(crate) enum Evidence {
     OwnEffort,
 }
 
-#[derive(Debug, Serialize)]
-pub(crate) struct Finding {
-    pub metric: &'static str,
-    pub class: Class,
-    pub is_worse: bool,
-    pub counts_for_verdict: bool,
-    pub evidence: Evidence,
-    pub coincides_with: Vec<VersionChange>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum VersionKind {
     Model,
     CliVersion,
     Effort,
     Release,
+}
+
+impl VersionKind {
+    pub(crate) const OF_SESSIONS: [Self; 3] = [Self::Model, Self::CliVersion, Self::Effort];
+
+    /// People go back and forth between these, so a switch counts only if it lasts.
+    pub(super) fn is_switched_back(self) -> bool {
+        matches!(self, Self::Model | Self::Effort)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -210,11 +156,27 @@ impl VersionChange {
     }
 }
 
-/// The days on which the person changed a setting, or used fast mode.
-#[derive(Debug, Serialize)]
-pub(crate) struct OwnSetting {
-    pub setting: &'static str,
-    pub days: Vec<NaiveDate>,
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum State {
+    /// The latest days of that work still show it.
+    #[default]
+    Standing,
+    /// The same work was seen back near its old level.
+    Recovered,
+    /// That work is no longer done, and was still changed when it was last seen.
+    LeftBehind,
+}
+
+/// The last days on which a change was seen.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct LatestDays {
+    pub first_day: NaiveDate,
+    pub last_day: NaiveDate,
+    pub model: Option<String>,
+    /// What their work would have given at the earlier rates, and what it gave.
+    pub before: f64,
+    pub after: f64,
 }
 
 /// One signal that moved, at its own date.
@@ -222,19 +184,28 @@ pub(crate) struct OwnSetting {
 pub(crate) struct Change {
     pub signal: &'static str,
     pub area: Area,
-    /// For a signal that is within a model, the one that most of the evidence is of.
+    /// The one that most of the changed work was on.
     pub model: Option<String>,
+    /// It was left behind because its last model was not used again.
+    pub is_model_dropped: bool,
+    /// It stands, and a later change of the same signal gives the present level.
+    pub is_overtaken: bool,
+    /// The person whose work it is, in a team.
+    pub member: Option<String>,
     /// The part of the signal, or the unit that it was measured in, where it has several.
     pub part: Option<&'static str>,
+    pub state: State,
     pub since: NaiveDate,
     /// The last changed day, or `None` while it stands.
     pub until: Option<NaiveDate>,
+    pub recovered_on: Option<NaiveDate>,
     /// A 95% interval for `since`.
     pub earliest: NaiveDate,
     pub latest: NaiveDate,
     /// What the work since then would have given at the earlier rates.
     pub before: f64,
     pub after: f64,
+    pub latest_days: LatestDays,
     /// Never for a signal that is context.
     pub is_worse: bool,
     pub class: Class,
@@ -243,6 +214,20 @@ pub(crate) struct Change {
     pub like_for_like: Option<Estimate>,
     /// It is enough for a regression verdict by itself.
     pub is_regression: bool,
+    /// `check` has raised it, and the search has not passed it yet.
+    pub is_early: bool,
+    /// The days on which `check` raises it and sees its end.
+    pub raised_on: Option<NaiveDate>,
+    pub cleared_on: Option<NaiveDate>,
+    /// Its p-value as a share of what its search was allowed.
+    #[serde(skip)]
+    pub budget_used: f64,
+    /// It shows with every model and person taken together.
+    #[serde(skip)]
+    pub is_pooled: bool,
+    /// Set if only the recording changed.
+    #[serde(skip)]
+    pub caveat: Option<Caveat>,
     /// The signal of another change that counts the same events.
     pub same_evidence_as: Option<&'static str>,
     pub coincides_with: Vec<VersionChange>,
@@ -253,7 +238,16 @@ pub(crate) struct Change {
 
 impl Change {
     pub(crate) fn is_standing_for_worse(&self) -> bool {
-        self.is_worse && self.until.is_none()
+        self.is_worse && self.state == State::Standing
+    }
+
+    /// Whether its date may lie from `earliest` to `latest`.
+    pub(crate) fn may_begin_within(&self, earliest: NaiveDate, latest: NaiveDate) -> bool {
+        self.earliest <= latest && earliest <= self.latest
+    }
+
+    pub(crate) fn is_better(&self) -> bool {
+        !self.is_worse && signals::find(self.signal).is_some_and(|of| of.worse != Worse::Neither)
     }
 }
 
@@ -261,45 +255,4 @@ impl Change {
 pub(crate) struct DayValue {
     pub day: NaiveDate,
     pub value: f64,
-}
-
-#[derive(Debug, Serialize)]
-pub(crate) struct VersionComparison {
-    pub kind: VersionKind,
-    pub from: String,
-    pub to: String,
-    pub from_days: usize,
-    pub to_days: usize,
-    pub shared_days: usize,
-    /// The two were hardly in use at the same time, so version and date cannot be told apart.
-    pub is_confounded_with_date: bool,
-    pub is_at_inflection: bool,
-    pub changes: Vec<VersionEffect>,
-}
-
-#[derive(Debug, Serialize)]
-pub(crate) struct VersionEffect {
-    pub metric: &'static str,
-    #[serde(flatten)]
-    pub estimate: Estimate,
-    pub is_clear: bool,
-    pub is_worse: bool,
-}
-
-/// The person, project or kind of task whose share of responses moved most.
-#[derive(Debug, Serialize)]
-pub(crate) struct WorkShift {
-    pub dimension: &'static str,
-    pub name: String,
-    pub before: f64,
-    pub after: f64,
-}
-
-#[derive(Debug, Serialize)]
-pub(crate) struct RecordingChange {
-    pub id: &'static str,
-    pub description: String,
-    pub date: NaiveDate,
-    pub before: Option<f64>,
-    pub after: Option<f64>,
 }

@@ -5,20 +5,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use super::compare;
+use super::noise_table::NoiseTable;
 use super::result::{Estimate, VersionKind};
-use super::samples::{self, Amount, Sample, Samples};
+use super::samples::{Sample, Samples};
+use super::track::Track;
 use super::work::Cell;
 use crate::signals::{self, Area, Definition, Scale, Worse};
-use crate::stats::breaks::SIGNIFICANT;
-use crate::stats::ratio;
+use crate::stats::effect::{Effect, SIGNIFICANT};
 
 /// A day is compared only if the other side was used within this many days of it.
 const NEAR_DAYS: i64 = 7;
-const FEWEST_DAYS: usize = 4;
+const FEWEST_SHARED_DAYS: usize = 4;
 const LEAST_SHARED_WORK: f64 = 0.25;
-/// Cost is counted in these, so that counting adds no noise of its own.
-const MICRODOLLARS: f64 = 1e6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -41,12 +39,9 @@ pub(crate) struct Difference {
     pub estimate: Option<Estimate>,
     /// Still clear once every signal's test is allowed for, and large enough to matter.
     pub is_different: bool,
-    /// B is.
+    /// Whether B is the worse.
     pub is_worse: bool,
 }
-
-/// The level on each side, and the change like for like.
-type Measured = ([Option<f64>; 2], Option<ratio::Change>);
 
 pub(crate) struct Sides<'a> {
     kind: VersionKind,
@@ -56,31 +51,24 @@ pub(crate) struct Sides<'a> {
     pub obstacle: Option<Obstacle>,
 }
 
-pub(crate) fn label(kind: VersionKind, cell: &Cell) -> &str {
-    match kind {
-        VersionKind::Model => &cell.model,
-        VersionKind::Effort => &cell.effort,
-        _ => &cell.cli_version,
-    }
-}
-
 impl<'a> Sides<'a> {
-    pub(crate) fn new(kind: VersionKind, names: [&'a str; 2], cells: &[Cell]) -> Self {
+    pub(crate) fn new(kind: VersionKind, names: [&'a str; 2], cells: &[&Cell]) -> Self {
         let used = names.map(|name| {
             let own = cells
                 .iter()
-                .filter(|cell| label(kind, cell) == name && cell.responses > 0);
+                .filter(|cell| cell.version(kind) == name && cell.responses > 0);
             BTreeSet::from_iter(own.map(|cell| cell.day))
         });
         let days = [0, 1].map(|side| {
-            let other = &used[1 - side];
             let is_amid = |day: &NaiveDate| {
-                let neighbours = [other.range(..=day).next_back(), other.range(day..).next()];
-                neighbours.iter().all(Option::is_some)
-                    && neighbours
-                        .iter()
-                        .flatten()
-                        .any(|near| (**near - *day).num_days().abs() <= NEAR_DAYS)
+                let other = &used[1 - side];
+                let around = other
+                    .range(..=day)
+                    .next_back()
+                    .zip(other.range(day..).next());
+                around.is_some_and(|(&last, &next)| {
+                    (*day - last).min(next - *day).num_days() <= NEAR_DAYS
+                })
             };
             used[side].iter().copied().filter(is_amid).collect()
         });
@@ -90,7 +78,11 @@ impl<'a> Sides<'a> {
             days,
             obstacle: None,
         };
-        if sides.days.iter().any(|days| days.len() < FEWEST_DAYS) {
+        if sides
+            .days
+            .iter()
+            .any(|days| days.len() < FEWEST_SHARED_DAYS)
+        {
             sides.obstacle = Some(Obstacle::LittleSharedTime);
         } else if sides.shared_work(cells) < LEAST_SHARED_WORK {
             sides.obstacle = Some(Obstacle::LittleSharedWork);
@@ -103,9 +95,9 @@ impl<'a> Sides<'a> {
         let side = self
             .names
             .iter()
-            .position(|name| *name == label(self.kind, cell))?;
-        (cell.is_measured && (self.obstacle.is_some() || self.days[side].contains(&cell.day)))
-            .then_some(side == 1)
+            .position(|name| *name == cell.version(self.kind))?;
+        let is_compared = self.obstacle.is_some() || self.days[side].contains(&cell.day);
+        (cell.is_measured && is_compared).then_some(side == 1)
     }
 
     /// All else that has to be equal.
@@ -117,14 +109,12 @@ impl<'a> Sides<'a> {
     }
 
     /// The smaller of the two shares of responses that have their like on the other side.
-    fn shared_work(&self, cells: &[Cell]) -> f64 {
+    fn shared_work(&self, cells: &[&Cell]) -> f64 {
         let mut responses: BTreeMap<_, [f64; 2]> = BTreeMap::new();
-        for (is_b, cell) in cells
-            .iter()
-            .filter_map(|cell| Some((self.side(cell)?, cell)))
-        {
-            responses.entry(self.setting(cell)).or_default()[usize::from(is_b)] +=
-                cell.responses as f64;
+        for cell in cells {
+            if let Some(side) = self.side(cell).map(usize::from) {
+                responses.entry(self.setting(cell)).or_default()[side] += cell.responses as f64;
+            }
         }
         let share = |side: usize| {
             let shared = responses.values().filter(|both| both[1 - side] > 0.0);
@@ -134,95 +124,66 @@ impl<'a> Sides<'a> {
         share(0).min(share(1))
     }
 
-    /// Each signal, and last the cost of a prompt. `costs` are by cell, where complete.
-    pub(crate) fn differences(
-        &self,
-        samples: &Samples,
-        cells: &[Cell],
-        costs: &BTreeMap<i64, f64>,
-    ) -> Vec<Difference> {
-        let of_cost = cells.iter().filter_map(|cell| {
-            Some(Sample {
-                cell,
-                fraction: &signals::PROMPT_COST.fractions[0],
-                stratum: 0,
-                version: 0,
-                events: costs.get(&cell.cell)? * MICRODOLLARS,
-                exposure: cell.prompts as f64,
-            })
-        });
-        let of_cost = Vec::from_iter(of_cost);
-        let all = signals::metrics().map(|signal| (signal, samples.of(signal.id), 1.0));
-        let all = all.chain([(&signals::PROMPT_COST, &of_cost[..], MICRODOLLARS)]);
-        let measured: Vec<_> = all
-            .map(|(signal, samples, per)| (signal, self.measure(signal, samples, per)))
-            .collect();
-        let estimates = compare::estimates(&Vec::from_iter(
-            measured.iter().map(|(_, (_, change))| *change),
-        ));
-        let tests = estimates.iter().flatten().count() as f64;
-        let describe =
-            |((signal, ([a, b], _)), estimate): ((&Definition, Measured), Option<Estimate>)| {
-                let clear = estimate.filter(|of| {
-                    of.p_value < SIGNIFICANT / tests
-                        && of.change.ln_1p().abs() >= signal.matters_from.ln()
-                });
-                let is_context = signal.worse == Worse::Neither && signal.budget == 0.0;
-                Difference {
-                    signal: signal.id,
-                    label: signal.label,
-                    area: signal.area,
-                    unit: signal.unit,
-                    scale: signal.scale,
-                    a,
-                    b,
-                    estimate,
-                    is_different: clear.is_some() && !is_context,
-                    is_worse: clear.is_some_and(|clear| signal.is_worse(clear.change)),
-                }
-            };
-        measured.into_iter().zip(estimates).map(describe).collect()
+    /// Each signal, and last the cost of a prompt.
+    pub(crate) fn differences(&self, samples: &Samples, table: &NoiseTable) -> Vec<Difference> {
+        let all = signals::metrics().chain([&signals::PROMPT_COST]);
+        let (levels, effects): (Vec<_>, Vec<_>) = all
+            .clone()
+            .map(|signal| self.measure(signal, samples, table))
+            .unzip();
+        let level = SIGNIFICANT / effects.iter().flatten().count() as f64;
+        let mut differences = Vec::new();
+        for ((signal, [a, b]), estimate) in all.zip(levels).zip(Estimate::all(&effects)) {
+            let clear = estimate.filter(|of| of.p_value < level && of.matters(signal));
+            let is_context = signal.worse == Worse::Neither && signal.budget == 0.0;
+            differences.push(Difference {
+                signal: signal.id,
+                label: signal.label,
+                area: signal.area,
+                unit: signal.unit,
+                scale: signal.scale,
+                a,
+                b,
+                estimate,
+                is_different: clear.is_some() && !is_context,
+                is_worse: clear.is_some_and(|clear| signal.is_worse(clear.change)),
+            });
+        }
+        differences
     }
 
-    fn measure(&self, signal: &Definition, samples: &[Sample], per: f64) -> Measured {
-        let sided = || {
-            samples
-                .iter()
-                .filter_map(|sample| Some((self.side(sample.cell)?, sample)))
+    /// The level on each side, and the change like for like.
+    fn measure(
+        &self,
+        signal: &'static Definition,
+        samples: &Samples,
+        table: &NoiseTable,
+    ) -> ([Option<f64>; 2], Option<Effect>) {
+        let is_of = |sample: &Sample, unit, side| {
+            self.side(sample.cell) == Some(side) && Some(sample.fraction.unit) == unit
         };
-        let size = |unit: &str, side| {
-            sided()
-                .filter(|(is_b, of)| *is_b == side && of.fraction.unit == unit)
-                .map(|(_, of)| of.exposure)
-                .sum::<f64>()
+        let size = |unit, side| {
+            let own = samples
+                .of(signal.id)
+                .iter()
+                .filter(|of| is_of(of, Some(unit), side));
+            own.map(|of| of.exposure as u64).sum::<u64>()
         };
         // A signature's length means something else on each model.
-        let units = signal
-            .fractions
-            .iter()
-            .map(|of| of.unit)
-            .filter(|unit| self.kind != VersionKind::Model || *unit != signals::SIGNATURE_UNIT);
-        let support = |unit: &&str| size(unit, false).min(size(unit, true));
-        let unit = units.max_by(|a, b| support(a).total_cmp(&support(b)));
-        let own = || sided().filter(|(_, sample)| Some(sample.fraction.unit) == unit);
-        let rate = |side| {
-            let (events, exposure) = own()
-                .filter(|of| of.0 == side)
-                .fold((0.0, 0.0), |sums, (_, of)| {
-                    (sums.0 + of.events, sums.1 + of.exposure)
-                });
-            (exposure > 0.0).then(|| signal.scaled(events / exposure) / per)
-        };
-        let amounts = own().map(|(is_after, of)| Amount {
-            day: of.cell.day,
-            is_after,
-            stratum: (self.setting(of.cell), of.fraction.numerator, of.version),
-            events: of.events,
-            exposure: of.exposure,
+        let units = signal.fractions.iter().map(|of| of.unit);
+        let unit = units
+            .filter(|unit| self.kind != VersionKind::Model || *unit != signals::SIGNATURE_UNIT)
+            .max_by_key(|unit| size(*unit, false).min(size(*unit, true)));
+        let level =
+            |side| Some(signal.scaled(samples.rate(signal.id, |of| is_of(of, unit, side))?));
+        let track =
+            Track::whole(signal, samples, table).keeping(|of| Some(of.fraction.unit) == unit);
+        let effect = track.effect(&|cell| self.side(cell), |entry| {
+            (entry.basis, self.setting(entry.sample.cell))
         });
         (
-            [false, true].map(rate),
-            samples::compare_amounts(amounts).filter(|_| self.obstacle.is_none()),
+            [false, true].map(level),
+            effect.filter(|_| self.obstacle.is_none()),
         )
     }
 }

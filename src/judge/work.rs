@@ -2,17 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::Result;
 use chrono::NaiveDate;
 
-use super::result::WorkShift;
-
+use super::result::VersionKind;
 use crate::columns::result_row;
-use crate::tables::engine::Engine;
 use crate::text::prompt::Task;
 
-/// A smaller move in a share of the work is what any two months show.
-const NOTABLE_SHIFT: f64 = 0.15;
+/// The share of the work that has to change its kind before prompts of no known kind are left out.
 const UPENDING_SHIFT: f64 = 0.25;
 
 /// The counts that a `Cell` and its query read.
@@ -33,6 +29,7 @@ pub(crate) const OF_EVERY_CELL: [&str; 13] = [
 ];
 
 result_row! {
+    #[derive(Clone, Default)]
     pub(crate) struct Cell {
         cell: i64,
         work: i64,
@@ -62,17 +59,28 @@ result_row! {
     }
 }
 
-/// Which side of a date a day is on: `Some(true)` after it, and `None` if it is not compared.
-pub(super) type Side<'a> = &'a dyn Fn(NaiveDate) -> Option<bool>;
+/// Logs that do not name a version are not a version.
+pub(crate) const UNKNOWN: &str = "unknown";
 
-pub(crate) fn measured_cells(engine: &Engine) -> Result<Vec<Cell>> {
-    let mut cells: Vec<Cell> = engine.rows("cells")?;
-    cells.retain(|cell| cell.is_measured);
-    cells.sort_by_key(|cell| cell.cell);
-    Ok(cells)
+impl Cell {
+    /// A probe's release stands where a session has its CLI version.
+    pub(crate) fn version(&self, kind: VersionKind) -> &str {
+        match kind {
+            VersionKind::Model => &self.model,
+            VersionKind::Effort => &self.effort,
+            VersionKind::CliVersion | VersionKind::Release => &self.cli_version,
+        }
+    }
+
+    pub(crate) fn has_version(&self, kind: VersionKind) -> bool {
+        self.responses > 0 && self.version(kind) != UNKNOWN
+    }
 }
 
-pub(crate) fn is_mostly_english(cells: &[Cell]) -> bool {
+/// Which side of a comparison a cell is on: `Some(true)` after, and `None` if it is not compared.
+pub(crate) type Side<'a> = &'a dyn Fn(&Cell) -> Option<bool>;
+
+pub(crate) fn is_mostly_english(cells: &[&Cell]) -> bool {
     let lead = |cell: &Cell| {
         if cell.is_english {
             cell.prompts
@@ -80,12 +88,12 @@ pub(crate) fn is_mostly_english(cells: &[Cell]) -> bool {
             -cell.prompts
         }
     };
-    cells.iter().map(lead).sum::<i64>() >= 0
+    cells.iter().copied().map(lead).sum::<i64>() >= 0
 }
 
 /// The work that says nothing like for like. Prompts of no known kind are a mix of all the others,
 /// so when the known kinds move a great deal, they must have moved too.
-pub(super) fn unmatched(cells: &[Cell], side: Side) -> BTreeSet<i64> {
+pub(crate) fn unmatched(cells: &[&Cell], side: Side) -> BTreeSet<i64> {
     let is_upended = has_task_mix_upended(cells, side);
     let unknown = cells
         .iter()
@@ -93,24 +101,27 @@ pub(super) fn unmatched(cells: &[Cell], side: Side) -> BTreeSet<i64> {
     unknown.map(|cell| cell.work).collect()
 }
 
-fn has_task_mix_upended(cells: &[Cell], side: Side) -> bool {
-    let known = cells.iter().filter(|cell| cell.task != Task::Other.name());
+fn has_task_mix_upended(cells: &[&Cell], side: Side) -> bool {
+    let known = cells
+        .iter()
+        .copied()
+        .filter(|cell| cell.task != Task::Other.name());
     let moves = [
-        moved(&shares(cells.iter(), side, |cell| &cell.task)),
+        moved(&shares(cells.iter().copied(), side, |cell| &cell.task)),
         moved(&shares(known, side, |cell| &cell.task)),
     ];
     moves.iter().any(|&moved| moved >= UPENDING_SHIFT)
 }
 
 /// Each value's share of the responses, before and after.
-fn shares<'a>(
+pub(crate) fn shares<'a>(
     cells: impl Iterator<Item = &'a Cell>,
     side: Side,
     pick: fn(&Cell) -> &str,
 ) -> Vec<(&'a str, f64, f64)> {
     let (mut responses, mut totals) = (BTreeMap::<&str, [f64; 2]>::new(), [0.0; 2]);
     for cell in cells {
-        if let Some(side) = side(cell.day).map(usize::from) {
+        if let Some(side) = side(cell).map(usize::from) {
             responses.entry(pick(cell)).or_default()[side] += cell.responses as f64;
             totals[side] += cell.responses as f64;
         }
@@ -123,32 +134,9 @@ fn shares<'a>(
 }
 
 /// The share of the work that would have to move back to give the earlier mix.
-fn moved(shares: &[(&str, f64, f64)]) -> f64 {
+pub(crate) fn moved(shares: &[(&str, f64, f64)]) -> f64 {
     shares
         .iter()
         .map(|(_, before, after)| (after - before).max(0.0))
         .sum()
-}
-
-/// For people, projects and kinds of task, the one that gained most, if that is notable.
-pub(super) fn shifts(cells: &[Cell], side: Side) -> Vec<WorkShift> {
-    let largest = |dimension, pick: fn(&Cell) -> &str| {
-        let shares = shares(cells.iter(), side, pick);
-        let moved = moved(&shares);
-        let (key, before, after) = shares
-            .into_iter()
-            .max_by(|a, b| (a.2 - a.1).total_cmp(&(b.2 - b.1)))?;
-        (moved >= NOTABLE_SHIFT).then(|| WorkShift {
-            dimension,
-            name: key.to_owned(),
-            before,
-            after,
-        })
-    };
-    let shifts = [
-        largest("person", |cell| &cell.member),
-        largest("project", |cell| &cell.project),
-        largest("task", |cell| &cell.task),
-    ];
-    shifts.into_iter().flatten().collect()
 }

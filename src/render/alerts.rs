@@ -3,7 +3,9 @@
 use chrono::NaiveDate;
 
 use super::numbers::{self, plural};
-use crate::judge::watch::Alert;
+use super::sentences;
+use crate::alerts::alert::Alert;
+use crate::report::gist::Gist;
 use crate::signals;
 
 /// A weekday names a day within this many.
@@ -14,26 +16,15 @@ const MULTIPLE_FROM: f64 = 2.0;
 
 /// As "Thinks on 19% of responses, down from 39%, since 6 March".
 pub(crate) fn sentence(alert: &Alert, today: NaiveDate) -> String {
-    let since = numbers::day(alert.since, today);
-    let Some(signal) = signals::find(&alert.signal) else {
-        return format!("{} since {since}", alert.signal);
-    };
-    let direction = if alert.after > alert.before {
-        "up"
-    } else {
-        "down"
-    };
-    let (level, before) = (
-        numbers::sentence(signal, alert.after, alert.part.as_deref()),
-        numbers::level(alert.before, signal.scale),
-    );
-    format!("{level}, {direction} from {before}, since {since}")
+    let sentence = sentences::of(&alert.gist, today);
+    sentence.lead + &sentence.rest
 }
 
 /// As "thinking −48% since Tue".
-fn brief(alert: &Alert, today: NaiveDate) -> String {
+fn brief(alert: &Gist, today: NaiveDate) -> String {
     let label = signals::find(&alert.signal).map_or(&*alert.signal, |signal| signal.label);
-    let size = match alert.after / alert.before - 1.0 {
+    let [before, after] = alert.levels();
+    let size = match after / before - 1.0 {
         rise if rise >= MULTIPLE_FROM => format!("×{}", numbers::count((rise + 1.0).min(999.0))),
         change => numbers::change(change),
     };
@@ -45,9 +36,9 @@ fn brief(alert: &Alert, today: NaiveDate) -> String {
     )
 }
 
-/// `stale_days` is the age of a check that is too old to go by.
+/// Each alert comes with the words that name its agent. `stale_days` is the age of a check that is too old to go by.
 pub(crate) fn status(
-    standing: &[&Alert],
+    standing: &[(String, &Alert)],
     days_needed: usize,
     stale_days: Option<i64>,
     today: NaiveDate,
@@ -57,7 +48,7 @@ pub(crate) fn status(
             .iter()
             .rev()
             .take(MOST_IN_STATUS)
-            .map(|alert| brief(alert, today)),
+            .map(|(agent, alert)| agent.clone() + &brief(&alert.gist, today)),
     );
     parts.extend(
         (standing.len() > MOST_IN_STATUS)

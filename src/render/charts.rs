@@ -5,8 +5,10 @@ use chrono::NaiveDate;
 use super::axes::{Axis, date_axis, place_change, value_axis};
 use super::numbers::{self, name};
 use super::svg::{Chart, Element, band, element, line, with_tip};
-use crate::judge::result::{Change, Inflection, Mark, Metric, VersionChange, VersionKind};
+use crate::judge::result::{Change, VersionChange, VersionKind};
 use crate::report::coverage::Gap;
+use crate::report::findings::{Mark, Metric};
+use crate::report::health::Inflection;
 
 /// Days further apart than a long weekend are not joined.
 const JOINED_DAYS: i64 = 4;

@@ -4,11 +4,13 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::numbers;
+use super::sentences::{self, Sentence};
 use crate::judge::result::{
-    Change, Class, Evidence, Finding, Mark, Reason, Verdict, VersionChange, VersionKind,
+    Change, Class, Evidence, Reason, State, Verdict, VersionChange, VersionKind,
 };
 use crate::report::drift::Report;
-use crate::signals::{self, Area, Definition, Worse};
+use crate::report::findings::{Finding, Mark};
+use crate::signals::{self, Area, Worse};
 
 const MOST_LINES: usize = 5;
 /// The p-values under which a change is very sure, and sure. Every one has passed its own search.
@@ -21,7 +23,12 @@ pub(super) struct FirstScreen<'a> {
     worse_areas: Vec<Area>,
     /// When what the verdict is about began, and ended.
     since: Option<String>,
+    until: Option<String>,
     recovered: Option<String>,
+    /// The model that it is about, and whether that is no longer used.
+    model: Option<&'a str>,
+    is_model_dropped: bool,
+    member: Option<&'a str>,
     has_worse: bool,
     lines: Vec<Line<'a>>,
     /// Changes that have no line here.
@@ -31,18 +38,16 @@ pub(super) struct FirstScreen<'a> {
     checked: usize,
     /// Labels, each with the smallest change that would have shown.
     sensitivities: Vec<(&'static str, f64)>,
+    /// For a thin history: a label, this week's level, the earlier one and the unit.
+    this_week: Vec<[String; 4]>,
 }
 
 #[derive(Clone, Serialize)]
 pub(super) struct Line<'a> {
     label: &'static str,
-    /// "Thinks on 19% of responses", and "39%".
-    level: String,
-    before: String,
-    has_risen: bool,
+    #[serde(flatten)]
+    sentence: Sentence,
     since: String,
-    until: Option<String>,
-    model: Option<&'a str>,
     mark: Mark,
     is_context: bool,
     sureness: &'static str,
@@ -53,106 +58,106 @@ pub(super) struct Line<'a> {
     later_model: Option<&'a str>,
 }
 
-/// The figures of a change, or of a finding at the health score's break.
-struct Move<'a> {
-    signal: &'static Definition,
-    part: Option<&'a str>,
-    levels: [f64; 2],
-    dates: (NaiveDate, Option<NaiveDate>),
-    /// The last day on which it may have begun.
-    latest: NaiveDate,
-    model: Option<&'a str>,
-    p_value: f64,
-    verdict: (bool, Class, Evidence),
-    versions: &'a [VersionChange],
-}
-
 fn day(report: &Report, day: NaiveDate) -> String {
     numbers::day(day, report.coverage.last_day.unwrap_or(day))
 }
 
-impl<'a> Move<'a> {
-    fn line(self, report: &Report) -> Line<'a> {
-        let (signal, (is_worse, class, evidence)) = (self.signal, self.verdict);
-        let (later, versions): (Vec<_>, _) = self
-            .versions
-            .chunk_by(|a, b| a.kind == b.kind)
-            .map(|of_kind| &of_kind[0])
-            .partition(|version| version.is_model_after(self.latest));
-        Line {
-            label: signal.label,
-            level: numbers::sentence(signal, self.levels[1], self.part),
-            before: numbers::level(self.levels[0], signal.scale),
-            has_risen: self.levels[1] > self.levels[0],
-            since: day(report, self.dates.0),
-            until: self.dates.1.map(|until| day(report, until)),
-            model: self.model,
-            mark: match (is_worse, class) {
-                _ if signal.worse == Worse::Neither || (is_worse && self.dates.1.is_some()) => {
-                    Mark::Untested
-                }
-                (false, _) => Mark::Green,
-                (true, Class::ModelSide) if signal.area == Area::Behaviour => Mark::Red,
-                _ => Mark::Yellow,
-            },
-            is_context: signal.worse == Worse::Neither,
-            sureness: match self.p_value {
-                ..VERY_SURE => "Very sure",
-                ..SURE => "Sure",
-                _ => "Fairly sure",
-            },
-            evidence,
-            versions,
-            later_model: later.first().map(|version| &*version.to),
-        }
+fn sureness(p_value: f64) -> &'static str {
+    match p_value {
+        ..VERY_SURE => "Very sure",
+        ..SURE => "Sure",
+        _ => "Fairly sure",
     }
 }
 
-pub(super) fn of_change<'a>(change: &'a Change, report: &Report) -> Option<Line<'a>> {
-    let moved = Move {
-        signal: signals::find(change.signal)?,
-        part: change.part,
-        levels: [change.before, change.after],
-        dates: (change.since, change.until),
-        latest: change.latest,
-        model: change.model.as_deref(),
-        p_value: change.p_value,
-        verdict: (change.is_worse, change.class, change.evidence),
-        versions: &change.coincides_with,
-    };
-    Some(moved.line(report))
+/// The nearest of each kind, and apart from them a model that came only after `latest`.
+fn nearest(versions: &[VersionChange], latest: NaiveDate) -> (Vec<&VersionChange>, Option<&str>) {
+    let each = versions
+        .chunk_by(|a, b| a.kind == b.kind)
+        .map(|of_kind| &of_kind[0]);
+    let (later, versions): (Vec<_>, _) = each.partition(|version| version.is_model_after(latest));
+    (versions, later.first().map(|version| &*version.to))
 }
 
-fn of_finding<'a>(finding: &'a Finding, report: &'a Report) -> Option<Line<'a>> {
-    let (metric, at) = (
-        report
-            .metrics
-            .iter()
-            .find(|metric| metric.id == finding.metric)?,
-        report.inflection.as_ref()?,
+pub(super) fn of_change(change: &Change, last_day: Option<NaiveDate>) -> Option<Line<'_>> {
+    let (signal, last_day) = (
+        signals::find(change.signal)?,
+        last_day.unwrap_or(change.since),
     );
-    let moved = Move {
-        signal: signals::find(finding.metric)?,
-        part: metric.short_unit.strip_suffix(" per block"),
-        levels: [metric.before?, metric.after?],
-        dates: (
-            at.date,
-            report
-                .recovered_on
-                .filter(|_| !report.is_by_changes)
-                .map(|_| at.after.last_day),
-        ),
-        latest: at.latest,
-        model: report.one_model.as_ref().map(|one| &*one.model),
-        p_value: metric
-            .like_for_like
-            .or(metric.raw)?
-            .p_value
-            .max(at.p_value?),
-        verdict: (finding.is_worse, finding.class, finding.evidence),
-        versions: &finding.coincides_with,
-    };
-    Some(moved.line(report))
+    let (versions, later_model) = nearest(&change.coincides_with, change.latest);
+    Some(Line {
+        label: signal.label,
+        sentence: sentences::of(&change.into(), last_day),
+        since: numbers::day(change.since, last_day),
+        mark: match (change.is_worse, change.class) {
+            _ if signal.worse == Worse::Neither || change.state != State::Standing => {
+                Mark::Untested
+            }
+            (false, _) => Mark::Green,
+            (true, Class::ModelSide) if signal.area == Area::Behaviour || change.is_regression => {
+                Mark::Red
+            }
+            _ => Mark::Yellow,
+        },
+        is_context: signal.worse == Worse::Neither,
+        sureness: if change.is_early {
+            "Not sure yet"
+        } else {
+            sureness(change.p_value)
+        },
+        evidence: change.evidence,
+        versions,
+        later_model,
+    })
+}
+
+/// It has no change of its own, so nothing is known of its latest days.
+fn of_finding<'a>(finding: &'a Finding, report: &'a Report) -> Option<Line<'a>> {
+    let metric = report
+        .metrics
+        .iter()
+        .find(|metric| metric.id == finding.metric)?;
+    let (signal, split) = (signals::find(finding.metric)?, report.split.as_ref()?);
+    let (since, part) = (
+        day(report, split.date),
+        metric.short_unit.strip_suffix(" per block"),
+    );
+    let mut sentence = sentences::moved(signal, part, [metric.before?, metric.after?], &since);
+    sentence.rest += &sentences::whose(
+        report.one_model.as_ref().map(|one| &*one.model),
+        split.member.as_deref(),
+    );
+    let (versions, later_model) = nearest(&finding.coincides_with, split.latest);
+    let is_past = report
+        .headline
+        .as_ref()
+        .is_some_and(|change| change.state != State::Standing);
+    Some(Line {
+        label: signal.label,
+        sentence,
+        since,
+        mark: if is_past { Mark::Untested } else { metric.mark },
+        is_context: false,
+        sureness: sureness(metric.like_for_like.or(metric.raw)?.q_value),
+        evidence: finding.evidence,
+        versions,
+        later_model,
+    })
+}
+
+fn this_week(report: &Report) -> Vec<[String; 4]> {
+    let figures = report.this_week.iter().flat_map(|week| &week.signals);
+    let rows = figures.filter_map(|figure| {
+        let signal = signals::find(figure.signal)?;
+        let level = |value| numbers::level(value, signal.scale);
+        Some([
+            signal.label.into(),
+            level(figure.value),
+            figure.earlier.map_or("n/a".into(), level),
+            signal.unit.into(),
+        ])
+    });
+    rows.collect()
 }
 
 pub(super) fn of<'a>(report: &'a Report) -> FirstScreen<'a> {
@@ -161,14 +166,18 @@ pub(super) fn of<'a>(report: &'a Report) -> FirstScreen<'a> {
         change.same_evidence_as.is_none()
             && signals::find(change.signal).is_some_and(|signal| signal.worse != Worse::Neither)
     };
+    let headline = report.headline.as_ref();
+    let is_headline = |change: &Change| {
+        headline.is_some_and(|own| (own.signal, own.since) == (change.signal, change.since))
+    };
     // What the verdict is about comes first, even if it has passed.
     let (grave, rest): (Vec<_>, Vec<_>) = changes()
         .filter(is_told)
-        .partition(|change| change.is_regression);
+        .partition(|change| change.is_regression || is_headline(change));
     let is_untold = |found: &&Finding| {
         found.is_worse && !changes().any(|change| change.signal == found.metric && change.is_worse)
     };
-    let line = |change: &&'a Change| of_change(change, report);
+    let line = |change: &&'a Change| of_change(change, report.coverage.last_day);
     let findings = report
         .findings
         .iter()
@@ -183,7 +192,8 @@ pub(super) fn of<'a>(report: &'a Report) -> FirstScreen<'a> {
     let all = lines.len() + changes().count() - grave.len() - rest.len();
     lines.truncate(MOST_LINES);
 
-    let is_regression = report.reason == Reason::Regression && report.recovered_on.is_none();
+    let is_regression =
+        report.reason == Reason::Regression && report.state == Some(State::Standing);
     let is_beside = |change: &&Change| {
         change.is_standing_for_worse()
             && (change.area != Area::Behaviour
@@ -194,20 +204,25 @@ pub(super) fn of<'a>(report: &'a Report) -> FirstScreen<'a> {
     let mut worse_areas = Vec::from_iter(changes().filter(is_beside).map(|change| change.area));
     worse_areas.sort();
     worse_areas.dedup();
-    let lead = changes()
-        .find(|change| change.is_regression)
-        .or(changes().next())
-        .filter(|_| report.is_by_changes);
-    let since = lead
-        .map(|change| change.since)
-        .or(report.inflection.as_ref().map(|at| at.date));
     let efforts = report
         .version_changes
         .iter()
         .filter(|of| of.kind == VersionKind::Effort && !of.is_own_choice);
     FirstScreen {
         worse_areas,
-        since: since.map(|since| day(report, since)),
+        since: report.split.as_ref().map(|split| day(report, split.date)),
+        until: headline
+            .and_then(|change| change.until)
+            .map(|until| day(report, until)),
+        model: headline.and_then(|change| {
+            change
+                .model
+                .as_deref()
+                .filter(|_| change.model == change.latest_days.model)
+        }),
+        is_model_dropped: headline.is_some_and(|change| change.is_model_dropped),
+        member: headline.and_then(|change| change.member.as_deref()),
+        this_week: this_week(report),
         recovered: report.recovered_on.map(|on| day(report, on)),
         has_worse: changes().any(|change| change.is_worse)
             || report.findings.iter().any(|found| found.is_worse),

@@ -8,6 +8,7 @@ pub(crate) mod escape;
 mod first_screen;
 pub(crate) mod numbers;
 pub(crate) mod pages;
+mod sentences;
 mod svg;
 pub(crate) mod table;
 pub(crate) mod text;

@@ -90,6 +90,15 @@ pub(super) fn sentence(signal: &Definition, value: f64, part: Option<&str>) -> S
     }
 }
 
+/// What follows a level, as "of responses".
+pub(super) fn unit(signal: &Definition, part: Option<&str>) -> String {
+    match part {
+        Some(part) if signal.has_separate_parts => format!("{} {part}", signal.unit),
+        Some(unit) => format!("{unit} {}", signal.unit),
+        None => signal.unit.into(),
+    }
+}
+
 /// As "6 March", with the year unless it is that of `latest`.
 pub(super) fn day(day: NaiveDate, latest: NaiveDate) -> String {
     day.format(if day.year() == latest.year() {

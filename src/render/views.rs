@@ -1,5 +1,7 @@
 //! What a page shows besides the result itself: its advice, charts and finished tables.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
 use super::axes::{Axis, Tick, date_axis};
@@ -7,9 +9,10 @@ use super::charts::{self, Bar, Marks};
 use super::first_screen;
 use super::numbers::{count, grouped, name, number, percent, plural};
 use super::svg::Chart;
-use crate::judge::result::{Change, HealthDay};
+use crate::judge::result::Change;
 use crate::report::appendices::Appendices;
 use crate::report::drift::Report;
+use crate::report::health::HealthDay;
 use crate::report::history::History;
 use crate::report::{advice, weekly::Week};
 use crate::signals::{self, Scale};
@@ -71,10 +74,17 @@ pub(super) fn of_report(report: &Report, has_charts: bool) -> Value {
             cost,
         ]
     });
+    let described = signals::metrics().chain([&signals::HEALTH]).map(|signal| {
+        (
+            signal.id,
+            json!({"label": signal.label, "meaning": signal.meaning, "scale": signal.scale}),
+        )
+    });
     json!({
         "wording": report.wording,
+        "signals": BTreeMap::from_iter(described),
         "first": first_screen::of(report),
-        "changes": Vec::from_iter(report.changes.iter().map(|of| first_screen::of_change(&of.change, report))),
+        "changes": Vec::from_iter(report.changes.iter().map(|of| first_screen::of_change(&of.change, report.coverage.last_day))),
         "advice": advice::for_report(report),
         "trends": TRENDS,
         "undercounted": report.coverage.unfinished_output_share.filter(|&share| share >= WORTH_A_CAVEAT),
@@ -87,10 +97,16 @@ pub(super) fn of_report(report: &Report, has_charts: bool) -> Value {
     })
 }
 
-/// The charts of each probe, in order.
+/// The charts and sentences of each probe, in order.
 pub(super) fn of_history(history: &History, has_charts: bool) -> Value {
     let charts = history.probes.iter().filter(|_| has_charts).map(|probe| {
-        let marks = || Marks::of_breaks(&probe.breaks, &probe.gaps, &probe.version_changes);
+        let marks = || {
+            Marks::of_breaks(
+                &probe.judged.breaks,
+                &probe.gaps,
+                &probe.judged.version_changes,
+            )
+        };
         let medians: Vec<_> = probe
             .days
             .iter()
@@ -105,9 +121,19 @@ pub(super) fn of_history(history: &History, has_charts: bool) -> Value {
                 ..marks()
             },
         );
-        [health(&probe.health, &marks()), latency]
+        [health(&probe.judged.health, &marks()), latency]
     });
-    json!({"charts": Vec::from_iter(charts)})
+    let lines = history.probes.iter().map(|probe| {
+        let last_day = probe.days.last().map(|day| day.day);
+        Vec::from_iter(
+            probe
+                .judged
+                .changes
+                .iter()
+                .filter_map(|change| first_screen::of_change(change, last_day)),
+        )
+    });
+    json!({"charts": Vec::from_iter(charts), "lines": Vec::from_iter(lines)})
 }
 
 fn change(change: &Change, report: &Report) -> Option<Chart> {

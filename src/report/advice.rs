@@ -1,10 +1,10 @@
 //! What to try next. `templates/report/words.j2` has the sentences.
 
-use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::drift::Report;
-use crate::judge::result::{Class, Method, Reason, VersionChange};
+use super::health::Method;
+use crate::judge::result::{Class, Reason, State, VersionChange};
 use crate::signals;
 
 const MUCH_LEFT_OUT: f64 = 0.25;
@@ -22,6 +22,8 @@ pub(crate) enum Advice {
         edit_share: f64,
     },
     NothingToChange,
+    /// What regressed is no longer in use.
+    StayAway,
     GoBack(VersionChange),
     /// From the table of signals.
     ForSignal(String),
@@ -37,33 +39,14 @@ fn for_what_got_worse(report: &Report) -> Vec<Advice> {
     let changes = report.changes.iter().map(|of| &of.change);
     let standing = changes
         .filter(|change| change.is_standing_for_worse() && change.same_evidence_as.is_none());
-    let mut worse = Vec::from_iter(standing.map(|change| {
-        (
+    let mut advice = Vec::new();
+    for (place, change) in standing.enumerate() {
+        let (signal, class, versions, latest) = (
             change.signal,
             change.class,
             &change.coincides_with,
             change.latest,
-        )
-    }));
-    if matches!(report.reason, Reason::Regression | Reason::UnexplainedBreak)
-        && report.recovered_on.is_none()
-        && !report.is_by_changes
-    {
-        let found = report
-            .findings
-            .iter()
-            .filter(|found| found.is_worse && found.class == Class::ModelSide);
-        let latest = report
-            .inflection
-            .as_ref()
-            .map_or(NaiveDate::MAX, |at| at.latest);
-        worse.splice(
-            0..0,
-            found.map(|found| (found.metric, found.class, &found.coincides_with, latest)),
         );
-    }
-    let mut advice = Vec::new();
-    for (place, (signal, class, versions, latest)) in worse.into_iter().enumerate() {
         let text = signals::find(signal).map_or("", |signal| signal.advice);
         let own = (!text.is_empty()).then(|| Advice::ForSignal(report.wording.fill(text)));
         let nearest = versions
@@ -99,10 +82,17 @@ pub(crate) fn for_report(report: &Report) -> Vec<Advice> {
             advice.push(Advice::KeepArchiving);
         }
         Reason::UnexplainedBreak => advice.push(Advice::OneProjectAtATime),
-        Reason::Regression if report.recovered_on.is_some() && advice.is_empty() => {
+        Reason::Regression if advice.is_empty() && report.state == Some(State::Recovered) => {
             advice.push(Advice::NothingToChange)
         }
-        Reason::Regression => advice.extend((!report.is_anonymous).then_some(Advice::Anonymise)),
+        Reason::Regression if advice.is_empty() && report.state == Some(State::LeftBehind) => {
+            advice.push(Advice::StayAway)
+        }
+        Reason::Regression => advice.push(if report.is_anonymous {
+            Advice::Watch
+        } else {
+            Advice::Anonymise
+        }),
         _ if report
             .inflection
             .as_ref()

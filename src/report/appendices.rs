@@ -6,13 +6,12 @@ use anyhow::Result;
 use chrono::NaiveDate;
 use serde::Serialize;
 
+use super::basis::Basis;
 use super::hits::Hits;
 use super::naming::Naming;
+use super::split::Split;
 use crate::columns::result_row;
-use crate::judge::result::Reason;
-use crate::judge::sessions::Judgement;
-use crate::judge::timeline::Split;
-use crate::judge::totals::{Basis, DailyMetric, Totals};
+use crate::judge::samples::{Sample, Samples};
 use crate::judge::work::{self, Cell};
 use crate::load::Dataset;
 use crate::signals::{self, READ_EDIT_RATIO, THINKING_LENGTH, THINKING_REDACTION_RATE};
@@ -115,26 +114,26 @@ result_row! {
 /// Sums things up on each side of a split.
 struct BothSides<'a> {
     split: &'a Split,
-    cells: &'a [Cell],
-    totals: &'a Totals,
+    samples: &'a Samples<'a>,
     naming: &'a Naming,
 }
 
-pub(super) fn build(dataset: &Dataset, judged: &Judgement, naming: &Naming) -> Result<Appendices> {
-    let Some(split) = judged
-        .headline()
-        .filter(|_| judged.outcome.reason != Reason::TooLittleData)
-    else {
+pub(super) fn build(
+    dataset: &Dataset,
+    samples: &Samples,
+    split: Option<&Split>,
+    naming: &Naming,
+) -> Result<Appendices> {
+    let Some(split) = split else {
         return Ok(Appendices::default());
     };
     let from = BothSides {
         split,
-        cells: &judged.cells,
-        totals: &judged.totals,
+        samples,
         naming,
     };
-    let depth_basis = from.totals.main_basis(THINKING_LENGTH);
-    let stops = from.cells.iter().flat_map(|cell| {
+    let depth_basis = Basis::main(samples.of(THINKING_LENGTH));
+    let stops = samples.cells.iter().flat_map(|cell| {
         [
             ("Interrupted", cell.interrupts),
             ("Rejected a tool call", cell.rejections),
@@ -158,9 +157,9 @@ pub(super) fn build(dataset: &Dataset, judged: &Judgement, naming: &Naming) -> R
             format!("{}, in {}", basis.model, basis.unit)
         }),
         thinking_unit: depth_basis
-            .map(|basis| basis.unit.clone())
+            .map(|basis| basis.unit.to_owned())
             .unwrap_or_default(),
-        thinking_visibility: visibility(from.totals, depth_basis),
+        thinking_visibility: visibility(samples, depth_basis),
         ..Appendices::default()
     };
     let Some(logs) = &dataset.logs else {
@@ -194,7 +193,7 @@ pub(super) fn build(dataset: &Dataset, judged: &Judgement, naming: &Naming) -> R
         .sessions
         .iter_mut()
         .for_each(|session| session.project = from.naming.project(&session.project));
-    if work::is_mostly_english(from.cells) {
+    if work::is_mostly_english(&samples.cells) {
         let hits = Hits::read(engine, logs)?;
         let words = from
             .by_side(|cell| cell.prompt_words)
@@ -211,9 +210,11 @@ pub(super) fn build(dataset: &Dataset, judged: &Judgement, naming: &Naming) -> R
 impl BothSides<'_> {
     fn by_side(&self, pick: fn(&Cell) -> i64) -> [f64; 2] {
         let on = |side| {
-            self.cells
+            self.samples
+                .cells
                 .iter()
-                .filter(|cell| self.split.side(cell.day) == Some(side))
+                .copied()
+                .filter(|cell| self.split.side_of_day(cell.day) == Some(side))
                 .map(pick)
                 .sum::<i64>()
         };
@@ -228,7 +229,7 @@ impl BothSides<'_> {
     ) -> Vec<Pair> {
         let mut sums: BTreeMap<&str, [f64; 2]> = BTreeMap::new();
         for (day, name, amount) in amounts {
-            if let Some(is_after) = self.split.side(day) {
+            if let Some(is_after) = self.split.side_of_day(day) {
                 sums.entry(name).or_default()[usize::from(is_after)] += amount;
             }
         }
@@ -249,8 +250,8 @@ impl BothSides<'_> {
     fn rates(&self, metrics: &[(&str, &str)]) -> Vec<Pair> {
         let pair = |&(id, name): &(&str, &str)| {
             let rate = |side| {
-                self.totals
-                    .rate(id, None, |day| self.split.side(day) == Some(side))
+                self.samples
+                    .rate(id, |of| self.split.side_of_day(of.cell.day) == Some(side))
             };
             Pair {
                 name: name.to_owned(),
@@ -277,7 +278,7 @@ impl BothSides<'_> {
         let latest = hits
             .of(list)
             .rev()
-            .filter(|hit| self.split.side(hit.day).is_some());
+            .filter(|hit| self.split.side_of_day(hit.day).is_some());
         for hit in latest.filter(|_| !self.naming.is_anonymous) {
             // One a day, so that the examples are not all from one bad hour.
             if excerpts.len() < EXCERPTS_KEPT
@@ -298,9 +299,15 @@ impl BothSides<'_> {
 }
 
 /// The days before thinking was hidden, while that was under way, and since.
-fn visibility(totals: &Totals, depth_basis: Option<&Basis>) -> Vec<Visibility> {
-    let days = totals.days(THINKING_REDACTION_RATE);
-    let shares = || days.iter().map(|day| day.numerator / day.denominator);
+fn visibility(samples: &Samples, depth_basis: Option<Basis>) -> Vec<Visibility> {
+    let share_on = |day: usize| {
+        Some((
+            day,
+            samples.rate(THINKING_REDACTION_RATE, |of| of.day == day)?,
+        ))
+    };
+    let days = Vec::from_iter((0..samples.days.len()).filter_map(share_on));
+    let shares = || days.iter().map(|day| day.1);
     let visible = shares()
         .take_while(|&share| share < VISIBILITY_MARGIN)
         .count();
@@ -314,17 +321,18 @@ fn visibility(totals: &Totals, depth_basis: Option<&Basis>) -> Vec<Visibility> {
         ("partly hidden", &days[visible..hidden]),
         ("hidden", &days[hidden..]),
     ];
-    let describe = |(period, days): (&'static str, &[&DailyMetric])| {
-        let (first_day, last_day) = (days.first()?.day, days.last()?.day);
-        let rate =
-            |metric, basis| totals.rate(metric, basis, |day| (first_day..=last_day).contains(&day));
+    let describe = |(period, days): (&'static str, &[(usize, f64)])| {
+        let (first, last) = (days.first()?.0, days.last()?.0);
+        let is_within = |of: &Sample| (first..=last).contains(&of.day);
         Some(Visibility {
             period,
-            first_day,
-            last_day,
-            hidden_share: rate(THINKING_REDACTION_RATE, None),
-            mean_depth: rate(THINKING_LENGTH, depth_basis),
-            read_edit_ratio: rate(READ_EDIT_RATIO, None),
+            first_day: samples.days[first],
+            last_day: samples.days[last],
+            hidden_share: samples.rate(THINKING_REDACTION_RATE, is_within),
+            mean_depth: samples.rate(THINKING_LENGTH, |of| {
+                is_within(of) && Some(Basis::of(of)) == depth_basis
+            }),
+            read_edit_ratio: samples.rate(READ_EDIT_RATIO, is_within),
         })
     };
     periods.into_iter().filter_map(describe).collect()

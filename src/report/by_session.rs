@@ -7,9 +7,11 @@ use chrono::NaiveDate;
 
 use crate::columns::values;
 use crate::counts::COUNTS;
-use crate::judge::samples::{Sample, Samples};
-use crate::judge::work::{Cell, OF_EVERY_CELL};
-use crate::signals::{self, Definition};
+use crate::judge::level::UsualRates;
+use crate::judge::samples::Observed;
+use crate::judge::track::{Entry, Track};
+use crate::judge::work::OF_EVERY_CELL;
+use crate::signals;
 use crate::tables::engine::Engine;
 use crate::tables::reshape::BY_SESSION;
 
@@ -17,13 +19,13 @@ use crate::tables::reshape::BY_SESSION;
 /// does not come first.
 const PRIOR_EVENTS: f64 = 3.0;
 
-pub(super) struct BySession {
-    tables: Engine,
-    pub cells: Vec<Cell>,
-    sessions: HashMap<i64, String>,
+pub(crate) struct BySession {
+    pub observed: Observed,
+    /// Each cell's session.
+    pub sessions: HashMap<i64, String>,
 }
 
-pub(super) struct Level<'a> {
+pub(super) struct SessionLevel<'a> {
     pub session_id: &'a str,
     pub first_day: NaiveDate,
     pub value: f64,
@@ -35,7 +37,7 @@ pub(super) struct Level<'a> {
 
 impl BySession {
     /// Only the signals that are `wanted` are worked out.
-    pub(super) fn new(tables: &Engine, wanted: impl Fn(&str) -> bool) -> Result<Self> {
+    pub(crate) fn new(tables: &Engine, wanted: impl Fn(&str) -> bool) -> Result<Self> {
         let fractions = signals::fractions().filter(|(signal, _)| wanted(signal.id));
         let needed = BTreeSet::from_iter(
             fractions.flat_map(|(_, of)| [of.numerator, of.denominator].concat()),
@@ -58,61 +60,40 @@ impl BySession {
             .zip(values(&frame, BY_SESSION)?)
             .collect();
         Ok(Self {
-            cells: tables.rows("cells")?,
-            tables,
+            observed: Observed::read(&tables)?,
             sessions,
         })
     }
 
-    pub(super) fn samples(&self) -> Result<Samples<'_>> {
-        Samples::read(&self.tables, &self.cells)
-    }
-
     /// The sessions of `shown`, highest first, against the rates of `usual`.
-    pub(super) fn levels<'s>(
-        &self,
-        signal: &Definition,
-        shown: impl Iterator<Item = &'s Sample<'s>>,
-        usual: impl Iterator<Item = &'s Sample<'s>>,
-    ) -> Vec<Level<'_>> {
-        let mut rates: HashMap<usize, [f64; 2]> = HashMap::new();
-        for sample in usual {
-            let sums = rates.entry(sample.stratum).or_default();
-            *sums = [sums[0] + sample.events, sums[1] + sample.exposure];
-        }
-        let mut sums: BTreeMap<&str, (NaiveDate, &str, [f64; 3])> = BTreeMap::new();
-        for sample in shown {
-            let Some([events, exposure]) = rates.get(&sample.stratum).filter(|sums| sums[1] > 0.0)
-            else {
-                continue;
-            };
-            let (_, unit, own) = sums.entry(&self.sessions[&sample.cell.cell]).or_insert((
-                sample.cell.day,
-                sample.fraction.unit,
-                [0.0; 3],
-            ));
-            if *unit == sample.fraction.unit {
-                *own = [
-                    own[0] + sample.events,
-                    own[1] + sample.exposure * events / exposure,
-                    own[2] + sample.exposure,
-                ];
+    pub(super) fn levels(&self, shown: &Track, usual: &Track) -> Vec<SessionLevel<'_>> {
+        let baseline = UsualRates::new(&usual.entries);
+        let mut sessions: BTreeMap<&str, Vec<&Entry>> = BTreeMap::new();
+        for entry in shown.entries.iter().filter(|entry| baseline.knows(entry)) {
+            let own = sessions
+                .entry(&self.sessions[&entry.sample.cell.cell])
+                .or_default();
+            if own
+                .first()
+                .is_none_or(|first| first.sample.fraction.unit == entry.sample.fraction.unit)
+            {
+                own.push(entry);
             }
         }
-        let level = |(session_id, (first_day, _, [observed, expected, exposure])): (
-            _,
-            (_, _, [f64; 3]),
-        )| {
-            let prior = PRIOR_EVENTS * (expected / exposure).max(1.0);
-            (exposure > 0.0).then(|| Level {
+        let level = |(session_id, entries): (_, Vec<&Entry>)| {
+            let level = baseline.level(shown, entries.iter().copied())?;
+            let [observed, expected] = [level.after, level.before]
+                .map(|of| of / shown.signal.scaled(1.0) * level.exposure);
+            let prior = PRIOR_EVENTS * (expected / level.exposure).max(1.0);
+            Some(SessionLevel {
                 session_id,
-                first_day,
-                value: signal.scaled(observed / exposure),
-                usual: signal.scaled(expected / exposure),
+                first_day: entries[0].sample.cell.day,
+                value: level.after,
+                usual: level.before,
                 rank: (observed + prior) / (expected + prior),
             })
         };
-        let mut levels = Vec::from_iter(sums.into_iter().filter_map(level));
+        let mut levels = Vec::from_iter(sessions.into_iter().filter_map(level));
         levels.sort_by(|a, b| b.rank.total_cmp(&a.rank));
         levels
     }

@@ -1,6 +1,6 @@
 //! `compare`: which two things are meant, and how they differ.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::{Context, Result, ensure};
 use chrono::NaiveDate;
@@ -9,26 +9,25 @@ use serde::Serialize;
 use super::SCHEMA_VERSION;
 use crate::agents::model_key;
 use crate::columns::result_row;
-use crate::judge::arrivals::UNKNOWN;
+use crate::judge::noise_table::BUILT_IN;
 use crate::judge::result::VersionKind;
-use crate::judge::samples::Samples;
-use crate::judge::side_by_side::{Difference, Obstacle, Sides, label};
-use crate::judge::work::{self, Cell};
+use crate::judge::samples::Observed;
+use crate::judge::side_by_side::{Difference, Obstacle, Sides};
+use crate::judge::work::Cell;
 use crate::load::Dataset;
+use crate::signals::PROMPT_COST;
 
-const KINDS: [VersionKind; 3] = [
-    VersionKind::Model,
-    VersionKind::CliVersion,
-    VersionKind::Effort,
-];
+const KINDS: [VersionKind; 3] = VersionKind::OF_SESSIONS;
+/// The judge adds up whole counts, so cost is counted in millionths of a dollar.
+const COUNTS_A_DOLLAR: f64 = 1e6;
 const NAMES_SUGGESTED: usize = 8;
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Comparison {
     pub schema_version: u32,
     pub kind: VersionKind,
-    pub a: Side,
-    pub b: Side,
+    pub a: ComparedSide,
+    pub b: ComparedSide,
     pub is_comparable: bool,
     pub reason: Option<Obstacle>,
     pub signals: Vec<Difference>,
@@ -36,7 +35,7 @@ pub(crate) struct Comparison {
 }
 
 #[derive(Debug, Serialize)]
-pub(crate) struct Side {
+pub(crate) struct ComparedSide {
     pub name: String,
     pub first_day: Option<NaiveDate>,
     pub last_day: Option<NaiveDate>,
@@ -51,27 +50,41 @@ result_row! {
 }
 
 pub(crate) fn analyse(dataset: &Dataset, wanted: [&str; 2]) -> Result<Comparison> {
-    let (tables, all_cells) = (&dataset.engine, dataset.engine.rows("cells")?);
-    let cells = work::measured_cells(tables)?;
+    let observed = Observed::read(&dataset.engine)?;
+    let mut samples = observed.samples();
+    let cells = samples.cells.clone();
     let (kind, names) = resolve(wanted, &cells)?;
     let sides = Sides::new(kind, names, &cells);
-    let costs = tables.rows::<CellCost>("prompt_costs")?.into_iter();
-    let costs = costs
-        .filter(|of| of.cost_complete)
-        .map(|of| (of.cell, of.cost_usd));
-    let mut signals = sides.differences(
-        &Samples::read(tables, &all_cells)?,
-        &cells,
-        &costs.collect(),
+    let costs = dataset.engine.rows::<CellCost>("prompt_costs")?.into_iter();
+    let costs = HashMap::<_, _>::from_iter(
+        costs
+            .filter(|of| of.cost_complete)
+            .map(|of| (of.cell, of.cost_usd)),
     );
+    for (cell, cost) in cells
+        .iter()
+        .filter_map(|cell| Some((cell, costs.get(&cell.cell)?)))
+    {
+        samples.add(
+            cell,
+            (&PROMPT_COST, &PROMPT_COST.fractions[0]),
+            0,
+            [cost * COUNTS_A_DOLLAR, cell.prompts as f64],
+        );
+    }
+    let mut signals = sides.differences(&samples, &BUILT_IN);
+    let cost_per_prompt = signals.pop().map(|cost| {
+        let [a, b] = [cost.a, cost.b].map(|level| Some(level? / COUNTS_A_DOLLAR));
+        Difference { a, b, ..cost }
+    });
     let [a, b] = [0, 1].map(|side| {
         let own = || {
             cells
                 .iter()
-                .filter(|cell| label(kind, cell) == names[side] && cell.responses > 0)
+                .filter(|cell| cell.version(kind) == names[side] && cell.responses > 0)
         };
         let days = BTreeSet::from_iter(own().map(|cell| cell.day));
-        Side {
+        ComparedSide {
             name: names[side].to_owned(),
             first_day: days.first().copied(),
             last_day: days.last().copied(),
@@ -87,18 +100,19 @@ pub(crate) fn analyse(dataset: &Dataset, wanted: [&str; 2]) -> Result<Comparison
         b,
         is_comparable: sides.obstacle.is_none(),
         reason: sides.obstacle,
-        cost_per_prompt: signals.pop(),
+        cost_per_prompt,
         signals,
     })
 }
 
-fn resolve<'a>(wanted: [&str; 2], cells: &'a [Cell]) -> Result<(VersionKind, [&'a str; 2])> {
+fn resolve<'a>(wanted: [&str; 2], cells: &[&'a Cell]) -> Result<(VersionKind, [&'a str; 2])> {
     let known = |kind| {
-        let used = cells
-            .iter()
-            .filter(|cell| cell.responses > 0)
-            .map(|cell| label(kind, cell));
-        BTreeSet::from_iter(used.filter(|name| *name != UNKNOWN))
+        BTreeSet::from_iter(
+            cells
+                .iter()
+                .filter(|cell| cell.has_version(kind))
+                .map(|cell| cell.version(kind)),
+        )
     };
     let find = |wanted: &str| {
         let all = || {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::naming::{NOT_SHOWN, Naming};
 use super::usage::{self, Amounts};
 use crate::columns::{result_row, values};
-use crate::judge::sessions::Judgement;
+use crate::judge::samples::Samples;
 use crate::judge::work::Cell;
 use crate::load::{Dataset, Intake};
 use crate::text::redact::redact;
@@ -35,8 +35,9 @@ pub(crate) struct Coverage {
     pub api_errors: i64,
     pub projects: usize,
     pub people: usize,
-    /// How many more a verdict needs.
+    /// Always 0, since only days limit a verdict. Programs read the key.
     pub sessions_needed: i64,
+    /// How many more a verdict needs.
     pub active_days_needed: usize,
     pub gaps: Vec<Gap>,
     pub other_language_prompts: i64,
@@ -122,14 +123,13 @@ pub(super) fn gaps(days: &[NaiveDate]) -> Vec<Gap> {
     days.windows(2).filter_map(between).collect()
 }
 
-pub(super) fn coverage(dataset: &Dataset, judged: &Judgement, naming: &Naming) -> Result<Coverage> {
-    let Judgement {
-        cells,
-        timeline,
-        totals,
-        ..
-    } = judged;
-    let sum = |pick: fn(&Cell) -> i64| cells.iter().map(pick).sum::<i64>();
+pub(super) fn coverage(
+    dataset: &Dataset,
+    samples: &Samples,
+    days_needed: usize,
+    naming: &Naming,
+) -> Result<Coverage> {
+    let sum = |pick: fn(&Cell) -> i64| samples.cells.iter().copied().map(pick).sum::<i64>();
     let sessions = sum(|cell| cell.sessions);
     let (projects, people) = naming.counts();
     let shown = |name: &str| {
@@ -143,14 +143,14 @@ pub(super) fn coverage(dataset: &Dataset, judged: &Judgement, naming: &Naming) -
         timezone: naming.timezone(dataset.window.zone),
         since: dataset.window.first,
         until: dataset.window.last,
-        first_day: timeline.days.first().copied(),
-        last_day: timeline.days.last().copied(),
+        first_day: samples.days.first().copied(),
+        last_day: samples.days.last().copied(),
         project_filter: dataset.filter.project.as_deref().map(shown),
         model_filter: dataset.filter.model.as_deref().map(shown),
         includes_agents: dataset.scope.include_agents,
         includes_automated: dataset.scope.include_automated,
         min_user_words: dataset.scope.min_user_words,
-        active_days: timeline.days.len(),
+        active_days: samples.days.len(),
         sessions,
         prompts: sum(|cell| cell.prompts),
         responses: sum(|cell| cell.responses),
@@ -158,12 +158,12 @@ pub(super) fn coverage(dataset: &Dataset, judged: &Judgement, naming: &Naming) -
         api_errors: sum(|cell| cell.api_errors),
         projects,
         people,
-        sessions_needed: judged.sessions_needed,
-        active_days_needed: timeline.active_days_needed(),
-        gaps: gaps(&timeline.days),
+        sessions_needed: 0,
+        active_days_needed: days_needed,
+        gaps: gaps(&samples.days),
         other_language_prompts: sum(|cell| if cell.is_english { 0 } else { cell.prompts }),
-        unfinished_output_share: totals.rate("unfinished_output_share", None, |_| true),
-        unattributed_call_share: totals.rate("unknown_tool_share", None, |_| true),
+        unfinished_output_share: samples.rate("unfinished_output_share", |_| true),
+        unattributed_call_share: samples.rate("unknown_tool_share", |_| true),
         logs: of_logs(dataset)?,
     })
 }

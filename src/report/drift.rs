@@ -10,17 +10,27 @@ use super::SCHEMA_VERSION;
 use super::appendices::{self, Appendices};
 use super::cost::{self, Trend};
 use super::coverage::{self, Coverage};
+use super::findings::{self, Finding, Metric};
+use super::health::{self, HealthDay, Inflection};
 use super::leads::{self, WithLeads};
 use super::naming::{self, Naming};
+use super::own_side::{self, OwnSetting, WorkShift};
+use super::recording::{self, RecordingChange};
+use super::split::Split;
+use super::this_week::{self, ThisWeek};
+use super::versions::{self, VersionComparison};
 use super::weekly::{self, Week};
 use crate::agents::Wording;
-use crate::judge::result::{
-    Caveat, Finding, HealthDay, Inflection, Metric, OneModel, OwnSetting, Reason, RecordingChange,
-    Verdict, VersionChange, VersionComparison, WorkShift,
-};
-use crate::judge::sessions;
+use crate::judge::assessment::{Assessment, Subject};
+use crate::judge::cause::Causes;
+use crate::judge::noise_table::BUILT_IN;
+use crate::judge::result::{Caveat, Change, Reason, State, Verdict, VersionChange};
+use crate::judge::samples::Observed;
+use crate::judge::scan;
 use crate::load::Dataset;
-use crate::signals;
+use crate::signals::{self, HEALTH};
+use crate::tables::engine::Engine;
+use crate::tables::settings;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Options {
@@ -39,8 +49,13 @@ pub(crate) struct Report {
     pub wording: Wording,
     pub verdict: Verdict,
     pub reason: Reason,
+    /// Of the change that a verdict other than HOLDING is about.
+    pub state: Option<State>,
     pub recovered_on: Option<NaiveDate>,
-    /// The verdict rests on `changes`, and not on the health score.
+    /// The change that the first sentence is about.
+    #[serde(skip)]
+    pub headline: Option<Change>,
+    /// The verdict rests on one signal's change, and not on the health score.
     pub is_by_changes: bool,
     pub changes: Vec<WithLeads>,
     /// `None` for a report from a table of sums.
@@ -50,7 +65,9 @@ pub(crate) struct Report {
     pub one_model: Option<OneModel>,
     pub is_simulated: bool,
     pub is_anonymous: bool,
-    /// The split that `metrics` and `findings` are about. `None` with fewer than two active days.
+    /// What `metrics` and `findings` are about. `None` with fewer than two active days.
+    pub split: Option<Split>,
+    /// The health score's break that is nearest to the split, or else its best candidate.
     pub inflection: Option<Inflection>,
     /// Every significant break, in order.
     pub breaks: Vec<Inflection>,
@@ -65,14 +82,24 @@ pub(crate) struct Report {
     pub version_changes: Vec<VersionChange>,
     pub health: Vec<HealthDay>,
     pub weeks: Vec<Week>,
+    /// Only where there is too little for a verdict.
+    pub this_week: Option<ThisWeek>,
     pub coverage: Coverage,
     pub appendices: Appendices,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct OneModel {
+    pub model: String,
+    pub all_models_verdict: Verdict,
 }
 
 impl Report {
     /// The verdict, unless what it is about has passed.
     pub(crate) fn standing_verdict(&self) -> Option<Verdict> {
-        self.recovered_on.is_none().then_some(self.verdict)
+        self.state
+            .is_none_or(|state| state == State::Standing)
+            .then_some(self.verdict)
     }
 
     pub(crate) fn has_standing_change(&self) -> bool {
@@ -82,81 +109,211 @@ impl Report {
     }
 }
 
+/// Worked out on the other cores while the judge runs.
+const OF_LOGS: [&str; 7] = [
+    "usage",
+    "spending",
+    "sessions",
+    "left_out_work",
+    "phrase_hits",
+    "tool_mix",
+    "thinking_hours",
+];
+
 pub(crate) fn analyse(dataset: Dataset, options: Options) -> Result<Report> {
+    Ok(analyse_with_tables(dataset, options)?.0)
+}
+
+/// The tables hold every query's inputs.
+pub(crate) fn analyse_with_tables(dataset: Dataset, options: Options) -> Result<(Report, Engine)> {
     let mut dataset = naming::prepared(dataset, options.is_anonymous)?;
-    // Judging is a chain of small queries, which leaves the other cores free.
-    let evidence = [
-        "usage",
-        "spending",
-        "sessions",
-        "left_out_work",
-        "phrase_hits",
-        "tool_mix",
-        "thinking_hours",
-    ];
-    let evidence: &[_] = if dataset.logs.is_some() {
-        &evidence
+    let evidence = if dataset.logs.is_some() {
+        &OF_LOGS[..]
     } else {
         &[]
     };
-    let judge = || sessions::judge(&dataset.engine, options.split, dataset.scope);
-    let mut judged = dataset.engine.preparing(evidence, judge)?;
-    let changes = std::mem::take(&mut judged.changes);
-    let with_leads = || leads::add(changes, &dataset, &options.changelogs, options.is_anonymous);
-    let changes = judged.tables.preparing(&["weekly_metrics"], with_leads)?;
-    // A date with measured days on both sides may still have priced ones on one only.
-    let cost = dataset
-        .logs
+    let observed = dataset
+        .engine
+        .preparing(evidence, || Observed::read(&dataset.engine))?;
+    let samples = observed.samples();
+    let assess = || Assessment::new(&Subject::sessions(), &samples, &BUILT_IN, options.split);
+    let assessment = dataset
+        .engine
+        .preparing(&["inflection", "weekly_metrics"], assess);
+    let changes = leads::add(
+        assessment.changes.clone(),
+        &dataset,
+        &options.changelogs,
+        options.is_anonymous,
+    )?;
+    let date = options.split.or(assessment
+        .outcome
+        .headline
         .as_ref()
-        .map(|_| cost::trend(&dataset, options.split).or_else(|_| cost::trend(&dataset, None)))
-        .transpose()?;
-    dataset.engine = judged.tables.clone();
-    let naming = Naming::new(&judged.cells, options.is_anonymous);
-    let coverage = coverage::coverage(&dataset, &judged, &naming)?;
-    let appendices = appendices::build(&dataset, &judged, &naming)?;
-    let wording = dataset.agent.wording();
-    judged
-        .findings
-        .work_shifts
-        .iter_mut()
-        .for_each(|shift| naming.rename(shift));
-    for metric in &mut judged.findings.metrics {
-        if signals::find(metric.id)
-            .is_some_and(|signal| !signal.is_given(|count| dataset.agent.gives(count)))
-        {
+        .map(|change| change.since));
+    // A date with measured days on both sides may still have priced ones on one only.
+    let trend = |_| cost::trend(&dataset, date).or_else(|_| cost::trend(&dataset, None));
+    let cost = dataset.logs.as_ref().map(trend).transpose()?;
+    let one_model = one_model(&assessment, &dataset);
+    let (report, tables) = match &one_model {
+        None => describe(&dataset, &options, &assessment, &assessment.causes, changes)?,
+        Some(one) => {
+            dataset.engine = dataset.engine.with([settings::focus(Some(&one.model))?]);
+            let observed = Observed::read(&dataset.engine)?;
+            describe(
+                &dataset,
+                &options,
+                &assessment,
+                &Causes::new(&observed.samples(), &BUILT_IN),
+                changes,
+            )?
+        }
+    };
+    Ok((
+        Report {
+            one_model,
+            cost,
+            ..report
+        },
+        tables,
+    ))
+}
+
+/// Subagents often run on another model, so with them measured no model's work stands alone.
+fn one_model(assessment: &Assessment, dataset: &Dataset) -> Option<OneModel> {
+    let is_alone = assessment.outcome.reason == Reason::Regression
+        && assessment.pooled_verdict < Verdict::SuspectedRegression;
+    let model = assessment.outcome.headline.as_ref()?.model.clone()?;
+    (is_alone && !dataset.scope.include_agents).then_some(OneModel {
+        model,
+        all_models_verdict: assessment.pooled_verdict,
+    })
+}
+
+/// `dataset` and `causes` are the work that the tables are of: all that was assessed, or one model's.
+fn describe(
+    dataset: &Dataset,
+    options: &Options,
+    assessment: &Assessment,
+    causes: &Causes,
+    mut changes: Vec<WithLeads>,
+) -> Result<(Report, Engine)> {
+    let (outcome, given, samples) = (&assessment.outcome, options.split, causes.samples);
+    let (headline, is_thin) = (outcome.headline.as_ref(), assessment.days_needed > 0);
+    let health = health::read(&dataset.engine, given)?
+        .pop_first()
+        .unwrap_or_default()
+        .1;
+    let track = causes.track(HEALTH.id);
+    let breaks = if is_thin {
+        Vec::new()
+    } else {
+        health.breaks(std::slice::from_ref(track), causes, given)
+    };
+    let inflection = health.inflection(
+        &breaks,
+        headline.map(|change| change.since),
+        given,
+        |date| {
+            scan::p_value_at(
+                track,
+                &causes.persistence,
+                samples.index_of(date),
+                given.is_none(),
+            )
+        },
+    );
+    let mut split = Split::new(assessment, samples, inflection.as_ref(), given);
+    let (mut metrics, findings) = findings::at_split(assessment, causes, split.as_ref());
+    for (metric, signal) in metrics.iter_mut().zip(signals::metrics()) {
+        if !signal.is_given(|count| dataset.agent.gives(count)) {
             metric.caveat = Some(Caveat::NotLogged);
         }
     }
-    for change in &mut judged.recording_changes {
+    let (mut version_comparisons, tables) =
+        versions::compare(&dataset.engine, causes, split.as_ref())?;
+    version_comparisons.retain(|_| !is_thin);
+    let is_confirmed =
+        outcome.reason == Reason::Regression && versions::confirm(&findings, &version_comparisons);
+
+    let (naming, wording) = (
+        Naming::new(&samples.cells, options.is_anonymous),
+        dataset.agent.wording(),
+    );
+    let appendices = appendices::build(
+        dataset,
+        samples,
+        split.as_ref().filter(|_| !is_thin),
+        &naming,
+    )?;
+    let mut work_shifts = own_side::shifts(&samples.cells, &|cell| split.as_ref()?.side(cell));
+    work_shifts
+        .iter_mut()
+        .for_each(|shift| naming.rename(shift));
+    let mut headline = headline.cloned();
+    let named = changes
+        .iter_mut()
+        .map(|of| &mut of.change)
+        .chain(&mut headline)
+        .map(|change| &mut change.member);
+    for member in named
+        .chain(split.as_mut().map(|split| &mut split.member))
+        .flatten()
+    {
+        *member = naming.member(member);
+    }
+    let mut recording_changes = recording::changes(causes);
+    for change in &mut recording_changes {
         change.description = wording.fill(&change.description);
     }
-    Ok(Report {
+    let judged = headline.as_ref().filter(|_| {
+        matches!(
+            outcome.reason,
+            Reason::Regression | Reason::UnexplainedBreak
+        )
+    });
+    let is_too_little = matches!(
+        outcome.reason,
+        Reason::TooLittleData | Reason::TooLittleEvidence
+    );
+    let report = Report {
         schema_version: SCHEMA_VERSION,
         agent: dataset.agent.id(),
         wording,
-        verdict: judged.outcome.verdict,
-        reason: judged.outcome.reason,
-        recovered_on: judged.outcome.recovered_on,
-        is_by_changes: judged.is_by_changes,
+        verdict: if is_confirmed {
+            Verdict::ConfirmedRegression
+        } else {
+            outcome.verdict
+        },
+        reason: outcome.reason,
+        state: judged.map(|change| change.state),
+        recovered_on: judged.and_then(|change| change.recovered_on),
+        is_by_changes: judged.is_some_and(|change| change.signal != HEALTH.id),
         is_simulated: false,
         is_anonymous: options.is_anonymous,
-        inflection: judged.headline().map(|split| split.inflection.clone()),
-        one_model: judged.one_model,
+        one_model: None,
+        cost: None,
+        own_settings: own_side::settings(&assessment.causes.samples.cells),
+        most_sensitive: findings::most_sensitive(&metrics),
+        coincides_with: split
+            .as_ref()
+            .map_or(Vec::new(), |split| split.coincides_with.clone()),
+        version_changes: assessment.arrivals.changes(),
+        health: health.days,
+        weeks: weekly::weeks(dataset)?,
+        this_week: this_week::of(samples).filter(|_| is_too_little),
+        coverage: coverage::coverage(dataset, samples, assessment.days_needed, &naming)?,
+        headline,
         changes,
-        cost,
-        own_settings: judged.own_settings,
-        breaks: judged.timeline.breaks(),
-        most_sensitive: judged.findings.most_sensitive(),
-        coincides_with: judged.findings.coincides_with,
-        metrics: judged.findings.metrics,
-        findings: judged.findings.found,
-        work_shifts: judged.findings.work_shifts,
-        recording_changes: judged.recording_changes,
-        version_comparisons: judged.version_comparisons,
-        version_changes: judged.version_changes,
-        health: judged.timeline.health(),
-        weeks: weekly::weeks(&dataset)?,
-        coverage,
+        split,
+        inflection,
+        breaks,
+        metrics,
+        findings,
+        work_shifts,
+        recording_changes,
+        version_comparisons,
         appendices,
-    })
+    };
+    Ok((report, tables))
 }

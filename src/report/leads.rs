@@ -8,8 +8,9 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::by_session::BySession;
+use crate::judge::noise_table::BUILT_IN;
 use crate::judge::result::{Change, VersionChange, VersionKind};
-use crate::judge::samples::Sample;
+use crate::judge::track::Track;
 use crate::load::Dataset;
 use crate::signals::{self, Definition};
 use crate::text::one_line;
@@ -59,7 +60,7 @@ pub(super) fn add(
             })
         })
         .transpose()?;
-    let samples = by_session.as_ref().map(BySession::samples).transpose()?;
+    let samples = by_session.as_ref().map(|all| all.observed.samples());
     let changelog = changelogs
         .iter()
         .find_map(|path| fs::read(path).ok())
@@ -67,9 +68,12 @@ pub(super) fn add(
     let changelog = String::from_utf8_lossy(&changelog);
     let with_leads = |change: Change| {
         let signal = signals::find(change.signal)?;
-        let examples = by_session.as_ref().zip(samples.as_ref());
+        let examples = by_session
+            .as_ref()
+            .zip(samples.as_ref())
+            .filter(|_| !signal.fractions.is_empty());
         let mut sessions = examples.map_or(Vec::new(), |(all, samples)| {
-            examples_of(&change, signal, all, samples.of(signal.id))
+            examples_of(&change, all, &Track::whole(signal, samples, &BUILT_IN))
         });
         sessions
             .iter_mut()
@@ -84,14 +88,9 @@ pub(super) fn add(
     Ok(changes.into_iter().filter_map(with_leads).collect())
 }
 
-fn examples_of(
-    change: &Change,
-    signal: &Definition,
-    all: &BySession,
-    samples: &[Sample],
-) -> Vec<Example> {
+fn examples_of(change: &Change, all: &BySession, track: &Track) -> Vec<Example> {
     let on = |is_after: bool| {
-        samples.iter().filter(move |sample| {
+        track.keeping(|sample| {
             let (cell, fraction) = (sample.cell, sample.fraction);
             (change.compared[0]..=change.compared[1]).contains(&cell.day)
                 && (cell.day >= change.since) == is_after
@@ -100,12 +99,16 @@ fn examples_of(
                     .as_ref()
                     .is_none_or(|model| *model == cell.model)
                 && change
+                    .member
+                    .as_ref()
+                    .is_none_or(|member| *member == cell.member)
+                && change
                     .part
                     .is_none_or(|part| part == fraction.part || part == fraction.unit)
         })
     };
     let (mut levels, has_risen) = (
-        all.levels(signal, on(true), on(false)),
+        all.levels(&on(true), &on(false)),
         change.after > change.before,
     );
     levels.retain(|level| level.rank != 1.0 && (level.rank > 1.0) == has_risen);

@@ -2,18 +2,27 @@
 
 pub(crate) mod advice;
 pub(crate) mod appendices;
-mod by_session;
+mod basis;
+pub(crate) mod by_session;
 pub(crate) mod comparison;
 pub(crate) mod cost;
 pub(crate) mod course;
 pub(crate) mod coverage;
 pub(crate) mod drift;
+pub(crate) mod findings;
+pub(crate) mod gist;
+pub(crate) mod health;
 pub(crate) mod history;
 pub(crate) mod hits;
 pub(crate) mod leads;
 pub(crate) mod naming;
+mod own_side;
 pub(crate) mod ranking;
+mod recording;
+mod split;
+mod this_week;
 pub(crate) mod usage;
+mod versions;
 pub(crate) mod weekly;
 
 pub(crate) const SCHEMA_VERSION: u32 = 1;

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use chrono_tz::Tz;
 
+use super::own_side::WorkShift;
 use crate::agents;
 use crate::columns::{column, values};
-use crate::judge::result::WorkShift;
 use crate::judge::work::Cell;
 use crate::load::Dataset;
 use crate::tables::engine::Engine;
@@ -23,9 +23,9 @@ pub(super) struct Naming {
 }
 
 impl Naming {
-    pub(super) fn new(cells: &[Cell], is_anonymous: bool) -> Self {
+    pub(super) fn new(cells: &[&Cell], is_anonymous: bool) -> Self {
         let distinct = |pick: fn(&Cell) -> &String| {
-            BTreeSet::from_iter(cells.iter().map(pick))
+            BTreeSet::from_iter(cells.iter().copied().map(pick))
                 .into_iter()
                 .cloned()
                 .collect()
@@ -78,12 +78,18 @@ impl Naming {
         if is_shared { path } else { folder(path) }.to_owned()
     }
 
+    pub(super) fn member(&self, name: &str) -> String {
+        if self.is_anonymous {
+            numbered("person", &self.members, name)
+        } else {
+            name.to_owned()
+        }
+    }
+
     pub(super) fn rename(&self, shift: &mut WorkShift) {
         match shift.dimension {
             "project" => shift.name = self.project(&shift.name),
-            "person" if self.is_anonymous => {
-                shift.name = numbered("person", &self.members, &shift.name)
-            }
+            "person" => shift.name = self.member(&shift.name),
             _ => {}
         }
     }

@@ -11,6 +11,8 @@ use super::by_session::BySession;
 use super::course::Turn;
 use super::naming::Naming;
 use crate::columns::result_row;
+use crate::judge::noise_table::BUILT_IN;
+use crate::judge::track::Track;
 use crate::load::Dataset;
 use crate::signals::{Definition, Scale, Worse};
 use crate::stats::quantile;
@@ -123,16 +125,12 @@ fn by_cost(sessions: Vec<Session>) -> Vec<Ranked> {
 
 fn by_signal(
     dataset: &Dataset,
-    signal: &Definition,
+    signal: &'static Definition,
     sessions: Vec<Session>,
 ) -> Result<Vec<Ranked>> {
     let by_session = BySession::new(&dataset.engine, |id| id == signal.id)?;
-    let samples = by_session.samples()?;
-    let mut levels = by_session.levels(
-        signal,
-        samples.of(signal.id).iter(),
-        samples.of(signal.id).iter(),
-    );
+    let track = Track::whole(signal, &by_session.observed.samples(), &BUILT_IN);
+    let mut levels = by_session.levels(&track, &track);
     if signal.worse == Worse::Lower {
         levels.reverse();
     }

@@ -63,12 +63,20 @@ pub(crate) enum Elsewhere {
 }
 
 impl Elsewhere {
-    /// The signal that such a move shows in, and its twin that counts the moved work too.
-    pub(crate) fn twins(self) -> [&'static str; 2] {
+    /// The signal of the work there, one that such a move shows in, and its twin that counts the moved work too.
+    pub(crate) fn signals(self) -> [&'static str; 3] {
         match self {
-            Self::Subagents => ["read_edit_ratio", "all_threads_read_edit_ratio"],
-            Self::UnknownReads => ["read_edit_ratio", "possible_read_edit_ratio"],
-            Self::UnknownEdits => ["write_share", "possible_write_share"],
+            Self::Subagents => [
+                "subagent_reads_per_edit",
+                "read_edit_ratio",
+                "all_threads_read_edit_ratio",
+            ],
+            Self::UnknownReads => [
+                "unknown_tool_share",
+                "read_edit_ratio",
+                "possible_read_edit_ratio",
+            ],
+            Self::UnknownEdits => ["unknown_tool_share", "write_share", "possible_write_share"],
         }
     }
 }
@@ -80,8 +88,9 @@ pub(crate) struct Definition {
     pub area: Area,
     /// The chance that its own search finds a change in noise. With 0 it is not searched.
     pub budget: f64,
-    /// The same for a lone step for the better, where the end of an incident is worth more false ones.
-    pub recovery_budget: f64,
+    /// The p-value at which one day's look by `check` raises an alert. With 0 it is not watched.
+    /// It is highest where the size that an alert takes already keeps noise out.
+    pub look_level: f64,
     pub is_by_model: bool,
     pub is_by_project: bool,
     /// Each part is searched alone, the first with most of the budget.
@@ -95,10 +104,6 @@ pub(crate) struct Definition {
     pub follows_effort: bool,
     /// It is the same in every project and on every model.
     pub is_of_account: bool,
-    /// Whether `check` tests it. One that only repeats others is not.
-    pub is_watched: bool,
-    /// The sum at which `check` raises an alert. A day adds at most 2.
-    pub alert_sum: f64,
     pub includes_subagents: bool,
     pub explained_by: &'static [Elsewhere],
     pub label: &'static str,
@@ -110,29 +115,28 @@ pub(crate) struct Definition {
     pub advice: &'static str,
     /// What a line of release notes that bears on it may hold.
     pub keywords: &'static [&'static str],
-    /// The usual standard deviation of the log of a day's true level, in real histories.
-    pub spread: f64,
     pub scale: Scale,
     pub worse: Worse,
     /// Whether it is part of the health score and the verdict.
     pub is_scored: bool,
     /// The smallest ratio of after to before, either way, that matters.
     pub matters_from: f64,
+    /// The ratio from which a change for the worse can be an alert, or a regression by itself.
+    pub regresses_from: f64,
+    /// The smallest difference between after and before that matters.
+    pub least_difference: f64,
     /// The healthy and the concerning bound published by lucemia/claude-session-analyzer.
     pub band: Option<(f64, f64)>,
     /// For a share that says how logs are recorded, the smallest move worth listing, and what it is a share of.
     pub listed_from: Option<(f64, &'static str)>,
 }
 
-/// Five very bad days. The signals that real incidents have moved need fewer.
-pub(crate) const USUAL_ALERT_SUM: f64 = 9.0;
-
 pub(super) const SCORED: Definition = Definition {
     id: "",
     fractions: &[],
     area: Area::Behaviour,
     budget: 0.001,
-    recovery_budget: 0.0,
+    look_level: 0.00002,
     is_by_model: false,
     is_by_project: false,
     has_separate_parts: false,
@@ -141,8 +145,6 @@ pub(super) const SCORED: Definition = Definition {
     follows: None,
     follows_effort: false,
     is_of_account: false,
-    is_watched: true,
-    alert_sum: USUAL_ALERT_SUM,
     sentence: "",
     includes_subagents: false,
     explained_by: &[],
@@ -150,12 +152,13 @@ pub(super) const SCORED: Definition = Definition {
     unit: "per 1K tool calls",
     meaning: "",
     keywords: &["system prompt", "default effort", "default model"],
-    spread: 0.5,
     advice: "",
     scale: Scale::PerThousand,
     worse: Worse::Higher,
     is_scored: true,
     matters_from: 1.2,
+    regresses_from: 1.5,
+    least_difference: 0.0,
     band: None,
     listed_from: None,
 };
@@ -198,6 +201,11 @@ impl Definition {
                 .any(|of| of.numerator == ["pushback_prompts"])
     }
 
+    /// Whether `check` tests it.
+    pub(crate) fn is_watched(&self) -> bool {
+        self.worse != Worse::Neither && self.look_level > 0.0
+    }
+
     pub(crate) fn is_worse(&self, log_ratio: f64) -> bool {
         self.worse != Worse::Neither && log_ratio * self.direction() < 0.0
     }
@@ -207,6 +215,15 @@ impl Definition {
             rate * 1000.0
         } else {
             rate
+        }
+    }
+
+    /// The name of the series that `fraction` is searched in. It is empty if the signal has one only.
+    pub(crate) fn part_of(&self, fraction: &Fraction) -> &'static str {
+        if self.has_separate_parts {
+            fraction.part
+        } else {
+            fraction.unit
         }
     }
 

@@ -1,17 +1,6 @@
 //! The signals that only help to explain the others.
 
-use super::definition::{Area, CONTEXT, Definition, Fraction, Worse, ratio};
-
-/// Cost is no count, so this is in no table and is only compared.
-pub(crate) const PROMPT_COST: Definition = Definition {
-    id: "cost_per_prompt",
-    fractions: &[ratio!(cost_usd / prompts)],
-    area: Area::Cost,
-    label: "Cost of a prompt",
-    unit: "USD, without subagents",
-    worse: Worse::Higher,
-    ..CONTEXT
-};
+use super::definition::{CONTEXT, Definition, Fraction, ratio};
 
 const fn helper(id: &'static str, fractions: &'static [Fraction]) -> Definition {
     Definition {

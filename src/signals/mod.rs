@@ -1,13 +1,14 @@
 //! The table of signals: how each is made from counts, judged and worded.
 
 mod definition;
+mod derived;
 mod helpers;
 mod ids;
 mod searched;
 mod tabled;
 
-pub(crate) use definition::{Area, Definition, Elsewhere, Fraction, Scale, USUAL_ALERT_SUM, Worse};
-pub(crate) use helpers::PROMPT_COST;
+pub(crate) use definition::{Area, Definition, Elsewhere, Fraction, Scale, Worse};
+pub(crate) use derived::{DOWNTIME, HEALTH, LATENCY, PROMPT_COST};
 pub(crate) use ids::{READ_EDIT_RATIO, THINKING_LENGTH, THINKING_REDACTION_RATE, THINKING_SHARE};
 pub(crate) use tabled::TABLED;
 
@@ -42,11 +43,13 @@ pub(crate) fn fractions() -> impl Iterator<Item = (&'static Definition, &'static
 }
 
 pub(crate) fn find(id: &str) -> Option<&'static Definition> {
-    all().find(|signal| signal.id == id)
+    all()
+        .chain([&HEALTH, &LATENCY, &DOWNTIME])
+        .find(|signal| signal.id == id)
 }
 
 pub(crate) fn scored() -> impl Iterator<Item = &'static Definition> {
-    TABLED.iter().filter(|metric| metric.is_scored)
+    metrics().filter(|metric| metric.is_scored)
 }
 
 #[cfg(test)]

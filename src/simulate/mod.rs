@@ -18,7 +18,7 @@ use rand_distr::Poisson;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use rates::Noise;
+use rates::DayNoise;
 use scenario::World;
 pub(crate) use scenario::{DAYS, Scenario};
 use session::Session;
@@ -63,7 +63,7 @@ pub(crate) fn project_folders() -> impl Iterator<Item = String> {
 pub(crate) fn write(folder: &Path, plan: &Plan) -> Result<Truth> {
     let mut random = ChaCha8Rng::seed_from_u64(plan.seed ^ ((plan.scenario as u64) << 32));
     let world = World::new(plan.scenario, &mut random);
-    let mut noise = Noise::new(plan.scenario.day_to_day_correlation(), &mut random);
+    let mut noise = DayNoise::new(plan.scenario.day_to_day_correlation(), &mut random);
     let date = |index: usize| plan.last_day - Days::new((DAYS - 1 - index) as u64);
     let mut days = Vec::new();
     for index in 0..DAYS {

@@ -58,9 +58,9 @@ const SHARED_VARIANCE: f64 = 0.15;
 
 /// The log of a multiplier for each rate.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Shift([f64; BEHAVIOURS.len()]);
+pub(super) struct LogRatios([f64; BEHAVIOURS.len()]);
 
-impl Shift {
+impl LogRatios {
     /// The published regression, in logs, times `size`. A negative size is an improvement.
     pub(super) fn published(size: f64) -> Self {
         Self(BEHAVIOURS.map(|behaviour| behaviour.published.ln() * size))
@@ -97,12 +97,12 @@ impl Index<Rate> for Rates {
 }
 
 /// Each active day's luck.
-pub(super) struct Noise {
+pub(super) struct DayNoise {
     correlation: f64,
-    state: Shift,
+    state: LogRatios,
 }
 
-impl Noise {
+impl DayNoise {
     pub(super) fn new(correlation: f64, random: &mut impl Rng) -> Self {
         Self {
             correlation,
@@ -110,9 +110,9 @@ impl Noise {
         }
     }
 
-    fn shock(random: &mut impl Rng) -> Shift {
+    fn shock(random: &mut impl Rng) -> LogRatios {
         let shared: f64 = random.sample(StandardNormal);
-        let own = Shift::random((1.0 - SHARED_VARIANCE).sqrt(), random);
+        let own = LogRatios::random((1.0 - SHARED_VARIANCE).sqrt(), random);
         let worse = |index: usize| {
             if BEHAVIOURS[index].published < 1.0 {
                 -1.0
@@ -120,20 +120,20 @@ impl Noise {
                 1.0
             }
         };
-        Shift(std::array::from_fn(|index| {
+        LogRatios(std::array::from_fn(|index| {
             own.0[index] + SHARED_VARIANCE.sqrt() * shared * worse(index)
         }))
     }
 
-    pub(super) fn next(&mut self, random: &mut impl Rng) -> Shift {
+    pub(super) fn next(&mut self, random: &mut impl Rng) -> LogRatios {
         let (shock, fresh) = (Self::shock(random), (1.0 - self.correlation.powi(2)).sqrt());
-        self.state = Shift(std::array::from_fn(|index| {
+        self.state = LogRatios(std::array::from_fn(|index| {
             self.correlation * self.state.0[index] + fresh * shock.0[index]
         }));
         let centred = |index: usize| {
             let noise = BEHAVIOURS[index].noise;
             noise * self.state.0[index] - noise * noise / 2.0
         };
-        Shift(std::array::from_fn(centred))
+        LogRatios(std::array::from_fn(centred))
     }
 }

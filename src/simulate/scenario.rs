@@ -4,9 +4,11 @@ use std::ops::Range;
 
 use rand::{Rng, RngExt};
 
-use super::rates::{Rate, Shift};
+use super::rates::{LogRatios, Rate};
 
 pub(crate) const DAYS: usize = 60;
+/// The days of the earlier one, where a history has two.
+const FIRST_REGRESSION: Range<usize> = 14..28;
 
 // A scenario's position is part of its seed. Add new ones last, or `docs/method.md` goes stale.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -45,6 +47,12 @@ pub(crate) enum Scenario {
     Worktrees,
     /// The published regression, while the CLI version before it stays in use
     SideBySide,
+    /// Twenty days of the published regression, then a move to another model
+    DroppedModel,
+    /// A model regresses and is dropped, and later the next one regresses
+    SecondRegression,
+    /// Thinking stops, and stays away on the model that takes over a week later
+    ThinkingStops,
 }
 
 impl Scenario {
@@ -66,14 +74,14 @@ pub(super) enum Task {
 }
 
 impl Task {
-    pub(super) fn shift(self) -> Shift {
+    pub(super) fn shift(self) -> LogRatios {
         let (reads, calls, loops) = match self {
             Self::Question => (8.0, 0.5, 0.5),
             Self::Review => (5.0, 1.0, 0.5),
             Self::Fix => (1.0, 1.0, 1.5),
             Self::Build => (0.7, 1.4, 1.0),
         };
-        let shift = Shift::default()
+        let shift = LogRatios::default()
             .times(Rate::ReadsPerEdit, reads)
             .times(Rate::CallsPerTurn, calls);
         let building = if self == Self::Build { 1.5 } else { 0.7 };
@@ -91,8 +99,9 @@ pub(super) struct Setting {
     pub cwd: String,
     pub model: &'static str,
     pub cli_version: String,
-    pub shift: Shift,
+    pub shift: LogRatios,
     pub task_weights: [(Task, f64); 4],
+    pub can_think: bool,
     pub is_thinking_hidden: bool,
     pub are_counts_final: bool,
     pub bash_read_share: f64,
@@ -105,20 +114,22 @@ pub(super) struct World {
     scenario: Scenario,
     /// The days on which the scenario's change is in force.
     pub change: Range<usize>,
-    projects: [Shift; 3],
+    projects: [LogRatios; 3],
     release_days: Vec<usize>,
 }
 
 impl World {
     pub(super) fn new(scenario: Scenario, random: &mut impl Rng) -> Self {
-        let change = if scenario == Scenario::Recovery {
-            let start = random.random_range(15..=25);
-            start..start + 20
-        } else {
-            random.random_range(20..=40)..DAYS
+        let change = match scenario {
+            Scenario::Recovery | Scenario::DroppedModel => {
+                let start = random.random_range(15..=25);
+                start..start + 20
+            }
+            Scenario::SecondRegression => random.random_range(44..=48)..DAYS,
+            _ => random.random_range(20..=40)..DAYS,
         };
-        let mut projects = [(); 3].map(|()| Shift::random(PROJECT_SPREAD, random));
-        projects[2] = projects[2].and(&Shift::published(1.0));
+        let mut projects = [(); 3].map(|()| LogRatios::random(PROJECT_SPREAD, random));
+        projects[2] = projects[2].and(&LogRatios::published(1.0));
         let is_release =
             |day: &usize| *day == change.start || *day == change.end || random.random_bool(0.18);
         Self {
@@ -136,7 +147,7 @@ impl World {
         )
     }
 
-    pub(super) fn setting(&self, day: usize, luck: &Shift, random: &mut impl Rng) -> Setting {
+    pub(super) fn setting(&self, day: usize, luck: &LogRatios, random: &mut impl Rng) -> Setting {
         let during = |scenario| self.scenario == scenario && self.change.contains(&day);
         let before = |scenario| self.scenario == scenario && !self.change.contains(&day);
         let project = match self.scenario {
@@ -149,13 +160,22 @@ impl World {
             Scenario::TwoModels | Scenario::OneOfTwoModels
         );
         let is_second_model = has_two_models && random.random_bool(0.4);
+        let has_moved_on = match self.scenario {
+            Scenario::DroppedModel => day >= self.change.end,
+            Scenario::SecondRegression => day >= FIRST_REGRESSION.end,
+            Scenario::ThinkingStops => day >= self.change.start + 7,
+            _ => false,
+        };
         let is_held_back = during(Scenario::SideBySide) && random.random_bool(0.25);
         let size = match self.scenario {
+            Scenario::SecondRegression if FIRST_REGRESSION.contains(&day) => 1.0,
             _ if !self.change.contains(&day) || is_second_model || is_held_back => 0.0,
             Scenario::Regression
             | Scenario::Worktrees
             | Scenario::SideBySide
             | Scenario::Recovery
+            | Scenario::DroppedModel
+            | Scenario::SecondRegression
             | Scenario::OneOfTwoModels => 1.0,
             Scenario::HalfRegression => 0.5,
             Scenario::Improvement => -1.0,
@@ -187,7 +207,7 @@ impl World {
             } else {
                 0.0
             },
-            model: if is_second_model {
+            model: if is_second_model || has_moved_on {
                 "claude-sonnet-4-6"
             } else {
                 "claude-opus-4-6"
@@ -199,7 +219,7 @@ impl World {
             }),
             shift: self.projects[project]
                 .and(luck)
-                .and(&Shift::published(size))
+                .and(&LogRatios::published(size))
                 .times(
                     Rate::CallsPerTurn,
                     if during(Scenario::Quieter) { 0.2 } else { 1.0 },
@@ -210,6 +230,7 @@ impl World {
                 (Task::Fix, fix),
                 (Task::Build, build),
             ],
+            can_think: !during(Scenario::ThinkingStops),
             is_thinking_hidden: during(Scenario::Recording),
             are_counts_final: !before(Scenario::Recording),
             bash_read_share: if during(Scenario::Recording) {

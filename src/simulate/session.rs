@@ -154,7 +154,7 @@ impl Session<'_> {
     /// One response with one tool call, and its result.
     fn step(&mut self, rates: &Rates) {
         let mut blocks = Vec::new();
-        if self.chance(THINKING_SHARE) {
+        if self.chance(THINKING_SHARE) && self.setting.can_think {
             blocks.push(self.main.thinking_block(skewed(
                 rates[Rate::ThinkingChars],
                 0.8,

@@ -1,19 +1,14 @@
-//! Pure functions on slices: finding and testing breaks, and comparing rates.
+//! Pure functions on slices: the model of a daily series, and its tests.
 //! `docs/method.md` gives the reasoning and the measured error rates.
 
-pub(crate) mod breaks;
-pub(crate) mod deviations;
-pub(crate) mod fit;
-pub(crate) mod likeness;
-pub(crate) mod permutation;
-pub(crate) mod power;
-pub(crate) mod ratio;
+pub(crate) mod calibration;
+pub(crate) mod effect;
+pub(crate) mod noise;
+pub(crate) mod regression;
+pub(crate) mod search;
 pub(crate) mod series;
 
 use statrs::distribution::{Binomial, DiscreteCDF};
-
-/// A sum of squares this small is only rounding.
-const ROUNDING: f64 = 1e-15;
 
 pub(crate) fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len().max(1) as f64
@@ -42,22 +37,6 @@ pub(crate) fn chance_of_so_many(count: usize, of: usize, share: f64) -> f64 {
         (Ok(chances), Some(fewer)) => chances.sf(fewer as u64),
         _ => 1.0,
     }
-}
-
-/// How much each residual resembles the one before, from −1 to 1.
-fn lag_one(residuals: &[f64]) -> f64 {
-    let squares: f64 = residuals.iter().map(|value| value * value).sum();
-    let products: f64 = residuals.windows(2).map(|pair| pair[0] * pair[1]).sum();
-    if squares > ROUNDING {
-        products / squares
-    } else {
-        0.0
-    }
-}
-
-/// How much larger the variance of a mean is when neighbouring values are correlated.
-fn variance_inflation(correlation: f64) -> f64 {
-    (1.0 + correlation) / (1.0 - correlation)
 }
 
 /// Benjamini and Hochberg's adjusted p-values: the false discovery rate at which each would count.

@@ -25,7 +25,6 @@ macro_rules! embed {
 pub(crate) const QUERIES: &[(&str, &str)] = embed![
     active_days,
     cells,
-    comparison,
     contexts,
     counted_events,
     counted_prompts,

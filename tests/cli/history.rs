@@ -70,6 +70,35 @@ fn lost_uptime_is_a_regression() {
 }
 
 #[test]
+fn the_first_screen_gives_the_present_level_and_an_outage_that_has_not_ended() {
+    let sandbox = month(|record, day, hour| {
+        slow_down(record, if day > 10 { 2.0 } else { 1.0 });
+        record["ok"] = (day < 30 || hour < 8).into();
+    });
+    let found = probe(&sandbox);
+    assert_eq!(
+        json!([found["state"], found["changes"][0]["since"]]),
+        json!(["standing", "2026-03-11"])
+    );
+    let summary = sandbox
+        .run("history --window all".split(' '))
+        .stdout
+        .replace("\n  ", " ");
+    assert!(
+        sandbox
+            .read("h.md")
+            .lines()
+            .take(8)
+            .any(|line| line.contains("was down"))
+    );
+    assert!(
+        summary.contains("Answers in 410 ms")
+            && summary.contains("It was down at the last check, 2026-03-30 20:00 UTC"),
+        "{summary}"
+    );
+}
+
+#[test]
 fn uptime_is_weighted_by_time_and_a_long_gap_is_unknown() {
     let sandbox = Sandbox::new();
     let records = [

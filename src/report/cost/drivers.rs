@@ -9,7 +9,7 @@ use super::spent::Spent;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Cause {
+pub(crate) enum CostCause {
     Work,
     Model,
     Speed,
@@ -19,7 +19,7 @@ pub(crate) enum Cause {
     Subagents,
 }
 
-impl Cause {
+impl CostCause {
     pub(super) const ALL: [Self; 7] = [
         Self::Work,
         Self::Model,
@@ -156,26 +156,26 @@ impl Factors {
 }
 
 /// With each cause taken from the period that `of` gives.
-fn usd_per_day<'a>(of: impl Fn(Cause) -> &'a Factors) -> f64 {
-    let [input, short_write, long_write, read, output] = of(Cause::Model).rates;
-    let (size, lifetime) = (of(Cause::Context), of(Cause::CacheLifetime));
+fn usd_per_day<'a>(of: impl Fn(CostCause) -> &'a Factors) -> f64 {
+    let [input, short_write, long_write, read, output] = of(CostCause::Model).rates;
+    let (size, lifetime) = (of(CostCause::Context), of(CostCause::CacheLifetime));
     let [inputs, writes, reads, outputs] = size.tokens;
-    let rewritten = reads * (of(Cause::CacheMisses).missed + lifetime.expired);
+    let rewritten = reads * (of(CostCause::CacheMisses).missed + lifetime.expired);
     let write = short_write + lifetime.one_hour_share * (long_write - short_write);
     let response = inputs * input
         + (writes + rewritten) * write
         + (reads - rewritten) * read
         + outputs * output;
-    of(Cause::Work).responses_per_day
+    of(CostCause::Work).responses_per_day
         * response
         * size.surcharge
-        * of(Cause::Subagents).with_subagents
-        * of(Cause::Speed).with_speed
+        * of(CostCause::Subagents).with_subagents
+        * of(CostCause::Speed).with_speed
 }
 
 /// What `cause` adds, in USD a day.
-pub(super) fn share(cause: Cause, periods: &[Factors; 2]) -> f64 {
-    let (causes, own) = (Cause::ALL.len() as u32, 1_u32 << cause as u32);
+pub(super) fn share(cause: CostCause, periods: &[Factors; 2]) -> f64 {
+    let (causes, own) = (CostCause::ALL.len() as u32, 1_u32 << cause as u32);
     let with = |changed: u32| usd_per_day(|cause| &periods[(changed >> cause as u32) as usize & 1]);
     let factorial = |n: u32| (1..=n).map(f64::from).product::<f64>();
     let added = |earlier: u32| {

@@ -13,7 +13,7 @@ use super::naming::{Naming, numbered};
 use super::{SCHEMA_VERSION, usage};
 use crate::columns::values;
 use crate::load::Dataset;
-pub(crate) use drivers::Cause;
+pub(crate) use drivers::CostCause;
 use drivers::Factors;
 use spent::Spent;
 
@@ -38,8 +38,8 @@ pub(crate) struct Cost {
 /// All of it is empty when there is one day only.
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct Trend {
-    pub before: Option<Period>,
-    pub after: Option<Period>,
+    pub before: Option<CostPeriod>,
+    pub after: Option<CostPeriod>,
     pub change_usd_per_day: Option<f64>,
     /// The largest in the direction of the change comes first.
     pub drivers: Vec<Driver>,
@@ -48,7 +48,7 @@ pub(crate) struct Trend {
 }
 
 #[derive(Debug, Serialize)]
-pub(crate) struct Period {
+pub(crate) struct CostPeriod {
     pub first_day: NaiveDate,
     pub last_day: NaiveDate,
     /// Calendar days, idle ones included.
@@ -59,7 +59,7 @@ pub(crate) struct Period {
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Driver {
-    pub driver: Cause,
+    pub driver: CostCause,
     pub label: &'static str,
     pub usd_per_day: f64,
     pub is_own_choice: bool,
@@ -202,7 +202,7 @@ fn trend_of(rows: &[Spent], dataset: &Dataset, split: Option<NaiveDate>) -> Resu
                 (last_day - first_day).num_days() + 1,
                 own.iter().map(|row| row.cost_usd).sum::<f64>(),
             );
-            let period = Period {
+            let period = CostPeriod {
                 first_day,
                 last_day,
                 days,
@@ -219,7 +219,7 @@ fn trend_of(rows: &[Spent], dataset: &Dataset, split: Option<NaiveDate>) -> Resu
         Some(any) => {
             let idle = any.idle();
             let periods = [earlier.unwrap_or(idle), later.unwrap_or(idle)];
-            Cause::ALL
+            CostCause::ALL
                 .map(|cause| describe(cause, &periods, chose_model))
                 .into()
         }
@@ -237,25 +237,25 @@ fn trend_of(rows: &[Spent], dataset: &Dataset, split: Option<NaiveDate>) -> Resu
     })
 }
 
-fn describe(cause: Cause, periods: &[Factors; 2], chose_model: bool) -> Driver {
+fn describe(cause: CostCause, periods: &[Factors; 2], chose_model: bool) -> Driver {
     let (figure, unit): (fn(&Factors) -> f64, _) = match cause {
-        Cause::Work => (|of| of.responses_per_day, "responses a day"),
-        Cause::Model => (
+        CostCause::Work => (|of| of.responses_per_day, "responses a day"),
+        CostCause::Model => (
             Factors::usd_per_million_output,
             "USD a million output tokens",
         ),
-        Cause::Speed => (|of| of.with_speed, "times the standard price"),
-        Cause::Context => (Factors::tokens_per_response, "tokens a response"),
-        Cause::CacheMisses => (|of| of.missed * 100.0, "% of the cache missed"),
-        Cause::CacheLifetime => (|of| of.expired * 100.0, "% of the cache expired"),
-        Cause::Subagents => (|of| of.with_subagents, "times the main thread's cost"),
+        CostCause::Speed => (|of| of.with_speed, "times the standard price"),
+        CostCause::Context => (Factors::tokens_per_response, "tokens a response"),
+        CostCause::CacheMisses => (|of| of.missed * 100.0, "% of the cache missed"),
+        CostCause::CacheLifetime => (|of| of.expired * 100.0, "% of the cache expired"),
+        CostCause::Subagents => (|of| of.with_subagents, "times the main thread's cost"),
     };
     Driver {
         driver: cause,
         label: cause.label(),
         usd_per_day: drivers::share(cause, periods),
-        is_own_choice: matches!(cause, Cause::Work | Cause::Speed)
-            || (cause == Cause::Model && chose_model),
+        is_own_choice: matches!(cause, CostCause::Work | CostCause::Speed)
+            || (cause == CostCause::Model && chose_model),
         before: figure(&periods[0]),
         after: figure(&periods[1]),
         unit,

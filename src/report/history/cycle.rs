@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use chrono::NaiveDate;
+use chrono::{DateTime, NaiveDate, Utc};
 use polars::prelude::DataFrame;
 use serde::Serialize;
 
@@ -35,6 +35,12 @@ pub(super) struct Cycle {
     pub http_status: Option<i32>,
     pub response_ms: Option<f64>,
     pub release: Option<Name>,
+}
+
+impl Cycle {
+    pub(super) fn time(&self) -> DateTime<Utc> {
+        DateTime::from_timestamp_millis(self.timestamp.0).unwrap_or_default()
+    }
 }
 
 #[derive(Default)]

@@ -1,25 +1,24 @@
 //! The history of probes: a judgement of each, with its uptime, incidents and releases.
 
 mod cycle;
+mod judged;
 mod releases;
 mod uptime;
 
 use anyhow::{Result, bail};
-use chrono::NaiveDate;
+use chrono::{DateTime, NaiveDate, Utc};
 use serde::Serialize;
 
 use super::SCHEMA_VERSION;
 use super::coverage::{self, Gap};
+use super::health::{self, Health};
 use crate::columns::{Name, ToFrame, input_row, result_row};
-use crate::judge::arrivals::{self, Usage};
-use crate::judge::probes::{self, Level};
-use crate::judge::result::{HealthDay, Inflection, Reason, Verdict, VersionChange, VersionKind};
-use crate::judge::timeline::{Split, Timeline};
+use crate::judge::result::{State, Verdict};
 use crate::load::Intake;
-use crate::stats::mean;
 use crate::tables::engine::Engine;
 use crate::window::Window;
 use cycle::{Cycle, Cycles, Latency};
+use judged::Judged;
 use releases::{Release, ReleaseDay};
 use uptime::Incident;
 
@@ -63,22 +62,35 @@ pub(crate) struct Probe {
     pub probe: String,
     pub records: usize,
     pub uptime: Option<f64>,
-    pub verdict: Verdict,
-    pub reason: Reason,
-    pub recovered_on: Option<NaiveDate>,
-    pub active_days_needed: usize,
-    pub inflection: Option<Inflection>,
-    pub before: Option<Level>,
-    pub after: Option<Level>,
-    pub breaks: Vec<Inflection>,
-    pub coincides_with: Vec<VersionChange>,
+    #[serde(flatten)]
+    pub judged: Judged,
+    pub last_checked: DateTime<Utc>,
+    /// The last incident, if the last check failed too.
+    pub outage: Option<Incident>,
     pub latency_ms: Latency,
     pub incidents: Vec<Incident>,
     pub releases: Vec<Release>,
-    pub version_changes: Vec<VersionChange>,
     pub gaps: Vec<Gap>,
-    pub health: Vec<HealthDay>,
     pub days: Vec<ProbeDay>,
+}
+
+impl Probe {
+    /// The verdict, unless what it is about has passed.
+    pub(crate) fn standing_verdict(&self) -> Option<Verdict> {
+        self.judged
+            .state
+            .is_none_or(|state| state == State::Standing)
+            .then_some(self.judged.verdict)
+    }
+
+    pub(crate) fn is_worse_now(&self) -> bool {
+        self.outage.is_some()
+            || self
+                .judged
+                .changes
+                .iter()
+                .any(|change| change.is_standing_for_worse())
+    }
 }
 
 pub(crate) fn analyse(
@@ -118,7 +130,12 @@ pub(crate) fn analyse(
         series.push((&**name, cycles, known_ms));
     }
     let engine = engine.with([("probe_spans", Span::frame(&spans)?)]);
-    let mut timelines = probes::timelines(&engine, split)?;
+    // The health score is the same query as for sessions, with the days of probes put in their place.
+    let engine = engine.with([
+        ("deviations", engine.table("probe_deviations")?),
+        ("active_days", engine.table("probe_active_days")?),
+    ]);
+    let mut healths = health::read(&engine, split)?;
     let mut days: Vec<ProbeDay> = engine.rows("probe_days")?;
     let probes: Vec<_> = series
         .iter()
@@ -131,7 +148,7 @@ pub(crate) fn analyse(
                 name,
                 cycles,
                 known_ms,
-                &timelines.remove(name).unwrap_or_default(),
+                (healths.remove(name).unwrap_or_default(), split),
                 days,
                 &release_days,
             )
@@ -141,7 +158,7 @@ pub(crate) fn analyse(
         schema_version: SCHEMA_VERSION,
         verdict: probes
             .iter()
-            .map(|probe| probe.verdict)
+            .map(|probe| probe.judged.verdict)
             .max()
             .unwrap_or(Verdict::Inconclusive),
         arm: arms.first().map(ToString::to_string),
@@ -156,72 +173,25 @@ fn probe(
     name: &str,
     cycles: &[Cycle],
     known_ms: &[i64],
-    timeline: &Timeline,
+    (health, split): (Health, Option<NaiveDate>),
     days: Vec<ProbeDay>,
     release_days: &[ReleaseDay],
 ) -> Probe {
-    let releases = cycles
-        .iter()
-        .filter_map(|cycle| Some((cycle.day, cycle.release.as_deref()?, 1.0)));
-    let arrivals = Usage::new(timeline, releases).arrivals(1);
-    let changes = |arrivals: &[arrivals::Arrival]| {
-        arrivals
-            .iter()
-            .map(|arrival| arrival.change(VersionKind::Release, timeline))
-            .collect()
-    };
-    let level = |split: &Split, is_after| {
-        let is_inside = |day| split.side(day) == Some(is_after);
-        let medians = days
-            .iter()
-            .filter(|day| is_inside(day.day))
-            .filter_map(|day| day.median_ms);
-        let logs: Vec<_> = medians.map(f64::ln_1p).collect();
-        Level {
-            uptime: uptime::share(
-                cycles
-                    .iter()
-                    .zip(known_ms)
-                    .filter(|span| is_inside(span.0.day)),
-            ),
-            typical_ms: (!logs.is_empty()).then(|| mean(&logs).exp_m1()),
-        }
-    };
-    let outcome = timeline.conclude(timeline.active_days_needed() > 0, |_, split| {
-        let has_release = !arrivals::near(&arrivals, &split.at, arrivals::UPDATE_SLACK).is_empty();
-        probes::at_split(
-            split,
-            &level(split, false),
-            &level(split, true),
-            has_release,
-        )
-    });
-    let split = outcome.headline.map(|index| &timeline.splits[index]);
+    let incidents = uptime::incidents(cycles, known_ms);
     Probe {
         probe: name.to_owned(),
         records: cycles.len(),
         uptime: uptime::share(cycles.iter().zip(known_ms)),
-        verdict: outcome.verdict,
-        reason: outcome.reason,
-        recovered_on: outcome.recovered_on,
-        active_days_needed: timeline.active_days_needed(),
-        inflection: split.map(|split| split.inflection.clone()),
-        before: split.map(|split| level(split, false)),
-        after: split.map(|split| level(split, true)),
-        breaks: timeline.breaks(),
-        coincides_with: split.map_or(Vec::new(), |split| {
-            changes(&arrivals::near(
-                &arrivals,
-                &split.at,
-                arrivals::UPDATE_SLACK,
-            ))
-        }),
+        judged: judged::judge(cycles, known_ms, &days, health, split),
+        last_checked: cycles.last().map(Cycle::time).unwrap_or_default(),
+        outage: incidents
+            .last()
+            .filter(|_| cycles.last().is_some_and(|last| !last.ok))
+            .cloned(),
         latency_ms: Latency::of(cycles.iter()),
-        incidents: uptime::incidents(cycles, known_ms),
+        incidents,
         releases: releases::compare(cycles, known_ms, release_days),
-        version_changes: changes(&arrivals),
-        gaps: coverage::gaps(&timeline.days),
-        health: timeline.health(),
+        gaps: coverage::gaps(&Vec::from_iter(days.iter().map(|day| day.day))),
         days,
     }
 }

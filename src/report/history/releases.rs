@@ -6,9 +6,12 @@ use serde::Serialize;
 use super::cycle::{Cycle, Latency};
 use super::uptime;
 use crate::columns::result_row;
-use crate::judge::compare;
+use crate::judge::probes;
 use crate::judge::result::Estimate;
-use crate::stats::ratio::{self, Count};
+use crate::judge::samples::Samples;
+use crate::judge::track::Track;
+use crate::judge::work::Cell;
+use crate::signals::LATENCY;
 
 result_row! {
     pub(super) struct ReleaseDay {
@@ -46,26 +49,28 @@ pub(super) fn compare(cycles: &[Cycle], known_ms: &[i64], days: &[ReleaseDay]) -
         .map(|group| group[0].0.release.as_deref().unwrap_or_default().to_owned())
         .collect();
 
+    let cell = |(cell, row): (i64, &ReleaseDay)| Cell {
+        cell,
+        day: row.day,
+        cli_version: row.release.clone(),
+        is_measured: true,
+        responses: 1,
+        ..Cell::default()
+    };
+    let cells = Vec::from_iter((0..).zip(days).map(cell));
+    let mut samples = Samples::empty(&cells);
+    let latencies = cells
+        .iter()
+        .zip(days)
+        .map(|(cell, row)| (cell, row.median_ms));
+    probes::add_latencies(&mut samples, &Vec::from_iter(latencies));
+    let track = Track::whole(&LATENCY, &samples, &probes::own_noise(&samples));
     let against_previous = |index: usize| {
         let pair = [&names[index.checked_sub(1)?], &names[index]];
-        let rows: Vec<_> = days
-            .iter()
-            .filter(|row| pair.contains(&&row.release))
-            .collect();
-        let numbered = rows.chunk_by(|a, b| a.day == b.day).enumerate();
-        let counts = numbered.flat_map(|(day, rows)| {
-            // In microseconds, so that the counting noise assumed of events is negligible.
-            rows.iter().map(move |row| Count {
-                day,
-                stratum: 0,
-                is_after: row.release == *pair[1],
-                events: row.median_ms * 1000.0,
-                exposure: 1.0,
-            })
-        });
-        ratio::compare(&counts.collect::<Vec<_>>(), &vec![1.0; rows.len()])
+        track
+            .raw_effect(&|cell| Some(pair.iter().position(|name| **name == cell.cli_version)? == 1))
     };
-    let changes = compare::estimates(&(0..names.len()).map(against_previous).collect::<Vec<_>>());
+    let changes = Estimate::all(&Vec::from_iter((0..names.len()).map(against_previous)));
     let describe = |((spans, release), latency_change): ((&[(&Cycle, &i64)], String), _)| Release {
         release,
         first_day: spans[0].0.day,

@@ -11,7 +11,7 @@ const LONGEST_KNOWN_MS: i64 = 7 * 24 * 3_600_000;
 /// With fewer gaps than this there is no telling what is usual.
 const FEWEST_GAPS: usize = 10;
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub(crate) struct Incident {
     pub started: DateTime<Utc>,
     /// The first check that passed again. `None` if the records end, or break off, first.
@@ -60,19 +60,17 @@ pub(super) fn share<'a>(spans: impl Iterator<Item = (&'a Cycle, &'a i64)> + Clon
 }
 
 pub(super) fn incidents(cycles: &[Cycle], known_ms: &[i64]) -> Vec<Incident> {
-    let time =
-        |cycle: &Cycle| DateTime::from_timestamp_millis(cycle.timestamp.0).unwrap_or_default();
     let (mut incidents, mut open) = (Vec::new(), None);
     for (cycle, &lasted) in cycles.iter().zip(known_ms) {
         if cycle.ok {
             incidents.extend(open.take().map(|open| Incident {
-                ended: Some(time(cycle)),
+                ended: Some(cycle.time()),
                 ..open
             }));
             continue;
         }
         let new = Incident {
-            started: time(cycle),
+            started: cycle.time(),
             ended: None,
             minutes: 0.0,
             http_status: cycle.http_status,

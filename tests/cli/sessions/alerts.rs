@@ -1,10 +1,14 @@
 //! `check`, its deliveries, and the status line.
 
+use std::fs;
+
 use serde_json::{Value, json};
 
 use super::changes::{thinks_less_on, work};
-use super::twenty_days;
-use crate::support::Sandbox;
+use super::codex::rollout::Rollout;
+use super::log::LONG_PROMPT;
+use super::{json, twenty_days};
+use crate::support::{Run, Sandbox};
 
 pub const STATE: &str = "home/.local/share/coalmine/check/state.json";
 
@@ -23,6 +27,19 @@ fn dates(result: &Value) -> Value {
         .collect()
 }
 
+fn events(sandbox: &Sandbox) -> Value {
+    let sent = sandbox.read("sent");
+    let lines = sent.lines().map(|line| line.parse::<Value>().unwrap());
+    lines.map(|mut line| line["event"].take()).collect()
+}
+
+/// Makes the logs the person's own.
+pub fn at_home(sandbox: Sandbox) -> Sandbox {
+    fs::create_dir(sandbox.path("home/.claude")).unwrap();
+    fs::rename(sandbox.path("logs"), sandbox.path("home/.claude/projects")).unwrap();
+    sandbox
+}
+
 fn status(sandbox: &Sandbox) -> String {
     sandbox.run(["statusline"]).exits(0).stdout
 }
@@ -30,9 +47,7 @@ fn status(sandbox: &Sandbox) -> String {
 #[test]
 fn daily_runs_give_the_alerts_of_one_run_and_each_is_delivered_once() {
     let sandbox = twenty_days(thinks_less_on(10..=14));
-    assert_eq!(status(&sandbox), "coalmine: not checked yet\n");
     assert_eq!(check(&sandbox, " --until 2026-03-04", 0)["days_needed"], 2);
-    assert_eq!(status(&sandbox), "learning, 2 days to go\n");
     let daily = |day: u32, command: &str| {
         sandbox.run([
             "check",
@@ -45,25 +60,24 @@ fn daily_runs_give_the_alerts_of_one_run_and_each_is_delivered_once() {
         ])
     };
     daily(10, "cat >> sent").exits(0);
-    let raised = daily(12, "exit 3").exits(1);
-    assert!(raised.stderr.contains("try again"));
-    assert_eq!(status(&sandbox), "thinking −73% since 10 Mar\n");
-    for (day, code) in [(13, 1), (16, 1), (17, 0), (20, 0)] {
+    assert!(daily(13, "exit 3").exits(1).stderr.contains("try again"));
+    for (day, code) in [(14, 1), (16, 1), (19, 0), (20, 0)] {
         let alert = daily(day, "cat >> sent; echo noise").exits(code).json()["alerts"][0].take();
-        assert_eq!(alert["after"], raised.json()["alerts"][0]["after"]);
+        assert_eq!(
+            [&alert["since"], &alert["raised_on"]],
+            ["2026-03-10", "2026-03-12"]
+        );
     }
+    assert_eq!(
+        check(&sandbox, "", 0)["alerts"][0]["recovered_on"],
+        "2026-03-15"
+    );
     assert_eq!(
         dates(&check(&sandbox, "", 0)),
         json!([["thinking_share", "2026-03-10", "2026-03-12", "2026-03-17"]])
     );
-    let events = Value::from_iter(
-        sandbox
-            .read("sent")
-            .lines()
-            .map(|line| line.parse::<Value>().unwrap()["event"].take()),
-    );
     assert_eq!(
-        (events, status(&sandbox)),
+        (events(&sandbox), status(&sandbox)),
         (json!(["alert", "recovery"]), "no alert\n".into())
     );
 }
@@ -140,23 +154,133 @@ fn runs_at_once_and_a_kill_repeat_no_alert() {
 }
 
 #[test]
-fn a_frozen_version_1_state_opens_whole_and_says_that_it_is_stale() {
-    let sandbox = Sandbox::new();
-    let frozen = include_str!("../../frozen/check-state-v1.json");
-    sandbox.write(STATE, frozen);
-    assert!(status(&sandbox).starts_with("thinking −73% since 10 Mar (stale: checked "));
+fn an_alert_on_a_dropped_model_is_left_behind_and_the_report_tells_the_same_story() {
+    let sandbox = twenty_days(|log, day| {
+        let model = if day > 13 {
+            "claude-opus-4-7"
+        } else {
+            "claude-opus-4-6"
+        };
+        log.defaults = json!({"message": {"model": model}});
+        thinks_less_on(9..=13)(log, day);
+    });
+    let run = |flags: &[&str]| {
+        sandbox.run([&["check", "logs", "--json", "--exec", "cat >> sent"], flags].concat())
+    };
+    run(&["--until", "2026-03-13"]).exits(1);
+    let alert = run(&[]).exits(0).json()["alerts"][0].take();
+    assert_eq!(events(&sandbox), json!(["alert", "left_behind"]));
     assert!(
-        sandbox
-            .run(["notice"])
+        alert["text"]
+            .as_str()
+            .unwrap()
+            .contains("on claude-opus-4-6. Still low when you last used it, on 13 March"),
+        "{alert}"
+    );
+    let report = json(&sandbox, "report logs --window all --fail-on change");
+    assert_eq!(
+        json!([
+            alert["state"],
+            alert["until"],
+            report["state"],
+            report["recovered_on"]
+        ]),
+        json!(["left_behind", "2026-03-13", "left_behind", null])
+    );
+    for key in ["signal", "state", "since", "until", "before", "after"] {
+        assert_eq!(alert[key], report["changes"][0][key], "{key}");
+    }
+}
+
+#[test]
+fn only_a_person_at_a_new_session_uses_up_a_notice() {
+    let sandbox = at_home(twenty_days(thinks_less_on(10..=20)));
+    assert_eq!(status(&sandbox), "coalmine: not checked yet\n");
+    sandbox.run(["check"]).exits(1);
+    for look_back in [["--until", "2026-03-08"], ["--since", "2026-03-12"]] {
+        sandbox.run([&["check"], &look_back[..]].concat()).exits(0);
+        assert_eq!(status(&sandbox), "thinking −72% since 10 Mar\n");
+    }
+    let notice = |entrypoint: &str, source: &str| {
+        let input = sandbox.write("input", json!({"source": source}).to_string());
+        let mut command = sandbox.command();
+        command
+            .arg("notice")
+            .env("CLAUDE_CODE_ENTRYPOINT", entrypoint);
+        Run::of(command.stdin(fs::File::open(input).unwrap()))
             .exits(0)
             .stdout
-            .contains("Thinks on 19% of responses, down from 71%")
-    );
-    let shown = frozen.replace("\"is_shown\": false", "\"is_shown\": true");
+    };
     assert_eq!(
-        sandbox.read(STATE).parse::<Value>().unwrap(),
-        shown.parse::<Value>().unwrap()
+        [notice("sdk-cli", "startup"), notice("cli", "compact")],
+        ["", ""]
     );
+    assert!(notice("cli", "startup").contains("Thinks on 20% of responses"));
+}
+
+#[test]
+fn both_agents_are_checked_and_an_alert_outranks_learning() {
+    let sandbox = Sandbox::new();
+    let mut log = Rollout::new(0, 1, json!({}));
+    log.say(LONG_PROMPT).respond(80);
+    let add_codex =
+        |sandbox: &Sandbox| sandbox.write("home/.codex/sessions/rollout-0.jsonl", log.text());
+    add_codex(&sandbox);
+    sandbox.run(["check"]).exits(0);
+    assert_eq!(status(&sandbox), "learning, 5 days to go\n");
+
+    let sandbox = at_home(twenty_days(thinks_less_on(10..=20)));
+    add_codex(&sandbox);
+    let result = sandbox.run(["check", "--json"]).exits(1).json();
+    let agents = result["agents"].as_array().unwrap().iter();
+    assert_eq!(
+        Value::from_iter(agents.map(|of| json!([of["agent"], of["days_needed"]]))),
+        json!([["claude", 0], ["codex", 5]])
+    );
+    assert!(status(&sandbox).starts_with("thinking −"));
+}
+
+/// Whether `whole` has every value that `part` has.
+fn holds(whole: &Value, part: &Value) -> bool {
+    match part {
+        Value::Object(part) => part.iter().all(|(key, of)| holds(&whole[key], of)),
+        Value::Array(part) => part
+            .iter()
+            .enumerate()
+            .all(|(at, of)| holds(&whole[at], of)),
+        _ => whole == part,
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_frozen_state_opens_whole_says_that_it_is_stale_and_delivers_nothing_twice() {
+    for (frozen, line, sentence) in [
+        (
+            include_str!("../../frozen/check-state-v1.json"),
+            "thinking −73%",
+            "Thinks on 19% of responses, down from 71%",
+        ),
+        (
+            include_str!("../../frozen/check-state-v1-states.json"),
+            "thinking −72%",
+            "since 10 March, on claude-opus-4-6",
+        ),
+    ] {
+        let sandbox = at_home(twenty_days(thinks_less_on(10..=20)));
+        sandbox.write(STATE, frozen);
+        assert!(status(&sandbox).starts_with(&format!("{line} since 10 Mar (stale: checked ")));
+        assert!(sandbox.run(["notice"]).exits(0).stdout.contains(sentence));
+        let shown = frozen.replace("\"is_shown\": false", "\"is_shown\": true");
+        assert!(holds(
+            &sandbox.read(STATE).parse().unwrap(),
+            &shown.parse().unwrap()
+        ));
+
+        sandbox.run(["check", "--exec", "cat >> sent"]).exits(1);
+        assert!(!sandbox.path("sent").exists());
+        assert_eq!(sandbox.run(["notice"]).exits(0).stdout, "");
+    }
 }
 
 #[test]

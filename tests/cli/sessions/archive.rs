@@ -120,7 +120,7 @@ fn a_new_phrase_list_recounts_the_logs_that_are_left_and_makes_no_finding() {
 
 #[test]
 fn a_change_in_who_is_working_is_not_drift() {
-    let sandbox = twenty_days(|log, day| session(log, day, day > 10));
+    let sandbox = twenty_days(|log, day| (0..3).for_each(|_| session(log, day, day > 10)));
     fs::create_dir(sandbox.path("first")).unwrap();
     for name in (1..=10).flat_map(|day| [0, 1].map(|session| format!("{day:02}-{session}.jsonl"))) {
         fs::rename(
@@ -208,6 +208,9 @@ fn kills_and_runs_at_the_same_time_lose_nothing() {
         (run.json()["totals"]["responses"].take(), &*run.stderr),
         (json!(20), "")
     );
+    // A merge that a kill cut short is made up by the next run that adds something.
+    sandbox.write("logs/last.jsonl", Log::new("last").reply(text("Hi")).text());
+    assert!(start().wait().unwrap().success());
     assert!(fs::read_dir(sandbox.path("a/parts")).unwrap().count() < 10);
 }
 

@@ -269,6 +269,73 @@ fn a_new_model_or_a_new_teammate_is_no_change_in_thinking() {
 }
 
 #[test]
+fn a_member_who_leaves_takes_no_effort_level_or_model_with_them() {
+    let sandbox = Sandbox::new();
+    for (member, last_day, effort, model, thoughts) in [
+        ("ada", 20, "high", "claude-opus-4-6", 5),
+        ("bo", 10, "max", "claude-opus-4-7", 17),
+    ] {
+        for day in 1..=last_day {
+            let mut log = Log::new(&format!("{member}{day}"));
+            log.on(&format!("2026-03-{day:02}")).defaults =
+                json!({"effort": effort, "message": {"model": model}});
+            (0..21 - last_day).for_each(|_| work(&mut log, day, thoughts, true));
+            sandbox.write(format!("{member}/{day}.jsonl"), log.text());
+        }
+        json(
+            &sandbox,
+            &format!("archive {member} --archive team/{member} --member {member}"),
+        );
+    }
+    let report = json(&sandbox, "report team --window all");
+    assert_eq!(
+        json!([report["changes"], report["version_changes"]]),
+        json!([[], []])
+    );
+}
+
+#[test]
+fn the_table_and_the_cost_are_split_at_the_change_that_leads() {
+    let sandbox = twenty_days(|log, day| work(log, day, 14, day <= 6));
+    let report = json(&sandbox, "report logs --window all");
+    let cache = super::metric(&report, "one_hour_cache_share");
+    assert_eq!(
+        json!([
+            report["split"]["date"],
+            report["cost"]["after"]["first_day"],
+            cache["before"],
+            cache["after"]
+        ]),
+        json!(["2026-03-07", "2026-03-07", 1.0, 0.0])
+    );
+}
+
+#[test]
+fn the_present_tense_is_of_the_latest_days_and_eight_days_give_an_answer() {
+    let sandbox = twenty_days(|log, day| {
+        let thoughts = match day {
+            ..=8 => 14,
+            9..=15 => 4,
+            _ => 2,
+        };
+        (0..3).for_each(|_| work(log, day, thoughts, day <= 4));
+    });
+    let summary = sandbox.run("report logs --window all".split(' ')).stdout;
+    assert!(summary.contains("Thinks on 14% of responses"), "{summary}");
+    let early = json(&sandbox, "report logs --until 2026-03-08");
+    assert_eq!(
+        told(&early),
+        [json!([
+            "one_hour_cache_share",
+            "2026-03-05",
+            null,
+            true,
+            "model-side"
+        ])]
+    );
+}
+
+#[test]
 fn holding_needs_evidence_and_shortcut_words_are_only_context() {
     let sandbox = twenty_days(|log, day| {
         log.user(LONG_PROMPT)
@@ -320,7 +387,7 @@ fn a_refused_edit_is_evidence_once() {
 #[test]
 fn a_slice_of_the_evaluation_plants_faults_in_real_lines() {
     let sandbox = twenty_days(|log, day| work(log, day, 14, true));
-    let run = sandbox.run("dev evaluate --histories 2 --scenario --logs logs --fault less-thinking short-cache refusals".split(' '));
+    let run = sandbox.run("dev evaluate --histories 2 --scenario --logs logs --order month --fault less-thinking short-cache refusals".split(' '));
     assert_eq!(
         run.stdout.matches("| found 100.0%").count(),
         3,

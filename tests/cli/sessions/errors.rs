@@ -74,8 +74,8 @@ fn thin_data_gives_a_short_honest_report() {
     let mut unmeasured = Log::new("t");
     unmeasured.reply(text("Hi"));
     for (log, needs) in [
-        (log, "14 more sessions and 9 more active days"),
-        (unmeasured, "15 more sessions and 10 more active days"),
+        (log, "needs 5 more active days"),
+        (unmeasured, "needs 6 more active days"),
     ] {
         let sandbox = sandbox_with(&[&log]);
         let run = sandbox.run("report logs --window all --render-md r.md --render-html r.html --fail-on suspected".split(' ')).exits(0);

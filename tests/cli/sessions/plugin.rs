@@ -7,6 +7,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
+use super::alerts::at_home;
 use super::changes::thinks_less_on;
 use super::twenty_days;
 use crate::support::{Run, Sandbox};
@@ -75,9 +76,7 @@ fn the_manifests_agree_and_only_the_quick_hook_is_waited_for() {
 
 #[test]
 fn a_new_alert_is_shown_once_and_only_to_the_person() {
-    let sandbox = twenty_days(thinks_less_on(10..=20));
-    fs::create_dir(sandbox.path("home/.claude")).unwrap();
-    fs::rename(sandbox.path("logs"), sandbox.path("home/.claude/projects")).unwrap();
+    let sandbox = at_home(twenty_days(thinks_less_on(10..=20)));
     let message = |printed: &[String]| {
         let only: serde_json::Map<_, _> = serde_json::from_str(&printed[0]).unwrap();
         assert_eq!((only.len(), &*printed[1]), (1, ""));
@@ -92,6 +91,6 @@ fn a_new_alert_is_shown_once_and_only_to_the_person() {
             .path("home/.local/share/coalmine/archive/archive.json")
             .exists()
     );
-    assert!(message(&start_session(&sandbox, programs)).contains("Thinks on 19% of responses"));
+    assert!(message(&start_session(&sandbox, programs)).contains("Thinks on 20% of responses"));
     assert_eq!(start_session(&sandbox, programs), ["", ""]);
 }

@@ -1,5 +1,6 @@
 //! Real logs, which are not in this repository. `SESSION_LOGS` names the folder that holds
-//! `solo/`, `mixed/`, `codex/`, `a/`, `b/`, `f/`, `expected.json` and `expected-codex.json`.
+//! `solo/`, `mixed/`, `codex/`, the people `a/` to `p/`,
+//! `expected.json` and `expected-codex.json`.
 
 use serde_json::Value;
 
@@ -105,65 +106,48 @@ fn codex_totals_match_the_reference() {
     );
 }
 
-#[test]
-#[ignore = "needs the reference logs; run by .ci/run"]
-fn each_change_has_its_own_date_and_version() {
-    let report = json(
-        &Sandbox::new(),
-        &format!("report {}/b --window all", folder()),
-    );
-    let mut changes = report["changes"].as_array().unwrap().iter();
-    let fall = changes
-        .find(|of| of["signal"] == "reasoning_loops" && of["is_worse"] == false)
-        .unwrap();
-    assert!(fall["since"].as_str().unwrap().starts_with("2026-04"));
-    assert_eq!(fall["coincides_with"][0]["to"], "claude-opus-4-7");
-
-    let of_signal = |id: &str| {
-        let changes = report["changes"].as_array().unwrap().iter();
-        Vec::from_iter(changes.filter(|of| of["signal"] == id))
-    };
-    // It rose from none, and five sixths of it went again.
-    let [misses] = of_signal("cache_miss_rate")[..] else {
-        panic!("{}", report["changes"]);
-    };
-    assert_eq!(misses["until"], "2026-07-10");
-    // The confirmed incident has few active days here, and counts all the same.
-    assert_eq!(of_signal("thinking_share")[0]["is_regression"], true);
+/// A signal's mean level on some of a change's days.
+fn mean_level(change: &Value, is_taken: impl Fn(&str) -> bool) -> f64 {
+    let days = change["days"].as_array().unwrap().iter();
+    let taken = days.filter(|of| is_taken(of["day"].as_str().unwrap()));
+    let values = Vec::from_iter(taken.map(|of| of["value"].as_f64().unwrap()));
+    values.iter().sum::<f64>() / values.len() as f64
 }
 
 #[test]
 #[ignore = "needs the reference logs; run by .ci/run"]
-fn a_confirmed_incident_shows_in_one_history_and_in_a_team() {
-    let sandbox = Sandbox::new();
-    for member in ["a", "b", "f"] {
-        let command = format!(
-            "archive {}/{member} --archive team/{member} --member {member} --quiet",
-            folder()
-        );
-        sandbox.run(command.split(' ')).exits(0);
-    }
-    for logs in ["team/a", "team"] {
-        let report = json(
-            &sandbox,
-            &format!("report {logs} --since 2026-02-05 --until 2026-04-16"),
-        );
-        let ends_in_april = |change: &Value| {
-            let end = &change[if change["is_worse"] == true {
-                "until"
-            } else {
-                "since"
-            }];
-            change["signal"] == "thinking_share"
-                && ("2026-04-03"..="2026-04-12").contains(&end.as_str().unwrap_or_default())
+fn check_and_report_tell_one_story_of_every_person_and_later_days_bear_out_each_recovery() {
+    let (mut standing, mut recovered) = (0, 0);
+    for name in ('a'..='p').map(String::from).chain(["solo".into()]) {
+        let (sandbox, logs) = (Sandbox::new(), format!("{}/{name}", folder()));
+        let report = json(&sandbox, &format!("report {logs} --window all"));
+        let changes = report["changes"].as_array().unwrap();
+        let checked = sandbox.run(["check", &logs, "--json"]).json();
+        let told = |of: &Value| {
+            ["signal", "state", "since", "before", "after", "latest_days"]
+                .map(|key| of[key].clone())
         };
-        assert!(
-            report["changes"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .any(ends_in_april),
-            "{logs}"
-        );
+        let alerts = checked["alerts"].as_array().unwrap().iter();
+        for alert in alerts.filter(|alert| alert["state"] == "standing") {
+            assert!(
+                changes.iter().any(|of| told(of) == told(alert)),
+                "{name}: {alert}"
+            );
+            standing += 1;
+        }
+        for change in changes {
+            assert_eq!(
+                change["recovered_on"].is_string(),
+                change["state"] == "recovered"
+            );
+            if let Some(recovered_on) = change["recovered_on"].as_str() {
+                let later = mean_level(change, |day| day >= recovered_on);
+                let [old, changed] =
+                    ["before", "after"].map(|key| (change[key].as_f64().unwrap() - later).abs());
+                assert!(old < changed, "{name}: {change}");
+                recovered += 1;
+            }
+        }
     }
+    assert!(standing > 0 && recovered > 0, "nothing was tested");
 }

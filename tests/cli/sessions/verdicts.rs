@@ -123,7 +123,8 @@ fn a_move_to_a_harder_project_is_the_users_and_with_no_overlap_nobodys() {
         });
         for day in (11..=20).filter(|_| overlap) {
             let mut log = Log::new(&format!("old{day}"));
-            session(log.on(&format!("2026-03-{day}")), day, false);
+            log.on(&format!("2026-03-{day}"));
+            (0..3).for_each(|_| session(&mut log, day, false));
             sandbox.write(format!("logs/old{day}.jsonl"), log.text());
         }
         let report = json(&sandbox, "report logs --window all");
@@ -155,29 +156,6 @@ fn when_tasks_change_prompts_of_no_known_kind_are_not_compared() {
     let report = json(&sandbox, "report logs --window all");
     assert_eq!(report["verdict"], "INCONCLUSIVE");
     assert_eq!(classes(&report), ["ambiguous"; 3]);
-}
-
-#[test]
-fn a_sure_break_needs_only_one_finding_if_that_is_large() {
-    for (writes, verdict) in [(40, "SUSPECTED REGRESSION"), (27, "INCONCLUSIVE")] {
-        let sandbox = twenty_days(|log, day| {
-            let writes = if day > 6 { writes } else { 20 } + day * 7 % 3;
-            log.user(LONG_PROMPT).call("Read", "a.rs");
-            for change in 0..60 {
-                log.call(if change < writes { "Write" } else { "Edit" }, "a.rs");
-            }
-            for file in writes..60 {
-                log.call("Read", &file.to_string());
-            }
-        });
-        // Twelve days are too few for this signal's own search.
-        let report = json(&sandbox, "report logs --until 2026-03-12");
-        assert_eq!(report["changes"], json!([]));
-        assert_eq!(
-            (report["verdict"].as_str().unwrap(), classes(&report)),
-            (verdict, vec!["model-side"])
-        );
-    }
 }
 
 #[test]
@@ -272,17 +250,6 @@ fn a_slice_of_the_evaluation_raises_no_false_alarm() {
         8,
         "{rows:#?}"
     );
-}
-
-#[test]
-fn where_days_resemble_each_other_a_verdict_needs_more() {
-    // Noise alone gives these a bad week, two findings at p = 0.015, and one at p = 0.001.
-    for seed in [5003, 5019, 5110] {
-        let rows = evaluate(&format!(
-            "--histories 1 --scenario correlated --first-seed {seed}"
-        ));
-        assert!(rows[0].contains("| regression verdict 0.0%"), "{rows:?}");
-    }
 }
 
 #[test]

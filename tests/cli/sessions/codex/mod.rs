@@ -1,7 +1,7 @@
 //! Codex as a second agent: finding its logs, choosing between agents, and judging it.
 
 mod lines;
-mod rollout;
+pub mod rollout;
 
 use serde_json::{Value, json};
 
@@ -124,7 +124,7 @@ fn halved_reasoning_is_found_and_dated_and_code_mode_is_only_a_change_in_recordi
         let day = order / 2 + 1;
         let mut log = Rollout::new(order, day, json!({}));
         log.say(LONG_PROMPT);
-        for file in 0..6 {
+        for file in 0..30 {
             let command = format!("cat {file}.rs");
             if day > 7 {
                 log.call(

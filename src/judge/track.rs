@@ -1,0 +1,220 @@
+//! One series to judge: a signal, one of its parts, or the health score, with its strata and its noise.
+
+use std::collections::BTreeSet;
+use std::hash::Hash;
+use std::ops::Range;
+
+use super::noise_table::NoiseTable;
+use super::samples::{Numbering, Sample, Samples};
+use super::work::{Cell, Side};
+use crate::signals::{self, Area, Definition};
+use crate::stats::calibration::Moments;
+use crate::stats::effect::{self, Effect};
+use crate::stats::noise::Component;
+use crate::stats::series::{DayCount, Series};
+
+/// A further part, or one model's share, is a further chance for noise, and gets this much of the budget.
+const FURTHER_SHARE: f64 = 0.25;
+/// The usual autocorrelation weighs as much as this many pairs of days, over the signals of a pool.
+const PRIOR_PAIRS: f64 = 20.0;
+
+/// How much a history's days resemble the ones before. One short series cannot tell that from a
+/// step, so signals are pooled: those of behaviour, which follow the work, and the rest.
+#[derive(Default)]
+pub(crate) struct Persistence([Moments; 2]);
+
+impl Persistence {
+    fn pool(signal: &Definition) -> usize {
+        usize::from(signal.area == Area::Behaviour)
+    }
+
+    pub(super) fn add(&mut self, track: &Track, days: Range<usize>) {
+        self.0[Self::pool(track.signal)].add(&track.series(days, &Self::default()));
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Entry<'a> {
+    pub sample: Sample<'a>,
+    pub count: DayCount,
+    /// Entries of one basis are one person's and counted in one way. A stratum is a part of a basis.
+    pub basis: usize,
+    /// Entries of the same work are one person's, on one model, and in one project if that matters.
+    pub work: usize,
+}
+
+#[derive(Clone)]
+pub(crate) struct Track<'a> {
+    pub signal: &'static Definition,
+    /// The part of the signal, or the unit that it was measured in, where it has several.
+    pub part: Option<&'static str>,
+    /// The chance that its search finds a change in noise.
+    pub budget: f64,
+    /// In order of day.
+    pub entries: Vec<Entry<'a>>,
+    pub components: Vec<Component>,
+    pub stratum_spread: f64,
+}
+
+impl<'a> Track<'a> {
+    pub(crate) fn whole(
+        signal: &'static Definition,
+        all: &Samples<'a>,
+        table: &NoiseTable,
+    ) -> Self {
+        let mut samples = all.of(signal.id).to_vec();
+        if signal.id == signals::HEALTH.id {
+            samples.extend(signals::scored().flat_map(|scored| all.of(scored.id)));
+        }
+        // Floating-point sums depend on their order, and a query's rows have none.
+        samples.sort_by_key(|of| {
+            let component = (
+                of.signal.id,
+                &of.cell.member,
+                of.fraction.part,
+                of.fraction.unit,
+            );
+            (of.day, component, of.cell.cell, of.fraction.numerator)
+        });
+        let (mut kinds, mut bases) = (Numbering::new(), Numbering::new());
+        let (mut strata, mut works) = (Numbering::new(), Numbering::new());
+        let (mut components, mut entries) = (Vec::new(), Vec::new());
+        for sample in samples {
+            let (own, cell, fraction) = (sample.signal, sample.cell, sample.fraction);
+            let component = kinds.of((own.id, &cell.member, fraction.part, fraction.unit));
+            if component == components.len() {
+                components.push(table.component(signal, own));
+            }
+            let basis = bases.of((component, fraction.numerator, sample.version, &cell.agent));
+            let model = |is_told: bool| is_told.then_some(&cell.model);
+            let project = |is_told: bool| is_told.then_some(&cell.project);
+            let stratum = (basis, model(own.is_by_model), project(own.is_by_project));
+            let work = (model(!signal.is_of_account), project(signal.is_by_project));
+            entries.push(Entry {
+                sample,
+                count: DayCount {
+                    day: sample.day,
+                    component,
+                    stratum: strata.of(stratum),
+                    events: sample.events,
+                    exposure: sample.exposure,
+                },
+                basis,
+                work: works.of((&cell.member, work)),
+            });
+        }
+        entries.sort_by_key(|of| (of.count.day, of.count.component, of.count.stratum));
+        Self {
+            signal,
+            part: None,
+            budget: signal.budget,
+            entries,
+            components,
+            stratum_spread: table.row(signal).stratum_spread,
+        }
+    }
+
+    pub(crate) fn keeping(&self, is_kept: impl Fn(&Sample) -> bool) -> Self {
+        let kept = self.entries.iter().filter(|entry| is_kept(&entry.sample));
+        Self {
+            entries: kept.copied().collect(),
+            components: self.components.clone(),
+            ..*self
+        }
+    }
+
+    /// One for each part or unit that there is data of.
+    pub(crate) fn parts(self) -> Vec<Self> {
+        let signal = self.signal;
+        let mut names = Vec::from_iter(signal.fractions.iter().map(|of| signal.part_of(of)));
+        names.dedup();
+        if names.len() < 2 {
+            return vec![self];
+        }
+        let named = |name| Self {
+            part: Some(name),
+            ..self.keeping(|sample| signal.part_of(sample.fraction) == name)
+        };
+        let mut parts = Vec::from_iter(names.into_iter().map(named));
+        for part in parts
+            .iter_mut()
+            .skip(1)
+            .filter(|_| signal.has_separate_parts)
+        {
+            part.budget *= FURTHER_SHARE;
+        }
+        parts
+    }
+
+    /// Each model's share and each person's, since the others would dilute a change in it.
+    pub(super) fn subsets(&self) -> Vec<Self> {
+        let mut subsets = Vec::new();
+        let labels: [fn(&Cell) -> &str; 2] = [|cell| &cell.model, |cell| &cell.member];
+        for label in labels {
+            let names = BTreeSet::from_iter(self.entries.iter().map(|of| label(of.sample.cell)));
+            subsets.extend(names.iter().filter(|_| names.len() > 1).map(|name| Self {
+                budget: self.budget * FURTHER_SHARE.min(1.0 / names.len() as f64),
+                ..self.keeping(|sample| label(sample.cell) == *name)
+            }));
+        }
+        subsets
+    }
+
+    pub(crate) fn within(&self, days: Range<usize>) -> &[Entry<'a>] {
+        let [start, end] = [days.start, days.end.max(days.start)]
+            .map(|day| self.entries.partition_point(|entry| entry.count.day < day));
+        &self.entries[start..end]
+    }
+
+    pub(crate) fn series(&self, days: Range<usize>, own: &Persistence) -> Series<'_> {
+        let counts = self.within(days).iter().map(|entry| entry.count);
+        self.series_of(&Vec::from_iter(counts), own)
+    }
+
+    fn series_of(&self, counts: &[DayCount], own: &Persistence) -> Series<'_> {
+        let usual = self
+            .components
+            .first()
+            .map_or(0.0, |of| of.noise.autocorrelation);
+        Series::new(
+            counts,
+            &self.components,
+            own.0[Persistence::pool(self.signal)].autocorrelation(usual, PRIOR_PAIRS),
+        )
+    }
+
+    /// Compares two sides within the strata that `stratum` gives.
+    pub(crate) fn effect<K: Eq + Hash>(
+        &self,
+        side: Side,
+        stratum: impl Fn(&Entry<'a>) -> K,
+    ) -> Option<Effect> {
+        let mut strata = Numbering::new();
+        // Where both sides have work on one day, each is a day of the series.
+        let sided = |entry: &Entry<'a>| {
+            Some(DayCount {
+                day: 2 * entry.count.day + usize::from(side(entry.sample.cell)?),
+                stratum: strata.of((entry.count.component, stratum(entry))),
+                ..entry.count
+            })
+        };
+        let mut counts = Vec::from_iter(self.entries.iter().filter_map(sided));
+        // Work that only one side has would drown the work that is compared.
+        let seen = BTreeSet::from_iter(counts.iter().map(|of| (of.stratum, of.day % 2)));
+        counts.retain(|of| seen.contains(&(of.stratum, 1 - of.day % 2)));
+        counts.sort_by_key(|count| (count.day, count.component, count.stratum));
+        effect::between(&self.series_of(&counts, &Persistence::default()), |day| {
+            day % 2 == 1
+        })
+    }
+
+    /// Within its own strata only.
+    pub(crate) fn raw_effect(&self, side: Side) -> Option<Effect> {
+        self.effect(side, |entry| entry.count.stratum)
+    }
+
+    /// Also within the same project and kind of task.
+    pub(crate) fn like_for_like(&self, side: Side) -> Option<Effect> {
+        self.effect(side, |entry| (entry.count.stratum, entry.sample.cell.work))
+    }
+}

@@ -1,0 +1,61 @@
+//! The signals that are not made of the counts in `sums`.
+
+use super::definition::{Area, CONTEXT, Definition, SHARE, Scale, Worse, ratio};
+
+/// The scored signals as one series. Its level is an index, with 1 for the usual.
+pub(crate) static HEALTH: Definition = Definition {
+    id: "health_score",
+    budget: 0.01,
+    look_level: 0.0002,
+    label: "Health score",
+    unit: "of the usual",
+    sentence: "Its habits together score {} of their usual",
+    meaning: "Thinking, reading, editing and corrections as one figure, which shows many small moves at once.",
+    advice: "See in the report which signals moved, and set the effort level yourself with {effort}.",
+    worse: Worse::Lower,
+    regresses_from: 1.3,
+    is_scored: false,
+    ..SHARE
+};
+
+/// Cost is no count, so this is in no table and is only compared.
+pub(crate) static PROMPT_COST: Definition = Definition {
+    id: "cost_per_prompt",
+    fractions: &[ratio!(cost_usd / prompts)],
+    area: Area::Cost,
+    label: "Cost of a prompt",
+    unit: "USD, without subagents",
+    worse: Worse::Higher,
+    ..CONTEXT
+};
+
+/// A probe's signals are only scanned, since the canary and synthetics raise their own alerts.
+const OF_PROBE: Definition = Definition {
+    area: Area::Service,
+    budget: 0.05,
+    worse: Worse::Higher,
+    regresses_from: 1.2,
+    is_of_account: true,
+    look_level: 0.0,
+    ..CONTEXT
+};
+
+pub(crate) static LATENCY: Definition = Definition {
+    id: "latency",
+    fractions: &[ratio!(milliseconds / checks)],
+    label: "Latency",
+    unit: "ms",
+    sentence: "Answers in {} ms",
+    ..OF_PROBE
+};
+
+pub(crate) static DOWNTIME: Definition = Definition {
+    id: "downtime",
+    fractions: &[ratio!(failed_checks / checks)],
+    label: "Downtime",
+    unit: "of the time",
+    sentence: "Is down {} of the time",
+    scale: Scale::Share,
+    least_difference: 0.01,
+    ..OF_PROBE
+};
