@@ -13,7 +13,10 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as f
 
 ROWS = ["responses", "tool_calls", "prompts", "events"]
-CELL = "day member project task model cli_version effort is_english counted_by agent".split()
+CELL = (
+    "day member project task model cli_version effort is_english counted_by agent "
+    "provider context_band follows_tool_search"
+).split()
 
 
 def keep(frame: DataFrame, name: str) -> None:

@@ -4,7 +4,8 @@ with numbered as (
     select
         *,
         cast(row_number() over (
-            order by day, agent, member, project, task, model, cli_version, effort, is_english, counted_by
+            order by day, agent, member, project, task, model, cli_version, effort, is_english, counted_by,
+                provider, context_band, follows_tool_search
         ) as bigint) as cell
     from sums
     cross join focus

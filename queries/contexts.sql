@@ -5,7 +5,8 @@ with used as (
 
 select
     context_key, member, session_id, project, model, cli_version, effort, task, counted_by,
-    is_english, is_subagent, is_automated, session_started, session_ended, agent
+    is_english, is_subagent, is_automated, session_started, session_ended, agent,
+    provider, context_band, follows_tool_search
 from unique_contexts
 inner join used on unique_contexts.context_key = used.used_key
 order by session_started, context_key

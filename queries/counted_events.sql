@@ -8,6 +8,7 @@ select
     cast(kind = 'model_choice' as int) as model_choices,
     cast(kind = 'effort_choice' as int) as effort_choices,
     cast(kind = 'speed_choice' as int) as speed_choices,
+    cast(kind = 'instructions_edit' as int) as instruction_edits,
     effort_level as chosen_effort_levels,
     cast(kind = 'failed_request' as int) as failed_requests,
     cast(kind = 'retried_request' as int) as retried_requests

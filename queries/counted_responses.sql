@@ -51,6 +51,8 @@ select
     case when has_cache_lifetimes then cache_write_tokens else 0 end as known_lifetime_tokens,
     cast(is_session_start and context > 0 as int) as session_starts,
     case when is_session_start then context else 0 end as start_tokens,
+    cast(listed_chars is not null as int) as listed_starts,
+    coalesce(listed_chars, 0) as listed_chars,
     cast(context > 0 and not is_advisor as int) as metered_responses,
     cast(reply_words > 0 as int) as replies,
     cast(is_cut_off as int) as cut_off_responses,

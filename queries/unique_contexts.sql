@@ -10,6 +10,9 @@ with merged as (
         min(cli_version) as cli_version,
         min(effort) as effort,
         min(task) as task,
+        coalesce(min(provider), 'unknown') as provider,
+        coalesce(min(context_band), 'unknown') as context_band,
+        coalesce(max(cast(follows_tool_search as int)), 0) = 1 as follows_tool_search,
         min(counted_by) as counted_by,
         max(cast(is_english as int)) = 1 as is_english,
         max(cast(is_subagent as int)) = 1 as is_subagent,
@@ -48,7 +51,7 @@ spans as (
 select
     context_key, agent, first_member as member, session_id, start_project as project,
     model, cli_version, effort, task, counted_by, is_english, is_subagent, is_automated,
-    started as session_started, ended as session_ended
+    started as session_started, ended as session_ended, provider, context_band, follows_tool_search
 from merged
 inner join starts on merged.session_id = starts.start_id
 inner join spans on merged.session_id = spans.span_id

@@ -1,4 +1,4 @@
--- One row per interrupt or API error, at its earliest copy.
+-- One row per event or note, at its earliest copy.
 -- extends: logged_events
 with ordered as (
     select

@@ -6,6 +6,8 @@ with labels as (
     select cell as labelled_cell, day as labelled_day, 'cli_version' as kind, cli_version as label from cells
     union all
     select cell as labelled_cell, day as labelled_day, 'effort' as kind, effort as label from cells
+    union all
+    select cell as labelled_cell, day as labelled_day, 'provider' as kind, provider as label from cells
 ),
 
 sided as (

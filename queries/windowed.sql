@@ -3,7 +3,7 @@
 with described as (
     select
         context_key as own_key, agent, member, session_id, project, model, cli_version, effort, task,
-        counted_by, is_english, is_subagent, is_automated
+        counted_by, is_english, is_subagent, is_automated, provider, context_band, follows_tool_search
     from unique_contexts
 ),
 

@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 
 use anyhow::Result;
 
+use crate::explain;
 use crate::jsonl::discover;
-use crate::judge::assessment::{Assessment, Subject};
+use crate::judge::assessment::Assessment;
 use crate::judge::noise_table::BUILT_IN;
 use crate::judge::samples::Observed;
 use crate::load::{self, Dataset, Request};
@@ -68,7 +69,7 @@ impl Loaded {
     pub fn judge(&self) -> Result<impl Fn() -> usize + use<>> {
         let observed = Observed::read(&self.0.engine)?;
         Ok(move || {
-            Assessment::new(&Subject::sessions(), &observed.samples(), &BUILT_IN, None)
+            Assessment::new(&explain::sessions(), &observed.samples(), &BUILT_IN, None)
                 .changes
                 .len()
         })

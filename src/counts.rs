@@ -124,6 +124,10 @@ pub(crate) const COUNTS: &[Count] = &[
     count("fast_output_tokens", 2),
     count("fast_output_pace", 2),
     count("scripted_calls", 2),
+    count("listed_starts", 3),
+    count("listed_chars", 3),
+    count("listed_kinds", 3),
+    count("instruction_edits", 3),
 ];
 
 impl Count {

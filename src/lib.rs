@@ -23,6 +23,8 @@ mod cli;
 mod columns;
 mod counts;
 mod evaluate;
+mod explain;
+mod explanation;
 mod files;
 mod home;
 mod jsonl;

@@ -3,6 +3,7 @@
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
+use crate::explanation::Explanation;
 use crate::judge::result::Change;
 use crate::report::gist::Gist;
 
@@ -14,6 +15,9 @@ pub(crate) struct Alert {
     /// The day on which it was seen to have ended, or was accepted.
     pub cleared_on: Option<NaiveDate>,
     pub is_accepted: bool,
+    /// They are worked out on each run, and not stored.
+    #[serde(skip)]
+    pub explanations: Vec<Explanation>,
 }
 
 /// The person took a standing alert's level as the usual, after this day.
@@ -31,6 +35,7 @@ impl Alert {
             raised_on: change.raised_on?,
             cleared_on: change.cleared_on,
             is_accepted: false,
+            explanations: change.explanations.clone(),
         })
     }
 

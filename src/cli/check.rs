@@ -16,15 +16,15 @@ use crate::alerts::alert::{Acceptance, Alert};
 use crate::alerts::exec::{self, Event};
 use crate::alerts::state::{CheckState, OWN};
 use crate::columns::values;
-use crate::judge::assessment::{Assessment, Subject};
+use crate::explain;
+use crate::explanation::Explanation;
+use crate::judge::assessment::Assessment;
 use crate::judge::noise_table::BUILT_IN;
 use crate::judge::samples::Observed;
 use crate::keys::key;
 use crate::load::{self, Dataset, Request, Selection};
 use crate::render::{self, alerts};
-use crate::report::SCHEMA_VERSION;
-use crate::signals;
-use crate::tables::inputs;
+use crate::report::{SCHEMA_VERSION, advice, naming, reasons};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -58,6 +58,7 @@ struct Told<'a> {
     agent: &'a str,
     text: String,
     advice: String,
+    explanations: &'a [Explanation],
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
@@ -135,12 +136,14 @@ struct Check {
 
 impl Check {
     fn new(dataset: Dataset, logs: &LogArgs, request: &Request, folder: &Path) -> Result<Self> {
-        let (agent, tables) = (dataset.agent, inputs::deduplicated(dataset.engine)?);
+        let dataset = naming::prepared(dataset, false)?;
+        let (agent, tables) = (dataset.agent, &dataset.engine);
         let today = flags::today(request.window.zone);
-        let mut observed = Observed::read(&tables)?;
+        let mut observed = Observed::read(tables)?;
         observed.cells.retain(|cell| cell.day < today);
         let samples = observed.samples();
-        let assessment = Assessment::new(&Subject::sessions(), &samples, &BUILT_IN, None);
+        let mut assessment = Assessment::new(&explain::sessions(), &samples, &BUILT_IN, None);
+        reasons::word(&mut assessment.alerts, &dataset, &samples.cells, false)?;
         let mut alerts = Vec::from_iter(assessment.alerts.iter().filter_map(Alert::of));
         let is_own = logs.origin.paths.is_empty()
             && request.origin.other_archives.is_empty()
@@ -209,15 +212,17 @@ impl Check {
     }
 
     fn tell(&self, alert: &Alert) -> Value {
-        let advice = self
-            .agent
-            .wording()
-            .fill(signals::find(&alert.gist.signal).map_or("", |signal| signal.advice));
+        let advice = advice::for_change(
+            &alert.gist.signal,
+            &alert.explanations,
+            self.agent.wording(),
+        );
         json!(Told {
             alert,
             agent: self.agent.id(),
             text: alerts::sentence(alert, self.today),
-            advice
+            advice,
+            explanations: &alert.explanations,
         })
     }
 

@@ -14,10 +14,10 @@ use crate::window;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  coalmine cost --window 60d           The last 30 days against the 30 before
+  coalmine cost --window 60d           What changed in the last 60 days
   coalmine cost --split 2026-05-01     Since that day against before it")]
 pub(super) struct Args {
-    /// Compare at this date, and not between the halves of the window
+    /// Compare at this date [default: where spending clearly changed, else between its halves]
     #[arg(long, value_name = "DATE", value_parser = window::parse_date)]
     split: Option<NaiveDate>,
     #[command(flatten)]

@@ -13,12 +13,14 @@ mod export;
 mod flags;
 mod history;
 mod hits;
+mod limits;
 mod output;
 mod places;
 mod progress;
 mod question;
 mod report;
 mod sessions;
+mod setup;
 mod skills;
 mod sql;
 mod status;
@@ -58,7 +60,11 @@ enum Command {
     Check(check::Args),
     /// Why spending changed, and where it goes
     Cost(cost::Args),
-    /// Two models, CLI versions or effort levels, on the same work
+    /// What a session loads, against what is used
+    Setup(setup::Args),
+    /// Five-hour blocks and weeks, and what had used one when a limit was hit
+    Limits(limits::Args),
+    /// Two models, CLI versions or effort levels on the same work, or the weeks around a date
     Compare(compare::Args),
     /// Sessions ranked by cost or by a signal, or the course of one
     Sessions(sessions::Args),
@@ -118,6 +124,8 @@ fn dispatch(command: Command) -> Result<Outcome> {
         Command::Report(args) => report::run(args),
         Command::Check(args) => check::run(args),
         Command::Cost(args) => cost::run(args),
+        Command::Setup(args) => setup::run(args),
+        Command::Limits(args) => limits::run(args),
         Command::Compare(args) => compare::run(args),
         Command::Sessions(args) => sessions::run(args),
         Command::Statusline(args) => status::line(args),

@@ -1,4 +1,4 @@
-//! What `cost`, `compare` and `sessions` share: their flags, their loading and their two outputs.
+//! What the commands that answer one question share: their flags, their loading and their two outputs.
 
 use anyhow::Result;
 use serde::Serialize;
@@ -14,7 +14,7 @@ pub(super) struct QuestionArgs {
     /// Print one JSON document
     #[arg(long)]
     pub json: bool,
-    /// Leave out the time zone, session ids, and the names of projects, skills and custom models
+    /// Leave out the time zone, session ids, and the names of projects, skills, servers, hooks and custom models
     #[arg(long)]
     pub anonymous: bool,
     #[command(flatten)]

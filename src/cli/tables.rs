@@ -24,7 +24,10 @@ pub(super) const OF_SESSIONS: [&str; 10] = [
 ];
 
 /// Columns that only the queries have a use for.
-const INTERNAL: [&str; 6] = [
+const INTERNAL: [&str; 9] = [
+    "note_name",
+    "note_size",
+    "note_ms",
     ROW_ID,
     "is_answered",
     "is_traced",

@@ -16,9 +16,11 @@ use chrono::{Days, NaiveDate};
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
+use crate::explanation::Fact;
 use crate::judge::result::{Class, State, Verdict};
 use crate::load::{self, Request};
 use crate::report::drift::{self, Report};
+use crate::signals::THINKING_SHARE;
 use crate::simulate::{self, DAYS, FIXED_LAST_DAY, Plan, Scenario, Truth};
 use crate::tables::queries::STACK_BYTES;
 
@@ -171,8 +173,20 @@ fn observe(scenario: Scenario, report: &Report, truth: &Truth) -> Vec<Trial> {
         | Scenario::Quieter => quiet,
         Scenario::NewProject | Scenario::NewTasks => {
             quiet.push(("a user-side finding", Target::None, is_user_side));
-            quiet
+            [quiet, explained(report, truth, Fact::Work, None)].concat()
         }
+        Scenario::Gateway => {
+            let never = ("regression verdict", Target::AtMost(0.0), is_found);
+            [vec![never], explained(report, truth, Fact::Provider, None)].concat()
+        }
+        Scenario::ToolSearch => explained(report, truth, Fact::ToolSearch, Some("cache_miss_rate")),
+        Scenario::LargerSetup => explained(report, truth, Fact::Setup, Some("start_context")),
+        Scenario::NewTokenizer => explained(report, truth, Fact::Model, Some("start_context")),
+        Scenario::LongerContexts => {
+            explained(report, truth, Fact::ContextLength, Some(THINKING_SHARE))
+        }
+        Scenario::NewInstructions => explained(report, truth, Fact::Instructions, None),
+        Scenario::LowerEffort => explained(report, truth, Fact::Effort, Some(THINKING_SHARE)),
         Scenario::DroppedModel => vec![
             (
                 "left behind",
@@ -194,7 +208,8 @@ fn observe(scenario: Scenario, report: &Report, truth: &Truth) -> Vec<Trial> {
             ("dated within 3 days", Target::None, is_dated),
         ],
         Scenario::Regression | Scenario::Worktrees => {
-            regression(Target::AtLeast(0.95), Target::AtLeast(0.8))
+            let all = regression(Target::AtLeast(0.95), Target::AtLeast(0.8));
+            [all, explained(report, truth, Fact::CliVersion, None)].concat()
         }
         Scenario::HalfRegression => regression(Target::AtLeast(0.6), Target::None),
         Scenario::OneOfTwoModels | Scenario::SideBySide => regression(Target::None, Target::None),
@@ -207,6 +222,32 @@ fn observe(scenario: Scenario, report: &Report, truth: &Truth) -> Vec<Trial> {
             ),
         ],
     }
+}
+
+/// Whether there is a change for the worse, in `signal` if one is given, and if so whether `fact` explains it best.
+fn explained(report: &Report, truth: &Truth, fact: Fact, signal: Option<&str>) -> Vec<Trial> {
+    let mut changes = report.changes.iter().map(|of| &of.change);
+    let change = changes.find(|of| {
+        of.is_worse
+            && signal.is_none_or(|signal| signal == of.signal)
+            && of.compared[1] >= truth.changed_on
+    });
+    let is_first = change.map(|of| {
+        of.explanations
+            .first()
+            .is_some_and(|best| best.kind == fact)
+    });
+    let first = is_first.map(|is_first| {
+        (
+            "of those, rightly explained",
+            Target::AtLeast(0.8),
+            is_first,
+        )
+    });
+    [("a change for the worse", Target::None, change.is_some())]
+        .into_iter()
+        .chain(first)
+        .collect()
 }
 
 fn false_alarms(report: &Report) -> Vec<Trial> {

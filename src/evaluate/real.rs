@@ -11,8 +11,9 @@ use rand_chacha::ChaCha8Rng;
 use super::person::{Counted, MONTH, Person};
 use super::plant::Fault;
 use super::{Measure, Target, Trial, deal, is_close, tally};
-use crate::judge::assessment::{Assessment, Subject};
-use crate::judge::result::Verdict;
+use crate::explain;
+use crate::judge::assessment::Assessment;
+use crate::judge::result::{Change, Verdict};
 use crate::judge::samples::Observed;
 use crate::judge::work::Cell;
 use crate::simulate::FIXED_LAST_DAY;
@@ -192,7 +193,7 @@ fn judge(
         changes,
         alerts,
         ..
-    } = Assessment::new(&Subject::sessions(), &samples, &person.table, None);
+    } = Assessment::new(&explain::sessions(), &samples, &person.table, None);
     let in_order = |month, shuffled| match order {
         Order::Month => month,
         Order::TwoMonths => None,
@@ -237,6 +238,11 @@ fn judge(
         return vec![
             ("regression verdict", found, is_regression),
             ("alert by the end", raised, is_raised_within(usize::MAX)),
+            (
+                "put down to the person",
+                Target::AtMost(0.1),
+                outcome.headline.as_ref().is_some_and(is_put_on_the_person),
+            ),
         ];
     };
     let own = || worse().filter(|change| change.signal == signal);
@@ -258,5 +264,14 @@ fn judge(
             Target::None,
             is_raised_within(usize::MAX),
         ),
+        (
+            "put down to the person",
+            Target::AtMost(0.1),
+            own().any(is_put_on_the_person),
+        ),
     ]
+}
+
+fn is_put_on_the_person(change: &Change) -> bool {
+    change.explanations.iter().any(|of| of.is_user_side)
 }

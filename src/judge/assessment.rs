@@ -23,6 +23,8 @@ pub(crate) struct Subject {
     pub area: Area,
     pub versions: &'static [VersionKind],
     pub fewest_days: usize,
+    /// Gives a change its explanations, which may change its class.
+    pub explain: fn(&mut Change, &Causes, &Arrivals),
 }
 
 impl Subject {
@@ -33,6 +35,7 @@ impl Subject {
             area: Area::Behaviour,
             versions: &VersionKind::OF_SESSIONS,
             fewest_days: 2 * FEWEST_DAYS,
+            explain: |_, _, _| {},
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::signals::{self, Definition, Elsewhere};
 use crate::stats::effect::{Effect, SIGNIFICANT};
 
 /// A cause explains a change if less than this share of the change is left without it.
-const LEFT_UNEXPLAINED: f64 = 0.5;
+pub(crate) const LEFT_UNEXPLAINED: f64 = 0.5;
 
 /// The share of its budget that a test gets where there is a reason to doubt it.
 pub(super) const DOUBTED_SHARE: f64 = 0.1;

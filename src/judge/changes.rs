@@ -36,7 +36,11 @@ pub(crate) fn find(
             let found = detection::all(track, causes, given, &persistence).into_iter();
             found.filter_map(|found| describe(track, &found, causes, arrivals, subject.area))
         });
-        Vec::from_iter(each)
+        let mut changes = Vec::from_iter(each);
+        changes
+            .iter_mut()
+            .for_each(|change| (subject.explain)(change, causes, arrivals));
+        changes
     };
     let mut changes: Vec<_> = subject
         .signals
@@ -174,6 +178,8 @@ fn describe(
         caveat: cause.caveat,
         same_evidence_as: None,
         coincides_with,
+        cli_versions: None,
+        explanations: Vec::new(),
         compared: [
             earlier.first()?.sample.cell.day,
             changed.last()?.sample.cell.day,

@@ -35,7 +35,7 @@ impl<'a> Choices<'a> {
     }
 
     /// The level that the log gives, and the one that was chosen.
-    pub(super) fn effort<'c>(&self, cell: &'c Cell) -> (&'c str, Option<i64>) {
+    pub(crate) fn effort<'c>(&self, cell: &'c Cell) -> (&'c str, Option<i64>) {
         (&cell.effort, self.levels.get(&cell.cell).copied())
     }
 
@@ -69,7 +69,7 @@ impl<'a> Choices<'a> {
                 VersionKind::Model => cell.model_choices > Some(0),
                 // Each model has a default of its own.
                 VersionKind::Effort => cell.effort_choices.max(cell.model_choices) > Some(0),
-                _ => false,
+                _ => kind == VersionKind::Provider,
             };
             is_command && cell.member == member && is_near(cell)
         })

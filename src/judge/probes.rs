@@ -25,6 +25,7 @@ pub(crate) fn subject() -> Subject {
         area: Area::Service,
         versions: &[VersionKind::Release],
         fewest_days: FEWEST_PROBE_DAYS,
+        ..Subject::sessions()
     }
 }
 
@@ -43,7 +44,7 @@ pub(crate) fn add_latencies<'a>(samples: &mut Samples<'a>, days: &[(&'a Cell, f6
 }
 
 /// The standard deviation, from each day to the next.
-fn spread(logs: &[f64]) -> f64 {
+pub(crate) fn spread(logs: &[f64]) -> f64 {
     let distances = Vec::from_iter(logs.windows(2).map(|two| (two[1] - two[0]).abs()));
     (median(&distances).unwrap_or(0.0) / MEDIAN_DISTANCE).max(LEAST_LATENCY_SPREAD)
 }

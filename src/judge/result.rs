@@ -3,6 +3,7 @@
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
+use crate::explanation::Explanation;
 use crate::signals::{self, Area, Definition, Worse};
 use crate::stats::effect::Effect;
 use crate::stats::false_discovery_rates;
@@ -119,6 +120,8 @@ pub(crate) enum Evidence {
     SessionsChanged,
     /// The person changed the effort level.
     OwnEffort,
+    /// One of its explanations is on the person's side.
+    Explained,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -127,15 +130,17 @@ pub(crate) enum VersionKind {
     Model,
     CliVersion,
     Effort,
+    Provider,
     Release,
 }
 
 impl VersionKind {
-    pub(crate) const OF_SESSIONS: [Self; 3] = [Self::Model, Self::CliVersion, Self::Effort];
+    pub(crate) const OF_SESSIONS: [Self; 4] =
+        [Self::Model, Self::CliVersion, Self::Effort, Self::Provider];
 
     /// People go back and forth between these, so a switch counts only if it lasts.
     pub(super) fn is_switched_back(self) -> bool {
-        matches!(self, Self::Model | Self::Effort)
+        matches!(self, Self::Model | Self::Effort | Self::Provider)
     }
 }
 
@@ -231,6 +236,10 @@ pub(crate) struct Change {
     /// The signal of another change that counts the same events.
     pub same_evidence_as: Option<&'static str>,
     pub coincides_with: Vec<VersionChange>,
+    /// How many arrived within the interval of its date. `None` where no explanation is looked for.
+    pub cli_versions: Option<usize>,
+    /// The best first.
+    pub explanations: Vec<Explanation>,
     /// The first and last day that `before` and `after` are of.
     pub compared: [NaiveDate; 2],
     pub days: Vec<DayValue>,

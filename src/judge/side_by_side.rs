@@ -9,7 +9,7 @@ use super::noise_table::NoiseTable;
 use super::result::{Estimate, VersionKind};
 use super::samples::{Sample, Samples};
 use super::track::Track;
-use super::work::Cell;
+use super::work::{self, Cell};
 use crate::signals::{self, Area, Definition, Scale, Worse};
 use crate::stats::effect::{Effect, SIGNIFICANT};
 
@@ -44,21 +44,16 @@ pub(crate) struct Difference {
 }
 
 pub(crate) struct Sides<'a> {
-    kind: VersionKind,
-    names: [&'a str; 2],
-    /// Those on which the other was in use too.
+    /// `None` where only their days tell the two apart.
+    labels: Option<(VersionKind, [&'a str; 2])>,
+    /// Those that are compared.
     pub days: [BTreeSet<NaiveDate>; 2],
     pub obstacle: Option<Obstacle>,
 }
 
 impl<'a> Sides<'a> {
     pub(crate) fn new(kind: VersionKind, names: [&'a str; 2], cells: &[&Cell]) -> Self {
-        let used = names.map(|name| {
-            let own = cells
-                .iter()
-                .filter(|cell| cell.version(kind) == name && cell.responses > 0);
-            BTreeSet::from_iter(own.map(|cell| cell.day))
-        });
+        let used = names.map(|name| work::days(cells, |cell| cell.version(kind) == name));
         let days = [0, 1].map(|side| {
             let is_amid = |day: &NaiveDate| {
                 let other = &used[1 - side];
@@ -72,9 +67,16 @@ impl<'a> Sides<'a> {
             };
             used[side].iter().copied().filter(is_amid).collect()
         });
+        Self::on(days, Some((kind, names)), cells)
+    }
+
+    pub(crate) fn on(
+        days: [BTreeSet<NaiveDate>; 2],
+        labels: Option<(VersionKind, [&'a str; 2])>,
+        cells: &[&Cell],
+    ) -> Self {
         let mut sides = Self {
-            kind,
-            names,
+            labels,
             days,
             obstacle: None,
         };
@@ -91,21 +93,22 @@ impl<'a> Sides<'a> {
     }
 
     /// `Some(true)` for B. Where nothing can be claimed, every day is shown.
-    fn side(&self, cell: &Cell) -> Option<bool> {
-        let side = self
-            .names
-            .iter()
-            .position(|name| *name == cell.version(self.kind))?;
+    pub(crate) fn side(&self, cell: &Cell) -> Option<bool> {
+        let side = match self.labels {
+            Some((kind, names)) => names.iter().position(|name| *name == cell.version(kind))?,
+            None => self.days.iter().position(|days| days.contains(&cell.day))?,
+        };
         let is_compared = self.obstacle.is_some() || self.days[side].contains(&cell.day);
         (cell.is_measured && is_compared).then_some(side == 1)
     }
 
+    fn is_of_models(&self) -> bool {
+        matches!(self.labels, Some((VersionKind::Model, _)))
+    }
+
     /// All else that has to be equal.
     fn setting<'c>(&self, cell: &'c Cell) -> (i64, Option<&'c str>) {
-        (
-            cell.work,
-            (self.kind != VersionKind::Model).then_some(&cell.model),
-        )
+        (cell.work, (!self.is_of_models()).then_some(&cell.model))
     }
 
     /// The smaller of the two shares of responses that have their like on the other side.
@@ -172,7 +175,7 @@ impl<'a> Sides<'a> {
         // A signature's length means something else on each model.
         let units = signal.fractions.iter().map(|of| of.unit);
         let unit = units
-            .filter(|unit| self.kind != VersionKind::Model || *unit != signals::SIGNATURE_UNIT)
+            .filter(|unit| !self.is_of_models() || *unit != signals::SIGNATURE_UNIT)
             .max_by_key(|unit| size(*unit, false).min(size(*unit, true)));
         let level =
             |side| Some(signal.scaled(samples.rate(signal.id, |of| is_of(of, unit, side))?));

@@ -12,7 +12,11 @@ use crate::text::prompt::Task;
 const UPENDING_SHIFT: f64 = 0.25;
 
 /// The counts that a `Cell` and its query read.
-pub(crate) const OF_EVERY_CELL: [&str; 13] = [
+pub(crate) const OF_EVERY_CELL: [&str; 17] = [
+    "listed_kinds",
+    "listed_starts",
+    "listed_chars",
+    "instruction_edits",
     "sessions",
     "responses",
     "tool_calls",
@@ -41,6 +45,9 @@ result_row! {
         model: String,
         cli_version: String,
         effort: String,
+        provider: String,
+        context_band: String,
+        follows_tool_search: bool,
         counted_by: String,
         is_english: bool,
         is_measured: bool,
@@ -56,6 +63,10 @@ result_row! {
         effort_choices: Option<i64>,
         chosen_effort_levels: Option<i64>,
         fast_responses: Option<i64>,
+        listed_starts: Option<i64>,
+        listed_kinds: Option<i64>,
+        listed_chars: Option<i64>,
+        instruction_edits: Option<i64>,
     }
 }
 
@@ -68,17 +79,26 @@ impl Cell {
         match kind {
             VersionKind::Model => &self.model,
             VersionKind::Effort => &self.effort,
+            VersionKind::Provider => &self.provider,
             VersionKind::CliVersion | VersionKind::Release => &self.cli_version,
         }
     }
 
     pub(crate) fn has_version(&self, kind: VersionKind) -> bool {
-        self.responses > 0 && self.version(kind) != UNKNOWN
+        self.responses > 0 && !matches!(self.version(kind), UNKNOWN | "")
     }
 }
 
 /// Which side of a comparison a cell is on: `Some(true)` after, and `None` if it is not compared.
 pub(crate) type Side<'a> = &'a dyn Fn(&Cell) -> Option<bool>;
+
+/// Those on which the cells that are kept have a response.
+pub(crate) fn days(cells: &[&Cell], is_kept: impl Fn(&Cell) -> bool) -> BTreeSet<NaiveDate> {
+    let own = cells
+        .iter()
+        .filter(|cell| cell.responses > 0 && is_kept(cell));
+    own.map(|cell| cell.day).collect()
+}
 
 pub(crate) fn is_mostly_english(cells: &[&Cell]) -> bool {
     let lead = |cell: &Cell| {
@@ -117,7 +137,7 @@ fn has_task_mix_upended(cells: &[&Cell], side: Side) -> bool {
 pub(crate) fn shares<'a>(
     cells: impl Iterator<Item = &'a Cell>,
     side: Side,
-    pick: fn(&Cell) -> &str,
+    pick: impl Fn(&Cell) -> &str,
 ) -> Vec<(&'a str, f64, f64)> {
     let (mut responses, mut totals) = (BTreeMap::<&str, [f64; 2]>::new(), [0.0; 2]);
     for cell in cells {

@@ -8,11 +8,13 @@ const LONG_LIFETIME_MS: i64 = 60 * 60_000;
 /// The API caches no shorter prompt.
 const FEWEST_CACHED_TOKENS: i64 = 1024;
 
+/// The reason that is given where neither a request nor the one before it used the cache at all.
+pub(crate) const NO_CACHING: &str = "no_caching";
+
 /// `requests` has one entry for each row.
 pub(super) fn mark_misses(rows: &mut [Response], requests: &[Request]) {
     let mut lifetimes = vec![SHORT_LIFETIME_MS; rows.len()];
-    let context =
-        |row: &Response| row.input_tokens + row.cache_write_tokens + row.cache_read_tokens;
+    let context = Response::context;
     for (index, request) in requests.iter().enumerate() {
         let row = &rows[index];
         if row.cache_write_tokens == 0 {
@@ -27,6 +29,16 @@ pub(super) fn mark_misses(rows: &mut [Response], requests: &[Request]) {
         };
         let before = &rows[previous];
         let cached = before.cache_read_tokens + before.cache_write_tokens;
+        let (carried, has_cache) = (
+            context(before),
+            row.cache_read_tokens + row.cache_write_tokens > 0,
+        );
+        if cached == 0 && !has_cache && (FEWEST_CACHED_TOKENS..=context(row)).contains(&carried) {
+            // No cache was there to be missed, but the context was paid for again all the same.
+            rows[index].missed_tokens = carried;
+            rows[index].cache_miss_reason = Some(NO_CACHING.into());
+            continue;
+        }
         if cached < FEWEST_CACHED_TOKENS || context(row) < context(before) {
             continue;
         }

@@ -5,6 +5,7 @@ use super::thread::Thread;
 use crate::columns::{Name, Timestamp, input_row};
 use crate::jsonl::Position;
 use crate::keys::{KeyMap, combine, key};
+use crate::records::notes::Note;
 use crate::records::{Envelope, LogFile, names};
 use crate::text::phrases::Match;
 
@@ -27,6 +28,9 @@ input_row! {
         counted_by: Name,
         session_started: Timestamp,
         session_ended: Timestamp,
+        provider: &'static str,
+        context_band: &'static str,
+        follows_tool_search: bool,
     }
 }
 
@@ -42,6 +46,10 @@ input_row! {
         kind: &'static str,
         /// The level of a choice of effort, and otherwise 0.
         effort_level: i32,
+        /// These three are a `Note`'s, and empty for any other event.
+        note_name: Option<Name>,
+        note_size: Option<i64>,
+        note_ms: Option<i64>,
     }
 }
 
@@ -167,15 +175,19 @@ impl Ledger {
         } else {
             turn.task.name()
         };
-        let names: [&str; 6] = [
+        let names: [&str; 8] = [
             &project,
             &setting.model,
             &setting.cli_version,
             &setting.effort,
             task,
             &self.counted_by,
+            setting.provider.name(),
+            setting.context_band,
         ];
-        let flags = i64::from(turn.is_english) + 2 * i64::from(is_automated);
+        let flags = i64::from(turn.is_english)
+            + 2 * i64::from(is_automated)
+            + 4 * i64::from(setting.follows_tool_search);
         let context_key = combine(&[session.key, combine(&names.map(key)), flags]);
         self.context_index.entry(context_key).or_insert_with(|| {
             self.contexts.push(Context {
@@ -194,6 +206,9 @@ impl Ledger {
                 counted_by: self.counted_by.clone(),
                 session_started: session.started,
                 session_ended: session.ended,
+                provider: setting.provider.name(),
+                context_band: setting.context_band,
+                follows_tool_search: setting.follows_tool_search,
             });
             (self.contexts.len() - 1, index)
         });
@@ -260,6 +275,22 @@ impl Ledger {
     ) -> &mut Event {
         let event_key = uuid.unwrap_or_else(|| combine(&[key(kind), place.timestamp.0]));
         let context_key = self.current_context(place);
+        self.push_event(kind, event_key, context_key, place)
+    }
+
+    pub(super) fn add_note(&mut self, note: Note, event_key: i64, context_key: i64, place: Place) {
+        let event = self.push_event(note.kind.name(), event_key, context_key, place);
+        (event.note_name, event.note_size) = (Some(note.name), Some(note.size));
+        event.note_ms = note.duration_ms;
+    }
+
+    fn push_event(
+        &mut self,
+        kind: &'static str,
+        event_key: i64,
+        context_key: i64,
+        place: Place,
+    ) -> &mut Event {
         let event = Event {
             row_key: self.row_key(event_key, place),
             last_line: place.line(),
@@ -269,6 +300,9 @@ impl Ledger {
             event_key,
             kind,
             effort_level: 0,
+            note_name: None,
+            note_size: None,
+            note_ms: None,
         };
         self.events.push_mut(event)
     }

@@ -7,6 +7,7 @@
 mod cache;
 mod calls;
 mod ledger;
+mod notes;
 mod prompts;
 mod response_row;
 mod responses;
@@ -17,10 +18,12 @@ use crate::jsonl::Position;
 use crate::keys::{combine, key};
 use crate::records::{Block, Body, Choice, Envelope, LogFile, Record, ResponseLine, TypedPrompt};
 use crate::text::prompt::Task;
+pub(crate) use cache::NO_CACHING;
 pub(crate) use calls::CARRIED_MS;
 use calls::{Calls, FileTouch, ToolCall};
 pub(crate) use ledger::hit_key;
 use ledger::{Context, Event, Ledger, PhraseHit, Place};
+use notes::Notes;
 use prompts::{Prompt, Prompts};
 use response_row::Response;
 use responses::Responses;
@@ -58,6 +61,7 @@ pub(crate) struct Linker {
     responses: Responses,
     calls: Calls,
     prompts: Prompts,
+    notes: Notes,
     /// A command that is waiting to learn who answers it.
     command: Option<(TypedPrompt, Place)>,
 }
@@ -74,6 +78,7 @@ impl Linker {
             responses: Responses::default(),
             calls: Calls::default(),
             prompts: Prompts::default(),
+            notes: Notes::default(),
             command: None,
         }
     }
@@ -96,6 +101,7 @@ impl Linker {
             Body::Other
                 | Body::Compacted
                 | Body::FileShown(_)
+                | Body::Noted(_)
                 | Body::Chose(_)
                 | Body::CommandAnswered
         ) && let Some((prompt, place)) = self.command.take()
@@ -127,6 +133,7 @@ impl Linker {
                 ledger.add_event("retried_request", envelope.uuid, place);
             }
             Body::FileShown(file) => self.calls.touch(ledger, file, place),
+            Body::Noted(notes) => self.notes.add(notes, envelope.uuid, place),
             Body::Retry | Body::Compacted | Body::Other => {}
             _ if place.is_subagent => {}
             Body::Prompt(prompt) => self.prompts.add(ledger, &prompt, place),
@@ -179,15 +186,31 @@ impl Linker {
 
     fn add_response(&mut self, line: ResponseLine, envelope: &Envelope, place: Place) {
         let ledger = &mut self.ledger;
+        // A response's own counts may not be whole on its first line.
+        let carried = ledger.thread(place).and_then(|thread| thread.carried());
+        let context = carried.map_or(line.tokens.context(), |row| {
+            self.responses.rows[row].context()
+        });
         let setting = Setting {
             model: line.model.clone(),
             effort: line.effort.clone(),
             cli_version: envelope.cli_version.clone(),
             is_from_sdk: envelope.is_from_sdk,
+            provider: line.provider,
+            context_band: session::context_band(context),
+            follows_tool_search: ledger
+                .thread(place)
+                .is_some_and(|thread| thread.has_searched_tools),
         };
         let (row, is_new) = self.responses.add(ledger, &line, &setting, place);
         if let Some(thread) = ledger.thread(place) {
             thread.speak();
+        }
+        let response = &mut self.responses.rows[row];
+        let listed = self.notes.settle(ledger, response.context_key, place);
+        if is_new && response.is_session_start {
+            response.listed_chars = listed.map(|listed| listed.chars);
+            response.listed_kinds = listed.map_or(0, |listed| listed.kinds);
         }
         if is_new && !place.is_subagent {
             self.prompts.answer(ledger, &setting, place);
@@ -208,6 +231,7 @@ impl Linker {
         if let Some((prompt, place)) = self.command {
             self.prompts.add(&mut self.ledger, &prompt, place);
         }
+        self.notes.finish(&mut self.ledger);
         self.ledger.end_sessions();
         self.responses.finish(&mut self.ledger);
         Rows {

@@ -63,10 +63,17 @@ input_row! {
         reply_words: i32,
         skill: Option<Name>,
         subagent: Option<Name>,
+        /// Of the tools, servers and skills that were listed before a session's start, if that is logged.
+        listed_chars: Option<i64>,
+        listed_kinds: i32,
     }
 }
 
 impl Response {
+    pub(super) fn context(&self) -> i64 {
+        self.input_tokens + self.cache_write_tokens + self.cache_read_tokens
+    }
+
     /// What any one of its lines may say of the whole.
     pub(super) fn note(&mut self, line: &ResponseLine) {
         self.is_us_only |= line.is_us_only;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::thread::Thread;
 use crate::columns::{Name, Timestamp};
 use crate::keys::{KeyMap, key};
-use crate::records::{Envelope, names};
+use crate::records::{Envelope, Provider, names};
 use crate::text::prompt::Task;
 use crate::text::pushback::Ending;
 
@@ -56,6 +56,22 @@ pub(super) struct Setting {
     pub effort: Name,
     pub cli_version: Name,
     pub is_from_sdk: bool,
+    pub provider: Provider,
+    pub context_band: &'static str,
+    /// The response before this one searched for tools.
+    pub follows_tool_search: bool,
+}
+
+/// Each is twice the last, since what a long context does goes with its ratio.
+pub(super) fn context_band(tokens: i64) -> &'static str {
+    match tokens {
+        ..=0 => "unknown",
+        1..40_000 => "0-40K",
+        40_000..80_000 => "40-80K",
+        80_000..160_000 => "80-160K",
+        160_000..320_000 => "160-320K",
+        _ => "320K+",
+    }
 }
 
 /// A prompt that is waiting to learn which model answers it.
@@ -83,6 +99,9 @@ impl Session {
                 effort: "unknown".into(),
                 cli_version: first.cli_version.clone(),
                 is_from_sdk: first.is_from_sdk,
+                provider: Provider::Unknown,
+                context_band: context_band(0),
+                follows_tool_search: false,
             },
             unanswered: Vec::new(),
             latest_prompt: None,

@@ -19,6 +19,8 @@ pub(super) struct Thread {
     has_new_setting: bool,
     /// Its request is being tried again.
     pub is_retrying: bool,
+    /// Its latest response searched for tools.
+    pub has_searched_tools: bool,
     /// A plan or a skill may bring a model of its own.
     may_switch_model: bool,
     chosen_model: Option<Name>,
@@ -43,7 +45,7 @@ impl Thread {
     /// Takes note of any record but a response.
     pub(super) fn observe(&mut self, body: &Body, at: Timestamp) {
         match body {
-            Body::Response(_) => return,
+            Body::Response(_) | Body::Noted(_) => return,
             Body::Retry => self.is_retrying = true,
             Body::ApiError { .. } | Body::Interrupt => self.is_retrying = false,
             Body::Chose(_) => self.has_new_setting = true,
@@ -62,6 +64,11 @@ impl Thread {
         self.latest_input = None;
     }
 
+    /// The row of the response whose context the next one carries on.
+    pub(super) fn carried(&self) -> Option<usize> {
+        self.previous.filter(|_| !self.was_compacted)
+    }
+
     pub(super) fn begin_response(&mut self, row: usize, model: &Name) -> Request {
         let is_switch = self.latest_model.replace(model.clone()).as_ref() != Some(model);
         // Apps and shortcuts change the model between turns, and leave no trace in the log.
@@ -71,7 +78,7 @@ impl Thread {
         let request = Request {
             is_to_prompt: !self.is_in_loop,
             sent: self.latest_input.filter(|_| !self.is_retrying),
-            previous: self.previous.filter(|_| !self.was_compacted),
+            previous: self.carried(),
             has_same_setting: !is_switch && !self.has_new_setting,
             is_substituted: self.chosen_model.as_ref() != Some(model),
         };
@@ -88,6 +95,7 @@ impl Thread {
     /// Returns whether the call repeats a lookup whose answer still holds.
     pub(super) fn call(&mut self, call: &ToolUse) -> bool {
         self.is_in_loop = true;
+        self.has_searched_tools |= call.is_tool_search;
         self.may_switch_model |= matches!(call.kind, ToolKind::Plan | ToolKind::Other);
         match (call.lookup_key, call.kind) {
             (Some(lookup), kind) => {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use chrono::NaiveDate;
-use polars::prelude::{Column, DataFrame};
+use polars::prelude::{Column, DataFrame, PlSmallStr, Scalar};
 
 use super::filter::Filter;
 use super::request::{Dataset, Observer, Request};
@@ -74,6 +74,7 @@ fn read(path: &Path, request: &Request) -> Result<(DataFrame, Vec<Counting>)> {
         if found.column("agent").is_err() && found.column("counted_by").is_ok() {
             format_1::add_agent(&mut found, &phrases)?;
         }
+        add_later_labels(&mut found)?;
         let columns = sums.columns().iter().map(|wanted| {
             conform(&found, wanted).with_context(|| {
                 format!(
@@ -103,6 +104,22 @@ fn read(path: &Path, request: &Request) -> Result<(DataFrame, Vec<Counting>)> {
         .into_iter()
         .map(|(agent, label)| counting(&agent, &label, &stated, &phrases));
     Ok((sums, countings.collect()))
+}
+
+/// Earlier releases did not tell cells apart by these.
+fn add_later_labels(found: &mut DataFrame) -> Result<()> {
+    let unknown = || Scalar::from(PlSmallStr::from("unknown"));
+    let labels = [
+        ("provider", unknown()),
+        ("context_band", unknown()),
+        ("follows_tool_search", false.into()),
+    ];
+    for (name, value) in labels {
+        if found.column(name).is_err() {
+            found.with_column(Column::new_scalar(name.into(), value, found.height()))?;
+        }
+    }
+    Ok(())
 }
 
 /// A count that came after format 1 may be missing or empty, and was then not counted.

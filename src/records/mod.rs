@@ -2,6 +2,7 @@
 
 pub(crate) mod listing;
 pub(crate) mod names;
+pub(crate) mod notes;
 pub(crate) mod shell;
 pub(crate) mod tools;
 
@@ -9,6 +10,7 @@ use crate::columns::{Name, Timestamp};
 use crate::text::phrases::Match;
 use crate::text::prompt::Reading;
 use crate::text::pushback::Ending;
+use notes::Note;
 use tools::{ToolResult, ToolUse};
 
 /// What a log's path says, for lines that do not say it themselves.
@@ -73,6 +75,7 @@ pub(crate) enum Body {
     Interrupt,
     /// The harness put a file in front of the model, as an `@` mention does.
     FileShown(i64),
+    Noted(Vec<Note>),
     Other,
 }
 
@@ -98,6 +101,29 @@ impl Choice {
     }
 }
 
+/// Who served a response, as far as the log shows.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Provider {
+    #[default]
+    Unknown,
+    FirstParty,
+    Bedrock,
+    Vertex,
+    Gateway,
+}
+
+impl Provider {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Unknown => "unknown",
+            Self::FirstParty => "first_party",
+            Self::Bedrock => "bedrock",
+            Self::Vertex => "vertex",
+            Self::Gateway => "gateway",
+        }
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct TypedPrompt {
     pub key: i64,
@@ -114,6 +140,7 @@ pub(crate) struct ResponseLine {
     pub request_key: Option<i64>,
     pub model: Name,
     pub effort: Name,
+    pub provider: Provider,
     pub tokens: Tokens,
     /// A token count was there, but was no usable number.
     pub has_bad_count: bool,
@@ -176,4 +203,11 @@ pub(crate) struct Tokens {
     pub cache_write: i64,
     pub cache_write_1h: i64,
     pub cache_read: i64,
+}
+
+impl Tokens {
+    /// The size of the request.
+    pub(crate) fn context(self) -> i64 {
+        self.input + self.cache_write + self.cache_read
+    }
 }

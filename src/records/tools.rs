@@ -55,6 +55,8 @@ pub(crate) struct ToolUse {
     pub lookup_key: Option<i64>,
     /// It was made from inside a script that the model wrote.
     pub is_scripted: bool,
+    /// It adds tools to those that the model can call.
+    pub is_tool_search: bool,
 }
 
 #[derive(Debug)]

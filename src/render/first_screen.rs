@@ -10,6 +10,7 @@ use crate::judge::result::{
 };
 use crate::report::drift::Report;
 use crate::report::findings::{Finding, Mark};
+use crate::report::reasons;
 use crate::signals::{self, Area, Worse};
 
 const MOST_LINES: usize = 5;
@@ -33,8 +34,9 @@ pub(super) struct FirstScreen<'a> {
     lines: Vec<Line<'a>>,
     /// Changes that have no line here.
     more: usize,
-    /// Changes of logged effort that no command made.
-    efforts: Vec<(&'a VersionChange, String)>,
+    is_explained: bool,
+    /// The latest change of provider, and of logged effort that no command made.
+    switches: Vec<(VersionChange, String)>,
     checked: usize,
     /// Labels, each with the smallest change that would have shown.
     sensitivities: Vec<(&'static str, f64)>,
@@ -52,8 +54,8 @@ pub(super) struct Line<'a> {
     is_context: bool,
     sureness: &'static str,
     evidence: Evidence,
-    /// The nearest of each kind.
-    versions: Vec<&'a VersionChange>,
+    /// Its best explanation, or that there is none.
+    why: Option<String>,
     /// A model that took over only once it had begun.
     later_model: Option<&'a str>,
 }
@@ -70,13 +72,20 @@ fn sureness(p_value: f64) -> &'static str {
     }
 }
 
-/// The nearest of each kind, and apart from them a model that came only after `latest`.
-fn nearest(versions: &[VersionChange], latest: NaiveDate) -> (Vec<&VersionChange>, Option<&str>) {
-    let each = versions
-        .chunk_by(|a, b| a.kind == b.kind)
-        .map(|of_kind| &of_kind[0]);
-    let (later, versions): (Vec<_>, _) = each.partition(|version| version.is_model_after(latest));
-    (versions, later.first().map(|version| &*version.to))
+fn why(change: &Change) -> Option<String> {
+    let is_unexplained =
+        change.is_worse && change.class == Class::ModelSide && change.cli_versions.is_some();
+    let versions = change.cli_versions.filter(|versions| *versions > 1);
+    let arrived = versions
+        .map(|versions| format!(" {versions} CLI versions arrived when it may have begun."));
+    let none = || {
+        format!(
+            "Nothing in the logs explains it.{}",
+            arrived.unwrap_or_default()
+        )
+    };
+    let best = change.explanations.first().map(|best| best.text.clone());
+    best.or_else(|| is_unexplained.then(none))
 }
 
 pub(super) fn of_change(change: &Change, last_day: Option<NaiveDate>) -> Option<Line<'_>> {
@@ -84,7 +93,10 @@ pub(super) fn of_change(change: &Change, last_day: Option<NaiveDate>) -> Option<
         signals::find(change.signal)?,
         last_day.unwrap_or(change.since),
     );
-    let (versions, later_model) = nearest(&change.coincides_with, change.latest);
+    let later_model = change
+        .coincides_with
+        .iter()
+        .find(|of| of.is_model_after(change.latest));
     Some(Line {
         label: signal.label,
         sentence: sentences::of(&change.into(), last_day),
@@ -106,8 +118,8 @@ pub(super) fn of_change(change: &Change, last_day: Option<NaiveDate>) -> Option<
             sureness(change.p_value)
         },
         evidence: change.evidence,
-        versions,
-        later_model,
+        why: why(change),
+        later_model: later_model.map(|of| &*of.to),
     })
 }
 
@@ -127,7 +139,6 @@ fn of_finding<'a>(finding: &'a Finding, report: &'a Report) -> Option<Line<'a>> 
         report.one_model.as_ref().map(|one| &*one.model),
         split.member.as_deref(),
     );
-    let (versions, later_model) = nearest(&finding.coincides_with, split.latest);
     let is_past = report
         .headline
         .as_ref()
@@ -140,8 +151,8 @@ fn of_finding<'a>(finding: &'a Finding, report: &'a Report) -> Option<Line<'a>> 
         is_context: false,
         sureness: sureness(metric.like_for_like.or(metric.raw)?.q_value),
         evidence: finding.evidence,
-        versions,
-        later_model,
+        why: None,
+        later_model: None,
     })
 }
 
@@ -204,10 +215,20 @@ pub(super) fn of<'a>(report: &'a Report) -> FirstScreen<'a> {
     let mut worse_areas = Vec::from_iter(changes().filter(is_beside).map(|change| change.area));
     worse_areas.sort();
     worse_areas.dedup();
-    let efforts = report
-        .version_changes
-        .iter()
-        .filter(|of| of.kind == VersionKind::Effort && !of.is_own_choice);
+    let latest_switch = |kind| {
+        let mut all = report.version_changes.iter();
+        let mut last = all
+            .rfind(|of| of.kind == kind && (kind == VersionKind::Provider || !of.is_own_choice))?
+            .clone();
+        if kind == VersionKind::Provider {
+            (last.from, last.to) = (
+                reasons::provider(&last.from).into(),
+                reasons::provider(&last.to).into(),
+            );
+        }
+        let date = day(report, last.date);
+        Some((last, date))
+    };
     FirstScreen {
         worse_areas,
         since: report.split.as_ref().map(|split| day(report, split.date)),
@@ -228,10 +249,10 @@ pub(super) fn of<'a>(report: &'a Report) -> FirstScreen<'a> {
             || report.findings.iter().any(|found| found.is_worse),
         more: all - lines.len(),
         lines,
-        efforts: efforts
-            .rev()
-            .take(1)
-            .map(|of| (of, day(report, of.date)))
+        is_explained: headline.is_some_and(|change| change.evidence == Evidence::Explained),
+        switches: [VersionKind::Provider, VersionKind::Effort]
+            .into_iter()
+            .filter_map(latest_switch)
             .collect(),
         checked: report
             .metrics

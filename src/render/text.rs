@@ -15,7 +15,7 @@ use crate::report::ranking::{Ranked, Ranking};
 
 const SHARES_SHOWN: usize = 8;
 
-fn lines(table: String) -> Vec<String> {
+pub(super) fn lines(table: String) -> Vec<String> {
     table.lines().map(str::to_owned).collect()
 }
 
@@ -32,11 +32,15 @@ pub(crate) fn cost(cost: &Cost) -> Result<String> {
             of.label.into(),
             format!("{sign}{}", usd(of.usd_per_day)),
             if of.is_own_choice { "yes" } else { "" }.into(),
+            of.model
+                .as_deref()
+                .or(of.project.as_deref())
+                .map_or(String::new(), name),
             figures,
         ]
     };
     let drivers = table(
-        &["Driver", "A day", "Your choice", "Before → after"],
+        &["Driver", "A day", "Your choice", "Mostly", "Before → after"],
         cost.trend.drivers.iter().map(driver),
         |column| column == 1,
     );

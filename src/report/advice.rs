@@ -4,7 +4,9 @@ use serde::Serialize;
 
 use super::drift::Report;
 use super::health::Method;
-use crate::judge::result::{Class, Reason, State, VersionChange};
+use crate::agents::Wording;
+use crate::explanation::{Explanation, Fact};
+use crate::judge::result::{Reason, State};
 use crate::signals;
 
 const MUCH_LEFT_OUT: f64 = 0.25;
@@ -24,9 +26,7 @@ pub(crate) enum Advice {
     NothingToChange,
     /// What regressed is no longer in use.
     StayAway,
-    GoBack(VersionChange),
-    /// From the table of signals.
-    ForSignal(String),
+    ForChange(String),
     OneProjectAtATime,
     Anonymise,
     Watch,
@@ -34,28 +34,34 @@ pub(crate) enum Advice {
     SearchEveryDate,
 }
 
-/// For the gravest change first, and then the versions that came with it.
+/// What its explanation suggests, or else what suits its signal.
+pub(crate) fn for_change(signal: &str, explanations: &[Explanation], wording: Wording) -> String {
+    let mut own = explanations
+        .iter()
+        .filter(|of| of.kind != Fact::CliVersion && !of.advice.is_empty());
+    let usual = || wording.fill(signals::find(signal).map_or("", |signal| signal.advice));
+    own.next().map_or_else(usual, |first| first.advice.clone())
+}
+
+/// For the gravest change first.
 fn for_what_got_worse(report: &Report) -> Vec<Advice> {
     let changes = report.changes.iter().map(|of| &of.change);
-    let standing = changes
-        .filter(|change| change.is_standing_for_worse() && change.same_evidence_as.is_none());
+    let standing = changes.filter(|change| {
+        change.is_standing_for_worse() && change.same_evidence_as.is_none() && !change.is_overtaken
+    });
     let mut advice = Vec::new();
     for (place, change) in standing.enumerate() {
-        let (signal, class, versions, latest) = (
-            change.signal,
-            change.class,
-            &change.coincides_with,
-            change.latest,
-        );
-        let text = signals::find(signal).map_or("", |signal| signal.advice);
-        let own = (!text.is_empty()).then(|| Advice::ForSignal(report.wording.fill(text)));
-        let nearest = versions
-            .chunk_by(|a, b| a.kind == b.kind)
-            .filter(|_| place == 0 && class != Class::UserSide)
-            .filter(|of_kind| !of_kind[0].is_model_after(latest));
-        for one in own
+        let first = for_change(change.signal, &change.explanations, report.wording);
+        let others = change
+            .explanations
+            .iter()
+            .filter(|_| place == 0)
+            .map(|of| of.advice.clone());
+        for one in [first]
             .into_iter()
-            .chain(nearest.map(|of_kind| Advice::GoBack(of_kind[0].clone())))
+            .chain(others)
+            .filter(|text| !text.is_empty())
+            .map(Advice::ForChange)
         {
             if !advice.contains(&one) && advice.len() < MOST_REMEDIES {
                 advice.push(one);

@@ -1,23 +1,23 @@
 //! `compare`: which two things are meant, and how they differ.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use super::SCHEMA_VERSION;
+use super::{SCHEMA_VERSION, switch};
 use crate::agents::model_key;
 use crate::columns::result_row;
 use crate::judge::noise_table::BUILT_IN;
 use crate::judge::result::VersionKind;
 use crate::judge::samples::Observed;
 use crate::judge::side_by_side::{Difference, Obstacle, Sides};
-use crate::judge::work::Cell;
+use crate::judge::work::{self, Cell};
 use crate::load::Dataset;
 use crate::signals::PROMPT_COST;
 
-const KINDS: [VersionKind; 3] = VersionKind::OF_SESSIONS;
+const KINDS: [VersionKind; 4] = VersionKind::OF_SESSIONS;
 /// The judge adds up whole counts, so cost is counted in millionths of a dollar.
 const COUNTS_A_DOLLAR: f64 = 1e6;
 const NAMES_SUGGESTED: usize = 8;
@@ -25,7 +25,12 @@ const NAMES_SUGGESTED: usize = 8;
 #[derive(Debug, Serialize)]
 pub(crate) struct Comparison {
     pub schema_version: u32,
-    pub kind: VersionKind,
+    /// `None` for the weeks around a date.
+    pub kind: Option<VersionKind>,
+    /// Set if the days before and after it are compared, so that nothing tells it from whatever else changed then.
+    pub switched_on: Option<NaiveDate>,
+    /// The flag that would bring in work of these two that is left out.
+    pub left_out_flag: Option<&'static str>,
     pub a: ComparedSide,
     pub b: ComparedSide,
     pub is_comparable: bool,
@@ -40,7 +45,7 @@ pub(crate) struct ComparedSide {
     pub first_day: Option<NaiveDate>,
     pub last_day: Option<NaiveDate>,
     pub active_days: usize,
-    /// Those among days of the other.
+    /// Those among days of the other, or else around the switch.
     pub compared_days: usize,
     pub responses: i64,
 }
@@ -49,12 +54,83 @@ result_row! {
     struct CellCost { cell: i64, cost_usd: f64, cost_complete: bool, }
 }
 
-pub(crate) fn analyse(dataset: &Dataset, wanted: [&str; 2]) -> Result<Comparison> {
+result_row! {
+    struct Unmeasured { model: String, cli_version: String, effort: String, provider: String, scope: String, is_subagent: bool, responses: i64, }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Wanted<'a> {
+    Two([&'a str; 2]),
+    Around(NaiveDate),
+}
+
+/// The flag that brings in most of the responses that `wanted` names and that are not measured, and how many.
+fn left_out(dataset: &Dataset, wanted: &str) -> Result<Option<(&'static str, i64)>> {
+    let mut responses = BTreeMap::new();
+    for row in dataset.engine.rows::<Unmeasured>("windowed")? {
+        let flag = match &*row.scope {
+            "automated" => "--include-automated",
+            "too_short" => "--min-user-words 0",
+            _ if row.is_subagent && !dataset.scope.include_agents => "--include-agents",
+            _ => continue,
+        };
+        let mut labels = [&row.cli_version, &row.effort, &row.provider].into_iter();
+        if labels.any(|label| label.eq_ignore_ascii_case(wanted))
+            || is_part_of_model(wanted, &row.model)
+        {
+            *responses.entry(flag).or_insert(0) += row.responses;
+        }
+    }
+    Ok(responses
+        .into_iter()
+        .filter(|of| of.1 > 0)
+        .max_by_key(|of| of.1))
+}
+
+fn is_part_of_model(wanted: &str, model: &str) -> bool {
+    model
+        .to_lowercase()
+        .contains(&wanted.to_lowercase().replace(['.', ' '], "-"))
+}
+
+pub(crate) fn analyse(dataset: &Dataset, wanted: Wanted) -> Result<Comparison> {
     let observed = Observed::read(&dataset.engine)?;
     let mut samples = observed.samples();
     let cells = samples.cells.clone();
-    let (kind, names) = resolve(wanted, &cells)?;
-    let sides = Sides::new(kind, names, &cells);
+    let (labels, used, switched_on, sides) = match wanted {
+        Wanted::Two(wanted) => {
+            let (kind, names) = resolve(wanted, &cells, dataset)?;
+            let used = names.map(|name| work::days(&cells, |cell| cell.version(kind) == name));
+            let (labels, together) = (Some((kind, names)), Sides::new(kind, names, &cells));
+            let switch = switch::between(&used)
+                .filter(|_| together.obstacle == Some(Obstacle::LittleSharedTime));
+            match switch.map(|(date, days)| (date, Sides::on(days, labels, &cells))) {
+                Some((date, sides)) if sides.obstacle != together.obstacle => {
+                    (labels, used, Some(date), sides)
+                }
+                _ => (labels, used, None, together),
+            }
+        }
+        Wanted::Around(date) => {
+            let all = work::days(&cells, |_| true);
+            let days = switch::around(date, [&all, &all]);
+            ensure!(
+                !days.iter().any(BTreeSet::is_empty),
+                "{date} needs measured days within two months on both sides{}",
+                all.first()
+                    .zip(all.last())
+                    .map_or(String::new(), |(first, last)| format!(
+                        ", and there are some from {first} to {last}"
+                    ))
+            );
+            (
+                None,
+                days.clone(),
+                Some(date),
+                Sides::on(days, None, &cells),
+            )
+        }
+    };
     let costs = dataset.engine.rows::<CellCost>("prompt_costs")?.into_iter();
     let costs = HashMap::<_, _>::from_iter(
         costs
@@ -78,24 +154,30 @@ pub(crate) fn analyse(dataset: &Dataset, wanted: [&str; 2]) -> Result<Comparison
         Difference { a, b, ..cost }
     });
     let [a, b] = [0, 1].map(|side| {
-        let own = || {
-            cells
-                .iter()
-                .filter(|cell| cell.version(kind) == names[side] && cell.responses > 0)
+        let (days, name) = (&used[side], labels.map(|(_, names)| names[side]));
+        let is_own = |cell: &&&Cell| match labels {
+            Some((kind, _)) => Some(cell.version(kind)) == name,
+            None => days.contains(&cell.day),
         };
-        let days = BTreeSet::from_iter(own().map(|cell| cell.day));
         ComparedSide {
-            name: names[side].to_owned(),
+            name: name.unwrap_or(["before", "after"][side]).to_owned(),
             first_day: days.first().copied(),
             last_day: days.last().copied(),
             active_days: days.len(),
             compared_days: sides.days[side].len(),
-            responses: own().map(|cell| cell.responses).sum(),
+            responses: cells.iter().filter(is_own).map(|cell| cell.responses).sum(),
         }
     });
+    let mut left_out_flag = None;
+    for side in [&a, &b].into_iter().filter(|_| labels.is_some()) {
+        let more = left_out(dataset, &side.name)?.filter(|of| of.1 > side.responses);
+        left_out_flag = left_out_flag.or(more.map(|of| of.0));
+    }
     Ok(Comparison {
         schema_version: SCHEMA_VERSION,
-        kind,
+        kind: labels.map(|of| of.0),
+        switched_on,
+        left_out_flag,
         a,
         b,
         is_comparable: sides.obstacle.is_none(),
@@ -105,7 +187,11 @@ pub(crate) fn analyse(dataset: &Dataset, wanted: [&str; 2]) -> Result<Comparison
     })
 }
 
-fn resolve<'a>(wanted: [&str; 2], cells: &[&'a Cell]) -> Result<(VersionKind, [&'a str; 2])> {
+fn resolve<'a>(
+    wanted: [&str; 2],
+    cells: &[&'a Cell],
+    dataset: &Dataset,
+) -> Result<(VersionKind, [&'a str; 2])> {
     let known = |kind| {
         BTreeSet::from_iter(
             cells
@@ -124,11 +210,10 @@ fn resolve<'a>(wanted: [&str; 2], cells: &[&'a Cell]) -> Result<(VersionKind, [&
             name.eq_ignore_ascii_case(wanted)
                 || (kind == VersionKind::Model && model_key(name) == model_key(wanted))
         };
-        let part = wanted.to_lowercase().replace(['.', ' '], "-");
         let mut found = Vec::from_iter(all().filter(is_exactly).take(1));
         if found.is_empty() {
             found.extend(all().filter(|(kind, name)| {
-                *kind == VersionKind::Model && name.to_lowercase().contains(&part)
+                *kind == VersionKind::Model && is_part_of_model(wanted, name)
             }));
         }
         let list = |names: &mut dyn Iterator<Item = &str>| {
@@ -139,15 +224,18 @@ fn resolve<'a>(wanted: [&str; 2], cells: &[&'a Cell]) -> Result<(VersionKind, [&
             "{wanted} could be any of {}. Give more of its name",
             list(&mut found.iter().map(|of| of.1))
         );
+        if let (true, Some((flag, _))) = (found.is_empty(), left_out(dataset, wanted)?) {
+            bail!("all the work of {wanted} is left out of what is measured. Add {flag}");
+        }
         found.pop().with_context(|| {
-            let [models, versions, efforts] = KINDS.map(|kind| Some(list(&mut known(kind).into_iter().rev())).filter(|all| !all.is_empty()).unwrap_or("none".into()));
+            let [models, versions, efforts, _] = KINDS.map(|kind| Some(list(&mut known(kind).into_iter().rev())).filter(|all| !all.is_empty()).unwrap_or("none".into()));
             format!("{wanted} is no model, CLI version or effort level of the window's measured sessions.\nModels: {models}\nSome CLI versions: {versions}\nEffort levels: {efforts}")
         })
     };
     let ((kind, a), (other_kind, b)) = (find(wanted[0])?, find(wanted[1])?);
     ensure!(
         kind == other_kind,
-        "{a} and {b} are not of one kind. Give two models, two CLI versions or two effort levels"
+        "{a} and {b} are not of one kind. Give two models, two CLI versions, two effort levels or two providers"
     );
     ensure!(a != b, "both are {a}. Give two that differ");
     Ok((kind, [a, b]))

@@ -15,13 +15,15 @@ use super::health::{self, HealthDay, Inflection};
 use super::leads::{self, WithLeads};
 use super::naming::{self, Naming};
 use super::own_side::{self, OwnSetting, WorkShift};
+use super::reasons;
 use super::recording::{self, RecordingChange};
 use super::split::Split;
 use super::this_week::{self, ThisWeek};
 use super::versions::{self, VersionComparison};
 use super::weekly::{self, Week};
 use crate::agents::Wording;
-use crate::judge::assessment::{Assessment, Subject};
+use crate::explain;
+use crate::judge::assessment::Assessment;
 use crate::judge::cause::Causes;
 use crate::judge::noise_table::BUILT_IN;
 use crate::judge::result::{Caveat, Change, Reason, State, Verdict, VersionChange};
@@ -136,23 +138,23 @@ pub(crate) fn analyse_with_tables(dataset: Dataset, options: Options) -> Result<
         .engine
         .preparing(evidence, || Observed::read(&dataset.engine))?;
     let samples = observed.samples();
-    let assess = || Assessment::new(&Subject::sessions(), &samples, &BUILT_IN, options.split);
+    let assess = || Assessment::new(&explain::sessions(), &samples, &BUILT_IN, options.split);
     let assessment = dataset
         .engine
         .preparing(&["inflection", "weekly_metrics"], assess);
-    let changes = leads::add(
-        assessment.changes.clone(),
-        &dataset,
-        &options.changelogs,
-        options.is_anonymous,
-    )?;
+    let mut changes = assessment.changes.clone();
+    reasons::word(&mut changes, &dataset, &samples.cells, options.is_anonymous)?;
+    let changes = leads::add(changes, &dataset, &options.changelogs, options.is_anonymous)?;
     let date = options.split.or(assessment
         .outcome
         .headline
         .as_ref()
         .map(|change| change.since));
     // A date with measured days on both sides may still have priced ones on one only.
-    let trend = |_| cost::trend(&dataset, date).or_else(|_| cost::trend(&dataset, None));
+    let trend = |_| {
+        let at = |date| cost::trend(&dataset, date, options.is_anonymous);
+        at(date).or_else(|_| at(None))
+    };
     let cost = dataset.logs.as_ref().map(trend).transpose()?;
     let one_model = one_model(&assessment, &dataset);
     let (report, tables) = match &one_model {

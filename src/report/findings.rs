@@ -102,6 +102,12 @@ pub(super) fn at_split(
         }
     }
     let (mut rows, mut findings) = (Vec::new(), Vec::new());
+    // What explains the change that leads is as likely to have moved the rest.
+    let explained = assessment
+        .outcome
+        .headline
+        .as_ref()
+        .filter(|of| of.evidence == Evidence::Explained);
     for Measured {
         signal, mut row, ..
     } in measured
@@ -121,6 +127,16 @@ pub(super) fn at_split(
             .and_then(|split| finding(signal, &row, &own, causes, split));
         let finding =
             moved.and_then(|moved| moved.map_err(|caveat| row.caveat = Some(caveat)).ok());
+        let finding = finding.map(|found| {
+            match explained.filter(|lead| own.is_empty() && lead.class > found.class) {
+                Some(lead) => Finding {
+                    class: lead.class,
+                    evidence: lead.evidence,
+                    ..found
+                },
+                None => found,
+            }
+        });
         let worse = finding
             .as_ref()
             .filter(|found| found.is_worse)

@@ -24,27 +24,27 @@ pub(super) struct Naming {
 
 impl Naming {
     pub(super) fn new(cells: &[&Cell], is_anonymous: bool) -> Self {
-        let distinct = |pick: fn(&Cell) -> &String| {
-            BTreeSet::from_iter(cells.iter().copied().map(pick))
-                .into_iter()
-                .cloned()
-                .collect()
-        };
+        let [projects, members] = [
+            |cell: &&Cell| cell.project.clone(),
+            |cell: &&Cell| cell.member.clone(),
+        ]
+        .map(|pick| cells.iter().map(pick).collect());
         Self {
-            projects: distinct(|cell| &cell.project),
-            members: distinct(|cell| &cell.member),
+            projects,
+            members,
             is_anonymous,
         }
     }
 
-    pub(super) fn of_projects<'a>(
-        projects: impl Iterator<Item = &'a String>,
+    pub(super) fn of_names<'a>(
+        projects: impl Iterator<Item = &'a str>,
+        members: impl Iterator<Item = &'a str>,
         is_anonymous: bool,
     ) -> Self {
-        let projects = BTreeSet::from_iter(projects).into_iter().cloned().collect();
+        let owned = |names: BTreeSet<&str>| names.into_iter().map(str::to_owned).collect();
         Self {
-            projects,
-            members: BTreeSet::new(),
+            projects: owned(projects.collect()),
+            members: owned(members.collect()),
             is_anonymous,
         }
     }

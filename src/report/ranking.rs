@@ -68,7 +68,11 @@ pub(crate) fn analyse(
     is_anonymous: bool,
 ) -> Result<Ranking> {
     let mut sessions: Vec<Session> = dataset.engine.rows("sessions")?;
-    let naming = Naming::of_projects(sessions.iter().map(|of| &of.project), is_anonymous);
+    let naming = Naming::of_names(
+        sessions.iter().map(|of| &*of.project),
+        [].into_iter(),
+        is_anonymous,
+    );
     sessions.sort_by(|a, b| b.cost_usd.total_cmp(&a.cost_usd));
     let mut ranked = match signal {
         Some(signal) => by_signal(dataset, signal, sessions)?,

@@ -250,6 +250,7 @@ impl VersionPair<'_> {
                     pair_kind: match self.kind {
                         VersionKind::Model => "model",
                         VersionKind::Effort => "effort",
+                        VersionKind::Provider => "provider",
                         VersionKind::CliVersion | VersionKind::Release => "cli_version",
                     },
                     pair_version: version.to_owned(),

@@ -102,6 +102,8 @@ pub(crate) struct Definition {
     /// A signal of the person's own habits, and the ratio from which a move in it explains this one.
     pub follows: Option<(&'static str, f64)>,
     pub follows_effort: bool,
+    /// It is a number of tokens of context, so the length of contexts is no explanation of it.
+    pub is_context_size: bool,
     /// It is the same in every project and on every model.
     pub is_of_account: bool,
     pub includes_subagents: bool,
@@ -144,6 +146,7 @@ pub(super) const SCORED: Definition = Definition {
     is_part_of: &[],
     follows: None,
     follows_effort: false,
+    is_context_size: false,
     is_of_account: false,
     sentence: "",
     includes_subagents: false,

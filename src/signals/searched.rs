@@ -12,6 +12,7 @@ const AMOUNT: Definition = Definition {
     scale: Scale::Plain,
     area: Area::Cost,
     regresses_from: 1.3,
+    is_context_size: true,
     ..RATE
 };
 

@@ -212,6 +212,7 @@ pub(crate) const TABLED: &[Definition] = &[
     },
     Definition {
         id: "tokens_per_prompt",
+        is_context_size: true,
         fractions: &[ratio!(
             input_tokens & cache_write_tokens & cache_read_tokens & output_tokens / prompts
         )],

@@ -22,7 +22,8 @@ pub(super) struct Thread<'a> {
     is_padded: bool,
     pub clock: NaiveDateTime,
     parent: String,
-    context_tokens: u64,
+    pub context_tokens: u64,
+    pub is_cache_lost: bool,
     pub text: String,
     pub totals: Totals,
 }
@@ -57,7 +58,8 @@ impl<'a> Thread<'a> {
             is_padded,
             clock,
             parent: "null".into(),
-            context_tokens: 15_000,
+            context_tokens: setting.start_tokens,
+            is_cache_lost: false,
             text: String::new(),
             totals: Totals::default(),
         }
@@ -114,6 +116,15 @@ impl<'a> Thread<'a> {
         self.text += &line;
     }
 
+    pub(super) fn attachment(&mut self, json: &str, random: &mut impl Rng) {
+        let line = self.line(
+            &format!(r#""attachment":{json},"type":"attachment""#),
+            "",
+            random,
+        );
+        self.text += &line;
+    }
+
     pub(super) fn thinking_block(&self, chars: usize) -> String {
         let shown = if self.setting.is_thinking_hidden {
             0
@@ -131,10 +142,10 @@ impl<'a> Thread<'a> {
 
     /// One line for each block, each repeating the usage.
     pub(super) fn response(&mut self, blocks: &[String], stop_reason: &str, random: &mut impl Rng) {
-        let id = random.random::<u128>() >> 32;
+        let (id, [growth, longest]) = (random.random::<u128>() >> 32, self.setting.growth);
         let (input, written, read) = (
             random.random_range(1..40),
-            skewed(3000.0, 1.0, random) as u64,
+            skewed(growth, 1.0, random) as u64,
             self.context_tokens,
         );
         let whole_output = 20 + skewed(300.0, 1.0, random) as u64;
@@ -143,11 +154,21 @@ impl<'a> Thread<'a> {
         } else {
             9
         };
-        // Past this the conversation is compacted.
-        self.context_tokens = if read > 150_000 {
+        self.context_tokens = if read as f64 > longest {
             20_000
         } else {
             read + written
+        };
+        let (input, written, read, request) = if self.setting.is_gateway {
+            (input + written + read, 0, 0, String::new())
+        } else {
+            let lost = read * u64::from(std::mem::take(&mut self.is_cache_lost));
+            (
+                input,
+                written + lost,
+                read - lost,
+                format!(r#""requestId":"req_{id:024x}","#),
+            )
         };
         self.totals += Totals {
             responses: 1,
@@ -169,7 +190,7 @@ impl<'a> Thread<'a> {
                     r#""message":{{"model":"{}","id":"msg_{:024x}","type":"message","role":"assistant","content":[{}],"#,
                     r#""stop_reason":{},"stop_sequence":null,"usage":{{"input_tokens":{},"cache_creation_input_tokens":{written},"#,
                     r#""cache_read_input_tokens":{},"cache_creation":{{"ephemeral_5m_input_tokens":0,"ephemeral_1h_input_tokens":{written}}},"#,
-                    r#""output_tokens":{},"service_tier":"standard"}}}},"requestId":"req_{:024x}","type":"assistant""#
+                    r#""output_tokens":{},"service_tier":"standard"}}}},{}"type":"assistant""#
                 ),
                 self.setting.model,
                 id,
@@ -178,7 +199,7 @@ impl<'a> Thread<'a> {
                 input,
                 read,
                 output,
-                id,
+                request,
                 written = written,
             );
             let line = self.line(&body, "", random);

@@ -53,6 +53,20 @@ pub(crate) enum Scenario {
     SecondRegression,
     /// Thinking stops, and stays away on the model that takes over a week later
     ThinkingStops,
+    /// Requests move to a gateway that passes on no thinking and no caching
+    Gateway,
+    /// The agent starts to search for tools, and the next request misses the cache
+    ToolSearch,
+    /// Servers with hundreds of tools are added
+    LargerSetup,
+    /// A new model counts the same text as half as many tokens again
+    NewTokenizer,
+    /// Contexts get longer, and long ones have always had less thinking
+    LongerContexts,
+    /// CLAUDE.md is edited, with the effect of the published regression
+    NewInstructions,
+    /// The person lowers the effort level, and there is less thinking
+    LowerEffort,
 }
 
 impl Scenario {
@@ -61,6 +75,7 @@ impl Scenario {
     }
 }
 
+const THINKING_SHARE: f64 = 0.65;
 pub(super) const PROJECTS: [&str; 3] = ["/simulated/shop", "/simulated/api", "/simulated/etl"];
 /// Projects differ by about this much, in logs, even when none is meant to stand out.
 const PROJECT_SPREAD: f64 = 0.2;
@@ -101,7 +116,17 @@ pub(super) struct Setting {
     pub cli_version: String,
     pub shift: LogRatios,
     pub task_weights: [(Task, f64); 4],
-    pub can_think: bool,
+    /// Of the responses with a call, in short contexts and in long ones.
+    pub thinking_shares: [f64; 2],
+    pub is_gateway: bool,
+    pub tool_search_share: f64,
+    /// `None` where the log does not list them.
+    pub listed_tools: Option<u64>,
+    pub start_tokens: u64,
+    /// What each response adds to the context, and the size past which that is compacted.
+    pub growth: [f64; 2],
+    pub edits_instructions: bool,
+    pub lowers_effort: bool,
     pub is_thinking_hidden: bool,
     pub are_counts_final: bool,
     pub bash_read_share: f64,
@@ -151,7 +176,7 @@ impl World {
         let during = |scenario| self.scenario == scenario && self.change.contains(&day);
         let before = |scenario| self.scenario == scenario && !self.change.contains(&day);
         let project = match self.scenario {
-            Scenario::NewTasks => 0,
+            Scenario::NewTasks | Scenario::NewInstructions => 0,
             _ if during(Scenario::NewProject) && random.random_bool(0.8) => 2,
             _ => usize::from(random.random_bool(0.35)),
         };
@@ -163,6 +188,7 @@ impl World {
         let has_moved_on = match self.scenario {
             Scenario::DroppedModel => day >= self.change.end,
             Scenario::SecondRegression => day >= FIRST_REGRESSION.end,
+            Scenario::NewTokenizer => self.change.contains(&day),
             Scenario::ThinkingStops => day >= self.change.start + 7,
             _ => false,
         };
@@ -176,6 +202,7 @@ impl World {
             | Scenario::Recovery
             | Scenario::DroppedModel
             | Scenario::SecondRegression
+            | Scenario::NewInstructions
             | Scenario::OneOfTwoModels => 1.0,
             Scenario::HalfRegression => 0.5,
             Scenario::Improvement => -1.0,
@@ -186,6 +213,8 @@ impl World {
             Scenario::NewTasks => [0.05, 0.05, 0.1, 0.8],
             _ => [0.2, 0.15, 0.3, 0.35],
         };
+        let tools = if self.change.contains(&day) { 850 } else { 70 };
+        let listed_tools = (self.scenario == Scenario::LargerSetup).then_some(tools);
         Setting {
             project: PROJECTS[project],
             cwd: if self.scenario == Scenario::Worktrees {
@@ -230,7 +259,32 @@ impl World {
                 (Task::Fix, fix),
                 (Task::Build, build),
             ],
-            can_think: !during(Scenario::ThinkingStops),
+            thinking_shares: match self.scenario {
+                _ if during(Scenario::ThinkingStops) || during(Scenario::Gateway) => [0.0; 2],
+                _ if during(Scenario::LowerEffort) => [THINKING_SHARE / 3.0; 2],
+                Scenario::LongerContexts => [THINKING_SHARE, THINKING_SHARE / 6.0],
+                _ => [THINKING_SHARE; 2],
+            },
+            is_gateway: during(Scenario::Gateway),
+            tool_search_share: if during(Scenario::ToolSearch) {
+                0.04
+            } else {
+                0.0
+            },
+            listed_tools,
+            start_tokens: if during(Scenario::NewTokenizer) {
+                22_500
+            } else {
+                15_000
+            } + 15 * listed_tools.unwrap_or(0),
+            growth: match self.scenario {
+                _ if before(Scenario::LongerContexts) => [1000.0, 100_000.0],
+                Scenario::LongerContexts => [5000.0, 600_000.0],
+                _ => [3000.0, 150_000.0],
+            },
+            edits_instructions: self.scenario == Scenario::NewInstructions
+                && day == self.change.start,
+            lowers_effort: self.scenario == Scenario::LowerEffort && day == self.change.start,
             is_thinking_hidden: during(Scenario::Recording),
             are_counts_final: !before(Scenario::Recording),
             bash_read_share: if during(Scenario::Recording) {

@@ -16,7 +16,7 @@ use super::totals::Totals;
 const TURNS_PER_SESSION: f64 = 8.0;
 /// The rest are searches, builds and tests.
 const FILE_CALL_SHARE: f64 = 0.5;
-const THINKING_SHARE: f64 = 0.65;
+const LONG_CONTEXT: u64 = 80_000;
 const COMMENTARY_SHARE: f64 = 0.35;
 
 pub(super) struct Written {
@@ -60,6 +60,7 @@ impl Session<'_> {
             seen_files: Vec::new(),
             random,
         };
+        session.open();
         session.turn();
         let opening = Opening {
             session_id: id.clone(),
@@ -92,6 +93,23 @@ impl Session<'_> {
             files,
             totals,
             opening,
+        }
+    }
+
+    /// What comes before the first prompt.
+    fn open(&mut self) {
+        if let Some(tools) = self.setting.listed_tools {
+            let names = (0..tools)
+                .map(|tool| format!("\"mcp__server_{}__look_up_a_record_{tool}\"", tool / 100));
+            let names = Vec::from_iter(names).join(",");
+            self.main.attachment(
+                &format!(r#"{{"type":"deferred_tools_delta","addedNames":[{names}]}}"#),
+                self.random,
+            );
+        }
+        if self.setting.lowers_effort {
+            let answer = "\"<local-command-stdout>Set effort level to low</local-command-stdout>\"";
+            self.main.user(answer, "", self.random);
         }
     }
 
@@ -154,7 +172,8 @@ impl Session<'_> {
     /// One response with one tool call, and its result.
     fn step(&mut self, rates: &Rates) {
         let mut blocks = Vec::new();
-        if self.chance(THINKING_SHARE) && self.setting.can_think {
+        let is_long = self.main.context_tokens >= LONG_CONTEXT;
+        if self.chance(self.setting.thinking_shares[usize::from(is_long)]) {
             blocks.push(self.main.thinking_block(skewed(
                 rates[Rate::ThinkingChars],
                 0.8,
@@ -202,6 +221,7 @@ impl Session<'_> {
         thread.clock = clock;
         thread.response(&blocks, "tool_use", self.random);
         thread.result(&id, error, self.random);
+        thread.is_cache_lost = tool == "ToolSearch";
         thread.totals.tool_calls += 1;
         if is_delegated {
             self.main.clock = self.subagent.clock;
@@ -215,6 +235,16 @@ impl Session<'_> {
 
     /// A tool, the fields of its input, and whether it reads a file.
     fn choose_call(&mut self, rates: &Rates) -> (&'static str, String, bool) {
+        if self.sometimes(self.setting.tool_search_share) {
+            return ("ToolSearch", r#""query":"records""#.into(), false);
+        }
+        let instructions = format!("{}/CLAUDE.md", self.setting.cwd);
+        if self.setting.edits_instructions
+            && self.seen_files.is_empty()
+            && self.main.totals.tool_calls == 0
+        {
+            return ("Edit", format!(r#""file_path":"{instructions}""#), false);
+        }
         let through_bash = self.chance(self.setting.bash_read_share);
         if !self.chance(FILE_CALL_SHARE) {
             return if !through_bash && self.chance(0.3) {

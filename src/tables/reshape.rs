@@ -40,7 +40,7 @@ const COUNTING: [&str; 4] = [
 ];
 /// Rows are counted so many at a time, since their counts are as large again as they are.
 const SLICE_ROWS: usize = 50_000;
-/// What the rows of one cell have in common. `agent` is the last of the columns of `sums`.
+/// What the rows of one cell have in common.
 const CELL: [&str; 9] = [
     "day",
     "member",
@@ -52,6 +52,8 @@ const CELL: [&str; 9] = [
     "is_english",
     "counted_by",
 ];
+/// The rest of that. These came later, so they follow the counts among the columns of `sums`.
+const LATER_CELL: [&str; 4] = ["agent", "provider", "context_band", "follows_tool_search"];
 /// Where the activity has this column, each session gets cells of its own.
 pub(crate) const BY_SESSION: &str = "by_session";
 /// These depend on the prices of the day, so they are summed but have no version.
@@ -152,11 +154,8 @@ fn activity(tables: &[DataFrame]) -> Result<DataFrame> {
 
 /// One row per cell, with a column for each count. It is empty where that was not counted.
 fn sums(tables: &[DataFrame]) -> Result<DataFrame> {
-    let last: &[_] = if has(&tables[0], BY_SESSION) {
-        &["agent", BY_SESSION]
-    } else {
-        &["agent"]
-    };
+    let by_session = Some(BY_SESSION).filter(|name| has(&tables[0], name));
+    let last = &Vec::from_iter(LATER_CELL.into_iter().chain(by_session))[..];
     let (names, keys) = (counts_in(&tables[..1]), [&CELL[..], last].concat());
     let totals = names
         .iter()

@@ -4,7 +4,8 @@ use super::{content, tools};
 use crate::jsonl::Json;
 use crate::keys::{combine, key};
 use crate::records::names::Names;
-use crate::records::{Block, Body, Envelope, ResponseLine, Tokens};
+use crate::records::notes::{FIVE_HOUR_LIMIT, Note, NoteKind, WEEKLY_LIMIT};
+use crate::records::{Block, Body, Envelope, Provider, ResponseLine, Tokens};
 use crate::text::phrases::{Phrases, Speaker};
 use crate::text::pushback::Ending;
 
@@ -112,6 +113,7 @@ pub(super) fn read(line: Json, envelope: &Envelope, phrases: &Phrases, names: &m
                 .name()
                 .or_else(|| message.get("effort").name()),
         ),
+        provider: provider(line, &envelope.cli_version),
         tokens: own_tokens,
         thinking_tokens: count(usage.get("output_tokens_details").get("thinking_tokens")),
         logged_cost_usd: line
@@ -136,6 +138,59 @@ pub(super) fn read(line: Json, envelope: &Envelope, phrases: &Phrases, names: &m
         subagent,
         blocks,
     }))
+}
+
+fn provider(line: Json, cli_version: &str) -> Provider {
+    let [id, model] = line.get("message").get_all(["id", "model"]);
+    let [id, model, request] =
+        [id, model, line.get("requestId")].map(|of| of.str().unwrap_or_default());
+    let is_marked = |mark| id.contains(mark) || request.contains(mark);
+    if is_marked("_bdrk_") || model.contains("anthropic.claude") || model.starts_with("arn:aws") {
+        Provider::Bedrock
+    } else if is_marked("_vrtx_") || model.contains('@') {
+        Provider::Vertex
+    } else if model.is_empty() {
+        Provider::Unknown
+    } else if !model.starts_with("claude-") || model.contains(['.', '/']) {
+        Provider::Gateway
+    } else if !request.is_empty() {
+        Provider::FirstParty
+    } else if cli_version.starts_with("0.") || cli_version == "unknown" {
+        // The first versions logged no request id.
+        Provider::Unknown
+    } else {
+        Provider::Gateway
+    }
+}
+
+/// The service's own throttle has the same status, and is no usage limit.
+pub(super) fn limit_hit(line: Json) -> Option<Note> {
+    line.get("isApiErrorMessage").is_true().then_some(())?;
+    let text = content::texts(line.get("message").get("content"))
+        .next()?
+        .to_lowercase();
+    let says = |words: &[&str]| words.iter().any(|words| text.contains(words));
+    let is_throttle =
+        says(&["not your usage limit"]) || (says(&["api error"]) && !says(&["usage limit"]));
+    let is_limit = line.get("error").str() == Some("rate_limit")
+        || says(&[
+            "usage limit",
+            "hour limit",
+            "weekly limit",
+            "hit your",
+            "extra usage",
+        ]);
+    let limits = [
+        (FIVE_HOUR_LIMIT, &["session limit", "5-hour"][..]),
+        (WEEKLY_LIMIT, &["weekly"]),
+        ("spend", &["spend limit"]),
+        ("extra_usage", &["extra usage", "usage credits"]),
+    ];
+    let name = limits
+        .iter()
+        .find(|limit| says(limit.1))
+        .map_or("usage", |limit| limit.0);
+    (is_limit && !is_throttle).then(|| Note::new(NoteKind::LimitHit, name.into(), 0))
 }
 
 fn is_service_fault(line: Json) -> bool {

@@ -1,7 +1,7 @@
 //! One line of a log, read without knowing any other line.
 
 use super::user::{self, Said};
-use super::{abridge, assistant, content, tools};
+use super::{abridge, assistant, content, setup, tools};
 use crate::columns::Timestamp;
 use crate::jsonl::{Damage, Extract, Json, Shortcut};
 use crate::keys::{combine, key};
@@ -126,11 +126,23 @@ impl Extract for Reader<'_> {
         } else {
             line
         };
+        let mut notes = setup::notes(inner, &mut self.names);
+        notes.extend(assistant::limit_hit(inner));
+        let noted = (!notes.is_empty()).then_some(Body::Noted(notes));
         let Some(kind) = kind(inner) else {
+            // A note without a time is no loss to any count.
+            let envelope = noted
+                .as_ref()
+                .and_then(|_| self.envelope(line, inner, is_nested).ok());
+            records.extend(
+                envelope
+                    .zip(noted)
+                    .map(|(envelope, body)| Record { envelope, body }),
+            );
             return Ok(());
         };
         let envelope = self.envelope(line, inner, is_nested)?;
-        let (cwd, mut before) = (envelope.cwd.as_deref(), Vec::new());
+        let (cwd, mut before) = (envelope.cwd.as_deref(), Vec::from_iter(noted));
         let body = match kind {
             Kind::Assistant => assistant::read(inner, &envelope, self.phrases, &mut self.names),
             Kind::User => {

@@ -6,6 +6,7 @@ mod content;
 mod folders;
 mod line;
 mod models;
+mod setup;
 mod tools;
 mod user;
 
@@ -39,6 +40,15 @@ impl Agent for ClaudeCode {
                 ("{effort}", "`/effort`"),
                 ("{model}", "`/model`"),
                 ("{context}", "`/context`"),
+                (
+                    "{provider_setting}",
+                    "`ANTHROPIC_BASE_URL`, `CLAUDE_CODE_USE_BEDROCK` or `CLAUDE_CODE_USE_VERTEX`",
+                ),
+                ("{no_tool_search}", "`ENABLE_TOOL_SEARCH=false`"),
+                (
+                    "{turn_off}",
+                    "turn a server off in `/mcp`, and a skill off in `/plugin` or by removing its folder",
+                ),
                 ("{shell}", "Bash or PowerShell"),
                 ("{search}", "Grep or Glob"),
                 ("{delegate}", "Agent"),

@@ -101,6 +101,7 @@ pub(super) fn read_use(key: i64, block: Json, cwd: Option<&str>, names: &mut Nam
         kind,
         files,
         is_scripted: false,
+        is_tool_search: tool == Some("ToolSearch"),
         lookup_key: only_looks.then(|| lookup_key(tool, input, cwd)),
     }
 }

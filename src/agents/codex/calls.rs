@@ -61,6 +61,7 @@ impl Calls {
                 is_settled: false,
             });
             ToolUse {
+                is_tool_search: false,
                 key: own_key,
                 tool: names.label(Some(&one.tool)),
                 kind: one.kind,

@@ -1,11 +1,13 @@
 //! One line of a rollout, read without knowing any other line.
 
+use super::limits;
 use super::outputs::{self, Output};
 use super::tools::{self, Call};
 use crate::columns::Timestamp;
 use crate::jsonl::{Damage, Extract, Json};
 use crate::keys::key;
-use crate::records::{Block, Body, Tokens, TypedPrompt};
+use crate::records::notes::{Note, NoteKind};
+use crate::records::{Block, Body, Provider, Tokens, TypedPrompt};
 use crate::text::phrases::{Phrases, Speaker};
 use crate::text::prompt;
 use crate::text::pushback::Ending;
@@ -48,6 +50,7 @@ pub(super) enum Line {
         command_key: i64,
         has_failed: bool,
     },
+    Limits(Vec<Note>),
     Said(Body),
 }
 
@@ -56,6 +59,7 @@ pub(super) struct Meta {
     pub parent: Option<String>,
     pub cwd: Option<String>,
     pub cli_version: Option<String>,
+    pub provider: Provider,
     /// What kind of subagent it is, if it is one.
     pub subagent: Option<String>,
     pub is_automated: bool,
@@ -122,8 +126,30 @@ impl Extract for Reader<'_> {
                 read,
             ));
         }
+        if let Some(at) = line.get("timestamp").timestamp_ms() {
+            let mut notes = limits::readings(payload.get("rate_limits"), at);
+            if error_text(payload).contains("usage_limit")
+                || error_text(payload).contains("usage limit")
+            {
+                notes.push(Note::new(NoteKind::LimitHit, "usage".into(), 0));
+            }
+            items.extend((!notes.is_empty()).then_some((Timestamp(at), Line::Limits(notes))));
+        }
         damage
     }
+}
+
+/// In lower case, and empty unless the event ends a turn with an error.
+fn error_text(payload: Json) -> String {
+    let error = payload.get("error");
+    if payload.get("type").str() != Some("task_complete") {
+        return String::new();
+    }
+    let parts = [error, error.get("message"), error.get("codex_error_info")];
+    parts
+        .map(|part| part.str().unwrap_or_default())
+        .concat()
+        .to_lowercase()
 }
 
 impl Reader<'_> {
@@ -190,11 +216,7 @@ impl Reader<'_> {
                 Line::Said(Body::Interrupt)
             }
             "task_complete" if !payload.get("error").is_null() => {
-                let error = payload.get("error");
-                let told = [error, error.get("message"), error.get("codex_error_info")]
-                    .map(|part| part.str().unwrap_or_default())
-                    .concat()
-                    .to_lowercase();
+                let told = error_text(payload);
                 Line::Said(Body::ApiError {
                     is_service_fault: !OWN_TROUBLE.iter().any(|sign| told.contains(sign)),
                 })
@@ -250,6 +272,12 @@ fn meta(payload: Json) -> Meta {
         parent: owned(payload.get("parent_thread_id")).or(owned(spawn.get("parent_thread_id"))),
         cwd: owned(payload.get("cwd")),
         cli_version: owned(payload.get("cli_version")),
+        provider: match payload.get("model_provider").name() {
+            None => Provider::Unknown,
+            Some("openai") => Provider::FirstParty,
+            Some(name) if name.contains("bedrock") => Provider::Bedrock,
+            Some(_) => Provider::Gateway,
+        },
         subagent: subagent
             .is_present()
             .then(|| role.unwrap_or("thread_spawn".into())),

@@ -2,6 +2,7 @@
 
 mod calls;
 mod folders;
+mod limits;
 mod line;
 mod outputs;
 pub(crate) mod script;
@@ -17,7 +18,11 @@ use crate::jsonl::{self, Json, Position, Tally};
 use crate::records::{LogFile, Record};
 use crate::text::phrases::Phrases;
 
-const NOT_LOGGED: [&str; 6] = [
+const NOT_LOGGED: [&str; 10] = [
+    "listed_kinds",
+    "listed_starts",
+    "listed_chars",
+    "instruction_edits",
     "cache_write_1h_tokens",
     "known_lifetime_tokens",
     "signature_chars",
@@ -44,6 +49,12 @@ impl Agent for Codex {
                 ("{effort}", "`/model`"),
                 ("{model}", "`/model`"),
                 ("{context}", "`/status`"),
+                ("{provider_setting}", "`model_provider` in `config.toml`"),
+                ("{no_tool_search}", "fewer servers in `config.toml`"),
+                (
+                    "{turn_off}",
+                    "take a server out with `codex mcp remove`, and a skill by removing its folder",
+                ),
                 ("{shell}", "the shell"),
                 ("{search}", "searches"),
                 ("{delegate}", "spawn_agent"),

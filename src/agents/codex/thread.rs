@@ -8,9 +8,10 @@ use crate::columns::{Name, Timestamp};
 use crate::jsonl::Position;
 use crate::keys::{combine, key};
 use crate::records::names::Names;
+use crate::records::notes::{Note, NoteKind};
 use crate::records::shell::Access;
 use crate::records::tools::Outcome;
-use crate::records::{Block, Body, Choice, Envelope, Record, ResponseLine};
+use crate::records::{Block, Body, Choice, Envelope, Provider, Record, ResponseLine};
 
 /// The characters of a version 7 UUID that give its time.
 const TIME_CHARS: usize = 13;
@@ -39,6 +40,9 @@ pub(super) struct Thread<'a> {
     cwd: String,
     model: Option<Name>,
     effort: Option<Name>,
+    provider: Provider,
+    /// Those of the limits that were handed over.
+    readings: Vec<Note>,
     is_fast: bool,
     is_plan_mode: bool,
     copy: Option<Replay>,
@@ -69,6 +73,8 @@ impl<'a> Thread<'a> {
             cwd: String::new(),
             model: None,
             effort: None,
+            provider: Provider::Unknown,
+            readings: Vec::new(),
             is_fast: false,
             is_plan_mode: false,
             copy: None,
@@ -154,11 +160,28 @@ impl<'a> Thread<'a> {
                     (self.is_plan_mode, self.envelope.is_from_sdk);
                 said.push(Waiting::Body(Body::Prompt(prompt)));
             }
+            Line::Limits(mut notes) => {
+                notes.retain(|note| is_counted && self.is_news(note));
+                said.extend((!notes.is_empty()).then_some(Waiting::Body(Body::Noted(notes))));
+            }
             Line::Said(body) => said.push(Waiting::Body(body)),
         }
         said.retain(|one| is_counted || matches!(one, Waiting::Body(Body::FileShown(_))));
         self.waiting
             .extend(said.into_iter().map(|one| (at, position, one)));
+    }
+
+    /// Every count of tokens repeats the limits, which seldom move.
+    fn is_news(&mut self, note: &Note) -> bool {
+        let latest = self.readings.iter().rfind(|known| known.name == note.name);
+        // The wait grows only when a new window has begun.
+        let is_same =
+            |known: &Note| known.size == note.size && known.duration_ms >= note.duration_ms;
+        if note.kind == NoteKind::LimitReading && latest.is_some_and(is_same) {
+            return false;
+        }
+        self.readings.push(note.clone());
+        true
     }
 
     fn id(&self, parts: &[i64]) -> i64 {
@@ -170,6 +193,7 @@ impl<'a> Thread<'a> {
             .parent
             .filter(|_| meta.subagent.is_some())
             .or(meta.id.clone());
+        self.provider = meta.provider;
         self.key = Some(meta.id.as_deref().map_or(at.0, key));
         self.subagent = meta.subagent.map(|role| self.names.label(Some(&role)));
         self.envelope = Envelope {
@@ -300,6 +324,7 @@ impl<'a> Thread<'a> {
                         request_key: Some(message_key),
                         model: self.model.clone().unwrap_or("unknown".into()),
                         effort: self.effort.clone().unwrap_or("unknown".into()),
+                        provider: self.provider,
                         tokens: usage.tokens,
                         thinking_tokens: Some(usage.thinking),
                         is_fast: self.is_fast,

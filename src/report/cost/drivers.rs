@@ -56,6 +56,8 @@ pub(super) struct Factors {
     /// Shares of those reads that were written again.
     pub missed: f64,
     pub expired: f64,
+    /// The share that was sent as plain input, with no cache at all.
+    pub uncached: f64,
     one_hour_share: f64,
     /// All threads over the main one, and the cost as billed over that at standard speed.
     pub with_subagents: f64,
@@ -98,6 +100,13 @@ impl Factors {
                 0.0
             }
         });
+        let uncached = sum(&|row| {
+            if row.is_uncached() {
+                rewritten(row)
+            } else {
+                0.0
+            }
+        });
         let rate = |kind: usize| {
             let tokens = |row: &Spent| {
                 [
@@ -120,14 +129,15 @@ impl Factors {
             responses_per_day: responses / days,
             rates: std::array::from_fn(rate),
             tokens: [
-                sum(&|row| row.input_tokens),
-                writes - lost,
+                sum(&|row| row.input_tokens) - uncached,
+                writes - lost + uncached,
                 reads,
                 sum(&|row| row.output_tokens),
             ]
             .map(|all| all / responses),
             surcharge: 1.0,
-            missed: ratio(lost - expired, reads, 0.0),
+            missed: ratio(lost - expired - uncached, reads, 0.0),
+            uncached: ratio(uncached, reads, 0.0),
             expired: ratio(expired, reads, 0.0),
             one_hour_share: ratio(sum(&|row| row.cache_write_1h_tokens), writes, 0.0),
             with_subagents: ratio(all_standard, standard, 1.0),
@@ -162,9 +172,10 @@ fn usd_per_day<'a>(of: impl Fn(CostCause) -> &'a Factors) -> f64 {
     let [inputs, writes, reads, outputs] = size.tokens;
     let rewritten = reads * (of(CostCause::CacheMisses).missed + lifetime.expired);
     let write = short_write + lifetime.one_hour_share * (long_write - short_write);
-    let response = inputs * input
+    let resent = reads * of(CostCause::CacheMisses).uncached;
+    let response = (inputs + resent) * input
         + (writes + rewritten) * write
-        + (reads - rewritten) * read
+        + (reads - rewritten - resent) * read
         + outputs * output;
     of(CostCause::Work).responses_per_day
         * response

@@ -6,6 +6,7 @@ use anyhow::Result;
 use chrono::NaiveDate;
 
 use crate::columns::result_row;
+use crate::link::NO_CACHING;
 use crate::pricing::Prices;
 use crate::tables::engine::Engine;
 
@@ -75,12 +76,16 @@ impl Spent {
         self.miss == "expired"
     }
 
+    pub(super) fn is_uncached(&self) -> bool {
+        self.miss == NO_CACHING
+    }
+
     /// What it cost to write again what could have been read.
     pub(super) fn lost_usd(&self) -> f64 {
-        let [_, short_write, long_write, read, _] = self.rates;
+        let [input, short_write, long_write, read, _] = self.rates;
         let long_share = self.cache_write_1h_tokens / self.cache_write_tokens.max(1.0);
-        self.rewritten_tokens
-            * (short_write + long_share * (long_write - short_write) - read)
-            * self.speed_multiplier
+        let write = short_write + long_share * (long_write - short_write);
+        let paid = if self.is_uncached() { input } else { write };
+        self.rewritten_tokens * (paid - read) * self.speed_multiplier
     }
 }

@@ -173,8 +173,8 @@ fn a_model_that_came_after_a_change_is_not_blamed_for_it() {
         json(&sandbox, "report logs --window all --render-md r.md");
         let page = sandbox.read("r.md");
         let says = [
-            "coincides with model",
-            "Go back to model",
+            "took over from claude-opus-4-6",
+            "Go back to claude-opus-4-6",
             "took over soon after",
         ]
         .map(|words| page.contains(words));

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::log::{LONG_PROMPT, Log, text};
-use super::{json, sandbox_with};
+use super::{json, sandbox_with, twenty_days};
 
 /// Two days of one session each. `change` alters the second.
 fn cost_with(change: fn(&mut Log, bool)) -> Value {
@@ -158,4 +158,73 @@ fn one_day_has_no_change_and_a_split_needs_both_sides() {
     sandbox
         .run(["cost", "logs", "--split", "2026-03-01"])
         .fails_with(&["both sides"]);
+}
+
+#[test]
+fn spending_splits_where_it_changed_and_names_the_project_behind_it() {
+    let sandbox = twenty_days(|log, day| {
+        let is_new = day > 14 && log.user(LONG_PROMPT).lines[0]["sessionId"] == format!("s{day}-1");
+        if is_new {
+            log.with(json!({"cwd": "/work/big"}));
+        }
+        for _ in 0..if is_new { 60 } else { 10 + day % 3 } {
+            log.reply(text("Hi"));
+        }
+    });
+    let cost = json(&sandbox, "cost logs");
+    assert_eq!(
+        json!([
+            cost["split_by"],
+            cost["after"]["first_day"],
+            cost["drivers"][0]["driver"],
+            cost["drivers"][0]["project"]
+        ]),
+        json!(["change", "2026-03-15", "work", "big"])
+    );
+}
+
+#[test]
+fn a_gap_in_the_logs_is_no_fall_in_spending() {
+    let mut log = Log::new("s");
+    for day in (1..=4)
+        .map(|day| format!("2026-03-0{day}"))
+        .chain((10..=21).map(|day| format!("2026-06-{day}")))
+    {
+        log.on(&day).reply(text("Hi"));
+    }
+    let cost = json(&sandbox_with(&[&log]), "cost logs");
+    assert!(
+        cost["change_usd_per_day"].as_f64().unwrap().abs() < 1e-9,
+        "{cost}"
+    );
+    assert_eq!(cost["before"]["gap_days"], 97);
+}
+
+#[test]
+fn no_caching_at_all_is_put_down_to_the_cache() {
+    let sandbox = twenty_days(|log, day| {
+        for step in 1..=10 {
+            let (before, context) = (
+                if step == 1 { 0 } else { 49_000 + 1000 * step },
+                50_000 + 1000 * step,
+            );
+            log.reply(text("Hi"));
+            match day > 10 {
+                true => log.usage(json!({"input_tokens": context})),
+                false => log.cached(before, context - before),
+            };
+        }
+    });
+    let cost = json(&sandbox, "cost logs");
+    let drivers = cost["drivers"].as_array().unwrap().iter();
+    let explained: f64 = drivers.map(|of| of["usd_per_day"].as_f64().unwrap()).sum();
+    assert!((explained - cost["change_usd_per_day"].as_f64().unwrap()).abs() < 1e-9);
+    assert_eq!(
+        json!([
+            cost["drivers"][0]["driver"],
+            cost["cache_misses"][0]["name"],
+            cost["uncached_responses"]
+        ]),
+        json!(["cache_misses", "no_caching", 180])
+    );
 }

@@ -29,7 +29,7 @@ fn claimed(comparison: &Value) -> Value {
 }
 
 #[test]
-fn a_difference_is_claimed_only_on_the_same_work_at_the_same_time() {
+fn a_difference_is_claimed_only_on_the_same_work() {
     let sandbox = two_models(|day| day % 2 == 0, "/work/shop");
     let comparison = json(&sandbox, "compare opus-4.6 4-7 logs");
     assert_eq!(claimed(&comparison), json!(["thinking_share"]));
@@ -55,7 +55,7 @@ fn a_difference_is_claimed_only_on_the_same_work_at_the_same_time() {
     }
     for (sandbox, reason) in [
         (
-            two_models(|day| day > 10, "/work/shop"),
+            two_models(|day| day > 17, "/work/shop"),
             "little_shared_time",
         ),
         (
@@ -69,6 +69,53 @@ fn a_difference_is_claimed_only_on_the_same_work_at_the_same_time() {
             (&json!(reason), json!([]))
         );
     }
+}
+
+#[test]
+fn a_switch_or_a_date_compares_the_weeks_around_it_and_says_so() {
+    let switched = two_models(|day| day > 10, "/work/shop");
+    let dated = twenty_days(|log, day| work(log, day, if day > 10 { 3 } else { 14 }, true));
+    for (sandbox, asked, is_worse) in [
+        (&switched, "4-6 4-7", true),
+        (&switched, "4-7 4-6", false),
+        (&dated, "2026-03-11", true),
+    ] {
+        let comparison = json(sandbox, &format!("compare {asked} logs"));
+        assert_eq!(
+            json!([comparison["switched_on"], claimed(&comparison)]),
+            json!(["2026-03-11", ["thinking_share"]])
+        );
+        let text = sandbox
+            .run(format!("compare {asked} logs").split(' '))
+            .stdout
+            .replace('\n', " ");
+        assert!(
+            text.contains("the date cannot be told apart") && text.contains("(worse)") == is_worse,
+            "{text}"
+        );
+    }
+    dated
+        .run("compare 2027-01-01 logs".split(' '))
+        .fails_with(&["2026-03-01 to 2026-03-20"]);
+    dated.run(["compare", "opus"]).fails_with(&["second"]);
+}
+
+#[test]
+fn work_that_is_left_out_as_automated_names_its_flag() {
+    let sandbox = twenty_days(|log, day| {
+        if day % 2 == 0 {
+            log.defaults =
+                json!({"entrypoint": "sdk-cli", "message": {"model": "claude-haiku-4-5"}});
+        }
+        work(log, day, 14, true);
+    });
+    sandbox
+        .run("compare opus haiku logs".split(' '))
+        .fails_with(&["--include-automated"]);
+    assert_eq!(
+        json(&sandbox, "compare opus haiku logs --include-automated")["is_comparable"],
+        true
+    );
 }
 
 #[test]

@@ -1,0 +1,26 @@
+//! `coalmine limits`: five-hour blocks, weeks, and when a usage limit was hit.
+
+use anyhow::Result;
+
+use super::flags::Span;
+use super::output::Outcome;
+use super::question::QuestionArgs;
+use super::usage;
+use crate::render;
+use crate::report::limits;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  coalmine limits --window 30d
+  coalmine limits --json")]
+pub(super) struct Args {
+    #[command(flatten)]
+    question: QuestionArgs,
+}
+
+pub(super) fn run(Args { question }: Args) -> Result<Outcome> {
+    let limits = limits::analyse(&question.load(Span::ALL)?, question.anonymous)?;
+    usage::warn_of_unpriced(&limits.unpriced_models);
+    question.answer(&limits, render::limits::text)
+}

@@ -1,0 +1,26 @@
+//! `coalmine setup`: what a session loads, against what is used.
+
+use anyhow::Result;
+
+use super::flags::Span;
+use super::output::Outcome;
+use super::question::QuestionArgs;
+use super::usage;
+use crate::render;
+use crate::report::setup;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  coalmine setup --window 30d
+  coalmine setup --json")]
+pub(super) struct Args {
+    #[command(flatten)]
+    question: QuestionArgs,
+}
+
+pub(super) fn run(Args { question }: Args) -> Result<Outcome> {
+    let setup = setup::analyse(&question.load(Span::ALL)?, question.anonymous)?;
+    usage::warn_of_unpriced(&setup.unpriced_models);
+    question.answer(&setup, render::setup::text)
+}

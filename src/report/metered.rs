@@ -1,0 +1,113 @@
+//! Responses and notes one by one, in order of time, for `setup` and `limits`.
+
+use std::collections::HashMap;
+
+use anyhow::{Context, Result};
+use chrono::NaiveDate;
+
+use crate::columns::{Name, Timestamp, result_row};
+use crate::load::Dataset;
+use crate::pricing::Price;
+use crate::records::notes::NoteKind;
+
+result_row! {
+    pub(super) struct Metered {
+        timestamp: Timestamp,
+        day: NaiveDate,
+        agent: Name,
+        member: Name,
+        session_id: Name,
+        project: Name,
+        model: Name,
+        is_subagent: bool,
+        is_advisor: bool,
+        is_fast: bool,
+        input_tokens: i64,
+        output_tokens: i64,
+        cache_write_tokens: i64,
+        cache_write_1h_tokens: i64,
+        cache_read_tokens: i64,
+        rewritten_tokens: i64,
+        cost_usd: f64,
+    }
+}
+
+result_row! {
+    pub(super) struct NoteRow {
+        timestamp: Timestamp,
+        day: NaiveDate,
+        agent: Name,
+        member: Name,
+        session_id: Name,
+        project: Name,
+        is_subagent: bool,
+        kind: Name,
+        name: Name,
+        size: i64,
+        duration_ms: Option<i64>,
+    }
+}
+
+impl NoteRow {
+    pub(super) fn is(&self, kind: NoteKind) -> bool {
+        *self.kind == *kind.name()
+    }
+}
+
+/// In USD a token, for one response.
+#[derive(Clone, Copy, Default)]
+pub(super) struct TokenPrices {
+    pub read: f64,
+    /// Of a token that is not read from the cache.
+    pub fresh: f64,
+}
+
+pub(super) struct Timeline<'a> {
+    pub responses: Vec<Metered>,
+    pub notes: Vec<NoteRow>,
+    prices: HashMap<Name, Option<&'a Price>>,
+}
+
+impl<'a> Timeline<'a> {
+    pub(super) fn read(dataset: &'a Dataset) -> Result<Self> {
+        let logs = dataset
+            .logs
+            .as_ref()
+            .context("a table of sums holds no single responses")?;
+        let responses: Vec<Metered> = dataset.engine.rows("metered_responses")?;
+        let mut prices = HashMap::new();
+        for row in &responses {
+            prices
+                .entry(row.model.clone())
+                .or_insert_with(|| logs.prices.find(&row.model));
+        }
+        Ok(Self {
+            responses,
+            notes: dataset.engine.rows("notes")?,
+            prices,
+        })
+    }
+
+    /// Both are 0 for a model without a price.
+    pub(super) fn prices(&self, row: &Metered) -> TokenPrices {
+        let Some(price) = self.prices[&row.model] else {
+            return TokenPrices::default();
+        };
+        let speed = if row.is_fast {
+            price.fast_multiplier()
+        } else {
+            1.0
+        };
+        let [input, short_write, long_write, read, _] = price.rates().map(|rate| rate * speed);
+        let long_share = row.cache_write_1h_tokens as f64 / row.cache_write_tokens.max(1) as f64;
+        let write = short_write + long_share * (long_write - short_write);
+        TokenPrices {
+            read,
+            fresh: if row.cache_write_tokens > 0 {
+                write
+            } else {
+                input
+            },
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! `limits`: blocks, weeks and hits.
+
+use serde_json::{Value, json};
+
+use super::codex::rollout::{self, Rollout};
+use super::log::{LONG_PROMPT, Log, text};
+use super::{json, sandbox_with};
+
+fn refuse(log: &mut Log, words: &str) {
+    log.reply(text(words)).with(json!({"isApiErrorMessage": true, "error": "rate_limit", "message": {"model": "<synthetic>"}}));
+}
+
+fn rows(all: &Value, keys: &[&str]) -> Value {
+    let row = |item: &Value| Value::from_iter(keys.iter().map(|key| item[key].clone()));
+    all.as_array().unwrap().iter().map(row).collect()
+}
+
+#[test]
+fn a_block_starts_on_the_hour_and_a_hit_shows_what_had_used_it() {
+    let mut log = Log::new("s");
+    log.wait(1800).user(LONG_PROMPT).reply(text("One"));
+    log.reply(text("Aside")).with(json!({"isSidechain": true}));
+    refuse(&mut log, "You've hit your session limit · resets 3pm");
+    refuse(
+        &mut log,
+        "API Error: Server is temporarily limiting requests (not your usage limit)",
+    );
+    log.wait(4 * 3600)
+        .reply(text("Two"))
+        .wait(3600)
+        .reply(text("Three"));
+    let sandbox = sandbox_with(&[&log, &log.resumed_as("copy")]);
+    let limits = json(&sandbox, "limits logs");
+    assert_eq!(
+        rows(&limits["blocks"], &["start", "end", "responses", "hits"]),
+        json!([
+            ["2026-03-01T10:00:00Z", "2026-03-01T15:00:00Z", 3, 1],
+            ["2026-03-01T15:00:00Z", "2026-03-01T20:00:00Z", 1, 0]
+        ])
+    );
+    assert_eq!(
+        rows(&limits["hits"], &["timestamp", "limit"]),
+        json!([["2026-03-01T10:30:04Z", "five_hour"]])
+    );
+    let used = &limits["hits"][0]["used"];
+    assert_eq!(
+        json!([
+            used["cost_usd"],
+            used["subagent_usd"],
+            used["by_project"][0]["name"]
+        ]),
+        json!([0.006, 0.003, "shop"])
+    );
+
+    json(&sandbox, "archive logs --archive a");
+    assert_eq!(json(&sandbox, "limits a"), limits);
+    let anonymous = sandbox
+        .run("limits a --anonymous --timezone Asia/Tokyo".split(' '))
+        .exits(0)
+        .stdout;
+    assert!(
+        anonymous.contains("stopped you 1 time")
+            && !anonymous.contains("shop")
+            && !anonymous.contains("Tokyo")
+    );
+}
+
+#[test]
+fn a_week_in_which_the_clocks_change_is_one_week() {
+    let mut log = Log::new("s");
+    for day in ["2025-10-21", "2025-10-26", "2025-10-27"] {
+        log.on(day).reply(text(day));
+    }
+    let limits = json(
+        &sandbox_with(&[&log]),
+        "limits logs --timezone Europe/Berlin",
+    );
+    assert_eq!(
+        rows(&limits["weeks"], &["start", "responses"]),
+        json!([["2025-10-19T22:00:00Z", 2], ["2025-10-26T23:00:00Z", 1]])
+    );
+}
+
+#[test]
+fn codex_gives_its_own_windows_and_a_full_one_is_one_hit() {
+    let mut log = Rollout::started(0);
+    // 2026-03-01T12:34:00Z
+    let resets_at = 1_772_368_440;
+    for used in [40, 100, 100] {
+        let window = json!({"used_percent": used, "window_minutes": 300, "resets_at": resets_at});
+        log.respond(10)
+            .event(json!({"type": "token_count", "rate_limits": {"primary": window}}));
+    }
+    let limits = json(&rollout::sandbox_with(&[&log]), "limits logs");
+    assert_eq!(
+        rows(
+            &limits["blocks"],
+            &["start", "end", "is_logged", "used_share", "hits"]
+        ),
+        json!([["2026-03-01T07:34:00Z", "2026-03-01T12:34:00Z", true, 1.0, 1]])
+    );
+}
