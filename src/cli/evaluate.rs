@@ -139,7 +139,7 @@ impl Table {
                 .iter()
                 .map(|own| f64::from(own[index].hits) / f64::from(own[index].histories));
             let share = f64::from(people.iter().map(|own| own[index].hits).sum::<u32>())
-                / f64::from(histories);
+                / f64::from(people.iter().map(|own| own[index].histories).sum::<u32>());
             let is_met = measure.target.is_met(share, 0.0);
             if !measure.target.is_met(share, self.slack) {
                 self.outcome = Outcome::Finding;
