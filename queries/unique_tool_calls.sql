@@ -22,7 +22,7 @@ ordered as (
         *,
         row_number() over (
             partition by tool_call_key
-            order by is_aside, timestamp, thread_ended, thread_id, context_key
+            order by is_aside, timestamp, thread_ended, thread_id, context_key, carried_since, row_id
         ) as place
     from found_twice
     inner join threads on found_twice.context_key = threads.thread_key

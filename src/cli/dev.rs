@@ -91,7 +91,14 @@ fn all_tables(cycle_records: Option<PathBuf>, logs: &LogArgs) -> Result<Engine> 
         let engine = Engine::new([records, settings::settings(&request.window, request.scope)?]);
         history::analyse(&engine, &request.window, None, intake)?.tables
     } else {
-        drift::analyse_with_tables(load::load(&request, &())?, drift::Options::default())?.1
+        let dataset = load::load(&request, &())?;
+        // A report frees these once it has deduplicated them.
+        let freed = ["logged_responses", "logged_tool_calls"]
+            .map(|name| Ok((name, dataset.engine.table(name)?)));
+        let freed = freed.into_iter().collect::<Result<Vec<_>>>()?;
+        drift::analyse_with_tables(dataset, drift::Options::default())?
+            .1
+            .with(freed)
     };
     // Those of the other kind of record fail, for want of their inputs.
     QUERIES

@@ -9,9 +9,9 @@ use std::cmp::Reverse;
 
 use crate::explanation::{Explanation, Fact, Grounds};
 use crate::judge::arrivals::Arrivals;
-use crate::judge::assessment::Subject;
 use crate::judge::cause::{Causes, LEFT_UNEXPLAINED};
 use crate::judge::result::{Change, Class, Evidence};
+use crate::judge::subject::Subject;
 use refit::Refit;
 
 /// An agent's sessions, whose changes are explained before they count towards a verdict.

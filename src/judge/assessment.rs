@@ -8,37 +8,13 @@ use super::arrivals::Arrivals;
 use super::cause::Causes;
 use super::changes;
 use super::noise_table::NoiseTable;
-use super::result::{Change, State, Verdict, VersionKind};
+use super::result::{Change, State, Verdict};
 use super::samples::Samples;
+use super::subject::Subject;
 use super::track::Track;
 use super::verdict::{self, Conclusion};
-use crate::signals::{self, Area, Definition, Worse};
+use crate::signals::{self, Worse};
 use crate::stats::regression::Regression;
-use crate::stats::search::FEWEST_DAYS;
-
-/// What is judged: an agent's sessions, or a probe.
-pub(crate) struct Subject {
-    pub signals: Vec<&'static Definition>,
-    /// The one that the verdict is about.
-    pub area: Area,
-    pub versions: &'static [VersionKind],
-    pub fewest_days: usize,
-    /// Gives a change its explanations, which may change its class.
-    pub explain: fn(&mut Change, &Causes, &Arrivals),
-}
-
-impl Subject {
-    pub(crate) fn sessions() -> Self {
-        let all = signals::metrics().chain([&signals::HEALTH]);
-        Self {
-            signals: all.filter(|signal| signal.budget > 0.0).collect(),
-            area: Area::Behaviour,
-            versions: &VersionKind::OF_SESSIONS,
-            fewest_days: 2 * FEWEST_DAYS,
-            explain: |_, _, _| {},
-        }
-    }
-}
 
 pub(crate) struct Assessment<'a> {
     pub causes: Causes<'a>,

@@ -7,11 +7,11 @@ use chrono::NaiveDate;
 use rayon::prelude::*;
 
 use super::arrivals::Arrivals;
-use super::assessment::Subject;
 use super::cause::{Causes, DOUBTED_SHARE};
 use super::detection::{self, Detection};
 use super::level::UsualRates;
 use super::result::{Change, Class, DayValue, Estimate, LatestDays, State, VersionKind};
+use super::subject::Subject;
 use super::track::{Entry, Track};
 use super::watch;
 use super::work::Cell;

@@ -20,6 +20,7 @@ pub(crate) mod samples;
 pub(crate) mod scan;
 pub(crate) mod side_by_side;
 pub(crate) mod step;
+pub(crate) mod subject;
 pub(crate) mod track;
 mod verdict;
 mod watch;

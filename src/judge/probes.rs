@@ -1,9 +1,9 @@
 //! A probe's days as samples of latency and downtime, for the same judge as sessions have.
 
-use super::assessment::Subject;
 use super::noise_table::{NoiseRow, NoiseTable};
 use super::result::VersionKind;
 use super::samples::Samples;
+use super::subject::Subject;
 use super::work::Cell;
 use crate::signals::{Area, DOWNTIME, LATENCY};
 use crate::stats::median;

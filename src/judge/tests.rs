@@ -6,10 +6,11 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Binomial, StandardNormal};
 
-use super::assessment::{Assessment, Subject};
+use super::assessment::Assessment;
 use super::noise_table::BUILT_IN;
 use super::result::{Change, State, Verdict};
 use super::samples::Samples;
+use super::subject::Subject;
 use super::work::Cell;
 use crate::signals::{self, THINKING_SHARE};
 use crate::testing::seeded;

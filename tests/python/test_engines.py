@@ -37,6 +37,10 @@ def assert_same_rows(folder, name, found, expected):
         expected = expected.drop(columns="row_id")
     assert list(found.columns) == list(expected.columns), name
     assert len(found) == len(expected), name
+    # A column of nothing but nulls has no type for pandas to agree on.
+    empty = [column for column in expected if len(found) and expected[column].isna().all()]
+    assert found[empty].isna().all(axis=None), name
+    found, expected = found.drop(columns=empty), expected.drop(columns=empty)
     exact = [column for column in expected if expected[column].dtype.kind != "f"]
     found, expected = (
         frame.sort_values(exact + [column for column in frame if column not in exact])

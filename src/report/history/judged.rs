@@ -4,7 +4,8 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::cycle::Cycle;
-use super::{ProbeDay, uptime};
+use super::uptime;
+use crate::columns::result_row;
 use crate::judge::assessment::Assessment;
 use crate::judge::probes;
 use crate::judge::result::{Change, Reason, State, Verdict, VersionChange};
@@ -13,6 +14,18 @@ use crate::judge::scan;
 use crate::judge::work::{Cell, UNKNOWN};
 use crate::report::health::{Health, HealthDay, Inflection};
 use crate::stats::median;
+
+result_row! {
+    #[derive(Debug, Serialize)]
+    pub(crate) struct ProbeDay {
+        #[serde(skip)]
+        probe: String,
+        day: NaiveDate,
+        records: i64,
+        median_ms: Option<f64>,
+        uptime: Option<f64>,
+    }
+}
 
 /// Uptime and latency over some days.
 #[derive(Debug, Serialize)]

@@ -12,13 +12,13 @@ use serde::Serialize;
 use super::SCHEMA_VERSION;
 use super::coverage::{self, Gap};
 use super::health::{self, Health};
-use crate::columns::{Name, ToFrame, input_row, result_row};
+use crate::columns::{Name, ToFrame, input_row};
 use crate::judge::result::{State, Verdict};
 use crate::load::Intake;
 use crate::tables::engine::Engine;
 use crate::window::Window;
 use cycle::{Cycle, Cycles, Latency};
-use judged::Judged;
+use judged::{Judged, ProbeDay};
 use releases::{Release, ReleaseDay};
 use uptime::Incident;
 
@@ -28,18 +28,6 @@ input_row! {
         day: NaiveDate,
         up_ms: i64,
         known_ms: i64,
-    }
-}
-
-result_row! {
-    #[derive(Debug, Serialize)]
-    pub(crate) struct ProbeDay {
-        #[serde(skip)]
-        probe: String,
-        day: NaiveDate,
-        records: i64,
-        median_ms: Option<f64>,
-        uptime: Option<f64>,
     }
 }
 
