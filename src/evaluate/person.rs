@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use chrono::{Days, NaiveDate};
 
+use super::estimation;
 use super::plant::{self, Fault};
-use crate::judge::estimation;
 use crate::judge::noise_table::{BUILT_IN, NoiseTable};
 use crate::judge::samples::{Observation, Observed};
 use crate::judge::work::Cell;

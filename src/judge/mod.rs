@@ -11,7 +11,6 @@ mod changes;
 mod choices;
 mod course;
 mod detection;
-pub(crate) mod estimation;
 pub(crate) mod level;
 pub(crate) mod noise_table;
 pub(crate) mod probes;

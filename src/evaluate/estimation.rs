@@ -2,10 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::level::UsualRates;
-use super::noise_table::{NoiseRow, NoiseTable};
-use super::samples::Samples;
-use super::track::{Persistence, Track};
+use crate::judge::level::UsualRates;
+use crate::judge::noise_table::{NoiseRow, NoiseTable};
+use crate::judge::samples::Samples;
+use crate::judge::track::{Persistence, Track};
 use crate::signals::{self, Definition};
 use crate::stats::calibration::Moments;
 use crate::stats::search::FEWEST_DAYS;
@@ -18,7 +18,7 @@ const PRIOR_WEIGHT: f64 = 3.0;
 const LEAST_SPREAD: f64 = 0.01;
 
 /// `months` are windows of any people's days.
-pub(crate) fn estimate(months: &[&Samples]) -> NoiseTable {
+pub(super) fn estimate(months: &[&Samples]) -> NoiseTable {
     let (signals, start) = (Vec::from_iter(signals::all()), NoiseTable::default());
     let rows = signals
         .into_par_iter()
