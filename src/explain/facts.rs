@@ -44,12 +44,13 @@ pub(super) fn tried_on(refit: &Refit, arrivals: &Arrivals) -> Vec<Explanation> {
         cli_version(refit, coinciding(VersionKind::CliVersion)),
         effort(refit, coinciding(VersionKind::Effort)),
         tool_search(refit),
-        context_length(refit).filter(|_| !signal.is_context_size),
+        context_length(refit),
         mix_of_work(refit),
-        turnover(refit, Fact::Setup, &Epochs::of_setup(cells))
-            .filter(|_| signal.area == Area::Cost),
-        turnover(refit, Fact::Instructions, &Epochs::of_instructions(cells))
-            .filter(|_| signal.area == Area::Behaviour),
+        match signal.area {
+            Area::Cost => turnover(refit, Fact::Setup, &Epochs::of_setup(cells)),
+            Area::Behaviour => turnover(refit, Fact::Instructions, &Epochs::of_instructions(cells)),
+            Area::Service => None,
+        },
     ];
     found.into_iter().flatten().collect()
 }
@@ -167,6 +168,9 @@ fn tool_search(refit: &Refit) -> Option<Explanation> {
 }
 
 fn context_length(refit: &Refit) -> Option<Explanation> {
+    if refit.track.signal.is_context_size {
+        return None;
+    }
     let left = refit.within(|cell| &cell.context_band, None);
     let by_mix = earned(Fact::ContextLength, left, false).map(|found| Explanation {
         is_user_side: true,
@@ -262,12 +266,11 @@ fn turnover(refit: &Refit, kind: Fact, epochs: &Epochs) -> Option<Explanation> {
         (change.earliest..=change.latest).contains(&nearest.day) || distance(&nearest) <= 1;
     let has_date =
         is_in_interval && share.map_or(chance <= NAMED_CHANCE, |share| share >= LEAST_SETUP_SHARE);
-    let found = earned(
-        kind,
-        refit.within_dated(|cell| epochs.of(cell), Some(nearest.day)),
-        has_date,
-    );
-    let found = found.filter(|_| has_date)?;
+    if !has_date {
+        return None;
+    }
+    let left = refit.within_dated(|cell| epochs.of(cell), Some(nearest.day));
+    let found = earned(kind, left, has_date)?;
     let [from, to] = [0, 1].map(|side| Some(format!("{:.0}", nearest.sizes?[side])));
     Some(Explanation {
         is_user_side: share.or(found.share).is_some() || chance <= CLASS_CHANCE,

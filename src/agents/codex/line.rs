@@ -126,13 +126,13 @@ impl Extract for Reader<'_> {
                 read,
             ));
         }
-        if let Some(at) = line.get("timestamp").timestamp_ms() {
-            let mut notes = limits::readings(payload.get("rate_limits"), at);
-            if error_text(payload).contains("usage_limit")
-                || error_text(payload).contains("usage limit")
-            {
-                notes.push(Note::new(NoteKind::LimitHit, "usage".into(), 0));
-            }
+        let (limits, error) = (payload.get("rate_limits"), error_text(payload));
+        let is_hit = error.contains("usage_limit") || error.contains("usage limit");
+        if (is_hit || limits.is_present())
+            && let Some(at) = line.get("timestamp").timestamp_ms()
+        {
+            let mut notes = limits::readings(limits, at);
+            notes.extend(is_hit.then(|| Note::new(NoteKind::LimitHit, "usage".into(), 0)));
             items.extend((!notes.is_empty()).then_some((Timestamp(at), Line::Limits(notes))));
         }
         damage

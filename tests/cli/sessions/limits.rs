@@ -1,18 +1,13 @@
 //! `limits`: blocks, weeks and hits.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::codex::rollout::{self, Rollout};
 use super::log::{LONG_PROMPT, Log, text};
-use super::{json, sandbox_with};
+use super::{json, rows, sandbox_with};
 
 fn refuse(log: &mut Log, words: &str) {
     log.reply(text(words)).with(json!({"isApiErrorMessage": true, "error": "rate_limit", "message": {"model": "<synthetic>"}}));
-}
-
-fn rows(all: &Value, keys: &[&str]) -> Value {
-    let row = |item: &Value| Value::from_iter(keys.iter().map(|key| item[key].clone()));
-    all.as_array().unwrap().iter().map(row).collect()
 }
 
 #[test]

@@ -69,6 +69,12 @@ fn metric<'a>(report: &'a Value, id: &str) -> &'a Value {
         .unwrap()
 }
 
+/// The values of `keys` in each item of `all`.
+fn rows(all: &Value, keys: &[&str]) -> Value {
+    let row = |item: &Value| Value::from_iter(keys.iter().map(|key| item[key].clone()));
+    all.as_array().unwrap().iter().map(row).collect()
+}
+
 /// Twenty days of two sessions each, from 2026-03-01. `turn` fills each session, given its day.
 fn twenty_days(mut turn: impl FnMut(&mut Log, u32)) -> Sandbox {
     let sandbox = Sandbox::new();

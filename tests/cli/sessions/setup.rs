@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::log::{LONG_PROMPT, Log, text, tool_use};
-use super::{json, sandbox_with, twenty_days};
+use super::{json, rows, sandbox_with, twenty_days};
 
 pub fn attach(log: &mut Log, attachment: Value) -> &mut Log {
     log.line(json!({"type": "attachment", "attachment": attachment}))
@@ -17,11 +17,6 @@ pub fn offer(log: &mut Log, server: &str, tools: usize) {
         log,
         json!({"type": "deferred_tools_delta", "addedNames": names, "addedLines": lines}),
     );
-}
-
-fn rows(all: &Value, keys: &[&str]) -> Value {
-    let row = |item: &Value| Value::from_iter(keys.iter().map(|key| item[key].clone()));
-    all.as_array().unwrap().iter().map(row).collect()
 }
 
 fn busy_session() -> Log {
