@@ -16,6 +16,7 @@ with described as (
                 and duration_ms >= output_tokens and duration_ms <= 30000 + 200 * output_tokens,
                 false
             ) then 'untimed'
+            when service_tier in ('flex', 'ultrafast') then 'untimed'
             when is_fast then 'fast'
             when output_tokens < 200 then 'short'
             when output_tokens < 500 then 'medium'
@@ -50,10 +51,10 @@ select
     cast(is_in_loop and is_cache_miss as int) as loop_cache_misses,
     case when has_cache_lifetimes then cache_write_tokens else 0 end as known_lifetime_tokens,
     cast(is_session_start and context > 0 as int) as session_starts,
-    case when is_session_start then context else 0 end as start_tokens,
+    case when is_session_start then coalesce(first_pass_tokens, context) else 0 end as start_tokens,
     cast(listed_chars is not null as int) as listed_starts,
     coalesce(listed_chars, 0) as listed_chars,
-    cast(context > 0 and not is_advisor as int) as metered_responses,
+    case when context > 0 and not is_advisor then coalesce(passes, 1) else 0 end as metered_responses,
     cast(reply_words > 0 as int) as replies,
     cast(is_cut_off as int) as cut_off_responses,
     cast(is_substituted as int) as substituted_responses,

@@ -1,7 +1,7 @@
 -- One row per day and whatever can explain its cost. It covers every response that has a price.
 with priced as (
     select
-        context_key, day, is_fast,
+        context_key, day, is_fast, service_tier,
         input_tokens, cache_write_tokens, cache_write_1h_tokens, cache_read_tokens, output_tokens, cost_usd,
         cast(not is_advisor as int) as responses,
         coalesce(skill, '') as skill,
@@ -20,7 +20,7 @@ with priced as (
 -- Summed before the join, which would otherwise give every response its project and model.
 by_context as (
     select
-        context_key, day, is_fast, miss, skill, subagent, knows_misses,
+        context_key, day, is_fast, service_tier, miss, skill, subagent, knows_misses,
         sum(responses) as responses,
         sum(input_tokens) as input_tokens,
         sum(cache_write_tokens) as cache_write_tokens,
@@ -30,11 +30,11 @@ by_context as (
         sum(rewritten_tokens) as rewritten_tokens,
         sum(cost_usd) as cost_usd
     from priced
-    group by context_key, day, is_fast, miss, skill, subagent, knows_misses
+    group by context_key, day, is_fast, service_tier, miss, skill, subagent, knows_misses
 )
 
 select
-    day, project, model, is_subagent, is_fast, miss, skill, subagent, knows_misses,
+    day, project, model, is_subagent, is_fast, service_tier, miss, skill, subagent, knows_misses,
     cast(sum(responses) as bigint) as responses,
     sum(input_tokens) as input_tokens,
     sum(cache_write_tokens) as cache_write_tokens,
@@ -46,5 +46,5 @@ select
 from by_context
 inner join descriptions
     on by_context.context_key = descriptions.described_key and by_context.day = descriptions.described_day
-group by day, project, model, is_subagent, is_fast, miss, skill, subagent, knows_misses
-order by day, project, model, is_subagent, is_fast, miss, skill, subagent, knows_misses
+group by day, project, model, is_subagent, is_fast, service_tier, miss, skill, subagent, knows_misses
+order by day, project, model, is_subagent, is_fast, service_tier, miss, skill, subagent, knows_misses

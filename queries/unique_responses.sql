@@ -37,6 +37,7 @@ named as (
     select
         *,
         coalesce(request_key, main_request_key, any_request_key, usage_key) as call_key,
+        is_output_final and input_tokens + cache_write_tokens + cache_read_tokens > 0 as has_final_input,
         0 - phrases_found as text_missing,
         not coalesce(is_traced, false) as is_untraced
     from copies
@@ -74,19 +75,20 @@ ordered as (
     from calls
 ),
 
--- The first copy says when and where. Any copy may be the one that was written out in full.
+-- The first copy says when and where. Any copy may be the one that was written out in full, and
+-- an unfinished one may hold only a guess at the input.
 merged as (
     select
         max(case when place = 1 then row_id end) as row_id,
         min(request_key) as request_key,
         max(cast(is_advisor as int)) = 1 as is_advisor,
         max(cast(is_output_final as int)) = 1 as is_output_final,
-        max(input_tokens) as input_tokens,
+        coalesce(max(case when has_final_input then input_tokens end), max(input_tokens)) as input_tokens,
         max(output_tokens) as output_tokens,
-        max(cache_write_tokens) as cache_write_tokens,
-        max(cache_write_1h_tokens) as cache_write_1h_tokens,
-        max(cache_read_tokens) as cache_read_tokens,
-        max(cost_usd) as cost_usd,
+        coalesce(max(case when has_final_input then cache_write_tokens end), max(cache_write_tokens)) as cache_write_tokens,
+        coalesce(max(case when has_final_input then cache_write_1h_tokens end), max(cache_write_1h_tokens)) as cache_write_1h_tokens,
+        coalesce(max(case when has_final_input then cache_read_tokens end), max(cache_read_tokens)) as cache_read_tokens,
+        coalesce(max(case when has_final_input then cost_usd end), max(cost_usd)) as cost_usd,
         max(thinking_blocks) as thinking_blocks,
         max(hidden_thinking_blocks) as hidden_thinking_blocks,
         max(signed_thinking_blocks) as signed_thinking_blocks,

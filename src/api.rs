@@ -73,7 +73,9 @@ fn analyse(paths: Vec<PathBuf>, options: &Options) -> anyhow::Result<drift::Repo
     request.filter = Filter {
         project: options.project.clone(),
         model: options.model.clone(),
+        is_anonymous: options.anonymous,
     };
+    request.origin.is_anonymous = options.anonymous;
     request.scope.include_agents = options.include_agents;
     let options = drift::Options {
         is_anonymous: options.anonymous,

@@ -1,10 +1,15 @@
-//! Writing files so that a crash or a full disk never leaves half of one.
+//! Reading text, and writing files so that a crash or a full disk never leaves half of one.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+
+/// UTF-8, or UTF-16 where a byte-order mark says so.
+pub(crate) fn read_text(path: &Path) -> io::Result<String> {
+    Ok(encoding_rs::UTF_8.decode(&fs::read(path)?).0.into_owned())
+}
 
 /// Replaces `path` with `contents`, making its folder if needed.
 pub(crate) fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::jsonl::discover::Found;
 use crate::jsonl::{Json, Position, Tally};
-use crate::records::{LogFile, Record};
+use crate::records::{Conventions, LogFile, Record};
 use crate::text::phrases::Phrases;
 
 pub(crate) trait Agent: Sync {
@@ -15,6 +15,8 @@ pub(crate) trait Agent: Sync {
     fn id(&self) -> &'static str;
 
     fn wording(&self) -> Wording;
+
+    fn conventions(&self) -> Conventions;
 
     fn default_logs(&self) -> Vec<PathBuf>;
 
@@ -39,17 +41,25 @@ pub(crate) trait Agent: Sync {
     /// The texts on a line in which phrases were looked for.
     fn spoken_texts(&self, line: Json) -> Vec<String>;
 
-    /// Whether its logs hold what a count needs. One that they do not is "not counted".
-    fn gives(&self, count: &str) -> bool;
+    /// The counts that its logs give, with spaces between them. Any other is "not counted".
+    fn counts(&self) -> &'static str;
+
+    fn gives(&self, count: &str) -> bool {
+        self.counts().split(' ').any(|given| given == count)
+    }
 
     /// The same for every spelling of one of its models. `name` is in lower case.
     fn model_key(&self, name: &str) -> Option<String>;
 
-    /// False for a gateway's or a cloud account's name for a model, which can say whose it is.
-    fn is_public_model(&self, name: &str) -> bool;
+    fn public_names(&self) -> PublicNames;
+}
 
-    /// What an anonymous report calls a tool.
-    fn public_tool_name<'a>(&self, tool: &'a str) -> &'a str;
+/// The names that an agent's makers have published, with spaces between them. Any other may be private.
+#[derive(Clone, Copy)]
+pub(crate) struct PublicNames {
+    pub tools: &'static str,
+    pub efforts: &'static str,
+    pub cache_miss_reasons: &'static str,
 }
 
 /// The agent's own words for things.

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use crate::jsonl::discover::{self, Discovery};
 
-pub(crate) use agent::{Agent, Wording};
+pub(crate) use agent::{Agent, PublicNames, Wording};
 
 /// In the order in which they are asked to recognise a file.
 pub(crate) const ALL: [&dyn Agent; 2] = [&codex::Codex, &claude::ClaudeCode];

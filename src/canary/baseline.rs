@@ -18,7 +18,7 @@ use super::sampler::{Mode, Sampler, Target};
 use super::side_by_side;
 use super::units::seconds;
 use crate::probe::record;
-use crate::render::escape::code_span;
+use crate::text::escape::code_span;
 use crate::versioned;
 use crate::{files, render};
 

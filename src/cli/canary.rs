@@ -19,7 +19,7 @@ use crate::canary::sampler::{Sampler, Target};
 use crate::canary::score::Status;
 use crate::canary::watch::{Plan, RECORDS, Watch};
 use crate::probe::{self, address, duration};
-use crate::render::escape;
+use crate::text::escape;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

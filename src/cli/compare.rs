@@ -44,8 +44,11 @@ pub(super) fn run(Args { a, b, mut question }: Args) -> Result<Outcome> {
         }
     };
     // Agents are never pooled, so the two have to be of one.
-    let each =
-        load::load_each(&question.logs.resolve(Span::ALL)?, &Progress::default())?.into_iter();
+    let each = load::load_each(
+        &question.logs.resolve_as(Span::ALL, question.anonymous)?,
+        &Progress::default(),
+    )?
+    .into_iter();
     let each = each.map(|dataset| {
         comparison::analyse(&naming::prepared(dataset, question.anonymous)?, wanted)
     });

@@ -9,8 +9,8 @@ use serde::Serialize;
 use super::output::{self, Outcome};
 use crate::files;
 use crate::judge::result::Verdict;
-use crate::render::escape;
 use crate::render::pages::Format;
+use crate::text::escape;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum FailOn {

@@ -1,5 +1,6 @@
 //! Flags that several commands share, and what they resolve to.
 
+use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -139,13 +140,25 @@ impl OriginArgs {
             ..Origin::default()
         };
         for path in &self.paths {
-            let archives = if self.no_archive {
+            let mut archives = if self.no_archive {
                 Vec::new()
             } else {
                 places::archives_in(path)
             };
+            let has_logs = || !agents::find(std::slice::from_ref(path)).files.is_empty();
             let is_archived = self.archive.iter().any(|folder| archive::exists_at(folder));
             if !archives.is_empty() {
+                if has_logs() {
+                    // This person's own archive only repeats their logs.
+                    let own = self
+                        .archive
+                        .iter()
+                        .cloned()
+                        .chain(places::default_archive());
+                    let own = Vec::from_iter(own.flat_map(fs::canonicalize));
+                    archives.retain(|at| !fs::canonicalize(at).is_ok_and(|at| own.contains(&at)));
+                    origin.roots.push(path.clone());
+                }
                 origin.other_archives.extend(archives);
             } else if path.exists() || !is_archived {
                 load::require_path(path)?;
@@ -165,7 +178,13 @@ impl OriginArgs {
                 );
             }
             [own] => origin.archive = Some(own.clone()),
-            several => origin.other_archives.extend_from_slice(several),
+            several => origin
+                .other_archives
+                .extend(several.iter().flat_map(|folder| {
+                    // One that is no archive stays, so that the error names it.
+                    let inside = Some(places::archives_in(folder)).filter(|all| !all.is_empty());
+                    inside.unwrap_or_else(|| vec![folder.clone()])
+                })),
         }
         if self.paths.is_empty() && self.archive.len() < 2 {
             // The archive keeps every agent's logs, whichever this run is about.
@@ -201,7 +220,7 @@ pub(super) struct LogArgs {
     /// Measure the behaviour of sessions with at least this many words of prompts
     #[arg(long, value_name = "N", default_value_t = Scope::default().min_user_words, help_heading = "Scope")]
     min_user_words: u32,
-    /// Prices, as CSV, that add to or replace the built-in ones
+    /// Prices, as CSV or LiteLLM's JSON list, that add to or replace the built-in ones
     #[arg(
         long,
         value_name = "FILE",
@@ -215,12 +234,20 @@ pub(super) struct LogArgs {
 
 impl LogArgs {
     pub(super) fn resolve(&self, default: Span) -> Result<Request> {
+        self.resolve_as(default, false)
+    }
+
+    pub(super) fn resolve_as(&self, default: Span, is_anonymous: bool) -> Result<Request> {
         Ok(Request {
             window: self.window.resolve(default)?,
-            origin: self.origin.resolve()?,
+            origin: Origin {
+                is_anonymous,
+                ..self.origin.resolve()?
+            },
             filter: Filter {
                 project: self.project.clone(),
                 model: self.model.clone(),
+                is_anonymous,
             },
             scope: Scope {
                 min_user_words: self.min_user_words,

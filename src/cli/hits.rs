@@ -9,10 +9,10 @@ use super::flags::{LogArgs, Span};
 use super::output::{self, Outcome};
 use super::progress::Progress;
 use crate::load;
-use crate::render::escape;
 use crate::report::SCHEMA_VERSION;
 use crate::report::hits::Hits;
 use crate::signals;
+use crate::text::escape;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

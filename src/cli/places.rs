@@ -1,10 +1,12 @@
 //! Where things are on this machine.
 
-use std::env;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use walkdir::WalkDir;
 
 use crate::home::{folder_in, under_home};
-use crate::jsonl::discover;
 use crate::tables::archive;
 
 pub(super) fn default_archive() -> Option<PathBuf> {
@@ -21,24 +23,28 @@ pub(super) fn default_archive() -> Option<PathBuf> {
     )
 }
 
-/// `path` if it is an archive, or those in it if it is a folder of archives with no logs.
+/// `path` if it is an archive, or else those under it at any depth, each once.
 pub(super) fn archives_in(path: &Path) -> Vec<PathBuf> {
     if archive::exists_at(path) {
         return vec![path.to_owned()];
     }
-    let children = std::fs::read_dir(path)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path());
-    let mut archives: Vec<_> = children.filter(|child| archive::exists_at(child)).collect();
-    archives.sort();
-    archives.retain(|_| discover::find(&[path.to_owned()]).files.is_empty());
+    let (mut archives, mut seen) = (Vec::new(), HashSet::new());
+    let walk = WalkDir::new(path).follow_links(true).sort_by_file_name();
+    let folders = walk.into_iter().filter_entry(|entry| {
+        let folder = entry.path();
+        if !entry.file_type().is_dir() || !seen.insert(fs::canonicalize(folder).ok()) {
+            return false;
+        }
+        let is_archive = archive::has_parts_at(folder);
+        archives.extend(is_archive.then(|| folder.to_owned()));
+        !is_archive
+    });
+    folders.for_each(drop);
     archives
 }
 
 /// Differs between people and machines. It is only ever stored hashed.
 pub(super) fn machine() -> String {
-    let host = std::fs::read_to_string("/etc/hostname").or_else(|_| env::var("COMPUTERNAME"));
+    let host = fs::read_to_string("/etc/hostname").or_else(|_| env::var("COMPUTERNAME"));
     format!("{} {:?}", host.unwrap_or_default(), env::home_dir())
 }

@@ -14,7 +14,7 @@ pub(super) struct QuestionArgs {
     /// Print one JSON document
     #[arg(long)]
     pub json: bool,
-    /// Leave out the time zone, session ids, and the names of projects, skills, servers, hooks and custom models
+    /// Leave out the time zone, session ids, and every name that is not known to be public
     #[arg(long)]
     pub anonymous: bool,
     #[command(flatten)]
@@ -24,7 +24,10 @@ pub(super) struct QuestionArgs {
 impl QuestionArgs {
     pub(super) fn load(&self, default: Span) -> Result<Dataset> {
         naming::prepared(
-            load::load(&self.logs.resolve(default)?, &Progress::default())?,
+            load::load(
+                &self.logs.resolve_as(default, self.anonymous)?,
+                &Progress::default(),
+            )?,
             self.anonymous,
         )
     }

@@ -29,7 +29,7 @@ pub(super) struct Args {
     /// Test this date, and do not search for one
     #[arg(long, value_name = "DATE", value_parser = window::parse_date)]
     split: Option<NaiveDate>,
-    /// Leave out excerpts, paths, ids, project names and the time zone
+    /// Leave out excerpts, paths, ids, the time zone, and every name that is not known to be public
     #[arg(long)]
     anonymous: bool,
     /// Add <!-- C: name --> slots for an agent to explain the verdict in
@@ -45,7 +45,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
-    let mut request = args.logs.resolve(Span::REPORT)?;
+    let mut request = args.logs.resolve_as(Span::REPORT, args.anonymous)?;
     // The error of a filter names dates outside the window.
     if request.filter.project.is_none() && request.filter.model.is_none() {
         request.origin.times = request.window.times();

@@ -14,7 +14,8 @@ use super::output::{self, Outcome};
 use super::places;
 use crate::agents::{self, Agent};
 use crate::alerts::state::{CheckState, Known, WatchState};
-use crate::render::{alerts, escape};
+use crate::render::alerts;
+use crate::text::escape;
 
 /// Longer than a weekend.
 const STALE_DAYS: i64 = 3;
@@ -73,9 +74,7 @@ fn agent_name(watch: &WatchState) -> String {
 
 /// Nobody reads a message in a scripted run or after a compaction, and a notice is shown only once.
 fn is_unattended() -> bool {
-    if std::env::var("CLAUDE_CODE_ENTRYPOINT")
-        .is_ok_and(|entrypoint| entrypoint.starts_with("sdk-"))
-    {
+    if agents::claude::is_run_by_program() {
         return true;
     }
     let (sender, hook_input) = mpsc::channel();

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::output::{self, Outcome};
 use crate::files;
 use crate::probe::{self, duration, record};
-use crate::render::{self, escape};
+use crate::render;
 use crate::synthetics::config::CONFIG;
 use crate::synthetics::config::Config;
 use crate::synthetics::counts::{self, Digest};
@@ -19,6 +19,7 @@ use crate::synthetics::issues::Tracker;
 use crate::synthetics::run::{self, ProbeResult, Summary};
 use crate::synthetics::schedule::Schedule;
 use crate::synthetics::workflow::{self, Source};
+use crate::text::escape;
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
 

@@ -42,7 +42,8 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
 pub(super) fn warn_of_unpriced(models: &[String]) {
     if !models.is_empty() {
         output::warn(format_args!(
-            "no price for {}. Those tokens are counted, but the cost leaves them out. Add prices with --prices FILE",
+            "no price for {}. Those tokens are counted, but the cost leaves them out. Add prices with --prices FILE, \
+             which reads CSV, or LiteLLM's model_prices_and_context_window.json as it is published",
             models.join(", ")
         ));
     }

@@ -1,4 +1,5 @@
-//! Plants a fault in the lines of real Claude Code logs, as it would have been written.
+//! Plants a fault in the lines of real logs, as it would have been written. Codex's take only
+//! the faults in thinking.
 
 use std::collections::HashMap;
 use std::fs;
@@ -9,6 +10,8 @@ use chrono::{DateTime, SecondsFormat, Utc};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
+use crate::agents::claude::is_narration;
+use crate::files;
 use crate::jsonl::discover;
 use crate::keys::{combine, key};
 
@@ -18,6 +21,8 @@ pub(crate) enum Fault {
     Nothing,
     /// 60% of the responses that would think do not
     LessThinking,
+    /// Thinking is half as long
+    HalfThinking,
     /// Cache writes last five minutes
     ShortCache,
     /// Responses take half as long again
@@ -45,10 +50,11 @@ pub(super) fn copy(logs: &Path, out: &Path, fault: Fault, seed: u64) -> Result<(
                 is_after_prompt: false,
                 responses: HashMap::new(),
             };
-            let text = String::from_utf8_lossy(&fs::read(&file.path)?).into_owned();
-            let lines = text
-                .lines()
-                .filter_map(|text| serde_json::from_str::<Value>(text).ok());
+            let text = files::read_text(&file.path)?;
+            let lines = text.lines().flat_map(|text| {
+                let values = serde_json::Deserializer::from_str(text).into_iter();
+                values.map_while(Result::ok)
+            });
             let planted: String = lines
                 .filter(Value::is_object)
                 .map(|line| planter.plant(line))
@@ -102,6 +108,9 @@ impl Planter {
 
     fn plant(&mut self, mut line: Value) -> String {
         let mut added = String::new();
+        if line["payload"].is_object() && !self.codex(&mut line) {
+            return added;
+        }
         if let Some(for_display) = line.get_mut("toolUseResult") {
             for_display.take();
         }
@@ -114,6 +123,30 @@ impl Planter {
             _ => {}
         }
         format!("{line}\n{added}")
+    }
+
+    fn depth(&self) -> f64 {
+        match self.fault {
+            Fault::HalfThinking => 0.5,
+            _ => self.factor(2200.0, 600.0),
+        }
+    }
+
+    /// Returns whether the line stays. A response's items come before its count of tokens.
+    fn codex(&mut self, line: &mut Value) -> bool {
+        let id = self.asked.map(|at| at.timestamp_millis()).into();
+        let is_thoughtless = self.fault == Fault::LessThinking && self.chance(&id, "thinking", 0.6);
+        let depth = if is_thoughtless { 0.0 } else { self.depth() };
+        for usage in ["/payload/info/last_token_usage", "/payload/usage"] {
+            scale(
+                line.pointer_mut(&format!("{usage}/reasoning_output_tokens")),
+                depth,
+            );
+        }
+        if line["payload"]["type"] == "token_count" {
+            self.asked = time(line);
+        }
+        !is_thoughtless || line["payload"]["type"] != "reasoning"
     }
 
     /// Returns any line that is to follow.
@@ -156,11 +189,7 @@ impl Planter {
                 .into();
         }
         let is_thoughtless = self.fault == Fault::LessThinking && self.chance(&id, "thinking", 0.6);
-        let depth = if is_thoughtless {
-            0.0
-        } else {
-            self.factor(2200.0, 600.0)
-        };
+        let depth = if is_thoughtless { 0.0 } else { self.depth() };
         let usage = &mut line["message"]["usage"];
         scale(
             usage.pointer_mut("/output_tokens_details/thinking_tokens"),
@@ -188,7 +217,7 @@ impl Planter {
 
     /// Returns any text that is said with it.
     fn block(&self, block: &mut Value, depth: f64) -> Option<Value> {
-        if let Some(signature) = block["signature"].as_str() {
+        if let Some(signature) = block["signature"].as_str().filter(|of| !is_narration(of)) {
             block["signature"] = signature
                 .chars()
                 .take((signature.len() as f64 * depth) as usize)

@@ -158,6 +158,7 @@ pub(crate) fn team([staying, leaving]: [&Person; 2], seeds: Range<u64>) -> Resul
 fn signal_of(fault: Fault) -> Option<&'static str> {
     match fault {
         Fault::LessThinking => Some("thinking_share"),
+        Fault::HalfThinking => Some("thinking_length"),
         Fault::ShortCache => Some("one_hour_cache_share"),
         Fault::Slower => Some("output_speed"),
         Fault::Refusals => Some("tool_failure_rate"),
@@ -176,7 +177,7 @@ fn targets(fault: Fault) -> [Option<f64>; 3] {
         Fault::CacheMisses => [Some(0.4), Some(0.5), None],
         Fault::Regression => [Some(0.65), Some(0.9), Some(0.8)],
         Fault::HalfRegression => [None, Some(0.7), None],
-        Fault::Nothing => [None; 3],
+        Fault::Nothing | Fault::HalfThinking => [None; 3],
     }
 }
 

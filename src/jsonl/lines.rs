@@ -3,6 +3,8 @@
 use std::io::{self, BufRead};
 use std::ops::Range;
 
+use encoding_rs::{Encoding, UTF_8};
+
 use super::skipped::Damage;
 
 /// Thirty times the longest line seen in real logs, and room for a pasted PDF.
@@ -20,7 +22,7 @@ pub(super) fn for_each(
         // The line under way belongs to an earlier range.
         let mut limited = io::Read::take(&mut reader, range.end - range.start + 1);
         start = range.start - 1 + limited.skip_until(b'\n')? as u64;
-    } else if matches!(reader.fill_buf()?, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
+    } else if Encoding::for_bom(reader.fill_buf()?).is_some_and(|(marked, _)| marked != UTF_8) {
         let advice = "it is UTF-16; save it as UTF-8";
         return Err(io::Error::new(io::ErrorKind::InvalidData, advice));
     }

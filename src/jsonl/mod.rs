@@ -14,7 +14,8 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-pub(crate) use parser::{Parser, Shortcut};
+pub(crate) use parser::{Dialect, Parser, Shortcut};
+pub(crate) use salvage::repair_text;
 pub(crate) use skipped::{Damage, Skipped};
 pub(crate) use value::Json;
 
@@ -36,7 +37,7 @@ pub(crate) struct Position {
 /// Turns records into items. One is made for each chunk, so it may cache but not rely on earlier lines.
 pub(crate) trait Extract {
     type Item: Send;
-    const SHORTCUT: Option<Shortcut> = None;
+    const DIALECT: Dialect;
     fn extract(&mut self, record: Json, items: &mut Vec<Self::Item>) -> Result<(), Damage>;
 }
 
@@ -162,7 +163,7 @@ fn read_chunk<E: Extract>(
                 chunk.lines += 1;
                 let mut refused = None;
                 let damage = line.and_then(|line| {
-                    parser.line(line, E::SHORTCUT, &mut |record| {
+                    parser.line(line, E::DIALECT, &mut |record| {
                         chunk.tally.records += 1;
                         refused = refused.or(extractor.extract(record, &mut chunk.items).err());
                     })
@@ -188,7 +189,7 @@ pub(crate) fn read_line_at(path: &Path, byte: u64, visit: &mut dyn FnMut(Json)) 
     let reader = BufReader::new(open_at(path, byte)?.take(lines::MAX_LINE_BYTES as u64));
     lines::for_each(reader, 0..1, |line, _| {
         // Damage on this line was counted when the file was scanned.
-        let _ = line.and_then(|line| Parser::default().line(line, None, visit));
+        let _ = line.and_then(|line| Parser::default().line(line, Dialect::PLAIN, visit));
     })
 }
 

@@ -15,6 +15,21 @@ const MAX_VALUES: usize = 2_000_000;
 /// Buffers that one long line has grown past this size are given back.
 const KEPT_BYTES: usize = 4 << 20;
 
+/// What the parser needs to know of one kind of log.
+#[derive(Clone, Copy)]
+pub(crate) struct Dialect {
+    pub shortcut: Option<Shortcut>,
+    /// Tells a record from an object nested in one, on a line that was cut off. Both may have a timestamp.
+    pub stands_alone: fn(Json) -> bool,
+}
+
+impl Dialect {
+    pub(crate) const PLAIN: Self = Self {
+        shortcut: None,
+        stands_alone: |_| true,
+    };
+}
+
 /// A way to leave the large values of a line unparsed.
 #[derive(Clone, Copy)]
 pub(crate) struct Shortcut {
@@ -57,13 +72,13 @@ impl Parser {
     pub(crate) fn line(
         &mut self,
         line: &[u8],
-        shortcut: Option<Shortcut>,
+        dialect: Dialect,
         visit: &mut dyn FnMut(Json),
     ) -> Result<(), Damage> {
         if line.len() > MAX_VALUES && salvage::count_values(line) > MAX_VALUES {
             return Err(Damage::TooManyValues);
         }
-        if let Some(shortcut) = shortcut
+        if let Some(shortcut) = dialect.shortcut
             && let Some(pieces) = (shortcut.cut)(line)
         {
             let mut is_enough = false;
@@ -78,9 +93,12 @@ impl Parser {
             }
         }
         match self.object(line, visit) {
-            Err(Damage::NotJson) => {
-                salvage::line(|text, visit| self.object(text, visit), line, visit)
-            }
+            Err(Damage::NotJson) => salvage::line(
+                |text, visit| self.object(text, visit),
+                line,
+                dialect.stands_alone,
+                visit,
+            ),
             outcome => outcome,
         }
     }

@@ -1,6 +1,8 @@
 //! The slow path, for a line that is not exactly one valid object: takes whole objects off its
 //! front and its back. What a cut-off write leaves lies between them.
 
+use encoding_rs::Encoding;
+
 use super::skipped::Damage;
 use super::value::Json;
 
@@ -8,6 +10,7 @@ use super::value::Json;
 pub(super) fn line(
     mut parse: impl FnMut(&[u8], &mut dyn FnMut(Json)) -> Result<(), Damage>,
     line: &[u8],
+    stands_alone: fn(Json) -> bool,
     visit: &mut dyn FnMut(Json),
 ) -> Result<(), Damage> {
     let repaired = repair_text(line);
@@ -33,7 +36,8 @@ pub(super) fn line(
         let may_be_nested = matches!(before.last(), Some(b':' | b',' | b'['));
         let mut is_record = false;
         let _ = parse(object, &mut |found| {
-            is_record = !may_be_nested || stands_alone(found)
+            is_record =
+                !may_be_nested || (stands_alone(found) && found.get("timestamp").str().is_some())
         });
         if !is_record {
             break;
@@ -47,23 +51,16 @@ pub(super) fn line(
     Err(Damage::NotJson)
 }
 
-/// Session and cycle records say what they belong to; the objects nested in them do not.
-fn stands_alone(object: Json) -> bool {
-    ["sessionId", "probe"]
-        .iter()
-        .any(|key| object.get(key).str().is_some())
-        && object.get("timestamp").str().is_some()
-}
-
+/// Files that were joined have a byte-order mark at the start of any line.
 fn trim(mut text: &[u8]) -> &[u8] {
-    while let Some(rest) = text.trim_ascii().strip_prefix("\u{feff}".as_bytes()) {
-        text = rest;
+    while let Some((_, mark)) = Encoding::for_bom(text.trim_ascii()) {
+        text = &text.trim_ascii()[mark..];
     }
     text.trim_ascii()
 }
 
 /// Replaces invalid UTF-8 and lone surrogate escapes, which JavaScript writes when it cuts a string.
-fn repair_text(line: &[u8]) -> Vec<u8> {
+pub(crate) fn repair_text(line: &[u8]) -> Vec<u8> {
     let mut text = String::from_utf8_lossy(line).into_owned().into_bytes();
     let unit = |text: &[u8], at: usize| {
         let digits = text.get(at..at + 6)?.strip_prefix(b"\\u")?;

@@ -9,6 +9,11 @@ struct Texts;
 
 impl Extract for Texts {
     type Item = String;
+
+    const DIALECT: Dialect = Dialect {
+        shortcut: None,
+        stands_alone: |object| object.get("sessionId").str().is_some(),
+    };
     fn extract(&mut self, record: Json, items: &mut Vec<String>) -> Result<(), Damage> {
         items.push(record.get("text").str().ok_or(Damage::BadField)?.to_owned());
         Ok(())

@@ -190,7 +190,7 @@ impl Calls {
         if let Some(made) = made {
             let call = &mut self.rows[made.row];
             call.outcome = outcome.name();
-            call.is_answered = true;
+            call.is_answered = outcome != Outcome::Unknown;
             call.is_refused = outcome.is_refusal();
             call.is_refused_as_unread = outcome == Outcome::Unread;
             call.last_line = place.line();

@@ -2,11 +2,12 @@
 
 use super::session::{Session, Setting, Turn};
 use super::thread::Thread;
+use crate::agents::Agent;
 use crate::columns::{Name, Timestamp, input_row};
 use crate::jsonl::Position;
 use crate::keys::{KeyMap, combine, key};
 use crate::records::notes::Note;
-use crate::records::{Envelope, LogFile, names};
+use crate::records::{Conventions, Envelope, LogFile, names};
 use crate::text::phrases::Match;
 
 input_row! {
@@ -92,6 +93,7 @@ pub(super) struct Ledger {
     pub file: LogFile,
     pub source_key: i64,
     agent: &'static str,
+    pub conventions: Conventions,
     counted_by: Name,
     pub sessions: Vec<Session>,
     session_index: KeyMap<usize>,
@@ -115,16 +117,12 @@ pub(crate) fn hit_key(owner_key: i64, text_key: i64, found: &Match) -> i64 {
 }
 
 impl Ledger {
-    pub(super) fn new(
-        agent: &'static str,
-        file: LogFile,
-        source_key: i64,
-        counted_by: &str,
-    ) -> Self {
+    pub(super) fn new(agent: &dyn Agent, file: LogFile, source_key: i64, counted_by: &str) -> Self {
         Self {
             file,
             source_key,
-            agent,
+            agent: agent.id(),
+            conventions: agent.conventions(),
             counted_by: counted_by.into(),
             ..Self::default()
         }
@@ -149,7 +147,13 @@ impl Ledger {
                 })
             }
         };
-        self.sessions[index].observe(envelope);
+        let session = &mut self.sessions[index];
+        session.ended = session.ended.max(envelope.timestamp);
+        if session.project.is_none() {
+            let folder = self.file.project.as_deref().or(envelope.cwd.as_deref());
+            let inner_worktrees = self.conventions.inner_worktrees;
+            session.project = folder.map(|at| names::project_name(at, inner_worktrees).into());
+        }
         self.current = Some(index);
         self.last_uuid = envelope.uuid;
         index
@@ -166,7 +170,7 @@ impl Ledger {
         let project = session
             .project
             .clone()
-            .unwrap_or_else(|| names::project_name(&self.file.folder).into());
+            .unwrap_or_else(|| names::project_name(&self.file.folder, None).into());
         let is_automated = turn
             .is_automated
             .unwrap_or(setting.is_from_sdk && !session.is_driven_by_app);

@@ -14,6 +14,7 @@ mod responses;
 mod session;
 mod thread;
 
+use crate::agents::Agent;
 use crate::jsonl::Position;
 use crate::keys::{combine, key};
 use crate::records::{Block, Body, Choice, Envelope, LogFile, Record, ResponseLine, TypedPrompt};
@@ -64,15 +65,12 @@ pub(crate) struct Linker {
     notes: Notes,
     /// A command that is waiting to learn who answers it.
     command: Option<(TypedPrompt, Place)>,
+    /// The lines since the last record were of a conversation held elsewhere.
+    follows_import: bool,
 }
 
 impl Linker {
-    pub(crate) fn new(
-        agent: &'static str,
-        file: LogFile,
-        source_key: i64,
-        counted_by: &str,
-    ) -> Self {
+    pub(crate) fn new(agent: &dyn Agent, file: LogFile, source_key: i64, counted_by: &str) -> Self {
         Self {
             ledger: Ledger::new(agent, file, source_key, counted_by),
             responses: Responses::default(),
@@ -80,6 +78,7 @@ impl Linker {
             prompts: Prompts::default(),
             notes: Notes::default(),
             command: None,
+            follows_import: false,
         }
     }
 
@@ -88,6 +87,10 @@ impl Linker {
     }
 
     pub(crate) fn add(&mut self, Record { envelope, body }: Record, position: Position) {
+        if matches!(body, Body::Imported) {
+            self.follows_import = true;
+            return;
+        }
         let ledger = &mut self.ledger;
         let place = Place {
             session: ledger.enter_session(&envelope),
@@ -114,6 +117,8 @@ impl Linker {
             thread.observe(&body, place.timestamp);
         }
         let session = &mut ledger.sessions[place.session];
+        session.is_continuation |=
+            std::mem::take(&mut self.follows_import) && !session.has_answered;
         // One line can hold several events.
         let id = |kind| envelope.uuid.map(|uuid| combine(&[uuid, key(kind)]));
         match body {
@@ -134,7 +139,7 @@ impl Linker {
             }
             Body::FileShown(file) => self.calls.touch(ledger, file, place),
             Body::Noted(notes) => self.notes.add(notes, envelope.uuid, place),
-            Body::Retry | Body::Compacted | Body::Other => {}
+            Body::Retry | Body::Compacted | Body::Imported | Body::Other => {}
             _ if place.is_subagent => {}
             Body::Prompt(prompt) => self.prompts.add(ledger, &prompt, place),
             Body::Command(prompt) => self.command = Some((prompt, place)),
@@ -188,8 +193,8 @@ impl Linker {
         let ledger = &mut self.ledger;
         // A response's own counts may not be whole on its first line.
         let carried = ledger.thread(place).and_then(|thread| thread.carried());
-        let context = carried.map_or(line.tokens.context(), |row| {
-            self.responses.rows[row].context()
+        let context = carried.map_or(*line.passes.first().unwrap_or(&line.tokens), |row| {
+            self.responses.last_pass(row)
         });
         let setting = Setting {
             model: line.model.clone(),
@@ -197,7 +202,7 @@ impl Linker {
             cli_version: envelope.cli_version.clone(),
             is_from_sdk: envelope.is_from_sdk,
             provider: line.provider,
-            context_band: session::context_band(context),
+            context_band: session::context_band(context.context()),
             follows_tool_search: ledger
                 .thread(place)
                 .is_some_and(|thread| thread.has_searched_tools),

@@ -2,7 +2,7 @@
 
 use super::ledger::Place;
 use crate::columns::{Name, Timestamp, input_row};
-use crate::records::{ResponseLine, Tokens};
+use crate::records::{ResponseLine, Tier, Tokens};
 
 input_row! {
     #[derive(Default)]
@@ -66,18 +66,36 @@ input_row! {
         /// Of the tools, servers and skills that were listed before a session's start, if that is logged.
         listed_chars: Option<i64>,
         listed_kinds: i32,
+        /// Empty for the standard one.
+        service_tier: Option<Name>,
+        /// These two are empty unless it took several requests, each of which read the context.
+        passes: Option<i32>,
+        first_pass_tokens: Option<i64>,
     }
 }
 
 impl Response {
-    pub(super) fn context(&self) -> i64 {
-        self.input_tokens + self.cache_write_tokens + self.cache_read_tokens
+    pub(super) fn tokens(&self) -> Tokens {
+        Tokens {
+            input: self.input_tokens,
+            output: self.output_tokens,
+            cache_write: self.cache_write_tokens,
+            cache_write_1h: self.cache_write_1h_tokens,
+            cache_read: self.cache_read_tokens,
+        }
     }
 
     /// What any one of its lines may say of the whole.
     pub(super) fn note(&mut self, line: &ResponseLine) {
         self.is_us_only |= line.is_us_only;
-        self.is_fast |= line.is_fast;
+        if line.tier != Tier::Standard {
+            self.is_fast = line.tier != Tier::Flex;
+            self.service_tier = Some(line.tier.name().into());
+        }
+        if let Some(first) = line.passes.first() {
+            self.passes = Some(line.passes.len() as i32);
+            self.first_pass_tokens = Some(first.context());
+        }
         self.is_output_final |= line.has_stop_reason;
         self.is_cut_off |= line.is_cut_off;
         self.is_substituted |= line.is_fallback;
@@ -98,13 +116,23 @@ impl Response {
     }
 
     /// Every line repeats the usage so far, and the last one is not always the largest.
-    pub(super) fn absorb(&mut self, tokens: Tokens, place: Place) {
+    /// A gateway may open with a guess at the input, so a finished line outranks the others there.
+    pub(super) fn absorb(&mut self, tokens: Tokens, is_finished: bool, place: Place) {
         self.last_line = self.last_line.max(place.line());
         self.timestamp = self.timestamp.min(place.timestamp);
-        self.input_tokens = self.input_tokens.max(tokens.input);
         self.output_tokens = self.output_tokens.max(tokens.output);
-        self.cache_write_tokens = self.cache_write_tokens.max(tokens.cache_write);
-        self.cache_write_1h_tokens = self.cache_write_1h_tokens.max(tokens.cache_write_1h);
-        self.cache_read_tokens = self.cache_read_tokens.max(tokens.cache_read);
+        let is_known = self.is_output_final && self.tokens().context() > 0;
+        if is_known && !is_finished {
+            return;
+        }
+        let replaces = is_finished && !is_known && tokens.context() > 0;
+        for (own, logged) in [
+            (&mut self.input_tokens, tokens.input),
+            (&mut self.cache_write_tokens, tokens.cache_write),
+            (&mut self.cache_write_1h_tokens, tokens.cache_write_1h),
+            (&mut self.cache_read_tokens, tokens.cache_read),
+        ] {
+            *own = if replaces { logged } else { logged.max(*own) };
+        }
     }
 }

@@ -1,12 +1,14 @@
 //! Merges the lines of each response into one row.
 
+use std::collections::HashMap;
+
 use super::cache;
 use super::ledger::{Ledger, PhraseHit, Place};
 use super::response_row::Response;
 use super::session::Setting;
 use super::thread::Request;
 use crate::keys::{KeyMap, combine, key};
-use crate::records::{Block, ResponseLine};
+use crate::records::{Block, ResponseLine, Tokens};
 use crate::text::phrases::{List, Match};
 use crate::text::pushback::Ending;
 
@@ -21,6 +23,8 @@ pub(super) struct Responses {
     /// Rows that something followed within their turn, so they did not end it.
     followed: Vec<bool>,
     requests: Vec<Request>,
+    /// The first and the last request of each row that took several.
+    passes: HashMap<usize, [Tokens; 2]>,
     /// Stop phrases with their rows. They count only if the row turns out to end its turn.
     possible_stops: Vec<(usize, PhraseHit)>,
 }
@@ -39,8 +43,11 @@ impl Responses {
             self.begin(ledger, row, setting, place);
         }
         let response = &mut self.rows[row];
-        response.absorb(line.tokens, place);
+        response.absorb(line.tokens, line.has_stop_reason, place);
         response.note(line);
+        if let Some((&first, &last)) = line.passes.first().zip(line.passes.last()) {
+            self.passes.insert(row, [first, last]);
+        }
         let taken = self.requests[row]
             .sent
             .map(|sent| place.timestamp.0 - sent.0);
@@ -54,9 +61,18 @@ impl Responses {
             let (row, _) = self.response_row(ledger, message_key, line, &setting, place);
             self.rows[row].is_advisor = true;
             self.rows[row].is_us_only = line.is_us_only;
-            self.rows[row].absorb(*tokens, place);
+            self.rows[row].absorb(*tokens, false, place);
         }
         (row, is_new)
+    }
+
+    fn first_and_last_pass(&self, row: usize) -> [Tokens; 2] {
+        let only = || [self.rows[row].tokens(); 2];
+        self.passes.get(&row).copied().unwrap_or_else(only)
+    }
+
+    pub(super) fn last_pass(&self, row: usize) -> Tokens {
+        self.first_and_last_pass(row)[1]
     }
 
     /// The row that this line belongs to, and whether it is new.
@@ -68,6 +84,7 @@ impl Responses {
         setting: &Setting,
         place: Place,
     ) -> (usize, bool) {
+        let is_speaking = ledger.thread(place).is_some_and(|own| own.is_speaking());
         let session = &ledger.sessions[place.session];
         let usage_key = combine(&[
             line.tokens.input,
@@ -89,14 +106,24 @@ impl Responses {
             // Some gateways report no usage until a response's last line.
             let is_unmetered = line.request_key.is_none()
                 && [known.usage_key, usage_key].contains(&combine(&[0; 3]));
-            (is_unmetered || known.request_key.is_some() != line.request_key.is_some())
-                .then_some(row)
+            // Others open with a guess. After a result, only a placeholder under an id of its own is one.
+            let is_placeholder = line.has_unique_id && known.output_tokens <= 1;
+            let was_guessed = line.request_key.is_none()
+                && line.has_stop_reason
+                && !known.is_output_final
+                && (is_speaking || is_placeholder);
+            (is_unmetered
+                || was_guessed
+                || known.request_key.is_some() != line.request_key.is_some())
+            .then_some(row)
         };
         if let Some(row) = self.exact.get(&exact).copied().or_else(half_named) {
             self.exact.insert(exact, row);
             let known = &mut self.rows[row];
             known.request_key = known.request_key.or(line.request_key);
-            if known.usage_key == combine(&[0; 3]) {
+            let is_first_truth = line.has_stop_reason && !known.is_output_final;
+            if known.usage_key == combine(&[0; 3]) || (is_first_truth && line.tokens.context() > 0)
+            {
                 known.usage_key = usage_key;
             }
             return (row, false);
@@ -227,7 +254,13 @@ impl Responses {
 
     /// Settles what depends on the lines after a response.
     pub(super) fn finish(&mut self, ledger: &mut Ledger) {
-        cache::mark_misses(&mut self.rows, &self.requests);
+        let passes = Vec::from_iter((0..self.rows.len()).map(|row| self.first_and_last_pass(row)));
+        cache::mark_misses(
+            &mut self.rows,
+            &self.requests,
+            &passes,
+            ledger.conventions.cache,
+        );
         for (response, _) in self
             .rows
             .iter_mut()

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::thread::Thread;
 use crate::columns::{Name, Timestamp};
 use crate::keys::{KeyMap, key};
-use crate::records::{Envelope, Provider, names};
+use crate::records::{Envelope, Provider};
 use crate::text::prompt::Task;
 use crate::text::pushback::Ending;
 
@@ -126,16 +126,6 @@ impl Session {
         self.is_driven_by_app = earlier.is_driven_by_app;
         self.project = earlier.project.clone();
         self.seen_files = earlier.seen_files.clone();
-    }
-
-    pub(super) fn observe(&mut self, line: &Envelope) {
-        self.ended = self.ended.max(line.timestamp);
-        if self.project.is_none() {
-            self.project = line
-                .cwd
-                .as_deref()
-                .map(|cwd| names::project_name(cwd).into());
-        }
     }
 
     pub(super) fn start_turn(&mut self, turn: Turn) {

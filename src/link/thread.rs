@@ -64,6 +64,11 @@ impl Thread {
         self.latest_input = None;
     }
 
+    /// Nothing has come since the latest line of a response.
+    pub(super) fn is_speaking(&self) -> bool {
+        self.latest_input.is_none()
+    }
+
     /// The row of the response whose context the next one carries on.
     pub(super) fn carried(&self) -> Option<usize> {
         self.previous.filter(|_| !self.was_compacted)

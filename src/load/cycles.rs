@@ -13,7 +13,7 @@ use super::intake::{Intake, skipped_warnings};
 use super::request::Observer;
 use crate::columns::{Name, Timestamp, ToFrame, column, input_row, values};
 use crate::jsonl::discover::{self, Found, Unread};
-use crate::jsonl::{self, Damage, Extract, Json, Tally};
+use crate::jsonl::{self, Damage, Dialect, Extract, Json, Tally};
 use crate::keys::{KeyMap, combine, key};
 use crate::tables::engine::Input;
 use crate::tables::queries::with_row_ids;
@@ -56,6 +56,11 @@ type Reading = Result<Cycle, f64>;
 
 impl Extract for Reader<'_> {
     type Item = Reading;
+
+    const DIALECT: Dialect = Dialect {
+        shortcut: None,
+        stands_alone: |object| object.get("probe").str().is_some(),
+    };
 
     fn extract(&mut self, record: Json, cycles: &mut Vec<Reading>) -> Result<(), Damage> {
         let mut name = |field| {
@@ -272,6 +277,7 @@ pub(crate) fn load(
     for warning in skipped_warnings(
         skipped.iter().map(|(path, skipped)| (*path, skipped)),
         &found.unread,
+        &|path| path.display().to_string(),
     ) {
         observer.warn(&warning);
     }

@@ -6,12 +6,12 @@ use anyhow::{Result, bail};
 use chrono::NaiveDate;
 use polars::prelude::DataFrame;
 
-use crate::agents::model_key;
+use crate::agents::{self, model_key};
 use crate::columns::{ToFrame, input_row, result_row, values};
 use crate::keys::KeyMap;
 use crate::records::names::{on_a_drive, project_name};
-use crate::render::escape;
 use crate::tables::engine::Engine;
+use crate::text::escape;
 use crate::window::Window;
 
 const NAMES_SUGGESTED: usize = 12;
@@ -23,6 +23,8 @@ type NameTest = fn(&str, &str) -> bool;
 pub(crate) struct Filter {
     pub project: Option<String>,
     pub model: Option<String>,
+    /// Its errors suggest no names.
+    pub is_anonymous: bool,
 }
 
 input_row! {
@@ -75,7 +77,16 @@ impl Filter {
         for (column, wanted, is_exactly) in tests {
             let Some(wanted) = wanted else { continue };
             let names: Vec<String> = values(frame, column)?;
-            let chosen = choose(column, wanted, &names, is_exactly)?;
+            let chosen = choose(wanted, &names, is_exactly);
+            if chosen.is_empty() && self.is_anonymous {
+                bail!("--{column} matches nothing. To see what it could be, leave out --anonymous");
+            } else if chosen.is_empty() {
+                let some = BTreeSet::from_iter(names.iter().map(String::as_str)).into_iter();
+                bail!(
+                    "--{column} {wanted} matches nothing. Give all or part of one of: {}",
+                    escape::terminal(&Vec::from_iter(some.take(NAMES_SUGGESTED)).join(", "))
+                );
+            }
             keep.iter_mut()
                 .zip(&names)
                 .for_each(|(keep, name)| *keep &= chosen.contains(name.as_str()));
@@ -86,19 +97,15 @@ impl Filter {
 
 /// By its path, or by the end of it.
 fn is_project(name: &str, wanted: &str) -> bool {
-    let path = project_name(wanted);
+    let inner_worktrees = agents::ALL.map(|agent| agent.conventions().inner_worktrees);
+    let path = project_name(wanted, inner_worktrees.into_iter().flatten());
     name == path
         || on_a_drive(name).is_some_and(|place| Some(place) == on_a_drive(&path))
         || name.ends_with(&format!("/{}", wanted.trim_matches('/')))
 }
 
 /// The names that are exactly `wanted`, or failing that, those that contain it.
-fn choose<'a>(
-    flag: &str,
-    wanted: &str,
-    names: &'a [String],
-    is_exactly: NameTest,
-) -> Result<BTreeSet<&'a str>> {
+fn choose<'a>(wanted: &str, names: &'a [String], is_exactly: NameTest) -> BTreeSet<&'a str> {
     let known: BTreeSet<_> = names.iter().map(String::as_str).collect();
     let matching = |test: &dyn Fn(&str) -> bool| -> BTreeSet<_> {
         known.iter().copied().filter(|name| test(name)).collect()
@@ -107,12 +114,5 @@ fn choose<'a>(
     if chosen.is_empty() {
         chosen = matching(&|name| name.to_lowercase().contains(&wanted.to_lowercase()));
     }
-    if chosen.is_empty() {
-        let some: Vec<_> = known.into_iter().take(NAMES_SUGGESTED).collect();
-        bail!(
-            "--{flag} {wanted} matches nothing. Give all or part of one of: {}",
-            escape::terminal(&some.join(", "))
-        );
-    }
-    Ok(chosen)
+    chosen
 }

@@ -13,9 +13,9 @@ use super::team::{self, History};
 use crate::agents::{self, Agent};
 use crate::counts;
 use crate::jsonl::discover::Found;
-use crate::render::escape;
 use crate::tables::archive::Archive;
 use crate::tables::logged::Logged;
+use crate::text::escape;
 use crate::text::phrases::Phrases;
 
 pub(crate) struct Gathered {
@@ -43,11 +43,17 @@ pub(crate) fn gather(
     // Before the lock below is taken, so that two runs that read each other's archive cannot deadlock.
     for folder in &origin.other_archives {
         let member = default_member(origin, std::slice::from_ref(folder));
-        let mut other = Archive::open_to_read(folder, &member, phrases)?;
+        let mut other = Archive::open_to_read(folder, &member, phrases)
+            .map_err(|error| anyhow!(origin.about_archive(folder, &format!("{error:#}"))))?;
         if let Some(name) = origin.member.as_ref().filter(|_| origin.has_lone_archive()) {
             other.member.clone_from(name);
         }
-        warnings.append(&mut other.warnings);
+        warnings.extend(
+            other
+                .warnings
+                .iter()
+                .map(|text| origin.about_archive(folder, text)),
+        );
         histories.push(History::of(other, times)?);
     }
 
@@ -59,7 +65,10 @@ pub(crate) fn gather(
     observer.scan_ended();
     found.unread.append(&mut scan.unread);
     histories.push(own.update(scan.into_logged(phrases)?, &found.files, origin, observer)?);
-    let mut all = team::together(histories)?;
+    let (mut all, members) = team::together(histories)?;
+    if !origin.other_archives.is_empty() && !is_alone {
+        observer.note(&team::who_was_read(&members, origin.is_anonymous));
+    }
     let (mut chosen, note) = origin.agents.among(&all.frames[0])?;
     note.inspect(|note| observer.note(note));
     if chosen.is_empty() {
@@ -68,8 +77,12 @@ pub(crate) fn gather(
     if let [only] = chosen[..] {
         all.keep_agent(only.id(), agents::DEFAULT.id())?;
     }
-    warnings.extend(own.warnings);
-    let failure = own.failure;
+    let about_own =
+        |text: &str| origin.about_archive(origin.archive.as_deref().unwrap_or(Path::new("")), text);
+    warnings.extend(own.warnings.iter().map(|text| about_own(text)));
+    let failure = own
+        .failure
+        .map(|failure| anyhow!(about_own(&format!("{failure:#}"))));
 
     let intake = Intake {
         archive_trouble: failure.is_some() || !warnings.is_empty(),
@@ -88,6 +101,7 @@ pub(crate) fn gather(
     warnings.extend(skipped_warnings(
         on_disk().map(|(path, source)| (path, &source.skipped)),
         &found.unread,
+        &|path| origin.shown(path, "a log"),
     ));
     warnings.iter().for_each(|warning| observer.warn(warning));
     if all.frames[0].height() == 0 && !origin.may_be_empty {
@@ -108,7 +122,7 @@ fn nothing_found(origin: &Origin, mut ignored: Vec<&Path>) -> Error {
     let show = |paths: &mut dyn Iterator<Item = &Path>| {
         paths
             .take(NAMED)
-            .map(|path| escape::terminal(&path.to_string_lossy()))
+            .map(|path| escape::terminal(&origin.shown(path, "(not shown)")))
             .collect::<Vec<_>>()
             .join(", ")
     };

@@ -50,13 +50,14 @@ pub(super) fn of_sources(sources: &[Source], unread: &[Unread]) -> Intake {
 pub(super) fn skipped_warnings<'a>(
     files: impl Iterator<Item = (&'a Path, &'a Skipped)>,
     unread: &[Unread],
+    name: &dyn Fn(&Path) -> String,
 ) -> Vec<String> {
     let lines = files.flat_map(|(path, skipped)| {
         skipped.0.iter().map(move |(damage, found)| {
             let (count, why) = (found.lines, damage.describe());
             format!(
                 "{}: skipped {count} line(s) {why}, first at line {}",
-                path.display(),
+                name(path),
                 found.first_line
             )
         })
@@ -65,7 +66,7 @@ pub(super) fn skipped_warnings<'a>(
     lines.sort();
     let files = unread
         .iter()
-        .map(|file| format!("{}: not read: {}", file.path.display(), file.reason));
+        .map(|file| format!("{}: not read: {}", name(&file.path), file.reason));
     let mut warnings: Vec<_> = files.chain(lines).collect();
     if warnings.len() > NAMED {
         let more = warnings.split_off(NAMED).len();

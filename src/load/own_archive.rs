@@ -142,7 +142,7 @@ impl OwnArchive {
             observer.note(&format!(
                 "Started an archive in {}, since {}.\n\
                  It holds counts and ids, no text. Use --no-archive to go without, or delete the folder.",
-                folder.display(),
+                origin.shown(folder, "its folder"),
                 first_agent.unwrap_or(agents::DEFAULT).wording().retention
             ));
         }

@@ -1,7 +1,7 @@
 //! What to load, and what comes of it.
 
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::filter::Filter;
 use super::intake::Intake;
@@ -30,11 +30,27 @@ pub(crate) struct Origin {
     pub agents: Selection,
     /// Finding no session log is not an error, since there is something else to read.
     pub may_be_empty: bool,
+    /// Warnings and errors name no file, folder, project or person.
+    pub is_anonymous: bool,
     /// In milliseconds. Archived rows that cannot bear on these may be left unread.
     pub times: Option<RangeInclusive<i64>>,
 }
 
 impl Origin {
+    /// What a message calls the file or folder at `path`.
+    pub(super) fn shown(&self, path: &Path, noun: &str) -> String {
+        if self.is_anonymous {
+            noun.to_owned()
+        } else {
+            path.display().to_string()
+        }
+    }
+
+    /// A message about the archive in `folder`, whose name may be its owner's.
+    pub(super) fn about_archive(&self, folder: &Path, message: &str) -> String {
+        message.replace(&*folder.to_string_lossy(), &self.shown(folder, "ARCHIVE"))
+    }
+
     /// There are no logs, and one archive that is only read. `member` is then its name for this run.
     pub(crate) fn has_lone_archive(&self) -> bool {
         self.roots.is_empty() && self.other_archives.len() == 1

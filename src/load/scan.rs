@@ -83,7 +83,7 @@ fn read_file(
 ) -> io::Result<(Rows, Source)> {
     let (agent, log) = recognise(file).ok_or(io::ErrorKind::InvalidData)?;
     let counted_by = counts::counted_by(phrases);
-    let mut linker = Linker::new(agent.id(), log, source_key(file), &counted_by);
+    let mut linker = Linker::new(agent, log, source_key(file), &counted_by);
     let (mut opening_key, mut lines) = (None, 0);
     let tally = agent.read(file, phrases, progress, &mut |record, at| {
         let Envelope {

@@ -1,6 +1,6 @@
 //! Several people's rows as one set, each under the name that they now go by.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::RangeInclusive;
 
 use anyhow::Result;
@@ -8,6 +8,7 @@ use anyhow::Result;
 use crate::columns::values;
 use crate::tables::archive::Archive;
 use crate::tables::logged::Logged;
+use crate::text::escape;
 
 pub(super) struct History {
     pub logged: Logged,
@@ -37,7 +38,8 @@ impl History {
     }
 }
 
-pub(super) fn together(histories: Vec<History>) -> Result<Logged> {
+/// All the rows, and the names of those who have any.
+pub(super) fn together(histories: Vec<History>) -> Result<(Logged, BTreeSet<String>)> {
     let name = |history| {
         let renamed = histories
             .iter()
@@ -49,9 +51,23 @@ pub(super) fn together(histories: Vec<History>) -> Result<Logged> {
             .clone()
     };
     let (names, mut all) = (Vec::from_iter(histories.iter().map(name)), Logged::empty()?);
+    let mut members = BTreeSet::new();
     for (mut history, name) in histories.into_iter().zip(names) {
         history.logged.attribute_to(&name)?;
+        members.extend((!history.logged.sources.is_empty()).then_some(name));
         all.append(history.logged)?;
     }
-    Ok(all)
+    Ok((all, members))
+}
+
+pub(super) fn who_was_read(members: &BTreeSet<String>, is_anonymous: bool) -> String {
+    let people = match members.len() {
+        1 => "1 person".to_owned(),
+        count => format!("{count} people"),
+    };
+    if is_anonymous || members.is_empty() {
+        return format!("Read the history of {people}.");
+    }
+    let names = Vec::from_iter(members.iter().map(|name| escape::terminal(name)));
+    format!("Read the history of {people}: {}.", names.join(", "))
 }

@@ -1,85 +1,22 @@
 //! What a response cost, from a price table that users can extend.
 
-mod file;
+mod litellm;
+mod price;
+mod spreadsheet;
 
 use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
 
 use crate::agents::model_key;
-use crate::records::Tokens;
+use crate::files;
+pub(crate) use price::Price;
 
 const BUILT_IN: &str = include_str!("../../data/prices.csv");
 
 /// On every token of a response that has to be run in the United States.
 pub(crate) const US_ONLY_PREMIUM: f64 = 1.1;
-
-/// One model's prices, in USD per million tokens.
-#[derive(Clone, Debug, Deserialize)]
-pub(crate) struct Price {
-    pub model: String,
-    input: f64,
-    output: f64,
-    cache_write_5m: f64,
-    cache_write_1h: f64,
-    cache_read: f64,
-    fast_multiplier: Option<f64>,
-    long_context_above: Option<f64>,
-    long_input_multiplier: Option<f64>,
-    long_output_multiplier: Option<f64>,
-}
-
-impl Price {
-    pub(crate) fn cost_usd(&self, tokens: Tokens, is_fast: bool) -> f64 {
-        let input_side = tokens.input as f64 * self.input
-            + (tokens.cache_write - tokens.cache_write_1h) as f64 * self.cache_write_5m
-            + tokens.cache_write_1h as f64 * self.cache_write_1h
-            + tokens.cache_read as f64 * self.cache_read;
-        let context = (tokens.input + tokens.cache_write + tokens.cache_read) as f64;
-        let is_long = self.long_context_above.is_some_and(|limit| context > limit);
-        let when = |applies: bool, factor: Option<f64>| factor.filter(|_| applies).unwrap_or(1.0);
-        let per_million = input_side * when(is_long, self.long_input_multiplier)
-            + tokens.output as f64 * self.output * when(is_long, self.long_output_multiplier);
-        per_million * when(is_fast, self.fast_multiplier) / 1e6
-    }
-
-    /// In USD a token: input, five-minute and one-hour cache writes, cache reads, and output.
-    pub(crate) fn rates(&self) -> [f64; 5] {
-        [
-            self.input,
-            self.cache_write_5m,
-            self.cache_write_1h,
-            self.cache_read,
-            self.output,
-        ]
-        .map(|rate| rate / 1e6)
-    }
-
-    pub(crate) fn fast_multiplier(&self) -> f64 {
-        self.fast_multiplier.unwrap_or(1.0)
-    }
-
-    fn is_sane(&self) -> bool {
-        let rates = [
-            self.input,
-            self.output,
-            self.cache_write_5m,
-            self.cache_write_1h,
-            self.cache_read,
-        ];
-        let factors = [
-            self.fast_multiplier,
-            self.long_input_multiplier,
-            self.long_output_multiplier,
-        ];
-        rates
-            .iter()
-            .chain(factors.iter().flatten())
-            .all(|value| (0.0..1e9).contains(value))
-    }
-}
 
 #[derive(Debug, Default)]
 pub(crate) struct Prices(HashMap<String, Price>);
@@ -88,25 +25,31 @@ impl Prices {
     /// The built-in prices, with the rows of `extra` added or replacing them.
     pub(crate) fn load(extra: Option<&Path>) -> Result<Self> {
         let mut prices = Self::default();
-        prices.add(BUILT_IN.as_bytes())?;
+        prices.add(spreadsheet::rows(BUILT_IN)?)?;
         if let Some(path) = extra {
-            let columns = BUILT_IN.lines().next().unwrap_or_default();
-            let text = std::fs::read(path)
-                .with_context(|| format!("cannot read --prices {}", path.display()))?;
-            prices.add(&text).with_context(|| {
-                format!(
-                    "--prices {} must be CSV in USD per million tokens, with the columns \
-                     {columns} (the last four are optional)",
-                    path.display()
-                )
-            })?;
+            let name = path.display();
+            let text =
+                files::read_text(path).with_context(|| format!("cannot read --prices {name}"))?;
+            let (rows, wanted) = if text.trim_start().starts_with('{') {
+                let wanted =
+                    "LiteLLM's price list, with input_cost_per_token and output_cost_per_token";
+                (litellm::rows(&text, &prices.0), wanted.to_owned())
+            } else {
+                let columns = BUILT_IN.lines().next().unwrap_or_default();
+                let wanted = format!(
+                    "LiteLLM's JSON price list, or CSV in USD per million tokens with the columns \
+                     {columns} (those after cache_read are optional)"
+                );
+                (spreadsheet::rows(&text), wanted)
+            };
+            rows.and_then(|rows| prices.add(rows))
+                .with_context(|| format!("--prices {name} must be {wanted}"))?;
         }
         Ok(prices)
     }
 
-    fn add(&mut self, text: &[u8]) -> Result<()> {
-        let rows: Vec<Price> = file::rows(text)?;
-        ensure!(!rows.is_empty(), "it has no rows");
+    fn add(&mut self, rows: Vec<Price>) -> Result<()> {
+        ensure!(!rows.is_empty(), "it has no prices");
         for price in rows {
             ensure!(
                 price.is_sane(),
@@ -127,14 +70,15 @@ impl Prices {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::records::{Tier, Tokens};
     use crate::testing::assert_close;
 
-    fn cost(model: &str, tokens: Tokens, is_fast: bool) -> f64 {
+    fn cost(model: &str, tokens: Tokens, tier: Tier) -> f64 {
         Prices::load(None)
             .unwrap()
             .find(model)
             .unwrap()
-            .cost_usd(tokens, is_fast)
+            .cost_usd(tokens, tier, 1)
     }
 
     #[test]
@@ -147,8 +91,8 @@ mod tests {
             cache_read: 10_000,
         };
         // 1000 × 5 + 100 × 25 + 100 × 6.25 + 200 × 10 + 10,000 × 0.5
-        assert_close(cost("claude-opus-4-6", tokens, false), 0.015125);
-        assert_close(cost("claude-opus-4-6", tokens, true), 0.09075);
+        assert_close(cost("claude-opus-4-6", tokens, Tier::Standard), 0.015125);
+        assert_close(cost("claude-opus-4-6", tokens, Tier::Fast), 0.09075);
     }
 
     #[test]
@@ -159,7 +103,7 @@ mod tests {
             cache_read: 240_000,
             ..Tokens::default()
         };
-        assert_close(cost("claude-sonnet-4-5", long, false), 0.2265);
+        assert_close(cost("claude-sonnet-4-5", long, Tier::Standard), 0.2265);
         assert_close(
             cost(
                 "claude-sonnet-4-5",
@@ -167,7 +111,7 @@ mod tests {
                     cache_read: 190_000,
                     ..long
                 },
-                false,
+                Tier::Standard,
             ),
             0.102,
         );

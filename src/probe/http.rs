@@ -135,7 +135,10 @@ impl Prober {
         while let Some(chunk) = response.chunk().await.map_err(|error| {
             Failure::new(
                 Kind::Body,
-                format!("the body broke off ({})", root_cause(&error)),
+                format!(
+                    "the body broke off or is badly compressed ({})",
+                    root_cause(&error)
+                ),
             )
         })? {
             if bytes.len() + chunk.len() > body::LIMIT {
@@ -145,18 +148,12 @@ impl Prober {
         }
         let milliseconds = started.elapsed().as_micros() as f64 / 1000.0;
         let (url, headers) = (response.url().clone(), response.headers().clone());
-        // Off the network threads, so that one large page does not add to other probes' times.
-        tokio::task::spawn_blocking(move || {
-            let body = body::decode(bytes, &headers)?;
-            Ok(Response {
-                url,
-                headers,
-                body,
-                milliseconds,
-            })
+        Ok(Response {
+            body: body::decode(&bytes, &headers),
+            url,
+            headers,
+            milliseconds,
         })
-        .await
-        .unwrap_or_else(|_| Err(Failure::new(Kind::Body, "the body could not be decoded")))
     }
 
     async fn follow_redirects(
@@ -223,9 +220,10 @@ fn headers_for(request: &Request, url: &Url, cookies: &Jar) -> HeaderMap {
         .clone()
         .unwrap_or(HeaderValue::from_static(USER_AGENT));
     headers.entry(header::USER_AGENT).or_insert(user_agent);
+    // Servers disagree on what deflate is, so it is not asked for.
     headers
         .entry(header::ACCEPT_ENCODING)
-        .or_insert(HeaderValue::from_static("gzip, deflate, br"));
+        .or_insert(HeaderValue::from_static("gzip, br"));
     if let Some(kept) = cookies.cookies(url) {
         let joined = headers.get(header::COOKIE).and_then(|configured| {
             HeaderValue::from_bytes(&[configured.as_bytes(), b"; ", kept.as_bytes()].concat()).ok()

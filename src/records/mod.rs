@@ -19,6 +19,27 @@ pub(crate) struct LogFile {
     pub session_id: String,
     pub folder: String,
     pub is_subagent: bool,
+    /// The project's folder, where the sessions' working directory is not it.
+    pub project: Option<String>,
+}
+
+/// What an agent and its service do that no line of a log says.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Conventions {
+    pub cache: CacheRules,
+    /// Where it keeps worktrees inside a repository, such as `/.tool/worktrees/`.
+    pub inner_worktrees: Option<&'static str>,
+    /// Its own folder, if that has worktrees as `worktrees/ID/REPOSITORY`.
+    pub outer_worktrees: Option<&'static str>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct CacheRules {
+    pub lifetime_ms: i64,
+    /// Of the writes that are logged as long-lived.
+    pub long_lifetime_ms: i64,
+    /// No shorter prompt is cached.
+    pub fewest_tokens: i64,
 }
 
 #[derive(Debug)]
@@ -68,6 +89,8 @@ pub(crate) enum Body {
     Relayed,
     /// The session takes up where another left off, whose lines it does not repeat.
     Continued,
+    /// A line of a conversation that was held elsewhere. It is no part of any session.
+    Imported,
     Feedback(TypedPrompt),
     AutomatedPrompt,
     /// The person accepted a plan, which starts the building.
@@ -82,22 +105,36 @@ pub(crate) enum Body {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Choice {
     Model,
-    /// From 1 for low to 5 for the highest.
+    /// 1 is low, 2 medium and 3 high. Each level above that is one more.
     Effort(i32),
     Speed,
 }
 
-impl Choice {
-    /// Levels have only ever been added above "high".
-    pub(crate) fn effort<'a>(words: impl IntoIterator<Item = &'a str>) -> Self {
-        let level = |word| match word {
-            "none" | "minimal" | "low" => Some(1),
-            "medium" => Some(2),
-            "high" | "auto" => Some(3),
-            "max" => Some(5),
-            _ => None,
-        };
-        Self::Effort(words.into_iter().find_map(level).unwrap_or(4))
+/// The class of service that a response was billed at.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Tier {
+    #[default]
+    Standard,
+    /// Cheaper and slower.
+    Flex,
+    Fast,
+    Ultrafast,
+}
+
+impl Tier {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Standard => "standard",
+            Self::Flex => "flex",
+            Self::Fast => "fast",
+            Self::Ultrafast => "ultrafast",
+        }
+    }
+
+    pub(crate) fn named(name: &str) -> Self {
+        let others = [Self::Flex, Self::Fast, Self::Ultrafast];
+        let found = others.into_iter().find(|tier| tier.name() == name);
+        found.unwrap_or_default()
     }
 }
 
@@ -142,11 +179,13 @@ pub(crate) struct ResponseLine {
     pub effort: Name,
     pub provider: Provider,
     pub tokens: Tokens,
+    /// Where the response took several requests, each of which read the context. `tokens` is their sum.
+    pub passes: Vec<Tokens>,
     /// A token count was there, but was no usable number.
     pub has_bad_count: bool,
     pub thinking_tokens: Option<i64>,
     pub logged_cost_usd: Option<f64>,
-    pub is_fast: bool,
+    pub tier: Tier,
     /// Run in the United States only, at a premium.
     pub is_us_only: bool,
     /// False for an id that a gateway may give to every response.
@@ -209,5 +248,19 @@ impl Tokens {
     /// The size of the request.
     pub(crate) fn context(self) -> i64 {
         self.input + self.cache_write + self.cache_read
+    }
+}
+
+impl std::ops::Add for Tokens {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            input: self.input + other.input,
+            output: self.output + other.output,
+            cache_write: self.cache_write + other.cache_write,
+            cache_write_1h: self.cache_write_1h + other.cache_write_1h,
+            cache_read: self.cache_read + other.cache_read,
+        }
     }
 }

@@ -59,15 +59,20 @@ pub(crate) fn session_id(logged: &str) -> String {
 }
 
 /// The project that a working directory belongs to, with the home folder as `~`.
-pub(crate) fn project_name(cwd: &str) -> String {
+/// `inner_worktrees` are the places, besides `.worktrees`, where a repository holds its worktrees.
+pub(crate) fn project_name<'a>(
+    cwd: &str,
+    inner_worktrees: impl IntoIterator<Item = &'a str>,
+) -> String {
     // The closing separator shows where a user name with spaces ends.
     let mut path = cwd.replace('\\', "/") + "/";
     if let Some(on_drive) = on_a_drive(&path).filter(|path| path[2..].starts_with("/users/")) {
         path = on_drive;
     }
     let path = redact::fold_home(&path);
-    let worktree = ["/.claude/worktrees/", "/.worktrees/"]
-        .iter()
+    let worktree = inner_worktrees
+        .into_iter()
+        .chain(["/.worktrees/"])
         .filter_map(|mark| path.find(mark));
     // Those in the home folder are of many repositories.
     let end = worktree.filter(|&at| &path[..at] != "~").min();
@@ -131,12 +136,16 @@ pub(crate) fn resolve(cwd: &str, path: &str) -> String {
 mod tests {
     use super::*;
 
+    fn project_name(cwd: &str) -> String {
+        super::project_name(cwd, ["/.tool/worktrees/"])
+    }
+
     #[test]
     fn worktrees_fold_into_their_repository_and_homes_into_a_tilde() {
         for cwd in [
             "/Users/ada/src/shop",
             "/home/ada/src/shop/.worktrees/x",
-            "/root/src/shop/.claude/worktrees/x/lib",
+            "/root/src/shop/.tool/worktrees/x/lib",
             r"C:\Users\Ada King\src\shop\",
             r"c:\users\ada\Src\Shop",
             "/c/Users/ada/src/shop",

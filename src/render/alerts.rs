@@ -7,6 +7,7 @@ use super::sentences;
 use crate::alerts::alert::Alert;
 use crate::report::gist::Gist;
 use crate::signals;
+use crate::text::escape;
 
 /// A weekday names a day within this many.
 const WEEK: i64 = 6;
@@ -62,5 +63,5 @@ pub(crate) fn status(
     };
     let age =
         stale_days.map(|days| format!(" (stale: checked {} ago)", plural(days as f64, "day")));
-    super::escape::terminal(&(text + &age.unwrap_or_default()))
+    escape::terminal(&(text + &age.unwrap_or_default()))
 }

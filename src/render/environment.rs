@@ -6,7 +6,8 @@ use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior, Value};
 use serde::Serialize;
 
-use super::{escape, numbers};
+use super::numbers;
+use crate::text::escape;
 
 const TERMINAL_COLUMNS: usize = 96;
 

@@ -4,7 +4,6 @@ pub(crate) mod alerts;
 mod axes;
 mod charts;
 mod environment;
-pub(crate) mod escape;
 mod first_screen;
 pub(crate) mod limits;
 pub(crate) mod numbers;

@@ -2,7 +2,7 @@
 
 use comfy_table::{CellAlignment, Table, presets};
 
-use super::escape;
+use crate::text::escape;
 
 /// The columns for which `is_numeric` holds are set to the right.
 pub(crate) fn table(

@@ -169,11 +169,10 @@ pub(super) fn build(
 
     let tools: Vec<ToolDay> = engine.rows("tool_mix")?;
     let calls = tools.iter().map(|row| {
-        let public = dataset.agent.public_tool_name(&row.tool);
         (
             row.day,
             if naming.is_anonymous {
-                public
+                super::public::tool(&row.tool)
             } else {
                 &row.tool
             },

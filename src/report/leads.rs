@@ -1,6 +1,5 @@
 //! Where to look next for each change: sessions that show it, and release notes that may bear on it.
 
-use std::fs;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -8,6 +7,7 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::by_session::BySession;
+use crate::files;
 use crate::judge::noise_table::BUILT_IN;
 use crate::judge::result::{Change, VersionChange, VersionKind};
 use crate::judge::track::Track;
@@ -63,9 +63,8 @@ pub(super) fn add(
     let samples = by_session.as_ref().map(|all| all.observed.samples());
     let changelog = changelogs
         .iter()
-        .find_map(|path| fs::read(path).ok())
+        .find_map(|path| files::read_text(path).ok())
         .unwrap_or_default();
-    let changelog = String::from_utf8_lossy(&changelog);
     let with_leads = |change: Change| {
         let signal = signals::find(change.signal)?;
         let examples = by_session
@@ -147,10 +146,7 @@ fn notes(changelog: &str, coinciding: &[VersionChange], signal: &Definition) -> 
         })
     };
     let (mut found, mut release) = (Vec::new(), None);
-    for line in changelog
-        .lines()
-        .map(|line| line.trim().trim_start_matches('\u{feff}'))
-    {
+    for line in changelog.lines().map(str::trim) {
         if let Some(heading) = line.strip_prefix("## ") {
             let version = heading
                 .split_whitespace()

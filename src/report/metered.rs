@@ -8,6 +8,7 @@ use chrono::NaiveDate;
 use crate::columns::{Name, Timestamp, result_row};
 use crate::load::Dataset;
 use crate::pricing::Price;
+use crate::records::Tier;
 use crate::records::notes::NoteKind;
 
 result_row! {
@@ -21,7 +22,7 @@ result_row! {
         model: Name,
         is_subagent: bool,
         is_advisor: bool,
-        is_fast: bool,
+        service_tier: Name,
         input_tokens: i64,
         output_tokens: i64,
         cache_write_tokens: i64,
@@ -93,11 +94,7 @@ impl<'a> Timeline<'a> {
         let Some(price) = self.prices[&row.model] else {
             return TokenPrices::default();
         };
-        let speed = if row.is_fast {
-            price.fast_multiplier()
-        } else {
-            1.0
-        };
+        let speed = price.multiplier(Tier::named(&row.service_tier));
         let [input, short_write, long_write, read, _] = price.rates().map(|rate| rate * speed);
         let long_share = row.cache_write_1h_tokens as f64 / row.cache_write_tokens.max(1) as f64;
         let write = short_write + long_share * (long_write - short_write);

@@ -19,6 +19,7 @@ pub(crate) mod limits;
 mod metered;
 pub(crate) mod naming;
 mod own_side;
+mod public;
 pub(crate) mod ranking;
 pub(crate) mod reasons;
 mod recording;

@@ -6,11 +6,9 @@ use anyhow::Result;
 use chrono_tz::Tz;
 
 use super::own_side::WorkShift;
-use crate::agents;
-use crate::columns::{column, values};
+use super::public;
 use crate::judge::work::Cell;
 use crate::load::Dataset;
-use crate::tables::engine::Engine;
 use crate::tables::inputs;
 
 pub(super) const NOT_SHOWN: &str = "(not shown)";
@@ -102,36 +100,13 @@ pub(super) fn numbered(noun: &str, names: &BTreeSet<String>, name: &str) -> Stri
     )
 }
 
-/// Deduplicates the rows, and hides the names that can say whose a model is.
+/// Deduplicates the rows, and for an anonymous answer hides the names that may be private.
 pub(crate) fn prepared(mut dataset: Dataset, is_anonymous: bool) -> Result<Dataset> {
     if is_anonymous {
-        dataset.engine = without_custom_models(&dataset)?;
+        dataset.engine = public::tables(&dataset)?;
     }
     if dataset.logs.is_some() {
         dataset.engine = inputs::deduplicated(dataset.engine)?;
     }
     Ok(dataset)
-}
-
-fn without_custom_models(dataset: &Dataset) -> Result<Engine> {
-    let table = if dataset.logs.is_some() {
-        "unique_contexts"
-    } else {
-        "sums"
-    };
-    let mut frame = dataset.engine.table(table)?;
-    let mut models: Vec<String> = values(&frame, "model")?;
-    let is_public = |name: &str| {
-        name == "unknown" || agents::ALL.iter().any(|agent| agent.is_public_model(name))
-    };
-    let custom: BTreeSet<_> = models
-        .iter()
-        .filter(|name| !is_public(name))
-        .cloned()
-        .collect();
-    for model in models.iter_mut().filter(|name| !is_public(name)) {
-        *model = numbered("custom model", &custom, model);
-    }
-    frame.with_column(column("model", models.iter())?)?;
-    Ok(dataset.engine.with([(table, frame)]))
 }

@@ -9,7 +9,8 @@ use super::github::{GitHub, Issue};
 use super::opaque_name;
 use super::run::ProbeResult;
 use super::streaks::{self, Streak};
-use crate::render::{self, escape};
+use crate::render;
+use crate::text::escape;
 use crate::text::one_line;
 
 const LABEL: &str = "arm-synthetic-failure";

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::parquet;
 use crate::files;
-use crate::render::escape;
+use crate::text::escape;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Format {

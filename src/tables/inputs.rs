@@ -13,10 +13,10 @@ use super::logged::Logged;
 use super::projects;
 use super::queries::with_row_ids;
 use super::settings::Scope;
-use crate::columns::{Timestamp, column, keep_rows, values};
+use crate::columns::{Name, Timestamp, column, keep_rows, values};
 use crate::keys::KeyMap;
 use crate::pricing::{Price, Prices, US_ONLY_PREMIUM};
-use crate::records::Tokens;
+use crate::records::{Tier, Tokens};
 use crate::window;
 
 /// The `logged_` tables, and the days that they cover.
@@ -119,6 +119,20 @@ fn name_models<'a>(contexts: &mut DataFrame, prices: &'a Prices) -> Result<KeyMa
     Ok(by_context)
 }
 
+/// Fills in `service_tier`, which older rows lack.
+fn name_tiers(responses: &mut DataFrame) -> Result<Vec<Tier>> {
+    let logged = values::<Option<Name>>(responses, "service_tier")?.into_iter();
+    let tier = |(name, is_fast): (Option<Name>, bool)| match name {
+        Some(name) => Tier::named(&name),
+        None if is_fast => Tier::Fast,
+        None => Tier::Standard,
+    };
+    let tiers = Vec::from_iter(logged.zip(values(responses, "is_fast")?).map(tier));
+    let names = Vec::from_iter(tiers.iter().map(|tier| tier.name()));
+    responses.with_column(column("service_tier", names.iter())?)?;
+    Ok(tiers)
+}
+
 fn add_costs(responses: &mut DataFrame, prices: &KeyMap<&Price>) -> Result<()> {
     let numbers = |name| values::<i64>(responses, name);
     let (contexts, input, output) = (
@@ -131,7 +145,8 @@ fn add_costs(responses: &mut DataFrame, prices: &KeyMap<&Price>) -> Result<()> {
         numbers("cache_write_1h_tokens")?,
     );
     let reads = numbers("cache_read_tokens")?;
-    let is_fast: Vec<bool> = values(responses, "is_fast")?;
+    let tiers = name_tiers(responses)?;
+    let passes: Vec<Option<i32>> = values(responses, "passes")?;
     let is_us_only: Vec<Option<bool>> = values(responses, "is_us_only")?;
     let mut costs: Vec<Option<f64>> = values(responses, "logged_cost_usd")?;
     for (row, cost) in costs.iter_mut().enumerate() {
@@ -143,7 +158,7 @@ fn add_costs(responses: &mut DataFrame, prices: &KeyMap<&Price>) -> Result<()> {
             cache_read: reads[row],
         };
         let priced = prices.get(&contexts[row]).map(|price| {
-            price.cost_usd(tokens, is_fast[row])
+            price.cost_usd(tokens, tiers[row], passes[row].unwrap_or(1))
                 * if is_us_only[row] == Some(true) {
                     US_ONLY_PREMIUM
                 } else {

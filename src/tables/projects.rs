@@ -6,8 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use polars::prelude::DataFrame;
 
+use crate::agents::{self, Agent};
 use crate::columns::{column, values};
 use crate::records::names::on_a_drive;
+
+/// The folders that are no worktrees, by their last part in lower case.
+type Checkouts<'a> = BTreeMap<String, Vec<&'a str>>;
 
 /// Rewrites `project` in a frame that also has `member`.
 pub(crate) fn fold(frame: &mut DataFrame) -> Result<()> {
@@ -36,7 +40,7 @@ pub(crate) fn fold(frame: &mut DataFrame) -> Result<()> {
 fn repositories<'a>(folders: &BTreeSet<&'a str>) -> BTreeMap<&'a str, String> {
     let place = |folder: &str| on_a_drive(folder).unwrap_or_else(|| folder.to_owned());
     let mut spellings = BTreeMap::new();
-    let mut checkouts: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    let mut checkouts = Checkouts::new();
     for &folder in folders
         .iter()
         .filter(|folder| Worktree::at(folder).is_none())
@@ -50,10 +54,14 @@ fn repositories<'a>(folders: &BTreeSet<&'a str>) -> BTreeMap<&'a str, String> {
             folder
         });
     }
-    let project = |folder: &str| {
-        let named = Worktree::at(folder).map_or(folder.to_owned(), |worktree| {
-            worktree.repository(&checkouts)
-        });
+    // Tools that each keep worktrees of a repository with no checkout here share the first one's path.
+    let mut without_checkout = BTreeMap::new();
+    let mut project = |folder: &str| {
+        let named = match Worktree::at(folder).or_else(|| Worktree::named_after(folder, &checkouts))
+        {
+            Some(worktree) => worktree.repository(&checkouts, &mut without_checkout),
+            None => folder.to_owned(),
+        };
         spellings
             .get(&place(&named))
             .map_or(named, |first| (*first).to_owned())
@@ -71,12 +79,20 @@ struct Worktree<'a> {
     candidates: Vec<usize>,
 }
 
+/// Whether a tool's folder has an owner's name or an id before the repository's.
+fn has_name_second(tool: &str) -> bool {
+    let is_an_agents = |agent: &&dyn Agent| agent.conventions().outer_worktrees == Some(tool);
+    tool == ".archon" || tool.contains("vibe-kanban") || agents::ALL.iter().any(is_an_agents)
+}
+
 impl<'a> Worktree<'a> {
     fn at(folder: &'a str) -> Option<Self> {
         let mut parts: Vec<_> = folder.split('/').collect();
         let holds_worktrees = |at: &usize| {
             let is_a_tools = parts[at - 1].starts_with('.') || parts[at - 1] == "conductor";
-            parts[*at].ends_with("worktrees") || (parts[*at] == "workspaces" && is_a_tools)
+            let is_hidden = parts[*at].starts_with('.');
+            parts[*at].ends_with("worktrees")
+                || (parts[*at].ends_with("workspaces") && (is_a_tools || is_hidden))
         };
         let at = (1..parts.len() - 1).find(holds_worktrees)?;
         let beside = parts[at]
@@ -89,8 +105,9 @@ impl<'a> Worktree<'a> {
                 vec![at]
             }
             ("conductor" | ".warp" | ".cursor", _) => vec![at + 1],
-            // After the owner's name, or an id.
-            (".archon" | ".codex", _) => vec![at + 2, at + 1],
+            (above, _) if has_name_second(above) || has_name_second(parts[at]) => {
+                vec![at + 2, at + 1]
+            }
             (above, _) if above.starts_with('.') || above == "~" => vec![at + 1, at + 2, at + 3],
             // `shop/worktrees/x` is inside its repository, and `src/worktrees/shop/x` is not.
             _ if parts.len() == at + 2 => vec![at - 1, at + 1],
@@ -100,12 +117,34 @@ impl<'a> Worktree<'a> {
         Some(Self { parts, candidates })
     }
 
-    /// The checkout of its name if there is just one, and else its own path as far as that name.
-    fn repository(&self, checkouts: &BTreeMap<String, Vec<&str>>) -> String {
-        let named = |&part: &usize| Some((part, checkouts.get(&self.parts[part].to_lowercase())?));
+    /// `TOOL/workspaces/NAME/x` of a tool that is not known, where NAME is also a checkout's.
+    fn named_after(folder: &'a str, checkouts: &Checkouts) -> Option<Self> {
+        let parts: Vec<_> = folder.split('/').collect();
+        let at = (2..parts.len().saturating_sub(2)).find(|&at| parts[at] == "workspaces")?;
+        let is_named = checkouts.contains_key(&parts[at + 1].to_lowercase());
+        is_named.then(|| Self {
+            parts,
+            candidates: vec![at + 1],
+        })
+    }
+
+    /// The checkout of its name if there is just one, and else a worktree's path as far as that name.
+    fn repository(
+        &self,
+        checkouts: &Checkouts,
+        without_checkout: &mut BTreeMap<String, String>,
+    ) -> String {
+        let name = |part: usize| self.parts[part].to_lowercase();
+        let path = |part: usize| self.parts[..=part].join("/");
+        let named = |&part: &usize| Some((part, checkouts.get(&name(part))?));
         match self.candidates.iter().find_map(named) {
             Some((_, only)) if only.len() == 1 => only[0].to_owned(),
-            found => self.parts[..=found.map_or(self.candidates[0], |found| found.0)].join("/"),
+            Some((part, _)) => path(part),
+            None => {
+                let part = self.candidates[0];
+                let first = without_checkout.entry(name(part));
+                first.or_insert_with(|| path(part)).clone()
+            }
         }
     }
 }
@@ -134,6 +173,18 @@ mod tests {
             ],
             ["~/.claude-worktrees/shop/x", "~/.claude-worktrees/shop/y"],
             ["~/.other/worktrees/shop/x", "~/.other/worktrees/shop/y"],
+            [
+                "~/.vibe-kanban-workspaces/1a-fix/shop",
+                "~/.vibe-kanban-workspaces/2b/shop/web",
+            ],
+            [
+                "/tmp/vibe-kanban/worktrees/1a/shop",
+                "~/.codex/worktrees/2b/shop",
+            ],
+            [
+                "~/conductor/workspaces/shop/oslo",
+                "~/.archon/workspaces/acme/shop/worktrees/x",
+            ],
             ["~/src/shop.worktrees/x", "~/src/shop-worktrees/y"],
             ["~/src/shop/worktrees/x", "~/src/shop/worktrees/y"],
         ] {
@@ -143,6 +194,10 @@ mod tests {
             );
             assert_eq!(projects(&[two[0], two[1], "~/src/shop"]), ["~/src/shop"]);
         }
+        assert_eq!(
+            projects(&["~/tool/workspaces/shop/x", "~/src/shop"]),
+            ["~/src/shop"]
+        );
         assert_eq!(
             projects(&["C:/shop", "c:/Shop", "/c/shop", "/mnt/c/shop"]).len(),
             1
@@ -162,6 +217,7 @@ mod tests {
                 "~/.archon/worktrees/acme/api/x",
             ],
             &["~/workspaces/acme/shop", "~/workspaces/acme/api"],
+            &["~/src/workspaces/acme/shop", "~/src/workspaces/acme/api"],
             &["~/work/api", "~/play/api", "~/.warp/worktrees/api/x"],
             &["/srv/Shop", "/srv/shop", "C:/shop", "D:/shop"],
         ] {

@@ -1,5 +1,6 @@
 //! What can be told from the words of a prompt or a reply, and how to show them safely.
 
+pub(crate) mod escape;
 pub(crate) mod phrases;
 pub(crate) mod prompt;
 pub(crate) mod prose;
@@ -26,18 +27,15 @@ pub(crate) fn one_line(text: &str, limit: usize) -> String {
 /// The lines of a word-list file, as (line number, `[section]`, line). A heading has an empty line.
 pub(crate) fn sections(file: &str) -> impl Iterator<Item = (usize, &str, &str)> {
     let mut section = "";
-    file.trim_start_matches('\u{feff}')
-        .lines()
-        .enumerate()
-        .filter_map(move |(index, line)| {
-            let line = line.trim();
-            if let Some(name) = line
-                .strip_prefix('[')
-                .and_then(|rest| rest.strip_suffix(']'))
-            {
-                section = name;
-                return Some((index + 1, section, ""));
-            }
-            (!line.is_empty() && !line.starts_with('#')).then_some((index + 1, section, line))
-        })
+    file.lines().enumerate().filter_map(move |(index, line)| {
+        let line = line.trim();
+        if let Some(name) = line
+            .strip_prefix('[')
+            .and_then(|rest| rest.strip_suffix(']'))
+        {
+            section = name;
+            return Some((index + 1, section, ""));
+        }
+        (!line.is_empty() && !line.starts_with('#')).then_some((index + 1, section, line))
+    })
 }

@@ -93,9 +93,15 @@ impl Phrases {
     pub(crate) fn load(replacements: Option<&Path>) -> Result<Self> {
         let mut lists = parse(BUILT_IN)?;
         if let Some(path) = replacements {
-            let replaced = std::fs::read_to_string(path)
+            let replaced = crate::files::read_text(path)
                 .map_err(Into::into)
-                .and_then(|text| parse(&text));
+                .and_then(|text| {
+                    anyhow::ensure!(
+                        !text.contains(char::REPLACEMENT_CHARACTER),
+                        "it is not UTF-8"
+                    );
+                    parse(&text)
+                });
             lists.extend(
                 replaced.with_context(|| format!("cannot use --phrases {}", path.display()))?,
             );

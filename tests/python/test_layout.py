@@ -54,3 +54,14 @@ def test_no_template_names_a_signal():
     assert len(signals) > 15
     for template in (ROOT / "templates").rglob("*.*"):
         assert not signals & set(re.findall(r"\w+", template.read_text())), template
+
+
+def test_arrows_run_one_way_between_folders_too():
+    files = [file for file in (ROOT / "src").rglob("*.rs") if file.stem not in ("tests", "main")]
+    modules = {module_of(file) for file in files}
+    graph = {}
+    for file in files:
+        own = module_of(file)[:1]
+        graph.setdefault(own, set()).update({to[:1] for to in imports(file, modules)} - {own})
+    assert ("text",) in graph[("load",)] and ("render",) not in graph[("load",)] | graph[("tables",)]
+    TopologicalSorter(graph).prepare()

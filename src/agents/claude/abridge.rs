@@ -48,7 +48,9 @@ pub(super) fn cut(line: &[u8]) -> Option<[&[u8]; 4]> {
             let output = after(output, &line[..HEAD])
                 .and_then(|start| Some(start..start + end_of_string(&line[start..])?))
                 .unwrap_or(0..0);
-            if listing::is_listing(&line[output.clone()]) {
+            let text = &line[output.clone()];
+            // Each of the harness's notices opens with a bracket and a capital.
+            if listing::is_listing(text) || matches!(text, [b'[', b'A'..=b'Z', ..]) {
                 return None;
             }
             let start = output.end + after(result, &line[output.end..])?;
@@ -111,7 +113,7 @@ mod tests {
 
     use super::*;
     use crate::agents::claude::line::Reader;
-    use crate::jsonl::{Extract, Parser, Shortcut};
+    use crate::jsonl::{Dialect, Extract, Parser, Shortcut};
     use crate::text::phrases::Phrases;
 
     static PHRASES: LazyLock<Phrases> = LazyLock::new(|| Phrases::load(None).unwrap());
@@ -119,7 +121,11 @@ mod tests {
     /// Everything that is read from a line and later used, and whether it was found whole.
     fn read(line: &str, shortcut: Option<Shortcut>) -> (Vec<String>, bool) {
         let (mut reader, mut records) = (Reader::new(&PHRASES), Vec::new());
-        let outcome = Parser::default().line(line.as_bytes(), shortcut, &mut |json| {
+        let dialect = Dialect {
+            shortcut,
+            ..Reader::DIALECT
+        };
+        let outcome = Parser::default().line(line.as_bytes(), dialect, &mut |json| {
             reader.extract(json, &mut records).unwrap_or(())
         });
         (
@@ -187,7 +193,7 @@ mod tests {
 
         #[test]
         fn a_whole_line_reads_the_same_either_way(line in line()) {
-            prop_assert_eq!(read(&line, Reader::SHORTCUT), read(&line, None));
+            prop_assert_eq!(read(&line, Reader::DIALECT.shortcut), read(&line, None));
         }
 
         #[test]
@@ -195,7 +201,7 @@ mod tests {
             first in line(), second in line(), at in any::<prop::sample::Index>(),
         ) {
             let joined = format!("{}{second}", &first[..=at.index(first.len())]);
-            prop_assert_eq!(read(&joined, Reader::SHORTCUT).0, read(&joined, None).0);
+            prop_assert_eq!(read(&joined, Reader::DIALECT.shortcut).0, read(&joined, None).0);
         }
     }
 }

@@ -1,18 +1,20 @@
 //! One `assistant` line: a part of a response, with the usage of the whole.
 
-use super::{content, tools};
+use super::{content, thinking, tools, usage};
 use crate::jsonl::Json;
 use crate::keys::{combine, key};
 use crate::records::names::Names;
 use crate::records::notes::{FIVE_HOUR_LIMIT, Note, NoteKind, WEEKLY_LIMIT};
-use crate::records::{Block, Body, Envelope, Provider, ResponseLine, Tokens};
+use crate::records::{Block, Body, Envelope, Provider, ResponseLine, Tier};
 use crate::text::phrases::{Phrases, Speaker};
 use crate::text::pushback::Ending;
 
-/// Far above any context window, and low enough that sums cannot overflow.
-const MAX_TOKENS: f64 = 1e12;
 /// A gateway's id of this length has room to be random.
 const RANDOM_ID_BYTES: usize = 20;
+/// Before the id of the response that a line was cut from.
+const CUT_PREFIX: &str = "msg_cut_";
+/// In the text of the service's own throttle, which has the status of a usage limit.
+const THROTTLE: [&str; 3] = ["not your usage limit", "temporarily limiting", "high load"];
 /// In the text of an error that the account or the request caused.
 const OWN_TROUBLE: [&str; 10] = [
     "error: 4",
@@ -27,7 +29,14 @@ const OWN_TROUBLE: [&str; 10] = [
     "too large",
 ];
 
-pub(super) fn read(line: Json, envelope: &Envelope, phrases: &Phrases, names: &mut Names) -> Body {
+/// Calls that belong to no response go to `before`.
+pub(super) fn read(
+    line: Json,
+    envelope: &Envelope,
+    phrases: &Phrases,
+    names: &mut Names,
+    before: &mut Vec<Body>,
+) -> Body {
     let message = line.get("message");
     let model = message.get("model").name();
     if line.get("isApiErrorMessage").is_true() {
@@ -39,13 +48,11 @@ pub(super) fn read(line: Json, envelope: &Envelope, phrases: &Phrases, names: &m
         return Body::Other;
     }
     let usage = message.get("usage");
-    let request_key = line.get("requestId").name().map(key);
-    let message_key = message
-        .get("id")
-        .name()
-        .map(key)
-        .or(request_key)
-        .or(envelope.uuid);
+    let id = message.get("id").name();
+    let cut_from = id.and_then(|id| id.strip_prefix(CUT_PREFIX));
+    let request_id = line.get("requestId").name().filter(|_| cut_from.is_none());
+    let request_key = request_id.map(key);
+    let message_key = cut_from.or(id).map(key).or(request_key).or(envelope.uuid);
     let message_key = message_key.unwrap_or(envelope.timestamp.0);
 
     let content = message.get("content");
@@ -59,7 +66,15 @@ pub(super) fn read(line: Json, envelope: &Envelope, phrases: &Phrases, names: &m
     for (index, block) in (0..).zip(content.items()) {
         match block.get("type").str() {
             Some("text") => blocks.extend(block.get("text").str().map(text)),
-            Some("thinking" | "redacted_thinking") => blocks.push(thinking(index, block)),
+            Some("thinking")
+                if block
+                    .get("signature")
+                    .str()
+                    .is_some_and(thinking::is_narration) =>
+            {
+                blocks.extend(block.get("thinking").name().map(text));
+            }
+            Some("thinking" | "redacted_thinking") => blocks.push(thought(index, block)),
             Some("tool_use") => {
                 let unnamed = || combine(&[message_key, envelope.uuid.unwrap_or(0), index]);
                 let id = block.get("id").name().map_or_else(unnamed, key);
@@ -74,19 +89,14 @@ pub(super) fn read(line: Json, envelope: &Envelope, phrases: &Phrases, names: &m
         }
     }
 
-    let iterations = || usage.get("iterations").items();
-    let is_a = |step: &Json, kind| step.get("type").str() == Some(kind);
-    let fallback = iterations().position(|step| is_a(&step, "fallback_message"));
-    let first_attempts = iterations().take(fallback.unwrap_or(0)).filter(|step| {
-        is_a(step, "message")
-            && step
-                .get("model")
-                .name()
-                .is_some_and(|other| Some(other) != model)
-    });
-    let advisors = iterations()
-        .filter(|step| is_a(step, "advisor_message"))
-        .chain(first_attempts);
+    // Such a line was never billed, unless it is the rest of a response that was cut in two.
+    if line.get("isUnmetered").is_true() && cut_from.is_none() {
+        before.extend(blocks.into_iter().filter_map(|block| match block {
+            Block::ToolUse(call) => Some(Body::Call(call)),
+            _ => None,
+        }));
+        return Body::Other;
+    }
     let [cache_miss_reason, skill, subagent] = [
         message
             .get("diagnostics")
@@ -96,17 +106,12 @@ pub(super) fn read(line: Json, envelope: &Envelope, phrases: &Phrases, names: &m
         line.get("attributionAgent"),
     ]
     .map(|value| value.name().map(|name| names.label(Some(name))));
-    let (own_tokens, mut has_bad_count) = tokens(usage);
-    let advisor = |step: Json| {
-        let (tokens, is_bad) = tokens(step);
-        has_bad_count |= is_bad;
-        (names.label(step.get("model").name().or(model)), tokens)
-    };
+    let billed = usage::read(message, names);
     Body::Response(Box::new(ResponseLine {
         message_key,
         request_key,
-        advisors: advisors.map(advisor).collect(),
-        has_bad_count,
+        advisors: billed.of_other_models,
+        has_bad_count: billed.has_bad_count,
         model: names.label(model),
         effort: names.label(
             line.get("effort")
@@ -114,24 +119,22 @@ pub(super) fn read(line: Json, envelope: &Envelope, phrases: &Phrases, names: &m
                 .or_else(|| message.get("effort").name()),
         ),
         provider: provider(line, &envelope.cli_version),
-        tokens: own_tokens,
-        thinking_tokens: count(usage.get("output_tokens_details").get("thinking_tokens")),
+        tokens: billed.tokens,
+        passes: billed.passes,
+        thinking_tokens: usage::count(usage.get("output_tokens_details").get("thinking_tokens")),
         logged_cost_usd: line
             .get("costUSD")
             .number()
             .filter(|cost| (0.0..1e9).contains(cost)),
-        is_fast: usage.get("speed").str() == Some("fast"),
+        tier: Tier::named(usage.get("speed").str().unwrap_or_default()),
         is_us_only: usage
             .get("inference_geo")
             .str()
             .is_some_and(|geo| geo.eq_ignore_ascii_case("us")),
-        has_unique_id: message
-            .get("id")
-            .name()
-            .is_none_or(|id| id.starts_with("msg_") || id.len() >= RANDOM_ID_BYTES),
+        has_unique_id: id.is_none_or(|id| id.starts_with("msg_") || id.len() >= RANDOM_ID_BYTES),
         has_stop_reason: !message.get("stop_reason").is_null(),
         is_cut_off: message.get("stop_reason").str() == Some("max_tokens"),
-        is_fallback: fallback.is_some(),
+        is_fallback: billed.is_fallback,
         has_cache_lifetimes: usage.get("cache_creation").is_object(),
         cache_miss_reason,
         skill,
@@ -163,15 +166,13 @@ fn provider(line: Json, cli_version: &str) -> Provider {
     }
 }
 
-/// The service's own throttle has the same status, and is no usage limit.
 pub(super) fn limit_hit(line: Json) -> Option<Note> {
     line.get("isApiErrorMessage").is_true().then_some(())?;
     let text = content::texts(line.get("message").get("content"))
         .next()?
         .to_lowercase();
     let says = |words: &[&str]| words.iter().any(|words| text.contains(words));
-    let is_throttle =
-        says(&["not your usage limit"]) || (says(&["api error"]) && !says(&["usage limit"]));
+    let is_throttle = says(&THROTTLE) || (says(&["api error"]) && !says(&["usage limit"]));
     let is_limit = line.get("error").str() == Some("rate_limit")
         || says(&[
             "usage limit",
@@ -194,17 +195,19 @@ pub(super) fn limit_hit(line: Json) -> Option<Note> {
 }
 
 fn is_service_fault(line: Json) -> bool {
-    if let Some(status) = line.get("apiErrorStatus").number() {
-        return status >= 500.0;
-    }
     let text = content::texts(line.get("message").get("content"))
         .next()
         .unwrap_or_default()
         .to_lowercase();
-    text.contains("error: 5") || !OWN_TROUBLE.iter().any(|sign| text.contains(sign))
+    let says = |words: &[&str]| words.iter().any(|words| text.contains(words));
+    let is_by_status = line
+        .get("apiErrorStatus")
+        .number()
+        .map(|status| status >= 500.0);
+    says(&THROTTLE) || is_by_status.unwrap_or(text.contains("error: 5") || !says(&OWN_TROUBLE))
 }
 
-fn thinking(index: i64, block: Json) -> Block {
+fn thought(index: i64, block: Json) -> Block {
     let [text, signature, data] =
         ["thinking", "signature", "data"].map(|field| block.get(field).str().unwrap_or_default());
     Block::Thinking {
@@ -212,41 +215,4 @@ fn thinking(index: i64, block: Json) -> Block {
         is_hidden: text.trim().is_empty(),
         signature_chars: signature.len() as i64,
     }
-}
-
-fn count(value: Json) -> Option<i64> {
-    value
-        .number()
-        .filter(|count| (0.0..=MAX_TOKENS).contains(count))
-        .map(|count| count as i64)
-}
-
-/// The counts, and whether any that was given had to be left out.
-fn tokens(usage: Json) -> (Tokens, bool) {
-    let [input, output, cache_write, cache_read, split] = usage.get_all([
-        "input_tokens",
-        "output_tokens",
-        "cache_creation_input_tokens",
-        "cache_read_input_tokens",
-        "cache_creation",
-    ]);
-    let [five_minutes, one_hour] =
-        split.get_all(["ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens"]);
-    let mut has_bad_count = !usage.is_null() && !usage.is_object();
-    let mut read = |value: Json| {
-        let count = count(value);
-        has_bad_count |= count.is_none() && !value.is_null();
-        count
-    };
-    let [input, output, cache_read, five_minutes, one_hour] =
-        [input, output, cache_read, five_minutes, one_hour].map(|value| read(value).unwrap_or(0));
-    let cache_write = read(cache_write).unwrap_or(five_minutes + one_hour);
-    let tokens = Tokens {
-        input,
-        output,
-        cache_write,
-        cache_write_1h: one_hour.min(cache_write),
-        cache_read,
-    };
-    (tokens, has_bad_count)
 }

@@ -3,6 +3,14 @@
 use crate::jsonl::Json;
 
 pub(super) const INTERRUPT_MARKER: &str = "[Request interrupted by user";
+/// What the harness writes when it ends a turn itself.
+pub(super) const STOP_NOTICES: [&str; 3] = [
+    "[Request interrupted: ",
+    "[This turn ended before it finished",
+    "[This turn was stopped before it finished",
+];
+/// What the harness writes in place of a result.
+pub(super) const CALL_NOTICE: &str = "[Tool call ";
 
 /// The text of a message's content, which is one string or a list of blocks.
 pub(super) fn texts(content: Json<'_>) -> impl Iterator<Item = &str> {

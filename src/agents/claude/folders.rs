@@ -1,22 +1,15 @@
 //! Where Claude Code keeps its files.
 
-use std::env;
 use std::path::PathBuf;
 
-use crate::home::{folder_in, under_home};
+use super::cowork;
+use crate::home::{folder_in, folders_in, under_home};
+
+pub(super) const CONFIG_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 
 /// Claude Code's own folders. `CLAUDE_CONFIG_DIR` replaces the defaults.
 pub(crate) fn config_folders() -> Vec<PathBuf> {
-    let listed = env::var("CLAUDE_CONFIG_DIR").unwrap_or_default();
-    let expand = |entry: &str| match entry.strip_prefix("~/").or((entry == "~").then_some("")) {
-        Some(relative) => under_home(relative),
-        None => (!entry.is_empty()).then(|| entry.into()),
-    };
-    let configured: Vec<_> = listed
-        .split(',')
-        .map(str::trim)
-        .filter_map(expand)
-        .collect();
+    let configured = folders_in(CONFIG_VARIABLE);
     if !configured.is_empty() {
         return configured;
     }
@@ -39,5 +32,9 @@ pub(super) fn default_logs() -> Vec<PathBuf> {
             folder
         }
     };
-    config_folders().into_iter().map(projects).collect()
+    let mut logs = Vec::from_iter(config_folders().into_iter().map(projects));
+    if folders_in(CONFIG_VARIABLE).is_empty() {
+        logs.extend(cowork::default_logs());
+    }
+    logs
 }

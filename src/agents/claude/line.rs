@@ -3,13 +3,16 @@
 use super::user::{self, Said};
 use super::{abridge, assistant, content, setup, tools};
 use crate::columns::Timestamp;
-use crate::jsonl::{Damage, Extract, Json, Shortcut};
+use crate::jsonl::{Damage, Dialect, Extract, Json, Shortcut};
 use crate::keys::{combine, key};
 use crate::records::names::Names;
 use crate::records::tools::file_key;
 use crate::records::{Body, Envelope, Record, TypedPrompt};
 use crate::text::phrases::{Phrases, Speaker};
 use crate::text::prompt::{self, Reading};
+
+/// On each line of a conversation that was exported from the Claude apps.
+const IMPORTED_VERSION: &str = "claude-export-import";
 
 pub(super) struct Reader<'a> {
     phrases: &'a Phrases,
@@ -114,13 +117,28 @@ impl<'a> Reader<'a> {
 impl Extract for Reader<'_> {
     type Item = Record;
 
-    const SHORTCUT: Option<Shortcut> = Some(Shortcut {
-        cut: abridge::cut,
-        is_enough: abridge::is_enough,
-    });
+    const DIALECT: Dialect = Dialect {
+        shortcut: Some(Shortcut {
+            cut: abridge::cut,
+            is_enough: abridge::is_enough,
+        }),
+        stands_alone: |object| object.get("sessionId").str().is_some(),
+    };
 
     fn extract(&mut self, line: Json, records: &mut Vec<Record>) -> Result<(), Damage> {
-        let is_nested = line.get("type").str() == Some("progress");
+        let [kind_name, version, audited] = line.get_all(["type", "version", "_audit_timestamp"]);
+        // Cowork's audit trail repeats a transcript.
+        if audited.is_present() {
+            return Ok(());
+        }
+        if version.str() == Some(IMPORTED_VERSION) {
+            records.push(Record {
+                envelope: Envelope::default(),
+                body: Body::Imported,
+            });
+            return Ok(());
+        }
+        let is_nested = kind_name.str() == Some("progress");
         let inner = if is_nested {
             line.get("data").get("message")
         } else {
@@ -144,7 +162,9 @@ impl Extract for Reader<'_> {
         let envelope = self.envelope(line, inner, is_nested)?;
         let (cwd, mut before) = (envelope.cwd.as_deref(), Vec::from_iter(noted));
         let body = match kind {
-            Kind::Assistant => assistant::read(inner, &envelope, self.phrases, &mut self.names),
+            Kind::Assistant => {
+                assistant::read(inner, &envelope, self.phrases, &mut self.names, &mut before)
+            }
             Kind::User => {
                 let denial = inner.get("toolDenialKind").name();
                 let results = content::result_blocks(inner)

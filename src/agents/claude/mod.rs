@@ -3,24 +3,30 @@
 mod abridge;
 mod assistant;
 mod content;
+mod cowork;
+mod facts;
 mod folders;
 mod line;
 mod models;
 mod setup;
+mod thinking;
 mod tools;
+mod usage;
 mod user;
 
 use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::agent::{Agent, Wording};
+use super::agent::{Agent, PublicNames, Wording};
 use crate::jsonl::discover::Found;
 use crate::jsonl::{self, Json, Position, Tally};
-use crate::records::{LogFile, Record};
+use crate::records::{Conventions, LogFile, Record};
 use crate::text::phrases::Phrases;
 pub(crate) use folders::config_folders;
+pub(crate) use thinking::is_narration;
 pub(crate) use tools::kind as tool_kind;
+pub(crate) use user::is_run_by_program;
 
 pub(crate) struct ClaudeCode;
 
@@ -32,7 +38,7 @@ impl Agent for ClaudeCode {
     fn wording(&self) -> Wording {
         Wording {
             name: "Claude Code",
-            folder_variable: "CLAUDE_CONFIG_DIR",
+            folder_variable: folders::CONFIG_VARIABLE,
             retention: "Claude Code deletes its logs after 30 days",
             resume: "claude --resume",
             terms: &[
@@ -57,8 +63,16 @@ impl Agent for ClaudeCode {
         }
     }
 
+    fn conventions(&self) -> Conventions {
+        facts::CONVENTIONS
+    }
+
     fn default_logs(&self) -> Vec<PathBuf> {
         folders::default_logs()
+    }
+
+    fn pass_over(&self, files: &mut Vec<Found>) {
+        files.retain(|file| !cowork::is_beside_transcripts(&file.path));
     }
 
     fn changelogs(&self, roots: &[PathBuf]) -> Vec<PathBuf> {
@@ -84,6 +98,7 @@ impl Agent for ClaudeCode {
                 || file.relative.iter().any(|part| part == "subagents"),
             folder: text(file.path.parent().and_then(Path::file_name)),
             session_id: stem,
+            project: cowork::project(&file.path),
         })
     }
 
@@ -101,24 +116,15 @@ impl Agent for ClaudeCode {
         line::spoken_texts(line)
     }
 
-    fn gives(&self, _count: &str) -> bool {
-        true
+    fn counts(&self) -> &'static str {
+        facts::COUNTS
     }
 
     fn model_key(&self, name: &str) -> Option<String> {
         models::key(name)
     }
 
-    fn is_public_model(&self, name: &str) -> bool {
-        name.starts_with("claude-")
-    }
-
-    /// An MCP tool is named after its server, which may be a private one.
-    fn public_tool_name<'a>(&self, tool: &'a str) -> &'a str {
-        if tool.starts_with("mcp_") {
-            "MCP tools"
-        } else {
-            tool
-        }
+    fn public_names(&self) -> PublicNames {
+        facts::PUBLIC_NAMES
     }
 }

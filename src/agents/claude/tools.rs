@@ -150,14 +150,15 @@ fn error_text(block: Json<'_>) -> Option<&str> {
 
 /// `denial` is the `toolDenialKind` of its line, which outranks its text.
 pub(super) fn read_result(block: Json, denial: Option<&str>, cwd: Option<&str>) -> ToolResult {
-    let outcome = match (denial, error_text(block)) {
-        (Some("user-rejected"), _) => Outcome::Rejected,
-        (Some("interrupted" | "cancelled"), _) => Outcome::Cancelled,
-        (Some(_), _) => Outcome::Denied,
-        (None, Some(text)) => outcome_of_error(text),
-        (None, None) => Outcome::Ok,
-    };
     let output = content::texts(block.get("content")).next();
+    let outcome = match denial {
+        Some("user-rejected") => Outcome::Rejected,
+        Some("interrupted" | "cancelled") => Outcome::Cancelled,
+        Some(_) => Outcome::Denied,
+        None => (output.and_then(outcome_of_notice))
+            .or_else(|| error_text(block).map(outcome_of_error))
+            .unwrap_or(Outcome::Ok),
+    };
     ToolResult {
         tool_call_key: key(block.get("tool_use_id").str().unwrap_or_default()),
         outcome,
@@ -167,6 +168,20 @@ pub(super) fn read_result(block: Json, denial: Option<&str>, cwd: Option<&str>) 
                 .unwrap_or_default(),
             cwd,
         ),
+    }
+}
+
+/// The harness does not always mark its notices as errors.
+fn outcome_of_notice(text: &str) -> Option<Outcome> {
+    let text = text.trim_start();
+    let text = text.strip_prefix("<tool_use_error>").unwrap_or(text);
+    match text.strip_prefix(content::CALL_NOTICE) {
+        Some(what) if what.starts_with("refused by user") => Some(Outcome::Rejected),
+        Some(what) if what.starts_with("result not in") => Some(Outcome::Unknown),
+        Some(_) => Some(Outcome::Cancelled),
+        None => (content::STOP_NOTICES.iter())
+            .any(|notice| text.starts_with(notice))
+            .then_some(Outcome::Cancelled),
     }
 }
 
@@ -183,10 +198,7 @@ fn outcome_of_error(text: &str) -> Outcome {
         Outcome::Rejected
     } else if text.starts_with(content::INTERRUPT_MARKER) {
         Outcome::Interrupted
-    } else if is_cancelled
-        || said.starts_with("[Tool call skipped")
-        || said.starts_with("[Tool call interrupted")
-    {
+    } else if is_cancelled {
         Outcome::Cancelled
     } else if said.starts_with("File has not been read yet") {
         Outcome::Unread

@@ -1,6 +1,6 @@
 //! Who is speaking on a `user` line. Most of them are not a person.
 
-use super::content::{INTERRUPT_MARKER, result_blocks, texts};
+use super::content::{INTERRUPT_MARKER, STOP_NOTICES, result_blocks, texts};
 use super::tools;
 use crate::jsonl::Json;
 use crate::records::Choice;
@@ -54,7 +54,7 @@ pub(super) fn is_from_program(line: Json) -> bool {
         Some(origin) => origin != "human",
         None if matches!(
             line.get("entrypoint").str(),
-            Some("claude-desktop" | "claude-vscode")
+            Some("claude-desktop" | "claude-vscode" | "local-agent")
         ) =>
         {
             false
@@ -67,10 +67,17 @@ pub(super) fn is_wrapped_by_app(line: Json) -> bool {
     texts(line.get("message").get("content")).any(|text| text.trim_start().starts_with(APP_WRAPPER))
 }
 
+fn is_sdk(entrypoint: &str) -> bool {
+    entrypoint.starts_with("sdk-")
+}
+
 pub(super) fn is_from_sdk(line: Json) -> bool {
-    line.get("entrypoint")
-        .str()
-        .is_some_and(|entry| entry.starts_with("sdk-"))
+    line.get("entrypoint").str().is_some_and(is_sdk)
+}
+
+/// Whether a program drives the session whose hook started this process.
+pub(crate) fn is_run_by_program() -> bool {
+    std::env::var("CLAUDE_CODE_ENTRYPOINT").is_ok_and(|entrypoint| is_sdk(&entrypoint))
 }
 
 pub(super) fn read(line: Json) -> Said {
@@ -128,7 +135,7 @@ fn typed(line: Json, origin: Json, content: Json) -> Said {
         Said::PlanAccepted
     } else if text.starts_with(SUMMARY_MARKER) {
         Said::Summary
-    } else if text.is_empty() || opens_with(&HARNESS_OPENINGS) {
+    } else if text.is_empty() || opens_with(&HARNESS_OPENINGS) || opens_with(&STOP_NOTICES) {
         Said::Nothing
     } else if !is_human && line.get("promptSource").str() == Some("system") {
         Said::Automated
@@ -172,7 +179,16 @@ fn effort_in(text: &str) -> Choice {
     let named = if named.contains("model") { text } else { named };
     // A colour code ends in "1m", directly before the word.
     let plain = named.replace("[1m", " ");
-    Choice::effort(plain.split(|c: char| !c.is_alphabetic()))
+    let level = |word| match word {
+        "low" => Some(1),
+        "medium" => Some(2),
+        "high" | "auto" => Some(3),
+        "max" => Some(5),
+        _ => None,
+    };
+    // Levels have only ever been added above "high".
+    let mut words = plain.split(|c: char| !c.is_alphabetic());
+    Choice::Effort(words.find_map(level).unwrap_or(4))
 }
 
 fn choices_in(answer: &str) -> Vec<Choice> {

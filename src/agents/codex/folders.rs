@@ -3,14 +3,18 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use crate::home::{folder_in, under_home};
+use crate::home::{folders_in, under_home};
 use crate::jsonl::discover::{Found, is_compressed};
 
 const LOG_FOLDERS: [&str; 2] = ["sessions", "archived_sessions"];
 
 pub(super) fn default_logs() -> Vec<PathBuf> {
-    let home = folder_in("CODEX_HOME").or_else(|| under_home(".codex"));
-    home.iter()
+    let mut homes = folders_in("CODEX_HOME");
+    if homes.is_empty() {
+        homes.extend(under_home(".codex"));
+    }
+    homes
+        .iter()
         .flat_map(|home| LOG_FOLDERS.map(|folder| home.join(folder)))
         .collect()
 }

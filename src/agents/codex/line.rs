@@ -4,16 +4,18 @@ use super::limits;
 use super::outputs::{self, Output};
 use super::tools::{self, Call};
 use crate::columns::Timestamp;
-use crate::jsonl::{Damage, Extract, Json};
+use crate::jsonl::{Damage, Dialect, Extract, Json};
 use crate::keys::key;
 use crate::records::notes::{Note, NoteKind};
-use crate::records::{Block, Body, Provider, Tokens, TypedPrompt};
+use crate::records::{Block, Body, Provider, Tier, Tokens, TypedPrompt};
 use crate::text::phrases::{Phrases, Speaker};
 use crate::text::prompt;
 use crate::text::pushback::Ending;
 
 const MAX_TOKENS: f64 = 1e12;
-const REQUEST_MARKER: &str = "## My request for Codex:";
+const REQUEST_MARKERS: [&str; 2] = ["## My request for Codex:", "## My request:"];
+/// The person's answer to a question, with the model's own words in it.
+const ANSWER_OPENING: &str = "<send_user_message_question_reply>";
 const PLAN_MARKERS: [&str; 2] = ["PLEASE IMPLEMENT THIS PLAN:", "Implement the plan."];
 const OWN_TROUBLE: [&str; 6] = [
     "limit",
@@ -32,10 +34,8 @@ pub(super) enum Line {
         cwd: Option<String>,
         is_plan_mode: bool,
     },
-    Speed {
-        is_fast: bool,
-    },
-    TurnStarted(String),
+    Tier(Tier),
+    TurnStarted(Turn),
     /// With the running total, or with the response's id.
     Count {
         usage: Usage,
@@ -54,8 +54,15 @@ pub(super) enum Line {
     Said(Body),
 }
 
+pub(super) struct Turn {
+    pub id: String,
+    /// A copy keeps this, and not its line's timestamp.
+    pub started_seconds: Option<i64>,
+}
+
 pub(super) struct Meta {
     pub id: Option<String>,
+    pub created: Option<Timestamp>,
     pub parent: Option<String>,
     pub cwd: Option<String>,
     pub cli_version: Option<String>,
@@ -63,7 +70,8 @@ pub(super) struct Meta {
     /// What kind of subagent it is, if it is one.
     pub subagent: Option<String>,
     pub is_automated: bool,
-    pub is_fork: bool,
+    /// It takes up a conversation that another file began.
+    pub is_continuation: bool,
     pub opens_with_copy: bool,
 }
 
@@ -108,6 +116,11 @@ fn owned(value: Json) -> Option<String> {
 
 impl Extract for Reader<'_> {
     type Item = (Timestamp, Line);
+
+    const DIALECT: Dialect = Dialect {
+        shortcut: None,
+        stands_alone: is_codex,
+    };
 
     fn extract(&mut self, line: Json, items: &mut Vec<Self::Item>) -> Result<(), Damage> {
         let (payload, mut damage) = (line.get("payload"), Ok(()));
@@ -188,13 +201,16 @@ impl Reader<'_> {
                 cwd: owned(payload.get("cwd")),
                 is_plan_mode: payload.get("collaboration_mode").get("mode").str() == Some("plan"),
             },
-            "thread_settings_applied" => Line::Speed {
-                is_fast: matches!(
-                    payload.get("thread_settings").get("service_tier").str(),
-                    Some("priority" | "fast")
-                ),
-            },
-            "task_started" => Line::TurnStarted(owned(payload.get("turn_id")).unwrap_or_default()),
+            "thread_settings_applied" => Line::Tier(
+                match payload.get("thread_settings").get("service_tier").str() {
+                    Some("priority") => Tier::Fast,
+                    name => Tier::named(name.unwrap_or_default()),
+                },
+            ),
+            "task_started" => Line::TurnStarted(Turn {
+                id: owned(payload.get("turn_id")).unwrap_or_default(),
+                started_seconds: payload.get("started_at").number().map(|at| at as i64),
+            }),
             "token_count" => {
                 let [last, total] = payload
                     .get("info")
@@ -259,6 +275,7 @@ fn meta(payload: Json) -> Meta {
         subagent.get("thread_spawn"),
         payload.get("forked_from_id").name().is_some(),
     );
+    let has_base = !payload.get("history_base").is_null();
     let role = [
         payload.get("agent_role"),
         spawn.get("agent_role"),
@@ -269,6 +286,7 @@ fn meta(payload: Json) -> Meta {
     .find_map(owned);
     Meta {
         id: owned(payload.get("id")),
+        created: payload.get("timestamp").timestamp_ms().map(Timestamp),
         parent: owned(payload.get("parent_thread_id")).or(owned(spawn.get("parent_thread_id"))),
         cwd: owned(payload.get("cwd")),
         cli_version: owned(payload.get("cli_version")),
@@ -281,9 +299,13 @@ fn meta(payload: Json) -> Meta {
         subagent: subagent
             .is_present()
             .then(|| role.unwrap_or("thread_spawn".into())),
-        is_automated: matches!(source.str(), Some("exec" | "mcp")),
-        is_fork,
-        opens_with_copy: (is_fork || source.is_object()) && payload.get("history_base").is_null(),
+        is_automated: matches!(source.str(), Some("exec" | "mcp"))
+            || matches!(
+                payload.get("thread_source").str(),
+                Some("automation" | "memory_consolidation")
+            ),
+        is_continuation: is_fork || has_base,
+        opens_with_copy: (is_fork || source.is_object()) && !has_base,
     }
 }
 
@@ -332,12 +354,14 @@ fn typed(kind: &str, payload: Json) -> Option<String> {
         }
         _ => return None,
     };
-    Some(
-        text.split_once(REQUEST_MARKER)
-            .map_or(&*text, |(_, request)| request)
-            .trim()
-            .to_owned(),
-    )
+    if text.trim_start().starts_with(ANSWER_OPENING) {
+        return Some(String::new());
+    }
+    let requests = REQUEST_MARKERS
+        .iter()
+        .filter_map(|marker| text.split_once(marker));
+    let request = requests.min_by_key(|(before, _)| before.len());
+    Some(request.map_or(&*text, |parts| parts.1).trim().to_owned())
 }
 
 pub(super) fn spoken_texts(line: Json) -> Vec<String> {

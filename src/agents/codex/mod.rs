@@ -1,35 +1,26 @@
 //! Codex. `docs/codex.md` says how each kind of line is counted.
 
 mod calls;
+mod facts;
 mod folders;
 mod limits;
 mod line;
+mod models;
 mod outputs;
+mod replay;
 pub(crate) mod script;
 mod thread;
+mod tiers;
 mod tools;
 
 use std::io;
 use std::path::PathBuf;
 
-use super::agent::{Agent, Wording};
+use super::agent::{Agent, PublicNames, Wording};
 use crate::jsonl::discover::Found;
 use crate::jsonl::{self, Json, Position, Tally};
-use crate::records::{LogFile, Record};
+use crate::records::{Conventions, LogFile, Record};
 use crate::text::phrases::Phrases;
-
-const NOT_LOGGED: [&str; 10] = [
-    "listed_kinds",
-    "listed_starts",
-    "listed_chars",
-    "instruction_edits",
-    "cache_write_1h_tokens",
-    "known_lifetime_tokens",
-    "signature_chars",
-    "signed_thoughts",
-    "unmeasured_thoughts",
-    "substituted_responses",
-];
 
 pub(crate) struct Codex;
 
@@ -61,6 +52,10 @@ impl Agent for Codex {
                 ("{old_delegate}", "another tool"),
             ],
         }
+    }
+
+    fn conventions(&self) -> Conventions {
+        facts::CONVENTIONS
     }
 
     fn default_logs(&self) -> Vec<PathBuf> {
@@ -98,6 +93,7 @@ impl Agent for Codex {
             session_id,
             folder: "unknown".into(),
             is_subagent,
+            project: None,
         })
     }
 
@@ -115,7 +111,7 @@ impl Agent for Codex {
             progress,
             |item, at| thread.add(item, at),
         )?;
-        thread.flush(None);
+        thread.finish();
         Ok(tally)
     }
 
@@ -123,38 +119,15 @@ impl Agent for Codex {
         line::spoken_texts(line)
     }
 
-    fn gives(&self, count: &str) -> bool {
-        !NOT_LOGGED.contains(&count)
+    fn counts(&self) -> &'static str {
+        facts::COUNTS
     }
 
-    /// Names match exactly, but for a provider and a date.
     fn model_key(&self, name: &str) -> Option<String> {
-        let name = name
-            .rsplit('/')
-            .next()
-            .filter(|name| self.is_public_model(name))?;
-        let dated = name
-            .len()
-            .checked_sub("-2026-01-01".len())
-            .and_then(|at| name.split_at_checked(at));
-        let undated =
-            dated.filter(|(_, date)| chrono::NaiveDate::parse_from_str(date, "-%Y-%m-%d").is_ok());
-        Some(undated.map_or(name, |(name, _)| name).to_owned())
+        models::key(name)
     }
 
-    fn is_public_model(&self, name: &str) -> bool {
-        name.starts_with("gpt-")
-            || matches!(
-                name.as_bytes(),
-                [b'o', b'1'..=b'9'] | [b'o', b'1'..=b'9', b'-', ..]
-            )
-    }
-
-    fn public_tool_name<'a>(&self, tool: &'a str) -> &'a str {
-        if tools::is_built_in(tool) {
-            tool
-        } else {
-            "MCP and other tools"
-        }
+    fn public_names(&self) -> PublicNames {
+        facts::PUBLIC_NAMES
     }
 }

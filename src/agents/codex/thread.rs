@@ -1,8 +1,11 @@
 //! One rollout's lines, in order, as records. A response's tokens come after its items, so those wait.
 
 use super::calls::Calls;
-use super::line::{Line, Meta, Usage};
+use super::line::{Line, Meta, Turn, Usage};
+use super::models;
 use super::outputs::{Output, State};
+use super::replay::Replay;
+use super::tiers::Tiers;
 use super::tools::Call;
 use crate::columns::{Name, Timestamp};
 use crate::jsonl::Position;
@@ -13,25 +16,13 @@ use crate::records::shell::Access;
 use crate::records::tools::Outcome;
 use crate::records::{Block, Body, Choice, Envelope, Provider, Record, ResponseLine};
 
-/// The characters of a version 7 UUID that give its time.
-const TIME_CHARS: usize = 13;
-/// A copy is written at once.
-const COPY_MS: i64 = 1000;
-
 enum Waiting {
     Block(Block),
     Body(Body),
 }
 
-/// The restamped copy of its parent that a fork or a subagent may open with.
-struct Replay {
-    own_time: Option<String>,
-    started: Timestamp,
-    has_timed_turns: bool,
-}
-
 pub(super) struct Thread<'a> {
-    consume: &'a mut (dyn FnMut(Record, Position) + Send),
+    tiers: Tiers<'a>,
     names: Names,
     envelope: Envelope,
     /// Of the thread's own id, once its first `session_meta` has been read.
@@ -43,9 +34,8 @@ pub(super) struct Thread<'a> {
     provider: Provider,
     /// Those of the limits that were handed over.
     readings: Vec<Note>,
-    is_fast: bool,
     is_plan_mode: bool,
-    copy: Option<Replay>,
+    copy: Replay,
     is_imported: bool,
     total: Option<Usage>,
     /// That of a usage record, which a count may repeat.
@@ -54,15 +44,10 @@ pub(super) struct Thread<'a> {
     waiting: Vec<(Timestamp, Position, Waiting)>,
 }
 
-fn time_of(uuid: &str) -> Option<&str> {
-    uuid.get(..TIME_CHARS)
-        .filter(|_| uuid.len() == 36 && uuid.as_bytes()[TIME_CHARS + 1] == b'7')
-}
-
 impl<'a> Thread<'a> {
     pub(super) fn new(consume: &'a mut (dyn FnMut(Record, Position) + Send)) -> Self {
         Self {
-            consume,
+            tiers: Tiers::new(consume),
             names: Names::default(),
             envelope: Envelope {
                 cli_version: "unknown".into(),
@@ -75,9 +60,8 @@ impl<'a> Thread<'a> {
             effort: None,
             provider: Provider::Unknown,
             readings: Vec::new(),
-            is_fast: false,
             is_plan_mode: false,
-            copy: None,
+            copy: Replay::default(),
             is_imported: false,
             total: None,
             recorded: None,
@@ -87,12 +71,11 @@ impl<'a> Thread<'a> {
     }
 
     pub(super) fn add(&mut self, (at, line): (Timestamp, Line), position: Position) {
-        self.copy
-            .take_if(|copy| !copy.has_timed_turns && at.0 - copy.started.0 > COPY_MS);
+        self.copy.see_line(at);
         if let Line::TurnStarted(turn) = &line {
             self.start_turn(turn);
         }
-        let (is_counted, mut said) = (self.copy.is_none() && !self.is_imported, Vec::new());
+        let (is_counted, mut said) = (!self.copy.is_under_way && !self.is_imported, Vec::new());
         match line {
             Line::Meta(meta) if self.key.is_none() => {
                 said.push(Waiting::Body(self.open(*meta, at)))
@@ -112,7 +95,7 @@ impl<'a> Thread<'a> {
                 self.cwd = cwd.unwrap_or(std::mem::take(&mut self.cwd));
                 self.is_plan_mode = is_plan_mode;
             }
-            Line::Speed { is_fast } => self.is_fast = is_fast,
+            Line::Tier(tier) => self.tiers.set(tier),
             Line::Count {
                 usage,
                 total,
@@ -189,6 +172,7 @@ impl<'a> Thread<'a> {
     }
 
     fn open(&mut self, meta: Meta, at: Timestamp) -> Body {
+        self.copy = Replay::new(&meta, at);
         let session = meta
             .parent
             .filter(|_| meta.subagent.is_some())
@@ -205,27 +189,18 @@ impl<'a> Thread<'a> {
             ..Envelope::default()
         };
         self.cwd = meta.cwd.unwrap_or_default();
-        let own_time = meta.id.as_deref().and_then(time_of).map(str::to_owned);
-        self.copy = meta.opens_with_copy.then_some(Replay {
-            own_time,
-            started: at,
-            has_timed_turns: false,
-        });
-        if meta.is_fork {
+        if meta.is_continuation {
             Body::Continued
         } else {
             Body::Other
         }
     }
 
-    fn start_turn(&mut self, turn: &str) {
+    fn start_turn(&mut self, turn: &Turn) {
         self.flush(None);
-        self.is_imported = turn.starts_with("external-import-turn");
-        self.copy.take_if(|copy| {
-            let times = time_of(turn).zip(copy.own_time.as_deref());
-            copy.has_timed_turns |= times.is_some();
-            times.is_some_and(|(turn, own)| turn >= own)
-        });
+        self.is_imported = turn.id.starts_with("external-import-turn");
+        self.copy.see_turn(turn);
+        self.tiers.start_turn();
     }
 
     /// Codex logs an effort only where the person has set one, and never changes the model by itself.
@@ -240,7 +215,7 @@ impl<'a> Thread<'a> {
             effort
                 .as_deref()
                 .filter(|_| effort != self.effort)
-                .map(|level| Choice::effort([level])),
+                .map(models::effort),
         );
         (self.model, self.effort) = (model.or(self.model.take()), effort);
         choices
@@ -311,8 +286,13 @@ impl<'a> Thread<'a> {
         self.flush(Some((message_key, usage)));
     }
 
+    pub(super) fn finish(mut self) {
+        self.flush(None);
+        self.tiers.settle();
+    }
+
     /// Hands over what has waited, as the lines of `response` if there was one.
-    pub(super) fn flush(&mut self, response: Option<(i64, Usage)>) {
+    fn flush(&mut self, response: Option<(i64, Usage)>) {
         for (timestamp, position, one) in std::mem::take(&mut self.waiting) {
             let body = match (one, response) {
                 (Waiting::Body(body), _) => body,
@@ -327,7 +307,6 @@ impl<'a> Thread<'a> {
                         provider: self.provider,
                         tokens: usage.tokens,
                         thinking_tokens: Some(usage.thinking),
-                        is_fast: self.is_fast,
                         has_unique_id: true,
                         has_stop_reason: true,
                         subagent: self.subagent.clone(),
@@ -341,7 +320,7 @@ impl<'a> Thread<'a> {
                 uuid: Some(self.id(&[timestamp.0, position.line as i64])),
                 ..self.envelope.clone()
             };
-            (self.consume)(Record { envelope, body }, position);
+            self.tiers.add(Record { envelope, body }, position);
         }
     }
 }

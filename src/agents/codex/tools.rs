@@ -40,10 +40,6 @@ pub(super) struct Use {
     pub files: Vec<(Access, Option<String>)>,
 }
 
-pub(super) fn is_built_in(tool: &str) -> bool {
-    SHELLS.contains(&tool) || tool == "apply_patch" || kind_of(tool) != ToolKind::Unknown
-}
-
 fn kind_of(tool: &str) -> ToolKind {
     match tool {
         "spawn_agent" => ToolKind::Delegate,

@@ -4,17 +4,17 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::sync::LazyLock;
 use std::time::Duration;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
-use regex::Regex;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::time::timeout;
+
+use crate::jsonl;
 
 const NAMES: [&str; 5] = [
     "chromium",
@@ -141,16 +141,11 @@ impl Chromium {
 
     /// The next reply or event.
     pub(super) async fn receive(&mut self) -> Result<Value> {
-        static SURROGATE: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"(?i)\\ud[89a-f][0-9a-f]{2}").unwrap());
         self.messages.read_until(0, &mut self.partial).await?;
         let mut bytes = std::mem::take(&mut self.partial);
         ensure!(bytes.pop() == Some(0), "Chromium has exited");
-        let text = String::from_utf8_lossy(&bytes);
         // Pages can log half of a surrogate pair, which JSON parsers refuse.
-        let parsed = serde_json::from_str(&text)
-            .or_else(|_| serde_json::from_str(&SURROGATE.replace_all(&text, r"\ufffd")));
-        Ok(parsed.unwrap_or_default())
+        Ok(serde_json::from_slice(&jsonl::repair_text(&bytes)).unwrap_or_default())
     }
 
     /// Waits for the command's result. Events that arrive meanwhile are dropped.

@@ -111,11 +111,7 @@ pub(crate) fn analyse(
         trend: trend::of(&rows, dataset, split, &naming)?,
         by_project: shares(&rows, |row| Some(naming.project(&row.project)), cost),
         by_model: shares(&rows, |row| Some(row.model.clone()), cost),
-        by_speed: shares(
-            &rows,
-            |row| Some(if row.is_fast { "fast" } else { "standard" }.into()),
-            cost,
-        ),
+        by_speed: shares(&rows, |row| Some(row.service_tier.clone()), cost),
         by_skill: named("skill", |row| {
             Some(&*row.skill).filter(|name| !name.is_empty())
         }),

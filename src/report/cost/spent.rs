@@ -8,6 +8,7 @@ use chrono::NaiveDate;
 use crate::columns::result_row;
 use crate::link::NO_CACHING;
 use crate::pricing::Prices;
+use crate::records::Tier;
 use crate::tables::engine::Engine;
 
 result_row! {
@@ -17,6 +18,7 @@ result_row! {
         model: String,
         is_subagent: bool,
         is_fast: bool,
+        service_tier: String,
         /// Why the cache did not hold the context, or empty if it did.
         miss: String,
         skill: String,
@@ -57,8 +59,8 @@ impl Spent {
                 + row.cache_read_tokens
                 + row.output_tokens;
             let multiplier = price
-                .map(|price| price.fast_multiplier())
-                .filter(|&times| row.is_fast && times > 0.0);
+                .map(|price| price.multiplier(Tier::named(&row.service_tier)))
+                .filter(|&times| times > 0.0);
             Self {
                 rates: price.map_or([row.cost_usd / tokens.max(1.0); 5], |price| price.rates()),
                 speed_multiplier: multiplier.unwrap_or(1.0),

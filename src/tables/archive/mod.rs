@@ -58,6 +58,11 @@ pub(crate) fn exists_at(folder: &Path) -> bool {
     folder.join(HEADER).is_file() || (folder.join(PARTS).is_dir() && folder.join(LOCK).is_file())
 }
 
+/// For a folder that nobody named, where another program's file may have the header's name.
+pub(crate) fn has_parts_at(folder: &Path) -> bool {
+    folder.join(PARTS).is_dir() && exists_at(folder)
+}
+
 impl Archive {
     /// Opens or starts the archive at `folder`, waiting for any other run to finish with it.
     pub(crate) fn open_to_update(

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use flate2::Compression;
-use flate2::write::{DeflateEncoder, GzEncoder, ZlibEncoder};
+use flate2::write::{GzEncoder, ZlibEncoder};
 use serde_json::{Value, json};
 
 use super::authority::Authority;
@@ -16,7 +16,6 @@ pub fn compressed(coding: &str, plain: &[u8]) -> Vec<u8> {
     let mut encoder: Box<dyn Write> = match coding {
         "gzip" => Box::new(GzEncoder::new(&mut packed, level)),
         "deflate" => Box::new(ZlibEncoder::new(&mut packed, level)),
-        "raw" => Box::new(DeflateEncoder::new(&mut packed, level)),
         _ => Box::new(brotli::CompressorWriter::new(&mut packed, 4096, 1, 22)),
     };
     encoder.write_all(plain).unwrap();
@@ -79,8 +78,7 @@ fn time_runs_to_the_last_byte_on_a_fresh_connection() {
 fn compressed_bodies_are_decoded_even_of_errors() {
     let server = Server::start(|request| {
         let (body, coding) = match &request.target[1..] {
-            "twice" => (compressed("br", &compressed("gzip", b"sorry")), "gzip, BR"),
-            "raw" => (compressed("raw", b"sorry"), "deflate"),
+            "zstd" => (zstd::encode_all(&b"sorry"[..], 0).unwrap(), "zstd"),
             "identity" => (b"sorry".to_vec(), "identity"),
             "lie" => (b"sorry".to_vec(), "gzip"),
             "cut" => (compressed("gzip", b"sorry")[..18].to_vec(), "gzip"),
@@ -91,9 +89,8 @@ fn compressed_bodies_are_decoded_even_of_errors() {
     let paths = [
         "/gzip",
         "/deflate",
-        "/raw",
         "/br",
-        "/twice",
+        "/zstd",
         "/identity",
         "/lie",
         "/cut",
@@ -105,7 +102,7 @@ fn compressed_bodies_are_decoded_even_of_errors() {
     );
     assert_eq!(
         outcomes(&found),
-        ["ok", "ok", "ok", "ok", "ok", "ok", "body", "body"]
+        ["ok", "ok", "ok", "ok", "ok", "body", "body"]
     );
     assert_eq!(found[0]["body_bytes"], 5);
     assert_eq!(
@@ -146,7 +143,7 @@ fn the_character_set_comes_from_the_mark_then_the_header_then_the_meta_tag() {
 #[test]
 fn a_body_over_the_cap_fails_and_is_never_cut() {
     const CAP: usize = 16 << 20;
-    let bomb = compressed("gzip", &vec![b'a'; 1 << 20]).repeat(17);
+    let bomb = compressed("gzip", &vec![b'a'; CAP + 1]);
     let server = Server::start(move |request| match request.target.as_str() {
         "/at" => reply(200, vec![b'a'; CAP]),
         "/over" => reply(200, vec![b'a'; CAP + 1]),

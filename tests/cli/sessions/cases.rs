@@ -6,7 +6,7 @@ use super::log::{LONG_PROMPT, Log, text};
 use super::{json, query, sandbox_with, totals};
 use crate::support::Sandbox;
 
-fn case(name: &str) -> String {
+pub fn case(name: &str) -> String {
     format!("{}/tests/data/cases/{name}", env!("CARGO_MANIFEST_DIR"))
 }
 
@@ -70,6 +70,60 @@ fn each_case_has_its_right_value() {
             json!([1.625, 1]),
         ),
         ("us-inference", "sum(cost_usd) from sessions", json!([0.55])),
+        (
+            "gateway-guess",
+            "count(*), sum(input_tokens), sum(cache_read_tokens) from responses",
+            json!([1, 2000, 48000]),
+        ),
+        (
+            "advisor",
+            "sum(start_tokens), sum(cache_read_tokens), sum(metered_responses) from sums",
+            json!([30002, 50000, 2]),
+        ),
+        (
+            "paused",
+            "count(*), sum(output_tokens) from responses",
+            json!([1, 21000]),
+        ),
+        (
+            "unmetered",
+            "count(*), sum(output_tokens) from responses",
+            json!([1, 1000]),
+        ),
+        (
+            "notices",
+            "sum(prompts), sum(interrupts), sum(refused_other_calls) from sums",
+            json!([1, 0, 0]),
+        ),
+        ("throttled", "sum(failed_requests) from sums", json!([1])),
+        (
+            "cowork",
+            "count(*), min(project), max(project) from responses",
+            json!([2, "~/shop", "~/shop"]),
+        ),
+        (
+            "codex-request",
+            "sum(prompts), sum(prompt_words) from sums",
+            json!([2, 4]),
+        ),
+        ("codex-question-reply", "count(*) from prompts", json!([1])),
+        (
+            "codex-scheduled",
+            "min(scope) from sessions",
+            json!(["automated"]),
+        ),
+        ("codex-slow-copy", "count(*) from responses", json!([7])),
+        (
+            "codex-bedrock",
+            "min(model), sum(cost_usd) from responses",
+            json!(["gpt-5.4", 0.00625]),
+        ),
+        ("codex-flex", "sum(cost_usd) from responses", json!([0.75])),
+        (
+            "codex-ultrafast",
+            "sum(cost_usd) from responses",
+            json!([9.0]),
+        ),
     ] {
         let (columns, table) = select.split_once(" from ").unwrap();
         let named = columns
@@ -85,68 +139,13 @@ fn each_case_has_its_right_value() {
             "0",
             "--json",
         ]);
+        assert!(!run.stderr.contains("warning"), "{name}: {}", run.stderr);
         let row = run.exits(0).json()["rows"][0].take();
         assert_eq!(
             Value::from_iter(row.as_object().unwrap().values().cloned()),
             expected,
             "{name}"
         );
-    }
-}
-
-#[test]
-fn a_price_file_reads_the_same_however_it_was_saved() {
-    let sandbox = sandbox_with(&[Log::new("s")
-        .reply(text(""))
-        .with(json!({"message": {"model": "my-model"}}))]);
-    let columns = "model;input;output;cache_write_5m;cache_write_1h;cache_read";
-    let utf_16: Vec<u8> = format!("\u{feff}{columns}\r\nmy-model;3;15;1;1;1")
-        .replace(';', "\t")
-        .encode_utf16()
-        .flat_map(u16::to_le_bytes)
-        .collect();
-    let mut files = vec![
-        sandbox.write(
-            "titled.csv",
-            format!("Our prices, 2026\n\n{columns}\nmy-model;3,0;$15;3,75;6;0,3\n"),
-        ),
-        sandbox.write("utf-16.csv", utf_16),
-    ];
-    files.extend(
-        [
-            "header-case",
-            "semicolons",
-            "separator-rows",
-            "spaces-only-line",
-        ]
-        .map(|name| case(&format!("odd-files/prices-{name}.csv")).into()),
-    );
-    for file in files {
-        let run = sandbox.run([
-            "usage",
-            "logs",
-            "--json",
-            "--prices",
-            file.to_str().unwrap(),
-        ]);
-        assert_eq!(
-            run.exits(0).json()["totals"]["cost_usd"],
-            0.0018,
-            "{file:?}"
-        );
-    }
-    for (contents, cause) in [
-        (
-            format!("{columns}\nm;1,500;1;1;1;1"),
-            "decimals or thousands",
-        ),
-        (format!("{columns}\nm;1;;1;1;1"), "line 2: output"),
-        ("model,input\nm,1".into(), "no column output"),
-    ] {
-        sandbox.write("bad.csv", contents);
-        sandbox
-            .run(["usage", "logs", "--prices", "bad.csv"])
-            .fails_with(&[cause]);
     }
 }
 

@@ -163,3 +163,69 @@ fn a_closed_pipe_is_not_an_error() {
     let run = Run::of(sandbox.command().args(["usage", "logs"]).stdout(writer)).exits(0);
     assert_eq!(run.stderr, "");
 }
+
+#[test]
+fn cowork_tasks_are_found_unasked_and_their_other_files_are_left_alone() {
+    let sandbox = Sandbox::new();
+    let tasks = "home/.config/Claude/local-agent-mode-sessions/org/account";
+    for task in ["local_a", "local_b", "local_c"] {
+        sandbox.write(
+            format!("{tasks}/{task}/.claude/projects/p/s.jsonl"),
+            one_response(task),
+        );
+        sandbox.write(format!("{tasks}/{task}/outputs/data.jsonl"), "{cut");
+    }
+    sandbox.write(
+        format!("{tasks}/local_a.json"),
+        r#"{"userSelectedFolders": ["/work/site"]}"#,
+    );
+    sandbox.write(
+        format!("{tasks}/local_b.json"),
+        r#"{"userSelectedFolders": []}"#,
+    );
+    let mut command = sandbox.command();
+    command.env_remove("CLAUDE_CONFIG_DIR");
+    let run =
+        Run::of(command.args(["usage", "--by", "project", "--json", "--no-archive"])).exits(0);
+    assert_eq!(run.stderr, "");
+    let mut found = super::rows(&run.json()["rows"], &["key", "responses"]);
+    found
+        .as_array_mut()
+        .unwrap()
+        .sort_by_key(ToString::to_string);
+    assert_eq!(found, json!([["/work/site", 1], ["Cowork", 2]]));
+}
+
+#[test]
+fn archives_are_found_at_any_depth_and_beside_logs_and_their_owners_are_named() {
+    let sandbox = Sandbox::new();
+    for (member, folder) in [("ada", "team/ada"), ("bob", "team/bob/2026/archive")] {
+        sandbox.write("one.jsonl", one_response(member));
+        sandbox
+            .run([
+                "archive",
+                "one.jsonl",
+                "--archive",
+                folder,
+                "--member",
+                member,
+            ])
+            .exits(0);
+    }
+    sandbox.write("team/notes/archive.json", "[]");
+    let read = |flags: &str| {
+        let run = sandbox
+            .run(format!("usage {flags} --json").split(' '))
+            .exits(0);
+        (run.json()["totals"]["responses"].take(), run.stderr)
+    };
+    let both = (
+        json!(2),
+        "Read the history of 2 people: ada, bob.\n".to_owned(),
+    );
+    assert_eq!(read("team"), both);
+    assert_eq!(read("--archive team/ada --archive team/bob"), both);
+    sandbox.write("team/cy/s.jsonl", one_response("cy"));
+    let (responses, said) = read("team --member cy");
+    assert!(responses == 3 && said.contains("ada, bob, cy"), "{said}");
+}

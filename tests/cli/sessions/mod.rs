@@ -1,6 +1,7 @@
 //! The commands that read session logs.
 
 mod alerts;
+mod anonymous;
 mod archive;
 mod cases;
 mod changes;
@@ -16,6 +17,7 @@ mod log;
 mod metrics;
 mod pages;
 mod plugin;
+mod prices;
 mod questions;
 mod reading;
 mod real;
@@ -24,6 +26,7 @@ mod rewrites;
 mod setup;
 mod signals;
 mod speakers;
+mod thinking;
 mod verdicts;
 
 use serde_json::Value;

@@ -233,3 +233,60 @@ fn an_unknown_model_is_counted_and_named_until_it_has_a_price() {
         (&json!(0.7), &json!(true))
     );
 }
+
+#[test]
+fn a_finished_line_outranks_a_guess_at_the_input_in_any_copy() {
+    for request_id in [json!(null), json!("request")] {
+        let (mut log, id) = (Log::new("s"), "resp_0123456789abcdef01234567");
+        log.defaults = json!({"requestId": request_id});
+        log.part(id, tool_use("a", "Read", json!({})));
+        log.with(json!({"message": {"stop_reason": null}}))
+            .usage(json!({"input_tokens": 51_000, "output_tokens": 0}));
+        let cut_short = log.resumed_as("copy");
+        log.result("a", None).part(id, text("Done"));
+        let logs = [&log, &cut_short];
+        let found = totals(&logs[..if request_id.is_null() { 1 } else { 2 }]);
+        let found = ["responses", "input_tokens", "cost_usd"].map(|key| found[key].clone());
+        assert_eq!(found, [json!(1), json!(100), json!(0.003)]);
+    }
+}
+
+#[test]
+fn a_response_of_several_passes_leaves_one_passs_context_in_the_cache() {
+    let pass = |read: u32| json!({"type": "message", "cache_read_input_tokens": read});
+    let mut log = Log::new("s");
+    log.user("Go")
+        .reply(text(""))
+        .cached(250_000, 0)
+        .model("claude-sonnet-4-5");
+    log.usage(json!({"input_tokens": 0, "output_tokens": 0, "iterations": [pass(120_000), pass(130_000)]}));
+    log.user("Go on")
+        .reply(text(""))
+        .cached(0, 131_000)
+        .model("claude-sonnet-4-5");
+    let found = query(&sandbox_with(&[&log]), "select * from responses");
+    // Neither pass is long enough to be repriced.
+    assert_eq!(found[0]["cost_usd"], 0.075);
+    assert_eq!(found[1]["missed_tokens"], 130_000);
+}
+
+#[test]
+fn imported_lines_are_not_counted_and_an_unbilled_line_keeps_only_its_calls() {
+    let mut log = Log::new("s");
+    log.defaults = json!({"version": "claude-export-import"});
+    log.user("Hello").reply(text("Hello"));
+    log.defaults = json!({});
+    log.user(super::log::LONG_PROMPT).part("msg_1", text("One"));
+    log.part("msg_cut_msg_1", text("Two"));
+    log.reply(tool_use("a", "Read", json!({})))
+        .with(json!({"isUnmetered": true}));
+    let sums = query(&sandbox_with(&[&log]), "select * from sums");
+    let keys = [
+        "prompts",
+        "responses",
+        "output_tokens",
+        "tool_calls",
+        "session_starts",
+    ];
+    assert_eq!(super::rows(&sums, &keys), json!([[1, 1, 100, 1, 0]]));
+}

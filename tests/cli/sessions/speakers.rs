@@ -144,3 +144,27 @@ fn the_kind_of_task_comes_from_the_prompt_and_plan_mode() {
         json!(tasks)
     );
 }
+
+#[test]
+fn the_harnesss_notice_in_place_of_a_result_is_no_failure_even_unmarked() {
+    let mut log = Log::new("s");
+    for notice in [
+        "did not complete",
+        "not run",
+        "not completed",
+        "stopped while running",
+    ] {
+        let notice = format!("[Tool call {notice}: the turn ended.]");
+        log.call_ending("Bash", "make", Some(&notice));
+        log.call_ending("Bash", "make", Some(&notice));
+        log.lines.last_mut().unwrap()["message"]["content"][0]["is_error"] = false.into();
+        log.with(json!({"toolUseResult": {"stdout": "x".repeat(2000)}}));
+    }
+    log.user("[This turn was stopped before it finished.]");
+    let sandbox = sandbox_with(&[&log]);
+    assert_eq!(
+        query(&sandbox, "select distinct outcome from tool_calls"),
+        json!([{"outcome": "cancelled"}])
+    );
+    assert_eq!(query(&sandbox, "select * from prompts"), json!([]));
+}

@@ -302,3 +302,38 @@ fn code_mode_is_scanned_for_the_calls_that_it_makes() {
         expected
     );
 }
+
+#[test]
+fn a_tier_that_is_first_logged_at_the_second_turn_held_for_the_first() {
+    for (turns_before, expected) in [
+        (1, json!([["flex"], ["flex"]])),
+        (2, json!([["standard"], ["standard"], ["flex"]])),
+    ] {
+        let mut log = Rollout::new(1, 1, json!({}));
+        for turn in 0..=turns_before {
+            if turn == turns_before {
+                log.event(json!({"type": "thread_settings_applied", "thread_settings": {"service_tier": "flex"}}));
+            }
+            log.turn(&id(turn + 1)).say("Go").respond(0);
+        }
+        assert_eq!(
+            rows(&[&log], "select service_tier from responses"),
+            expected
+        );
+    }
+}
+
+#[test]
+fn efforts_past_max_rank_above_it() {
+    let mut log = Rollout::started(1);
+    for effort in ["max", "ultra", "persistent"] {
+        log.line("turn_context", json!({"effort": effort}))
+            .respond(0);
+    }
+    // The thread opens at "high", which is 3.
+    let sum = rows(
+        &[&log],
+        "select sum(chosen_effort_levels) as levels from sums",
+    );
+    assert_eq!(sum, json!([[3 + 5 + 6 + 7]]));
+}

@@ -178,3 +178,23 @@ fn halved_reasoning_is_found_and_dated_and_code_mode_is_only_a_change_in_recordi
         assert!(!page.to_lowercase().contains("claude"));
     }
 }
+
+#[test]
+fn each_home_of_a_list_is_read_and_so_is_each_file_of_one_thread() {
+    let (sandbox, first) = (Sandbox::new(), one_response(1));
+    let mut second = Rollout::new(1, 2, json!({"history_base": {"thread_id": first.id}}));
+    second.say(LONG_PROMPT).respond(0);
+    for (home, log, order) in [("one", &first, 7), ("home/two", &second, 8)] {
+        let name = log
+            .name()
+            .replace(".jsonl", &format!("_{}.jsonl", rollout::id(order)));
+        sandbox.write(format!("{home}/sessions/{name}"), log.text());
+    }
+    let mut command = sandbox.command();
+    let sql = "select sum(responses) as responses, sum(session_starts) as starts from sums";
+    command
+        .env("CODEX_HOME", "one, ~/two")
+        .args(["sql", sql, "--json"]);
+    let found = crate::support::Run::of(&mut command).exits(0).json();
+    assert_eq!(found["rows"], json!([{"responses": 2, "starts": 1}]));
+}
