@@ -36,5 +36,11 @@ select
     cast(reads > 0 and is_lookup as int) as read_lookups,
     cast(reads > 0 and is_repeat as int) as repeated_reads,
     cast(reads = 0 and is_lookup as int) as search_lookups,
-    cast(reads = 0 and is_repeat as int) as repeated_searches
+    cast(reads = 0 and is_repeat as int) as repeated_searches,
+    cast(check_result is not null as int) as checks,
+    cast(check_result = 'failed' as int) as failed_checks,
+    cast(is_first_check as int) as first_checks,
+    cast(is_first_check and check_result = 'failed' as int) as failed_first_checks,
+    cast(turn_end is not null as int) as editing_turns,
+    cast(turn_end <> 'passed' as int) as unverified_turns
 from calls

@@ -18,7 +18,17 @@ seen as (
 ),
 
 places as (
-    select cell as place, day, agent, member, work, model as place_model, is_measured, is_english from cells
+    select cell as place, day, agent, member, project, work, model as place_model, is_measured, is_english from cells
+),
+
+-- One stray run does not show that a project has checks.
+checked_projects as (
+    select member as checking_member, project as checked_project
+    from counts
+    inner join places on counts.cell = places.place
+    where counts.count = 'checks'
+    group by member, project
+    having sum(value) >= 5
 ),
 
 -- The phrase lists are English.
@@ -35,7 +45,10 @@ select
 from seen
 inner join signals on seen.term_of = signals.fraction
 inner join places on seen.cell = places.place
+left join checked_projects
+    on places.member = checked_projects.checking_member and places.project = checked_projects.checked_project
 cross join languages
 where terms_counted = terms
     and (is_measured or includes_subagents)
+    and (not needs_checks or checked_project is not null)
     and (not needs_english or (is_english and is_mostly_english))

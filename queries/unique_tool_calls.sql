@@ -37,6 +37,10 @@ merged as (
         max(cast(is_refused as int)) = 1 as is_refused,
         max(cast(is_lookup as int)) = 1 as is_lookup,
         max(cast(is_repeat as int)) = 1 as is_repeat,
+        min(check_result) as check_result,
+        max(cast(is_first_check as int)) = 1 as is_first_check,
+        max(source_edits) as source_edits,
+        max(edited_files) as edited_files,
         max(reads) as reads,
         min(edits) as edits,
         min(writes) as writes,
@@ -51,6 +55,7 @@ merged as (
 calls as (
     select
         row_id, timestamp, outcome, is_refused, is_lookup, is_repeat,
+        check_result, is_first_check, source_edits, edited_files,
         reads, edits, writes, blind_edits, blind_file_key, carried_path_key, carried_since
     from marked
     where repeated_key is null
@@ -90,6 +95,7 @@ checked as (
 
 select
     row_id, outcome, is_refused, is_lookup, is_repeat, reads, edits, writes,
+    check_result, is_first_check, source_edits, edited_files,
     case when was_seen and blind_edits > 0 then blind_edits - 1 else blind_edits end as blind_edits,
     case when not was_seen and blind_edits > 0 then blind_file_key end as blind_file_key
 from checked

@@ -13,14 +13,15 @@ use crate::judge::noise_table::BUILT_IN;
 use crate::judge::samples::Observed;
 use crate::load::{self, Dataset, Request};
 use crate::records;
+use crate::records::rules::Rules;
 use crate::render::pages::{self, Format};
 use crate::report::drift::{self, Report};
 use crate::simulate::{self, Plan, Scenario};
-use crate::text::phrases::Phrases;
 use crate::text::redact;
 use crate::window::Window;
 
-static PHRASES: LazyLock<Phrases> = LazyLock::new(|| Phrases::load(None).expect("built in"));
+static RULES: LazyLock<Rules> =
+    LazyLock::new(|| Rules::load(&Default::default()).expect("built in"));
 
 /// Writes a history with the real byte mix, and returns its size.
 pub fn simulate(folder: &Path) -> Result<u64> {
@@ -44,7 +45,7 @@ pub fn simulate(folder: &Path) -> Result<u64> {
 
 /// Parses and links the logs, and returns the number of responses.
 pub fn parse(path: &Path) -> usize {
-    load::scan::scan(&discover::find(&[path.to_owned()]).files, &PHRASES, &|_| {})
+    load::scan::scan(&discover::find(&[path.to_owned()]).files, &RULES, &|_| {})
         .rows
         .responses
         .len()
@@ -102,7 +103,7 @@ pub fn read_text(text: &str) {
     crate::text::prompt::read(text);
     for found in [Person, Model]
         .into_iter()
-        .flat_map(|speaker| PHRASES.find(speaker, text))
+        .flat_map(|speaker| RULES.phrases.find(speaker, text))
         .take(3)
     {
         assert!(redact::excerpt(text, found.span).chars().count() <= redact::EXCERPT_CHARS);

@@ -9,12 +9,15 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::agents::Agent;
-use crate::text::phrases::{List, Phrases};
+use crate::records::rules::Rules;
+use crate::text::phrases::List;
 
 pub(crate) struct Count {
     pub id: &'static str,
     version: i64,
     pub phrases: Option<List>,
+    /// The file of checks is a part of its rule.
+    is_of_work: bool,
 }
 
 const fn count(id: &'static str, version: i64) -> Count {
@@ -22,14 +25,21 @@ const fn count(id: &'static str, version: i64) -> Count {
         id,
         version,
         phrases: None,
+        is_of_work: false,
     }
 }
 
 const fn phrase_count(id: &'static str, version: i64, list: List) -> Count {
     Count {
-        id,
-        version,
         phrases: Some(list),
+        ..count(id, version)
+    }
+}
+
+const fn work_count(id: &'static str, version: i64) -> Count {
+    Count {
+        is_of_work: true,
+        ..count(id, version)
     }
 }
 
@@ -128,6 +138,14 @@ pub(crate) const COUNTS: &[Count] = &[
     count("listed_chars", 3),
     count("listed_kinds", 3),
     count("instruction_edits", 3),
+    work_count("checks", 5),
+    work_count("failed_checks", 5),
+    work_count("first_checks", 5),
+    work_count("failed_first_checks", 5),
+    work_count("editing_turns", 5),
+    work_count("unverified_turns", 5),
+    work_count("source_edits", 5),
+    work_count("edited_files", 5),
 ];
 
 impl Count {
@@ -140,9 +158,10 @@ impl Count {
 }
 
 /// Names the versions that this program counts with. It is a label, and is never taken apart.
-pub(crate) fn counted_by(phrases: &Phrases) -> String {
+pub(crate) fn counted_by(rules: &Rules) -> String {
     let newest = COUNTS.iter().map(|count| count.version).max();
-    format!("{}-{}", newest.unwrap_or(0), phrases.fingerprint)
+    let (phrases, checks) = (&rules.phrases.fingerprint, rules.checks.fingerprint);
+    format!("{}-{phrases}-{checks:08x}", newest.unwrap_or(0))
 }
 
 /// What a `counted_by` label stands for in one agent's rows.
@@ -170,11 +189,13 @@ impl Counting {
         }
     }
 
-    pub(crate) fn current(agent: &dyn Agent, phrases: &Phrases) -> Self {
-        Self::new(agent.id(), &counted_by(phrases), |count| {
+    pub(crate) fn current(agent: &dyn Agent, rules: &Rules) -> Self {
+        Self::new(agent.id(), &counted_by(rules), |count| {
+            let rule =
+                count.version + i64::from(count.is_of_work) * i64::from(rules.checks.fingerprint);
             agent
                 .gives(count.id)
-                .then(|| count.version_with(count.version, &phrases.list_fingerprints))
+                .then(|| count.version_with(rule, &rules.phrases.list_fingerprints))
         })
     }
 }

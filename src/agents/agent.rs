@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use crate::jsonl::discover::Found;
 use crate::jsonl::{Json, Position, Tally};
+use crate::records::rules::Rules;
 use crate::records::{Conventions, LogFile, Record};
-use crate::text::phrases::Phrases;
 
 pub(crate) trait Agent: Sync {
     /// The value of the `agent` column.
@@ -33,7 +33,7 @@ pub(crate) trait Agent: Sync {
     fn read(
         &self,
         file: &Found,
-        phrases: &Phrases,
+        rules: &Rules,
         progress: &(dyn Fn(u64) + Sync),
         consume: &mut (dyn FnMut(Record, Position) + Send),
     ) -> io::Result<Tally>;

@@ -8,10 +8,10 @@ use super::output::{self, Outcome};
 use super::places;
 use super::progress::Progress;
 use crate::load::{self, Request, Selection};
+use crate::records::rules::Rules;
 use crate::render;
 use crate::report::usage::{self, Grain};
 use crate::tables::archive::FORMAT_VERSION;
-use crate::text::phrases::Phrases;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -54,8 +54,8 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
                 default.display()
             )
         })?;
-    let phrases = Phrases::load(args.origin.phrases.as_deref())?;
-    let mut gathered = load::gather(&origin, &phrases, &Progress::default())?;
+    let rules = Rules::load(&args.origin.rule_files())?;
+    let mut gathered = load::gather(&origin, &rules, &Progress::default())?;
     if let Some(failure) = gathered.failure.take() {
         return Err(failure);
     }
@@ -64,7 +64,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     }
 
     let (files, parsed_files) = (gathered.intake.files, gathered.parsed_files);
-    let dataset = load::prepare(gathered, phrases, &Request::of_paths(Vec::new()))?;
+    let dataset = load::prepare(gathered, rules, &Request::of_paths(Vec::new()))?;
     let usage = usage::usage(&dataset, Grain::Day)?;
     let entries = walkdir::WalkDir::new(&folder).into_iter().flatten();
     let sizes = entries

@@ -11,6 +11,7 @@ use clap::builder::PossibleValuesParser;
 use super::places;
 use crate::agents;
 use crate::load::{self, Filter, Origin, Request, Selection};
+use crate::records::rules::RuleFiles;
 use crate::tables::archive;
 use crate::tables::settings::Scope;
 use crate::window::{self, Window};
@@ -123,10 +124,25 @@ pub(super) struct OriginArgs {
         env = "COALMINE_PHRASES",
         help_heading = "Data files"
     )]
-    pub phrases: Option<PathBuf>,
+    phrases: Option<PathBuf>,
+    /// More runners of tests, builds and linters, and their summary lines
+    #[arg(
+        long,
+        value_name = "FILE",
+        env = "COALMINE_CHECKS",
+        help_heading = "Data files"
+    )]
+    checks: Option<PathBuf>,
 }
 
 impl OriginArgs {
+    pub(super) fn rule_files(&self) -> RuleFiles {
+        RuleFiles {
+            phrases: self.phrases.clone(),
+            checks: self.checks.clone(),
+        }
+    }
+
     pub(super) fn resolve(&self) -> Result<Origin> {
         let mut origin = Origin {
             member: self.member.clone(),
@@ -255,7 +271,7 @@ impl LogArgs {
                 include_automated: self.include_automated,
             },
             prices: self.prices.clone(),
-            phrases: self.origin.phrases.clone(),
+            rules: self.origin.rule_files(),
         })
     }
 }

@@ -1,5 +1,6 @@
 //! Measures the detector on histories whose truth is known. `docs/method.md` holds the results.
 
+mod checks;
 mod estimation;
 pub(crate) mod halves;
 pub(crate) mod person;

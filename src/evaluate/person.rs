@@ -99,7 +99,12 @@ impl Person {
         }
         let folder = tempfile::tempdir()?;
         plant::copy(&self.logs, folder.path(), fault, seed)?;
-        Counted::read(folder.path())
+        let mut counted = Counted::read(folder.path())?;
+        if fault == Fault::FlakyProject {
+            let cells = counted.observed.cells.iter_mut();
+            cells.for_each(|cell| cell.project = "flaky".into());
+        }
+        Ok(counted)
     }
 
     pub(super) fn active_days(&self) -> BTreeSet<NaiveDate> {

@@ -10,6 +10,7 @@ use chrono::{DateTime, SecondsFormat, Utc};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
+use super::checks::{self, Passing};
 use crate::agents::claude::is_narration;
 use crate::files;
 use crate::jsonl::discover;
@@ -35,16 +36,35 @@ pub(crate) enum Fault {
     Regression,
     /// Half of it, in logs
     HalfRegression,
+    /// Twice as many first checks fail
+    FailingChecks,
+    /// The work moves to a project where half of all checks fail at random
+    FlakyProject,
+    /// A failing test is written and run before each round of edits
+    TestFirst,
+}
+
+impl Fault {
+    /// The person's own doing, which is no regression.
+    pub(super) fn is_harmless(self) -> bool {
+        matches!(self, Self::FlakyProject | Self::TestFirst)
+    }
 }
 
 /// Writes a copy of each log in `logs` to `out`, with the fault in all of it.
 pub(super) fn copy(logs: &Path, out: &Path, fault: Fault, seed: u64) -> Result<()> {
+    let checks = &match fault {
+        Fault::FailingChecks | Fault::FlakyProject | Fault::TestFirst => Passing::read(logs)?,
+        _ => Passing::default(),
+    };
     discover::find(&[logs.to_owned()])
         .files
         .par_iter()
         .try_for_each(|file| {
             let mut planter = Planter {
                 fault,
+                checks,
+                is_amid_edits: false,
                 seed,
                 asked: None,
                 is_after_prompt: false,
@@ -65,8 +85,10 @@ pub(super) fn copy(logs: &Path, out: &Path, fault: Fault, seed: u64) -> Result<(
         })
 }
 
-struct Planter {
+struct Planter<'a> {
     fault: Fault,
+    checks: &'a Passing,
+    is_amid_edits: bool,
     seed: u64,
     /// The time of the latest `user` line, and whether it was a prompt.
     asked: Option<DateTime<Utc>>,
@@ -85,7 +107,7 @@ fn scale(count: Option<&mut Value>, factor: f64) {
     }
 }
 
-impl Planter {
+impl Planter<'_> {
     /// The same for every copy of what `id` names.
     fn chance(&self, id: &Value, purpose: &str, share: f64) -> bool {
         let drawn = combine(&[key(&id.to_string()), key(purpose), self.seed as i64]) as u64;
@@ -111,6 +133,7 @@ impl Planter {
         if line["payload"].is_object() && !self.codex(&mut line) {
             return added;
         }
+        let test_first = self.test_first(&line);
         if let Some(for_display) = line.get_mut("toolUseResult") {
             for_display.take();
         }
@@ -122,7 +145,18 @@ impl Planter {
             Some("user") => added = self.user(&mut line),
             _ => {}
         }
-        format!("{line}\n{added}")
+        format!("{test_first}{line}\n{added}")
+    }
+
+    /// The lines that go before the first edit since a check.
+    fn test_first(&mut self, line: &Value) -> String {
+        let block = &line["message"]["content"][0];
+        self.is_amid_edits &= !self.checks.has(&block["tool_use_id"]);
+        let is_edit = self.fault == Fault::TestFirst && block["name"] == "Edit";
+        if !is_edit || std::mem::replace(&mut self.is_amid_edits, true) {
+            return String::new();
+        }
+        checks::failing_test_before(line)
     }
 
     fn depth(&self) -> f64 {
@@ -162,6 +196,15 @@ impl Planter {
             content[0]["content"] =
                 "<tool_use_error>InputValidationError: a parameter is missing</tool_use_error>"
                     .into();
+        }
+        let chance_to_fail = match self.fault {
+            _ if !is_result => 0.0,
+            Fault::FailingChecks => self.checks.chance_that_doubles(&content[0]["tool_use_id"]),
+            Fault::FlakyProject if self.checks.has(&content[0]["tool_use_id"]) => 0.5,
+            _ => 0.0,
+        };
+        if self.chance(&id, "check", chance_to_fail) {
+            (content[0]["is_error"], content[0]["content"]) = (true.into(), checks::FAILURE.into());
         }
         if let Some(prompt) = content
             .as_str()

@@ -163,7 +163,8 @@ fn signal_of(fault: Fault) -> Option<&'static str> {
         Fault::Slower => Some("output_speed"),
         Fault::Refusals => Some("tool_failure_rate"),
         Fault::CacheMisses => Some("cache_miss_rate"),
-        Fault::Nothing | Fault::Regression | Fault::HalfRegression => None,
+        Fault::FailingChecks => Some("first_check_failure_rate"),
+        _ => None,
     }
 }
 
@@ -177,7 +178,8 @@ fn targets(fault: Fault) -> [Option<f64>; 3] {
         Fault::CacheMisses => [Some(0.4), Some(0.5), None],
         Fault::Regression => [Some(0.65), Some(0.9), Some(0.8)],
         Fault::HalfRegression => [None, Some(0.7), None],
-        Fault::Nothing | Fault::HalfThinking => [None; 3],
+        Fault::FailingChecks => [None, Some(0.7), None],
+        _ => [None; 3],
     }
 }
 
@@ -202,6 +204,9 @@ fn judge(
     };
     let is_regression = outcome.verdict >= Verdict::SuspectedRegression;
     let worse = || changes.iter().filter(|change| change.is_worse);
+    if fault.is_harmless() {
+        return vec![("regression verdict", Target::AtMost(0.05), is_regression)];
+    }
     if fault == Fault::Nothing {
         let at_most =
             |month, shuffled| in_order(month, shuffled).map_or(Target::None, Target::AtMost);

@@ -48,7 +48,9 @@ pub(super) fn tried_on(refit: &Refit, arrivals: &Arrivals) -> Vec<Explanation> {
         mix_of_work(refit),
         match signal.area {
             Area::Cost => turnover(refit, Fact::Setup, &Epochs::of_setup(cells)),
-            Area::Behaviour => turnover(refit, Fact::Instructions, &Epochs::of_instructions(cells)),
+            Area::Work | Area::Behaviour => {
+                turnover(refit, Fact::Instructions, &Epochs::of_instructions(cells))
+            }
             Area::Service => None,
         },
     ];
@@ -149,7 +151,7 @@ fn effort(refit: &Refit, switch: Option<&VersionChange>) -> Option<Explanation> 
     let by_command = || is_own.then(|| Explanation::new(Fact::Effort, Grounds::Timing, None));
     let found = earned(Fact::Effort, left, switch.is_some()).filter(|_| is_own || switch.is_some());
     let found = with_switch(found.or_else(by_command)?, switch);
-    (signal.area == Area::Behaviour).then_some(Explanation {
+    (signal.area.judged_as() == Area::Behaviour).then_some(Explanation {
         is_user_side: is_own,
         ..found
     })

@@ -14,7 +14,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-pub(crate) use parser::{Dialect, Parser, Shortcut};
+pub(crate) use parser::{Dialect, Parser};
 pub(crate) use salvage::repair_text;
 pub(crate) use skipped::{Damage, Skipped};
 pub(crate) use value::Json;
@@ -38,6 +38,12 @@ pub(crate) struct Position {
 pub(crate) trait Extract {
     type Item: Send;
     const DIALECT: Dialect;
+
+    /// Whether a record that the dialect abridged has all that is needed of it.
+    fn is_enough(&self, _record: Json) -> bool {
+        false
+    }
+
     fn extract(&mut self, record: Json, items: &mut Vec<Self::Item>) -> Result<(), Damage>;
 }
 
@@ -163,9 +169,13 @@ fn read_chunk<E: Extract>(
                 chunk.lines += 1;
                 let mut refused = None;
                 let damage = line.and_then(|line| {
-                    parser.line(line, E::DIALECT, &mut |record| {
+                    parser.line(line, E::DIALECT, &mut |record, is_abridged| {
+                        if is_abridged && !extractor.is_enough(record) {
+                            return false;
+                        }
                         chunk.tally.records += 1;
                         refused = refused.or(extractor.extract(record, &mut chunk.items).err());
+                        true
                     })
                 });
                 chunk.positions.resize(
@@ -189,7 +199,11 @@ pub(crate) fn read_line_at(path: &Path, byte: u64, visit: &mut dyn FnMut(Json)) 
     let reader = BufReader::new(open_at(path, byte)?.take(lines::MAX_LINE_BYTES as u64));
     lines::for_each(reader, 0..1, |line, _| {
         // Damage on this line was counted when the file was scanned.
-        let _ = line.and_then(|line| Parser::default().line(line, Dialect::PLAIN, visit));
+        let whole = &mut |record: Json, _| {
+            visit(record);
+            true
+        };
+        let _ = line.and_then(|line| Parser::default().line(line, Dialect::PLAIN, whole));
     })
 }
 

@@ -18,26 +18,20 @@ const KEPT_BYTES: usize = 4 << 20;
 /// What the parser needs to know of one kind of log.
 #[derive(Clone, Copy)]
 pub(crate) struct Dialect {
-    pub shortcut: Option<Shortcut>,
+    pub abridge: Option<Abridge>,
     /// Tells a record from an object nested in one, on a line that was cut off. Both may have a timestamp.
     pub stands_alone: fn(Json) -> bool,
 }
 
 impl Dialect {
     pub(crate) const PLAIN: Self = Self {
-        shortcut: None,
+        abridge: None,
         stands_alone: |_| true,
     };
 }
 
-/// A way to leave the large values of a line unparsed.
-#[derive(Clone, Copy)]
-pub(crate) struct Shortcut {
-    /// The pieces that make up the line without them.
-    pub cut: fn(&[u8]) -> Option<[&[u8]; 4]>,
-    /// Whether the rest will do. If not, the whole line is parsed after all.
-    pub is_enough: fn(Json) -> bool,
-}
+/// The pieces that make up a line without its large values.
+type Abridge = fn(&[u8]) -> Option<[&[u8]; 4]>;
 
 pub(crate) struct Parser {
     /// simd-json unescapes in place, and a line that fails is needed again as it was.
@@ -69,29 +63,24 @@ impl Parser {
     }
 
     /// Visits every whole object on the line. An error means that something else was on it too.
+    /// `visit` hears whether the object is abridged. If it then returns false, it gets the whole one.
     pub(crate) fn line(
         &mut self,
         line: &[u8],
         dialect: Dialect,
-        visit: &mut dyn FnMut(Json),
+        visit: &mut dyn FnMut(Json, bool) -> bool,
     ) -> Result<(), Damage> {
         if line.len() > MAX_VALUES && salvage::count_values(line) > MAX_VALUES {
             return Err(Damage::TooManyValues);
         }
-        if let Some(shortcut) = dialect.shortcut
-            && let Some(pieces) = (shortcut.cut)(line)
-        {
+        if let Some(pieces) = dialect.abridge.and_then(|cut| cut(line)) {
             let mut is_enough = false;
-            let abridged = self.pieces(&pieces, &mut |record| {
-                is_enough = (shortcut.is_enough)(record);
-                if is_enough {
-                    visit(record);
-                }
-            });
+            let abridged = self.pieces(&pieces, &mut |record| is_enough = visit(record, true));
             if is_enough {
                 return abridged;
             }
         }
+        let visit = &mut |record: Json| _ = visit(record, false);
         match self.object(line, visit) {
             Err(Damage::NotJson) => salvage::line(
                 |text, visit| self.object(text, visit),

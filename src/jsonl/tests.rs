@@ -11,7 +11,7 @@ impl Extract for Texts {
     type Item = String;
 
     const DIALECT: Dialect = Dialect {
-        shortcut: None,
+        abridge: None,
         stands_alone: |object| object.get("sessionId").str().is_some(),
     };
     fn extract(&mut self, record: Json, items: &mut Vec<String>) -> Result<(), Damage> {

@@ -65,6 +65,7 @@ impl<'a> Assessment<'a> {
                     .find_map(|part| detectable(part, &causes, given))?,
             ))
         }));
+        // Rework is so steady that it would let any thin history count as enough, so work is left out here.
         let of_area = subject
             .signals
             .iter()

@@ -106,7 +106,7 @@ impl<'a> Causes<'a> {
             None => (Class::Ambiguous, Evidence::NoSharedWork),
             Some(like) if is_left(&like) => {
                 // Where work is seen to move the signals, their break is no evidence about the model.
-                let is_amid_new_work = track.signal.area == signals::Area::Behaviour
+                let is_amid_new_work = track.signal.area.judged_as() == signals::Area::Behaviour
                     && self.has_work_moved_health(side, &matched);
                 // Otherwise the test is one-sided, since the direction is known.
                 if like.p_value

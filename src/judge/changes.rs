@@ -161,7 +161,7 @@ fn describe(
         p_value: step.p_value,
         like_for_like: Estimate::all(&[cause.like_for_like])[0],
         is_regression: is_worse
-            && signal.area == area
+            && signal.area.judged_as() == area
             && cause.class == Class::ModelSide
             && found.budget_used.is_some()
             && level.matters(signal, signal.regresses_from),
@@ -235,7 +235,7 @@ fn doubt_lone_regressions(changes: &mut [Change]) {
             other.signal != own.signal
                 && !(repeats(own, other) || repeats(other, own))
                 && (other.is_worse, other.is_early, other.class) == (true, false, Class::ModelSide)
-                && (other.area, &other.member) == (own.area, &own.member)
+                && (other.area.judged_as(), &other.member) == (own.area.judged_as(), &own.member)
                 && other.may_begin_within(own.earliest, own.latest)
         };
         let is_sure = own.budget_used <= DOUBTED_SHARE || changes.iter().any(bears_out);

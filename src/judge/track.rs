@@ -25,7 +25,7 @@ pub(crate) struct Persistence([Moments; 2]);
 
 impl Persistence {
     fn pool(signal: &Definition) -> usize {
-        usize::from(signal.area == Area::Behaviour)
+        usize::from(signal.area.judged_as() == Area::Behaviour)
     }
 
     pub(super) fn add(&mut self, track: &Track, days: Range<usize>) {

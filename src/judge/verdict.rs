@@ -22,7 +22,8 @@ pub(super) fn conclude(
     detectable: Option<f64>,
 ) -> Conclusion {
     let first = |is_it: &dyn Fn(&Change) -> bool| changes.iter().copied().find(|of| is_it(of));
-    let is_judged = |change: &Change| change.area == area && change.is_standing_for_worse();
+    let is_judged =
+        |change: &Change| change.area.judged_as() == area && change.is_standing_for_worse();
     let is_unexplained = |own: &Change| {
         let size = (own.after / own.before).ln().abs();
         let is_of_new_work = |other: &Change| {
@@ -53,9 +54,9 @@ pub(super) fn conclude(
         (Verdict::Holding, Reason::RecordingChanged, lead)
     } else if detectable.is_none_or(|size| size > HOLDING_RULES_OUT.ln()) {
         (Verdict::Inconclusive, Reason::TooLittleEvidence, worse)
-    } else if let lead @ Some(_) =
-        first(&|of| of.area == area && of.is_better() && of.until.is_none() && of.caveat.is_none())
-    {
+    } else if let lead @ Some(_) = first(&|of| {
+        of.area.judged_as() == area && of.is_better() && of.until.is_none() && of.caveat.is_none()
+    }) {
         (Verdict::Holding, Reason::Improved, worse.or(lead))
     } else {
         (Verdict::Holding, Reason::NoBreak, worse)

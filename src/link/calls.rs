@@ -1,55 +1,19 @@
 //! Gives each tool call its outcome, and notes edits to files that were never looked at.
 
+use std::collections::HashMap;
+
+use super::call_row::{FileTouch, ToolCall};
 use super::ledger::{Ledger, Place};
-use crate::columns::{Name, Timestamp, input_row};
+use super::progress::Progress;
+use crate::columns::Timestamp;
 use crate::keys::{KeyMap, combine};
+use crate::records::checks::Work;
 use crate::records::shell::Access;
 use crate::records::tools::{Outcome, ToolKind, ToolResult, ToolUse};
 use crate::text::prompt::Task;
 
 /// Logs do not always say which session one continues, so the files of the day before it count.
 pub(crate) const CARRIED_MS: i64 = 24 * 3_600_000;
-
-input_row! {
-    pub(crate) struct ToolCall {
-        row_key: i64,
-        last_line: i64,
-        source_key: i64,
-        context_key: i64,
-        timestamp: Timestamp,
-        tool_call_key: i64,
-        tool: Name,
-        tool_kind: &'static str,
-        outcome: &'static str,
-        reads: i32,
-        edits: i32,
-        writes: i32,
-        /// Edits to a file that this log had not read or written before.
-        blind_edits: i32,
-        /// The file of a blind edit, which another log of the session may have read.
-        blind_file_key: Option<i64>,
-        /// The same for a session that continues another: any that touched it since `carried_since`.
-        carried_path_key: Option<i64>,
-        carried_since: Timestamp,
-        is_answered: bool,
-        is_scripted: bool,
-        is_refused: bool,
-        is_refused_as_unread: bool,
-        /// It only reads or searches, in a thread whose order is known.
-        is_lookup: bool,
-        is_repeat: bool,
-    }
-}
-
-input_row! {
-    /// The first time that a log read or wrote a file in a session.
-    pub(crate) struct FileTouch {
-        file_key: i64,
-        path_key: i64,
-        source_key: i64,
-        timestamp: Timestamp,
-    }
-}
 
 #[derive(Clone, Copy)]
 struct Made {
@@ -68,6 +32,10 @@ pub(super) struct Calls {
     index: KeyMap<Made>,
     /// Results written before their call.
     early: KeyMap<Outcome>,
+    /// By row, what each call that is still open does to the work.
+    open_work: HashMap<usize, Work>,
+    /// By session, of the thread whose log this is.
+    progress: HashMap<usize, Progress>,
 }
 
 fn key_in_thread(ledger: &Ledger, call_key: i64, place: Place) -> i64 {
@@ -115,7 +83,13 @@ impl Calls {
             is_refused_as_unread: outcome == Outcome::Unread,
             is_lookup: is_repeat.is_some() && call.lookup_key.is_some(),
             is_repeat: is_repeat == Some(true),
+            check_result: None,
+            is_first_check: false,
+            source_edits: 0,
+            edited_files: 0,
+            turn_end: None,
         };
+        self.open(ledger, call.work, call.kind, place);
         let mut made = Made {
             row: self.rows.len(),
             kind: call.kind,
@@ -159,6 +133,72 @@ impl Calls {
         }
         self.index.insert(id, made);
         self.rows.push(row);
+    }
+
+    /// For the call that gets the next row.
+    fn open(&mut self, ledger: &mut Ledger, mut work: Work, kind: ToolKind, place: Place) {
+        if ledger.thread(place).is_some() {
+            let progress = self.progress.entry(place.session).or_default();
+            let was_announced = std::mem::take(&mut progress.expects_failure);
+            if let Some(check) = &mut work.check {
+                check.is_meant_to_fail |= was_announced;
+            }
+            if matches!(kind, ToolKind::Delegate | ToolKind::OldDelegate) {
+                progress.lose_sight();
+            }
+        }
+        if work.check.is_some() || work.changes_tests || !work.sources.is_empty() {
+            self.open_work.insert(self.rows.len(), work);
+        }
+    }
+
+    fn close(&mut self, ledger: &mut Ledger, row: usize, result: &ToolResult, place: Place) {
+        let Some(work) = self.open_work.get_mut(&row) else {
+            return;
+        };
+        let has_passed =
+            (work.check).and_then(|check| check.has_passed(result.outcome, result.summary));
+        self.rows[row].check_result =
+            has_passed.map(|is_so| if is_so { "passed" } else { "failed" }.into());
+        if ledger.thread(place).is_some() {
+            let progress = self.progress.entry(place.session).or_default();
+            // A script that ends in a failing check has made its changes all the same.
+            if matches!(result.outcome, Outcome::Ok | Outcome::Ran) || has_passed.is_some() {
+                progress.change(work, row, &mut self.rows);
+                (work.sources, work.changes_tests) = (Vec::new(), false);
+            }
+            match (&work.check, has_passed) {
+                (Some(check), Some(has_passed)) => {
+                    progress.check(check, has_passed, row, &mut self.rows)
+                }
+                (Some(check), None) if check.is_certain => progress.lose_sight(),
+                _ => {}
+            }
+        }
+        // One that is still running may get another result.
+        if has_passed.is_some() || work.check.is_none() {
+            self.open_work.remove(&row);
+        }
+    }
+
+    /// Takes note of any line of the thread whose log this is.
+    pub(super) fn reach(&mut self, place: Place) {
+        if let Some(progress) = self.progress.get(&place.session) {
+            progress.reach(place.line(), &mut self.rows);
+        }
+    }
+
+    pub(super) fn announce(&mut self, expects_failure: bool, place: Place) {
+        self.progress
+            .entry(place.session)
+            .or_default()
+            .expects_failure = expects_failure;
+    }
+
+    pub(super) fn end_turn(&mut self, session: usize, is_finished: bool) {
+        if let Some(progress) = self.progress.get_mut(&session) {
+            progress.end_turn(is_finished, &mut self.rows);
+        }
     }
 
     pub(super) fn touch(&mut self, ledger: &mut Ledger, file: i64, place: Place) {
@@ -211,6 +251,7 @@ impl Calls {
             for &file in result.listed_files.iter().filter(|_| made.is_search) {
                 self.touch(ledger, file, place);
             }
+            self.close(ledger, made.row, result, place);
         } else {
             self.early.insert(id, outcome);
         }

@@ -5,9 +5,11 @@
 //! far that reading got. What spans files, such as dedupe, is left to the queries.
 
 mod cache;
+mod call_row;
 mod calls;
 mod ledger;
 mod notes;
+mod progress;
 mod prompts;
 mod response_row;
 mod responses;
@@ -20,8 +22,9 @@ use crate::keys::{combine, key};
 use crate::records::{Block, Body, Choice, Envelope, LogFile, Record, ResponseLine, TypedPrompt};
 use crate::text::prompt::Task;
 pub(crate) use cache::NO_CACHING;
+use call_row::{FileTouch, ToolCall};
 pub(crate) use calls::CARRIED_MS;
-use calls::{Calls, FileTouch, ToolCall};
+use calls::Calls;
 pub(crate) use ledger::hit_key;
 use ledger::{Context, Event, Ledger, PhraseHit, Place};
 use notes::Notes;
@@ -115,6 +118,23 @@ impl Linker {
         if let Some(thread) = ledger.thread(place) {
             is_first_failure = !thread.is_retrying;
             thread.observe(&body, place.timestamp);
+            self.calls.reach(place);
+            // A prompt that was typed in the middle of a turn ends none.
+            let starts_turn = matches!(
+                body,
+                Body::Prompt(_)
+                    | Body::Command(_)
+                    | Body::AutomatedPrompt
+                    | Body::Relayed
+                    | Body::PlanAccepted
+            );
+            let is_stopped = matches!(
+                body,
+                Body::Interrupt | Body::Feedback(_) | Body::ApiError { .. }
+            );
+            if is_stopped || (starts_turn && thread.has_finished()) {
+                self.calls.end_turn(place.session, !is_stopped);
+            }
         }
         let session = &mut ledger.sessions[place.session];
         session.is_continuation |=
@@ -222,8 +242,15 @@ impl Linker {
         }
         for block in line.blocks {
             self.responses.add_block(ledger, row, &block, place);
-            if let (Block::Poll, Some(thread)) = (&block, ledger.thread(place)) {
-                thread.is_in_loop = true;
+            match (&block, ledger.thread(place)) {
+                (Block::Poll, Some(thread)) => thread.go_on(),
+                (
+                    &Block::Text {
+                        expects_failure, ..
+                    },
+                    Some(_),
+                ) => self.calls.announce(expects_failure, place),
+                _ => {}
             }
             if let Block::ToolUse(call) = block {
                 self.calls
@@ -235,6 +262,9 @@ impl Linker {
     pub(crate) fn finish(mut self) -> Rows {
         if let Some((prompt, place)) = self.command {
             self.prompts.add(&mut self.ledger, &prompt, place);
+        }
+        for (index, session) in self.ledger.sessions.iter().enumerate() {
+            self.calls.end_turn(index, session.thread.has_finished());
         }
         self.notes.finish(&mut self.ledger);
         self.ledger.end_sessions();

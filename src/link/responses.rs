@@ -206,6 +206,7 @@ impl Responses {
                 words,
                 ending,
                 ref matches,
+                ..
             } if is_new(key) => {
                 if !place.is_subagent {
                     ledger.sessions[place.session].last_reply = ending;

@@ -12,6 +12,8 @@ pub(super) struct Thread {
     previous: Option<usize>,
     /// That response made a call, and no prompt has come since.
     pub is_in_loop: bool,
+    /// That response made a call, whatever has come since.
+    has_called: bool,
     /// The time of the latest line since that response.
     latest_input: Option<Timestamp>,
     was_compacted: bool,
@@ -64,6 +66,11 @@ impl Thread {
         self.latest_input = None;
     }
 
+    /// Its latest response made no call, and so ended a turn.
+    pub(super) fn has_finished(&self) -> bool {
+        self.previous.is_some() && !self.has_called
+    }
+
     /// Nothing has come since the latest line of a response.
     pub(super) fn is_speaking(&self) -> bool {
         self.latest_input.is_none()
@@ -97,9 +104,13 @@ impl Thread {
         request
     }
 
+    pub(super) fn go_on(&mut self) {
+        (self.is_in_loop, self.has_called) = (true, true);
+    }
+
     /// Returns whether the call repeats a lookup whose answer still holds.
     pub(super) fn call(&mut self, call: &ToolUse) -> bool {
-        self.is_in_loop = true;
+        self.go_on();
         self.has_searched_tools |= call.is_tool_search;
         self.may_switch_model |= matches!(call.kind, ToolKind::Plan | ToolKind::Other);
         match (call.lookup_key, call.kind) {

@@ -15,11 +15,11 @@ use crate::columns::{FromFrame, keep_rows, values};
 use crate::counts::{COUNTS, Counting};
 use crate::keys::key;
 use crate::pricing::Prices;
+use crate::records::rules::Rules;
 use crate::tables::engine::Engine;
 use crate::tables::logged::Logged;
 use crate::tables::reshape::CountVersion;
 use crate::tables::{format_1, inputs, parquet, projects, settings};
-use crate::text::phrases::Phrases;
 
 /// One for each chosen agent.
 pub(crate) fn load(
@@ -67,12 +67,12 @@ fn read_parquet(file: &Path) -> Result<DataFrame> {
 }
 
 fn read(path: &Path, request: &Request) -> Result<(DataFrame, Vec<Counting>)> {
-    let phrases = Phrases::load(request.phrases.as_deref())?;
+    let rules = Rules::load(&request.rules)?;
     let mut sums = empty_sums(request)?;
     for file in parquet_files(path, "sums")? {
         let mut found = read_parquet(&file)?;
         if found.column("agent").is_err() && found.column("counted_by").is_ok() {
-            format_1::add_agent(&mut found, &phrases)?;
+            format_1::add_agent(&mut found, &rules.phrases)?;
         }
         add_later_labels(&mut found)?;
         let columns = sums.columns().iter().map(|wanted| {
@@ -102,7 +102,7 @@ fn read(path: &Path, request: &Request) -> Result<(DataFrame, Vec<Counting>)> {
         .zip(values::<String>(&sums, "counted_by")?);
     let countings = BTreeSet::from_iter(labels)
         .into_iter()
-        .map(|(agent, label)| counting(&agent, &label, &stated, &phrases));
+        .map(|(agent, label)| counting(&agent, &label, &stated, &rules));
     Ok((sums, countings.collect()))
 }
 
@@ -136,17 +136,17 @@ fn conform(found: &DataFrame, wanted: &Column) -> Option<Column> {
 }
 
 /// Where nothing says what a label stands for, its rows are compared only among themselves.
-fn counting(agent: &str, label: &str, stated: &[CountVersion], phrases: &Phrases) -> Counting {
+fn counting(agent: &str, label: &str, stated: &[CountVersion], rules: &Rules) -> Counting {
     let stated = Counting::new(agent, label, |count| {
         let is_its = |row: &&CountVersion| {
             (&*row.agent, &*row.counted_by, &*row.count) == (agent, label, count.id)
         };
         stated.iter().find(is_its).map(|row| row.version)
     });
-    let current = agents::ALL.map(|agent| Counting::current(agent, phrases));
+    let current = agents::ALL.map(|agent| Counting::current(agent, rules));
     let old = label
         .starts_with("1-")
-        .then(|| format_1::counting(label, phrases));
+        .then(|| format_1::counting(label, &rules.phrases));
     let mut known = [stated].into_iter().chain(current).chain(old);
     known
         .find(|known| {

@@ -58,7 +58,7 @@ impl Extract for Reader<'_> {
     type Item = Reading;
 
     const DIALECT: Dialect = Dialect {
-        shortcut: None,
+        abridge: None,
         stands_alone: |object| object.get("probe").str().is_some(),
     };
 

@@ -13,10 +13,10 @@ use super::team::{self, History};
 use crate::agents::{self, Agent};
 use crate::counts;
 use crate::jsonl::discover::Found;
+use crate::records::rules::Rules;
 use crate::tables::archive::Archive;
 use crate::tables::logged::Logged;
 use crate::text::escape;
-use crate::text::phrases::Phrases;
 
 pub(crate) struct Gathered {
     pub logged: Logged,
@@ -30,11 +30,7 @@ pub(crate) struct Gathered {
     pub failure: Option<Error>,
 }
 
-pub(crate) fn gather(
-    origin: &Origin,
-    phrases: &Phrases,
-    observer: &dyn Observer,
-) -> Result<Gathered> {
+pub(crate) fn gather(origin: &Origin, rules: &Rules, observer: &dyn Observer) -> Result<Gathered> {
     let mut histories = Vec::new();
     let mut warnings = Vec::new();
     // Anything else that is read may hold a copy of any row.
@@ -43,7 +39,7 @@ pub(crate) fn gather(
     // Before the lock below is taken, so that two runs that read each other's archive cannot deadlock.
     for folder in &origin.other_archives {
         let member = default_member(origin, std::slice::from_ref(folder));
-        let mut other = Archive::open_to_read(folder, &member, phrases)
+        let mut other = Archive::open_to_read(folder, &member, &rules.phrases)
             .map_err(|error| anyhow!(origin.about_archive(folder, &format!("{error:#}"))))?;
         if let Some(name) = origin.member.as_ref().filter(|_| origin.has_lone_archive()) {
             other.member.clone_from(name);
@@ -58,13 +54,13 @@ pub(crate) fn gather(
     }
 
     let mut found = agents::find(&origin.roots);
-    let mut own = OwnArchive::open(origin, !found.files.is_empty(), phrases)?;
-    let pending = own.not_yet_read(&found.files, &counts::counted_by(phrases));
+    let mut own = OwnArchive::open(origin, !found.files.is_empty(), rules)?;
+    let pending = own.not_yet_read(&found.files, &counts::counted_by(rules));
     observer.scan_started(pending.iter().map(|file| file.bytes).sum());
-    let mut scan = scan(&pending, phrases, &|bytes| observer.scanned(bytes));
+    let mut scan = scan(&pending, rules, &|bytes| observer.scanned(bytes));
     observer.scan_ended();
     found.unread.append(&mut scan.unread);
-    histories.push(own.update(scan.into_logged(phrases)?, &found.files, origin, observer)?);
+    histories.push(own.update(scan.into_logged(rules)?, &found.files, origin, observer)?);
     let (mut all, members) = team::together(histories)?;
     if !origin.other_archives.is_empty() && !is_alone {
         observer.note(&team::who_was_read(&members, origin.is_anonymous));

@@ -17,9 +17,9 @@ use anyhow::{Context, Result};
 
 use crate::agents::{self, Agent};
 use crate::pricing::Prices;
+use crate::records::rules::Rules;
 use crate::tables::engine::Engine;
 use crate::tables::{inputs, settings};
-use crate::text::phrases::Phrases;
 
 pub(crate) use filter::Filter;
 pub(crate) use gather::{Gathered, gather};
@@ -29,10 +29,10 @@ pub(crate) use selection::Selection;
 
 fn gather_with_warning(
     request: &Request,
-    phrases: &Phrases,
+    rules: &Rules,
     observer: &dyn Observer,
 ) -> Result<Gathered> {
-    let gathered = gather(&request.origin, phrases, observer)?;
+    let gathered = gather(&request.origin, rules, observer)?;
     gathered
         .failure
         .iter()
@@ -42,21 +42,21 @@ fn gather_with_warning(
 
 /// The chosen agents' rows together, for what adds up.
 pub(crate) fn load(request: &Request, observer: &dyn Observer) -> Result<Dataset> {
-    let phrases = Phrases::load(request.phrases.as_deref())?;
+    let rules = Rules::load(&request.rules)?;
     prepare(
-        gather_with_warning(request, &phrases, observer)?,
-        phrases,
+        gather_with_warning(request, &rules, observer)?,
+        rules,
         request,
     )
 }
 
 /// One for each chosen agent, for what is never pooled. An agent with nothing in the window is left out.
 pub(crate) fn load_each(request: &Request, observer: &dyn Observer) -> Result<Vec<Dataset>> {
-    let phrases = || Phrases::load(request.phrases.as_deref());
+    let rules = || Rules::load(&request.rules);
     if request.origin.agents != Selection::All {
         return Ok(vec![load(request, observer)?]);
     }
-    let all = gather_with_warning(request, &phrases()?, observer)?;
+    let all = gather_with_warning(request, &rules()?, observer)?;
     let of_one = |&agent: &&'static dyn Agent| {
         let mut logged = all.logged.clone();
         logged.keep_agent(agent.id(), agents::DEFAULT.id())?;
@@ -78,7 +78,7 @@ pub(crate) fn load_each(request: &Request, observer: &dyn Observer) -> Result<Ve
             parsed_files: 0,
             failure: None,
         };
-        prepare(own, phrases()?, request)
+        prepare(own, rules()?, request)
     };
     let (loaded, failed): (Vec<_>, Vec<_>) = all.agents.iter().map(of_one).partition(Result::is_ok);
     if loaded.is_empty() { failed } else { loaded }
@@ -96,7 +96,7 @@ pub(crate) fn require_path(path: &Path) -> Result<()> {
     path.metadata().map(drop).with_context(advice)
 }
 
-pub(crate) fn prepare(gathered: Gathered, phrases: Phrases, request: &Request) -> Result<Dataset> {
+pub(crate) fn prepare(gathered: Gathered, rules: Rules, request: &Request) -> Result<Dataset> {
     let prices = Prices::load(request.prices.as_deref())?;
     let Gathered {
         logged,
@@ -125,7 +125,7 @@ pub(crate) fn prepare(gathered: Gathered, phrases: Phrases, request: &Request) -
         Some(Logs {
             intake,
             files,
-            phrases,
+            rules,
             prices,
         }),
     ))

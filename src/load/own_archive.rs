@@ -12,9 +12,9 @@ use super::team::History;
 use crate::agents;
 use crate::jsonl::discover::Found;
 use crate::keys::key;
+use crate::records::rules::Rules;
 use crate::tables::archive::{self, Archive};
 use crate::tables::logged::Logged;
-use crate::text::phrases::Phrases;
 
 #[derive(Default)]
 pub(super) struct OwnArchive {
@@ -25,7 +25,7 @@ pub(super) struct OwnArchive {
 }
 
 impl OwnArchive {
-    pub(super) fn open(origin: &Origin, has_logs: bool, phrases: &Phrases) -> Result<Self> {
+    pub(super) fn open(origin: &Origin, has_logs: bool, rules: &Rules) -> Result<Self> {
         // A first run that finds nothing should leave nothing behind.
         let Some(folder) = origin
             .archive
@@ -35,17 +35,21 @@ impl OwnArchive {
             return Ok(Self::default());
         };
         let member = default_member(origin, std::slice::from_ref(folder));
-        let (archive, failure) =
-            match Archive::open_to_update(folder, origin.member.as_deref(), &member, phrases) {
-                Ok(opened) => (Some(opened), None),
-                // A read-only or full disk: what is there can still be read.
-                Err(error) if error.root_cause().is::<std::io::Error>() => {
-                    let opened = archive::exists_at(folder)
-                        .then(|| Archive::open_to_read(folder, &member, phrases));
-                    (opened.transpose()?, Some(error))
-                }
-                Err(error) => return Err(error),
-            };
+        let (archive, failure) = match Archive::open_to_update(
+            folder,
+            origin.member.as_deref(),
+            &member,
+            &rules.phrases,
+        ) {
+            Ok(opened) => (Some(opened), None),
+            // A read-only or full disk: what is there can still be read.
+            Err(error) if error.root_cause().is::<std::io::Error>() => {
+                let opened = archive::exists_at(folder)
+                    .then(|| Archive::open_to_read(folder, &member, &rules.phrases));
+                (opened.transpose()?, Some(error))
+            }
+            Err(error) => return Err(error),
+        };
         Ok(Self {
             archive,
             failure,

@@ -9,9 +9,9 @@ use super::selection::Selection;
 use crate::agents::Agent;
 use crate::jsonl::discover::Found;
 use crate::pricing::Prices;
+use crate::records::rules::{RuleFiles, Rules};
 use crate::tables::engine::Engine;
 use crate::tables::settings::Scope;
-use crate::text::phrases::Phrases;
 use crate::window::Window;
 
 /// Where rows come from.
@@ -64,7 +64,7 @@ pub(crate) struct Request {
     pub filter: Filter,
     pub scope: Scope,
     pub prices: Option<PathBuf>,
-    pub phrases: Option<PathBuf>,
+    pub rules: RuleFiles,
 }
 
 impl Request {
@@ -79,7 +79,7 @@ impl Request {
             filter: Filter::default(),
             scope: Scope::default(),
             prices: None,
-            phrases: None,
+            rules: RuleFiles::default(),
         }
     }
 }
@@ -110,7 +110,7 @@ pub(crate) struct Logs {
     pub intake: Intake,
     /// The logs that are still on disk.
     pub files: Vec<Found>,
-    pub phrases: Phrases,
+    pub rules: Rules,
     pub prices: Prices,
 }
 

@@ -12,9 +12,9 @@ use crate::jsonl::discover::{Found, Unread};
 use crate::jsonl::{Damage, Skipped};
 use crate::keys::{combine, key};
 use crate::link::{Linker, Rows};
+use crate::records::rules::Rules;
 use crate::records::{Envelope, LogFile};
 use crate::tables::logged::{Logged, Source};
-use crate::text::phrases::Phrases;
 
 /// Rows become frames so many at a time, so that they are never all held in both forms.
 const BATCH_RESPONSES: usize = 30_000;
@@ -39,8 +39,8 @@ pub(crate) struct Scan {
 }
 
 impl Scan {
-    pub(super) fn into_logged(self, phrases: &Phrases) -> Result<Logged> {
-        let countings = agents::ALL.map(|agent| Counting::current(agent, phrases));
+    pub(super) fn into_logged(self, rules: &Rules) -> Result<Logged> {
+        let countings = agents::ALL.map(|agent| Counting::current(agent, rules));
         let mut all = Logged::new(self.rows, self.sources, countings.into())?;
         for batch in self.framed {
             all.append(batch?)?;
@@ -50,10 +50,10 @@ impl Scan {
 }
 
 /// Reads `files` on every core. `progress` gets bytes as they are read.
-pub(crate) fn scan(files: &[Found], phrases: &Phrases, progress: &(dyn Fn(u64) + Sync)) -> Scan {
+pub(crate) fn scan(files: &[Found], rules: &Rules, progress: &(dyn Fn(u64) + Sync)) -> Scan {
     let scan = Mutex::new(Scan::default());
     files.par_iter().with_max_len(1).for_each(|file| {
-        let outcome = read_file(file, phrases, progress);
+        let outcome = read_file(file, rules, progress);
         let locked = || scan.lock().unwrap_or_else(PoisonError::into_inner);
         let mut scan = locked();
         match outcome {
@@ -78,14 +78,14 @@ pub(crate) fn scan(files: &[Found], phrases: &Phrases, progress: &(dyn Fn(u64) +
 
 fn read_file(
     file: &Found,
-    phrases: &Phrases,
+    rules: &Rules,
     progress: &(dyn Fn(u64) + Sync),
 ) -> io::Result<(Rows, Source)> {
     let (agent, log) = recognise(file).ok_or(io::ErrorKind::InvalidData)?;
-    let counted_by = counts::counted_by(phrases);
+    let counted_by = counts::counted_by(rules);
     let mut linker = Linker::new(agent, log, source_key(file), &counted_by);
     let (mut opening_key, mut lines) = (None, 0);
-    let tally = agent.read(file, phrases, progress, &mut |record, at| {
+    let tally = agent.read(file, rules, progress, &mut |record, at| {
         let Envelope {
             session_id,
             uuid,

@@ -1,8 +1,10 @@
 //! What the lines of a log say, in terms that are the same for every agent.
 
+pub(crate) mod checks;
 pub(crate) mod listing;
 pub(crate) mod names;
 pub(crate) mod notes;
+pub(crate) mod rules;
 pub(crate) mod shell;
 pub(crate) mod tools;
 
@@ -217,6 +219,8 @@ pub(crate) enum Block {
         key: i64,
         words: i32,
         ending: Ending,
+        /// It says that the next check is meant to fail.
+        expects_failure: bool,
         matches: Vec<Match>,
     },
     ToolUse(ToolUse),

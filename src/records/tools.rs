@@ -1,5 +1,6 @@
 //! Tool calls and how they ended.
 
+use super::checks::{Summary, Work};
 use super::names;
 use super::shell::Access;
 use crate::columns::Name;
@@ -57,6 +58,7 @@ pub(crate) struct ToolUse {
     pub is_scripted: bool,
     /// It adds tools to those that the model can call.
     pub is_tool_search: bool,
+    pub work: Work,
 }
 
 #[derive(Debug)]
@@ -65,6 +67,8 @@ pub(crate) struct ToolResult {
     pub outcome: Outcome,
     /// The files whose lines it lists, as a search does.
     pub listed_files: Vec<i64>,
+    /// Read only where the call may be a check.
+    pub summary: Summary,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

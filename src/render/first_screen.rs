@@ -106,7 +106,9 @@ pub(super) fn of_change(change: &Change, last_day: Option<NaiveDate>) -> Option<
                 Mark::Untested
             }
             (false, _) => Mark::Green,
-            (true, Class::ModelSide) if signal.area == Area::Behaviour || change.is_regression => {
+            (true, Class::ModelSide)
+                if signal.area.judged_as() == Area::Behaviour || change.is_regression =>
+            {
                 Mark::Red
             }
             _ => Mark::Yellow,
@@ -207,7 +209,7 @@ pub(super) fn of<'a>(report: &'a Report) -> FirstScreen<'a> {
         report.reason == Reason::Regression && report.state == Some(State::Standing);
     let is_beside = |change: &&Change| {
         change.is_standing_for_worse()
-            && (change.area != Area::Behaviour
+            && (change.area.judged_as() != Area::Behaviour
                 || (change.class != Class::UserSide
                     && !is_regression
                     && report.verdict != Verdict::Inconclusive))

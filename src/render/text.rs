@@ -12,6 +12,7 @@ use crate::report::comparison::Comparison;
 use crate::report::cost::{Cost, Driver, Share};
 use crate::report::course::Turn;
 use crate::report::ranking::{Ranked, Ranking};
+use crate::signals::Area;
 
 const SHARES_SHOWN: usize = 8;
 
@@ -97,7 +98,11 @@ pub(crate) fn cost(cost: &Cost) -> Result<String> {
 }
 
 pub(crate) fn comparison(comparison: &Comparison) -> Result<String> {
-    let all = || comparison.cost_per_prompt.iter().chain(&comparison.signals);
+    let of_work = comparison
+        .signals
+        .partition_point(|of| of.area == Area::Work);
+    let (work, others) = comparison.signals.split_at(of_work);
+    let all = || work.iter().chain(&comparison.cost_per_prompt).chain(others);
     let row = |of: &Difference| {
         let [a, b] = [of.a, of.b]
             .map(|level| level.map_or("n/a".into(), |level| numbers::level(level, of.scale)));

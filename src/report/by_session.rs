@@ -39,9 +39,14 @@ impl BySession {
     /// Only the signals that are `wanted` are worked out.
     pub(crate) fn new(tables: &Engine, wanted: impl Fn(&str) -> bool) -> Result<Self> {
         let fractions = signals::fractions().filter(|(signal, _)| wanted(signal.id));
-        let needed = BTreeSet::from_iter(
-            fractions.flat_map(|(_, of)| [of.numerator, of.denominator].concat()),
-        );
+        let needed = BTreeSet::from_iter(fractions.flat_map(|(signal, of)| {
+            let condition: &[_] = if signal.needs_checks {
+                &["checks"]
+            } else {
+                &[]
+            };
+            [of.numerator, of.denominator, condition].concat()
+        }));
         let unneeded = COUNTS
             .iter()
             .map(|count| count.id)

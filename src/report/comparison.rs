@@ -15,7 +15,7 @@ use crate::judge::samples::Observed;
 use crate::judge::side_by_side::{Difference, Obstacle, Sides};
 use crate::judge::work::{self, Cell};
 use crate::load::Dataset;
-use crate::signals::PROMPT_COST;
+use crate::signals::{Area, PROMPT_COST};
 
 const KINDS: [VersionKind; 4] = VersionKind::OF_SESSIONS;
 /// The judge adds up whole counts, so cost is counted in millionths of a dollar.
@@ -153,6 +153,8 @@ pub(crate) fn analyse(dataset: &Dataset, wanted: Wanted) -> Result<Comparison> {
         let [a, b] = [cost.a, cost.b].map(|level| Some(level? / COUNTS_A_DOLLAR));
         Difference { a, b, ..cost }
     });
+    // People choose a model by its work and its cost.
+    signals.sort_by_key(|of| of.area != Area::Work);
     let [a, b] = [0, 1].map(|side| {
         let (days, name) = (&used[side], labels.map(|(_, names)| names[side]));
         let is_own = |cell: &&&Cell| match labels {

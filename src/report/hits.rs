@@ -55,7 +55,7 @@ impl<'a> Hits<'a> {
 
     /// `None` if an earlier phrase list counted it.
     pub(crate) fn phrase(&self, hit: &Hit) -> Option<&str> {
-        self.logs.phrases.phrase(hit.phrase_key)
+        self.logs.rules.phrases.phrase(hit.phrase_key)
     }
 
     /// `None` if only the archive still knows of it.
@@ -70,7 +70,12 @@ impl<'a> Hits<'a> {
         let mut keep = |line: jsonl::Json| texts.extend(agent.spoken_texts(line));
         jsonl::read_line_at(self.path(hit)?, hit.byte_offset as u64, &mut keep).ok()?;
         texts.iter().find_map(|text| {
-            let mut found = self.logs.phrases.find(list.speaker(), text).into_iter();
+            let mut found = self
+                .logs
+                .rules
+                .phrases
+                .find(list.speaker(), text)
+                .into_iter();
             let found =
                 found.find(|found| hit_key(hit.owner_key, key(text), found) == hit.hit_key)?;
             Some(redact::excerpt(text, found.span))

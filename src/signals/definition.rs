@@ -8,9 +8,22 @@ use crate::text::phrases::List;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Area {
+    /// Whether what the agent made came out right.
+    Work,
     Behaviour,
     Cost,
     Service,
+}
+
+impl Area {
+    /// Work and behaviour are both the model's doing, so one verdict covers them.
+    pub(crate) fn judged_as(self) -> Self {
+        if self == Self::Work {
+            Self::Behaviour
+        } else {
+            self
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -107,6 +120,8 @@ pub(crate) struct Definition {
     /// It is the same in every project and on every model.
     pub is_of_account: bool,
     pub includes_subagents: bool,
+    /// It is measured only in projects that have checks.
+    pub needs_checks: bool,
     pub explained_by: &'static [Elsewhere],
     pub label: &'static str,
     pub unit: &'static str,
@@ -150,6 +165,7 @@ pub(super) const SCORED: Definition = Definition {
     is_of_account: false,
     sentence: "",
     includes_subagents: false,
+    needs_checks: false,
     explained_by: &[],
     label: "",
     unit: "per 1K tool calls",

@@ -6,6 +6,7 @@ mod helpers;
 mod ids;
 mod searched;
 mod tabled;
+mod work;
 
 pub(crate) use definition::{Area, Definition, Elsewhere, Fraction, Scale, Worse};
 pub(crate) use derived::{DOWNTIME, HEALTH, LATENCY, PROMPT_COST};
@@ -15,7 +16,8 @@ pub(crate) use tabled::TABLED;
 pub(crate) const SIGNATURE_UNIT: &str = "signature characters";
 
 /// A quiet report says of these how large a change it could have shown.
-pub(crate) const ALWAYS_NAMED: [&str; 5] = [
+pub(crate) const ALWAYS_NAMED: [&str; 6] = [
+    "first_check_failure_rate",
     THINKING_SHARE,
     READ_EDIT_RATIO,
     "tool_failure_rate",
@@ -25,7 +27,7 @@ pub(crate) const ALWAYS_NAMED: [&str; 5] = [
 
 /// Those that a report lists.
 pub(crate) fn metrics() -> impl Iterator<Item = &'static Definition> + Clone {
-    TABLED.iter().chain(searched::SEARCHED)
+    TABLED.iter().chain(searched::SEARCHED).chain(work::OF_WORK)
 }
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Definition> {

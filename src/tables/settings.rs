@@ -73,6 +73,7 @@ input_row! {
         is_by_model: bool,
         includes_subagents: bool,
         needs_english: bool,
+        needs_checks: bool,
         is_scored: bool,
         direction: f64,
     }
@@ -163,6 +164,7 @@ fn signal_tables() -> Result<[Input; 2]> {
             is_by_model: signal.is_by_model,
             includes_subagents: signal.includes_subagents,
             needs_english: signal.needs_english(),
+            needs_checks: signal.needs_checks,
             is_scored: signal.is_scored,
             direction: signal.direction(),
         });

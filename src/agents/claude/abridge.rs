@@ -1,5 +1,5 @@
 //! The fast path. Two thirds of a log's bytes are tool output, once for the model and once for the
-//! screen, and no count depends on it unless the call failed or was a search. This cuts it out of a line unparsed.
+//! screen, and no count depends on it unless the call failed, or was a search or a check. This cuts it out of a line unparsed.
 //!
 //! The cut is a guess from both ends of the line, so it is used only if what was cut out holds no
 //! message, and what is left is a whole record of a kind that needs nothing else.
@@ -113,25 +113,29 @@ mod tests {
 
     use super::*;
     use crate::agents::claude::line::Reader;
-    use crate::jsonl::{Dialect, Extract, Parser, Shortcut};
-    use crate::text::phrases::Phrases;
+    use crate::jsonl::{Dialect, Extract, Parser};
+    use crate::records::rules::Rules;
 
-    static PHRASES: LazyLock<Phrases> = LazyLock::new(|| Phrases::load(None).unwrap());
+    static RULES: LazyLock<Rules> = LazyLock::new(|| Rules::load(&Default::default()).unwrap());
 
     /// Everything that is read from a line and later used, and whether it was found whole.
-    fn read(line: &str, shortcut: Option<Shortcut>) -> (Vec<String>, bool) {
-        let (mut reader, mut records) = (Reader::new(&PHRASES), Vec::new());
+    fn read(line: &str, may_abridge: bool) -> (Vec<String>, bool) {
+        let (mut reader, mut records) = (Reader::new(&RULES), Vec::new());
+        let call = r#"{"type":"assistant","timestamp":"2026-03-01T10:00:00Z","message":{"content":[{"type":"tool_use","id":"t"}]}}"#;
         let dialect = Dialect {
-            shortcut,
+            abridge: Reader::DIALECT.abridge.filter(|_| may_abridge),
             ..Reader::DIALECT
         };
-        let outcome = Parser::default().line(line.as_bytes(), dialect, &mut |json| {
-            reader.extract(json, &mut records).unwrap_or(())
+        let [_, outcome] = [call, line].map(|line| {
+            Parser::default().line(line.as_bytes(), dialect, &mut |json, is_abridged| {
+                let is_taken = !is_abridged || reader.is_enough(json);
+                is_taken
+                    .then(|| reader.extract(json, &mut records))
+                    .is_some()
+            })
         });
-        (
-            records.iter().map(|record| format!("{record:?}")).collect(),
-            outcome.is_ok(),
-        )
+        let shown = |record| format!("{record:?}");
+        (records.iter().map(shown).collect(), outcome.is_ok())
     }
 
     fn bulk() -> impl Strategy<Value = Value> {
@@ -193,7 +197,7 @@ mod tests {
 
         #[test]
         fn a_whole_line_reads_the_same_either_way(line in line()) {
-            prop_assert_eq!(read(&line, Reader::DIALECT.shortcut), read(&line, None));
+            prop_assert_eq!(read(&line, true), read(&line, false));
         }
 
         #[test]
@@ -201,7 +205,7 @@ mod tests {
             first in line(), second in line(), at in any::<prop::sample::Index>(),
         ) {
             let joined = format!("{}{second}", &first[..=at.index(first.len())]);
-            prop_assert_eq!(read(&joined, Reader::DIALECT.shortcut).0, read(&joined, None).0);
+            prop_assert_eq!(read(&joined, true).0, read(&joined, false).0);
         }
     }
 }

@@ -5,8 +5,9 @@ use crate::jsonl::Json;
 use crate::keys::{combine, key};
 use crate::records::names::Names;
 use crate::records::notes::{FIVE_HOUR_LIMIT, Note, NoteKind, WEEKLY_LIMIT};
+use crate::records::rules::Rules;
 use crate::records::{Block, Body, Envelope, Provider, ResponseLine, Tier};
-use crate::text::phrases::{Phrases, Speaker};
+use crate::text::phrases::Speaker;
 use crate::text::pushback::Ending;
 
 /// A gateway's id of this length has room to be random.
@@ -33,7 +34,7 @@ const OWN_TROUBLE: [&str; 10] = [
 pub(super) fn read(
     line: Json,
     envelope: &Envelope,
-    phrases: &Phrases,
+    rules: &Rules,
     names: &mut Names,
     before: &mut Vec<Body>,
 ) -> Body {
@@ -60,7 +61,8 @@ pub(super) fn read(
         key: key(text),
         words: text.split_ascii_whitespace().count() as i32,
         ending: Ending::of(text),
-        matches: phrases.find(Speaker::Model, text),
+        expects_failure: rules.checks.expects_failure(text),
+        matches: rules.phrases.find(Speaker::Model, text),
     };
     let mut blocks = Vec::from_iter(content.str().map(text));
     for (index, block) in (0..).zip(content.items()) {
@@ -82,6 +84,7 @@ pub(super) fn read(
                     id,
                     block,
                     envelope.cwd.as_deref(),
+                    &rules.checks,
                     names,
                 )));
             }

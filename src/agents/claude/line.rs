@@ -3,27 +3,46 @@
 use super::user::{self, Said};
 use super::{abridge, assistant, content, setup, tools};
 use crate::columns::Timestamp;
-use crate::jsonl::{Damage, Dialect, Extract, Json, Shortcut};
-use crate::keys::{combine, key};
+use crate::jsonl::{Damage, Dialect, Extract, Json};
+use crate::keys::{KeyMap, combine, key};
 use crate::records::names::Names;
+use crate::records::rules::Rules;
 use crate::records::tools::file_key;
-use crate::records::{Body, Envelope, Record, TypedPrompt};
-use crate::text::phrases::{Phrases, Speaker};
+use crate::records::{Block, Body, Envelope, Record, TypedPrompt};
+use crate::text::phrases::Speaker;
 use crate::text::prompt::{self, Reading};
 
 /// On each line of a conversation that was exported from the Claude apps.
 const IMPORTED_VERSION: &str = "claude-export-import";
 
 pub(super) struct Reader<'a> {
-    phrases: &'a Phrases,
+    rules: &'a Rules,
     names: Names,
+    /// The calls in this piece of the log that are no checks, whose output need not be read.
+    other_calls: KeyMap<()>,
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(phrases: &'a Phrases) -> Self {
+    pub(super) fn new(rules: &'a Rules) -> Self {
         Self {
-            phrases,
+            rules,
             names: Names::default(),
+            other_calls: KeyMap::default(),
+        }
+    }
+
+    fn may_be_of_check(&self, result: Json) -> bool {
+        !self.other_calls.contains_key(&tools::call_key(result))
+    }
+
+    fn remember_calls(&mut self, body: &Body) {
+        let Body::Response(line) = body else { return };
+        for block in &line.blocks {
+            if let Block::ToolUse(call) = block
+                && call.work.check.is_none()
+            {
+                self.other_calls.insert(call.key, ());
+            }
         }
     }
 
@@ -70,7 +89,7 @@ impl<'a> Reader<'a> {
             reading,
             is_plan_mode: line.get("permissionMode").str() == Some("plan"),
             is_from_program: user::is_from_program(line),
-            matches: self.phrases.find(Speaker::Person, &own),
+            matches: self.rules.phrases.find(Speaker::Person, &own),
         }
     }
 
@@ -118,12 +137,13 @@ impl Extract for Reader<'_> {
     type Item = Record;
 
     const DIALECT: Dialect = Dialect {
-        shortcut: Some(Shortcut {
-            cut: abridge::cut,
-            is_enough: abridge::is_enough,
-        }),
+        abridge: Some(abridge::cut),
         stands_alone: |object| object.get("sessionId").str().is_some(),
     };
+
+    fn is_enough(&self, line: Json) -> bool {
+        abridge::is_enough(line) && !content::result_blocks(line).any(|of| self.may_be_of_check(of))
+    }
 
     fn extract(&mut self, line: Json, records: &mut Vec<Record>) -> Result<(), Damage> {
         let [kind_name, version, audited] = line.get_all(["type", "version", "_audit_timestamp"]);
@@ -163,12 +183,14 @@ impl Extract for Reader<'_> {
         let (cwd, mut before) = (envelope.cwd.as_deref(), Vec::from_iter(noted));
         let body = match kind {
             Kind::Assistant => {
-                assistant::read(inner, &envelope, self.phrases, &mut self.names, &mut before)
+                assistant::read(inner, &envelope, self.rules, &mut self.names, &mut before)
             }
             Kind::User => {
                 let denial = inner.get("toolDenialKind").name();
-                let results = content::result_blocks(inner)
-                    .map(|block| tools::read_result(block, denial, cwd));
+                let results = content::result_blocks(inner).map(|block| {
+                    let checks = self.may_be_of_check(block).then_some(&self.rules.checks);
+                    tools::read_result(block, denial, cwd, checks)
+                });
                 before.extend(results.map(Body::ToolResult));
                 before.extend(user::is_wrapped_by_app(inner).then_some(Body::DrivenByApp));
                 self.said(line, user::read(inner), &envelope, &mut before)
@@ -199,6 +221,7 @@ impl Extract for Reader<'_> {
             envelope: envelope.clone(),
             body,
         }));
+        self.remember_calls(&body);
         let is_short = matches!(&body, Body::Response(line) if line.has_bad_count);
         records.push(Record { envelope, body });
         if is_short {

@@ -21,8 +21,8 @@ use std::path::{Path, PathBuf};
 use super::agent::{Agent, PublicNames, Wording};
 use crate::jsonl::discover::Found;
 use crate::jsonl::{self, Json, Position, Tally};
+use crate::records::rules::Rules;
 use crate::records::{Conventions, LogFile, Record};
-use crate::text::phrases::Phrases;
 pub(crate) use folders::config_folders;
 pub(crate) use thinking::is_narration;
 pub(crate) use tools::kind as tool_kind;
@@ -105,11 +105,11 @@ impl Agent for ClaudeCode {
     fn read(
         &self,
         file: &Found,
-        phrases: &Phrases,
+        rules: &Rules,
         progress: &(dyn Fn(u64) + Sync),
         consume: &mut (dyn FnMut(Record, Position) + Send),
     ) -> io::Result<Tally> {
-        jsonl::read(file, || line::Reader::new(phrases), progress, consume)
+        jsonl::read(file, || line::Reader::new(rules), progress, consume)
     }
 
     fn spoken_texts(&self, line: Json) -> Vec<String> {

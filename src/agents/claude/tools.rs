@@ -1,5 +1,6 @@
 //! Tool calls and their results: which files they touch, and how they ended.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -7,6 +8,7 @@ use regex::Regex;
 use super::content;
 use crate::jsonl::Json;
 use crate::keys::{combine, key};
+use crate::records::checks::{Checks, Summary};
 use crate::records::listing::listed_files;
 use crate::records::names::{Names, resolve};
 use crate::records::shell::{self, Access};
@@ -52,7 +54,13 @@ pub(crate) fn kind(tool: &str) -> ToolKind {
     }
 }
 
-pub(super) fn read_use(key: i64, block: Json, cwd: Option<&str>, names: &mut Names) -> ToolUse {
+pub(super) fn read_use(
+    key: i64,
+    block: Json,
+    cwd: Option<&str>,
+    checks: &Checks,
+    names: &mut Names,
+) -> ToolUse {
     let (tool, input) = (block.get("name").name(), block.get("input"));
     let paths = input.get_all([
         "notebook_path",
@@ -63,15 +71,15 @@ pub(super) fn read_use(key: i64, block: Json, cwd: Option<&str>, names: &mut Nam
         "file",
     ]);
     let path = paths.into_iter().find_map(Json::name);
-    let file = path.map(|path| file_key(cwd, path));
+    let file = path.map(Cow::from);
     let (mut kind, script) = (kind(tool.unwrap_or_default()), input.get("command").str());
     if kind == ToolKind::Shell && script.is_none() {
         kind = ToolKind::Unknown;
     }
-    let files = match kind {
+    let named = match kind {
         ToolKind::Read => vec![(Access::Read, file)],
         ToolKind::Edit if path.is_some_and(|path| is_loaded(path, cwd)) => {
-            vec![(Access::Search, file), (Access::Edit, file)]
+            vec![(Access::Search, file.clone()), (Access::Edit, file)]
         }
         ToolKind::Edit => vec![(Access::Edit, file)],
         ToolKind::Write => vec![(Access::Write, file)],
@@ -85,11 +93,23 @@ pub(super) fn read_use(key: i64, block: Json, cwd: Option<&str>, names: &mut Nam
             };
             let accesses = read(script.unwrap_or_default()).into_iter();
             accesses
-                .map(|(access, path)| (access, path.map(|path| file_key(cwd, &path))))
+                .map(|(access, path)| (access, path.map(Cow::from)))
                 .collect()
         }
         _ => Vec::new(),
     };
+    let keyed = |(access, path): &(_, Option<Cow<str>>)| {
+        (*access, path.as_ref().map(|path| file_key(cwd, path)))
+    };
+    let files = Vec::from_iter(named.iter().map(keyed));
+    let paths = named
+        .iter()
+        .filter_map(|(access, path)| Some((*access, path.as_deref()?)));
+    let mut work = checks.work(paths, script.filter(|_| kind == ToolKind::Shell), cwd);
+    if let Some(check) = &mut work.check {
+        let description = input.get("description").str();
+        check.is_meant_to_fail = description.is_some_and(|said| checks.expects_failure(said));
+    }
     let only_looks = match kind {
         ToolKind::Read | ToolKind::Search => true,
         ToolKind::Shell => shell::only_looks(script.unwrap_or_default(), &files),
@@ -101,6 +121,7 @@ pub(super) fn read_use(key: i64, block: Json, cwd: Option<&str>, names: &mut Nam
         kind,
         files,
         is_scripted: false,
+        work,
         is_tool_search: tool == Some("ToolSearch"),
         lookup_key: only_looks.then(|| lookup_key(tool, input, cwd)),
     }
@@ -148,8 +169,17 @@ fn error_text(block: Json<'_>) -> Option<&str> {
     block.get("is_error").is_true().then(text)
 }
 
-/// `denial` is the `toolDenialKind` of its line, which outranks its text.
-pub(super) fn read_result(block: Json, denial: Option<&str>, cwd: Option<&str>) -> ToolResult {
+pub(super) fn call_key(result: Json) -> i64 {
+    key(result.get("tool_use_id").str().unwrap_or_default())
+}
+
+/// `denial` is the `toolDenialKind` of its line, which outranks its text. `checks` are given where the call may be one.
+pub(super) fn read_result(
+    block: Json,
+    denial: Option<&str>,
+    cwd: Option<&str>,
+    checks: Option<&Checks>,
+) -> ToolResult {
     let output = content::texts(block.get("content")).next();
     let outcome = match denial {
         Some("user-rejected") => Outcome::Rejected,
@@ -160,7 +190,10 @@ pub(super) fn read_result(block: Json, denial: Option<&str>, cwd: Option<&str>) 
             .unwrap_or(Outcome::Ok),
     };
     ToolResult {
-        tool_call_key: key(block.get("tool_use_id").str().unwrap_or_default()),
+        tool_call_key: call_key(block),
+        summary: checks.map_or(Summary::default(), |checks| {
+            checks.summary(output.unwrap_or_default())
+        }),
         outcome,
         listed_files: listed_files(
             output

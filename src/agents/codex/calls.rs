@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::outputs::{Handle, Output, State};
 use super::tools::{Call, Use};
 use crate::keys::{KeyMap, combine, key};
+use crate::records::checks::{Checks, Summary, ends};
 use crate::records::listing::listed_files;
 use crate::records::names::{Names, resolve};
 use crate::records::shell;
@@ -18,16 +19,26 @@ struct Open {
     folder: String,
     /// An event has already said how it ended.
     is_settled: bool,
+    /// For a check, the ends of what it has printed so far.
+    printed: Option<String>,
 }
 
-#[derive(Default)]
-pub(super) struct Calls {
+pub(super) struct Calls<'a> {
+    checks: &'a Checks,
     /// What each output that has yet to come speaks of.
     awaited: KeyMap<Vec<Open>>,
     running: HashMap<Handle, Vec<Open>>,
 }
 
-impl Calls {
+impl<'a> Calls<'a> {
+    pub(super) fn new(checks: &'a Checks) -> Self {
+        Self {
+            checks,
+            awaited: KeyMap::default(),
+            running: HashMap::new(),
+        }
+    }
+
     pub(super) fn open(
         &mut self,
         call: Call,
@@ -43,6 +54,13 @@ impl Calls {
             let folder = one
                 .folder
                 .map_or(cwd.to_owned(), |folder| resolve(cwd, &folder));
+            let paths = one
+                .files
+                .iter()
+                .filter_map(|(access, path)| Some((*access, path.as_deref()?)));
+            let work = self
+                .checks
+                .work(paths, one.command.as_deref(), Some(&folder));
             let files =
                 Vec::from_iter(one.files.into_iter().map(|(access, path)| {
                     (access, path.map(|path| file_key(Some(&folder), &path)))
@@ -59,6 +77,7 @@ impl Calls {
                 command_key,
                 folder,
                 is_settled: false,
+                printed: work.check.map(|_| String::new()),
             });
             ToolUse {
                 is_tool_search: false,
@@ -67,6 +86,7 @@ impl Calls {
                 kind: one.kind,
                 files,
                 lookup_key,
+                work,
                 is_scripted: call.is_script,
             }
         };
@@ -76,7 +96,10 @@ impl Calls {
     }
 
     pub(super) fn close(&mut self, output: Output) -> Vec<ToolResult> {
-        let open = self.awaited.remove(&output.call_key).unwrap_or_default();
+        let mut open = self.awaited.remove(&output.call_key).unwrap_or_default();
+        for printed in open.iter_mut().filter_map(|call| call.printed.as_mut()) {
+            *printed = ends(&format!("{printed}\n{}", output.ends));
+        }
         let commands = open
             .iter()
             .filter(|call| call.kind != ToolKind::Edit)
@@ -101,6 +124,15 @@ impl Calls {
                     }
                 }),
             };
+            let summary = match (&call.printed, &output.state) {
+                (None, _) => Summary::default(),
+                (_, State::Running(_)) => Summary::Unfinished,
+                (Some(printed), _) => match self.checks.summary(printed) {
+                    // A script prints what it likes, and may leave a command's output out.
+                    Summary::Quiet if outcome == Outcome::Ran => Summary::Doubtful,
+                    summary => summary,
+                },
+            };
             let listed_files = listed_files(
                 output.listing.as_deref().unwrap_or_default(),
                 Some(&call.folder),
@@ -109,6 +141,7 @@ impl Calls {
                 (!call.is_settled || outcome != Outcome::Ran).then_some(ToolResult {
                     tool_call_key: call.key,
                     outcome,
+                    summary,
                     listed_files,
                 }),
             );
@@ -120,7 +153,12 @@ impl Calls {
     }
 
     /// For an event that gives a command's exit code.
-    pub(super) fn settle(&mut self, command_key: i64, has_failed: bool) -> Option<ToolResult> {
+    pub(super) fn settle(
+        &mut self,
+        command_key: i64,
+        has_failed: bool,
+        output: &str,
+    ) -> Option<ToolResult> {
         let all = self
             .awaited
             .values_mut()
@@ -139,6 +177,8 @@ impl Calls {
             tool_call_key: call.key,
             outcome,
             listed_files: Vec::new(),
+            summary: (call.printed.as_ref())
+                .map_or(Summary::default(), |_| self.checks.summary(output)),
         })
     }
 }

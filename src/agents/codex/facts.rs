@@ -43,4 +43,6 @@ pub(super) const COUNTS: &str = "\
     warm_loop_requests loop_cache_misses session_starts start_tokens metered_responses replies \
     reply_words cut_off_responses fast_responses short_output_tokens short_output_pace \
     medium_output_tokens medium_output_pace long_output_tokens long_output_pace \
-    longest_output_tokens longest_output_pace fast_output_tokens fast_output_pace scripted_calls";
+    longest_output_tokens longest_output_pace fast_output_tokens fast_output_pace scripted_calls \
+    checks failed_checks first_checks failed_first_checks editing_turns unverified_turns \
+    source_edits edited_files";

@@ -6,9 +6,11 @@ use super::tools::{self, Call};
 use crate::columns::Timestamp;
 use crate::jsonl::{Damage, Dialect, Extract, Json};
 use crate::keys::key;
+use crate::records::checks;
 use crate::records::notes::{Note, NoteKind};
+use crate::records::rules::Rules;
 use crate::records::{Block, Body, Provider, Tier, Tokens, TypedPrompt};
-use crate::text::phrases::{Phrases, Speaker};
+use crate::text::phrases::Speaker;
 use crate::text::prompt;
 use crate::text::pushback::Ending;
 
@@ -49,6 +51,7 @@ pub(super) enum Line {
     Ran {
         command_key: i64,
         has_failed: bool,
+        output: String,
     },
     Limits(Vec<Note>),
     Said(Body),
@@ -82,7 +85,7 @@ pub(super) struct Usage {
 }
 
 pub(super) struct Reader<'a> {
-    pub phrases: &'a Phrases,
+    pub rules: &'a Rules,
 }
 
 pub(super) fn is_codex(line: Json) -> bool {
@@ -118,7 +121,7 @@ impl Extract for Reader<'_> {
     type Item = (Timestamp, Line);
 
     const DIALECT: Dialect = Dialect {
-        shortcut: None,
+        abridge: None,
         stands_alone: is_codex,
     };
 
@@ -177,12 +180,13 @@ impl Reader<'_> {
                 let text = reply(payload)?;
                 let (words, matches) = (
                     text.split_ascii_whitespace().count() as i32,
-                    self.phrases.find(Speaker::Model, &text),
+                    self.rules.phrases.find(Speaker::Model, &text),
                 );
                 Line::Block(Block::Text {
                     key: key(&text),
                     words,
                     ending: Ending::of(&text),
+                    expects_failure: self.rules.checks.expects_failure(&text),
                     matches,
                 })
             }
@@ -243,6 +247,9 @@ impl Reader<'_> {
                 Line::Ran {
                     command_key: key(tools::script_of(payload.get("item").get("command"))?.as_str()),
                     has_failed: payload.get("item").get("exit_code").number()? != 0.0,
+                    output: checks::ends(&outputs::text(
+                        payload.get("item").get("aggregated_output"),
+                    )),
                 }
             }
             _ => Line::Said(self.said(&typed(kind, payload)?)),
@@ -263,7 +270,7 @@ impl Reader<'_> {
                 reading: prompt::read(text),
                 is_plan_mode: false,
                 is_from_program: false,
-                matches: self.phrases.find(Speaker::Person, text),
+                matches: self.rules.phrases.find(Speaker::Person, text),
             })
         }
     }

@@ -19,8 +19,8 @@ use std::path::PathBuf;
 use super::agent::{Agent, PublicNames, Wording};
 use crate::jsonl::discover::Found;
 use crate::jsonl::{self, Json, Position, Tally};
+use crate::records::rules::Rules;
 use crate::records::{Conventions, LogFile, Record};
-use crate::text::phrases::Phrases;
 
 pub(crate) struct Codex;
 
@@ -100,14 +100,14 @@ impl Agent for Codex {
     fn read(
         &self,
         file: &Found,
-        phrases: &Phrases,
+        rules: &Rules,
         progress: &(dyn Fn(u64) + Sync),
         consume: &mut (dyn FnMut(Record, Position) + Send),
     ) -> io::Result<Tally> {
-        let mut thread = thread::Thread::new(consume);
+        let mut thread = thread::Thread::new(&rules.checks, consume);
         let tally = jsonl::read(
             file,
-            || line::Reader { phrases },
+            || line::Reader { rules },
             progress,
             |item, at| thread.add(item, at),
         )?;

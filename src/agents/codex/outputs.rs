@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use crate::jsonl::Json;
 use crate::keys::key;
+use crate::records::checks;
 use crate::records::listing::is_listing;
 use crate::records::tools::Outcome;
 
@@ -21,6 +22,8 @@ pub(super) struct Output {
     pub state: State,
     /// Output that may list files, as a search's does.
     pub listing: Option<String>,
+    /// Of what the command printed, in case it was a check.
+    pub ends: String,
 }
 
 pub(super) enum State {
@@ -66,6 +69,24 @@ fn refusal_or_rejection(text: &str) -> Option<Outcome> {
             .iter()
             .any(|start| notice.starts_with(start))
             .then_some(Outcome::Refused)
+    }
+}
+
+/// Older versions, and scripts, give the output as a string within JSON.
+fn ends_of(whole: &str, head: &str, body: &str) -> String {
+    let printed = if head.len() < whole.len() {
+        body
+    } else {
+        whole
+    };
+    let ends = checks::ends(printed);
+    if printed.starts_with('{') {
+        ends.replace("\\n", "\n")
+            .replace("\\t", "\t")
+            .replace("\\u001b", "\x1b")
+            .replace("\"output\":\"", "\n")
+    } else {
+        ends
     }
 }
 
@@ -138,6 +159,7 @@ pub(super) fn read(payload: Json) -> Output {
     Output {
         call_key: key(payload.get("call_id").str().unwrap_or_default()),
         state,
+        ends: ends_of(whole, head, body),
         listing: is_listing(body.as_bytes()).then(|| body.to_owned()),
     }
 }

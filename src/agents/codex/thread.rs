@@ -10,6 +10,7 @@ use super::tools::Call;
 use crate::columns::{Name, Timestamp};
 use crate::jsonl::Position;
 use crate::keys::{combine, key};
+use crate::records::checks::Checks;
 use crate::records::names::Names;
 use crate::records::notes::{Note, NoteKind};
 use crate::records::shell::Access;
@@ -40,12 +41,15 @@ pub(super) struct Thread<'a> {
     total: Option<Usage>,
     /// That of a usage record, which a count may repeat.
     recorded: Option<Usage>,
-    calls: Calls,
+    calls: Calls<'a>,
     waiting: Vec<(Timestamp, Position, Waiting)>,
 }
 
 impl<'a> Thread<'a> {
-    pub(super) fn new(consume: &'a mut (dyn FnMut(Record, Position) + Send)) -> Self {
+    pub(super) fn new(
+        checks: &'a Checks,
+        consume: &'a mut (dyn FnMut(Record, Position) + Send),
+    ) -> Self {
         Self {
             tiers: Tiers::new(consume),
             names: Names::default(),
@@ -65,7 +69,7 @@ impl<'a> Thread<'a> {
             is_imported: false,
             total: None,
             recorded: None,
-            calls: Calls::default(),
+            calls: Calls::new(checks),
             waiting: Vec::new(),
         }
     }
@@ -132,9 +136,10 @@ impl<'a> Thread<'a> {
             Line::Ran {
                 command_key,
                 has_failed,
+                output,
             } => said.extend(
                 self.calls
-                    .settle(command_key, has_failed)
+                    .settle(command_key, has_failed, &output)
                     .map(|result| Waiting::Body(Body::ToolResult(result))),
             ),
             Line::Said(Body::Prompt(mut prompt)) => {
@@ -264,6 +269,7 @@ impl<'a> Thread<'a> {
                 call_key,
                 state: State::Ended(Outcome::Ok),
                 listing: None,
+                ends: String::new(),
             });
             said.extend(
                 results

@@ -1,11 +1,25 @@
 //! Splits a shell script into simple commands. It knows quotes, redirections and here-documents,
 //! which is enough to tell a command's name and operands from the text it carries.
 
-use std::iter::Peekable;
-use std::str::Chars;
+/// Words that come before a program.
+const PREFIXES: [&str; 13] = [
+    "timeout", "sudo", "time", "command", "env", "if", "then", "else", "elif", "do", "while", "{",
+    "!",
+];
+
+/// How a command is joined to the next.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Joint {
+    /// `;`, `||` or a new line.
+    #[default]
+    Other,
+    And,
+    Pipe,
+    Background,
+}
 
 #[derive(Debug, Default)]
-pub(super) struct Command {
+pub(crate) struct Command {
     pub words: Vec<String>,
     /// The target of `<`.
     pub input: Option<String>,
@@ -14,6 +28,19 @@ pub(super) struct Command {
     pub has_here_document: bool,
     /// Open parentheses around it: a `cd` inside them ends with them.
     pub depth: usize,
+    pub joint: Joint,
+}
+
+impl Command {
+    /// The program and its arguments.
+    pub(crate) fn invocation(&self) -> &[String] {
+        let is_prefix = |word: &&String| {
+            PREFIXES.contains(&word.as_str())
+                || word.contains('=')
+                || word.starts_with(|c: char| c.is_ascii_digit())
+        };
+        &self.words[self.words.iter().take_while(is_prefix).count()..]
+    }
 }
 
 /// What the next word is for.
@@ -29,8 +56,35 @@ enum Role {
     Ignored,
 }
 
+/// What is left of a script. Most of a long one is text that it carries, which is passed over in one step.
+struct Rest<'a>(&'a str);
+
+impl<'a> Rest<'a> {
+    fn next_if(&mut self, is_wanted: impl Fn(&char) -> bool) -> Option<char> {
+        let next = self.0.chars().next().filter(is_wanted)?;
+        self.0 = &self.0[next.len_utf8()..];
+        Some(next)
+    }
+
+    fn next(&mut self) -> Option<char> {
+        self.next_if(|_| true)
+    }
+
+    /// All that comes before the first of `stops`, which are ASCII.
+    fn until(&mut self, stops: &[u8]) -> &'a str {
+        let end = match *stops {
+            [only] => memchr::memchr(only, self.0.as_bytes()),
+            [a, b, c] => memchr::memchr3(a, b, c, self.0.as_bytes()),
+            _ => self.0.bytes().position(|byte| stops.contains(&byte)),
+        };
+        let taken;
+        (taken, self.0) = self.0.split_at(end.unwrap_or(self.0.len()));
+        taken
+    }
+}
+
 struct Lexer<'a> {
-    chars: Peekable<Chars<'a>>,
+    chars: Rest<'a>,
     commands: Vec<Command>,
     command: Command,
     word: Option<String>,
@@ -40,9 +94,9 @@ struct Lexer<'a> {
     delimiters: Vec<String>,
 }
 
-pub(super) fn commands(script: &str) -> Vec<Command> {
+pub(crate) fn commands(script: &str) -> Vec<Command> {
     let mut lexer = Lexer {
-        chars: script.chars().peekable(),
+        chars: Rest(script),
         commands: Vec::new(),
         command: Command::default(),
         word: None,
@@ -65,9 +119,10 @@ impl Lexer<'_> {
                 self.end_command();
                 self.skip_here_documents();
             }
-            '#' if self.word.is_none() => while self.chars.next_if(|&c| c != '\n').is_some() {},
-            '&' if self.chars.peek() == Some(&'>') => self.end_word(),
-            ';' | '&' | '|' => self.end_command(),
+            '#' if self.word.is_none() => _ = self.chars.until(b"\n"),
+            '&' if self.chars.0.starts_with('>') => self.end_word(),
+            ';' => self.end_command(),
+            '&' | '|' => self.join(c),
             '(' | ')' => {
                 self.end_command();
                 self.depth = if c == '(' {
@@ -84,16 +139,42 @@ impl Lexer<'_> {
             }
             '\'' | '"' | '`' => self.quoted(c),
             '$' if self.eat('(') => self.substitution(),
-            c => self.push(c),
+            c => {
+                self.push(c);
+                self.push_until(b" \t\r\n;&|()<>\\'\"`$");
+            }
+        }
+    }
+
+    fn join(&mut self, c: char) {
+        self.end_command();
+        let joint = match (c, self.eat(c)) {
+            ('&', true) => Joint::And,
+            ('&', false) => Joint::Background,
+            (_, true) => Joint::Other,
+            (_, false) => {
+                // `|&` pipes standard error too.
+                self.eat('&');
+                Joint::Pipe
+            }
+        };
+        if let Some(last) = self.commands.last_mut() {
+            last.joint = joint;
         }
     }
 
     fn eat(&mut self, expected: char) -> bool {
-        self.chars.next_if_eq(&expected).is_some()
+        self.chars.next_if(|&c| c == expected).is_some()
     }
 
     fn push(&mut self, c: char) {
         self.word.get_or_insert_default().push(c);
+    }
+
+    fn push_until(&mut self, stops: &[u8]) {
+        self.word
+            .get_or_insert_default()
+            .push_str(self.chars.until(stops));
     }
 
     fn quoted(&mut self, quote: char) {
@@ -107,7 +188,10 @@ impl Lexer<'_> {
                     self.push(escaped.unwrap_or(c));
                 }
                 '$' if quote == '"' && self.eat('(') => self.substitution(),
-                c => self.push(c),
+                c => {
+                    self.push(c);
+                    self.push_until(&[quote as u8, b'\\', b'$']);
+                }
             }
         }
         self.chars.next();
@@ -124,7 +208,10 @@ impl Lexer<'_> {
                 '(' => depth += 1,
                 ')' => depth -= 1,
                 '\\' => drop(self.chars.next()),
-                '\'' | '"' => drop(self.chars.find(|&next| next == c)),
+                '\'' | '"' => {
+                    self.chars.until(&[c as u8]);
+                    self.chars.next();
+                }
                 '<' if self.eat('<') && !self.eat('<') => {
                     while self.chars.next_if(|c| matches!(c, '-' | ' ')).is_some() {}
                     let word = std::iter::from_fn(|| {
@@ -199,10 +286,12 @@ impl Lexer<'_> {
     }
 
     fn skip_past(&mut self, delimiter: &str) {
-        let mut line = String::new();
-        while self.chars.peek().is_some() && line.trim() != delimiter {
-            line.clear();
-            line.extend(self.chars.by_ref().take_while(|&c| c != '\n'));
+        while !self.chars.0.is_empty() {
+            let line = self.chars.until(b"\n");
+            self.chars.next();
+            if line.trim() == delimiter {
+                break;
+            }
         }
     }
 }

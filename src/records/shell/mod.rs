@@ -1,7 +1,7 @@
 //! Which files a shell command reads, edits or writes, so that moving from `Read` to `cat` does
 //! not look like reading less.
 
-mod lexer;
+pub(super) mod lexer;
 
 use super::names::is_absolute;
 use lexer::Command;
@@ -21,10 +21,6 @@ const POLLING: [&str; 8] = [
 const VALUELESS_FLAGS: &str = "0Eeilnprsuwz";
 /// Adding to the end takes no knowledge of the file, so it is an edit to no file in particular.
 const APPENDED: &str = "$appended";
-const PREFIXES: [&str; 13] = [
-    "timeout", "sudo", "time", "command", "env", "if", "then", "else", "elif", "do", "while", "{",
-    "!",
-];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Access {
@@ -68,17 +64,7 @@ fn follow(script: &str, operands: Operands) -> Vec<(Access, Option<String>)> {
         let folder = folders
             .last()
             .map_or(Some(""), |(_, folder)| folder.as_deref());
-        let is_prefix = |word: &&String| {
-            PREFIXES.contains(&word.as_str())
-                || word.contains('=')
-                || word.starts_with(|c: char| c.is_ascii_digit())
-        };
-        let words: Vec<_> = command
-            .words
-            .iter()
-            .skip_while(is_prefix)
-            .map(String::as_str)
-            .collect();
+        let words = Vec::from_iter(command.invocation().iter().map(String::as_str));
         let Some((program, arguments)) = words.split_first() else {
             continue;
         };

@@ -28,6 +28,7 @@ mod signals;
 mod speakers;
 mod thinking;
 mod verdicts;
+mod work;
 
 use serde_json::Value;
 
