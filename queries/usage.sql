@@ -1,4 +1,4 @@
--- One row per day, week, month, model, project or session, and one of totals. It covers everything.
+-- One row per day, week, month, model, project, session or member, and one of totals. It covers everything.
 with dated as (
     select * from windowed inner join calendar on windowed.day = calendar.calendar_day
 ),
@@ -11,6 +11,7 @@ groupings as (
     union all select *, 'model' as grain, model as label from dated
     union all select *, 'project' as grain, project as label from dated
     union all select *, 'session' as grain, session_id as label from dated
+    union all select *, 'member' as grain, member as label from dated
 )
 
 select

@@ -38,6 +38,9 @@ pub(super) struct Args {
     /// Exit 1 only where a target is missed by more than this many points
     #[arg(long, default_value_t = 0.0)]
     slack: f64,
+    /// Add rows for a crowd made from this folder of shared files
+    #[arg(long)]
+    crowd: Option<PathBuf>,
     /// Add rows for the days of this real probe, shuffled
     #[arg(long)]
     cycles: Option<PathBuf>,
@@ -92,6 +95,15 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
             "`compare` on random halves of one model's real days",
             &each.collect::<Result<Vec<_>>>()?,
         )?;
+    }
+    if let Some(folder) = &args.crowd {
+        let people = super::crowd::read(folder)?.people;
+        for &setting in evaluate::crowd::Setting::value_variants() {
+            table.row(
+                &help(&setting),
+                &[evaluate::crowd::measure(&people, setting, seeds())?],
+            )?;
+        }
     }
     if let Some(records) = &args.cycles {
         for (history, slowdown) in [

@@ -5,6 +5,7 @@ mod canary;
 mod check;
 mod compare;
 mod cost;
+mod crowd;
 mod delivery;
 mod demo;
 mod dev;
@@ -13,6 +14,7 @@ mod export;
 mod flags;
 mod history;
 mod hits;
+mod install;
 mod limits;
 mod output;
 mod places;
@@ -21,6 +23,7 @@ mod question;
 mod report;
 mod sessions;
 mod setup;
+mod share;
 mod skills;
 mod sql;
 mod status;
@@ -68,6 +71,10 @@ enum Command {
     Compare(compare::Args),
     /// Sessions ranked by cost or by a signal, or the course of one
     Sessions(sessions::Args),
+    /// Write your daily counts as a small file that you can post
+    Share(share::Args),
+    /// Is it just me? The changes that many people's files, or a team's archives, have in common
+    Crowd(crowd::Args),
     /// A few words on the last check, for a status line
     #[command(after_help = "Example:\n  echo \"$(my-status-line) $(coalmine statusline)\"")]
     Statusline(status::Args),
@@ -128,6 +135,8 @@ fn dispatch(command: Command) -> Result<Outcome> {
         Command::Limits(args) => limits::run(args),
         Command::Compare(args) => compare::run(args),
         Command::Sessions(args) => sessions::run(args),
+        Command::Share(args) => share::run(args),
+        Command::Crowd(args) => crowd::run(args),
         Command::Statusline(args) => status::line(args),
         Command::Notice(args) => status::notice(args),
         Command::Usage(args) => usage::run(args),

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
 use crate::home::{folder_in, under_home};
@@ -21,6 +22,12 @@ pub(super) fn default_archive() -> Option<PathBuf> {
             .join("coalmine")
             .join("archive"),
     )
+}
+
+/// Where the id of `share` is kept.
+pub(super) fn identity() -> Result<PathBuf> {
+    let archive = default_archive().context("there is no home folder to keep your id in")?;
+    Ok(archive.with_file_name("share.json"))
 }
 
 /// `path` if it is an archive, or else those under it at any depth, each once.

@@ -1,19 +1,23 @@
 //! `coalmine report`: the drift report.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::delivery::DeliveryArgs;
 use super::flags::{self, LogArgs, Span};
 use super::output::Outcome;
+use super::places;
 use super::progress::Progress;
 use super::usage;
+use crate::crowd::contribution::Contribution;
+use crate::crowd::identity;
 use crate::load::{self, Dataset, Selection, aggregates};
 use crate::render::pages;
 use crate::report::SCHEMA_VERSION;
+use crate::report::crowd::keep_agent;
 use crate::report::drift::{self, Report};
 use crate::window;
 
@@ -38,6 +42,9 @@ pub(super) struct Args {
     /// Start from a table of sums that another engine built, and read no logs
     #[arg(long, value_name = "DIR", conflicts_with_all = ["paths", "archive", "min_user_words", "include_automated"])]
     aggregates: Option<PathBuf>,
+    /// Say whether others saw each change, from a folder of files that `share` wrote
+    #[arg(long, value_name = "DIR")]
+    crowd: Option<PathBuf>,
     #[command(flatten)]
     logs: LogArgs,
     #[command(flatten)]
@@ -50,18 +57,24 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     if request.filter.project.is_none() && request.filter.model.is_none() {
         request.origin.times = request.window.times();
     }
+    let others = args.crowd.as_deref().map(others).transpose()?;
     let datasets = match &args.aggregates {
         Some(path) => aggregates::load(path, &request, &Progress::default())?,
         None => load::load_each(&request, &Progress::default())?,
     };
     let analyse = |dataset: Dataset| {
         let changelogs = dataset.agent.changelogs(&request.origin.roots);
+        let mut crowd = others.clone();
+        crowd
+            .iter_mut()
+            .for_each(|people| keep_agent(people, dataset.agent));
         drift::analyse(
             dataset,
             drift::Options {
                 split: args.split,
                 is_anonymous: args.anonymous,
                 changelogs,
+                crowd,
             },
         )
     };
@@ -90,6 +103,19 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     Ok(args
         .delivery
         .outcome(standing, reports.iter().any(Report::has_standing_change)))
+}
+
+/// This person's own file would only agree with them.
+fn others(path: &Path) -> Result<Vec<Contribution>> {
+    let mut people = super::crowd::read(path)?.people;
+    ensure!(
+        !people.is_empty(),
+        "--crowd {} has no good file from `coalmine share`",
+        path.display()
+    );
+    let own = places::identity().map_or(Ok(None), |stored| identity::read(&stored))?;
+    people.retain(|other| Some(&other.person) != own.as_ref());
+    Ok(people)
 }
 
 #[derive(Serialize)]

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use clap::{ArgGroup, Subcommand};
+use clap::Subcommand;
 use serde_json::json;
 
+use super::install::InstallArgs;
 use super::output::{self, Outcome};
 use crate::files;
 use crate::probe::{self, duration, record};
@@ -18,7 +19,7 @@ use crate::synthetics::init::{STATE_FOLDER, Setup};
 use crate::synthetics::issues::Tracker;
 use crate::synthetics::run::{self, ProbeResult, Summary};
 use crate::synthetics::schedule::Schedule;
-use crate::synthetics::workflow::{self, Source};
+use crate::synthetics::workflow;
 use crate::text::escape;
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
@@ -45,7 +46,6 @@ enum Command {
 }
 
 #[derive(clap::Args)]
-#[command(group(ArgGroup::new("pin").requires("source")))]
 struct InitArgs {
     /// The top folder of the repository
     #[arg(default_value = ".")]
@@ -59,15 +59,8 @@ struct InitArgs {
     /// When to run, in UTC [default: "0 */6 * * *"]
     #[arg(long, value_name = "CRON")]
     schedule: Option<String>,
-    /// Where the workflow gets coalmine: a git repository (with --rev) or a release's x86-64 Linux archive (with --sha256)
-    #[arg(long, value_name = "URL", requires = "pin")]
-    source: Option<String>,
-    /// The commit or tag to build
-    #[arg(long, group = "pin")]
-    rev: Option<String>,
-    /// The archive's checksum
-    #[arg(long, group = "pin", value_name = "HEX")]
-    sha256: Option<String>,
+    #[command(flatten)]
+    install: InstallArgs,
     /// Replace an existing workflow. An existing synthetics.yaml is always kept
     #[arg(long)]
     force: bool,
@@ -138,11 +131,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
 }
 
 fn init(args: InitArgs) -> Result<Outcome> {
-    let source = match (&args.source, &args.rev, &args.sha256) {
-        (Some(url), Some(revision), _) => Source::git(url, revision)?,
-        (Some(url), _, Some(sha256)) => Source::binary(url, sha256)?,
-        _ => Source::Variables,
-    };
+    let source = args.install.source()?;
     let setup = Setup {
         folder: args.dir,
         arm: args.arm,

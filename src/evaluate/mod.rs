@@ -1,6 +1,7 @@
 //! Measures the detector on histories whose truth is known. `docs/method.md` holds the results.
 
 mod checks;
+pub(crate) mod crowd;
 mod estimation;
 pub(crate) mod halves;
 pub(crate) mod person;

@@ -17,7 +17,7 @@ use crate::stats::effect::{Effect, SIGNIFICANT};
 pub(crate) const LEFT_UNEXPLAINED: f64 = 0.5;
 
 /// The share of its budget that a test gets where there is a reason to doubt it.
-pub(super) const DOUBTED_SHARE: f64 = 0.1;
+pub(crate) const DOUBTED_SHARE: f64 = 0.1;
 
 /// Every signal's track, and what else may account for a move in one.
 pub(crate) struct Causes<'a> {

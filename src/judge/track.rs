@@ -14,7 +14,7 @@ use crate::stats::noise::Component;
 use crate::stats::series::{DayCount, Series};
 
 /// A further part, or one model's share, is a further chance for noise, and gets this much of the budget.
-const FURTHER_SHARE: f64 = 0.25;
+pub(crate) const FURTHER_SHARE: f64 = 0.25;
 /// The usual autocorrelation weighs as much as this many pairs of days, over the signals of a pool.
 const PRIOR_PAIRS: f64 = 20.0;
 

@@ -1,8 +1,8 @@
 //! What a response cost, from a price table that users can extend.
 
+mod file;
 mod litellm;
 mod price;
-mod spreadsheet;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -25,7 +25,7 @@ impl Prices {
     /// The built-in prices, with the rows of `extra` added or replacing them.
     pub(crate) fn load(extra: Option<&Path>) -> Result<Self> {
         let mut prices = Self::default();
-        prices.add(spreadsheet::rows(BUILT_IN)?)?;
+        prices.add(file::rows(BUILT_IN)?)?;
         if let Some(path) = extra {
             let name = path.display();
             let text =
@@ -40,7 +40,7 @@ impl Prices {
                     "LiteLLM's JSON price list, or CSV in USD per million tokens with the columns \
                      {columns} (those after cache_read are optional)"
                 );
-                (spreadsheet::rows(&text), wanted)
+                (file::rows(&text), wanted)
             };
             rows.and_then(|rows| prices.add(rows))
                 .with_context(|| format!("--prices {name} must be {wanted}"))?;

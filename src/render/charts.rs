@@ -61,21 +61,36 @@ impl<'a> Marks<'a> {
         gaps: &'a [Gap],
         versions: &'a [VersionChange],
     ) -> Self {
-        let ([first, last], since) = (change.compared, change.since);
+        let levels = [change.before * scale, change.after * scale];
         Self {
             gaps,
             versions,
+            ..Self::of_step(
+                change.since,
+                [change.earliest, change.latest],
+                change.compared,
+                levels,
+            )
+        }
+    }
+
+    pub(super) fn of_step(
+        since: NaiveDate,
+        interval: [NaiveDate; 2],
+        [first, last]: [NaiveDate; 2],
+        [before, after]: [f64; 2],
+    ) -> Self {
+        Self {
+            gaps: &[],
+            versions: &[],
             cuts: vec![Cut {
                 date: since,
                 word: "since",
-                interval: Some([change.earliest, change.latest]),
+                interval: Some(interval),
             }],
             levels: vec![
-                (
-                    [first, since.pred_opt().unwrap_or(since)],
-                    change.before * scale,
-                ),
-                ([since, last], change.after * scale),
+                ([first, since.pred_opt().unwrap_or(since)], before),
+                ([since, last], after),
             ],
         }
     }

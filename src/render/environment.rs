@@ -18,9 +18,13 @@ macro_rules! embed {
 }
 
 const TEMPLATES: &[(&str, &str)] = embed![
+    "crowd/page.j2",
+    "crowd/summary.txt",
+    "crowd/words.j2",
     "history/page.j2",
     "history/summary.txt",
     "history/words.j2",
+    "install.workflow-template",
     "layout/charts.j2",
     "layout/html.j2",
     "layout/markdown.j2",

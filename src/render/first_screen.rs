@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::numbers;
 use super::sentences::{self, Sentence};
+use crate::crowd::changes::Turnout;
 use crate::judge::result::{
     Change, Class, Evidence, Reason, State, Verdict, VersionChange, VersionKind,
 };
@@ -58,13 +59,15 @@ pub(super) struct Line<'a> {
     why: Option<String>,
     /// A model that took over only once it had begun.
     later_model: Option<&'a str>,
+    /// How many others moved likewise, and the model that they were on.
+    crowd: Option<(Turnout, Option<&'a str>)>,
 }
 
 fn day(report: &Report, day: NaiveDate) -> String {
     numbers::day(day, report.coverage.last_day.unwrap_or(day))
 }
 
-fn sureness(p_value: f64) -> &'static str {
+pub(super) fn sureness(p_value: f64) -> &'static str {
     match p_value {
         ..VERY_SURE => "Very sure",
         ..SURE => "Sure",
@@ -122,6 +125,19 @@ pub(super) fn of_change(change: &Change, last_day: Option<NaiveDate>) -> Option<
         evidence: change.evidence,
         why: why(change),
         later_model: later_model.map(|of| &*of.to),
+        crowd: None,
+    })
+}
+
+/// For one of the report's changes.
+pub(super) fn of_told<'a>(change: &'a Change, report: &Report) -> Option<Line<'a>> {
+    let told = report
+        .changes
+        .iter()
+        .find(|of| std::ptr::eq(&of.change, change))?;
+    Some(Line {
+        crowd: told.crowd.map(|turnout| (turnout, change.model.as_deref())),
+        ..of_change(change, report.coverage.last_day)?
     })
 }
 
@@ -155,6 +171,7 @@ fn of_finding<'a>(finding: &'a Finding, report: &'a Report) -> Option<Line<'a>> 
         evidence: finding.evidence,
         why: None,
         later_model: None,
+        crowd: None,
     })
 }
 
@@ -190,7 +207,7 @@ pub(super) fn of<'a>(report: &'a Report) -> FirstScreen<'a> {
     let is_untold = |found: &&Finding| {
         found.is_worse && !changes().any(|change| change.signal == found.metric && change.is_worse)
     };
-    let line = |change: &&'a Change| of_change(change, report.coverage.last_day);
+    let line = |change: &&'a Change| of_told(change, report);
     let findings = report
         .findings
         .iter()

@@ -3,6 +3,7 @@
 pub(crate) mod alerts;
 mod axes;
 mod charts;
+mod crowd;
 mod environment;
 mod first_screen;
 pub(crate) mod limits;

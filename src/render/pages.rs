@@ -1,10 +1,11 @@
-//! The drift report and the probe history, in each format, from one result.
+//! The drift report, a crowd's and the probe history, in each format, from one result.
 
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::{environment, views};
+use crate::report::crowd::CrowdReport;
 use crate::report::drift::Report;
 use crate::report::history::History;
 
@@ -64,6 +65,16 @@ pub(crate) fn history(history: &History, format: Format) -> Result<String> {
         "history",
         history,
         &views::of_history(history, format == Format::Html),
+        format,
+        false,
+    )
+}
+
+pub(crate) fn crowd(report: &CrowdReport, format: Format) -> Result<String> {
+    render(
+        "crowd",
+        report,
+        &super::crowd::view(report, format == Format::Html),
         format,
         false,
     )

@@ -10,8 +10,10 @@ use super::SCHEMA_VERSION;
 use super::appendices::{self, Appendices};
 use super::cost::{self, Trend};
 use super::coverage::{self, Coverage};
+use super::crowd::{self, Others};
 use super::findings::{self, Finding, Metric};
 use super::health::{self, HealthDay, Inflection};
+use super::incidents::{self, Incident};
 use super::leads::{self, WithLeads};
 use super::naming::{self, Naming};
 use super::own_side::{self, OwnSetting, WorkShift};
@@ -22,6 +24,7 @@ use super::this_week::{self, ThisWeek};
 use super::versions::{self, VersionComparison};
 use super::weekly::{self, Week};
 use crate::agents::Wording;
+use crate::crowd::contribution::Contribution;
 use crate::explain;
 use crate::judge::assessment::Assessment;
 use crate::judge::cause::Causes;
@@ -41,6 +44,8 @@ pub(crate) struct Options {
     pub is_anonymous: bool,
     /// Where the release notes may be.
     pub changelogs: Vec<PathBuf>,
+    /// Other people's counts of the same agent.
+    pub crowd: Option<Vec<Contribution>>,
 }
 
 #[derive(Debug, Serialize)]
@@ -63,6 +68,9 @@ pub(crate) struct Report {
     /// `None` for a report from a table of sums.
     pub cost: Option<Trend>,
     pub own_settings: Vec<OwnSetting>,
+    /// The confirmed ones that overlap its days and models.
+    pub incidents: Vec<Incident>,
+    pub crowd: Option<Others>,
     /// Set when only one model's work shows a regression. All but cost and sessions is then of it.
     pub one_model: Option<OneModel>,
     pub is_simulated: bool,
@@ -144,7 +152,16 @@ pub(crate) fn analyse_with_tables(dataset: Dataset, options: Options) -> Result<
         .preparing(&["inflection", "weekly_metrics"], assess);
     let mut changes = assessment.changes.clone();
     reasons::word(&mut changes, &dataset, &samples.cells, options.is_anonymous)?;
-    let changes = leads::add(changes, &dataset, &options.changelogs, options.is_anonymous)?;
+    let mut changes = leads::add(changes, &dataset, &options.changelogs, options.is_anonymous)?;
+    let others = options.crowd.as_ref().map(Vec::from_iter);
+    let ends = samples.days.first().zip(samples.days.last());
+    let crowd = others.zip(ends).map(|(others, (&first, &last))| {
+        for told in &mut changes {
+            told.crowd = crowd::turnout(&told.change, &others);
+        }
+        let models = samples.cells.iter().map(|cell| &*cell.model).collect();
+        crowd::others(&others, [first, last], &models)
+    });
     let date = options.split.or(assessment
         .outcome
         .headline
@@ -175,6 +192,7 @@ pub(crate) fn analyse_with_tables(dataset: Dataset, options: Options) -> Result<
         Report {
             one_model,
             cost,
+            crowd,
             ..report
         },
         tables,
@@ -295,6 +313,11 @@ fn describe(
         is_anonymous: options.is_anonymous,
         one_model: None,
         cost: None,
+        crowd: None,
+        incidents: incidents::met(
+            dataset.agent.id(),
+            samples.cells.iter().map(|cell| (cell.day, &*cell.model)),
+        )?,
         own_settings: own_side::settings(&assessment.causes.samples.cells),
         most_sensitive: findings::most_sensitive(&metrics),
         coincides_with: split

@@ -7,6 +7,7 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::by_session::BySession;
+use crate::crowd::changes::Turnout;
 use crate::files;
 use crate::judge::noise_table::BUILT_IN;
 use crate::judge::result::{Change, VersionChange, VersionKind};
@@ -25,6 +26,8 @@ pub(crate) struct WithLeads {
     pub change: Change,
     pub sessions: Vec<Example>,
     pub release_notes: Vec<Note>,
+    /// Whether others moved likewise. `None` without a crowd, or for a signal that is not shared.
+    pub crowd: Option<Turnout>,
 }
 
 #[derive(Debug, Serialize)]
@@ -81,6 +84,7 @@ pub(super) fn add(
         Some(WithLeads {
             release_notes: notes(&changelog, &change.coincides_with, signal),
             sessions,
+            crowd: None,
             change,
         })
     };

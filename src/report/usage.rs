@@ -17,6 +17,7 @@ pub(crate) enum Grain {
     Model,
     Project,
     Session,
+    Member,
 }
 
 result_row! {

@@ -4,6 +4,7 @@
 pub(crate) mod calibration;
 pub(crate) mod effect;
 pub(crate) mod noise;
+pub(crate) mod people;
 pub(crate) mod regression;
 pub(crate) mod search;
 pub(crate) mod series;

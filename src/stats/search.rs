@@ -14,7 +14,7 @@ const EFFECTIVE_TESTS_EXPONENT: f64 = 0.75;
 /// An episode has to be this many times less likely than a step, since steps are the commoner.
 const EPISODE_PENALTY: f64 = 4.0;
 /// The drop in twice the log likelihood that bounds a 95% interval for a change point (Siegmund, 1988).
-const DATE_DEVIANCE: f64 = 7.35;
+pub(crate) const DATE_DEVIANCE: f64 = 7.35;
 /// The normal quantile for a power of four in five.
 const POWER_QUANTILE: f64 = 0.84;
 

@@ -11,7 +11,8 @@ use super::config::{CONFIG, ConfigFile, folder_name};
 use super::repository;
 use super::run::RECORDS_FOLDER;
 use super::schedule::Schedule;
-use super::workflow::{self, Source};
+use super::workflow;
+use crate::install::Source;
 use crate::probe::address;
 use crate::{files, render};
 

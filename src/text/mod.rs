@@ -6,6 +6,7 @@ pub(crate) mod prompt;
 pub(crate) mod prose;
 pub(crate) mod pushback;
 pub(crate) mod redact;
+pub(crate) mod spreadsheet;
 
 #[cfg(test)]
 mod tests;

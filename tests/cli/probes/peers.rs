@@ -26,6 +26,13 @@ fn every_kind_of_workflow_passes_actionlint() {
         assert!(git(&sandbox.path(""), "init"));
         sandbox.write("synthetics.yaml", "schedule: 5/15 8-18 * * MON-FRI\nprobes:\n- url: ${SITE}/${GITHUB_SHA}?t=${GITHUB_TOKEN}");
         init(&sandbox, flags).exits(0);
+        sandbox
+            .run(
+                ["crowd", ".", "--init"]
+                    .into_iter()
+                    .chain(flags.split_whitespace()),
+            )
+            .exits(0);
         Run::of(Command::new("actionlint").current_dir(sandbox.path(""))).exits(0);
     }
 }

@@ -7,6 +7,7 @@ mod cases;
 mod changes;
 mod codex;
 mod cost;
+mod crowd;
 mod errors;
 mod explanations;
 mod export;

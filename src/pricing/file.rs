@@ -1,9 +1,10 @@
 //! A price file, as people save one from a spreadsheet or type it.
 
 use anyhow::{Context, Result, bail};
-use csv::{ReaderBuilder, StringRecord, Trim};
-use csv_nose::Sniffer;
+use csv::StringRecord;
 use serde::de::DeserializeOwned;
+
+use crate::text::spreadsheet::Sheet;
 
 const NEEDED: [&str; 6] = [
     "model",
@@ -14,53 +15,16 @@ const NEEDED: [&str; 6] = [
     "cache_read",
 ];
 
-/// The table starts at the row that has a cell `model`. Empty rows are passed over.
 pub(super) fn rows<T: DeserializeOwned>(text: &str) -> Result<Vec<T>> {
-    let lines = Vec::from_iter(text.lines().flat_map(|line| line.split('\r')));
-    let mut headers = (lines.iter().enumerate()).filter_map(|(at, line)| Some((at, header(line)?)));
-    let (at, (separator, header)) = headers.next().context("no row names the columns")?;
+    let sheet = Sheet::find(text, "model")?;
     if let Some(missing) = NEEDED
         .iter()
-        .find(|needed| !header.iter().any(|name| name == **needed))
+        .find(|needed| !sheet.header.iter().any(|name| name == **needed))
     {
         bail!("it has no column {missing}");
     }
-    let line =
-        |record: &StringRecord| at + 1 + record.position().map_or(0, |of| of.line() as usize);
-    records(&lines[at + 1..].join("\n"), separator)
-        .filter(|record| record.iter().any(|cell| !cell.is_empty()))
-        .map(|record| row(&record, &header).with_context(|| format!("line {}", line(&record))))
-        .collect()
-}
-
-fn records(text: &str, separator: u8) -> impl Iterator<Item = StringRecord> {
-    let mut builder = ReaderBuilder::new();
-    builder
-        .delimiter(separator)
-        .has_headers(false)
-        .flexible(true)
-        .trim(Trim::All);
-    builder
-        .from_reader(text.as_bytes())
-        .into_records()
-        .flatten()
-}
-
-/// The separator and the names of the columns. Only this line is sniffed, since prices may hold commas.
-fn header(line: &str) -> Option<(u8, StringRecord)> {
-    let separator = Sniffer::new()
-        .sniff_bytes(line.as_bytes())
-        .ok()?
-        .dialect
-        .delimiter;
-    let cells = records(line, separator).next()?;
-    let names = cells
-        .iter()
-        .map(|name| name.to_lowercase().replace([' ', '-'], "_"));
-    let names = StringRecord::from_iter(names);
-    let is_header =
-        separator != b' ' && names.len() > 1 && names.iter().any(|name| name == "model");
-    is_header.then_some((separator, names))
+    let read = |(line, record)| row(&record, &sheet.header).with_context(|| format!("line {line}"));
+    sheet.rows().map(read).collect()
 }
 
 fn row<T: DeserializeOwned>(record: &StringRecord, header: &StringRecord) -> Result<T> {

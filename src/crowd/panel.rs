@@ -1,0 +1,241 @@
+//! One signal for every person, on one calendar, by the model that judges a single history.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use chrono::{Days, NaiveDate};
+use rayon::prelude::*;
+
+use super::contribution::{Contribution, Labels, SHARED_COUNTS};
+use crate::judge::noise_table::BUILT_IN;
+use crate::signals::Definition;
+use crate::stats::effect::HALF_EVENT;
+use crate::stats::people::{RunningSums, Vote};
+use crate::stats::series::{DayCount, Series};
+
+/// A person has moved if their own days show it by this many standard errors, as one in six do by chance.
+const MOVED_FROM_T: f64 = 1.0;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Calendar {
+    pub first: NaiveDate,
+    pub days: usize,
+}
+
+impl Calendar {
+    pub(crate) fn new(first: NaiveDate, last: NaiveDate) -> Self {
+        Self {
+            first,
+            days: ((last - first).num_days() + 1).max(0) as usize,
+        }
+    }
+
+    pub(crate) fn date(&self, day: usize) -> NaiveDate {
+        self.first + Days::new(day as u64)
+    }
+
+    pub(crate) fn day(&self, date: NaiveDate) -> usize {
+        (date - self.first).num_days().clamp(0, self.days as i64) as usize
+    }
+}
+
+/// Which series of which work.
+#[derive(Clone, Copy)]
+pub(crate) struct Topic<'a> {
+    pub signal: &'static Definition,
+    /// Empty where the signal has one series only.
+    pub part: &'static str,
+    pub model: Option<&'a str>,
+}
+
+pub(crate) struct Panel<'a> {
+    pub topic: Topic<'a>,
+    pub calendar: Calendar,
+    /// Those who have any of it.
+    pub(super) people: Vec<(&'a Contribution, RunningSums)>,
+}
+
+/// One person on the two sides of a date.
+pub(crate) struct Shift<'a> {
+    pub person: &'a Contribution,
+    /// What their later work would have given at their earlier rates, and what it gave.
+    pub before: f64,
+    pub after: f64,
+    /// Finite even where one of them is 0.
+    pub log_ratio: f64,
+    vote: Vote,
+}
+
+impl Shift<'_> {
+    pub(crate) fn has_moved(&self, signal: &Definition, sign: f64) -> bool {
+        self.vote.t * sign >= MOVED_FROM_T && self.log_ratio * sign >= least_log_ratio(signal)
+    }
+}
+
+/// A move that is too small to trouble one person matters when everyone has it.
+pub(super) fn least_log_ratio(signal: &Definition) -> f64 {
+    signal.matters_from.ln() / 2.0
+}
+
+/// Events, what the rates of `usual` would have given, and exposure, for each day of `counts`.
+pub(super) fn against<'c>(
+    usual: &[DayCount],
+    counts: &'c [DayCount],
+) -> impl Iterator<Item = (usize, [f64; 3])> + 'c {
+    let mut rates = HashMap::<_, [f64; 2]>::new();
+    for count in usual {
+        let [events, exposure] = rates.entry(count.stratum).or_default();
+        (*events, *exposure) = (*events + count.events, *exposure + count.exposure);
+    }
+    counts.chunk_by(|a, b| a.day == b.day).map(move |day| {
+        let known = day
+            .iter()
+            .filter_map(|of| Some((of, rates.get(&of.stratum).filter(|rate| rate[1] > 0.0)?)));
+        let add = |sums: [f64; 3], (of, rate): (&DayCount, &[f64; 2])| {
+            [
+                sums[0] + of.events,
+                sums[1] + of.exposure * rate[0] / rate[1],
+                sums[2] + of.exposure,
+            ]
+        };
+        (day[0].day, known.fold([0.0; 3], add))
+    })
+}
+
+pub(super) fn within(counts: &[DayCount], days: Range<usize>) -> &[DayCount] {
+    let [start, end] = [days.start, days.end].map(|day| counts.partition_point(|of| of.day < day));
+    &counts[start..end]
+}
+
+impl Topic<'_> {
+    /// In order of day. `is_kept` is given a row's day and labels.
+    pub(super) fn counts(
+        &self,
+        person: &Contribution,
+        calendar: Calendar,
+        is_kept: &dyn Fn(usize, &Labels) -> bool,
+    ) -> Vec<DayCount> {
+        let signal = self.signal;
+        let places = |ids: &[&str]| {
+            Vec::from_iter(
+                ids.iter()
+                    .filter_map(|id| SHARED_COUNTS.iter().position(|own| own == id)),
+            )
+        };
+        let fractions = signal
+            .fractions
+            .iter()
+            .filter(|of| signal.part_of(of) == self.part);
+        let mut counts = Vec::new();
+        let mut strata = Vec::new();
+        for (index, fraction) in fractions.enumerate() {
+            let terms = [fraction.numerator, fraction.denominator].map(places);
+            let component = signal
+                .fractions
+                .iter()
+                .position(|of| (of.part, of.unit) == (fraction.part, fraction.unit));
+            for row in &person.rows {
+                let (day, labels) = (calendar.day(row.day), &row.labels);
+                let is_wanted = row.day >= calendar.first
+                    && day < calendar.days
+                    && self.model.is_none_or(|model| *model == *labels.model)
+                    && terms.iter().flatten().all(|&at| row.counts[at] >= 0.0)
+                    && is_kept(day, labels);
+                let [events, exposure] = terms.each_ref().map(|term| {
+                    term.iter()
+                        .map(|&at| f64::from(row.counts[at]))
+                        .sum::<f64>()
+                        / signal.grain
+                });
+                if !is_wanted || exposure <= 0.0 {
+                    continue;
+                }
+                let stratum = (
+                    index,
+                    labels.counting,
+                    signal.is_by_model.then_some(&labels.model),
+                );
+                let known = strata.iter().position(|own| *own == stratum);
+                strata.extend(known.is_none().then_some(stratum));
+                counts.push(DayCount {
+                    day,
+                    component: component.unwrap_or(0),
+                    stratum: known.unwrap_or(strata.len() - 1),
+                    events,
+                    exposure,
+                });
+            }
+        }
+        counts.sort_by_key(|of| (of.day, of.component, of.stratum));
+        counts
+    }
+}
+
+impl<'a> Panel<'a> {
+    pub(crate) fn new(topic: Topic<'a>, people: &[&'a Contribution], calendar: Calendar) -> Self {
+        Self::keeping(topic, people, calendar, &|_, _| true)
+    }
+
+    pub(super) fn keeping(
+        topic: Topic<'a>,
+        people: &[&'a Contribution],
+        calendar: Calendar,
+        is_kept: &(dyn Fn(usize, &Labels) -> bool + Sync),
+    ) -> Self {
+        let component = BUILT_IN.component(topic.signal, topic.signal);
+        let (components, autocorrelation) = (
+            vec![component; topic.signal.fractions.len()],
+            component.noise.autocorrelation,
+        );
+        let of_person = |&person: &&'a Contribution| {
+            let series = Series::new(
+                &topic.counts(person, calendar, is_kept),
+                &components,
+                autocorrelation,
+            );
+            (series.len() > 0).then(|| {
+                (
+                    person,
+                    RunningSums::new(&series, autocorrelation, calendar.days),
+                )
+            })
+        };
+        Self {
+            topic,
+            calendar,
+            people: people.par_iter().filter_map(of_person).collect(),
+        }
+    }
+
+    /// Of everyone who has comparable work on both sides of `day`, within `days`.
+    pub(crate) fn shifts(&self, days: &Range<usize>, day: usize) -> Vec<Shift<'a>> {
+        self.shifts_keeping(days, day, &|_, _| true)
+    }
+
+    pub(super) fn shifts_keeping(
+        &self,
+        days: &Range<usize>,
+        day: usize,
+        is_kept: &(dyn Fn(usize, &Labels) -> bool + Sync),
+    ) -> Vec<Shift<'a>> {
+        let shift = |(person, sums): &(&'a Contribution, RunningSums)| {
+            let vote = sums.vote(days, day)?;
+            let counts = self.topic.counts(person, self.calendar, is_kept);
+            let later = against(
+                within(&counts, days.start..day),
+                within(&counts, day..days.end),
+            );
+            let [events, expected, exposure] = later.fold([0.0; 3], |sums, (_, of)| {
+                [0, 1, 2].map(|at| sums[at] + of[at])
+            });
+            (exposure > 0.0).then(|| Shift {
+                person,
+                before: self.topic.signal.scaled(expected / exposure),
+                after: self.topic.signal.scaled(events / exposure),
+                log_ratio: ((events + HALF_EVENT) / (expected + HALF_EVENT)).ln(),
+                vote,
+            })
+        };
+        self.people.par_iter().filter_map(shift).collect()
+    }
+}
