@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 MODELS = ["claude-opus-4-6", "claude-sonnet-4-6", "claude-opus-4-7"]
+THOUGHTS = {"opening_thoughts", "direct_thoughts", "closing_thoughts", "loop_thoughts"}
 FIRST_DAY = datetime.date(2026, 5, 1)
 
 
@@ -22,7 +23,7 @@ def write_person(path: Path, header: list[str], usual: list[int], days: int) -> 
         date = FIRST_DAY + datetime.timedelta(day)
         for model in chance.sample(MODELS, 1 + (chance.random() < 1 / 3)):
             size, fall = chance.lognormvariate(0, 0.7), 0.8 if day >= days // 2 else 1
-            sizes = (size * (fall if name.endswith("_thoughts") else 1) for name in names)
+            sizes = (size * (fall if name in THOUGHTS else 1) for name in names)
             counts = (int(of * own * chance.uniform(0.8, 1.2)) for of, own in zip(usual, sizes))
             keys = f"1,{path.stem},{date},{date},claude,{model},2.1.{day // 3},high,first_party,1,"
             lines.append(keys + ",".join(map(str, counts)))

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::contribution::{Contribution, Labels, SHARED_COUNTS};
 use crate::judge::noise_table::BUILT_IN;
-use crate::signals::Definition;
+use crate::signals::{Definition, Fraction};
 use crate::stats::effect::HALF_EVENT;
 use crate::stats::people::{RunningSums, Vote};
 use crate::stats::series::{DayCount, Series};
@@ -35,7 +35,7 @@ impl Calendar {
     }
 
     pub(crate) fn day(&self, date: NaiveDate) -> usize {
-        (date - self.first).num_days().clamp(0, self.days as i64) as usize
+        (date.to_epoch_days() - self.first.to_epoch_days()).clamp(0, self.days as i32) as usize
     }
 }
 
@@ -126,44 +126,40 @@ impl Topic<'_> {
             .fractions
             .iter()
             .filter(|of| signal.part_of(of) == self.part);
-        let mut counts = Vec::new();
-        let mut strata = Vec::new();
-        for (index, fraction) in fractions.enumerate() {
-            let terms = [fraction.numerator, fraction.denominator].map(places);
-            let component = signal
-                .fractions
-                .iter()
-                .position(|of| (of.part, of.unit) == (fraction.part, fraction.unit));
-            for row in &person.rows {
-                let (day, labels) = (calendar.day(row.day), &row.labels);
-                let is_wanted = row.day >= calendar.first
-                    && day < calendar.days
-                    && self.model.is_none_or(|model| *model == *labels.model)
-                    && terms.iter().flatten().all(|&at| row.counts[at] >= 0.0)
-                    && is_kept(day, labels);
-                let [events, exposure] = terms.each_ref().map(|term| {
-                    term.iter()
-                        .map(|&at| f64::from(row.counts[at]))
-                        .sum::<f64>()
-                        / signal.grain
-                });
-                if !is_wanted || exposure <= 0.0 {
-                    continue;
-                }
-                let stratum = (
-                    index,
-                    labels.counting,
-                    signal.is_by_model.then_some(&labels.model),
-                );
-                let known = strata.iter().position(|own| *own == stratum);
-                strata.extend(known.is_none().then_some(stratum));
-                counts.push(DayCount {
+        let fractions = Vec::from_iter(fractions.map(|own| {
+            let is_alike = |of: &Fraction| (of.part, of.unit) == (own.part, own.unit);
+            let component = signal.fractions.iter().position(is_alike).unwrap_or(0);
+            (component, [own.numerator, own.denominator].map(places))
+        }));
+        let (mut counts, mut bases) = (Vec::new(), Vec::new());
+        let (first, end) = (calendar.first, calendar.date(calendar.days));
+        for row in person
+            .rows
+            .iter()
+            .filter(|row| (first..end).contains(&row.day))
+        {
+            let (day, labels) = (calendar.day(row.day), &row.labels);
+            if self.model.is_some_and(|model| *model != *labels.model) || !is_kept(day, labels) {
+                continue;
+            }
+            let basis = (labels.counting, signal.is_by_model.then_some(&labels.model));
+            let known = bases.iter().position(|own| *own == basis);
+            bases.extend(known.is_none().then_some(basis));
+            for (index, (component, terms)) in fractions.iter().enumerate() {
+                let sum = |term: &Vec<usize>| {
+                    let counted = term
+                        .iter()
+                        .map(|&at| Some(f64::from(row.counts[at])).filter(|of| *of >= 0.0));
+                    Some(counted.sum::<Option<f64>>()? / signal.grain)
+                };
+                let both = sum(&terms[0]).zip(sum(&terms[1])).filter(|of| of.1 > 0.0);
+                counts.extend(both.map(|(events, exposure)| DayCount {
                     day,
-                    component: component.unwrap_or(0),
-                    stratum: known.unwrap_or(strata.len() - 1),
+                    component: *component,
+                    stratum: known.unwrap_or(bases.len() - 1) * fractions.len() + index,
                     events,
                     exposure,
-                });
+                }));
             }
         }
         counts.sort_by_key(|of| (of.day, of.component, of.stratum));

@@ -141,7 +141,12 @@ pub(crate) fn analyse(
             people: shifts.len(),
         }));
     }
-    let own_verdicts = || members.iter().map(|member| member.verdict);
+    let own_verdicts = || {
+        members
+            .iter()
+            .filter(|member| member.active_days > 0)
+            .map(|member| member.verdict)
+    };
     let verdict = if changes.iter().any(|change| change.is_regression)
         || own_verdicts().any(|own| own >= Verdict::SuspectedRegression)
     {

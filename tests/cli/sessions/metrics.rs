@@ -59,11 +59,12 @@ fn every_metric_matches_the_worked_example() {
         ("premature_stops", 1.0 / 2.0),
         ("shortcut_words", 200.0),
         ("cache_hit_rate", 6000.0 / 8000.0),
+        ("edits_per_file", 4.0 / 3.0),
     ];
-    // `signals.rs` has the twelve that are only searched alone.
+    // `signals.rs` has the twelve that are only searched alone, and `work.rs` the two of checks.
     assert_eq!(
         report["metrics"].as_array().unwrap().len(),
-        expected.len() + 12
+        expected.len() + 14
     );
     for (id, value) in expected {
         assert_eq!(metric(&report, id)["before"], value, "{id}");
