@@ -79,6 +79,7 @@ fn analyse(paths: Vec<PathBuf>, options: &Options) -> anyhow::Result<drift::Repo
     request.scope.include_agents = options.include_agents;
     let options = drift::Options {
         is_anonymous: options.anonymous,
+        is_for_dashboard: true,
         ..drift::Options::default()
     };
     drift::analyse(load::load(&request, &())?, options)

@@ -65,3 +65,19 @@ impl Explanation {
         }
     }
 }
+
+/// A fact that was tried on a change, and is not its cause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub(crate) struct RuledOut {
+    pub kind: Fact,
+    pub grounds: Refutation,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Refutation {
+    /// It was the same on all the days that are compared.
+    Unchanged,
+    /// Most of the change is left when the fact is a stratum.
+    Remains,
+}

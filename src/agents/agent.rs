@@ -41,6 +41,9 @@ pub(crate) trait Agent: Sync {
     /// The texts on a line in which phrases were looked for.
     fn spoken_texts(&self, line: Json) -> Vec<String>;
 
+    /// The id by which the agent's maker knows the request that a line is of.
+    fn request_id<'a>(&self, line: Json<'a>) -> Option<&'a str>;
+
     /// The counts that its logs give, with spaces between them. Any other is "not counted".
     fn counts(&self) -> &'static str;
 

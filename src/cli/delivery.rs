@@ -41,6 +41,10 @@ pub(super) struct DeliveryArgs {
 }
 
 impl DeliveryArgs {
+    pub(super) fn has_dashboard(&self) -> bool {
+        self.html || self.render_html.is_some()
+    }
+
     /// Files that were given no place go to `default_stem`, with the ending of their format.
     pub(super) fn deliver(
         &self,

@@ -57,7 +57,11 @@ pub(super) fn run(mut args: Args) -> Result<Outcome> {
     ));
 
     let dataset = load::load(&Request::of_paths(vec![logs]), &())?;
-    let mut report = drift::analyse(dataset, drift::Options::default())?;
+    let options = drift::Options {
+        is_for_dashboard: true,
+        ..drift::Options::default()
+    };
+    let mut report = drift::analyse(dataset, options)?;
     report.is_simulated = true;
     let stem = args.out.join("report");
     if !args.delivery.json {

@@ -8,7 +8,8 @@ use serde_json::json;
 use super::flags::LogArgs;
 use super::output::{self, Outcome};
 use super::tables::Tables;
-use crate::render::{numbers, table};
+use crate::render::numbers;
+use crate::render::table::Table;
 use crate::report::SCHEMA_VERSION;
 use crate::tables::export::{self, Format};
 
@@ -51,7 +52,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         let rows = written
             .into_iter()
             .map(|(_, path, rows)| vec![path, numbers::count(rows as f64)]);
-        output::print(table::table(&["File", "Rows"], rows, |column| column == 1))?;
+        output::print(Table::new(&["File", "Rows"], rows, |column| column == 1).to_string())?;
     }
     Ok(Outcome::Clear)
 }

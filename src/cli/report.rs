@@ -36,6 +36,9 @@ pub(super) struct Args {
     /// Leave out excerpts, paths, ids, the time zone, and every name that is not known to be public
     #[arg(long)]
     anonymous: bool,
+    /// List the ids of a few requests before and after each change, which the vendor can look up
+    #[arg(long, conflicts_with = "aggregates")]
+    request_ids: bool,
     /// Add <!-- C: name --> slots for an agent to explain the verdict in
     #[arg(long)]
     narrative_slots: bool,
@@ -75,6 +78,8 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
                 is_anonymous: args.anonymous,
                 changelogs,
                 crowd,
+                has_request_ids: args.request_ids,
+                is_for_dashboard: args.delivery.has_dashboard(),
             },
         )
     };

@@ -9,7 +9,7 @@ use super::flags::LogArgs;
 use super::output::{self, Outcome};
 use super::tables::{self, Tables};
 use crate::columns::column;
-use crate::render::table;
+use crate::render::table::Table;
 use crate::report::SCHEMA_VERSION;
 use crate::tables::{export, parquet, queries};
 
@@ -147,9 +147,12 @@ fn print(result: &DataFrame, format: Format) -> Result<()> {
                 other => other.to_string(),
             };
             let rows = export::json_rows(result).map(|row| row.into_iter().map(text).collect());
-            output::print(table::table(&columns, rows, |index| {
-                result.columns()[index].dtype().is_primitive_numeric()
-            }))
+            output::print(
+                Table::new(&columns, rows, |index| {
+                    result.columns()[index].dtype().is_primitive_numeric()
+                })
+                .to_string(),
+            )
         }
     }
 }

@@ -6,7 +6,8 @@ use super::flags::{LogArgs, Span};
 use super::output::{self, Outcome};
 use super::progress::Progress;
 use crate::load;
-use crate::render::{numbers, table};
+use crate::render::numbers;
+use crate::render::table::Table;
 use crate::report::usage::{self, Amounts, Grain, Usage};
 use crate::tables::inputs;
 
@@ -89,7 +90,7 @@ fn as_table(usage: &Usage) -> String {
         .iter()
         .map(|each| row(&each.key, &each.amounts))
         .chain([row("Total", &usage.totals)]);
-    let table = table::table(&header, rows, |column| column > 0);
+    let table = Table::new(&header, rows, |column| column > 0);
     format!(
         "{table}\nInput, output and cache are tokens. Cost is at API list prices. Days are in {}.\n",
         usage.timezone

@@ -11,7 +11,7 @@ use super::panel::{self, Calendar, Panel, Shift, Topic, least_log_ratio};
 use super::search::{self, Cut};
 use crate::columns::Name;
 use crate::judge::cause::{DOUBTED_SHARE, LEFT_UNEXPLAINED};
-use crate::judge::result::{DayValue, State};
+use crate::judge::result::State;
 use crate::judge::track::FURTHER_SHARE;
 use crate::judge::work::UNKNOWN;
 use crate::signals::{Area, Definition, Scale};
@@ -48,11 +48,18 @@ pub(crate) struct SharedChange {
     pub turnout: Turnout,
     pub models: Vec<Affected>,
     pub cli_versions: Vec<Affected>,
-    pub days: Vec<DayValue>,
+    pub days: Vec<CrowdDay>,
     #[serde(skip)]
     pub each: Vec<OwnLevels>,
     #[serde(skip)]
     is_sure: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct CrowdDay {
+    pub day: NaiveDate,
+    pub value: f64,
+    pub people: usize,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -347,7 +354,7 @@ fn day_values(
     people: &[&Contribution],
     usual: Range<usize>,
     level: f64,
-) -> Vec<DayValue> {
+) -> Vec<CrowdDay> {
     let (calendar, mut days) = (panel.calendar, BTreeMap::<usize, Vec<f64>>::new());
     for person in people {
         let counts = panel.topic.counts(person, calendar, &|_, _| true);
@@ -367,8 +374,9 @@ fn day_values(
     }
     // A day of one person would show that person.
     let value = |(day, values): (usize, Vec<f64>)| {
-        Some(DayValue {
+        Some(CrowdDay {
             day: calendar.date(day),
+            people: values.len(),
             value: median(&values).filter(|_| values.len() > 1)?,
         })
     };

@@ -4,6 +4,7 @@
 mod epochs;
 mod facts;
 mod refit;
+mod ruled_out;
 
 use std::cmp::Reverse;
 
@@ -13,6 +14,7 @@ use crate::judge::cause::{Causes, LEFT_UNEXPLAINED};
 use crate::judge::result::{Change, Class, Evidence};
 use crate::judge::subject::Subject;
 use refit::Refit;
+pub(crate) use ruled_out::ruled_out;
 
 /// An agent's sessions, whose changes are explained before they count towards a verdict.
 pub(crate) fn sessions() -> Subject {

@@ -8,7 +8,7 @@ mod skipped;
 mod value;
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
 
@@ -197,13 +197,27 @@ fn read_chunk<E: Extract>(
 /// Reads the records on the line that starts at `byte`.
 pub(crate) fn read_line_at(path: &Path, byte: u64, visit: &mut dyn FnMut(Json)) -> io::Result<()> {
     let reader = BufReader::new(open_at(path, byte)?.take(lines::MAX_LINE_BYTES as u64));
-    lines::for_each(reader, 0..1, |line, _| {
+    visit_lines(reader, 0..1, visit)
+}
+
+/// Reads every record of a file whole, on this thread.
+pub(crate) fn read_all(path: &Path, visit: &mut dyn FnMut(Json)) -> io::Result<()> {
+    visit_lines(BufReader::new(open_at(path, 0)?), 0..u64::MAX, visit)
+}
+
+fn visit_lines(
+    reader: impl BufRead,
+    starts: Range<u64>,
+    visit: &mut dyn FnMut(Json),
+) -> io::Result<()> {
+    let mut parser = Parser::default();
+    lines::for_each(reader, starts, |line, _| {
         // Damage on this line was counted when the file was scanned.
         let whole = &mut |record: Json, _| {
             visit(record);
             true
         };
-        let _ = line.and_then(|line| Parser::default().line(line, Dialect::PLAIN, whole));
+        let _ = line.and_then(|line| parser.line(line, Dialect::PLAIN, whole));
     })
 }
 

@@ -29,6 +29,7 @@ pub(crate) struct Assessment<'a> {
     pub outcome: Conclusion,
     /// What the verdict would be if no model's or person's work were searched alone.
     pub pooled_verdict: Verdict,
+    given: Option<NaiveDate>,
 }
 
 impl<'a> Assessment<'a> {
@@ -93,7 +94,14 @@ impl<'a> Assessment<'a> {
             alerts,
             detectable,
             days_needed,
+            given,
         }
+    }
+
+    /// As `detectable`, for any part of a signal's work.
+    pub(crate) fn detectable_in(&self, track: &Track) -> Option<f64> {
+        let is_searched = self.days_needed == 0 && track.signal.worse != Worse::Neither;
+        is_searched.then(|| detectable(track, &self.causes, self.given))?
     }
 }
 

@@ -21,7 +21,7 @@ pub(crate) mod side_by_side;
 pub(crate) mod step;
 pub(crate) mod subject;
 pub(crate) mod track;
-mod verdict;
+pub(crate) mod verdict;
 mod watch;
 pub(crate) mod work;
 

@@ -4,7 +4,7 @@ use super::result::{Change, Class, Evidence, Reason, Verdict};
 use crate::signals::{self, Area};
 
 /// HOLDING says that a change of this size would have been caught.
-const HOLDING_RULES_OUT: f64 = 3.0;
+pub(crate) const HOLDING_RULES_OUT: f64 = 3.0;
 
 pub(crate) struct Conclusion {
     pub verdict: Verdict,

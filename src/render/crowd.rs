@@ -3,14 +3,16 @@
 use chrono::NaiveDate;
 use serde_json::{Value, json};
 
-use super::charts::{self, Marks};
+use super::chart::daily::{Daily, Point, Step};
+use super::chart::{Chart, Key};
 use super::first_screen::sureness;
 use super::numbers::{self, name};
-use super::sentences;
-use crate::crowd::changes::{Affected, SharedChange};
+use super::{sentences, story_charts};
+use crate::crowd::changes::{Affected, CrowdDay, SharedChange};
 use crate::judge::result::State;
 use crate::report::crowd::CrowdReport;
-use crate::signals::{self, Scale};
+use crate::signals;
+use crate::stats::people::FEWEST_PEOPLE;
 
 /// Dates in the year of `last_day` are given without it.
 pub(super) fn line(change: &SharedChange, last_day: NaiveDate) -> Option<Value> {
@@ -35,10 +37,47 @@ pub(super) fn line(change: &SharedChange, last_day: NaiveDate) -> Option<Value> 
         (_, false) => "better",
     };
     Some(json!({
-        "label": signal.label, "meaning": signal.meaning, "lead": sentence.lead, "rest": sentence.rest,
+        "label": numbers::label(signal, change.part), "meaning": signal.meaning, "lead": sentence.lead, "rest": sentence.rest,
         "word": word, "since": day(change.since), "sureness": sureness(change.p_value),
         "people": change.turnout.people, "people_moved": change.turnout.people_moved,
     }))
+}
+
+/// All the steps of one signal, on the days and with the levels of the first.
+fn chart(steps: &[&SharedChange]) -> Option<Chart> {
+    let (lead, signal) = (steps.first()?, signals::find(steps.first()?.signal)?);
+    let level = |value| numbers::level(value, signal.scale);
+    let point = |of: &CrowdDay| Point {
+        day: of.day,
+        value: of.value,
+        is_thin: of.people < FEWEST_PEOPLE,
+        key: Key::new("c0", "●", "the median person on a day"),
+        cells: vec![level(of.value), of.people.to_string()],
+    };
+    let step = |of: &&SharedChange| Step {
+        since: of.since,
+        interval: [of.earliest, of.latest],
+        until: of.until,
+        kind: if of.is_worse { "worse" } else { "better" },
+    };
+    let mut daily = Daily {
+        title: numbers::label(signal, lead.part),
+        unit: numbers::unit(signal, lead.part),
+        axis_unit: story_charts::axis_unit(signal),
+        span: [lead.days.first()?.day, lead.days.last()?.day],
+        points: lead.days.iter().map(point).collect(),
+        columns: vec!["Value".into(), "People".into()],
+        steps: steps.iter().map(step).collect(),
+        levels: story_charts::sides(lead.since, lead.compared, [lead.before, lead.after]),
+        levels_label: format!(
+            "{} and {}, as compared",
+            level(lead.before),
+            level(lead.after)
+        ),
+        ..Daily::default()
+    };
+    daily.usual = story_charts::usual(&daily);
+    daily.chart()
 }
 
 pub(super) fn view(report: &CrowdReport, has_charts: bool) -> Value {
@@ -67,25 +106,10 @@ pub(super) fn view(report: &CrowdReport, has_charts: bool) -> Value {
                 if of.has_moved { "yes" } else { "no" }.into(),
             ]
         })));
-        let (scale, sign) = if signal.scale == Scale::Share {
-            (100.0, "% ")
-        } else {
-            (1.0, "")
-        };
-        let days = Vec::from_iter(change.days.iter().map(|of| (of.day, of.value * scale)));
-        let marks = Marks::of_step(
-            change.since,
-            [change.earliest, change.latest],
-            change.compared,
-            [change.before * scale, change.after * scale],
-        );
-        let unit = format!("{sign}{}", numbers::unit(signal, change.part));
-        shown["chart"] = json!(has_charts.then(|| charts::daily(
-            signal.label,
-            [&unit, "the median person each day"],
-            &days,
-            &marks
-        )));
+        let is_same = |of: &&SharedChange| (of.signal, of.part) == (change.signal, change.part);
+        let steps = Vec::from_iter(report.changes.iter().map(|of| &of.change).filter(is_same));
+        let is_first = has_charts && std::ptr::eq(steps[0], change);
+        shown["chart"] = json!(is_first.then(|| chart(&steps)));
         Some(shown)
     });
     let figures = report.against_baseline.iter().filter_map(|of| {
@@ -112,6 +136,6 @@ pub(super) fn view(report: &CrowdReport, has_charts: bool) -> Value {
         "figures": Vec::from_iter(figures),
         "members": Vec::from_iter(members),
         "agent": report.agent_name,
-        "fewest_people": crate::stats::people::FEWEST_PEOPLE,
+        "fewest_people": FEWEST_PEOPLE,
     })
 }

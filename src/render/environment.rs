@@ -7,6 +7,7 @@ use minijinja::{Environment, UndefinedBehavior, Value};
 use serde::Serialize;
 
 use super::numbers;
+use crate::signals::Scale;
 use crate::text::escape;
 
 const TERMINAL_COLUMNS: usize = 96;
@@ -18,9 +19,12 @@ macro_rules! embed {
 }
 
 const TEMPLATES: &[(&str, &str)] = embed![
+    "cost.j2",
+    "crowd/banner.j2",
     "crowd/page.j2",
     "crowd/summary.txt",
     "crowd/words.j2",
+    "history/banner.j2",
     "history/page.j2",
     "history/summary.txt",
     "history/words.j2",
@@ -31,18 +35,24 @@ const TEMPLATES: &[(&str, &str)] = embed![
     "layout/page.html",
     "layout/page.md",
     "layout/style.css",
+    "layout/summary.md",
     "layout/words.j2",
+    "limits.j2",
     "report/appendices.j2",
+    "report/banner.j2",
     "report/changes.j2",
     "report/coverage.j2",
     "report/first_screen.j2",
-    "report/findings.j2",
     "report/health.j2",
+    "report/overview.j2",
     "report/page.j2",
+    "report/signals.j2",
     "report/summary.txt",
+    "report/surroundings.j2",
     "report/versions.j2",
     "report/weeks.j2",
     "report/words.j2",
+    "setup.j2",
 ];
 
 /// Renders one template. Every value is escaped for the format that `name` ends in:
@@ -94,6 +104,10 @@ fn add_filters(environment: &mut Environment) {
     environment.add_filter("bar", numbers::bar);
     environment.add_filter("usd", numbers::usd);
     environment.add_filter("name", numbers::name);
+    environment.add_filter("level", |value, is_share| {
+        numbers::level(value, if is_share { Scale::Share } else { Scale::Plain })
+    });
+    environment.add_filter("headings", headings);
     environment.add_filter("pad", |text: Value, width: i64| {
         let (text, columns) = (text.to_string(), width.unsigned_abs() as usize);
         if width < 0 {
@@ -106,6 +120,19 @@ fn add_filters(environment: &mut Environment) {
     environment.add_filter("wrap", |text: Value, indent: Option<&str>| {
         reflow(&text, TERMINAL_COLUMNS, indent.unwrap_or(""))
     });
+}
+
+/// The id and the title of each section of a page. Text from logs is escaped, so it cannot add one.
+fn headings(html: &str) -> Vec<Value> {
+    let heading = |rest: &str| {
+        let (id, title) = rest.split_once("</h2>")?.0.split_once("\">")?;
+        let both = [id, title].map(|text| Value::from_safe_string(text.into()));
+        Some(Value::from_iter(both))
+    };
+    html.split("<h2 id=\"")
+        .skip(1)
+        .filter_map(heading)
+        .collect()
 }
 
 /// Templates break their lines where it suits them, and GitHub would show every break.

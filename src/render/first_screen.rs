@@ -3,18 +3,21 @@
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use super::numbers;
+use super::numbers::{self, name};
 use super::sentences::{self, Sentence};
+use super::stories::{self, Lead, Story};
 use crate::crowd::changes::Turnout;
 use crate::judge::result::{
     Change, Class, Evidence, Reason, State, Verdict, VersionChange, VersionKind,
 };
 use crate::report::drift::Report;
 use crate::report::findings::{Finding, Mark};
+use crate::report::leads::WithLeads;
 use crate::report::reasons;
 use crate::signals::{self, Area, Worse};
 
 const MOST_LINES: usize = 5;
+const MOST_OTHER_STEPS: usize = 2;
 /// The p-values under which a change is very sure, and sure. Every one has passed its own search.
 const VERY_SURE: f64 = 0.001;
 const SURE: f64 = 0.005;
@@ -32,27 +35,27 @@ pub(super) struct FirstScreen<'a> {
     is_model_dropped: bool,
     member: Option<&'a str>,
     has_worse: bool,
-    lines: Vec<Line<'a>>,
-    /// Changes that have no line here.
+    /// How many of the report's stories, from the first, have a line here.
+    lines: usize,
+    /// Those of a change that have none.
     more: usize,
     is_explained: bool,
     /// The latest change of provider, and of logged effort that no command made.
     switches: Vec<(VersionChange, String)>,
     checked: usize,
     /// Labels, each with the smallest change that would have shown.
-    sensitivities: Vec<(&'static str, f64)>,
+    sensitivities: Vec<(String, f64)>,
     /// For a thin history: a label, this week's level, the earlier one and the unit.
     this_week: Vec<[String; 4]>,
 }
 
 #[derive(Clone, Serialize)]
 pub(super) struct Line<'a> {
-    label: &'static str,
     #[serde(flatten)]
     sentence: Sentence,
-    since: String,
     mark: Mark,
-    is_context: bool,
+    /// The same signal's other steps, in short.
+    also: String,
     sureness: &'static str,
     evidence: Evidence,
     /// Its best explanation, or that there is none.
@@ -101,22 +104,9 @@ pub(super) fn of_change(change: &Change, last_day: Option<NaiveDate>) -> Option<
         .iter()
         .find(|of| of.is_model_after(change.latest));
     Some(Line {
-        label: signal.label,
         sentence: sentences::of(&change.into(), last_day),
-        since: numbers::day(change.since, last_day),
-        mark: match (change.is_worse, change.class) {
-            _ if signal.worse == Worse::Neither || change.state != State::Standing => {
-                Mark::Untested
-            }
-            (false, _) => Mark::Green,
-            (true, Class::ModelSide)
-                if signal.area.judged_as() == Area::Behaviour || change.is_regression =>
-            {
-                Mark::Red
-            }
-            _ => Mark::Yellow,
-        },
-        is_context: signal.worse == Worse::Neither,
+        mark: stories::mark(change, signal),
+        also: String::new(),
         sureness: if change.is_early {
             "Not sure yet"
         } else {
@@ -129,50 +119,68 @@ pub(super) fn of_change(change: &Change, last_day: Option<NaiveDate>) -> Option<
     })
 }
 
-/// For one of the report's changes.
-pub(super) fn of_told<'a>(change: &'a Change, report: &Report) -> Option<Line<'a>> {
-    let told = report
-        .changes
-        .iter()
-        .find(|of| std::ptr::eq(&of.change, change))?;
+/// What the two versions that confirm the verdict show of a signal.
+fn confirmation(signal: &str, report: &Report) -> Option<String> {
+    let pair = report.version_comparisons.get(report.confirmed_by?)?;
+    let mut effects = pair.changes.iter();
+    let is_shown = effects.any(|of| of.metric == signal && of.is_clear && of.is_worse);
+    let kind = match pair.kind {
+        VersionKind::CliVersion => "CLI ",
+        VersionKind::Effort => "effort ",
+        _ => "",
+    };
+    let [from, to] = [&pair.from, &pair.to].map(|version| name(version));
+    is_shown.then(|| {
+        format!("It is worse on {kind}{to} than on {from}, which you used on the same days.")
+    })
+}
+
+pub(super) fn of_told<'a>(told: &'a WithLeads, report: &Report) -> Option<Line<'a>> {
+    let change = &told.change;
+    let line = of_change(change, report.coverage.last_day)?;
+    let is_open = change.is_worse && change.explanations.is_empty();
+    let confirmed = confirmation(change.signal, report).filter(|_| is_open);
     Some(Line {
         crowd: told.crowd.map(|turnout| (turnout, change.model.as_deref())),
-        ..of_change(change, report.coverage.last_day)?
+        why: confirmed.or(line.why),
+        ..line
     })
 }
 
 /// It has no change of its own, so nothing is known of its latest days.
-fn of_finding<'a>(finding: &'a Finding, report: &'a Report) -> Option<Line<'a>> {
-    let metric = report
-        .metrics
-        .iter()
-        .find(|metric| metric.id == finding.metric)?;
-    let (signal, split) = (signals::find(finding.metric)?, report.split.as_ref()?);
-    let (since, part) = (
-        day(report, split.date),
-        metric.short_unit.strip_suffix(" per block"),
-    );
-    let mut sentence = sentences::moved(signal, part, [metric.before?, metric.after?], &since);
-    sentence.rest += &sentences::whose(
-        report.one_model.as_ref().map(|one| &*one.model),
-        split.member.as_deref(),
-    );
-    let is_past = report
-        .headline
-        .as_ref()
-        .is_some_and(|change| change.state != State::Standing);
+fn of_finding<'a>(finding: &Finding, story: &Story, report: &Report) -> Option<Line<'a>> {
+    let (metric, split) = (story.metric?, report.split.as_ref()?);
+    let since = day(report, split.date);
+    let mut sentence = sentences::moved(story.signal, story.part, story.levels()?, &since);
+    let model = report.one_model.as_ref().map(|one| &*one.model);
+    sentence.rest += &sentences::whose(model.or(metric.basis.1.as_deref()), story.member);
     Some(Line {
-        label: signal.label,
         sentence,
-        since,
-        mark: if is_past { Mark::Untested } else { metric.mark },
-        is_context: false,
+        mark: story.standing(report).mark,
+        also: String::new(),
         sureness: sureness(metric.like_for_like.or(metric.raw)?.q_value),
         evidence: finding.evidence,
         why: None,
         later_model: None,
         crowd: None,
     })
+}
+
+/// `None` if it did not change.
+pub(super) fn of_story<'a>(story: &Story<'a>, report: &Report) -> Option<Line<'a>> {
+    let line = match story.lead()? {
+        Lead::Step(told) => of_told(told, report)?,
+        Lead::Finding(finding) => of_finding(finding, story, report)?,
+    };
+    let (others, today) = (story.other_steps(), report.coverage.last_day?);
+    let also = match others.len() {
+        ..=MOST_OTHER_STEPS => String::from_iter(others.iter().enumerate().map(|(index, told)| {
+            let words = sentences::in_short(&(&told.change).into(), today);
+            format!("It {} {words}. ", if index == 0 { "also" } else { "then" })
+        })),
+        times => format!("It moved {times} other times."),
+    };
+    Some(Line { also, ..line })
 }
 
 fn this_week(report: &Report) -> Vec<[String; 4]> {
@@ -190,38 +198,12 @@ fn this_week(report: &Report) -> Vec<[String; 4]> {
     rows.collect()
 }
 
-pub(super) fn of<'a>(report: &'a Report) -> FirstScreen<'a> {
+pub(super) fn of<'a>(report: &'a Report, stories: &[Story]) -> FirstScreen<'a> {
     let changes = || report.changes.iter().map(|of| &of.change);
-    let is_told = |change: &&Change| {
-        change.same_evidence_as.is_none()
-            && signals::find(change.signal).is_some_and(|signal| signal.worse != Worse::Neither)
-    };
     let headline = report.headline.as_ref();
-    let is_headline = |change: &Change| {
-        headline.is_some_and(|own| (own.signal, own.since) == (change.signal, change.since))
-    };
-    // What the verdict is about comes first, even if it has passed.
-    let (grave, rest): (Vec<_>, Vec<_>) = changes()
-        .filter(is_told)
-        .partition(|change| change.is_regression || is_headline(change));
-    let is_untold = |found: &&Finding| {
-        found.is_worse && !changes().any(|change| change.signal == found.metric && change.is_worse)
-    };
-    let line = |change: &&'a Change| of_told(change, report);
-    let findings = report
-        .findings
-        .iter()
-        .filter(is_untold)
-        .filter_map(|found| of_finding(found, report));
-    let mut lines: Vec<_> = grave
-        .iter()
-        .filter_map(line)
-        .chain(findings)
-        .chain(rest.iter().filter_map(line))
-        .collect();
-    let all = lines.len() + changes().count() - grave.len() - rest.len();
-    lines.truncate(MOST_LINES);
-
+    let news = stories.iter().take_while(|story| story.is_news);
+    let lines = news.take(MOST_LINES).count();
+    let changed = stories.iter().filter(|story| story.lead().is_some());
     let is_regression =
         report.reason == Reason::Regression && report.state == Some(State::Standing);
     let is_beside = |change: &&Change| {
@@ -266,7 +248,7 @@ pub(super) fn of<'a>(report: &'a Report) -> FirstScreen<'a> {
         recovered: report.recovered_on.map(|on| day(report, on)),
         has_worse: changes().any(|change| change.is_worse)
             || report.findings.iter().any(|found| found.is_worse),
-        more: all - lines.len(),
+        more: changed.count() - lines,
         lines,
         is_explained: headline.is_some_and(|change| change.evidence == Evidence::Explained),
         switches: [VersionKind::Provider, VersionKind::Effort]
@@ -281,8 +263,9 @@ pub(super) fn of<'a>(report: &'a Report) -> FirstScreen<'a> {
         sensitivities: signals::ALWAYS_NAMED
             .iter()
             .filter_map(|id| {
-                let metric = report.metrics.iter().find(|metric| metric.id == *id)?;
-                Some((metric.label, metric.detectable_change?))
+                let mut own = stories.iter().filter(|story| story.signal.id == *id);
+                let story = own.find(|story| story.lead().is_none())?;
+                Some((story.label(), story.days?.could_have_shown?))
             })
             .collect(),
     }

@@ -1,13 +1,12 @@
-//! The terminal output of `limits`.
+//! Usage limits as tables, for `limits` and the dashboard.
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::numbers::{count, name, percent, usd};
-use super::table::table;
+use super::table::Table;
 use super::template;
-use super::text::lines;
 use crate::report::cost::Share;
 use crate::report::limits::{Hit, Limits, Span, Used};
 
@@ -45,7 +44,8 @@ fn latest<T>(all: &[T]) -> &[T] {
     &all[all.len().saturating_sub(ROWS_SHOWN)..]
 }
 
-pub(crate) fn text(limits: &Limits) -> Result<String> {
+/// `shown` lays a table out.
+pub(super) fn view(limits: &Limits, shown: fn(&Table) -> Value) -> Value {
     let has_two_agents = limits
         .blocks
         .iter()
@@ -76,9 +76,9 @@ pub(crate) fn text(limits: &Limits) -> Result<String> {
             &USED[..],
         ]
         .concat();
-        lines(table(&header, latest(all).iter().map(row), |column| {
+        Table::new(&header, latest(all).iter().map(row), |column| {
             (1..6).contains(&column)
-        }))
+        })
     };
     // Each retry is refused again, so the hits of one limit in one block are one row.
     let is_same = |a: &Hit, b: &Hit| {
@@ -96,22 +96,25 @@ pub(crate) fn text(limits: &Limits) -> Result<String> {
         [own.to_vec(), used(&first.used)].concat()
     };
     let header = [&["Latest stops", "Limit", "Hits"], &USED[..]].concat();
-    let hits = lines(table(&header, latest(&stops).iter().map(stop), |column| {
+    let hits = Table::new(&header, latest(&stops).iter().map(stop), |column| {
         (2..6).contains(&column)
-    }));
+    });
     let tables = [
         (!stops.is_empty()).then_some(hits),
         Some(spans("Latest blocks", &limits.blocks)),
         Some(spans("Latest weeks", &limits.weeks)),
     ];
-    let context = json!({
+    json!({
         "limits": limits,
         "stops": stops.len(),
-        "tables": Vec::from_iter(tables.into_iter().flatten()),
-    });
+        "tables": Vec::from_iter(tables.iter().flatten().map(shown)),
+    })
+}
+
+pub(crate) fn text(limits: &Limits) -> Result<String> {
     template(
         "limits.txt",
         include_str!("../../templates/limits.txt"),
-        &context,
+        &json!({"of": view(limits, |table| json!(table.lines()))}),
     )
 }

@@ -1,17 +1,21 @@
 //! Turns plain result structs into terminal text, Markdown and HTML.
 
 pub(crate) mod alerts;
-mod axes;
-mod charts;
+mod chart;
 mod crowd;
 mod environment;
 mod first_screen;
+mod history;
 pub(crate) mod limits;
 pub(crate) mod numbers;
 pub(crate) mod pages;
 mod sentences;
+mod series;
 pub(crate) mod setup;
-mod svg;
+mod signal_views;
+mod spending;
+mod stories;
+mod story_charts;
 pub(crate) mod table;
 pub(crate) mod text;
 mod views;

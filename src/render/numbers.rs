@@ -2,7 +2,7 @@
 
 use chrono::{Datelike, NaiveDate};
 
-use crate::signals::{Definition, Scale};
+use crate::signals::{Definition, SIGNATURE_UNIT, Scale};
 
 /// Names come from logs and can be of any length, but a table cell cannot.
 const NAME_CHARS: usize = 60;
@@ -80,12 +80,30 @@ pub(super) fn level(value: f64, scale: Scale) -> String {
     }
 }
 
+/// The names of the two units are stored and in JSON, so only here are they put plainly.
+pub(super) fn thinking_unit(unit: &str) -> &'static str {
+    if unit == SIGNATURE_UNIT {
+        "characters of encrypted thinking"
+    } else {
+        "tokens of thinking"
+    }
+}
+
+/// As "Thinking after a prompt".
+pub(super) fn label(signal: &Definition, part: Option<&str>) -> String {
+    match part {
+        Some(part) if signal.has_separate_parts => format!("{} {part}", signal.label),
+        Some(SIGNATURE_UNIT) => format!("{} (encrypted)", signal.label),
+        _ => signal.label.into(),
+    }
+}
+
 /// As "Thinks on 19% of responses". `part` is one of the signal's parts or units.
 pub(super) fn sentence(signal: &Definition, value: f64, part: Option<&str>) -> String {
     let with = |figure: &str| signal.sentence.replace("{}", figure);
     match (level(value, signal.scale), part) {
         (figure, Some(part)) if signal.has_separate_parts => format!("{} {part}", with(&figure)),
-        (figure, Some(unit)) => with(&format!("{figure} {unit}")),
+        (figure, Some(unit)) => with(&format!("{figure} {}", thinking_unit(unit))),
         (figure, None) => with(&figure),
     }
 }
@@ -94,7 +112,7 @@ pub(super) fn sentence(signal: &Definition, value: f64, part: Option<&str>) -> S
 pub(super) fn unit(signal: &Definition, part: Option<&str>) -> String {
     match part {
         Some(part) if signal.has_separate_parts => format!("{} {part}", signal.unit),
-        Some(unit) => format!("{unit} {}", signal.unit),
+        Some(unit) => format!("{} {}", thinking_unit(unit), signal.unit),
         None => signal.unit.into(),
     }
 }

@@ -1,6 +1,8 @@
 //! The drift report, a crowd's and the probe history, in each format, from one result.
 
 use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use ring::digest::{SHA256, digest};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -11,6 +13,9 @@ use crate::report::history::History;
 
 /// The longest body that a GitHub issue takes.
 const ISSUE_CHARS: usize = 65_536;
+
+const SUMMARY: &str = "layout/summary.md";
+const SCRIPT: &str = include_str!("../../templates/layout/script.js");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Format {
@@ -31,6 +36,10 @@ struct Page<'a, T> {
     has_slots: bool,
     /// The most rows that a list of unbounded length may show.
     row_limit: usize,
+    /// The lines of its first screen in Markdown, for the dashboard's copy button.
+    summary: &'a [&'a str],
+    script: &'a str,
+    script_hash: &'a str,
 }
 
 /// `has_slots` adds the `<!-- C: name -->` comments that the Agent Skills fill.
@@ -64,7 +73,7 @@ pub(crate) fn history(history: &History, format: Format) -> Result<String> {
     render(
         "history",
         history,
-        &views::of_history(history, format == Format::Html),
+        &super::history::view(history, format == Format::Html),
         format,
         false,
     )
@@ -92,23 +101,30 @@ fn render(
         Format::Markdown => ("layout/page.md".into(), &[30, 10, 3, 0]),
         Format::Html => ("layout/page.html".into(), &[200]),
     };
-    let has_colour = format == Format::Terminal { has_colour: true };
-    let mut text = String::new();
-    for &row_limit in row_limits {
+    // The page lets no script run but its own, by the hash of the text that it will hold.
+    let script = tidy(SCRIPT);
+    let script_hash = BASE64_STANDARD.encode(digest(&SHA256, script.as_bytes()));
+    let fill = |name: &str, row_limit, summary: &[&str]| {
         let context = Page {
             result,
             view,
             page,
             version: env!("CARGO_PKG_VERSION"),
-            has_colour,
-            has_slots,
+            has_colour: format == Format::Terminal { has_colour: true },
+            has_slots: has_slots && name != SUMMARY,
             row_limit,
+            summary,
+            script: &script,
+            script_hash: &script_hash,
         };
-        text = tidy(&environment::template(
-            &name,
-            &format!("{{% include '{name}' %}}"),
-            &context,
-        )?);
+        let source = format!("{{% include '{name}' %}}");
+        environment::template(name, &source, &context).map(|text| tidy(&text))
+    };
+    let summary = (format == Format::Html).then(|| fill(SUMMARY, 10, &[]));
+    let summary = summary.transpose()?.unwrap_or_default();
+    let mut text = String::new();
+    for &row_limit in row_limits {
+        text = fill(&name, row_limit, &Vec::from_iter(summary.lines()))?;
         if text.encode_utf16().count() <= ISSUE_CHARS {
             break;
         }

@@ -7,6 +7,9 @@ use super::numbers::{self, name};
 use crate::report::gist::Gist;
 use crate::signals::{self, Definition};
 
+/// From this ratio, a multiple is easier to read than a percentage.
+const MULTIPLE_FROM: f64 = 3.0;
+
 /// It has no full stop. A page sets `lead` in bold.
 #[derive(Clone, Serialize)]
 pub(super) struct Sentence {
@@ -51,8 +54,42 @@ pub(super) fn of(gist: &Gist, today: NaiveDate) -> Sentence {
         &day(gist.since),
     );
     sentence.rest += &whose(gist.model.as_deref(), gist.member.as_deref());
+    sentence.rest += &ending(gist, signal, today);
+    sentence
+}
+
+/// As "rose by 35% on 3 March". A signal's second step gives no levels, since they are of other
+/// work than those of its first, and would seem to contradict them.
+pub(super) fn in_short(gist: &Gist, today: NaiveDate) -> String {
+    let size = match gist.levels() {
+        [0.0, _] => "rose from none".into(),
+        [_, 0.0] => "fell to none".into(),
+        [before, after] if after >= MULTIPLE_FROM * before => {
+            format!("rose {}-fold", numbers::count(after / before))
+        }
+        [before, after] => {
+            let share = numbers::percent(Some((after / before - 1.0).abs()), Some(0));
+            format!(
+                "{} by {share}",
+                if after > before { "rose" } else { "fell" }
+            )
+        }
+    };
+    let signal = signals::find(&gist.signal).filter(|_| gist.until.is_some());
+    format!(
+        "{size} on {}{}{}",
+        numbers::day(gist.since, today),
+        whose(gist.model.as_deref(), None),
+        signal.map_or(String::new(), |signal| ending(gist, signal, today))
+    )
+}
+
+/// What became of a change that does not give today's level.
+fn ending(gist: &Gist, signal: &Definition, today: NaiveDate) -> String {
+    let ([before, after], day) = (gist.levels(), |day| numbers::day(day, today));
+    let latest_model = gist.latest_days.as_ref().and_then(|of| of.model.as_deref());
     let still = if after > before { "high" } else { "low" };
-    sentence.rest += &match (gist.recovered_on, gist.until, latest_model) {
+    match (gist.recovered_on, gist.until, latest_model) {
         (Some(on), ..) if signal.is_worse(after - before) => {
             format!(", and had recovered by {}", day(on))
         }
@@ -70,8 +107,7 @@ pub(super) fn of(gist: &Gist, today: NaiveDate) -> Sentence {
             day(until)
         ),
         _ => ", and has not come back".into(),
-    };
-    sentence
+    }
 }
 
 /// In the past tense, with nothing said of today.

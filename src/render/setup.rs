@@ -1,19 +1,18 @@
-//! The terminal output of `setup`.
+//! The set-up as tables, for `setup` and the dashboard.
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::numbers::{count, name, number, usd};
-use super::table::table;
+use super::table::Table;
 use super::template;
-use super::text::lines;
 use crate::report::setup::{Item, ItemKind, Setup, SetupChange, Turn};
 
 const ITEMS_SHOWN: usize = 10;
 const CHANGES_SHOWN: usize = 10;
 const NAMES_SHOWN: usize = 3;
 
-fn items(title: &str, uses: &str, all: &[Item]) -> Vec<String> {
+fn items(title: &str, uses: &str, all: &[Item]) -> Table {
     let row = |item: &Item| {
         vec![
             name(&item.name),
@@ -43,11 +42,9 @@ fn items(title: &str, uses: &str, all: &[Item]) -> Vec<String> {
         ""
     };
     let header = [title, uses, "Tokens", "A month", minutes, ""];
-    lines(table(
-        &header,
-        shown.iter().map(row).chain(rest),
-        |column| (1..5).contains(&column),
-    ))
+    Table::new(&header, shown.iter().map(row).chain(rest), |column| {
+        (1..5).contains(&column)
+    })
 }
 
 /// The changes of one day and one way.
@@ -71,7 +68,8 @@ fn changed(all: &[&SetupChange]) -> Vec<String> {
     ]
 }
 
-pub(crate) fn text(setup: &Setup) -> Result<String> {
+/// `shown` lays a table out.
+pub(super) fn view(setup: &Setup, shown: fn(&Table) -> Value) -> Value {
     let kinds = [
         ("MCP server", "Calls", &setup.mcp_servers),
         ("Skill", "Uses", &setup.skills),
@@ -94,12 +92,15 @@ pub(crate) fn text(setup: &Setup) -> Result<String> {
         .iter()
         .map(|all| changed(all));
     tables.extend(
-        (!days.is_empty()).then(|| lines(table(&["Latest changes", "", ""], latest, |_| false))),
+        (!days.is_empty()).then(|| Table::new(&["Latest changes", "", ""], latest, |_| false)),
     );
-    let context = json!({"setup": setup, "tables": tables, "edited_on": edited_on});
+    json!({"setup": setup, "tables": Vec::from_iter(tables.iter().map(shown)), "edited_on": edited_on})
+}
+
+pub(crate) fn text(setup: &Setup) -> Result<String> {
     template(
         "setup.txt",
         include_str!("../../templates/setup.txt"),
-        &context,
+        &json!({"of": view(setup, |table| json!(table.lines()))}),
     )
 }

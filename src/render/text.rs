@@ -4,23 +4,19 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::numbers::{self, change, count, name, number, usd};
-use super::table::table;
+use super::table::Table;
 use super::template;
 use crate::agents;
 use crate::judge::side_by_side::Difference;
 use crate::report::comparison::Comparison;
-use crate::report::cost::{Cost, Driver, Share};
+use crate::report::cost::{Cost, Driver, Share, Trend};
 use crate::report::course::Turn;
 use crate::report::ranking::{Ranked, Ranking};
 use crate::signals::Area;
 
 const SHARES_SHOWN: usize = 8;
 
-pub(super) fn lines(table: String) -> Vec<String> {
-    table.lines().map(str::to_owned).collect()
-}
-
-pub(crate) fn cost(cost: &Cost) -> Result<String> {
+pub(super) fn drivers(trend: &Trend) -> Table {
     let driver = |of: &Driver| {
         let sign = if of.usd_per_day >= 0.005 { "+" } else { "" };
         let figures = format!(
@@ -40,11 +36,14 @@ pub(crate) fn cost(cost: &Cost) -> Result<String> {
             figures,
         ]
     };
-    let drivers = table(
+    Table::new(
         &["Driver", "A day", "Your choice", "Mostly", "Before → after"],
-        cost.trend.drivers.iter().map(driver),
+        trend.drivers.iter().map(driver),
         |column| column == 1,
-    );
+    )
+}
+
+pub(crate) fn cost(cost: &Cost) -> Result<String> {
     let shares = [
         ("Project", &cost.by_project),
         ("Model", &cost.by_model),
@@ -73,19 +72,20 @@ pub(crate) fn cost(cost: &Cost) -> Result<String> {
                     rest.iter().map(|of| of.usd).sum(),
                 )
             });
-            lines(table(
+            Table::new(
                 &[title, "Cost", "Of all"],
                 shown
                     .iter()
                     .map(|of| row(name(&of.name), of.usd))
                     .chain(rest),
                 |column| column > 0,
-            ))
+            )
+            .lines()
         });
     let fast_days = || cost.days.iter().filter(|day| day.fast_usd > 0.0);
     let context = json!({
         "cost": cost,
-        "drivers": lines(drivers),
+        "drivers": drivers(&cost.trend).lines(),
         "tables": Vec::from_iter(shares),
         "fast_usd": fast_days().map(|day| day.fast_usd).sum::<f64>(),
         "fast_days": Vec::from_iter(fast_days()),
@@ -135,7 +135,7 @@ pub(crate) fn comparison(comparison: &Comparison) -> Result<String> {
     let context = json!({
         "comparison": comparison,
         "different": Vec::from_iter(all().filter(|of| of.is_different)),
-        "table": lines(table(&header, rows, |column| (1..=4).contains(&column))),
+        "table": Table::new(&header, rows, |column| (1..=4).contains(&column)).lines(),
     });
     template(
         "compare.txt",
@@ -193,7 +193,7 @@ pub(crate) fn sessions(ranking: &Ranking, limit: usize, is_anonymous: bool) -> R
     let context = json!({ "ranking": ranking,
         "limit": limit,
         "resume": Vec::from_iter(resume),
-        "table": lines(table(&header, ranking.sessions.iter().take(limit).map(row), |column| column > 2)),
+        "table": Table::new(&header, ranking.sessions.iter().take(limit).map(row), |column| column > 2).lines(),
         "course": ranking.course.as_deref().map(course),
     });
     template(
@@ -244,7 +244,8 @@ fn course(turns: &[Turn]) -> Vec<String> {
         "Cost",
         "You",
     ];
-    lines(table(&header, turns.iter().map(row), |column| {
+    Table::new(&header, turns.iter().map(row), |column| {
         (2..=8).contains(&column)
-    }))
+    })
+    .lines()
 }

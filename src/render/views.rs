@@ -4,45 +4,67 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::axes::{Axis, Tick, date_axis};
-use super::charts::{self, Bar, Marks};
-use super::first_screen;
-use super::numbers::{count, grouped, name, number, percent, plural};
-use super::svg::Chart;
-use crate::judge::result::Change;
+use super::chart::axes::{Axis, Tick, Unit, date_axis};
+use super::chart::bars::{self, Bar};
+use super::chart::{Chart, Key, Palette};
+use super::numbers::{count, grouped, name, number, percent, thinking_unit};
+use super::table::Table;
+use super::{first_screen, limits, setup, signal_views, spending, stories, text};
+use crate::report::advice;
 use crate::report::appendices::Appendices;
 use crate::report::drift::Report;
-use crate::report::health::HealthDay;
-use crate::report::history::History;
-use crate::report::{advice, weekly::Week};
-use crate::signals::{self, Scale};
+use crate::signals;
 
 /// The id, title and unit of each figure that is shown week by week.
 const TRENDS: [[&str; 3]; 4] = [
     ["cost_usd", "Cost", "USD a week"],
-    ["read_edit_ratio", "Read:Edit", "file reads per edit"],
-    ["reasoning_loops", "Reasoning loops", "per 1K tool calls"],
+    ["read_edit_ratio", "Reads", "for each edit"],
+    ["reasoning_loops", "Reasoning loops", "per 1,000 calls"],
     ["tokens_per_prompt", "Tokens", "per prompt"],
 ];
 
 const WORTH_A_CAVEAT: f64 = 0.01;
 
+/// The models that did most of the work, or cost most, get the colours.
+fn palette(report: &Report) -> Palette {
+    let days = report.signal_days.iter().flat_map(|of| &of.days);
+    let spent = report.surroundings.iter().flat_map(|of| &of.spending);
+    let total: f64 = spent.clone().map(|of| of.usd).sum();
+    let day_weight = 1.0 / days.clone().count() as f64;
+    let paid = spent.filter(|of| of.usd > 0.0);
+    let by_days = days.map(|of| (&*of.model, day_weight));
+    Palette::new(by_days.chain(paid.map(|of| (&*of.model, of.usd / total))))
+}
+
+/// What only the dashboard shows.
+fn dashboard(report: &Report, palette: &Palette) -> Value {
+    let coverage = &report.coverage;
+    let ticks = coverage
+        .first_day
+        .zip(coverage.last_day)
+        .map(|(first, last)| {
+            let axis = date_axis([first, last]);
+            Vec::from_iter(
+                axis.ticks
+                    .iter()
+                    .map(|of| (axis.place(of.value), of.label.clone())),
+            )
+        });
+    let around = report.surroundings.as_ref();
+    json!({
+        "ticks": ticks,
+        "hours": hourly(&report.appendices),
+        "spending": around.and_then(|of| spending::view(&of.spending, palette)),
+        "drivers": report.cost.as_ref().map(text::drivers),
+        "setup": around.map(|of| setup::view(&of.setup, |table| json!(table))),
+        "limits": around.map(|of| limits::view(&of.limits, |table| json!(table))),
+    })
+}
+
 pub(super) fn of_report(report: &Report, has_charts: bool) -> Value {
-    let draw = || {
-        let breaks = if report.breaks.is_empty() {
-            report.inflection.as_slice()
-        } else {
-            &report.breaks
-        };
-        let marks = Marks::of_breaks(breaks, &report.coverage.gaps, &report.version_changes);
-        json!({
-            "health": health(&report.health, &marks),
-            "changes": Vec::from_iter(report.changes.iter().map(|of| change(&of.change, report))),
-            "intervals": charts::intervals(&report.metrics),
-            "weeks": TRENDS.map(|trend| weekly(&report.weeks, trend)),
-            "hours": hourly(&report.appendices),
-        })
-    };
+    let (stories, palette) = (stories::all(report), has_charts.then(|| palette(report)));
+    let views =
+        (stories.iter().enumerate()).map(|of| signal_views::of(of, report, palette.as_ref()));
     let periods = report.appendices.thinking_visibility.iter().map(|of| {
         let dates = format!("{} to {}", of.first_day, of.last_day);
         [
@@ -83,112 +105,20 @@ pub(super) fn of_report(report: &Report, has_charts: bool) -> Value {
     json!({
         "wording": report.wording,
         "signals": BTreeMap::from_iter(described),
-        "first": first_screen::of(report),
-        "changes": Vec::from_iter(report.changes.iter().map(|of| first_screen::of_told(&of.change, report))),
+        "first": first_screen::of(report, &stories),
+        "stories": Vec::from_iter(views),
         "crowd": Vec::from_iter(report.crowd.iter().flat_map(|crowd| &crowd.changes).filter_map(|of| super::crowd::line(of, report.coverage.last_day?))),
         "advice": advice::for_report(report),
         "trends": TRENDS,
         "undercounted": report.coverage.unfinished_output_share.filter(|&share| share >= WORTH_A_CAVEAT),
-        "charts": has_charts.then(draw),
-        "visibility": {"columns": ["Thinking text", "Dates", ">Hidden", ">Depth", ">Read:Edit"], "rows": Vec::from_iter(periods)},
+        "dashboard": palette.as_ref().map(|palette| dashboard(report, palette)),
+        "thinking_basis": report.appendices.thinking_basis.replace(&*report.appendices.thinking_unit, thinking_unit(&report.appendices.thinking_unit)),
+        "visibility": {"columns": ["Thinking text", "Dates", ">Hidden", ">Depth", ">Reads per edit"], "rows": Vec::from_iter(periods)},
         "sessions": {
-            "columns": [">Started", "Project", ">Prompts", ">Tool calls", ">Read:Edit", ">Loops", ">Interrupts", ">USD"],
+            "columns": [">Started", "Project", ">Prompts", ">Tool calls", ">Reads per edit", ">Loops", ">Interrupts", ">USD"],
             "rows": Vec::from_iter(sessions),
         },
     })
-}
-
-/// The charts and sentences of each probe, in order.
-pub(super) fn of_history(history: &History, has_charts: bool) -> Value {
-    let charts = history.probes.iter().filter(|_| has_charts).map(|probe| {
-        let marks = || {
-            Marks::of_breaks(
-                &probe.judged.breaks,
-                &probe.gaps,
-                &probe.judged.version_changes,
-            )
-        };
-        let medians: Vec<_> = probe
-            .days
-            .iter()
-            .filter_map(|day| Some((day.day, day.median_ms?)))
-            .collect();
-        let latency = charts::daily(
-            "Median latency",
-            ["ms", "each day"],
-            &medians,
-            &Marks {
-                levels: Vec::new(),
-                ..marks()
-            },
-        );
-        [health(&probe.judged.health, &marks()), latency]
-    });
-    let lines = history.probes.iter().map(|probe| {
-        let last_day = probe.days.last().map(|day| day.day);
-        Vec::from_iter(
-            probe
-                .judged
-                .changes
-                .iter()
-                .filter_map(|change| first_screen::of_change(change, last_day)),
-        )
-    });
-    json!({"charts": Vec::from_iter(charts), "lines": Vec::from_iter(lines)})
-}
-
-fn change(change: &Change, report: &Report) -> Option<Chart> {
-    let signal = signals::find(change.signal)?;
-    let (scale, sign) = if signal.scale == Scale::Share {
-        (100.0, "% ")
-    } else {
-        (1.0, "")
-    };
-    let unit = format!(
-        "{sign}{} {}",
-        signal.unit,
-        change
-            .part
-            .filter(|_| signal.has_separate_parts)
-            .unwrap_or_default()
-    );
-    let days = Vec::from_iter(change.days.iter().map(|of| (of.day, of.value * scale)));
-    let marks = Marks::of_change(
-        change,
-        scale,
-        &report.coverage.gaps,
-        &report.version_changes,
-    );
-    charts::daily(signal.label, [unit.trim_end(), "each day"], &days, &marks)
-}
-
-fn health(days: &[HealthDay], marks: &Marks) -> Option<Chart> {
-    let scores: Vec<_> = days.iter().map(|day| (day.day, day.score)).collect();
-    charts::daily(
-        "Daily health score",
-        ["σ", "lower is worse"],
-        &scores,
-        marks,
-    )
-}
-
-fn weekly(weeks: &[Week], [id, title, unit]: [&str; 3]) -> Option<Chart> {
-    let mut x = date_axis(weeks.first()?.week, weeks.last()?.week);
-    x.high += 6.0;
-    let bar = |week: &Week| {
-        let (value, monday) = (*week.values.get(id)?, f64::from(week.week.to_epoch_days()));
-        Some(Bar {
-            span: [monday - 0.5, monday + 6.5],
-            value,
-            tip: format!("Week of {}: {}", week.week, number(Some(value))),
-        })
-    };
-    charts::bars(
-        title,
-        unit,
-        &x,
-        &Vec::from_iter(weeks.iter().filter_map(bar)),
-    )
 }
 
 fn hourly(appendices: &Appendices) -> Option<Chart> {
@@ -196,25 +126,27 @@ fn hourly(appendices: &Appendices) -> Option<Chart> {
         value,
         label: format!("{value}:00"),
     });
-    let bars = appendices.thinking_by_hour.iter().map(|of| Bar {
-        span: [of.hour as f64, of.hour as f64 + 1.0],
-        value: of.mean_depth,
-        tip: format!(
-            "{}:00: {} over {}",
-            of.hour,
-            number(Some(of.mean_depth)),
-            plural(of.blocks as f64, "block")
-        ),
-    });
     let x = Axis {
-        low: 0.0,
-        high: 24.0,
+        low: -0.5,
+        high: 23.5,
         ticks: ticks.into(),
     };
-    charts::bars(
-        "Thinking depth",
-        &appendices.thinking_unit,
-        &x,
+    let hours = &appendices.thinking_by_hour;
+    let bars = hours.iter().map(|of| Bar {
+        at: of.hour as f64,
+        parts: vec![of.mean_depth],
+    });
+    let rows = hours.iter().map(|of| {
+        let [depth, blocks] = [number(Some(of.mean_depth)), count(of.blocks as f64)];
+        vec![format!("{}:00", of.hour), depth, blocks]
+    });
+    bars::chart(
+        ["Thinking depth", thinking_unit(&appendices.thinking_unit)],
+        (&x, Unit::Plain),
         &Vec::from_iter(bars),
+        vec![Key::new("c0", "█", "an hour’s mean")],
+        Table::new(&["Hour", "Value", "Sample (thoughts)"], rows, |column| {
+            column > 0
+        }),
     )
 }

@@ -11,6 +11,7 @@ use super::appendices::{self, Appendices};
 use super::cost::{self, Trend};
 use super::coverage::{self, Coverage};
 use super::crowd::{self, Others};
+use super::daily::{self, AtSplit, SignalDays};
 use super::findings::{self, Finding, Metric};
 use super::health::{self, HealthDay, Inflection};
 use super::incidents::{self, Incident};
@@ -19,7 +20,9 @@ use super::naming::{self, Naming};
 use super::own_side::{self, OwnSetting, WorkShift};
 use super::reasons;
 use super::recording::{self, RecordingChange};
+use super::request_ids;
 use super::split::Split;
+use super::surroundings::{self, Surroundings};
 use super::this_week::{self, ThisWeek};
 use super::versions::{self, VersionComparison};
 use super::weekly::{self, Week};
@@ -46,6 +49,9 @@ pub(crate) struct Options {
     pub changelogs: Vec<PathBuf>,
     /// Other people's counts of the same agent.
     pub crowd: Option<Vec<Contribution>>,
+    /// Read from the logs the ids of some requests around each change.
+    pub has_request_ids: bool,
+    pub is_for_dashboard: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -89,7 +95,15 @@ pub(crate) struct Report {
     pub work_shifts: Vec<WorkShift>,
     pub recording_changes: Vec<RecordingChange>,
     pub version_comparisons: Vec<VersionComparison>,
+    /// Which of those makes the verdict CONFIRMED.
+    #[serde(skip)]
+    pub confirmed_by: Option<usize>,
     pub version_changes: Vec<VersionChange>,
+    #[serde(skip)]
+    pub signal_days: Vec<SignalDays>,
+    /// Only for a dashboard, and from logs.
+    #[serde(skip)]
+    pub surroundings: Option<Surroundings>,
     pub health: Vec<HealthDay>,
     pub weeks: Vec<Week>,
     /// Only where there is too little for a verdict.
@@ -152,7 +166,16 @@ pub(crate) fn analyse_with_tables(dataset: Dataset, options: Options) -> Result<
         .preparing(&["inflection", "weekly_metrics"], assess);
     let mut changes = assessment.changes.clone();
     reasons::word(&mut changes, &dataset, &samples.cells, options.is_anonymous)?;
-    let mut changes = leads::add(changes, &dataset, &options.changelogs, options.is_anonymous)?;
+    let mut changes = leads::add(
+        changes,
+        &assessment.causes,
+        &dataset,
+        &options.changelogs,
+        options.is_anonymous,
+    )?;
+    if options.has_request_ids {
+        request_ids::add(&mut changes, &dataset)?;
+    }
     let others = options.crowd.as_ref().map(Vec::from_iter);
     let ends = samples.days.first().zip(samples.days.last());
     let crowd = others.zip(ends).map(|(others, (&first, &last))| {
@@ -173,6 +196,9 @@ pub(crate) fn analyse_with_tables(dataset: Dataset, options: Options) -> Result<
         at(date).or_else(|_| at(None))
     };
     let cost = dataset.logs.as_ref().map(trend).transpose()?;
+    let surroundings = (options.is_for_dashboard && dataset.logs.is_some())
+        .then(|| surroundings::of(&dataset, options.is_anonymous))
+        .transpose()?;
     let one_model = one_model(&assessment, &dataset);
     let (report, tables) = match &one_model {
         None => describe(&dataset, &options, &assessment, &assessment.causes, changes)?,
@@ -193,6 +219,7 @@ pub(crate) fn analyse_with_tables(dataset: Dataset, options: Options) -> Result<
             one_model,
             cost,
             crowd,
+            surroundings,
             ..report
         },
         tables,
@@ -253,8 +280,8 @@ fn describe(
     let (mut version_comparisons, tables) =
         versions::compare(&dataset.engine, causes, split.as_ref())?;
     version_comparisons.retain(|_| !is_thin);
-    let is_confirmed =
-        outcome.reason == Reason::Regression && versions::confirm(&findings, &version_comparisons);
+    let confirmed_by = versions::confirming(&findings, &version_comparisons)
+        .filter(|_| outcome.reason == Reason::Regression);
 
     let (naming, wording) = (
         Naming::new(&samples.cells, options.is_anonymous),
@@ -270,6 +297,12 @@ fn describe(
     work_shifts
         .iter_mut()
         .for_each(|shift| naming.rename(shift));
+    let at_split = AtSplit {
+        metrics: &metrics,
+        findings: &findings,
+        member: split.as_ref().and_then(|split| split.member.as_ref()),
+    };
+    let signal_days = daily::all(assessment, &at_split, &naming);
     let mut headline = headline.cloned();
     let named = changes
         .iter_mut()
@@ -300,7 +333,7 @@ fn describe(
         schema_version: SCHEMA_VERSION,
         agent: dataset.agent.id(),
         wording,
-        verdict: if is_confirmed {
+        verdict: if confirmed_by.is_some() {
             Verdict::ConfirmedRegression
         } else {
             outcome.verdict
@@ -314,6 +347,7 @@ fn describe(
         one_model: None,
         cost: None,
         crowd: None,
+        surroundings: None,
         incidents: incidents::met(
             dataset.agent.id(),
             samples.cells.iter().map(|cell| (cell.day, &*cell.model)),
@@ -338,6 +372,8 @@ fn describe(
         work_shifts,
         recording_changes,
         version_comparisons,
+        confirmed_by,
+        signal_days,
         appendices,
     };
     Ok((report, tables))

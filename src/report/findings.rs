@@ -8,6 +8,7 @@ use crate::judge::assessment::Assessment;
 use crate::judge::cause::Causes;
 use crate::judge::result::{Caveat, Change, Class, Estimate, Evidence, VersionChange};
 use crate::judge::samples::Sample;
+use crate::judge::verdict::HOLDING_RULES_OUT;
 use crate::judge::work::{self, Cell};
 use crate::signals::{self, Area, Definition, Scale, TABLED, Worse};
 use crate::stats::effect::{Effect, SIGNIFICANT};
@@ -20,7 +21,7 @@ pub(crate) enum Mark {
     Red,
     Yellow,
     Green,
-    /// There was too little to test.
+    /// Even a large change could have been missed.
     Untested,
 }
 
@@ -32,6 +33,9 @@ pub(crate) struct Metric {
     /// With the model, for a metric that is within one.
     pub unit: String,
     pub short_unit: String,
+    /// The unit that it is measured in, where it has several, and the one model that it is of.
+    #[serde(skip)]
+    pub basis: (Option<&'static str>, Option<String>),
     pub meaning: &'static str,
     pub scale: Scale,
     pub worse: Worse,
@@ -68,6 +72,18 @@ pub(crate) struct Finding {
 
 pub(super) fn is_clear(signal: &Definition, estimate: &Estimate, rate: f64) -> bool {
     estimate.q_value < rate && estimate.p_value < SIGNIFICANT && estimate.matters(signal)
+}
+
+/// The relative change for the worse that a log ratio of `size` is. It is `None` if that is too
+/// large to be worth ruling out, or more than a share at `level` can rise.
+pub(super) fn within_reach(
+    signal: &Definition,
+    size: Option<f64>,
+    level: Option<f64>,
+) -> Option<f64> {
+    let size = size.filter(|size| *size <= HOLDING_RULES_OUT.ln())?;
+    let change = (-signal.direction() * size).exp_m1();
+    (signal.scale != Scale::Share || level? * (1.0 + change) <= 1.0).then_some(change)
 }
 
 fn can_be_finding(signal: &Definition) -> bool {
@@ -142,11 +158,19 @@ pub(super) fn at_split(
             .filter(|found| found.is_worse)
             .map(|found| found.class);
         let standing = own.iter().find(|change| change.is_standing_for_worse());
-        let is_always_zero = (row.before, row.after) == (Some(0.0), Some(0.0));
+        let size = assessment.detectable.get(signal.id).copied();
+        let can_tell = match signal.worse {
+            _ if row.overall == Some(0.0) || !own.is_empty() || finding.is_some() => true,
+            Worse::Neither => row.raw.is_some(),
+            _ => within_reach(signal, size, row.overall).is_some(),
+        };
         row.mark = match worse.or(standing.map(|change| change.class)) {
             Some(Class::ModelSide) => Mark::Red,
             Some(_) => Mark::Yellow,
-            None if assessment.days_needed > 0 || (row.raw.is_none() && !is_always_zero) => {
+            None if assessment.days_needed > 0
+                || !can_tell
+                || row.caveat == Some(Caveat::NotEnglish) =>
+            {
                 Mark::Untested
             }
             None => Mark::Green,
@@ -236,6 +260,10 @@ fn measure(
             format!("{short_unit}, on {}", basis.model)
         }),
         short_unit,
+        basis: (
+            unit_of_block.map(|basis| basis.unit),
+            named.map(|basis| basis.model.to_owned()),
+        ),
         meaning: signal.meaning,
         scale: signal.scale,
         worse: signal.worse,

@@ -1,4 +1,5 @@
-//! Where to look next for each change: sessions that show it, and release notes that may bear on it.
+//! Where to look next for each change: sessions that show it, release notes that may bear on it,
+//! and what is not its cause.
 
 use std::path::PathBuf;
 
@@ -7,8 +8,12 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::by_session::BySession;
+use super::request_ids::RequestIds;
 use crate::crowd::changes::Turnout;
+use crate::explain;
+use crate::explanation::RuledOut;
 use crate::files;
+use crate::judge::cause::Causes;
 use crate::judge::noise_table::BUILT_IN;
 use crate::judge::result::{Change, VersionChange, VersionKind};
 use crate::judge::track::Track;
@@ -28,6 +33,9 @@ pub(crate) struct WithLeads {
     pub release_notes: Vec<Note>,
     /// Whether others moved likewise. `None` without a crowd, or for a signal that is not shared.
     pub crowd: Option<Turnout>,
+    pub ruled_out: Vec<RuledOut>,
+    /// Only on request, and for a change for the worse.
+    pub request_ids: Option<RequestIds>,
 }
 
 #[derive(Debug, Serialize)]
@@ -47,6 +55,7 @@ pub(crate) struct Note {
 /// The first of `changelogs` that can be read is quoted.
 pub(super) fn add(
     changes: Vec<Change>,
+    causes: &Causes,
     dataset: &Dataset,
     changelogs: &[PathBuf],
     is_anonymous: bool,
@@ -85,6 +94,8 @@ pub(super) fn add(
             release_notes: notes(&changelog, &change.coincides_with, signal),
             sessions,
             crowd: None,
+            ruled_out: explain::ruled_out(&change, causes),
+            request_ids: None,
             change,
         })
     };

@@ -100,7 +100,7 @@ impl Split {
     }
 
     /// `Some(true)` after the split, `Some(false)` before it, and `None` if it is not compared.
-    pub(super) fn side_of_day(&self, day: NaiveDate) -> Option<bool> {
+    pub(crate) fn side_of_day(&self, day: NaiveDate) -> Option<bool> {
         (self.first_day..=self.last_day)
             .contains(&day)
             .then_some(day >= self.date)

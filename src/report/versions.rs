@@ -115,8 +115,8 @@ pub(super) fn compare(
     Ok(((0..).zip(&pairs).map(describe).collect(), tables))
 }
 
-/// Whether several findings are the model's, and a version that ran beside the old one shows them too.
-pub(super) fn confirm(findings: &[Finding], comparisons: &[VersionComparison]) -> bool {
+/// Which comparison shows several of the model's findings too, in a version that ran beside the old one.
+pub(super) fn confirming(findings: &[Finding], comparisons: &[VersionComparison]) -> Option<usize> {
     let is_counted = |found: &&Finding| {
         found.is_worse && found.counts_for_verdict && found.class == Class::ModelSide
     };
@@ -130,7 +130,8 @@ pub(super) fn confirm(findings: &[Finding], comparisons: &[VersionComparison]) -
             && !pair.is_confounded_with_date
             && shown.count() >= FINDINGS_SHOWN_BY_VERSIONS
     };
-    counted.len() >= FINDINGS_TO_CONFIRM && comparisons.iter().any(shows_decline)
+    let found = comparisons.iter().position(shows_decline);
+    found.filter(|_| counted.len() >= FINDINGS_TO_CONFIRM)
 }
 
 /// Each version alone, in order of first use.

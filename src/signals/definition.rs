@@ -125,6 +125,8 @@ pub(crate) struct Definition {
     pub explained_by: &'static [Elsewhere],
     pub label: &'static str,
     pub unit: &'static str,
+    /// What its denominator counts.
+    pub sample: &'static str,
     /// Its level as a sentence, with `{}` for the figure.
     pub sentence: &'static str,
     pub meaning: &'static str,
@@ -168,7 +170,8 @@ pub(super) const SCORED: Definition = Definition {
     needs_checks: false,
     explained_by: &[],
     label: "",
-    unit: "per 1K tool calls",
+    unit: "per 1,000 tool calls",
+    sample: "tool calls",
     meaning: "",
     keywords: &["system prompt", "default effort", "default model"],
     advice: "",

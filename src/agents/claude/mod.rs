@@ -116,6 +116,10 @@ impl Agent for ClaudeCode {
         line::spoken_texts(line)
     }
 
+    fn request_id<'a>(&self, line: Json<'a>) -> Option<&'a str> {
+        line.get("requestId").name()
+    }
+
     fn counts(&self) -> &'static str {
         facts::COUNTS
     }

@@ -119,6 +119,10 @@ impl Agent for Codex {
         line::spoken_texts(line)
     }
 
+    fn request_id<'a>(&self, line: Json<'a>) -> Option<&'a str> {
+        line.get("payload").get("response_id").name()
+    }
+
     fn counts(&self) -> &'static str {
         facts::COUNTS
     }

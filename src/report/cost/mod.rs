@@ -60,6 +60,25 @@ pub(crate) struct Day {
     pub fast_usd: f64,
 }
 
+#[derive(Debug)]
+pub(crate) struct ModelDay {
+    pub day: NaiveDate,
+    pub model: String,
+    pub usd: f64,
+}
+
+/// In order of day.
+pub(super) fn by_day_and_model(dataset: &Dataset) -> Result<Vec<ModelDay>> {
+    let mut sums = BTreeMap::<_, f64>::new();
+    for row in spent(dataset)? {
+        *sums.entry((row.day, row.model.clone())).or_default() += row.cost_usd;
+    }
+    let each = sums.into_iter();
+    Ok(each
+        .map(|((day, model), usd)| ModelDay { day, model, usd })
+        .collect())
+}
+
 fn spent(dataset: &Dataset) -> Result<Vec<Spent>> {
     Spent::all(
         &dataset.engine,

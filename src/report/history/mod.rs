@@ -5,8 +5,11 @@ mod judged;
 mod releases;
 mod uptime;
 
+use std::collections::BTreeMap;
+
 use anyhow::{Result, bail};
 use chrono::{DateTime, NaiveDate, Utc};
+use chrono_tz::Tz;
 use serde::Serialize;
 
 use super::SCHEMA_VERSION;
@@ -18,9 +21,10 @@ use crate::load::Intake;
 use crate::tables::engine::Engine;
 use crate::window::Window;
 use cycle::{Cycle, Cycles, Latency};
-use judged::{Judged, ProbeDay};
+use judged::Judged;
+pub(crate) use judged::ProbeDay;
 use releases::{Release, ReleaseDay};
-use uptime::Incident;
+pub(crate) use uptime::Incident;
 
 input_row! {
     struct Span {
@@ -38,6 +42,8 @@ pub(crate) struct History {
     pub verdict: Verdict,
     pub arm: Option<String>,
     pub timezone: &'static str,
+    #[serde(skip)]
+    pub zone: Tz,
     pub probes: Vec<Probe>,
     #[serde(flatten)]
     pub intake: Intake,
@@ -60,6 +66,9 @@ pub(crate) struct Probe {
     pub releases: Vec<Release>,
     pub gaps: Vec<Gap>,
     pub days: Vec<ProbeDay>,
+    /// That of each day's last record.
+    #[serde(skip)]
+    pub daily_releases: BTreeMap<NaiveDate, Name>,
 }
 
 impl Probe {
@@ -151,6 +160,7 @@ pub(crate) fn analyse(
             .unwrap_or(Verdict::Inconclusive),
         arm: arms.first().map(ToString::to_string),
         timezone: window.zone.name(),
+        zone: window.zone,
         probes,
         intake,
         tables: engine,
@@ -181,5 +191,9 @@ fn probe(
         releases: releases::compare(cycles, known_ms, release_days),
         gaps: coverage::gaps(&Vec::from_iter(days.iter().map(|day| day.day))),
         days,
+        daily_releases: cycles
+            .iter()
+            .filter_map(|cycle| Some((cycle.day, cycle.release.clone()?)))
+            .collect(),
     }
 }
