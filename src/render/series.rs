@@ -60,7 +60,7 @@ pub(super) fn calendar(
     })
 }
 
-/// Before the change and during it, as "claude-opus-4-6, with CLI 2.1.50 to 2.1.68".
+/// Before the change and during it, as "claude-opus-4-6; CLI 2.1.50 to 2.1.68".
 pub(super) fn versions(all: &SignalDays, change: &Change) -> [String; 2] {
     [false, true].map(|is_after| {
         let is_own = |of: &&SignalDay| {
@@ -78,10 +78,10 @@ pub(super) fn versions(all: &SignalDays, change: &Change) -> [String; 2] {
         let known = days.iter().filter(|of| of.cli_version != UNKNOWN);
         let known = Vec::from_iter(known.map(|of| name(&of.cli_version)));
         let cli = match known.first().zip(known.last()) {
-            Some((first, last)) if first == last => format!(", with CLI {first}"),
-            Some((first, last)) => format!(", with CLI {first} to {last}"),
+            Some((first, last)) if first == last => format!("; CLI {first}"),
+            Some((first, last)) => format!("; CLI {first} to {last}"),
             None => String::new(),
         };
-        models.join(" and ") + &cli
+        models.join(", ") + &cli
     })
 }

@@ -137,15 +137,15 @@ impl<'a> Story<'a> {
                     let word = if at.is_worse { "fell" } else { "rose" };
                     plain(word, Mark::Untested, &format!("around {}", day(at.date)))
                 }
-                None => plain("no clear step", Mark::Untested, ""),
+                None => plain("no clear change", Mark::Untested, ""),
             },
             _ if is_never => plain("none seen", Mark::Untested, ""),
             _ if is_context => plain("context", Mark::Untested, "not judged"),
             (.., Some(size)) => {
                 let remark = format!("{} would have shown", numbers::change(size));
-                plain("no change", Mark::Green, &remark)
+                plain("no clear change", Mark::Green, &remark)
             }
-            _ => plain("could not tell", Mark::Untested, "too little data"),
+            _ => plain("could not tell", Mark::Untested, "too little to go on"),
         }
     }
 }
@@ -254,7 +254,13 @@ pub(super) fn all(report: &Report) -> Vec<Story<'_>> {
     stories.add_steps(&asides, false);
     stories.add_findings(&others, false);
     let mut steady = Vec::from_iter(&report.signal_days);
-    steady.sort_by_key(|of| (of.could_have_shown.is_none(), of.signal.area));
+    steady.sort_by_key(|of| {
+        (
+            of.signal.worse == Worse::Neither,
+            of.could_have_shown.is_none(),
+            of.signal.area,
+        )
+    });
     for of in steady {
         stories.of(of.signal.id, of.part, of.member.as_deref());
     }

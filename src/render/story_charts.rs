@@ -144,7 +144,7 @@ fn of_signal<'a>(story: &Story, report: &Report, palette: &Palette, plain: Daily
         columns: ["Value", &sample, "Model", "CLI"].map(String::from).into(),
         levels,
         levels_label: story.levels().map_or(String::new(), |[before, after]| {
-            format!("{} and {}, as compared", level(before), level(after))
+            format!("{} and {}, for the same work", level(before), level(after))
         }),
         ..plain
     }

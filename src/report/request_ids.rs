@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
 use chrono::NaiveDate;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::leads::WithLeads;
@@ -35,7 +36,6 @@ result_row! {
     struct Response {
         day: NaiveDate,
         context_key: i64,
-        source_key: i64,
         request_key: Option<i64>,
     }
 }
@@ -56,7 +56,7 @@ pub(super) fn add(changes: &mut [WithLeads], dataset: &Dataset) -> Result<()> {
     let Some(logs) = &dataset.logs else {
         return Ok(());
     };
-    let files = HashMap::<_, _>::from_iter(logs.files.iter().map(|of| (scan::source_key(of), of)));
+    let ids = HashMap::<_, _>::from_par_iter(logs.files.par_iter().flat_map_iter(ids_in));
     let responses: Vec<Response> = dataset.engine.rows("counted_responses")?;
     let descriptions: Vec<Description> = dataset.engine.rows("descriptions")?;
     let measured = descriptions
@@ -64,7 +64,6 @@ pub(super) fn add(changes: &mut [WithLeads], dataset: &Dataset) -> Result<()> {
         .filter(|of| &*of.scope == "measured" && (dataset.scope.include_agents || !of.is_subagent));
     let measured =
         HashMap::<_, _>::from_iter(measured.map(|of| ((of.described_key, of.described_day), of)));
-    let mut ids_by_file = HashMap::new();
     for told in changes.iter_mut().filter(|of| of.change.is_worse) {
         let change = &told.change;
         let sides = typical_sides(change, dataset)?;
@@ -81,28 +80,23 @@ pub(super) fn add(changes: &mut [WithLeads], dataset: &Dataset) -> Result<()> {
             let is_typical = sides
                 .as_ref()
                 .is_none_or(|sides| sides[index] == Some(row.day >= change.since));
-            if let Some((request, file)) = row.request_key.zip(files.get(&row.source_key))
+            if let Some(id) = row.request_key.and_then(|request| ids.get(&request))
                 && is_typical
                 && is_of_change(row)
             {
-                // The least hash, so that the choice does not depend on the order of rows.
-                let chosen = days.entry(row.day).or_insert((request, *file));
-                if request < chosen.0 {
-                    *chosen = (request, *file);
-                }
+                // The least, so that the choice does not depend on the order of rows.
+                let chosen = days.entry(row.day).or_insert(id);
+                *chosen = id.min(chosen);
             }
         }
-        let mut look_up = |(&day, &(request, file)): (&NaiveDate, &(i64, &Found))| {
-            let ids = ids_by_file
-                .entry(file.path.clone())
-                .or_insert_with(|| ids_in(file));
-            let id = ids.get(&request)?.clone();
-            Some(RequestId { day, id })
+        let listed = |(&day, &id): (&NaiveDate, &&String)| RequestId {
+            day,
+            id: id.clone(),
         };
-        let earlier = days.range(..change.since).rev().filter_map(&mut look_up);
+        let earlier = days.range(..change.since).rev().map(listed);
         let mut before = Vec::from_iter(earlier.take(DAYS_A_SIDE));
         before.reverse();
-        let later = days.range(change.since..).filter_map(&mut look_up);
+        let later = days.range(change.since..).map(listed);
         told.request_ids = Some(RequestIds {
             before,
             after: later.take(DAYS_A_SIDE).collect(),
