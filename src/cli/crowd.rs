@@ -92,7 +92,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         });
         let Some(agent) = present.next() else {
             anyhow::bail!(
-                "{} has no good file from `coalmine share`{}, and no archive",
+                "{} has no good .csv file from `coalmine share`{}, and no archive",
                 args.folder.display(),
                 args.agent
                     .map_or(String::new(), |agent| format!(" with counts of {agent}"))

@@ -115,7 +115,7 @@ fn others(path: &Path) -> Result<Vec<Contribution>> {
     let mut people = super::crowd::read(path)?.people;
     ensure!(
         !people.is_empty(),
-        "--crowd {} has no good file from `coalmine share`",
+        "--crowd {} has no good .csv file from `coalmine share`",
         path.display()
     );
     let own = places::identity().map_or(Ok(None), |stored| identity::read(&stored))?;

@@ -50,7 +50,7 @@ fn chart(steps: &[&SharedChange]) -> Option<Chart> {
     let point = |of: &CrowdDay| Point {
         day: of.day,
         value: of.value,
-        is_thin: of.people < FEWEST_PEOPLE,
+        is_thin: false,
         key: Key::new("c0", "●", "the median person on a day"),
         cells: vec![level(of.value), of.people.to_string()],
     };

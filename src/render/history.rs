@@ -102,8 +102,9 @@ fn latency(probe: &Probe) -> Option<Chart> {
 
 /// For each probe, in order.
 pub(super) fn view(history: &History, has_charts: bool) -> Value {
+    let last_days = history.probes.iter().filter_map(|probe| probe.days.last());
+    let last_day = last_days.map(|day| day.day).max();
     let of_probe = |probe: &Probe| {
-        let last_day = probe.days.last().map(|day| day.day);
         let changes = probe.judged.changes.iter();
         let lines = changes.filter_map(|change| first_screen::of_change(change, last_day));
         let charts = has_charts.then(|| [uptime(probe, history.zone), latency(probe)]);

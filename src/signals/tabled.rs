@@ -25,7 +25,7 @@ pub(crate) const TABLED: &[Definition] = &[
         sentence: "Reads {} files for each edit",
         budget: 0.005,
         look_level: 0.0001,
-        unit: "files read for each edit",
+        unit: "files",
         meaning: "How much the model reads for each edit it makes, through any tool.",
         scale: Scale::Plain,
         worse: Worse::Lower,

@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[2]
 def coalmine(tmp_path_factory):
     """Runs the binary with an empty home, and returns its JSON if it printed any."""
     home = tmp_path_factory.mktemp("home")
-    names = ["HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "CLAUDE_CONFIG_DIR"]
+    names = ["HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"]
     binary = os.environ.get("COALMINE", ROOT / "target/debug/coalmine")
 
     def run(*arguments):

@@ -51,7 +51,8 @@ fn text_from_logs_stays_text_and_secrets_stay_out_of_every_output() {
     for raw in ["<script", "@team", "[a](b)"] {
         assert!(!markdown.contains(raw), "{raw}");
     }
-    assert!(!html.contains("<script"));
+    // The one script is the page's own.
+    assert_eq!(html.matches("<script").count(), 1);
     outputs.extend([markdown, html, sandbox.read("tables/responses.csv")]);
     for output in outputs {
         for secret in ["ada@", "zqzq", "hunter2", "adaking", "\u{1b}"] {
@@ -189,5 +190,61 @@ fn the_library_gives_the_commands_report() {
             .parse::<serde_json::Value>()
             .unwrap(),
         json(&sandbox, "report logs --window all")
+    );
+}
+
+fn regressed() -> Sandbox {
+    twenty_days(|log, day| session(log, day, day > 10))
+}
+
+#[test]
+fn the_markdown_gives_a_changes_days_its_versions_and_what_was_ruled_out() {
+    let sandbox = regressed();
+    let report = json(&sandbox, "report logs --window all --render-md r.md");
+    let markdown = sandbox.read("r.md");
+    let story = markdown.split("<details open>").nth(1).unwrap();
+    let story = story.split("</details>").next().unwrap();
+    let calendar = story.split("```").nth(1).unwrap();
+    assert_eq!(calendar.matches('*').count(), 10, "{calendar}");
+    for part in [
+        "**Versions.** Before: claude-",
+        "**Ruled out.** On the days compared there was no change in the model",
+    ] {
+        assert!(story.contains(part), "{part} in {story}");
+    }
+    assert!(!markdown.contains("Request ids") && report["changes"][0]["request_ids"].is_null());
+    for jargon in ["Read:Edit", "warm cache", "ealth score", "signature char"] {
+        assert!(!markdown.contains(jargon), "{jargon}");
+    }
+}
+
+#[test]
+fn request_ids_are_those_of_the_logs_on_each_side_and_go_with_them() {
+    let sandbox = regressed();
+    let command = "report logs --window all --request-ids --archive kept --render-md r.md";
+    let change = json(&sandbox, command)["changes"][0].clone();
+    let files = walkdir::WalkDir::new(sandbox.path("logs"))
+        .into_iter()
+        .flatten();
+    let logs = String::from_iter(files.flat_map(|of| std::fs::read_to_string(of.path())));
+    for (side, is_after) in [("before", false), ("after", true)] {
+        let ids = change["request_ids"][side].as_array().unwrap();
+        assert_eq!(ids.len(), 3, "{change}");
+        for one in ids {
+            let (id, day) = (one["id"].as_str().unwrap(), one["day"].as_str().unwrap());
+            assert_eq!(day >= change["since"].as_str().unwrap(), is_after);
+            let is_its = |line: &str| line.contains(&format!("\"{id}\"")) && line.contains(day);
+            assert!(
+                logs.lines().any(is_its) && sandbox.read("r.md").contains(id),
+                "{id}"
+            );
+        }
+    }
+    std::fs::remove_dir_all(sandbox.path("logs")).unwrap();
+    json(&sandbox, &command.replace("logs ", ""));
+    assert!(
+        sandbox
+            .read("r.md")
+            .contains("Before: none is in the logs that still exist.")
     );
 }

@@ -97,7 +97,7 @@ fn a_regression_in_one_model_shows_when_another_hides_it() {
     assert!(
         sandbox
             .read("r.md")
-            .contains("On claude-opus-4-6, the daily health score fell")
+            .contains("On claude-opus-4-6, its habits taken together got worse")
     );
     assert_eq!(
         report["coverage"]["logs"]["totals"],
@@ -193,7 +193,7 @@ fn holding_says_what_it_could_have_shown_and_a_given_date_is_used() {
     assert!(
         summary.starts_with("HOLDING")
             && summary.contains("At 2026-03-08")
-            && summary.contains("could have shown are Read:Edit −"),
+            && summary.contains("could have shown are Reads per edit −"),
         "{summary}"
     );
 }
