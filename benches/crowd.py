@@ -24,7 +24,10 @@ def write_person(path: Path, header: list[str], usual: list[int], days: int) -> 
         for model in chance.sample(MODELS, 1 + (chance.random() < 1 / 3)):
             size, fall = chance.lognormvariate(0, 0.7), 0.8 if day >= days // 2 else 1
             sizes = (size * (fall if name in THOUGHTS else 1) for name in names)
-            counts = (int(of * own * chance.uniform(0.8, 1.2)) for of, own in zip(usual, sizes))
+            counts = (
+                int(of * own * chance.uniform(0.8, 1.2))
+                for of, own in zip(usual, sizes, strict=True)
+            )
             keys = f"1,{path.stem},{date},{date},claude,{model},2.1.{day // 3},high,first_party,1,"
             lines.append(keys + ",".join(map(str, counts)))
     path.write_text("\n".join(lines))

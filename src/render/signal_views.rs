@@ -22,6 +22,8 @@ pub(super) struct SignalView<'a> {
     label: String,
     unit: String,
     is_context: bool,
+    /// It is the scored signals as one figure.
+    is_combined: bool,
     standing: Standing,
     /// Only where it changed.
     line: Option<Line<'a>>,
@@ -123,6 +125,7 @@ pub(super) fn of<'a>(
         label: story.label(),
         unit: numbers::unit(signal, story.part.filter(|_| !signal.has_separate_parts)),
         is_context: signal.worse == Worse::Neither,
+        is_combined: signal.id == HEALTH.id,
         standing: story.standing(report),
         line: first_screen::of_story(story, report),
         lead,

@@ -8,7 +8,6 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::by_session::BySession;
-use super::request_ids::RequestIds;
 use crate::crowd::changes::Turnout;
 use crate::explain;
 use crate::explanation::RuledOut;
@@ -36,6 +35,18 @@ pub(crate) struct WithLeads {
     pub ruled_out: Vec<RuledOut>,
     /// Only on request, and for a change for the worse.
     pub request_ids: Option<RequestIds>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct RequestIds {
+    pub before: Vec<RequestId>,
+    pub after: Vec<RequestId>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct RequestId {
+    pub day: NaiveDate,
+    pub id: String,
 }
 
 #[derive(Debug, Serialize)]

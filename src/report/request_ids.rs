@@ -6,9 +6,8 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::Result;
 use chrono::NaiveDate;
 use rayon::prelude::*;
-use serde::Serialize;
 
-use super::leads::WithLeads;
+use super::leads::{RequestId, RequestIds, WithLeads};
 use crate::columns::{Name, result_row, values};
 use crate::jsonl::{self, discover::Found};
 use crate::judge::result::Change;
@@ -19,18 +18,6 @@ use crate::signals::{self, Fraction};
 /// On each side, one request from each of this many days.
 const DAYS_A_SIDE: usize = 3;
 const LONGEST_ID: usize = 80;
-
-#[derive(Debug, Default, Serialize)]
-pub(crate) struct RequestIds {
-    pub before: Vec<RequestId>,
-    pub after: Vec<RequestId>,
-}
-
-#[derive(Debug, Serialize)]
-pub(crate) struct RequestId {
-    pub day: NaiveDate,
-    pub id: String,
-}
 
 result_row! {
     struct Response {

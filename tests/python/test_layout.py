@@ -63,5 +63,7 @@ def test_arrows_run_one_way_between_folders_too():
     for file in files:
         own = module_of(file)[:1]
         graph.setdefault(own, set()).update({to[:1] for to in imports(file, modules)} - {own})
-    assert ("text",) in graph[("load",)] and ("render",) not in graph[("load",)] | graph[("tables",)]
+    assert ("text",) in graph[("load",)] and ("render",) not in graph[("load",)] | graph[
+        ("tables",)
+    ]
     TopologicalSorter(graph).prepare()

@@ -121,7 +121,7 @@ fn one_signal_is_enough_and_the_first_screen_tells_it_in_its_own_units() {
         .split("<details>")
         .map(|part| part.rsplit("</details>").next().unwrap().lines().count());
     assert!(outside.sum::<usize>() <= 120);
-    assert!(sandbox.read("r.html").contains("since 2026-03-11</text>"));
+    assert!(sandbox.read("r.html").contains(">since 11 Mar ↓</text>"));
 
     sandbox.run(["export", "logs", "--out", "tables"]).exits(0);
     assert_eq!(

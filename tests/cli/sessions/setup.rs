@@ -116,7 +116,7 @@ fn what_older_versions_do_not_log_is_not_zero() {
         sandbox
             .run(["setup", "logs"])
             .stdout
-            .contains("do not list what a session loads")
+            .contains("No list of what a session loads was found")
     );
 }
 
