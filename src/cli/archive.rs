@@ -9,7 +9,6 @@ use super::places;
 use super::progress::Progress;
 use crate::load::{self, Request, Selection};
 use crate::records::rules::Rules;
-use crate::render;
 use crate::report::usage::{self, Grain};
 use crate::tables::archive::FORMAT_VERSION;
 
@@ -85,14 +84,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         "tool_calls": usage.totals.tool_calls,
         "prompts": usage.totals.prompts,
     });
-    if args.json {
-        output::print_json(&summary)?;
-    } else {
-        output::print(render::template(
-            "archive.txt",
-            include_str!("../../templates/archive.txt"),
-            &summary,
-        )?)?;
-    }
+    let template = include_str!("../../templates/archive.txt");
+    output::print_summary(&summary, args.json, template)?;
     Ok(Outcome::Clear)
 }

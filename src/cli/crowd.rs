@@ -61,11 +61,8 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     }
     let window = args.window.resolve(Span::REPORT)?;
     let judged = crowd::with_baseline(window, flags::today(window.zone));
-    let is_asked = |id: &str| {
-        args.agent
-            .as_ref()
-            .is_none_or(|asked| asked.eq_ignore_ascii_case(id))
-    };
+    let named = |name: &str| agents::by_preference().find(|of| of.id().eq_ignore_ascii_case(name));
+    let asked = args.agent.as_deref().and_then(named);
     let mut folder = read(&args.folder)?;
     if args.check {
         let (good, bad) = (
@@ -88,7 +85,8 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     let (agent, members) = if archives.is_empty() {
         let rows = || folder.people.iter().flat_map(|person| &person.rows);
         let mut present = agents::by_preference().filter(|agent| {
-            is_asked(agent.id()) && rows().any(|row| *row.labels.agent == *agent.id())
+            asked.is_none_or(|asked| asked.id() == agent.id())
+                && rows().any(|row| *row.labels.agent == *agent.id())
         });
         let Some(agent) = present.next() else {
             anyhow::bail!(
@@ -108,8 +106,6 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         crowd::keep_agent(&mut folder.people, agent);
         (agent, Vec::new())
     } else {
-        let asked =
-            agents::by_preference().find(|agent| args.agent.is_some() && is_asked(agent.id()));
         let request = Request {
             origin: Origin {
                 other_archives: archives,

@@ -5,7 +5,9 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use anyhow::{Context, Result};
 use serde::Serialize;
+use serde_json::Value;
 
+use crate::render;
 use crate::text::escape;
 
 /// How a command that did its job ended.
@@ -31,6 +33,15 @@ pub(super) fn print(text: impl AsRef<[u8]>) -> Result<()> {
 
 pub(super) fn print_json(document: &impl Serialize) -> Result<()> {
     print(serde_json::to_string_pretty(document)? + "\n")
+}
+
+/// As JSON, or through the terminal template `source`.
+pub(super) fn print_summary(summary: &Value, is_json: bool, source: &str) -> Result<()> {
+    if is_json {
+        print_json(summary)
+    } else {
+        print(render::template("summary.txt", source, summary)?)
+    }
 }
 
 /// Always one line, since a warning often quotes a log.

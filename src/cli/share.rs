@@ -10,9 +10,9 @@ use super::output::{self, Outcome};
 use super::places;
 use super::progress::Progress;
 use crate::crowd::{contribution, file, identity};
+use crate::files;
 use crate::load::{self, Selection};
 use crate::report::{SCHEMA_VERSION, naming};
-use crate::{files, render};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -68,14 +68,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         "first_day": rows.first().map(|row| row.day),
         "last_day": rows.last().map(|row| row.day),
     });
-    if args.json {
-        output::print_json(&summary)?;
-    } else {
-        output::print(render::template(
-            "share.txt",
-            include_str!("../../templates/share.txt"),
-            &summary,
-        )?)?;
-    }
+    let template = include_str!("../../templates/share.txt");
+    output::print_summary(&summary, args.json, template)?;
     Ok(Outcome::Clear)
 }

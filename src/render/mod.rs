@@ -7,6 +7,7 @@ mod environment;
 mod first_screen;
 mod history;
 pub(crate) mod limits;
+mod lists;
 pub(crate) mod numbers;
 pub(crate) mod pages;
 mod sentences;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use chrono::{Datelike, NaiveDate, Weekday};
 use serde::Serialize;
 
+use super::lists::heaviest;
 use super::numbers::{self, count, name};
 use super::story_charts::thin_below;
 use crate::judge::result::Change;
@@ -68,13 +69,8 @@ pub(super) fn versions(all: &SignalDays, change: &Change) -> [String; 2] {
                 && (of.day >= change.since) == is_after
         };
         let days = Vec::from_iter(all.days.iter().filter(is_own));
-        let mut samples = BTreeMap::<_, f64>::new();
-        for of in &days {
-            *samples.entry(name(&of.model)).or_default() += of.sample;
-        }
-        let mut models = Vec::from_iter(samples);
-        models.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let models = Vec::from_iter(models.into_iter().take(MODELS_NAMED).map(|of| of.0));
+        let samples = days.iter().map(|of| (name(&of.model), of.sample));
+        let models = heaviest(samples, MODELS_NAMED);
         let known = days.iter().filter(|of| of.cli_version != UNKNOWN);
         let known = Vec::from_iter(known.map(|of| name(&of.cli_version)));
         let cli = match known.first().zip(known.last()) {

@@ -103,13 +103,9 @@ pub(super) fn of<'a>(
     palette: Option<&Palette>,
 ) -> SignalView<'a> {
     let (signal, today) = (story.signal, report.coverage.last_day.unwrap_or_default());
-    let (lead, changed_days) = match story.lead() {
-        Some(Lead::Step(told)) => (Some(told), Some((told.change.since, told.change.until))),
-        Some(Lead::Finding(_)) => {
-            let until = report.headline.as_ref().and_then(|change| change.until);
-            (None, report.split.as_ref().map(|split| (split.date, until)))
-        }
-        None => (None, None),
+    let lead = match story.lead() {
+        Some(Lead::Step(told)) => Some(told),
+        _ => None,
     };
     let figures = figures(story, report);
     let overall = lead.map(|told| [told.change.before, told.change.after]);
@@ -139,7 +135,7 @@ pub(super) fn of<'a>(
         like_for_like: metric
             .filter(|_| is_as_metric(story, report))
             .and_then(|metric| metric.like_for_like),
-        calendar: (text_days.zip(changed_days))
+        calendar: (text_days.zip(story.changed_days(report)))
             .and_then(|(days, (since, until))| series::calendar(days, since, until)),
         versions: (story.days.zip(lead)).map(|(days, told)| series::versions(days, &told.change)),
         drawn: palette.and_then(|palette| drawn(story, report, palette)),

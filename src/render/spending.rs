@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::chart::axes::{Unit, date_axis};
 use super::chart::bars::{self, Bar};
 use super::chart::{Key, Palette};
+use super::lists::distinct;
 use super::numbers::{name, usd};
 use super::table::Table;
 use crate::report::cost::ModelDay;
@@ -36,12 +37,7 @@ fn costliest_week(rows: &[ModelDay]) -> Option<Value> {
 /// `rows` are in order of day. `None` if nothing has a price.
 pub(super) fn view(rows: &[ModelDay], palette: &Palette) -> Option<Value> {
     let paid = Vec::from_iter(rows.iter().filter(|row| row.usd > 0.0));
-    let mut legend = Vec::<Key>::new();
-    for key in paid.iter().map(|row| palette.key(&row.model, "█")) {
-        if !legend.contains(&key) {
-            legend.push(key);
-        }
-    }
+    let legend = distinct(paid.iter().map(|row| palette.key(&row.model, "█")));
     let days = || paid.chunk_by(|a, b| a.day == b.day);
     let bar = |day: &[&ModelDay]| {
         let part = |key: &Key| {

@@ -1,6 +1,7 @@
 //! Each signal's story: all its steps, its days, and its state. The first screen, the overview, the
 //! charts and the table all read it from here, in this order, so that they cannot disagree.
 
+use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::numbers;
@@ -87,6 +88,18 @@ impl<'a> Story<'a> {
         }
     }
 
+    /// The lead's first changed day, and its last if it has ended.
+    pub(super) fn changed_days(&self, report: &Report) -> Option<(NaiveDate, Option<NaiveDate>)> {
+        Some(match self.lead()? {
+            Lead::Step(told) => (told.change.since, told.change.until),
+            // A finding has no days of its own, so it ends with the change whose date it shares.
+            Lead::Finding(_) => (
+                report.split.as_ref()?.date,
+                report.headline.as_ref().and_then(|change| change.until),
+            ),
+        })
+    }
+
     pub(super) fn standing(&self, report: &Report) -> Standing {
         let day = |day| numbers::day(day, report.coverage.last_day.unwrap_or(day));
         let is_context = self.signal.worse == Worse::Neither;
@@ -113,24 +126,14 @@ impl<'a> Story<'a> {
         let is_never = self
             .days
             .is_some_and(|all| all.days.iter().all(|of| of.value == 0.0));
-        match (self.lead(), &report.split, reach) {
-            (Some(Lead::Step(WithLeads { change, .. })), ..) => {
-                let mark = mark(change, self.signal);
-                moved(change.is_worse, change.until, change.since, mark)
+        match (self.lead().zip(self.changed_days(report)), reach) {
+            (Some((Lead::Step(WithLeads { change, .. }), (since, until))), _) => {
+                moved(change.is_worse, until, since, mark(change, self.signal))
             }
-            // A finding has no days of its own, so it ends with the change whose date it shares.
-            (Some(Lead::Finding(found)), Some(split), _) => {
-                let until = report.headline.as_ref().and_then(|change| change.until);
-                let own = self
-                    .metric
-                    .map(|metric| metric.mark)
-                    .filter(|_| until.is_none());
-                moved(
-                    found.is_worse,
-                    until,
-                    split.date,
-                    own.unwrap_or(Mark::Untested),
-                )
+            (Some((Lead::Finding(found), (since, until))), _) => {
+                let standing = self.metric.filter(|_| until.is_none());
+                let mark = standing.map_or(Mark::Untested, |metric| metric.mark);
+                moved(found.is_worse, until, since, mark)
             }
             _ if self.signal.id == HEALTH.id => match report.breaks.last() {
                 Some(at) => {
@@ -141,7 +144,7 @@ impl<'a> Story<'a> {
             },
             _ if is_never => plain("none seen", Mark::Untested, ""),
             _ if is_context => plain("context", Mark::Untested, "not judged"),
-            (.., Some(size)) => {
+            (_, Some(size)) => {
                 let remark = format!("{} would have shown", numbers::change(size));
                 plain("no clear change", Mark::Green, &remark)
             }

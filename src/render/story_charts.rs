@@ -5,6 +5,7 @@ use chrono::NaiveDate;
 use super::chart::axes::Unit;
 use super::chart::daily::{Daily, Point, Step};
 use super::chart::{Key, Palette};
+use super::lists::distinct;
 use super::numbers::{self, count, grouped, name};
 use super::stories::{Lead, Story};
 use crate::explanation::Fact;
@@ -154,20 +155,16 @@ pub(super) fn daily<'a>(story: &Story, report: &'a Report, palette: &Palette) ->
     let span = [report.coverage.first_day?, report.coverage.last_day?];
     let mut steps = Vec::from_iter(story.steps.iter().map(|told| Step::from(&told.change)));
     if let Some((Lead::Finding(found), split)) = story.lead().zip(report.split.as_ref()) {
+        let (since, until) = story.changed_days(report)?;
         let at_split = Step {
-            since: split.date,
+            since,
             interval: [split.earliest, split.latest],
-            until: report.headline.as_ref().and_then(|change| change.until),
+            until,
             kind: if found.is_worse { "worse" } else { "better" },
         };
         steps.insert(0, at_split);
     }
-    let mut notes = Vec::new();
-    for note in story.steps.iter().flat_map(|of| named_versions(&of.change)) {
-        if !notes.contains(&note) {
-            notes.push(note);
-        }
-    }
+    let notes = distinct(story.steps.iter().flat_map(|of| named_versions(&of.change)));
     let updates = report.version_changes.iter();
     let updates = updates.filter(|of| of.kind == VersionKind::CliVersion);
     let plain = Daily {

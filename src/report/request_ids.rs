@@ -40,7 +40,8 @@ result_row! {
 
 /// Fills in those of each change for the worse.
 pub(super) fn add(changes: &mut [WithLeads], dataset: &Dataset) -> Result<()> {
-    let Some(logs) = &dataset.logs else {
+    let has_worse = changes.iter().any(|of| of.change.is_worse);
+    let Some(logs) = dataset.logs.as_ref().filter(|_| has_worse) else {
         return Ok(());
     };
     let ids = HashMap::<_, _>::from_par_iter(logs.files.par_iter().flat_map_iter(ids_in));

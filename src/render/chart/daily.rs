@@ -6,6 +6,7 @@ use super::axes::{Axis, Unit, date_axis, value_axis};
 use super::svg::{self, Element, across, block, dot, line_to, path, upright};
 use super::{Chart, Key};
 use crate::judge::result::Change;
+use crate::render::lists::distinct;
 use crate::render::table::Table;
 use crate::report::coverage::Gap;
 use crate::text::one_line;
@@ -183,16 +184,9 @@ impl Daily<'_> {
             (!self.gaps.is_empty(), "gap", "█", "no data"),
         ];
         let others = others.into_iter().filter(|of| of.0);
-        let mut legend = Vec::new();
-        for key in (self.points.iter().map(|point| point.key.clone()))
-            .chain(steps)
-            .chain(others.map(|(_, class, glyph, label)| Key::new(class, glyph, label)))
-        {
-            if !legend.contains(&key) {
-                legend.push(key);
-            }
-        }
-        legend
+        let others = others.map(|(_, class, glyph, label)| Key::new(class, glyph, label));
+        let points = self.points.iter().map(|point| point.key.clone());
+        distinct(points.chain(steps).chain(others))
     }
 
     pub(in crate::render) fn chart(&self) -> Option<Chart> {

@@ -8,6 +8,7 @@ mod svg;
 
 use serde::Serialize;
 
+use super::lists::heaviest;
 use super::table::Table;
 use svg::Element;
 
@@ -48,7 +49,6 @@ impl Key {
 }
 
 /// A model has the same colour in every chart of a page.
-#[derive(Default)]
 pub(super) struct Palette {
     models: Vec<String>,
 }
@@ -56,15 +56,9 @@ pub(super) struct Palette {
 impl Palette {
     /// The models with the most weight get a colour.
     pub(super) fn new<'a>(weights: impl Iterator<Item = (&'a str, f64)>) -> Self {
-        let mut sums = std::collections::BTreeMap::<_, f64>::new();
-        for (model, weight) in weights {
-            *sums.entry(model).or_default() += weight;
-        }
-        let mut ranked = Vec::from_iter(sums);
-        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let models = ranked.iter().take(COLOURS.len()).map(|of| of.0.to_owned());
+        let models = heaviest(weights, COLOURS.len()).into_iter();
         Self {
-            models: models.collect(),
+            models: models.map(str::to_owned).collect(),
         }
     }
 
