@@ -13,7 +13,9 @@ fn report(criterion: &mut Criterion) {
 
     let mut reading = criterion.benchmark_group("read");
     reading.sample_size(20).throughput(Throughput::Bytes(bytes));
-    reading.bench_function("parse", |bench| bench.iter(|| stages::parse(folder.path())));
+    reading.bench_function("parse", |bench| {
+        bench.iter(|| stages::parse(folder.path()).unwrap())
+    });
     reading.bench_function("parse and build frames", |bench| bench.iter(load));
     reading.finish();
 

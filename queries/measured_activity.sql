@@ -8,4 +8,10 @@ with placed as (
     where scope = 'measured'
 )
 
-select *, case when place = 1 and not is_subagent then 1 else 0 end as sessions from placed
+select
+    activity_row, session_id,
+    day, agent, member, project, task, model, cli_version, effort, is_english, counted_by,
+    provider, context_band, follows_tool_search,
+    cost_usd, unpriced_responses,
+    case when place = 1 and not is_subagent then 1 else 0 end as sessions
+from placed

@@ -2,8 +2,7 @@
 select
     timestamp, day, agent, member, session_id, project, is_subagent, kind,
     note_name as name, note_size as size, note_ms as duration_ms
-from unique_events
+from context_notes
 inner join descriptions
-    on unique_events.context_key = descriptions.described_key and unique_events.day = descriptions.described_day
-where note_name is not null
+    on context_notes.context_key = descriptions.described_key and context_notes.day = descriptions.described_day
 order by timestamp, kind, note_name, event_key

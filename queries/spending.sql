@@ -1,36 +1,10 @@
 -- One row per day and whatever can explain its cost. It covers every response that has a price.
-with priced as (
+with reasoned as (
     select
-        context_key, day, is_fast, service_tier,
-        input_tokens, cache_write_tokens, cache_write_1h_tokens, cache_read_tokens, output_tokens, cost_usd,
-        cast(not is_advisor as int) as responses,
-        coalesce(skill, '') as skill,
-        coalesce(subagent, '') as subagent,
-        missed_tokens is not null as knows_misses,
-        least(coalesce(missed_tokens, 0), cache_write_tokens + input_tokens) as rewritten_tokens,
-        case
-            when coalesce(missed_tokens, 0) = 0 then ''
-            when is_cache_expired then 'expired'
-            else coalesce(cache_miss_reason, 'not_logged')
-        end as miss
-    from unique_responses
-    where cost_usd is not null
-),
-
--- Summed before the join, which would otherwise give every response its project and model.
-by_context as (
-    select
-        context_key, day, is_fast, service_tier, miss, skill, subagent, knows_misses,
-        sum(responses) as responses,
-        sum(input_tokens) as input_tokens,
-        sum(cache_write_tokens) as cache_write_tokens,
-        sum(cache_write_1h_tokens) as cache_write_1h_tokens,
-        sum(cache_read_tokens) as cache_read_tokens,
-        sum(output_tokens) as output_tokens,
-        sum(rewritten_tokens) as rewritten_tokens,
-        sum(cost_usd) as cost_usd
-    from priced
-    group by context_key, day, is_fast, service_tier, miss, skill, subagent, knows_misses
+        context_key, day, is_fast, service_tier, coalesce(cache_miss_reason, miss) as miss, skill, subagent,
+        knows_misses, responses, input_tokens, cache_write_tokens, cache_write_1h_tokens, cache_read_tokens,
+        output_tokens, rewritten_tokens, cost_usd
+    from context_spending
 )
 
 select
@@ -43,8 +17,8 @@ select
     sum(output_tokens) as output_tokens,
     sum(rewritten_tokens) as rewritten_tokens,
     round(sum(cost_usd), 9) as cost_usd
-from by_context
+from reasoned
 inner join descriptions
-    on by_context.context_key = descriptions.described_key and by_context.day = descriptions.described_day
+    on reasoned.context_key = descriptions.described_key and reasoned.day = descriptions.described_day
 group by day, project, model, is_subagent, is_fast, service_tier, miss, skill, subagent, knows_misses
 order by day, project, model, is_subagent, is_fast, service_tier, miss, skill, subagent, knows_misses

@@ -1,7 +1,7 @@
 -- One row per day and tool, over the measured sessions.
-select day, tool, cast(count(*) as bigint) as calls
-from unique_tool_calls
+select day, tool, sum(calls) as calls
+from context_tools
 inner join measured
-    on unique_tool_calls.context_key = measured.measured_key and unique_tool_calls.day = measured.measured_day
+    on context_tools.context_key = measured.measured_key and context_tools.day = measured.measured_day
 group by day, tool
 order by day, tool

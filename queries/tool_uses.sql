@@ -1,7 +1,7 @@
 -- One row per tool, with its calls in the window from every thread and session.
-select tool, cast(count(*) as bigint) as calls
-from unique_tool_calls
+select tool, sum(calls) as calls
+from context_tools
 inner join descriptions
-    on unique_tool_calls.context_key = descriptions.described_key and unique_tool_calls.day = descriptions.described_day
+    on context_tools.context_key = descriptions.described_key and context_tools.day = descriptions.described_day
 group by tool
 order by tool

@@ -1,6 +1,16 @@
 -- One row per context and day in the window, with its scope: whether it counts for behaviour.
+-- It has only the counts that other queries name. The rest stay in the row of activity that it points to.
 -- A session's words are counted over all of it, so moving the window does not change its scope.
-with described as (
+with counted as (
+    select
+        row_id as activity_row, context_key, day,
+        responses, tool_calls, prompts, prompt_words, accepted_plans, model_choices,
+        input_tokens, output_tokens, cache_write_tokens, cache_read_tokens, cost_usd, unpriced_responses,
+        reads, edits, writes, reasoning_loops, interrupts, rejections
+    from activity
+),
+
+described as (
     select
         context_key as own_key, agent, member, session_id, project, model, cli_version, effort, task,
         counted_by, is_english, is_subagent, is_automated, provider, context_band, follows_tool_search
@@ -8,7 +18,7 @@ with described as (
 ),
 
 joined as (
-    select * from activity inner join described on activity.context_key = described.own_key
+    select * from counted inner join described on counted.context_key = described.own_key
 ),
 
 whole_sessions as (

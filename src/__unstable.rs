@@ -43,12 +43,10 @@ pub fn simulate(folder: &Path) -> Result<u64> {
         .sum())
 }
 
-/// Parses and links the logs, and returns the number of responses.
-pub fn parse(path: &Path) -> usize {
-    load::scan::scan(&discover::find(&[path.to_owned()]).files, &RULES, &|_| {})
-        .rows
-        .responses
-        .len()
+/// Parses and links the logs, and returns the number that could be read.
+pub fn parse(path: &Path) -> Result<usize> {
+    let files = discover::find(&[path.to_owned()]).files;
+    Ok(files.len() - load::scan::scan(&files, &RULES, &|_| {}, |_| Ok(()))?.len())
 }
 
 pub struct Loaded(Dataset);
@@ -57,7 +55,11 @@ pub struct Analysed(Report);
 
 impl Loaded {
     pub fn new(path: &Path) -> Result<Self> {
-        load::load(&Request::of_paths(vec![path.to_owned()]), &()).map(Self)
+        let request = Request {
+            detail: load::Detail::Copies,
+            ..Request::of_paths(vec![path.to_owned()])
+        };
+        load::load(&request, &()).map(Self)
     }
 
     /// Runs the queries from dedupe to the table of sums, and returns its height.

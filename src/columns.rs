@@ -47,6 +47,8 @@ pub(crate) trait ToFrame: Sized {
 }
 
 pub(crate) trait FromFrame: Sized {
+    const COLUMNS: &[&str];
+
     fn rows(frame: &DataFrame) -> Result<Vec<Self>>;
 }
 
@@ -121,6 +123,8 @@ macro_rules! result_row {
         $(#[$meta])* $vis struct $row { $($(#[$doc])* pub $field: $kind,)* }
 
         impl $crate::columns::FromFrame for $row {
+            const COLUMNS: &[&str] = &[$(stringify!($field)),*];
+
             fn rows(frame: &polars::prelude::DataFrame) -> anyhow::Result<Vec<Self>> {
                 $(let mut $field = $crate::columns::values(frame, stringify!($field))?.into_iter();)*
                 Ok(std::iter::from_fn(|| Some(Self { $($field: $field.next()?,)* })).collect())

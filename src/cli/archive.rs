@@ -7,7 +7,7 @@ use super::flags::OriginArgs;
 use super::output::{self, Outcome};
 use super::places;
 use super::progress::Progress;
-use crate::load::{self, Request, Selection};
+use crate::load::{self, Detail, Request, Selection};
 use crate::records::rules::Rules;
 use crate::report::usage::{self, Grain};
 use crate::tables::archive::FORMAT_VERSION;
@@ -63,7 +63,12 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     }
 
     let (files, parsed_files) = (gathered.intake.files, gathered.parsed_files);
-    let dataset = load::prepare(gathered, rules, &Request::of_paths(Vec::new()))?;
+    let request = Request {
+        origin,
+        detail: Detail::Totals,
+        ..Request::of_paths(Vec::new())
+    };
+    let dataset = load::Summed::of(gathered, rules, &request)?.together(&request)?;
     let usage = usage::usage(&dataset, Grain::Day)?;
     let entries = walkdir::WalkDir::new(&folder).into_iter().flatten();
     let sizes = entries

@@ -22,7 +22,7 @@ use crate::judge::assessment::Assessment;
 use crate::judge::noise_table::BUILT_IN;
 use crate::judge::samples::Observed;
 use crate::keys::key;
-use crate::load::{self, Dataset, Request, Selection};
+use crate::load::{self, Dataset, Detail, Request, Selection};
 use crate::render::{self, alerts};
 use crate::report::{SCHEMA_VERSION, advice, naming, reasons};
 
@@ -62,7 +62,10 @@ struct Told<'a> {
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
-    let (mut request, folder) = (args.logs.resolve(Span::ALL)?, args.state.folder()?);
+    let (mut request, folder) = (
+        args.logs.resolve(Span::ALL, Detail::Counts)?,
+        args.state.folder()?,
+    );
     let is_all_asked = request.origin.agents == Selection::All;
     if request.origin.agents == Selection::Usual {
         request.origin.agents = Selection::All;

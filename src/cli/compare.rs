@@ -6,7 +6,7 @@ use super::flags::Span;
 use super::output::Outcome;
 use super::progress::Progress;
 use super::question::QuestionArgs;
-use crate::load;
+use crate::load::{self, Detail};
 use crate::render::text;
 use crate::report::comparison::{self, Wanted};
 use crate::report::naming;
@@ -45,7 +45,9 @@ pub(super) fn run(Args { a, b, mut question }: Args) -> Result<Outcome> {
     };
     // Agents are never pooled, so the two have to be of one.
     let each = load::load_each(
-        &question.logs.resolve_as(Span::ALL, question.anonymous)?,
+        &question
+            .logs
+            .resolve_as(Span::ALL, Detail::Counts, question.anonymous)?,
         &Progress::default(),
     )?
     .into_iter();

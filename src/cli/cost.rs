@@ -7,6 +7,7 @@ use super::flags::Span;
 use super::output::Outcome;
 use super::question::QuestionArgs;
 use super::usage;
+use crate::load::Detail;
 use crate::render::text;
 use crate::report::cost;
 use crate::window;
@@ -25,7 +26,11 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(Args { split, question }: Args) -> Result<Outcome> {
-    let cost = cost::analyse(&question.load(Span::ALL)?, split, question.anonymous)?;
+    let cost = cost::analyse(
+        &question.load(Span::ALL, Detail::Report)?,
+        split,
+        question.anonymous,
+    )?;
     usage::warn_of_unpriced(&cost.unpriced_models);
     question.answer(&cost, text::cost)
 }

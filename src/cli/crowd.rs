@@ -12,7 +12,7 @@ use super::output::{self, Outcome};
 use super::places;
 use super::progress::Progress;
 use crate::crowd::folder::{self, Folder};
-use crate::load::{self, Origin, Request, Selection};
+use crate::load::{self, Detail, Origin, Request, Selection};
 use crate::render::pages;
 use crate::report::{crowd, naming};
 use crate::{agents, files};
@@ -114,6 +114,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
                 ..Origin::default()
             },
             window: judged,
+            detail: Detail::Counts,
             ..Request::of_paths(Vec::new())
         };
         let dataset = naming::prepared(load::load(&request, &Progress::default())?, false)?;

@@ -8,7 +8,7 @@ use super::flags::{LogArgs, Span};
 use super::output::{self, Outcome};
 use super::{demo, evaluate};
 use crate::evaluate::person::{self, Person};
-use crate::load::{self, cycles};
+use crate::load::{self, Detail, cycles};
 use crate::report::{drift, history};
 use crate::simulate::{FIXED_LAST_DAY, Plan, Scenario};
 use crate::tables::engine::Engine;
@@ -85,20 +85,14 @@ pub(super) fn run(command: Command) -> Result<Outcome> {
 }
 
 fn all_tables(cycle_records: Option<PathBuf>, logs: &LogArgs) -> Result<Engine> {
-    let request = logs.resolve(Span::ALL)?;
+    let request = logs.resolve(Span::ALL, Detail::Copies)?;
     let engine = if let Some(path) = cycle_records {
         let (records, intake, _) = cycles::load(&[path], &request.window, None, &())?;
         let engine = Engine::new([records, settings::settings(&request.window, request.scope)?]);
         history::analyse(&engine, &request.window, None, intake)?.tables
     } else {
         let dataset = load::load(&request, &())?;
-        // A report frees these once it has deduplicated them.
-        let freed = ["logged_responses", "logged_tool_calls"]
-            .map(|name| Ok((name, dataset.engine.table(name)?)));
-        let freed = freed.into_iter().collect::<Result<Vec<_>>>()?;
-        drift::analyse_with_tables(dataset, drift::Options::default())?
-            .1
-            .with(freed)
+        drift::analyse_with_tables(dataset, drift::Options::default())?.1
     };
     // Those of the other kind of record fail, for want of their inputs.
     QUERIES

@@ -10,7 +10,7 @@ use clap::builder::PossibleValuesParser;
 
 use super::places;
 use crate::agents;
-use crate::load::{self, Filter, Origin, Request, Selection};
+use crate::load::{self, Detail, Filter, Origin, Request, Selection};
 use crate::records::rules::RuleFiles;
 use crate::tables::archive;
 use crate::tables::settings::Scope;
@@ -249,12 +249,18 @@ pub(super) struct LogArgs {
 }
 
 impl LogArgs {
-    pub(super) fn resolve(&self, default: Span) -> Result<Request> {
-        self.resolve_as(default, false)
+    pub(super) fn resolve(&self, default: Span, detail: Detail) -> Result<Request> {
+        self.resolve_as(default, detail, false)
     }
 
-    pub(super) fn resolve_as(&self, default: Span, is_anonymous: bool) -> Result<Request> {
+    pub(super) fn resolve_as(
+        &self,
+        default: Span,
+        detail: Detail,
+        is_anonymous: bool,
+    ) -> Result<Request> {
         Ok(Request {
+            detail,
             window: self.window.resolve(default)?,
             origin: Origin {
                 is_anonymous,

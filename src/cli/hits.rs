@@ -8,7 +8,7 @@ use serde_json::json;
 use super::flags::{LogArgs, Span};
 use super::output::{self, Outcome};
 use super::progress::Progress;
-use crate::load;
+use crate::load::{self, Detail};
 use crate::report::SCHEMA_VERSION;
 use crate::report::hits::Hits;
 use crate::signals;
@@ -41,7 +41,10 @@ struct Row<'a> {
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
-    let dataset = load::load(&args.logs.resolve(Span::ALL)?, &Progress::default())?;
+    let dataset = load::load(
+        &args.logs.resolve(Span::ALL, Detail::Report)?,
+        &Progress::default(),
+    )?;
     let Some(logs) = &dataset.logs else {
         return Ok(Outcome::Clear);
     };

@@ -6,6 +6,7 @@ use super::flags::Span;
 use super::output::Outcome;
 use super::question::QuestionArgs;
 use super::usage;
+use crate::load::Detail;
 use crate::render;
 use crate::report::limits;
 
@@ -20,7 +21,10 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(Args { question }: Args) -> Result<Outcome> {
-    let limits = limits::analyse(&question.load(Span::ALL)?, question.anonymous)?;
+    let limits = limits::analyse(
+        &question.load(Span::ALL, Detail::Timeline)?,
+        question.anonymous,
+    )?;
     usage::warn_of_unpriced(&limits.unpriced_models);
     question.answer(&limits, render::limits::text)
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::flags::{LogArgs, Span};
 use super::output::{self, Outcome};
 use super::progress::Progress;
-use crate::load::{self, Dataset};
+use crate::load::{self, Dataset, Detail};
 use crate::report::naming;
 
 #[derive(clap::Args)]
@@ -22,10 +22,10 @@ pub(super) struct QuestionArgs {
 }
 
 impl QuestionArgs {
-    pub(super) fn load(&self, default: Span) -> Result<Dataset> {
+    pub(super) fn load(&self, default: Span, detail: Detail) -> Result<Dataset> {
         naming::prepared(
             load::load(
-                &self.logs.resolve_as(default, self.anonymous)?,
+                &self.logs.resolve_as(default, detail, self.anonymous)?,
                 &Progress::default(),
             )?,
             self.anonymous,

@@ -14,7 +14,7 @@ use super::progress::Progress;
 use super::usage;
 use crate::crowd::contribution::Contribution;
 use crate::crowd::identity;
-use crate::load::{self, Dataset, Selection, aggregates};
+use crate::load::{self, Dataset, Detail, Selection, aggregates};
 use crate::render::pages;
 use crate::report::SCHEMA_VERSION;
 use crate::report::crowd::keep_agent;
@@ -55,7 +55,12 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
-    let mut request = args.logs.resolve_as(Span::REPORT, args.anonymous)?;
+    let detail = match (args.request_ids, args.delivery.has_dashboard()) {
+        (true, _) => Detail::Rows,
+        (false, true) => Detail::Timeline,
+        (false, false) => Detail::Report,
+    };
+    let mut request = args.logs.resolve_as(Span::REPORT, detail, args.anonymous)?;
     // The error of a filter names dates outside the window.
     if request.filter.project.is_none() && request.filter.model.is_none() {
         request.origin.times = request.window.times();

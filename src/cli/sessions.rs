@@ -8,6 +8,7 @@ use clap::builder::PossibleValuesParser;
 use super::flags::Span;
 use super::output::Outcome;
 use super::question::QuestionArgs;
+use crate::load::Detail;
 use crate::render::text;
 use crate::report::{course, ranking};
 use crate::signals;
@@ -49,7 +50,12 @@ pub(super) fn run(
     if let Some(place) = paths.iter().position(is_id).filter(|_| id.is_none()) {
         id = Some(paths.remove(place).to_string_lossy().into_owned());
     }
-    let dataset = question.load(Span::ALL)?;
+    let detail = if id.is_some() {
+        Detail::Rows
+    } else {
+        Detail::Counts
+    };
+    let dataset = question.load(Span::ALL, detail)?;
     let id = id.map(|start| course::find(&dataset, &start)).transpose()?;
     let mut ranking = ranking::analyse(
         &dataset,

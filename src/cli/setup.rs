@@ -6,6 +6,7 @@ use super::flags::Span;
 use super::output::Outcome;
 use super::question::QuestionArgs;
 use super::usage;
+use crate::load::Detail;
 use crate::render;
 use crate::report::setup;
 
@@ -20,7 +21,10 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(Args { question }: Args) -> Result<Outcome> {
-    let setup = setup::analyse(&question.load(Span::ALL)?, question.anonymous)?;
+    let setup = setup::analyse(
+        &question.load(Span::ALL, Detail::Timeline)?,
+        question.anonymous,
+    )?;
     usage::warn_of_unpriced(&setup.unpriced_models);
     question.answer(&setup, render::setup::text)
 }

@@ -11,7 +11,7 @@ use super::places;
 use super::progress::Progress;
 use crate::crowd::{contribution, file, identity};
 use crate::files;
-use crate::load::{self, Selection};
+use crate::load::{self, Detail, Selection};
 use crate::report::{SCHEMA_VERSION, naming};
 
 #[derive(clap::Args)]
@@ -31,7 +31,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
-    let mut request = args.logs.resolve(Span::ALL)?;
+    let mut request = args.logs.resolve(Span::ALL, Detail::Counts)?;
     // Everyone's counts have to mean the same.
     ensure!(
         !request.scope.include_agents && !request.scope.include_automated,

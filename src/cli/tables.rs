@@ -5,7 +5,7 @@ use polars::prelude::DataFrame;
 
 use super::flags::{LogArgs, Span};
 use super::progress::Progress;
-use crate::load::{self, cycles};
+use crate::load::{self, Detail, cycles};
 use crate::tables::engine::Engine;
 use crate::tables::queries::ROW_ID;
 
@@ -44,7 +44,7 @@ pub(super) struct Tables {
 
 impl Tables {
     pub(super) fn load(args: &LogArgs) -> Result<Self> {
-        let (mut request, progress) = (args.resolve(Span::ALL)?, Progress::default());
+        let (mut request, progress) = (args.resolve(Span::ALL, Detail::Rows)?, Progress::default());
         let cycle_files = cycles::among(&args.origin.paths);
         request.origin.may_be_empty = !cycle_files.is_empty();
         let engine = load::load(&request, &progress)?.engine;

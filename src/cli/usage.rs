@@ -5,11 +5,10 @@ use anyhow::Result;
 use super::flags::{LogArgs, Span};
 use super::output::{self, Outcome};
 use super::progress::Progress;
-use crate::load;
+use crate::load::{self, Detail};
 use crate::render::numbers;
 use crate::render::table::Table;
 use crate::report::usage::{self, Amounts, Grain, Usage};
-use crate::tables::inputs;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -28,8 +27,10 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
-    let mut dataset = load::load(&args.logs.resolve(Span::ALL)?, &Progress::default())?;
-    dataset.engine = inputs::deduplicated(dataset.engine)?;
+    let dataset = load::load(
+        &args.logs.resolve(Span::ALL, Detail::Totals)?,
+        &Progress::default(),
+    )?;
     let usage = usage::usage(&dataset, args.by)?;
     warn_of_unpriced(&usage.unpriced_models);
     if args.json {

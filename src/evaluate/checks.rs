@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::columns::result_row;
 use crate::keys::{KeyMap, key};
-use crate::load::{self, Request};
+use crate::load::{self, Detail, Request};
 
 pub(super) const FAILURE: &str = "Exit code 1\n1 failed";
 
@@ -25,7 +25,11 @@ pub(super) struct Passing {
 
 impl Passing {
     pub(super) fn read(logs: &Path) -> Result<Self> {
-        let engine = load::load(&Request::of_paths(vec![logs.to_owned()]), &())?.engine;
+        let request = Request {
+            detail: Detail::Rows,
+            ..Request::of_paths(vec![logs.to_owned()])
+        };
+        let engine = load::load(&request, &())?.engine;
         let calls: Vec<Call> = engine.rows("tool_calls")?;
         let ending = |result| {
             calls

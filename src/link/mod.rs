@@ -45,6 +45,16 @@ pub(crate) struct Rows {
 }
 
 impl Rows {
+    pub(crate) fn count(&self) -> usize {
+        self.contexts.len()
+            + self.responses.len()
+            + self.tool_calls.len()
+            + self.prompts.len()
+            + self.events.len()
+            + self.file_touches.len()
+            + self.phrase_hits.len()
+    }
+
     pub(crate) fn append(&mut self, other: Self) {
         if self.contexts.is_empty() && self.file_touches.is_empty() {
             *self = other;

@@ -8,18 +8,16 @@ use anyhow::{Context, Result, ensure};
 use chrono::NaiveDate;
 use polars::prelude::{Column, DataFrame, PlSmallStr, Scalar};
 
-use super::filter::Filter;
+use super::Detail;
 use super::request::{Dataset, Observer, Request};
 use crate::agents::{self, Agent};
 use crate::columns::{FromFrame, keep_rows, values};
 use crate::counts::{COUNTS, Counting};
 use crate::keys::key;
-use crate::pricing::Prices;
 use crate::records::rules::Rules;
 use crate::tables::engine::Engine;
-use crate::tables::logged::Logged;
 use crate::tables::reshape::CountVersion;
-use crate::tables::{format_1, inputs, parquet, projects, settings};
+use crate::tables::{format_1, parquet, projects, settings};
 
 /// One for each chosen agent.
 pub(crate) fn load(
@@ -38,7 +36,7 @@ pub(crate) fn load(
         &sums,
         wanted.map(|(is_wanted, day)| is_wanted && request.window.contains(day)),
     )?;
-    let (chosen, note) = request.origin.agents.among(&sums)?;
+    let (chosen, note) = request.origin.agents.among(&values(&sums, "agent")?);
     note.inspect(|note| observer.note(note));
     ensure!(
         !chosen.is_empty(),
@@ -68,7 +66,7 @@ fn read_parquet(file: &Path) -> Result<DataFrame> {
 
 fn read(path: &Path, request: &Request) -> Result<(DataFrame, Vec<Counting>)> {
     let rules = Rules::load(&request.rules)?;
-    let mut sums = empty_sums(request)?;
+    let mut sums = empty_sums()?;
     for file in parquet_files(path, "sums")? {
         let mut found = read_parquet(&file)?;
         if found.column("agent").is_err() && found.column("counted_by").is_ok() {
@@ -156,24 +154,10 @@ fn counting(agent: &str, label: &str, stated: &[CountVersion], rules: &Rules) ->
 }
 
 /// The queries themselves say which columns the table has.
-fn empty_sums(request: &Request) -> Result<DataFrame> {
-    let mut nothing = Logged::empty()?;
-    nothing.attribute_to("")?;
-    let (mut tables, days) = inputs::of_logged(
-        nothing,
-        &Prices::default(),
-        request.window.zone,
-        request.scope,
-    )?;
-    tables.extend(settings::for_sessions(
-        &request.window,
-        request.scope,
-        &days,
-        &[],
-    )?);
-    Filter::default()
-        .applied(&Engine::new(tables), &request.window)?
-        .table("sums")
+fn empty_sums() -> Result<DataFrame> {
+    let mut nothing = Request::of_paths(Vec::new());
+    (nothing.origin.may_be_empty, nothing.detail) = (true, Detail::Counts);
+    super::load(&nothing, &())?.engine.table("sums")
 }
 
 /// Spark writes a table as a folder of parts, and other engines as one file.

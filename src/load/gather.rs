@@ -9,19 +9,21 @@ use super::intake::{self, Intake, NAMED, skipped_warnings};
 use super::own_archive::{OwnArchive, default_member};
 use super::request::{Observer, Origin};
 use super::scan::{scan, source_key};
-use super::team::{self, History};
+use super::{selection, team};
 use crate::agents::{self, Agent};
 use crate::counts;
 use crate::jsonl::discover::Found;
 use crate::records::rules::Rules;
 use crate::tables::archive::Archive;
-use crate::tables::logged::Logged;
+use crate::tables::stored::{self, History};
 use crate::text::escape;
 
 pub(crate) struct Gathered {
-    pub logged: Logged,
+    pub histories: Vec<History>,
     /// Those that the rows are of, and never none.
     pub agents: Vec<&'static dyn Agent>,
+    /// What was read for each of those, and then for all of them.
+    pub intakes: Vec<Intake>,
     pub intake: Intake,
     pub files: Vec<Found>,
     /// How many of them were new or had changed.
@@ -33,16 +35,13 @@ pub(crate) struct Gathered {
 pub(crate) fn gather(origin: &Origin, rules: &Rules, observer: &dyn Observer) -> Result<Gathered> {
     let mut histories = Vec::new();
     let mut warnings = Vec::new();
-    // Anything else that is read may hold a copy of any row.
-    let is_alone = origin.has_lone_archive() && origin.archive.is_none();
-    let times = origin.times.as_ref().filter(|_| is_alone);
     // Before the lock below is taken, so that two runs that read each other's archive cannot deadlock.
     for folder in &origin.other_archives {
         let member = default_member(origin, std::slice::from_ref(folder));
         let mut other = Archive::open_to_read(folder, &member, &rules.phrases)
             .map_err(|error| anyhow!(origin.about_archive(folder, &format!("{error:#}"))))?;
         if let Some(name) = origin.member.as_ref().filter(|_| origin.has_lone_archive()) {
-            other.member.clone_from(name);
+            other.history.member.clone_from(name);
         }
         warnings.extend(
             other
@@ -50,29 +49,44 @@ pub(crate) fn gather(origin: &Origin, rules: &Rules, observer: &dyn Observer) ->
                 .iter()
                 .map(|text| origin.about_archive(folder, text)),
         );
-        histories.push(History::of(other, times)?);
+        if origin.archive.is_some() {
+            other.history.detach()?;
+        }
+        histories.push(other.history);
     }
 
     let mut found = agents::find(&origin.roots);
     let mut own = OwnArchive::open(origin, !found.files.is_empty(), rules)?;
     let pending = own.not_yet_read(&found.files, &counts::counted_by(rules));
     observer.scan_started(pending.iter().map(|file| file.bytes).sum());
-    let mut scan = scan(&pending, rules, &|bytes| observer.scanned(bytes));
+    let vacated = own.vacated(&found.files);
+    let progress = |bytes| observer.scanned(bytes);
+    let unread = scan(&pending, rules, &progress, |part| own.add(part, &vacated));
     observer.scan_ended();
-    found.unread.append(&mut scan.unread);
-    histories.push(own.update(scan.into_logged(rules)?, &found.files, origin, observer)?);
-    let (mut all, members) = team::together(histories)?;
+    found.unread.extend(unread?);
+    histories.push(own.finish(origin, observer)?);
+    let members = team::settle_names(&mut histories);
+    let is_alone = origin.has_lone_archive() && origin.archive.is_none();
     if !origin.other_archives.is_empty() && !is_alone {
         observer.note(&team::who_was_read(&members, origin.is_anonymous));
     }
-    let (mut chosen, note) = origin.agents.among(&all.frames[0])?;
+    let (mut chosen, note) = origin.agents.among(&selection::agents_in(&histories)?);
     note.inspect(|note| observer.note(note));
-    if chosen.is_empty() {
+    let is_empty = chosen.is_empty();
+    if is_empty {
         chosen.push(origin.agents.meant());
     }
-    if let [only] = chosen[..] {
-        all.keep_agent(only.id(), agents::DEFAULT.id())?;
-    }
+    let latest = histories
+        .iter()
+        .flat_map(|of| stored::latest_sources(&of.parts));
+    let sources = Vec::from_iter(latest);
+    let read_for = |agents: &[&dyn Agent]| {
+        let ids = Vec::from_iter(agents.iter().map(|agent| agent.id()));
+        let own = sources.iter().copied().filter(move |source| {
+            ids.contains(&source.agent.as_deref().unwrap_or(agents::DEFAULT.id()))
+        });
+        Vec::from_iter(own)
+    };
     let about_own =
         |text: &str| origin.about_archive(origin.archive.as_deref().unwrap_or(Path::new("")), text);
     warnings.extend(own.warnings.iter().map(|text| about_own(text)));
@@ -80,18 +94,19 @@ pub(crate) fn gather(origin: &Origin, rules: &Rules, observer: &dyn Observer) ->
         .failure
         .map(|failure| anyhow!(about_own(&format!("{failure:#}"))));
 
-    let intake = Intake {
+    let intake = |agents: &[&dyn Agent]| Intake {
         archive_trouble: failure.is_some() || !warnings.is_empty(),
-        ..intake::of_sources(&all.sources, &found.unread)
+        ..intake::of_sources(&read_for(agents), &found.unread)
     };
+    let (intakes, intake) = (chosen.chunks(1).map(intake).collect(), intake(&chosen));
     let paths: HashMap<_, _> = found
         .files
         .iter()
         .map(|file| (source_key(file), &*file.path))
         .collect();
     let on_disk = || {
-        all.sources
-            .iter()
+        read_for(&chosen)
+            .into_iter()
             .filter_map(|source| Some((*paths.get(&source.key)?, source)))
     };
     warnings.extend(skipped_warnings(
@@ -100,13 +115,14 @@ pub(crate) fn gather(origin: &Origin, rules: &Rules, observer: &dyn Observer) ->
         &|path| origin.shown(path, "a log"),
     ));
     warnings.iter().for_each(|warning| observer.warn(warning));
-    if all.frames[0].height() == 0 && !origin.may_be_empty {
+    if is_empty && !origin.may_be_empty {
         let ignored: Vec<_> = on_disk().map(|(path, _)| path).collect();
         return Err(failure.unwrap_or_else(|| nothing_found(origin, ignored)));
     }
     Ok(Gathered {
-        logged: all,
+        histories,
         agents: chosen,
+        intakes,
         intake,
         files: found.files,
         parsed_files: pending.len(),

@@ -24,11 +24,12 @@ pub(crate) struct Intake {
     pub archive_trouble: bool,
 }
 
-pub(super) fn of_sources(sources: &[Source], unread: &[Unread]) -> Intake {
+pub(super) fn of_sources(sources: &[&Source], unread: &[Unread]) -> Intake {
     // A log that was moved is in the archive under both its paths.
     let mut seen = HashSet::new();
-    let (logs, others): (Vec<_>, Vec<_>) = sources
+    let (logs, others): (Vec<&Source>, Vec<_>) = sources
         .iter()
+        .copied()
         .filter(|source| {
             seen.insert((
                 source.name_key,

@@ -11,76 +11,43 @@ pub(crate) mod scan;
 mod selection;
 mod team;
 
+use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use crate::agents::{self, Agent};
+use crate::agents::Agent;
+use crate::columns::{Name, keep_rows, values};
+use crate::counts::Counting;
+use crate::keys::KeyMap;
 use crate::pricing::Prices;
 use crate::records::rules::Rules;
-use crate::tables::engine::Engine;
-use crate::tables::{inputs, settings};
+use crate::tables::engine::{Engine, Input};
+use crate::tables::inputs::Reading;
+use crate::tables::queries::{ROW_ID, with_row_ids};
+use crate::tables::summary::Summary;
+use crate::tables::{projects, settings, stored};
 
+pub(crate) use crate::tables::summary::Detail;
 pub(crate) use filter::Filter;
 pub(crate) use gather::{Gathered, gather};
 pub(crate) use intake::Intake;
 pub(crate) use request::{Dataset, Logs, Observer, Origin, Request};
 pub(crate) use selection::Selection;
 
-fn gather_with_warning(
-    request: &Request,
-    rules: &Rules,
-    observer: &dyn Observer,
-) -> Result<Gathered> {
-    let gathered = gather(&request.origin, rules, observer)?;
-    gathered
-        .failure
-        .iter()
-        .for_each(|failure| observer.warn(&format!("{failure:#}")));
-    Ok(gathered)
-}
-
 /// The chosen agents' rows together, for what adds up.
 pub(crate) fn load(request: &Request, observer: &dyn Observer) -> Result<Dataset> {
-    let rules = Rules::load(&request.rules)?;
-    prepare(
-        gather_with_warning(request, &rules, observer)?,
-        rules,
-        request,
-    )
+    Summed::read(request, observer)?.together(request)
 }
 
 /// One for each chosen agent, for what is never pooled. An agent with nothing in the window is left out.
 pub(crate) fn load_each(request: &Request, observer: &dyn Observer) -> Result<Vec<Dataset>> {
-    let rules = || Rules::load(&request.rules);
-    if request.origin.agents != Selection::All {
-        return Ok(vec![load(request, observer)?]);
-    }
-    let all = gather_with_warning(request, &rules()?, observer)?;
-    let of_one = |&agent: &&'static dyn Agent| {
-        let mut logged = all.logged.clone();
-        logged.keep_agent(agent.id(), agents::DEFAULT.id())?;
-        let Intake {
-            skipped_files,
-            archive_trouble,
-            ..
-        } = all.intake;
-        let intake = Intake {
-            skipped_files,
-            archive_trouble,
-            ..intake::of_sources(&logged.sources, &[])
-        };
-        let own = Gathered {
-            logged,
-            agents: vec![agent],
-            intake,
-            files: all.files.clone(),
-            parsed_files: 0,
-            failure: None,
-        };
-        prepare(own, rules()?, request)
-    };
-    let (loaded, failed): (Vec<_>, Vec<_>) = all.agents.iter().map(of_one).partition(Result::is_ok);
+    let all = Summed::read(request, observer)?;
+    let each = all.agents.chunks(1).zip(&all.intakes);
+    let (loaded, failed): (Vec<_>, Vec<_>) = each
+        .map(|(agent, intake)| all.dataset(agent, intake, request))
+        .partition(Result::is_ok);
     if loaded.is_empty() { failed } else { loaded }
         .into_iter()
         .collect()
@@ -96,37 +63,95 @@ pub(crate) fn require_path(path: &Path) -> Result<()> {
     path.metadata().map(drop).with_context(advice)
 }
 
-pub(crate) fn prepare(gathered: Gathered, rules: Rules, request: &Request) -> Result<Dataset> {
-    let prices = Prices::load(request.prices.as_deref())?;
-    let Gathered {
-        logged,
-        agents,
-        intake,
-        files,
-        ..
-    } = gathered;
-    let countings = logged.countings.clone();
-    let (mut tables, days) =
-        inputs::of_logged(logged, &prices, request.window.zone, request.scope)?;
-    request.window.require_any(&days, "logs")?;
-    tables.extend(settings::for_sessions(
-        &request.window,
-        request.scope,
-        &days,
-        &countings,
-    )?);
-    let engine = request
-        .filter
-        .applied(&Engine::new(tables), &request.window)?;
-    Ok(Dataset::new(
-        engine,
-        agents[0],
-        request,
-        Some(Logs {
-            intake,
-            files,
-            rules,
-            prices,
-        }),
-    ))
+/// The tables of every agent's rows, of which the first is the contexts.
+pub(crate) struct Summed {
+    tables: Vec<Input>,
+    countings: Vec<Counting>,
+    agents: Vec<&'static dyn Agent>,
+    intakes: Vec<Intake>,
+    logs: Logs,
+}
+
+impl Summed {
+    fn read(request: &Request, observer: &dyn Observer) -> Result<Self> {
+        let rules = Rules::load(&request.rules)?;
+        let gathered = gather(&request.origin, &rules, observer)?;
+        if let Some(failure) = &gathered.failure {
+            observer.warn(&format!("{failure:#}"));
+        }
+        Self::of(gathered, rules, request)
+    }
+
+    pub(crate) fn of(gathered: Gathered, rules: Rules, request: &Request) -> Result<Self> {
+        let (prices, origin) = (Prices::load(request.prices.as_deref())?, &request.origin);
+        let own = origin
+            .archive
+            .as_deref()
+            .map(|at| (at, gathered.failure.is_none()));
+        let summary = Summary {
+            histories: &gathered.histories,
+            reading: Reading {
+                prices: &prices,
+                zone: request.window.zone,
+                include_automated: request.scope.include_automated,
+            },
+            detail: request.detail,
+            times: origin.times.as_ref(),
+            archive: own.or(origin.other_archives.first().map(|at| (&**at, false))),
+        };
+        Ok(Self {
+            tables: summary.tables()?,
+            countings: stored::countings(gathered.histories.iter().flat_map(|of| &of.parts)),
+            agents: gathered.agents,
+            intakes: gathered.intakes,
+            logs: Logs {
+                intake: gathered.intake,
+                files: gathered.files.into(),
+                rules: Arc::new(rules),
+                prices,
+            },
+        })
+    }
+
+    pub(crate) fn together(&self, request: &Request) -> Result<Dataset> {
+        self.dataset(&self.agents, &self.logs.intake, request)
+    }
+
+    fn dataset(
+        &self,
+        agents: &[&'static dyn Agent],
+        intake: &Intake,
+        request: &Request,
+    ) -> Result<Dataset> {
+        let contexts = &self.tables[0].1;
+        let owners = values::<i64>(contexts, "context_key")?
+            .into_iter()
+            .zip(values::<Name>(contexts, "agent")?);
+        let others: KeyMap<_> = owners
+            .filter(|(_, id)| agents.iter().all(|agent| *agent.id() != **id))
+            .collect();
+        let mut tables = self.tables.clone();
+        for (_, frame) in &mut tables {
+            if !others.is_empty() && frame.schema().contains("context_key") {
+                let keys = values::<i64>(frame, "context_key")?;
+                *frame = keep_rows(frame, keys.iter().map(|key| !others.contains_key(key)))?;
+            }
+            if frame.schema().contains(ROW_ID) {
+                *frame = with_row_ids(frame.clone())?;
+            }
+        }
+        projects::fold(&mut tables[0].1)?;
+        let engine = Engine::new(tables);
+        let days = BTreeSet::from_iter(values(&engine.table("activity")?, "day")?);
+        request.window.require_any(&days, "logs")?;
+        let asked = settings::for_sessions(&request.window, request.scope, &days, &self.countings)?;
+        let engine = request
+            .filter
+            .applied(&engine.with(asked), &request.window)?;
+        let logs = Logs {
+            intake: intake.clone(),
+            ..self.logs.clone()
+        };
+        Ok(Dataset::new(engine, agents[0], request, Some(logs)))
+    }
 }

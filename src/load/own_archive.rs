@@ -7,18 +7,20 @@ use anyhow::{Error, Result};
 
 use super::request::{Observer, Origin};
 use super::scan::source_key;
-use super::selection::Selection;
-use super::team::History;
+use super::selection::{self, Selection};
 use crate::agents;
 use crate::jsonl::discover::Found;
 use crate::keys::key;
 use crate::records::rules::Rules;
 use crate::tables::archive::{self, Archive};
-use crate::tables::logged::Logged;
+use crate::tables::logged::Source;
+use crate::tables::stored::{History, Part};
 
 #[derive(Default)]
 pub(super) struct OwnArchive {
     archive: Option<Archive>,
+    /// The rows, where there is no archive.
+    unstored: History,
     /// Why it could not be updated. The rows are complete all the same.
     pub failure: Option<Error>,
     pub warnings: Vec<String>,
@@ -53,13 +55,22 @@ impl OwnArchive {
         Ok(Self {
             archive,
             failure,
-            warnings: Vec::new(),
+            ..Self::default()
         })
+    }
+
+    /// The log files that the archive has read, latest last.
+    fn sources(&self) -> impl Iterator<Item = &Source> {
+        let parts = self
+            .archive
+            .iter()
+            .flat_map(|archive| &archive.history.parts);
+        parts.flat_map(|part| &part.sources)
     }
 
     pub(super) fn not_yet_read(&self, files: &[Found], counted_by: &str) -> Vec<Found> {
         let mut known = HashMap::new();
-        for source in self.archive.iter().flat_map(Archive::sources) {
+        for source in self.sources() {
             // A log that moves back has the size and time that it left with.
             for former in &source.former_keys {
                 known.remove(former);
@@ -90,59 +101,49 @@ impl OwnArchive {
             .collect()
     }
 
-    /// Tells each log that was just read of its earlier paths: those that opened as it does, and are gone.
-    fn trace_moves(archive: &Archive, fresh: &mut Logged, on_disk: &[Found]) {
-        let present = HashSet::<_>::from_iter(on_disk.iter().map(source_key));
-        let mut by_opening: HashMap<_, Vec<i64>> = HashMap::new();
-        for source in archive.sources() {
-            let paths = source.former_keys.iter().chain([&source.key]);
-            by_opening
-                .entry(source.opening_key)
-                .or_default()
-                .extend(paths.filter(|key| !present.contains(key)));
+    /// The keys of the logs that are gone, by how they opened.
+    pub(super) fn vacated(&self, on_disk: &[Found]) -> Vacated {
+        let (mut vacated, present) = (
+            Vacated::new(),
+            HashSet::<_>::from_iter(on_disk.iter().map(source_key)),
+        );
+        for source in self.sources() {
+            let keys = source.former_keys.iter().chain([&source.key]);
+            for (&key, opening) in keys
+                .filter(|key| !present.contains(key))
+                .zip(source.opening_key.iter().cycle())
+            {
+                vacated.entry(*opening).or_default().insert(key);
+            }
         }
-        for source in fresh
-            .sources
-            .iter_mut()
-            .filter(|source| source.opening_key.is_some())
-        {
-            let former = by_opening.get(&source.opening_key).into_iter().flatten();
-            source.former_keys = Vec::from_iter(BTreeSet::from_iter(former.copied()));
-        }
+        vacated
     }
 
-    /// Stores newly read rows if it can, and returns them with all the earlier ones.
-    pub(super) fn update(
-        &mut self,
-        mut fresh: Logged,
-        on_disk: &[Found],
-        origin: &Origin,
-        observer: &dyn Observer,
-    ) -> Result<History> {
-        let Some(mut archive) = self.archive.take() else {
-            fresh.keep_fullest(false)?;
-            let member = origin
-                .member
-                .clone()
-                .unwrap_or_else(|| default_member(origin, &origin.roots));
-            return Ok(History {
-                logged: fresh,
-                member,
-                former_names: Vec::new(),
-            });
-        };
-        Self::trace_moves(&archive, &mut fresh, on_disk);
-        let first_agent = Selection::Usual.among(&fresh.frames[0])?.0.pop();
-        if self.failure.is_some() {
-            archive.hold(fresh);
-        } else if !fresh.sources.is_empty() {
-            self.failure = archive.add(fresh).err();
+    /// Stores newly read rows if it can. A log that opens as one that is gone has moved from there.
+    pub(super) fn add(&mut self, mut fresh: Part, vacated: &Vacated) -> Result<()> {
+        for source in &mut fresh.sources {
+            let former = source.opening_key.and_then(|opening| vacated.get(&opening));
+            source.former_keys = former.into_iter().flatten().copied().collect();
         }
-        if let Some(folder) = origin
-            .archive
-            .as_ref()
-            .filter(|_| archive.is_new && self.failure.is_none())
-        {
+        match &mut self.archive {
+            None => self.unstored.hold(fresh)?,
+            Some(archive) if self.failure.is_some() => archive.history.hold(fresh)?,
+            Some(archive) => self.failure = archive.add(fresh).err(),
+        }
+        Ok(())
+    }
+
+    /// The newly read rows, with all the earlier ones.
+    pub(super) fn finish(&mut self, origin: &Origin, observer: &dyn Observer) -> Result<History> {
+        let Some((archive, folder)) = self.archive.take().zip(origin.archive.as_ref()) else {
+            let mut history = std::mem::take(&mut self.unstored);
+            history.member =
+                (origin.member.clone()).unwrap_or_else(|| default_member(origin, &origin.roots));
+            return Ok(history);
+        };
+        if archive.is_new && self.failure.is_none() {
+            let present = selection::agents_in(std::slice::from_ref(&archive.history))?;
+            let first_agent = Selection::Usual.among(&present).0.pop();
             observer.note(&format!(
                 "Started an archive in {}, since {}.\n\
                  It holds counts and ids, no text. Use --no-archive to go without, or delete the folder.",
@@ -150,15 +151,12 @@ impl OwnArchive {
                 first_agent.unwrap_or(agents::DEFAULT).wording().retention
             ));
         }
-        self.warnings = std::mem::take(&mut archive.warnings);
-        // A teammate may hold a copy of any row.
-        let times = origin
-            .times
-            .as_ref()
-            .filter(|_| origin.other_archives.is_empty());
-        History::of(archive, times)
+        self.warnings = archive.warnings;
+        Ok(archive.history)
     }
 }
+
+type Vacated = HashMap<i64, BTreeSet<i64>>;
 
 /// Opaque, so that sharing an archive or an export shares no user or host name.
 pub(super) fn default_member(origin: &Origin, places: &[PathBuf]) -> String {

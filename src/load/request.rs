@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::filter::Filter;
 use super::intake::Intake;
@@ -12,6 +13,7 @@ use crate::pricing::Prices;
 use crate::records::rules::{RuleFiles, Rules};
 use crate::tables::engine::Engine;
 use crate::tables::settings::Scope;
+use crate::tables::summary::Detail;
 use crate::window::Window;
 
 /// Where rows come from.
@@ -32,7 +34,7 @@ pub(crate) struct Origin {
     pub may_be_empty: bool,
     /// Warnings and errors name no file, folder, project or person.
     pub is_anonymous: bool,
-    /// In milliseconds. Archived rows that cannot bear on these may be left unread.
+    /// In milliseconds. Rows that cannot bear on these may be left unread.
     pub times: Option<RangeInclusive<i64>>,
 }
 
@@ -65,6 +67,7 @@ pub(crate) struct Request {
     pub scope: Scope,
     pub prices: Option<PathBuf>,
     pub rules: RuleFiles,
+    pub detail: Detail,
 }
 
 impl Request {
@@ -80,6 +83,7 @@ impl Request {
             scope: Scope::default(),
             prices: None,
             rules: RuleFiles::default(),
+            detail: Detail::Timeline,
         }
     }
 }
@@ -106,11 +110,12 @@ pub(crate) struct Dataset {
     pub logs: Option<Logs>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Logs {
     pub intake: Intake,
     /// The logs that are still on disk.
-    pub files: Vec<Found>,
-    pub rules: Rules,
+    pub files: Arc<[Found]>,
+    pub rules: Arc<Rules>,
     pub prices: Prices,
 }
 

@@ -15,9 +15,7 @@ use crate::link::{Linker, Rows};
 use crate::records::rules::Rules;
 use crate::records::{Envelope, LogFile};
 use crate::tables::logged::{Logged, Source};
-
-/// Rows become frames so many at a time, so that they are never all held in both forms.
-const BATCH_RESPONSES: usize = 30_000;
+use crate::tables::stored::{BATCH_ROWS, Part};
 
 pub(crate) fn source_key(file: &Found) -> i64 {
     key(&file.path.to_string_lossy())
@@ -30,60 +28,61 @@ pub(crate) fn recognise(file: &Found) -> Option<(&'static dyn Agent, LogFile)> {
 }
 
 #[derive(Default)]
-pub(crate) struct Scan {
-    pub rows: Rows,
-    /// The rows that came before those.
-    framed: Vec<Result<Logged>>,
+struct Batch {
+    rows: Rows,
     sources: Vec<Source>,
-    pub unread: Vec<Unread>,
+    unread: Vec<Unread>,
 }
 
-impl Scan {
-    pub(super) fn into_logged(self, rules: &Rules) -> Result<Logged> {
-        let countings = agents::ALL.map(|agent| Counting::current(agent, rules));
-        let mut all = Logged::new(self.rows, self.sources, countings.into())?;
-        for batch in self.framed {
-            all.append(batch?)?;
-        }
-        all.in_one_piece()
-    }
-}
-
-/// Reads `files` on every core. `progress` gets bytes as they are read.
-pub(crate) fn scan(files: &[Found], rules: &Rules, progress: &(dyn Fn(u64) + Sync)) -> Scan {
-    let scan = Mutex::new(Scan::default());
-    files.par_iter().with_max_len(1).for_each(|file| {
-        let outcome = read_file(file, rules, progress);
-        let locked = || scan.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut scan = locked();
-        match outcome {
-            Ok((rows, source)) => {
-                scan.rows.append(rows);
-                scan.sources.push(source);
+/// Reads `files` on every core, and hands over their rows a batch at a time. `progress` gets bytes
+/// as they are read. It returns the files that could not be read.
+pub(crate) fn scan(
+    files: &[Found],
+    rules: &Rules,
+    progress: &(dyn Fn(u64) + Sync),
+    mut take: impl FnMut(Part) -> Result<()>,
+) -> Result<Vec<Unread>> {
+    let (mut files, mut unread) = (files.iter(), Vec::new());
+    let counted_by = counts::counted_by(rules);
+    while files.len() > 0 {
+        let batch = Mutex::new(Batch::default());
+        let locked = || batch.lock().unwrap_or_else(PoisonError::into_inner);
+        let next = || (locked().rows.count() < BATCH_ROWS).then(|| files.next())?;
+        std::iter::from_fn(next).par_bridge().for_each(|file| {
+            let outcome = read_file(file, rules, &counted_by, progress);
+            let mut batch = locked();
+            match outcome {
+                Ok((rows, source)) => {
+                    batch.rows.append(rows);
+                    batch.sources.push(source);
+                }
+                Err(error) => batch.unread.push(Unread::new(&file.path, error)),
             }
-            Err(error) => scan.unread.push(Unread::new(&file.path, error)),
+        });
+        let mut batch = std::mem::take(&mut *locked());
+        unread.append(&mut batch.unread);
+        batch.sources.sort_by_key(|source| source.key);
+        if !batch.sources.is_empty() {
+            let countings = agents::ALL.map(|agent| Counting::current(agent, rules));
+            take(Part::new(
+                Logged::new(batch.rows)?,
+                batch.sources,
+                countings.into(),
+            ))?;
         }
-        if scan.rows.responses.len() >= BATCH_RESPONSES {
-            let rows = std::mem::take(&mut scan.rows);
-            drop(scan);
-            let batch = Logged::new(rows, Vec::new(), Vec::new());
-            locked().framed.push(batch);
-        }
-    });
-    let mut scan = scan.into_inner().unwrap_or_else(PoisonError::into_inner);
-    scan.sources.sort_by_key(|source| source.key);
-    scan.unread.sort_by(|a, b| a.path.cmp(&b.path));
-    scan
+    }
+    unread.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok(unread)
 }
 
 fn read_file(
     file: &Found,
     rules: &Rules,
+    counted_by: &str,
     progress: &(dyn Fn(u64) + Sync),
 ) -> io::Result<(Rows, Source)> {
     let (agent, log) = recognise(file).ok_or(io::ErrorKind::InvalidData)?;
-    let counted_by = counts::counted_by(rules);
-    let mut linker = Linker::new(agent, log, source_key(file), &counted_by);
+    let mut linker = Linker::new(agent, log, source_key(file), counted_by);
     let (mut opening_key, mut lines) = (None, 0);
     let tally = agent.read(file, rules, progress, &mut |record, at| {
         let Envelope {
@@ -115,7 +114,7 @@ fn read_file(
         agent: Some(agent.id().into()),
         bytes: file.bytes,
         modified_ns: file.modified_ns,
-        counted_by,
+        counted_by: counted_by.into(),
         is_session_log,
         skipped: if is_session_log {
             tally.skipped

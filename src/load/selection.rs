@@ -1,10 +1,11 @@
 //! Which agents' rows a command is about.
 
 use anyhow::Result;
-use polars::prelude::DataFrame;
 
 use crate::agents::{self, Agent};
-use crate::columns::values;
+use crate::columns::{Name, values};
+use crate::tables::logged::CONTEXTS;
+use crate::tables::stored::History;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Selection {
@@ -16,14 +17,10 @@ pub(crate) enum Selection {
 }
 
 impl Selection {
-    /// The chosen agents among those in `rows`, and a line on any that is passed over unasked.
-    pub(super) fn among(
-        self,
-        rows: &DataFrame,
-    ) -> Result<(Vec<&'static dyn Agent>, Option<String>)> {
-        let ids = values::<String>(rows, "agent")?;
+    /// The chosen agents among those with these ids, and a line on any that is passed over unasked.
+    pub(super) fn among(self, ids: &[Name]) -> (Vec<&'static dyn Agent>, Option<String>) {
         let mut present = Vec::from_iter(
-            agents::by_preference().filter(|agent| ids.iter().any(|id| id == agent.id())),
+            agents::by_preference().filter(|agent| ids.iter().any(|id| **id == *agent.id())),
         );
         let note = present.get(1).filter(|_| self == Self::Usual).map(|other| {
             let (own, name, id) = (present[0].wording().name, other.wording().name, other.id());
@@ -36,7 +33,7 @@ impl Selection {
             Self::One(id) => present.retain(|agent| agent.id() == id),
             Self::All => {}
         }
-        Ok((present, note))
+        (present, note)
     }
 
     /// The agent to speak of when there are no rows.
@@ -45,4 +42,17 @@ impl Selection {
             .find(|agent| self == Self::One(agent.id()))
             .unwrap_or(agents::DEFAULT)
     }
+}
+
+/// The ids of the agents that have rows, some of them more than once.
+pub(super) fn agents_in(histories: &[History]) -> Result<Vec<Name>> {
+    let mut ids = Vec::new();
+    for part in histories.iter().flat_map(|history| &history.parts) {
+        ids.extend(values::<Name>(
+            &part.columns(CONTEXTS, &["agent"])?,
+            "agent",
+        )?);
+        ids.dedup();
+    }
+    Ok(ids)
 }

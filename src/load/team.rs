@@ -1,63 +1,43 @@
-//! Several people's rows as one set, each under the name that they now go by.
+//! Several people's histories, each under the name that they now go by.
 
 use std::collections::{BTreeSet, HashSet};
-use std::ops::RangeInclusive;
 
-use anyhow::Result;
-
-use crate::columns::values;
-use crate::tables::archive::Archive;
-use crate::tables::logged::Logged;
+use crate::columns::{Name, values};
+use crate::tables::logged::CONTEXTS;
+use crate::tables::stored::History;
 use crate::text::escape;
 
-pub(super) struct History {
-    pub logged: Logged,
-    pub member: String,
-    pub former_names: Vec<String>,
+/// A name can pass to someone else, so a copy has to share a session too.
+fn is_renamed_from(history: &History, copy: &History) -> bool {
+    let sessions = |of: &History| {
+        let ids = of.parts.iter().flat_map(|part| {
+            values::<Name>(&part.columns(CONTEXTS, &["session_id"])?, "session_id")
+        });
+        HashSet::<_>::from_iter(ids.flatten())
+    };
+    history.former_names.contains(&copy.member)
+        && history.former_names.len() >= copy.former_names.len()
+        && !sessions(history).is_disjoint(&sessions(copy))
 }
 
-impl History {
-    pub(super) fn of(archive: Archive, times: Option<&RangeInclusive<i64>>) -> Result<Self> {
-        Ok(Self {
-            member: archive.member.clone(),
-            former_names: archive.former_names.clone(),
-            logged: archive.into_contents(times)?,
-        })
-    }
-
-    /// A name can pass to someone else, so a copy has to share a session too.
-    fn is_renamed_from(&self, copy: &Self) -> bool {
-        let sessions = |of: &Self| {
-            HashSet::<String>::from_iter(
-                values(&of.logged.frames[0], "session_id").unwrap_or_default(),
-            )
-        };
-        self.former_names.contains(&copy.member)
-            && self.former_names.len() >= copy.former_names.len()
-            && !sessions(self).is_disjoint(&sessions(copy))
-    }
-}
-
-/// All the rows, and the names of those who have any.
-pub(super) fn together(histories: Vec<History>) -> Result<(Logged, BTreeSet<String>)> {
+/// Renames the copies from before a change of name, and returns the names of those who have rows.
+pub(super) fn settle_names(histories: &mut [History]) -> BTreeSet<String> {
     let name = |history| {
         let renamed = histories
             .iter()
-            .filter(|other| other.is_renamed_from(history));
+            .filter(|other| is_renamed_from(other, history));
         renamed
             .max_by_key(|other| other.former_names.len())
             .unwrap_or(history)
             .member
             .clone()
     };
-    let (names, mut all) = (Vec::from_iter(histories.iter().map(name)), Logged::empty()?);
-    let mut members = BTreeSet::new();
-    for (mut history, name) in histories.into_iter().zip(names) {
-        history.logged.attribute_to(&name)?;
-        members.extend((!history.logged.sources.is_empty()).then_some(name));
-        all.append(history.logged)?;
+    let (names, mut members) = (Vec::from_iter(histories.iter().map(name)), BTreeSet::new());
+    for (history, name) in histories.iter_mut().zip(names) {
+        history.member.clone_from(&name);
+        members.extend((!history.parts.is_empty()).then_some(name));
     }
-    Ok((all, members))
+    members
 }
 
 pub(super) fn who_was_read(members: &BTreeSet<String>, is_anonymous: bool) -> String {

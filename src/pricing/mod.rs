@@ -11,6 +11,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::agents::model_key;
 use crate::files;
+use crate::keys::key;
 pub(crate) use price::Price;
 
 const BUILT_IN: &str = include_str!("../../data/prices.csv");
@@ -18,7 +19,7 @@ const BUILT_IN: &str = include_str!("../../data/prices.csv");
 /// On every token of a response that has to be run in the United States.
 pub(crate) const US_ONLY_PREMIUM: f64 = 1.1;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Prices(HashMap<String, Price>);
 
 impl Prices {
@@ -59,6 +60,12 @@ impl Prices {
             self.0.insert(model_key(&price.model), price);
         }
         Ok(())
+    }
+
+    /// The same for the same prices.
+    pub(crate) fn key(&self) -> i64 {
+        let each = self.0.iter().map(|price| key(&format!("{price:?}")));
+        each.fold(0, i64::wrapping_add)
     }
 
     /// The price of `model`, however it is spelled.

@@ -51,14 +51,19 @@ impl BySession {
             .iter()
             .map(|count| count.id)
             .filter(|id| !needed.contains(id) && !OF_EVERY_CELL.contains(id));
-        let mut activity = tables.table("measured_activity")?.drop_many(unneeded);
+        let unneeded = Vec::from_iter(unneeded);
+        let fewer = |table| anyhow::Ok(tables.table(table)?.drop_many(unneeded.iter().copied()));
+        let mut activity = fewer("measured_activity")?;
         activity.with_column(
             activity
                 .column("session_id")?
                 .clone()
                 .with_name(BY_SESSION.into()),
         )?;
-        let tables = tables.with([("measured_activity", activity)]);
+        let tables = tables.with([
+            ("measured_activity", activity),
+            ("activity", fewer("activity")?),
+        ]);
         let frame = tables.table("cells")?;
         let sessions = values(&frame, "cell")?
             .into_iter()

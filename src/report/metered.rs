@@ -84,8 +84,17 @@ impl<'a> Timeline<'a> {
         }
         Ok(Self {
             responses,
-            notes: dataset.engine.rows("notes")?,
             prices,
+            ..Self::of_notes(dataset)?
+        })
+    }
+
+    /// Without responses, so that nothing in it has a price.
+    pub(super) fn of_notes(dataset: &Dataset) -> Result<Self> {
+        Ok(Self {
+            responses: Vec::new(),
+            notes: dataset.engine.rows("notes")?,
+            prices: HashMap::new(),
         })
     }
 

@@ -9,7 +9,6 @@ use super::own_side::WorkShift;
 use super::public;
 use crate::judge::work::Cell;
 use crate::load::Dataset;
-use crate::tables::inputs;
 
 pub(super) const NOT_SHOWN: &str = "(not shown)";
 
@@ -100,13 +99,10 @@ pub(super) fn numbered(noun: &str, names: &BTreeSet<String>, name: &str) -> Stri
     )
 }
 
-/// Deduplicates the rows, and for an anonymous answer hides the names that may be private.
+/// For an anonymous answer, hides the names that may be private.
 pub(crate) fn prepared(mut dataset: Dataset, is_anonymous: bool) -> Result<Dataset> {
     if is_anonymous {
         dataset.engine = public::tables(&dataset)?;
-    }
-    if dataset.logs.is_some() {
-        dataset.engine = inputs::deduplicated(dataset.engine)?;
     }
     Ok(dataset)
 }

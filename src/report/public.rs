@@ -57,18 +57,14 @@ pub(super) fn tables(dataset: &Dataset) -> Result<Engine> {
         is_listed(name, |names| names.efforts).then(|| name.into())
     })?;
     let mut tables = vec![(described, frame)];
-    if has_rows {
-        let mut responses = engine.table("logged_responses")?;
-        hide(
-            &mut responses,
-            "cache_miss_reason",
-            "other reason",
-            |name| {
-                let is_public = is_listed(name, |names| names.cache_miss_reasons);
-                (is_public || name == NO_CACHING).then(|| name.into())
-            },
-        )?;
-        tables.push(("logged_responses", responses));
+    const REASON: &str = "cache_miss_reason";
+    for (table, frame) in engine.tables().filter(|of| of.1.schema().contains(REASON)) {
+        let mut frame = frame.clone();
+        hide(&mut frame, REASON, "other reason", |name| {
+            let is_public = is_listed(name, |names| names.cache_miss_reasons);
+            (is_public || name == NO_CACHING).then(|| name.into())
+        })?;
+        tables.push((table, frame));
     }
     Ok(engine.with(tables))
 }

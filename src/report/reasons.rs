@@ -25,7 +25,7 @@ pub(crate) fn word(
     let mut all = changes.iter().flat_map(|change| &change.explanations);
     let is_setup_needed = all.any(|of| matches!(of.kind, Fact::Setup | Fact::Instructions));
     let setup = match is_setup_needed && dataset.logs.is_some() {
-        true => setup::analyse(dataset, is_anonymous)?.changes,
+        true => setup::changes(dataset, is_anonymous)?,
         false => Vec::new(),
     };
     let (naming, wording) = (Naming::new(cells, is_anonymous), dataset.agent.wording());

@@ -1,52 +1,55 @@
-//! Prepares the queries' inputs. Local days and costs are worked out here, on every reading, so
-//! that a new time zone or new prices apply to old rows.
-
-use std::collections::BTreeSet;
+//! Prepares the queries' inputs. Local days and costs are worked out here and not stored with the
+//! rows, so that a new time zone or new prices apply to old ones.
 
 use anyhow::Result;
-use chrono::{NaiveDate, NaiveDateTime, Timelike};
+use chrono::{NaiveDateTime, Timelike};
 use chrono_tz::Tz;
 use polars::prelude::DataFrame;
 
-use super::engine::{Engine, Input};
+use super::engine::Input;
 use super::logged::Logged;
-use super::projects;
 use super::queries::with_row_ids;
-use super::settings::Scope;
 use crate::columns::{Name, Timestamp, column, keep_rows, values};
-use crate::keys::KeyMap;
+use crate::keys::{KeyMap, combine, key};
 use crate::pricing::{Price, Prices, US_ONLY_PREMIUM};
 use crate::records::{Tier, Tokens};
 use crate::window;
 
-/// The `logged_` tables, and the days that they cover.
-pub(crate) fn of_logged(
-    logged: Logged,
-    prices: &Prices,
-    zone: Tz,
-    scope: Scope,
-) -> Result<(Vec<Input>, BTreeSet<NaiveDate>)> {
-    let (mut inputs, mut covered) = (Vec::new(), BTreeSet::new());
+/// All that a row's place in the sums depends on, besides the rows.
+pub(crate) struct Reading<'a> {
+    pub prices: &'a Prices,
+    pub zone: Tz,
+    pub include_automated: bool,
+}
+
+impl Reading<'_> {
+    pub(super) fn key(&self) -> i64 {
+        combine(&[
+            self.prices.key(),
+            key(self.zone.name()),
+            self.include_automated.into(),
+        ])
+    }
+}
+
+/// The `logged_` tables.
+pub(super) fn of_logged(logged: Logged, reading: &Reading) -> Result<Vec<Input>> {
+    let mut inputs = Vec::new();
     let mut context_prices = KeyMap::default();
     for (name, mut frame) in Logged::names().zip(logged.frames) {
         if name == "logged_prompts" {
             let is_automated = values::<Option<bool>>(&frame, "is_automated")?.into_iter();
             let keep = is_automated
-                .map(|is_automated| scope.include_automated || is_automated != Some(true));
+                .map(|is_automated| reading.include_automated || is_automated != Some(true));
             frame = keep_rows(&frame, keep)?.drop("is_automated")?;
         }
         match name {
-            "logged_contexts" => {
-                projects::fold(&mut frame)?;
-                context_prices = name_models(&mut frame, prices)?;
-            }
+            "logged_contexts" => context_prices = name_models(&mut frame, reading.prices)?,
             "logged_file_touches" => {}
             _ => {
-                let times = local_times(&frame, zone)?;
-                let mut days: Vec<_> = times.iter().map(NaiveDateTime::date).collect();
+                let times = local_times(&frame, reading.zone)?;
+                let days: Vec<_> = times.iter().map(NaiveDateTime::date).collect();
                 frame.with_column(column("day", days.iter())?)?;
-                days.dedup();
-                covered.extend(days);
                 if name == "logged_responses" {
                     let hours: Vec<_> = times.iter().map(|time| time.hour() as i32).collect();
                     frame.with_column(column("hour", hours.iter())?)?;
@@ -67,20 +70,7 @@ pub(crate) fn of_logged(
             ]))?,
         ));
     }
-    Ok((inputs, covered))
-}
-
-/// Runs the dedupe queries now, and frees each large input as soon as it has been used.
-pub(crate) fn deduplicated(engine: Engine) -> Result<Engine> {
-    engine.prepare(&[
-        "unique_responses",
-        "unique_tool_calls",
-        "unique_prompts",
-        "unique_events",
-    ]);
-    engine
-        .reduced_to("unique_responses", "logged_responses")?
-        .reduced_to("unique_tool_calls", "logged_tool_calls")
+    Ok(inputs)
 }
 
 /// Each row's local time, to the quarter of an hour.
@@ -100,19 +90,20 @@ fn local_times(frame: &DataFrame, zone: Tz) -> Result<Vec<NaiveDateTime>> {
 
 /// Gives every spelling of a priced model one name, and returns each context's price.
 fn name_models<'a>(contexts: &mut DataFrame, prices: &'a Prices) -> Result<KeyMap<&'a Price>> {
-    let mut models: Vec<String> = values(contexts, "model")?;
+    let mut models: Vec<Name> = values(contexts, "model")?;
     let mut found = std::collections::HashMap::new();
     let mut by_context = KeyMap::default();
     for (model, context) in models
         .iter_mut()
         .zip(values::<i64>(contexts, "context_key")?)
     {
-        if let Some(price) = *found
+        let named = |price: &'a Price| (Name::from(&*price.model), price);
+        if let Some((name, price)) = found
             .entry(model.clone())
-            .or_insert_with(|| prices.find(model))
+            .or_insert_with(|| prices.find(model).map(named))
         {
-            model.clone_from(&price.model);
-            by_context.insert(context, price);
+            model.clone_from(name);
+            by_context.insert(context, *price);
         }
     }
     contexts.with_column(column("model", models.iter())?)?;

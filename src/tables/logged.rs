@@ -1,12 +1,13 @@
 //! The rows of a set of logs as frames, before dedupe. This is what the archive stores.
 
+use std::sync::OnceLock;
+
 use anyhow::Result;
 use polars::prelude::{BooleanChunked, Column, DataFrame, NewChunkedArray};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::columns::{ToFrame, in_one_piece, keep_rows, map_columns, values};
-use crate::counts::Counting;
+use crate::columns::{ToFrame, in_one_piece, map_columns, values};
 use crate::jsonl::Skipped;
 use crate::keys::{KeyMap, combine};
 use crate::link::Rows;
@@ -32,6 +33,18 @@ const TABLES: [(&str, &[&str], &str); 7] = [
         &["row_key", "source_key"],
         "last_line",
     ),
+];
+
+pub(crate) const CONTEXTS: usize = 0;
+pub(super) const TOOL_CALLS: usize = 2;
+pub(super) const TOUCHES: usize = 5;
+/// The tables whose rows belong to a context, and the column that copies of a row share.
+pub(super) const COPIED_BY: [(usize, &str); 5] = [
+    (1, "message_key"),
+    (TOOL_CALLS, "tool_call_key"),
+    (3, "prompt_key"),
+    (4, "event_key"),
+    (6, "hit_key"),
 ];
 
 /// A log file as it was when it was read. It holds no path, since archives get shared.
@@ -64,8 +77,6 @@ pub(crate) struct Source {
 pub(crate) struct Logged {
     /// In the order of [`Logged::names`].
     pub frames: Vec<DataFrame>,
-    pub sources: Vec<Source>,
-    pub countings: Vec<Counting>,
 }
 
 impl Logged {
@@ -73,7 +84,7 @@ impl Logged {
         TABLES.iter().map(|table| table.0)
     }
 
-    pub(crate) fn new(rows: Rows, sources: Vec<Source>, countings: Vec<Counting>) -> Result<Self> {
+    pub(crate) fn new(rows: Rows) -> Result<Self> {
         // By value, so that each table's rows are freed before the next frame is built.
         fn frame(rows: Vec<impl ToFrame>) -> Result<DataFrame> {
             ToFrame::frame(&rows)
@@ -87,42 +98,46 @@ impl Logged {
             frame(rows.file_touches)?,
             frame(rows.phrase_hits)?,
         ];
-        Ok(Self {
-            frames,
-            sources,
-            countings,
-        })
+        Ok(Self { frames })
     }
 
     pub(crate) fn empty() -> Result<Self> {
-        Self::new(Rows::default(), Vec::new(), Vec::new())
+        static EMPTY: OnceLock<Logged> = OnceLock::new();
+        if let Some(empty) = EMPTY.get() {
+            return Ok(empty.clone());
+        }
+        let empty = Self::new(Rows::default())?;
+        Ok(EMPTY.get_or_init(|| empty).clone())
     }
 
-    /// Gives stored frames today's columns. One that they lack is empty: it was not counted.
-    pub(super) fn conform(stored: Vec<DataFrame>) -> Result<Vec<DataFrame>> {
-        let conform = |(frame, wanted): (DataFrame, DataFrame)| {
-            let columns = wanted.columns().iter().map(|wanted| {
-                let empty =
-                    || Column::full_null(wanted.name().clone(), frame.height(), wanted.dtype());
-                frame
-                    .column(wanted.name())
-                    .cloned()
-                    .unwrap_or_else(|_| empty())
-            });
-            Ok(DataFrame::new(frame.height(), columns.collect())?)
-        };
-        stored
-            .into_iter()
-            .zip(Self::empty()?.frames)
-            .map(conform)
-            .collect()
+    /// Gives stored frames today's columns.
+    pub(super) fn conformed(stored: Vec<DataFrame>) -> Result<Self> {
+        let frames = stored.iter().enumerate();
+        let frames = frames.map(|(table, frame)| Self::conform(table, frame, |_| true));
+        Ok(Self {
+            frames: frames.collect::<Result<_>>()?,
+        })
+    }
+
+    /// A column that `stored` lacks is empty: it was not counted.
+    pub(super) fn conform(
+        table: usize,
+        stored: &DataFrame,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<DataFrame> {
+        let today = Self::empty()?.frames.swap_remove(table);
+        let wanted = today.columns().iter().filter(|of| is_wanted(of.name()));
+        let columns = wanted.map(|wanted| match stored.get_column_index(wanted.name()) {
+            Some(at) => stored.columns()[at].clone(),
+            None => Column::full_null(wanted.name().clone(), stored.height(), wanted.dtype()),
+        });
+        Ok(DataFrame::new(stored.height(), columns.collect())?)
     }
 
     pub(crate) fn in_one_piece(self) -> Result<Self> {
         let frames = self.frames.into_iter().map(in_one_piece);
         Ok(Self {
             frames: frames.collect::<Result<_>>()?,
-            ..self
         })
     }
 
@@ -135,12 +150,6 @@ impl Logged {
                 frame.vstack_mut_owned(more)?;
             }
         }
-        self.sources.extend(later.sources);
-        self.countings.extend(later.countings);
-        self.countings.sort();
-        self.countings.dedup_by(|one, other| {
-            (&one.agent, &one.counted_by) == (&other.agent, &other.counted_by)
-        });
         Ok(())
     }
 
@@ -177,36 +186,7 @@ impl Logged {
                         map_columns(std::mem::take(frame), |column| Ok(column.filter(&keep)?))?;
                 }
                 anyhow::Ok(())
-            })?;
-        let mut superseded = KeyMap::default();
-        self.sources.reverse();
-        self.sources.retain(|source| {
-            let is_latest = superseded.insert(source.key, ()).is_none();
-            superseded.extend(source.former_keys.iter().map(|&key| (key, ())));
-            is_latest
-        });
-        self.sources.reverse();
-        Ok(())
-    }
-
-    /// Drops the rows and sources of every other agent.
-    pub(crate) fn keep_agent(&mut self, id: &str, default: &str) -> Result<()> {
-        self.sources
-            .retain(|source| source.agent.as_deref().unwrap_or(default) == id);
-        let agents = values::<String>(&self.frames[0], "agent")?.into_iter();
-        let contexts = values::<i64>(&self.frames[0], "context_key")?
-            .into_iter()
-            .zip(agents);
-        let others: KeyMap<_> = contexts.filter(|(_, agent)| agent != id).collect();
-        for frame in self
-            .frames
-            .iter_mut()
-            .filter(|frame| !others.is_empty() && frame.schema().contains("context_key"))
-        {
-            let keys = values::<i64>(frame, "context_key")?;
-            *frame = keep_rows(frame, keys.iter().map(|key| !others.contains_key(key)))?;
-        }
-        Ok(())
+            })
     }
 
     /// Marks every row as `member`'s. The name belongs to an archive, and is not stored in its rows.

@@ -3,7 +3,7 @@
 use std::io::{Cursor, Write};
 
 use anyhow::{Result, anyhow};
-use polars::prelude::DataFrame;
+use polars::prelude::{DataFrame, SortMultipleOptions};
 use polars_io::SerReader;
 use polars_io::parquet::read::ParquetReader;
 use polars_io::parquet::write::ParquetWriter;
@@ -22,23 +22,31 @@ pub(crate) fn read(bytes: impl AsRef<[u8]> + Send + Sync) -> Result<DataFrame> {
 /// Rows are stored in groups of this many, and a group that is not wanted is not decoded.
 const GROUP_ROWS: usize = 8192;
 
-pub(super) fn write_in_groups(out: impl Write, frame: &mut DataFrame) -> Result<()> {
-    ParquetWriter::new(out)
+/// In order of time, so that the rows of a window lie together.
+pub(super) fn in_groups(frame: &DataFrame) -> Result<Vec<u8>> {
+    let (mut frame, mut bytes) = (frame.clone(), Vec::new());
+    if frame.schema().contains("timestamp") {
+        let stable = SortMultipleOptions::default().with_maintain_order(true);
+        frame = frame.sort(["timestamp"], stable)?;
+    }
+    ParquetWriter::new(&mut bytes)
         .with_row_group_size(Some(GROUP_ROWS))
-        .finish(frame)?;
-    Ok(())
+        .finish(&mut frame)?;
+    bytes.shrink_to_fit();
+    Ok(bytes)
 }
 
 pub(super) fn count_rows(bytes: &[u8]) -> Result<usize> {
     without_panic(|| Ok(ParquetReader::new(Cursor::new(bytes)).num_rows()?))
 }
 
+/// Those of `names` that it has.
 pub(super) fn read_columns(bytes: &[u8], names: &[&str]) -> Result<DataFrame> {
-    let names = names.iter().map(|&name| name.to_owned()).collect();
     without_panic(|| {
-        Ok(ParquetReader::new(Cursor::new(bytes))
-            .with_columns(Some(names))
-            .finish()?)
+        let mut reader = ParquetReader::new(Cursor::new(bytes));
+        let schema = reader.schema()?;
+        let present = names.iter().filter_map(|name| schema.index_of(name));
+        Ok(reader.with_projection(Some(present.collect())).finish()?)
     })
 }
 
@@ -52,9 +60,9 @@ pub(super) fn read_rows(bytes: &[u8], keep: &[bool]) -> Result<DataFrame> {
         )
     };
     let wanted = Vec::from_iter((0..keep.len()).filter(|&row| keep[row]));
-    let mut runs = wanted.chunk_by(|a, b| b - a <= GROUP_ROWS);
+    let runs = wanted.chunk_by(|a, b| b - a <= GROUP_ROWS);
     let of_run = |run: &[usize]| slice(run[0], run[run.len() - 1] + 1 - run[0]);
-    let mut rows = runs.next().map_or_else(|| slice(0, 0), of_run)?;
+    let mut rows = DataFrame::empty();
     for run in runs {
         rows.vstack_mut_owned(of_run(run)?)?;
     }

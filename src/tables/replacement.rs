@@ -6,8 +6,9 @@
 use anyhow::Result;
 use polars::prelude::DataFrame;
 
-use super::logged::{Logged, Source};
-use crate::columns::{FromFrame, keep_rows, result_row, values};
+use super::logged::{CONTEXTS, Logged, Source, TOUCHES};
+use super::stored::History;
+use crate::columns::{FromFrame, Name, in_one_piece, keep_rows, result_row, values};
 use crate::keys::{KeyMap, combine, key};
 
 /// Stands for the log of a main-thread row of format 1, which did not say which log it was from.
@@ -17,11 +18,48 @@ result_row! {
     struct Context {
         context_key: i64,
         source_key: Option<i64>,
-        session_id: String,
+        session_id: Name,
         is_subagent: bool,
         session_started: i64,
         session_ended: i64,
     }
+}
+
+/// Each row's fullest reading, from readings that are given oldest first.
+pub(super) fn latest(readings: Vec<(Logged, &[Source])>, is_to_be_stored: bool) -> Result<Logged> {
+    let (mut replaced, mut newest_first) = (Replaced::default(), Vec::new());
+    for (index, (rows, sources)) in readings.into_iter().enumerate().rev() {
+        newest_first.push(replaced.remove_from(&rows)?);
+        if index > 0 {
+            replaced.note(&rows.frames[CONTEXTS], sources)?;
+        }
+    }
+    let mut all = Logged::empty()?;
+    for rows in newest_first.into_iter().rev() {
+        all.append(rows)?;
+    }
+    let mut all = all.in_one_piece()?;
+    all.keep_fullest(is_to_be_stored)?;
+    Ok(all)
+}
+
+/// The files that were touched, by anyone. One may be listed twice.
+pub(super) fn latest_touches(histories: &[History]) -> Result<DataFrame> {
+    let mut all = Logged::empty()?.frames.swap_remove(TOUCHES);
+    for history in histories {
+        let mut replaced = Replaced::default();
+        for (index, part) in history.parts.iter().enumerate().rev() {
+            let touches = part.columns(
+                TOUCHES,
+                &["file_key", "path_key", "source_key", "timestamp"],
+            )?;
+            all.vstack_mut_owned(replaced.remove_touches(&touches)?)?;
+            if index > 0 {
+                replaced.note(&part.columns(CONTEXTS, Context::COLUMNS)?, &part.sources)?;
+            }
+        }
+    }
+    in_one_piece(all)
 }
 
 /// What a later reading found of a session in its log.
@@ -40,7 +78,7 @@ impl Span {
 
 /// What the later parts of an archive have read again.
 #[derive(Default)]
-pub(super) struct Replaced {
+struct Replaced {
     /// By log and session.
     sessions: KeyMap<Vec<Span>>,
     /// By log, for the files that it touched, which belong to no context.
@@ -49,13 +87,9 @@ pub(super) struct Replaced {
 
 impl Replaced {
     /// Takes note of a part, which is older than those noted so far.
-    pub(super) fn note(&mut self, part: &Logged) -> Result<()> {
-        let sources: KeyMap<&Source> = part
-            .sources
-            .iter()
-            .map(|source| (source.key, source))
-            .collect();
-        for context in Context::rows(&part.frames[0])? {
+    fn note(&mut self, contexts: &DataFrame, sources: &[Source]) -> Result<()> {
+        let sources = KeyMap::from_iter(sources.iter().map(|source| (source.key, source)));
+        for context in Context::rows(contexts)? {
             let Some(source) = context.source_key.and_then(|key| sources.get(&key)) else {
                 continue;
             };
@@ -82,7 +116,10 @@ impl Replaced {
     }
 
     /// `part` without the rows that later ones replace.
-    pub(super) fn remove_from(&self, part: &Logged) -> Result<Logged> {
+    fn remove_from(&self, part: &Logged) -> Result<Logged> {
+        if self.sessions.is_empty() {
+            return Ok(part.clone());
+        }
         let contexts = Context::rows(&part.frames[0])?;
         let owner = |context: i64, log: Option<i64>| combine(&[context, log.unwrap_or(ANY_LOG)]);
         let mut spans: KeyMap<Vec<Span>> = KeyMap::default();

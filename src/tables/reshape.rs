@@ -1,15 +1,19 @@
 //! The steps that apply to every count alike, which SQL could only say by listing them all.
 
 use std::collections::HashMap;
-use std::panic::resume_unwind;
-use std::thread::Builder;
+use std::ops::AddAssign;
 
 use anyhow::Result;
-use polars::prelude::{Column, DataFrame, DataType, IntoLazy, Scalar, SortMultipleOptions, col};
+use chrono::NaiveDate;
+use polars::prelude::{
+    ChunkFillNullValue, DataFrame, DataType, IntoLazy, SortMultipleOptions, col,
+};
+use rayon::prelude::*;
 
-use super::queries;
-use crate::columns::{FromFrame, ToFrame, column, in_one_piece, input_row, result_row, values};
+use super::queries::{ROW_ID, with_row_ids};
+use crate::columns::{FromFrame, ToFrame, column, input_row, result_row, values};
 use crate::counts::COUNTS;
+use crate::keys::{KeyMap, combine};
 
 type Reshape = fn(&[DataFrame]) -> Result<DataFrame>;
 
@@ -21,25 +25,20 @@ pub(super) const RESHAPES: [(&str, &[&str], Reshape); 3] = [
     (
         "activity",
         &[
-            "unique_responses",
-            "unique_tool_calls",
-            "unique_prompts",
-            "unique_events",
+            "counted_responses",
+            "counted_tool_calls",
+            "counted_prompts",
+            "counted_events",
         ],
         activity,
     ),
-    ("sums", &["measured_activity", "count_versions"], sums),
+    (
+        "sums",
+        &["measured_activity", "activity", "count_versions"],
+        sums,
+    ),
     ("counts", &["cells", "count_versions"], counts),
 ];
-/// The query that works out the counts of each row, for each table that `activity` reads.
-const COUNTING: [&str; 4] = [
-    "counted_responses",
-    "counted_tool_calls",
-    "counted_prompts",
-    "counted_events",
-];
-/// Rows are counted so many at a time, since their counts are as large again as they are.
-const SLICE_ROWS: usize = 50_000;
 /// What the rows of one cell have in common.
 const CELL: [&str; 9] = [
     "day",
@@ -57,7 +56,8 @@ const LATER_CELL: [&str; 4] = ["agent", "provider", "context_band", "follows_too
 /// Where the activity has this column, each session gets cells of its own.
 pub(crate) const BY_SESSION: &str = "by_session";
 /// These depend on the prices of the day, so they are summed but have no version.
-const COSTS: [&str; 2] = ["cost_usd", "unpriced_responses"];
+const COST: &str = "cost_usd";
+const UNPRICED: &str = "unpriced_responses";
 
 result_row! {
     pub(crate) struct CountVersion {
@@ -88,104 +88,111 @@ fn counts_in(frames: &[DataFrame]) -> Vec<&'static str> {
 }
 
 /// One row per context and local day, with the sum of each count.
+///
+/// Polars takes longer to plan a hundred sums than to work them out, so they are added up here.
 fn activity(tables: &[DataFrame]) -> Result<DataFrame> {
-    let keys = [col("context_key"), col("day")];
-    let summed = |(index, rows): (usize, &DataFrame)| -> Result<Vec<DataFrame>> {
-        let of_slice = |start: usize| {
-            let slice = queries::with_row_ids(rows.slice(start as i64, SLICE_ROWS))?;
-            let sql = queries::text_of(COUNTING[index])?;
-            let counted = queries::run_file(sql, vec![(RESHAPES[0].1[index], slice)])?;
-            let own = [counts_in(std::slice::from_ref(&counted)), COSTS.to_vec()].concat();
-            let own = own.into_iter().filter(|name| has(&counted, name));
-            let sums = Vec::from_iter(own.map(|name| col(name).sum()));
-            Ok(counted.lazy().group_by(&keys).agg(sums).collect()?)
-        };
-        (0..rows.height().max(1))
-            .step_by(SLICE_ROWS)
-            .map(of_slice)
-            .collect()
-    };
-    let (responses, others) = std::thread::scope(|scope| {
-        let others = || {
-            tables
-                .iter()
-                .enumerate()
-                .skip(1)
-                .map(summed)
-                .collect::<Result<Vec<_>>>()
-        };
-        let others = Builder::new()
-            .stack_size(queries::STACK_BYTES)
-            .spawn_scoped(scope, others)?;
-        anyhow::Ok((
-            summed((0, &tables[0])),
-            others.join().unwrap_or_else(|panic| resume_unwind(panic)),
-        ))
-    })?;
-    let parts = [responses?, others?.concat()].concat();
-
-    let names = [counts_in(&parts), COSTS.to_vec()].concat();
-    let mut all = DataFrame::empty();
-    for part in parts {
-        let mut widened = part.select(["context_key", "day"])?;
-        for &name in &names {
-            let kind = if name == "cost_usd" {
-                DataType::Float64
-            } else {
-                DataType::Int64
-            };
-            let none = || Column::new_scalar(name.into(), Scalar::from(0), part.height());
-            widened.with_column(
-                part.column(name)
-                    .cloned()
-                    .unwrap_or_else(|_| none())
-                    .cast(&kind)?,
-            )?;
-        }
-        all.vstack_mut_owned(widened)?;
+    let (mut numbers, mut contexts, mut days) = (KeyMap::default(), Vec::new(), Vec::new());
+    let mut places = Vec::new();
+    for table in tables {
+        let keys = values::<i64>(table, "context_key")?
+            .into_iter()
+            .zip(values::<NaiveDate>(table, "day")?);
+        places.push(Vec::from_iter(keys.map(|(context, day)| {
+            let key = combine(&[context, day.to_epoch_days().into()]);
+            *numbers.entry(key).or_insert_with(|| {
+                contexts.push(context);
+                days.push(day);
+                days.len() - 1
+            })
+        })));
     }
-    let totals = names.iter().map(|&name| col(name).sum());
-    Ok(in_one_piece(all)?
-        .lazy()
-        .group_by(&keys)
-        .agg(Vec::from_iter(totals))
-        .collect()?)
+    let total = |name: &&str| {
+        let mut totals = vec![0; days.len()];
+        for (table, places) in tables.iter().zip(&places).filter(|of| has(of.0, name)) {
+            add_up(&mut totals, places, whole_numbers(table, name)?);
+        }
+        column(name, totals.iter())
+    };
+    let mut costs = vec![0.0; days.len()];
+    let each = values::<Option<f64>>(&tables[0], COST)?.into_iter();
+    add_up(&mut costs, &places[0], each.map(|cost| cost.unwrap_or(0.0)));
+    let mut columns = vec![
+        column("context_key", contexts.iter())?,
+        column("day", days.iter())?,
+        column(COST, costs.iter())?,
+    ];
+    let names = [counts_in(tables), vec![UNPRICED]].concat();
+    columns.extend(names.par_iter().map(total).collect::<Result<Vec<_>>>()?);
+    with_row_ids(DataFrame::new(days.len(), columns)?)
+}
+
+fn add_up<T: AddAssign>(totals: &mut [T], places: &[usize], each: impl IntoIterator<Item = T>) {
+    for (&place, value) in places.iter().zip(each) {
+        totals[place] += value;
+    }
+}
+
+/// An empty cell is 0.
+fn whole_numbers(frame: &DataFrame, name: &str) -> Result<Vec<i64>> {
+    let column = frame.column(name)?.cast(&DataType::Int64)?;
+    let filled = column.i64()?.fill_null_with_values(0)?;
+    Ok(filled.data_views().collect::<Vec<_>>().concat())
 }
 
 /// One row per cell, with a column for each count. It is empty where that was not counted.
 fn sums(tables: &[DataFrame]) -> Result<DataFrame> {
-    let by_session = Some(BY_SESSION).filter(|name| has(&tables[0], name));
+    let (measured, activity) = (&tables[0], &tables[1]);
+    let by_session = Some(BY_SESSION).filter(|name| has(measured, name));
     let last = &Vec::from_iter(LATER_CELL.into_iter().chain(by_session))[..];
-    let (names, keys) = (counts_in(&tables[..1]), [&CELL[..], last].concat());
-    let totals = names
-        .iter()
-        .map(|&name| col(name).sum().cast(DataType::Int64));
-    let grouped = tables[0]
-        .clone()
+    let keys = [&CELL[..], last].concat();
+    let cells = with_row_ids(measured.clone())?
         .lazy()
-        .group_by(Vec::from_iter(keys.iter().copied().map(col)));
-    let sorted = grouped
-        .agg(Vec::from_iter(totals))
-        .sort(keys, SortMultipleOptions::default());
-    let mut sums = sorted
-        .collect()?
-        .select([&CELL[..], &names, last].concat())?;
-    for (name, versions) in versions(&sums, &tables[1])? {
-        if versions.contains(&None) {
-            let totals = values::<i64>(&sums, name)?.into_iter().zip(versions);
-            let counted: Vec<_> = totals
-                .map(|(total, version)| version.and(Some(total)))
-                .collect();
-            sums.with_column(column(name, counted.iter())?)?;
-        }
+        .group_by(Vec::from_iter(keys.iter().copied().map(col)))
+        .agg([col(ROW_ID)])
+        .sort(keys, SortMultipleOptions::default())
+        .collect()?;
+    let mut places = vec![0; measured.height()];
+    for (cell, rows) in cells
+        .column(ROW_ID)?
+        .list()?
+        .amortized_iter()
+        .flatten()
+        .enumerate()
+    {
+        let rows = rows.as_ref().i64()?.into_no_null_iter();
+        rows.for_each(|row| places[row as usize] = cell);
     }
+    let rows = values::<i64>(measured, "activity_row")?;
+    let total = |(name, versions): Versions| {
+        let mut totals = vec![0; cells.height()];
+        if has(activity, name) {
+            let all = whole_numbers(activity, name)?;
+            add_up(
+                &mut totals,
+                &places,
+                rows.iter().map(|&row| all[row as usize]),
+            );
+        } else {
+            add_up(&mut totals, &places, whole_numbers(measured, name)?);
+        }
+        let counted = versions
+            .iter()
+            .zip(totals)
+            .map(|(version, total)| version.and(Some(total)));
+        column(name, Vec::from_iter(counted).iter())
+    };
+    let counts = versions(&cells, &tables[2], counts_in(&tables[..2]))?;
+    let counts: Vec<_> = counts.into_par_iter().map(total).collect::<Result<_>>()?;
+    let mut sums = cells.select(CELL)?;
+    sums.hstack_mut(&counts)?;
+    sums.hstack_mut(cells.select(last.iter().copied())?.columns())?;
     Ok(sums)
 }
 
 /// The long table: one row per cell and count that was counted in it.
 fn counts(tables: &[DataFrame]) -> Result<DataFrame> {
     let (cells, mut rows) = (values::<i64>(&tables[0], "cell")?, Vec::new());
-    for (count, versions) in versions(&tables[0], &tables[1])? {
+    for (count, versions) in versions(&tables[0], &tables[1], counts_in(&tables[..1]))? {
         let each = cells
             .iter()
             .zip(versions)
@@ -202,8 +209,12 @@ fn counts(tables: &[DataFrame]) -> Result<DataFrame> {
     Counted::frame(&rows)
 }
 
-/// Each count in `cells`, with its version in each of their rows.
-fn versions(cells: &DataFrame, known: &DataFrame) -> Result<Vec<Versions>> {
+/// Each count, with its version in each row of `cells`.
+fn versions(
+    cells: &DataFrame,
+    known: &DataFrame,
+    counts: Vec<&'static str>,
+) -> Result<Vec<Versions>> {
     let mut by_label: HashMap<_, HashMap<String, i64>> = HashMap::new();
     for row in CountVersion::rows(known)? {
         by_label
@@ -224,8 +235,5 @@ fn versions(cells: &DataFrame, known: &DataFrame) -> Result<Vec<Versions>> {
                 .collect(),
         )
     };
-    Ok(counts_in(std::slice::from_ref(cells))
-        .into_iter()
-        .map(of_count)
-        .collect())
+    Ok(counts.into_iter().map(of_count).collect())
 }

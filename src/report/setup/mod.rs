@@ -71,11 +71,19 @@ result_row! {
 }
 
 pub(crate) fn analyse(dataset: &Dataset, is_anonymous: bool) -> Result<Setup> {
-    let (timeline, tools) = (
-        Timeline::read(dataset)?,
-        dataset.engine.rows::<ToolUses>("tool_uses")?,
-    );
-    let mut seen = items::gather(&timeline);
+    Ok(Setup {
+        unpriced_models: usage::unpriced_models(&dataset.engine)?,
+        ..survey(dataset, &Timeline::read(dataset)?, is_anonymous)?
+    })
+}
+
+pub(super) fn changes(dataset: &Dataset, is_anonymous: bool) -> Result<Vec<SetupChange>> {
+    Ok(survey(dataset, &Timeline::of_notes(dataset)?, is_anonymous)?.changes)
+}
+
+fn survey(dataset: &Dataset, timeline: &Timeline, is_anonymous: bool) -> Result<Setup> {
+    let tools = dataset.engine.rows::<ToolUses>("tool_uses")?;
+    let mut seen = items::gather(timeline);
     for (server, calls) in tools
         .iter()
         .filter_map(|of| Some((server_of(&of.tool)?, of.calls)))
@@ -149,7 +157,7 @@ pub(crate) fn analyse(dataset: &Dataset, is_anonymous: bool) -> Result<Setup> {
         days,
         sessions: BTreeSet::from_iter(timeline.responses.iter().map(|row| &row.session_id)).len(),
         logged_sessions: BTreeSet::from_iter(listings.flat_map(|of| &of.1.sessions)).len(),
-        unpriced_models: usage::unpriced_models(&dataset.engine)?,
+        unpriced_models: Vec::new(),
         mcp_servers: of_kind(ItemKind::McpServer),
         skills: of_kind(ItemKind::Skill),
         hooks: of_kind(ItemKind::Hook),

@@ -3,24 +3,19 @@
 //! An update only ever adds a part, by renaming a finished folder into place. Reading a row twice
 //! is harmless, so there is no moment at which a crash loses or doubles anything.
 
-mod near;
 mod part;
-mod private;
-mod stored;
 
 use std::fs::{self, File};
-use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::logged::{Logged, Source};
-use super::replacement::Replaced;
+use super::stored::{self, BATCH_ROWS, History, Part};
+use super::{private, replacement};
 use crate::text::phrases::Phrases;
 pub(crate) use part::FORMAT_VERSION;
 use part::{Reading, check_version};
-use stored::Stored;
 
 const HEADER: &str = "archive.json";
 const LOCK: &str = "lock";
@@ -29,29 +24,24 @@ const DAMAGED: &str = "damaged";
 /// Holds what is half written or half deleted. Whoever next has the lock empties it.
 const SCRATCH: &str = "scratch";
 /// A hook adds a part for each session. When this many small ones have gathered, they become one.
+/// Those of a whole batch are left alone, which bounds both the time a merge takes and what one fault can cost.
 const MERGE_AT_PARTS: usize = 8;
-/// Larger parts are left alone, which bounds both the time a merge takes and what one fault can cost.
-const SMALL_PART_ROWS: usize = 100_000;
 
 #[derive(Serialize, Deserialize)]
 struct Header {
     format_version: u64,
     member: String,
-    /// So that a copy made before a change of name is known to be the same person's.
     #[serde(default)]
     former_names: Vec<String>,
 }
 
 pub(crate) struct Archive {
     folder: PathBuf,
-    pub member: String,
-    pub former_names: Vec<String>,
-    /// Oldest first.
-    parts: Vec<(PathBuf, Stored)>,
+    pub history: History,
+    /// Of each of its parts.
+    paths: Vec<PathBuf>,
     pub is_new: bool,
     pub warnings: Vec<String>,
-    /// Released when the archive is dropped or the process dies.
-    _lock: Option<File>,
 }
 
 pub(crate) fn exists_at(folder: &Path) -> bool {
@@ -84,16 +74,19 @@ impl Archive {
             .flat_map(|header| header.former_names.iter().chain([&header.member]));
         let mut archive = Self {
             folder: folder.to_owned(),
-            former_names: known.filter(|name| **name != member).cloned().collect(),
-            member,
-            parts: Vec::new(),
+            history: History {
+                former_names: known.filter(|name| **name != member).cloned().collect(),
+                member,
+                parts: Vec::new(),
+                lock: Some(lock),
+            },
+            paths: Vec::new(),
             is_new,
             warnings: Vec::new(),
-            _lock: Some(lock),
         };
         // The header is raised first, so that an older coalmine never meets a part that it cannot read.
         let is_current = |header: &Header| {
-            header.member == archive.member && header.format_version == FORMAT_VERSION
+            header.member == archive.history.member && header.format_version == FORMAT_VERSION
         };
         if !stored.as_ref().is_some_and(is_current) {
             archive
@@ -130,12 +123,15 @@ impl Archive {
             read_header(folder)?.map_or(unnamed, |header| (header.member, header.former_names));
         let mut archive = Self {
             folder: folder.to_owned(),
-            member,
-            former_names,
-            parts: Vec::new(),
+            history: History {
+                member,
+                former_names,
+                parts: Vec::new(),
+                lock,
+            },
+            paths: Vec::new(),
             is_new: false,
             warnings: Vec::new(),
-            _lock: lock,
         };
         archive.read_parts(false, phrases)?;
         Ok(archive)
@@ -144,8 +140,8 @@ impl Archive {
     fn write_header(&self) -> Result<()> {
         let header = Header {
             format_version: FORMAT_VERSION,
-            member: self.member.clone(),
-            former_names: self.former_names.clone(),
+            member: self.history.member.clone(),
+            former_names: self.history.former_names.clone(),
         };
         let draft = self.scratch()?.join(HEADER);
         private::write(&draft, &serde_json::to_vec_pretty(&header)?)?;
@@ -156,12 +152,11 @@ impl Archive {
         let damaged = self.folder.join(DAMAGED);
         for path in list(&self.folder.join(PARTS))? {
             match part::read(&path, phrases)? {
-                Reading::Old(logged) if may_write => {
-                    self.migrate(&path, logged)
+                Reading::Old(part) if may_write => {
+                    self.migrate(&path, part)
                         .with_context(|| cannot_write(&self.folder))?;
                 }
-                Reading::Old(logged) => self.parts.push((path, logged.into())),
-                Reading::Whole(stored) => self.parts.push((path, stored)),
+                Reading::Old(part) | Reading::Whole(part) => self.push(path, part),
                 Reading::Damaged(fault) => {
                     self.warnings.push(format!(
                         "archive part {} is damaged: {fault}",
@@ -188,86 +183,77 @@ impl Archive {
 
     /// The new part takes a name that sorts right after the old one's, which is removed last. A
     /// kill leaves one or both, and both hold the same rows.
-    fn migrate(&mut self, old: &Path, logged: Logged) -> Result<()> {
+    fn migrate(&mut self, old: &Path, mut part: Part) -> Result<()> {
         let new = old.with_added_extension(FORMAT_VERSION.to_string());
         if !new.exists() {
-            self.store(&logged, &new)?;
-            self.parts.push((new, logged.into()));
+            self.store(&mut part, &new)?;
+            self.push(new, part);
         }
         fs::rename(old, self.scratch()?.join(PARTS))?;
         Ok(fs::remove_dir_all(self.folder.join(SCRATCH))?)
     }
 
-    /// Each row's fullest reading: of all rows, or at least of those that can bear on `times`.
-    pub(crate) fn into_contents(self, times: Option<&RangeInclusive<i64>>) -> Result<Logged> {
-        let decoded = || -> Result<Vec<_>> {
-            let parts = Vec::from_iter(self.parts.iter().map(|part| &part.1));
-            let wanted = times.map(|times| near::wanted(&parts, times)).transpose()?;
-            let parts = parts.iter().enumerate();
-            parts
-                .map(|(at, part)| part.decode(wanted.as_ref().map(|all| &all[at])))
-                .collect()
+    fn push(&mut self, path: PathBuf, part: Part) {
+        self.paths.push(path);
+        self.history.parts.push(part);
+    }
+
+    /// Stores newly read rows. If that fails the archive is as it was, and its history has them all the same.
+    pub(crate) fn add(&mut self, mut part: Part) -> Result<()> {
+        let outcome = match self.store_next(&mut part) {
+            Ok(path) => {
+                self.push(path, part);
+                self.merge_small_parts()
+            }
+            Err(error) => self.history.hold(part).and(Err(error)),
         };
-        let decoded = decoded()
-            .with_context(|| format!("cannot read the archive in {}", self.folder.display()))?;
-        drop(self);
-        merge(decoded, false)
-    }
-
-    /// The log files that the archive has read, latest last.
-    pub(crate) fn sources(&self) -> impl Iterator<Item = &Source> {
-        self.parts.iter().flat_map(|(_, logged)| &logged.sources)
-    }
-
-    /// Stores newly read rows. If that fails the archive is as it was, and they are still in its contents.
-    pub(crate) fn add(&mut self, logged: Logged) -> Result<()> {
-        let stored = self.store_next(&logged);
-        self.parts
-            .push((stored.as_ref().cloned().unwrap_or_default(), logged.into()));
-        let outcome = stored.and_then(|_| self.merge_small_parts());
         // On a full disk this gives the space back. If it fails, the next run tries again.
         let _ = fs::remove_dir_all(self.folder.join(SCRATCH));
         outcome.with_context(|| cannot_write(&self.folder))
     }
 
-    /// Takes newly read rows into its contents without storing them.
-    pub(crate) fn hold(&mut self, logged: Logged) {
-        self.parts.push((PathBuf::new(), logged.into()));
-    }
-
-    fn store_next(&self, logged: &Logged) -> Result<PathBuf> {
+    fn store_next(&self, part: &mut Part) -> Result<PathBuf> {
         let path = self.folder.join(PARTS).join(self.next_name()?);
-        self.store(logged, &path).map(|()| path)
+        self.store(part, &path).map(|()| path)
     }
 
-    fn store(&self, logged: &Logged, path: &Path) -> Result<()> {
+    /// From then on its rows are read from its files.
+    fn store(&self, part: &mut Part, path: &Path) -> Result<()> {
         let (parts, draft) = (self.folder.join(PARTS), self.scratch()?.join(PARTS));
-        part::write(&draft, logged)?;
+        let id = part::write(&draft, part)?;
         private::create_folder(&parts)?;
         fs::rename(draft, path)?;
-        Ok(private::sync_folder(&parts)?)
+        private::sync_folder(&parts)?;
+        (part.id, part.tables) = (Some(id), part::tables_in(path));
+        Ok(())
     }
 
     /// Only a run of newest parts is merged, so that later readings stay later.
     fn merge_small_parts(&mut self) -> Result<()> {
-        let small = self
-            .parts
-            .iter()
-            .rev()
-            .take_while(|(_, part)| part.count_rows().is_ok_and(|rows| rows < SMALL_PART_ROWS))
-            .count();
-        if small < MERGE_AT_PARTS {
+        let parts = &self.history.parts;
+        if parts.len() < MERGE_AT_PARTS {
             return Ok(());
         }
-        let first = self.parts.len() - small;
-        let decoded = self.parts[first..]
+        let is_small = |part: &&Part| part.count_rows().is_ok_and(|rows| rows < BATCH_ROWS);
+        let first = parts.len() - parts.iter().rev().take_while(is_small).count();
+        let small = &parts[first..];
+        if small.len() < MERGE_AT_PARTS {
+            return Ok(());
+        }
+        let readings = small
             .iter()
-            .map(|(_, part)| part.decode(None));
-        let merged = merge(decoded.collect::<Result<_>>()?, true)?;
-        let stored = (self.store_next(&merged)?, merged.into());
-        let replaced: Vec<_> = self.parts.splice(first.., [stored]).collect();
+            .map(|part| Ok((part.decode(|_| None)?, &part.sources[..])));
+        let mut merged = Part::new(
+            replacement::latest(readings.collect::<Result<_>>()?, true)?,
+            stored::latest_sources(small).into_iter().cloned().collect(),
+            stored::countings(small),
+        );
+        let path = self.store_next(&mut merged)?;
+        self.history.parts.truncate(first);
+        let replaced = self.paths.split_off(first);
+        self.push(path, merged);
         let bin = self.scratch()?;
-        for (index, (path, _)) in replaced.iter().enumerate() {
+        for (index, path) in replaced.iter().enumerate() {
             fs::rename(path, bin.join(index.to_string()))?;
         }
         Ok(())
@@ -308,27 +294,6 @@ fn claim(folder: &Path) -> Result<File> {
     let lock = private::create_file(&folder.join(LOCK))?;
     lock.lock()?;
     Ok(lock)
-}
-
-fn merge(parts: Vec<Logged>, is_to_be_stored: bool) -> Result<Logged> {
-    let (mut replaced, mut newest_first) = (Replaced::default(), Vec::new());
-    for (index, part) in parts.into_iter().enumerate().rev() {
-        newest_first.push(if newest_first.is_empty() {
-            part.clone()
-        } else {
-            replaced.remove_from(&part)?
-        });
-        if index > 0 {
-            replaced.note(&part)?;
-        }
-    }
-    let mut all = Logged::empty()?;
-    for part in newest_first.into_iter().rev() {
-        all.append(part)?;
-    }
-    let mut all = all.in_one_piece()?;
-    all.keep_fullest(is_to_be_stored)?;
-    Ok(all)
 }
 
 fn cannot_write(folder: &Path) -> String {

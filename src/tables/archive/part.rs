@@ -6,16 +6,14 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use polars::prelude::SortMultipleOptions;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::private;
-use super::stored::{Stored, Table};
 use crate::counts::Counting;
 use crate::tables::logged::{Logged, Source};
-use crate::tables::{format_1, parquet};
+use crate::tables::stored::{Part, Table};
+use crate::tables::{format_1, parquet, private};
 use crate::text::phrases::Phrases;
 
 pub(crate) const FORMAT_VERSION: u64 = 2;
@@ -33,9 +31,9 @@ struct Manifest {
 }
 
 pub(super) enum Reading {
-    Whole(Stored),
+    Whole(Part),
     /// Whole, but stored in an earlier format.
-    Old(Logged),
+    Old(Part),
     /// What is wrong with it.
     Damaged(String),
 }
@@ -48,32 +46,33 @@ fn checksum(bytes: &[u8]) -> String {
     format!("{:016x}", xxh3_64(bytes))
 }
 
-/// Fills `folder`, which nothing reads until it is renamed.
-pub(super) fn write(folder: &Path, logged: &Logged) -> Result<()> {
+/// Fills `folder`, which nothing reads until it is renamed, and returns the part's id.
+pub(super) fn write(folder: &Path, part: &Part) -> Result<i64> {
     private::create_folder(folder)?;
-    let mut checksums = BTreeMap::new();
-    for (table, frame) in Logged::names().zip(&logged.frames) {
-        let mut bytes = Vec::new();
-        // In order of time, the rows of a window lie together.
-        let mut frame = frame.clone();
-        if frame.schema().contains("timestamp") {
-            frame = frame.sort(
-                ["timestamp"],
-                SortMultipleOptions::default().with_maintain_order(true),
-            )?;
-        }
-        parquet::write_in_groups(&mut bytes, &mut frame)?;
-        checksums.insert(file_name(table), checksum(&bytes));
-        private::write(&folder.join(file_name(table)), &bytes)?;
-    }
-    let manifest = Manifest {
+    let tables = Vec::from_iter(
+        Logged::names()
+            .map(file_name)
+            .zip(part.decode(|_| None)?.frames),
+    );
+    let checksums = tables.into_par_iter().map(|(name, frame)| {
+        let bytes = parquet::in_groups(&frame)?;
+        private::write(&folder.join(&name), &bytes)?;
+        Ok((name, checksum(&bytes)))
+    });
+    let manifest = serde_json::to_vec(&Manifest {
         format_version: FORMAT_VERSION,
-        checksums,
-        sources: logged.sources.clone(),
-        countings: logged.countings.clone(),
-    };
-    private::write(&folder.join(MANIFEST), &serde_json::to_vec(&manifest)?)?;
-    Ok(private::sync_folder(folder)?)
+        checksums: checksums.collect::<Result<_>>()?,
+        sources: part.sources.clone(),
+        countings: part.countings.clone(),
+    })?;
+    private::write(&folder.join(MANIFEST), &manifest)?;
+    private::sync_folder(folder)?;
+    Ok(xxh3_64(&manifest) as i64)
+}
+
+pub(super) fn tables_in(folder: &Path) -> Vec<Table> {
+    let path = |table| Table::File(folder.join(file_name(table)));
+    Logged::names().map(path).collect()
 }
 
 /// An error is a fault of the moment, such as a missing permission. It says nothing about the part.
@@ -85,12 +84,12 @@ pub(super) fn read(folder: &Path, phrases: &Phrases) -> Result<Reading> {
     let cannot_read = || format!("cannot read archive part {}", folder.display());
     let manifest = load(MANIFEST).with_context(cannot_read)?;
     check_version(&manifest, folder)?;
+    let id = xxh3_64(&manifest) as i64;
     let Ok(manifest) = serde_json::from_slice::<Manifest>(&manifest) else {
         return Ok(Reading::Damaged(format!(
             "{MANIFEST} is missing or cut off"
         )));
     };
-    let mut files = Vec::new();
     for name in Logged::names().map(file_name) {
         let bytes = load(&name).with_context(cannot_read)?;
         if manifest.checksums.get(&name) != Some(&checksum(&bytes)) {
@@ -98,26 +97,20 @@ pub(super) fn read(folder: &Path, phrases: &Phrases) -> Result<Reading> {
                 "{name} is missing or fails its checksum"
             )));
         }
-        files.push(bytes);
     }
     if manifest.format_version == FORMAT_VERSION {
-        return Ok(Reading::Whole(Stored {
-            tables: files.into_iter().map(Table::Parquet).collect(),
+        return Ok(Reading::Whole(Part {
+            id: Some(id),
+            tables: tables_in(folder),
             sources: manifest.sources,
             countings: manifest.countings,
         }));
     }
-    let frames = files
-        .into_par_iter()
-        .map(parquet::read)
-        .collect::<Result<_>>();
-    let mut frames: Vec<_> = frames.with_context(cannot_read)?;
+    let frames = Logged::names().map(|table| parquet::read(load(&file_name(table))?));
+    let mut frames: Vec<_> = frames.collect::<Result<_>>().with_context(cannot_read)?;
     let countings = format_1::upgrade(&mut frames, phrases).with_context(cannot_read)?;
-    Ok(Reading::Old(Logged {
-        frames: Logged::conform(frames)?,
-        sources: manifest.sources,
-        countings,
-    }))
+    let logged = Logged::conformed(frames)?;
+    Ok(Reading::Old(Part::new(logged, manifest.sources, countings)))
 }
 
 pub(super) fn check_version(json: &[u8], folder: &Path) -> Result<()> {
