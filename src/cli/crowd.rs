@@ -12,9 +12,9 @@ use super::output::{self, Outcome};
 use super::places;
 use super::progress::Progress;
 use crate::crowd::folder::{self, Folder};
-use crate::load::{self, Detail, Origin, Request, Selection};
+use crate::load::{aggregates, self, Detail, Origin, Request, Selection};
 use crate::render::pages;
-use crate::report::{crowd, naming};
+use crate::report::crowd;
 use crate::{agents, files};
 
 const WORKFLOW: &str = ".github/workflows/crowd.yml";
@@ -26,7 +26,7 @@ Examples:
   coalmine crowd team/ --window 7d              A folder of archives: this week, with names
   coalmine crowd . --init                       A workflow for a repository that collects files")]
 pub(super) struct Args {
-    /// A folder of shared files, or of a team's archives
+    /// A folder of shared files, of a team's archives, or with a table of sums
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     /// Whose counts [default: claude wherever there are any, else codex]
@@ -82,7 +82,8 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     } else {
         Vec::new()
     };
-    let (agent, members) = if archives.is_empty() {
+    let has_sums = folder.people.is_empty() && args.folder.join("sums.parquet").exists();
+    let (agent, members) = if archives.is_empty() && !has_sums {
         let rows = || folder.people.iter().flat_map(|person| &person.rows);
         let mut present = agents::by_preference().filter(|agent| {
             asked.is_none_or(|asked| asked.id() == agent.id())
@@ -117,7 +118,10 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
             detail: Detail::Counts,
             ..Request::of_paths(Vec::new())
         };
-        let dataset = naming::prepared(load::load(&request, &Progress::default())?, false)?;
+        let dataset = match has_sums {
+            true => aggregates::load(&args.folder, &request, &Progress::default())?.swap_remove(0),
+            false => load::load(&request, &Progress::default())?,
+        };
         let (team, members) = crowd::of_team(&dataset.engine, window)?;
         folder = team;
         (dataset.agent, members)

@@ -10,7 +10,7 @@ use crate::tables::engine::Engine;
 use crate::tables::queries::ROW_ID;
 
 pub(super) const CYCLES: &str = "cycles";
-pub(super) const OF_SESSIONS: [&str; 10] = [
+pub(super) const OF_SESSIONS: [&str; 11] = [
     "responses",
     "tool_calls",
     "prompts",
@@ -21,17 +21,15 @@ pub(super) const OF_SESSIONS: [&str; 10] = [
     "sums",
     "counts",
     "count_versions",
+    "all_events",
 ];
 
 /// Columns that only the queries have a use for.
-const INTERNAL: [&str; 9] = [
+const INTERNAL: [&str; 6] = [
     "note_name",
     "note_size",
     "note_ms",
     ROW_ID,
-    "is_answered",
-    "is_traced",
-    "effort_level",
     "carried_path_key",
     "carried_since",
 ];

@@ -24,6 +24,7 @@ macro_rules! embed {
 
 pub(crate) const QUERIES: &[(&str, &str)] = embed![
     active_days,
+    all_events,
     cells,
     context_hits,
     context_notes,

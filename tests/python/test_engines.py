@@ -94,7 +94,6 @@ def test_the_notebook_draws_its_trend(coalmine, demo, tmp_path):
     assert b"image/png" in executed
 
 
-@pytest.mark.spark
 def test_spark_gives_the_same_rows(dumps, tmp_path):
     from pyspark.sql import SparkSession
 
@@ -116,14 +115,49 @@ def test_spark_gives_the_same_rows(dumps, tmp_path):
             assert_same_rows(folder, name, found, expected)
 
 
-@pytest.mark.spark
-def test_the_spark_job_gives_the_same_verdict_from_overlapping_exports(coalmine, demo, tmp_path):
-    whole = coalmine("report", demo, "--window", "all", "--json")
-    days = [day["day"] for day in whole["health"]]
-    coalmine("export", demo, "--until", days[30], "--out", tmp_path / "early")
-    coalmine("export", demo, "--since", days[20], "--out", tmp_path / "late")
-    job = [sys.executable, ROOT / "examples/spark_sums.py", "early", "late", "--out", "out"]
-    subprocess.run(job, cwd=tmp_path, check=True)
-    summed = coalmine("report", "--aggregates", tmp_path / "out", "--window", "all", "--json")
-    for key in ["verdict", "inflection", "metrics", "findings"]:
-        assert summed[key] == whole[key]
+def spark_job(folder, *arguments):
+    settings = "--master local[2] --conf spark.sql.shuffle.partitions=2 pyspark-shell"
+    job = [sys.executable, ROOT / "examples/spark_sums.py", *arguments, "--out", "out"]
+    subprocess.run(job, cwd=folder, check=True, env=os.environ | {"PYSPARK_SUBMIT_ARGS": settings})
+    return folder / "out"
+
+
+def test_the_spark_job_gives_the_same_sums_from_overlapping_exports(coalmine, real_logs, tmp_path):
+    people = {"ann": real_logs / "mixed", "bo": real_logs / "g"}
+    for name, logs in people.items():
+        coalmine("archive", logs, "--archive", tmp_path / "team" / name, "--member", name)
+        coalmine("export", tmp_path / "team" / name, "--out", tmp_path / name)
+    middle = str(pd.read_parquet(tmp_path / "bo/daily.parquet")["day"].iloc[20])[:10]
+    coalmine("export", tmp_path / "team/bo", "--since", middle, "--out", tmp_path / "again")
+    out = spark_job(tmp_path, *people, "again")
+
+    for command, keys in [
+        ("report", ["verdict", "inflection", "metrics", "findings"]),
+        ("crowd", ["members", "changes"]),
+    ]:
+        whole = coalmine(command, tmp_path / "team", "--window", "all", "--json")
+        sums = [out] if command == "crowd" else ["--aggregates", out]
+        summed = coalmine(command, *sums, "--window", "all", "--json")
+        assert [summed[key] for key in keys] == [whole[key] for key in keys]
+        assert whole[keys[0]]
+    exported = pd.concat(pd.read_parquet(tmp_path / name / "sums.parquet") for name in people)
+    found, expected = (
+        table.select_dtypes("number").sum()
+        for table in (pd.read_parquet(out / "sums.parquet"), exported)
+    )
+    assert expected["accepted_plans"] > 0
+    assert found.to_dict() == expected.to_dict()
+
+
+def test_the_spark_job_keeps_each_persons_newest_shared_file(tmp_path):
+    (sample,) = (ROOT / "tests/frozen/share-v1").glob("*.csv")
+    new = pd.read_csv(sample)
+    old = new.assign(shared_on="2025-06-01", responses=1)
+    other = new.assign(id="another").drop(columns="prompts").head(3)
+    (tmp_path / "people").mkdir()
+    for name, table in {"a": new, "b": old, "c": other}.items():
+        table.convert_dtypes().to_csv(tmp_path / f"people/{name}.csv", index=False)
+    crowd = pd.read_parquet(spark_job(tmp_path, "--shared", "people") / "crowd.parquet")
+    assert list(crowd.columns.sort_values()) == list(new.columns.sort_values())
+    assert crowd["responses"].sum() == new["responses"].sum() + other["responses"].sum()
+    assert crowd["prompts"].sum() == new["prompts"].sum()
