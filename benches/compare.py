@@ -1,23 +1,29 @@
 """Times whole coalmine processes side by side with ccusage, and prints the results as Markdown.
 
-Linux only. It needs npm, GNU time and 12 GB in the temporary folder.
+Linux only. It needs npm, GNU time and 12 GB in the temporary folder, and valgrind for --instructions.
 """
 
 import argparse
 import os
+import re
 import shutil
 import statistics
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from inputs import copy_logs, copy_rollouts, join_logs, logs_in, renamed, size_of, write_cycles
+import inputs
 
 CCUSAGE = "ccusage@20.0.24"
 GIGABYTE = 10**9
 SCALE_OF_TEN_GIGABYTES = 120
+# Stands for an archive of the program's own, since two releases would recount each other's rows.
+ARCHIVE = "ARCHIVE"
+REPORT = ["report", "--window", "all"]
+CLAUDE_DAILY = ["claude", "daily", "--json", "--offline"]
 
 Command = list[str | Path]
 
@@ -27,19 +33,16 @@ class Timing:
     seconds: float
     peak_mib: float
 
-    def __str__(self) -> str:
-        return f"{self.seconds:.2f} s, {self.peak_mib:.0f} MiB"
 
-
-def run_once(command: Command, logs: Path, scratch: Path) -> Timing:
-    """Runs with an empty home, so that neither tool can see the real one."""
+def run_once(command: Command, logs: Path, scratch: Path, tool: Command | None = None) -> Timing:
+    """Runs with an empty home, so that no program can see the real one."""
     home, peak = scratch / "home", scratch / "peak"
     home.mkdir(exist_ok=True)
     variables = {name: str(home) for name in ("HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME")}
     variables |= {name: str(logs) for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME")}
     started = time.perf_counter()
     result = subprocess.run(
-        ["time", "--quiet", "-f", "%M", "-o", peak, *command],
+        ["time", "--quiet", "-f", "%M", "-o", peak, *(tool or []), *command],
         env={"PATH": os.environ["PATH"], **variables},
         cwd=scratch,
         stdout=subprocess.DEVNULL,
@@ -53,21 +56,12 @@ def run_once(command: Command, logs: Path, scratch: Path) -> Timing:
     return Timing(seconds, int(peak.read_text()) / 1024)
 
 
-def typical(timings: list[Timing]) -> Timing:
-    """The first run only warms up."""
-    return Timing(
-        statistics.median(timing.seconds for timing in timings[1:]),
-        max(timing.peak_mib for timing in timings[1:]),
-    )
-
-
-def race(commands: dict[str, Command], logs: Path, scratch: Path, runs: int) -> dict[str, Timing]:
-    """The commands take turns, so that a busy moment slows them alike."""
-    turns = [
-        {name: run_once(command, logs, scratch) for name, command in commands.items()}
-        for _ in range(runs + 1)
-    ]
-    return {name: typical([turn[name] for turn in turns]) for name in commands}
+def instructions(command: Command, logs: Path, scratch: Path) -> float:
+    """Outside the kernel. They move much less than times do, between runs and between machines."""
+    counts = scratch / "instructions"
+    tool: Command = ["valgrind", "--tool=cachegrind", f"--cachegrind-out-file={counts}"]
+    run_once(command, logs, scratch, tool)
+    return float(re.findall(r"summary: (\d+)", counts.read_text())[0])
 
 
 def install_ccusage(scratch: Path) -> Path:
@@ -80,75 +74,98 @@ def install_ccusage(scratch: Path) -> Path:
 
 @dataclass
 class Bench:
-    coalmine: Path
+    coalmines: list[Path]
     ccusage: Path
     scratch: Path
     runs: int
+    counts_instructions: bool
 
-    def against_ccusage(self, label: str, logs: Path, runs: int) -> None:
-        """Prints a row of the table, and deletes the logs."""
-        report: Command = [self.coalmine, "report", "--window", "all"]
-        commands: dict[str, Command] = {
-            "ccusage": [self.ccusage, "claude", "daily", "--json", "--offline"],
-            "full": [*report, "--no-archive"],
-            "archive": [*report, "--archive", logs / "archive"],
-        }
+    def command(self, index: int, arguments: list[str], logs: Path) -> Command:
+        own = [logs / f"archive-{index}" if word == ARCHIVE else word for word in arguments]
+        return [self.coalmines[index], *own]
+
+    def row(
+        self,
+        label: str,
+        logs: Path,
+        arguments: list[str],
+        peer: list[str] | None = CLAUDE_DAILY,
+        *,
+        is_long: bool = False,
+        before_each: Callable[[], None] = lambda: None,
+    ) -> None:
+        """The programs take turns, so that a busy moment slows them alike. The first turn warms up."""
+        commands = [self.command(index, arguments, logs) for index in range(len(self.coalmines))]
+        commands += [[self.ccusage, *peer]] if peer else []
         os.sync()
-        peer, *ours = race(commands, logs, self.scratch, runs).values()
-        cells = [f"{timing} ({timing.seconds / peer.seconds:.2f}×)" for timing in ours]
-        print(f"| {label} | {size_of(logs) / GIGABYTE:.2f} | {peer} | {' | '.join(cells)} |")
-        shutil.rmtree(logs)
+        turns = []
+        for _ in range(2 if is_long else self.runs + 1):
+            before_each()
+            turns.append([run_once(command, logs, self.scratch) for command in commands])
+        own = list(zip(*turns[1:], strict=True))
+        seconds = [statistics.median(run.seconds for run in runs) for runs in own]
+        cells = []
+        before_each()
+        for index, command in enumerate(commands):
+            cell = f"{seconds[index]:.2f} s"
+            if peer and index < len(self.coalmines):
+                cell += f" ({seconds[index] / seconds[-1]:.2f}×)"
+            cell += f", {max(run.peak_mib for run in own[index]):.0f} MiB"
+            if self.counts_instructions and not is_long:
+                cell += f", {instructions(command, logs, self.scratch) / 1e9:.2f} G"
+            cells.append(cell)
+        print(f"| {label} | {' | '.join(cells)} |{'' if peer else ' |'}", flush=True)
 
-    def simulate(self, scale: float) -> Path:
-        folder = self.scratch / "simulated"
-        options: Command = ["--out", folder, "--scale", str(scale)]
-        run_once([self.coalmine, "dev", "simulate", *options], folder, self.scratch)
-        return folder
+    def real_logs(self, real: Path) -> None:
+        half = inputs.copy_logs(real, self.scratch / "half", 1, step=2)
+        self.row("Report on 100 MB", half, [*REPORT, "--no-archive"])
+        logs = inputs.copy_logs(real, self.scratch / "copies", 5)
+        self.row("Report on 1 GB", logs, [*REPORT, "--no-archive"])
+        joined = inputs.join_logs(logs, self.scratch / "joined")
+        self.row("The same in one file", joined, [*REPORT, "--no-archive"], is_long=True)
+        self.row("Report from that archive", logs, [*REPORT, "--archive", ARCHIVE])
+        check = ["check", "--archive", ARCHIVE]
+        self.row("`check` with nothing new", logs, check)
+
+        by_size = sorted(inputs.logs_in(logs), key=lambda path: path.stat().st_size)
+        growing = by_size[len(by_size) * 9 // 10]
+        lines = growing.read_bytes().splitlines(keepends=True)
+        lengths = iter(range(len(lines) - 2 * self.runs - 2, len(lines) + 1, 2))
+
+        def grow() -> None:
+            growing.write_bytes(b"".join(lines[: next(lengths)]))
+
+        self.row("`check` after a session grew", logs, check, before_each=grow)
+        for folder in (half, logs, joined):
+            shutil.rmtree(folder)
 
     def long_archive(self, real: Path, last_day: str) -> None:
-        commands: dict[str, Command] = {}
-        for copies in (1, 10):
-            logs = copy_logs(real, self.scratch / "years", copies, years=1)
-            archive = self.scratch / f"archive-{copies}"
-            run_once([self.coalmine, "archive", "--archive", archive], logs, self.scratch)
+        for copies, label in [(1, "60 days of a copied archive"), (10, "Of one ten times as long")]:
+            logs = inputs.copy_logs(real, self.scratch / "years", copies, years=1)
+            for index in range(len(self.coalmines)):
+                archive = self.command(index, ["archive", "--quiet", "--archive", ARCHIVE], logs)
+                run_once(archive, logs, self.scratch)
+            self.row(label, logs, ["report", ARCHIVE, "--until", last_day], None)
             shutil.rmtree(logs)
-            commands[str(copies)] = [self.coalmine, "report", archive, "--until", last_day]
-        short, long = race(commands, self.scratch, self.scratch, self.runs).values()
-        print(f"- 60 days of an archive: {short}. Of one ten times as long: {long}", end=" ")
-        print(f"({long.seconds / short.seconds:.2f}×)")
-
-    def daily_check(self, real: Path) -> None:
-        logs = copy_logs(real, self.scratch / "daily", 5)
-        sessions = sorted(logs_in(real), key=lambda path: path.stat().st_size)
-        session = sessions[len(sessions) // 2].read_bytes()
-        checks = []
-        for run in range(self.runs + 1):
-            (logs / "projects" / f"{run}.jsonl").write_bytes(
-                renamed(session, b"%02x" % (16 + run), 0)
-            )
-            checks.append(run_once([self.coalmine, "check"], logs, self.scratch))
-        print(f"- `check` after one new session, on 1 GB: {typical(checks)}")
-        (line,) = race({"": [self.coalmine, "statusline"]}, logs, self.scratch, self.runs).values()
-        print(f"- `statusline`: {line.seconds * 1000:.0f} ms")
-        shutil.rmtree(logs)
 
     def codex_usage(self, real: Path) -> None:
-        logs = copy_rollouts(real, self.scratch / "codex", round(GIGABYTE / size_of(real)))
-        commands: dict[str, Command] = {
-            "ccusage": [self.ccusage, "codex", "daily", "--json", "--offline"],
-            "full": [self.coalmine, "usage", "--json", "--no-archive"],
-            "archive": [self.coalmine, "usage", "--json", "--archive", logs / "archive"],
-        }
-        os.sync()
-        peer, full, archived = race(commands, logs, self.scratch, self.runs).values()
-        print(f"- `usage` on 1 GB of Codex's logs: {full}; from the archive: {archived}.", end=" ")
-        print(f"ccusage: {peer}")
+        copies = round(GIGABYTE / inputs.size_of(real))
+        logs = inputs.copy_rollouts(real, self.scratch / "codex", copies)
+        peer = ["codex", "daily", "--json", "--offline"]
+        self.row("`usage` on 1 GB of Codex's logs", logs, ["usage", "--json", "--no-archive"], peer)
+        shutil.rmtree(logs)
 
-    def probe_history(self) -> None:
-        records = write_cycles(self.scratch / "cycles.jsonl", 1_000_000)
-        command: Command = [self.coalmine, "history", records, "--window", "all"]
-        (timing,) = race({"history": command}, self.scratch, self.scratch, 3).values()
-        print(f"- `history` on a million records: {timing}")
+    def made_up(self) -> None:
+        records = inputs.write_cycles(self.scratch / "cycles.jsonl", 1_000_000)
+        history = ["history", str(records), "--window", "all"]
+        self.row("`history` on a million records", self.scratch, history, None)
+        tiny = inputs.write_tiny_logs(self.scratch / "tiny", 100_000)
+        self.row("Report on 100,000 tiny logs", tiny, [*REPORT, "--no-archive"], is_long=True)
+        shutil.rmtree(tiny)
+        logs = self.scratch / "simulated"
+        options: Command = ["--out", logs, "--scale", str(SCALE_OF_TEN_GIGABYTES)]
+        run_once([self.coalmines[0], "dev", "simulate", *options], logs, self.scratch)
+        self.row("Report on 10 GB", logs, [*REPORT, "--no-archive"], is_long=True)
 
 
 def main() -> None:
@@ -156,29 +173,29 @@ def main() -> None:
     parser.add_argument("real", type=Path, help="a folder with projects/, of about 200 MB")
     parser.add_argument("last_day", help="the last date in those logs")
     parser.add_argument("--codex", type=Path, help="a folder of Codex's logs")
-    parser.add_argument("--coalmine", type=Path, default=Path("target/release/coalmine"))
+    parser.add_argument(
+        "--coalmine",
+        type=Path,
+        nargs="+",
+        default=[Path("target/release/coalmine")],
+        help="the builds to time, such as this one and the last release",
+    )
     parser.add_argument("--runs", type=int, default=9)
+    parser.add_argument("--instructions", action="store_true", help="count them too, in billions")
     options = parser.parse_args()
-    real, runs = options.real.resolve(), options.runs
+    real, coalmines = options.real.resolve(), [path.resolve() for path in options.coalmine]
 
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        bench = Bench(options.coalmine.resolve(), install_ccusage(scratch), scratch, runs)
-        print("| Logs | GB | ccusage | Full report | From the archive |")
-        print("|---|--:|--:|--:|--:|")
-        half = copy_logs(real, scratch / "half", 1, step=2)
-        bench.against_ccusage("Real, every second file", half, runs)
-        copies = copy_logs(real, scratch / "copies", 5)
-        joined = join_logs(copies, scratch / "joined")
-        bench.against_ccusage("Real, five copies with new ids", copies, runs)
-        bench.against_ccusage("The same, in one file", joined, 3)
-        bench.against_ccusage("Simulated", bench.simulate(SCALE_OF_TEN_GIGABYTES), 1)
-        print()
+        ccusage = install_ccusage(scratch)
+        bench = Bench(coalmines, ccusage, scratch, options.runs, options.instructions)
+        print(f"| | {' | '.join(path.name for path in coalmines)} | ccusage |")
+        print("|---|" + "--:|" * (len(coalmines) + 1))
+        bench.real_logs(real)
         bench.long_archive(real, options.last_day)
-        bench.daily_check(real)
-        bench.probe_history()
         if options.codex:
             bench.codex_usage(options.codex)
+        bench.made_up()
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import uuid
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -53,6 +54,31 @@ def join_logs(logs: Path, folder: Path) -> Path:
     with target.open("wb") as joined:
         for path in logs_in(logs):
             joined.write(path.read_bytes())
+    return folder
+
+
+def write_tiny_logs(folder: Path, count: int) -> Path:
+    """Sessions of one prompt and one response, each in a file of its own."""
+    start = datetime(2026, 1, 1, tzinfo=UTC)
+    for index in range(count):
+        session, project = str(uuid.UUID(int=index)), f"p{index % 50}"
+        at = (start + timedelta(minutes=index)).isoformat()
+        shared = {"sessionId": session, "cwd": f"/work/{project}", "timestamp": at}
+        prompt = {"content": "Add a page that lists all the open orders for a customer"}
+        response = {
+            "id": f"msg_{index}",
+            "model": "claude-opus-4-6",
+            "stop_reason": "end_turn",
+            "content": [{"type": "text", "text": "Done."}],
+            "usage": {"input_tokens": 900, "output_tokens": 50 + index % 90},
+        }
+        lines = [
+            shared | {"type": kind, "uuid": f"{kind}-{index}", "message": message}
+            for kind, message in [("user", prompt), ("assistant", response)]
+        ]
+        target = folder / "projects" / project / f"{session}.jsonl"
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_text("".join(json.dumps(line) + "\n" for line in lines))
     return folder
 
 

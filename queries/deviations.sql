@@ -1,7 +1,7 @@
 -- One row per day and scored metric: the log of what was seen over what is usual for that person,
 -- turned so that lower is worse.
 with scored as (
-    select * from observations where is_scored
+    select * from described_observations where is_scored
 ),
 
 usual as (

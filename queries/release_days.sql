@@ -1,6 +1,12 @@
 -- One row per probe, release and day with a check that passed.
-with timed as (
-    select probe, release, day, case when ok then response_ms end as passed_ms from unique_cycles
+with released as (
+    select labelled_key, probe, release from cycle_labels where release is not null
+),
+
+timed as (
+    select probe, release, day, case when ok then response_ms end as passed_ms
+    from unique_cycles
+    inner join released on unique_cycles.label_key = released.labelled_key
 ),
 
 medians as (
@@ -9,5 +15,5 @@ medians as (
 
 select probe, release, day, median_ms
 from medians
-where release is not null and median_ms is not null
+where median_ms is not null
 order by probe, day, release

@@ -1,14 +1,18 @@
 -- One row per probe measurement in the window, however many files hold a copy of it.
 -- extends: logged_cycles
 -- Few records are repeated, so only those go through the window function.
-with ordered as (
+with repeated as (
+    select * from logged_cycles where is_repeated
+),
+
+ordered as (
     select
         row_id as copy_id,
         row_number() over (
             partition by record_key order by ok, is_bare, response_ms, http_status, release, row_id
         ) as place
-    from logged_cycles
-    where is_repeated
+    from repeated
+    inner join cycle_labels on repeated.label_key = cycle_labels.labelled_key
 ),
 
 copies as (

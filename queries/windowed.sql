@@ -4,9 +4,20 @@
 with counted as (
     select
         row_id as activity_row, context_key, day,
-        responses, tool_calls, prompts, prompt_words, accepted_plans, model_choices,
-        input_tokens, output_tokens, cache_write_tokens, cache_read_tokens, cost_usd, unpriced_responses,
-        reads, edits, writes, reasoning_loops, interrupts, rejections
+        input_tokens, output_tokens, cache_write_tokens, cache_read_tokens, cost_usd,
+        cast(responses as bigint) as responses,
+        cast(unpriced_responses as bigint) as unpriced_responses,
+        cast(tool_calls as bigint) as tool_calls,
+        cast(prompts as bigint) as prompts,
+        cast(prompt_words as bigint) as prompt_words,
+        cast(accepted_plans as bigint) as accepted_plans,
+        cast(model_choices as bigint) as model_choices,
+        cast(reads as bigint) as reads,
+        cast(edits as bigint) as edits,
+        cast(writes as bigint) as writes,
+        cast(reasoning_loops as bigint) as reasoning_loops,
+        cast(interrupts as bigint) as interrupts,
+        cast(rejections as bigint) as rejections
     from activity
 ),
 
@@ -45,4 +56,5 @@ from joined
 inner join whole_sessions on joined.session_id = whole_sessions.whole_id
 left join left_out on joined.context_key = left_out.left_out_key
 cross join settings
-where left_out_key is null and day >= first_day and day <= last_day
+-- As two plain comparisons this would become a range join, which sorts every row.
+where left_out_key is null and coalesce(day >= first_day and day <= last_day, false)

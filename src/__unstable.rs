@@ -46,7 +46,7 @@ pub fn simulate(folder: &Path) -> Result<u64> {
 /// Parses and links the logs, and returns the number that could be read.
 pub fn parse(path: &Path) -> Result<usize> {
     let files = discover::find(&[path.to_owned()]).files;
-    Ok(files.len() - load::scan::scan(&files, &RULES, &|_| {}, |_| Ok(()))?.len())
+    Ok(files.len() - load::scan::scan(&Vec::from_iter(&files), &RULES, &|_| {}, |_| Ok(()))?.len())
 }
 
 pub struct Loaded(Dataset);

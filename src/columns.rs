@@ -36,7 +36,7 @@ pub(crate) trait FromColumn: Sized {
         None
     }
 
-    /// A quicker way than `read`, for a column without nulls.
+    /// A quicker way than `read`, where there is one.
     fn read_full(_column: &Column) -> Option<Vec<Self>> {
         None
     }
@@ -215,6 +215,10 @@ impl<T: FromColumn> FromColumn for Option<T> {
 
     fn for_null() -> Option<Self> {
         Some(None)
+    }
+
+    fn read_full(column: &Column) -> Option<Vec<Self>> {
+        T::read(column).ok()
     }
 }
 

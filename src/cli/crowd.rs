@@ -12,7 +12,7 @@ use super::output::{self, Outcome};
 use super::places;
 use super::progress::Progress;
 use crate::crowd::folder::{self, Folder};
-use crate::load::{aggregates, self, Detail, Origin, Request, Selection};
+use crate::load::{self, Detail, Origin, Request, Selection, aggregates};
 use crate::render::pages;
 use crate::report::crowd;
 use crate::{agents, files};

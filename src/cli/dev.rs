@@ -88,7 +88,8 @@ fn all_tables(cycle_records: Option<PathBuf>, logs: &LogArgs) -> Result<Engine> 
     let request = logs.resolve(Span::ALL, Detail::Copies)?;
     let engine = if let Some(path) = cycle_records {
         let (records, intake, _) = cycles::load(&[path], &request.window, None, &())?;
-        let engine = Engine::new([records, settings::settings(&request.window, request.scope)?]);
+        let engine =
+            Engine::new(records).with([settings::settings(&request.window, request.scope)?]);
         history::analyse(&engine, &request.window, None, intake)?.tables
     } else {
         let dataset = load::load(&request, &())?;

@@ -64,9 +64,7 @@ pub(super) fn run(mut args: Args) -> Result<Outcome> {
             .join(", ")
     );
     window.require_any(&days, "records")?;
-    let records = (records.0, { records.1 }.drop_many(["score", "status"]));
-    let engine = Engine::new([records, settings::settings(&window, Scope::default())?])
-        .reduced_to("unique_cycles", "logged_cycles")?;
+    let engine = Engine::new(records).with([settings::settings(&window, Scope::default())?]);
     let history = history::analyse(&engine, &window, args.split, intake)?;
     let stem = format!("coalmine-history-{}", flags::today(window.zone));
     args.delivery

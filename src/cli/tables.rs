@@ -55,7 +55,7 @@ impl Tables {
         }
         names.extend(request.origin.may_be_empty.then_some(CYCLES));
         Ok(Self {
-            engine: engine.with([records]),
+            engine: engine.with(records),
             names,
         })
     }

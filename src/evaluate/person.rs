@@ -31,8 +31,11 @@ impl Counted {
         let mut request = Request::of_paths(vec![logs.to_owned()]);
         // Unnamed, a copy in another folder would be another person.
         request.origin.member = Some("one person".into());
-        let BySession { observed, sessions } =
-            BySession::new(&load::load(&request, &())?.engine, |_| true)?;
+        let mut all = BySession::new(&load::load(&request, &())?.engine, |_| true)?;
+        all.observe(|_| true)?;
+        let BySession {
+            observed, sessions, ..
+        } = all;
         let mut firsts = HashMap::new();
         for cell in &observed.cells {
             let first = firsts.entry(&sessions[&cell.cell]).or_insert(cell.day);

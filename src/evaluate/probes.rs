@@ -25,7 +25,7 @@ pub(crate) fn shuffled(
     seeds: impl Iterator<Item = u64>,
 ) -> Result<Vec<Measure>> {
     let window = Window::all(chrono_tz::UTC);
-    let ((table, real), intake, _) = cycles::load(&[records], &window, None, &())?;
+    let ([(table, real), labels], intake, _) = cycles::load(&[records], &window, None, &())?;
     let days: Vec<NaiveDate> = values(&real, "day")?;
     tally(seeds, |seed| {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
@@ -49,6 +49,7 @@ pub(crate) fn shuffled(
         }
         let engine = Engine::new([
             (table, with_row_ids(frame)?),
+            labels.clone(),
             settings::settings(&window, Scope::default())?,
         ]);
         let report = history::analyse(&engine, &window, None, intake.clone())?;

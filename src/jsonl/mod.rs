@@ -24,7 +24,7 @@ const CHUNK_BYTES: u64 = 2 << 20;
 /// Fits in a core's cache, so the parser reads what the kernel has only just written.
 const READ_BYTES: usize = 128 << 10;
 /// Chunks parsed ahead per thread. With the chunk size, this bounds memory whatever the file's size.
-const CHUNKS_PER_THREAD: usize = 8;
+const CHUNKS_PER_THREAD: usize = 4;
 
 /// Where a record's line starts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -37,7 +37,8 @@ pub(crate) struct Position {
 /// Turns records into items. One is made for each chunk, so it may cache but not rely on earlier lines.
 pub(crate) trait Extract {
     type Item: Send;
-    const DIALECT: Dialect;
+
+    fn dialect(&self) -> Dialect;
 
     /// Whether a record that the dialect abridged has all that is needed of it.
     fn is_enough(&self, _record: Json) -> bool {
@@ -161,6 +162,7 @@ fn read_chunk<E: Extract>(
         lines: 0,
         tally: Tally::default(),
     };
+    let dialect = extractor.dialect();
     Parser::with_reused(|parser| {
         lines::for_each(
             BufReader::with_capacity(READ_BYTES, file),
@@ -169,7 +171,7 @@ fn read_chunk<E: Extract>(
                 chunk.lines += 1;
                 let mut refused = None;
                 let damage = line.and_then(|line| {
-                    parser.line(line, E::DIALECT, &mut |record, is_abridged| {
+                    parser.line(line, dialect, &mut |record, is_abridged| {
                         if is_abridged && !extractor.is_enough(record) {
                             return false;
                         }

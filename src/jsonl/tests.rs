@@ -10,10 +10,13 @@ struct Texts;
 impl Extract for Texts {
     type Item = String;
 
-    const DIALECT: Dialect = Dialect {
-        abridge: None,
-        stands_alone: |object| object.get("sessionId").str().is_some(),
-    };
+    fn dialect(&self) -> Dialect {
+        Dialect {
+            abridge: None,
+            stands_alone: |object| object.get("sessionId").str().is_some(),
+        }
+    }
+
     fn extract(&mut self, record: Json, items: &mut Vec<String>) -> Result<(), Damage> {
         items.push(record.get("text").str().ok_or(Damage::BadField)?.to_owned());
         Ok(())

@@ -24,6 +24,13 @@ impl<'a> Json<'a> {
         matches!(self.0.first(), None | Some(Node::Static(StaticNode::Null)))
     }
 
+    /// Nothing, if it is to be passed over.
+    pub(crate) fn unless(self, is_passed_over: bool) -> Self {
+        if is_passed_over { Self(&[]) } else { self }
+    }
+
+    /// Inlined, the key is compared without a call.
+    #[inline(always)]
     pub(crate) fn get(self, key: &str) -> Self {
         let found = self.fields().find(|(name, _)| *name == key);
         found.map_or(Self(&[]), |(_, value)| value)

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::choices::Choices;
 use super::noise_table::NoiseTable;
 use super::result::{Caveat, Class, Evidence};
@@ -42,7 +44,8 @@ impl<'a> Causes<'a> {
         let mut causes = Self {
             samples,
             choices: Choices::new(samples),
-            tracks: all
+            tracks: Vec::from_iter(all)
+                .into_par_iter()
                 .map(|signal| (signal.id, Track::whole(signal, samples, table)))
                 .collect(),
             persistence: Persistence::default(),

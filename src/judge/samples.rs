@@ -5,6 +5,7 @@ use std::hash::Hash;
 
 use anyhow::Result;
 use chrono::NaiveDate;
+use foldhash::fast::FixedState;
 
 use super::work::Cell;
 use crate::columns::result_row;
@@ -43,7 +44,8 @@ impl Observed {
     /// Observations of cells that have been taken out are left out.
     pub(crate) fn samples(&self) -> Samples<'_> {
         let mut samples = Samples::empty(&self.cells);
-        let cells = HashMap::<_, _>::from_iter(self.cells.iter().map(|cell| (cell.cell, cell)));
+        let cells = self.cells.iter().map(|cell| (cell.cell, cell));
+        let cells = HashMap::<_, _, FixedState>::from_iter(cells);
         let fractions = Vec::from_iter(signals::fractions());
         for row in &self.observations {
             if let Some(cell) = cells.get(&row.cell) {
@@ -136,11 +138,11 @@ impl<'a> Samples<'a> {
 }
 
 /// Numbers keys from 0, as they are first seen.
-pub(super) struct Numbering<K>(HashMap<K, usize>);
+pub(super) struct Numbering<K>(HashMap<K, usize, FixedState>);
 
 impl<K: Eq + Hash> Numbering<K> {
     pub(super) fn new() -> Self {
-        Self(HashMap::new())
+        Self(HashMap::default())
     }
 
     pub(super) fn of(&mut self, key: K) -> usize {

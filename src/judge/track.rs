@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::noise_table::NoiseTable;
 use super::samples::{Numbering, Sample, Samples};
 use super::work::{Cell, Side};
-use crate::signals::{self, Area, Definition};
+use crate::signals::{self, Area, Definition, Fraction};
 use crate::stats::calibration::Moments;
 use crate::stats::effect::{self, Effect};
 use crate::stats::noise::Component;
@@ -56,6 +56,35 @@ pub(crate) struct Track<'a> {
     pub stratum_spread: f64,
 }
 
+/// Each fraction's place in the order of signals, of parts and units, and of numerators. Numbers
+/// are compared many times faster than their names.
+struct Ranks(Vec<(&'static Fraction, [usize; 3])>);
+
+impl Ranks {
+    fn of(samples: &[Sample]) -> Self {
+        let mut all = Vec::from_iter(samples.iter().map(|of| (of.signal.id, of.fraction)));
+        all.sort_unstable_by_key(|of| std::ptr::from_ref(of.1));
+        all.dedup_by_key(|of| std::ptr::from_ref(of.1));
+        let ranks = |&(id, own): &(&str, &'static Fraction)| {
+            let before = |is_before: &dyn Fn(&str, &Fraction) -> bool| {
+                all.iter().filter(|of| is_before(of.0, of.1)).count()
+            };
+            let ranks = [
+                before(&|other, _| other < id),
+                before(&|_, other| (other.part, other.unit) < (own.part, own.unit)),
+                before(&|_, other| other.numerator < own.numerator),
+            ];
+            (own, ranks)
+        };
+        Self(all.iter().map(ranks).collect())
+    }
+
+    fn of_fraction(&self, fraction: &Fraction) -> [usize; 3] {
+        let found = self.0.iter().find(|of| std::ptr::eq(of.0, fraction));
+        found.map_or([0; 3], |of| of.1)
+    }
+}
+
 impl<'a> Track<'a> {
     pub(crate) fn whole(
         signal: &'static Definition,
@@ -67,25 +96,29 @@ impl<'a> Track<'a> {
             samples.extend(signals::scored().flat_map(|scored| all.of(scored.id)));
         }
         // Floating-point sums depend on their order, and a query's rows have none.
-        samples.sort_by_key(|of| {
-            let component = (
-                of.signal.id,
+        let ranks = Ranks::of(&samples);
+        samples.sort_by_cached_key(|of| {
+            let [signal, kind, numerator] = ranks.of_fraction(of.fraction);
+            (
+                of.day,
+                signal,
                 &of.cell.member,
-                of.fraction.part,
-                of.fraction.unit,
-            );
-            (of.day, component, of.cell.cell, of.fraction.numerator)
+                kind,
+                of.cell.cell,
+                numerator,
+            )
         });
         let (mut kinds, mut bases) = (Numbering::new(), Numbering::new());
         let (mut strata, mut works) = (Numbering::new(), Numbering::new());
         let (mut components, mut entries) = (Vec::new(), Vec::new());
         for sample in samples {
-            let (own, cell, fraction) = (sample.signal, sample.cell, sample.fraction);
-            let component = kinds.of((own.id, &cell.member, fraction.part, fraction.unit));
+            let (own, cell) = (sample.signal, sample.cell);
+            let [rank, kind, numerator] = ranks.of_fraction(sample.fraction);
+            let component = kinds.of((rank, &cell.member, kind));
             if component == components.len() {
                 components.push(table.component(signal, own));
             }
-            let basis = bases.of((component, fraction.numerator, sample.version, &cell.agent));
+            let basis = bases.of((component, numerator, sample.version, &cell.agent));
             let model = |is_told: bool| is_told.then_some(&cell.model);
             let project = |is_told: bool| is_told.then_some(&cell.project);
             let stratum = (basis, model(own.is_by_model), project(own.is_by_project));

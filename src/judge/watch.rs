@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::cause::Causes;
 use super::course;
 use super::result::{Class, State};
@@ -17,7 +19,9 @@ const LONGEST_RUN: usize = 15;
 
 /// What was known of the history's autocorrelation at the end of each week.
 pub(super) fn persistence_in_order(causes: &Causes) -> Vec<Persistence> {
-    let ends = (0..=causes.samples.days.len()).step_by(WEEK);
+    let ends = (0..causes.samples.days.len() + 1)
+        .into_par_iter()
+        .step_by(WEEK);
     ends.map(|end| causes.persistence_of(end.saturating_sub(MEMORY_DAYS)..end))
         .collect()
 }

@@ -55,10 +55,9 @@ impl Rows {
             + self.phrase_hits.len()
     }
 
-    pub(crate) fn append(&mut self, other: Self) {
-        if self.contexts.is_empty() && self.file_touches.is_empty() {
-            *self = other;
-            return;
+    pub(crate) fn append(&mut self, mut other: Self) {
+        if self.count() < other.count() {
+            std::mem::swap(self, &mut other);
         }
         self.contexts.extend(other.contexts);
         self.responses.extend(other.responses);

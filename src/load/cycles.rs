@@ -1,8 +1,9 @@
-//! Reads cycle records, ours or another tool's, into the `logged_cycles` table.
+//! Reads cycle records, ours or another tool's, into the tables `logged_cycles` and `cycle_labels`.
 
 use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use chrono::NaiveDate;
@@ -30,15 +31,11 @@ input_row! {
     pub(crate) struct Cycle {
         timestamp: Timestamp,
         day: NaiveDate,
-        arm: Option<Name>,
-        probe: Name,
+        label_key: i64,
         ok: bool,
         http_status: Option<i32>,
         response_ms: Option<f64>,
-        source: Option<Name>,
-        release: Option<Name>,
         score: Option<i32>,
-        status: Option<Name>,
         /// Of two copies of a record, the one that has a response time is kept.
         is_bare: bool,
         /// Of its arm, probe and time, which its copies share.
@@ -46,24 +43,40 @@ input_row! {
     }
 }
 
+input_row! {
+    /// The names that many records share. Beside each record they would be two thirds of its size.
+    #[derive(Clone)]
+    pub(crate) struct Labels {
+        labelled_key: i64,
+        arm: Option<Name>,
+        probe: Name,
+        source: Option<Name>,
+        release: Option<Name>,
+        status: Option<Name>,
+    }
+}
+
 struct Reader<'a> {
     window: &'a Window,
     names: KeyMap<Name>,
+    labels: KeyMap<Arc<Labels>>,
 }
 
 /// A record, or the schema version of one that this coalmine is too old to read.
-type Reading = Result<Cycle, f64>;
+type Reading = Result<(Cycle, Arc<Labels>), f64>;
 
 impl Extract for Reader<'_> {
     type Item = Reading;
 
-    const DIALECT: Dialect = Dialect {
-        abridge: None,
-        stands_alone: |object| object.get("probe").str().is_some(),
-    };
+    fn dialect(&self) -> Dialect {
+        Dialect {
+            abridge: None,
+            stands_alone: |object| object.get("probe").str().is_some(),
+        }
+    }
 
     fn extract(&mut self, record: Json, cycles: &mut Vec<Reading>) -> Result<(), Damage> {
-        let mut name = |field| {
+        let mut name = |field: &str| {
             let value = record.get(field);
             let text = value
                 .name()
@@ -118,22 +131,35 @@ impl Extract for Reader<'_> {
         let number =
             |field| number(field).or_else(|damage| if ok { Err(damage) } else { Ok(None) });
         let response_ms = number("response_ms")?;
-        let arm = name("arm");
-        cycles.push(Ok(Cycle {
-            record_key: combine(&[arm.as_deref().map_or(0, key), key(&probe), timestamp.0]),
+        let [arm, release, status] = ["arm", "release", "status"].map(name);
+        let [of_arm, of_source, of_release, of_status] =
+            [&arm, &source, &release, &status].map(|of| of.as_deref().map_or(0, key));
+        let label_key = combine(&[of_arm, key(&probe), of_source, of_release, of_status]);
+        let cycle = Cycle {
+            record_key: combine(&[of_arm, key(&probe), timestamp.0]),
             timestamp,
             day: window::local(timestamp, self.window.zone).date(),
+            label_key,
             ok,
             http_status: number("http_status")?.map(|status| status as i32),
             response_ms,
             score: record.get("score").number().map(|score| score as i32),
             is_bare: response_ms.is_none(),
-            arm,
-            release: name("release"),
-            status: name("status"),
-            source,
-            probe,
-        }));
+        };
+        let labels = || {
+            Arc::new(Labels {
+                labelled_key: label_key,
+                arm,
+                probe,
+                source,
+                release,
+                status,
+            })
+        };
+        cycles.push(Ok((
+            cycle,
+            self.labels.entry(label_key).or_insert_with(labels).clone(),
+        )));
         Ok(())
     }
 }
@@ -174,6 +200,7 @@ pub(crate) struct Records {
     pub count: usize,
     frames: Vec<Result<DataFrame>>,
     rest: Vec<Cycle>,
+    labels: KeyMap<Labels>,
     too_new: Option<f64>,
 }
 
@@ -188,16 +215,21 @@ impl Records {
 
     fn append(&mut self, other: Self) {
         self.frames.extend(other.frames);
+        self.labels.extend(other.labels);
         other.rest.into_iter().for_each(|cycle| self.push(cycle));
     }
 
-    fn into_frame(self) -> Result<DataFrame> {
+    fn into_tables(self) -> Result<[Input; 2]> {
         let mut all = Cycle::frame(&self.rest)?;
         for frame in self.frames {
             all.vstack_mut_owned(frame?)?;
         }
         all.with_column(column("is_repeated", repeats(&all)?.iter())?)?;
-        with_row_ids(all)
+        let labels = Labels::frame(&Vec::from_iter(self.labels.into_values()))?;
+        Ok([
+            ("logged_cycles", with_row_ids(all)?),
+            ("cycle_labels", labels),
+        ])
     }
 }
 
@@ -220,11 +252,18 @@ pub(crate) fn read_file(
     let reader = || Reader {
         window,
         names: KeyMap::default(),
+        labels: KeyMap::default(),
     };
     let tally = jsonl::read(file, reader, &|_| {}, |reading, _| {
         records.count += 1;
         match reading {
-            Ok(cycle) if arm.is_none() || cycle.arm.as_deref() == arm => records.push(cycle),
+            Ok((cycle, labels)) if arm.is_none() || labels.arm.as_deref() == arm => {
+                records
+                    .labels
+                    .entry(cycle.label_key)
+                    .or_insert_with(|| (*labels).clone());
+                records.push(cycle);
+            }
             Ok(_) => {}
             Err(version) => records.too_new = records.too_new.or(Some(version)),
         }
@@ -238,7 +277,7 @@ pub(crate) fn load(
     window: &Window,
     arm: Option<&str>,
     observer: &dyn Observer,
-) -> Result<(Input, Intake, BTreeSet<NaiveDate>)> {
+) -> Result<([Input; 2], Intake, BTreeSet<NaiveDate>)> {
     let mut found = discover::find(roots);
     let outcomes: Vec<_> = found
         .files
@@ -281,12 +320,8 @@ pub(crate) fn load(
     ) {
         observer.warn(&warning);
     }
-    let cycles = cycles.into_frame()?;
-    let mut days: Vec<NaiveDate> = values(&cycles, "day")?;
+    let tables = cycles.into_tables()?;
+    let mut days: Vec<NaiveDate> = values(&tables[0].1, "day")?;
     days.dedup();
-    Ok((
-        ("logged_cycles", cycles),
-        intake,
-        days.into_iter().collect(),
-    ))
+    Ok((tables, intake, days.into_iter().collect()))
 }

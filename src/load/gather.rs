@@ -58,6 +58,7 @@ pub(crate) fn gather(origin: &Origin, rules: &Rules, observer: &dyn Observer) ->
     let mut found = agents::find(&origin.roots);
     let mut own = OwnArchive::open(origin, !found.files.is_empty(), rules)?;
     let pending = own.not_yet_read(&found.files, &counts::counted_by(rules));
+    let parsed_files = pending.len();
     observer.scan_started(pending.iter().map(|file| file.bytes).sum());
     let vacated = own.vacated(&found.files);
     let progress = |bytes| observer.scanned(bytes);
@@ -125,7 +126,7 @@ pub(crate) fn gather(origin: &Origin, rules: &Rules, observer: &dyn Observer) ->
         intakes,
         intake,
         files: found.files,
-        parsed_files: pending.len(),
+        parsed_files,
         failure,
     })
 }

@@ -10,6 +10,8 @@ mod request;
 pub(crate) mod scan;
 mod selection;
 mod team;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -74,7 +76,10 @@ pub(crate) struct Summed {
 
 impl Summed {
     fn read(request: &Request, observer: &dyn Observer) -> Result<Self> {
-        let rules = Rules::load(&request.rules)?;
+        let rules = Rules {
+            is_for_totals: request.detail == Detail::Totals && request.origin.archive.is_none(),
+            ..Rules::load(&request.rules)?
+        };
         let gathered = gather(&request.origin, &rules, observer)?;
         if let Some(failure) = &gathered.failure {
             observer.warn(&format!("{failure:#}"));

@@ -68,7 +68,7 @@ impl OwnArchive {
         parts.flat_map(|part| &part.sources)
     }
 
-    pub(super) fn not_yet_read(&self, files: &[Found], counted_by: &str) -> Vec<Found> {
+    pub(super) fn not_yet_read<'a>(&self, files: &'a [Found], counted_by: &str) -> Vec<&'a Found> {
         let mut known = HashMap::new();
         for source in self.sources() {
             // A log that moves back has the size and time that it left with.
@@ -94,11 +94,7 @@ impl OwnArchive {
                     == (file.bytes, file.modified_ns, counted_by)
             })
         };
-        files
-            .iter()
-            .filter(|file| !is_current(file))
-            .cloned()
-            .collect()
+        files.iter().filter(|file| !is_current(file)).collect()
     }
 
     /// The keys of the logs that are gone, by how they opened.

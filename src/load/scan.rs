@@ -37,7 +37,7 @@ struct Batch {
 /// Reads `files` on every core, and hands over their rows a batch at a time. `progress` gets bytes
 /// as they are read. It returns the files that could not be read.
 pub(crate) fn scan(
-    files: &[Found],
+    files: &[&Found],
     rules: &Rules,
     progress: &(dyn Fn(u64) + Sync),
     mut take: impl FnMut(Part) -> Result<()>,

@@ -15,8 +15,7 @@ const NEEDED: [&str; 6] = [
     "cache_read",
 ];
 
-pub(super) fn rows<T: DeserializeOwned>(text: &str) -> Result<Vec<T>> {
-    let sheet = Sheet::find(text, "model")?;
+pub(super) fn rows<T: DeserializeOwned>(sheet: Sheet) -> Result<Vec<T>> {
     if let Some(missing) = NEEDED
         .iter()
         .find(|needed| !sheet.header.iter().any(|name| name == **needed))

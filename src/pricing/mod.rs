@@ -12,6 +12,7 @@ use anyhow::{Context, Result, ensure};
 use crate::agents::model_key;
 use crate::files;
 use crate::keys::key;
+use crate::text::spreadsheet::Sheet;
 pub(crate) use price::Price;
 
 const BUILT_IN: &str = include_str!("../../data/prices.csv");
@@ -26,7 +27,7 @@ impl Prices {
     /// The built-in prices, with the rows of `extra` added or replacing them.
     pub(crate) fn load(extra: Option<&Path>) -> Result<Self> {
         let mut prices = Self::default();
-        prices.add(file::rows(BUILT_IN)?)?;
+        prices.add(file::rows(Sheet::with_commas(BUILT_IN, "model")?)?)?;
         if let Some(path) = extra {
             let name = path.display();
             let text =
@@ -41,7 +42,7 @@ impl Prices {
                     "LiteLLM's JSON price list, or CSV in USD per million tokens with the columns \
                      {columns} (those after cache_read are optional)"
                 );
-                (file::rows(&text), wanted)
+                (Sheet::find(&text, "model").and_then(file::rows), wanted)
             };
             rows.and_then(|rows| prices.add(rows))
                 .with_context(|| format!("--prices {name} must be {wanted}"))?;

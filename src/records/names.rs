@@ -1,5 +1,7 @@
 //! The names that rows keep: projects, models, tools and versions, made safe to share.
 
+use std::borrow::Cow;
+
 use crate::columns::Name;
 use crate::keys::{KeyMap, key};
 use crate::text::redact;
@@ -105,31 +107,33 @@ pub(super) fn is_absolute(path: &str) -> bool {
 
 /// An absolute path with `.` and `..` resolved, so that two spellings of one file are equal.
 pub(crate) fn resolve(cwd: &str, path: &str) -> String {
-    let whole = if is_absolute(path) {
-        path.to_owned()
-    } else {
-        format!("{cwd}/{path}")
+    let mut whole = match is_absolute(path) {
+        true => Cow::from(path),
+        false => [cwd, "/", path].concat().into(),
     };
-    let mut whole = whole.replace('\\', "/");
-    if let Some(on_drive) = on_a_drive(&whole) {
-        whole = on_drive;
-    } else if cwd.as_bytes().get(1) == Some(&b':') {
-        whole = whole.to_lowercase();
+    if whole.contains('\\') {
+        whole = whole.replace('\\', "/").into();
     }
-    let mut parts = Vec::new();
-    for part in whole.split('/') {
-        match part {
+    if let Some(on_drive) = on_a_drive(&whole) {
+        whole = on_drive.into();
+    } else if cwd.as_bytes().get(1) == Some(&b':') {
+        whole = whole.to_lowercase().into();
+    }
+    let (mut parts, mut start) = (Vec::with_capacity(16), 0);
+    for end in memchr::memchr_iter(b'/', whole.as_bytes()).chain([whole.len()]) {
+        match &whole[std::mem::replace(&mut start, end + 1)..end] {
             "" | "." => {}
             ".." => drop(parts.pop()),
             part => parts.push(part),
         }
     }
     // `~/x` in a command and `/home/name/x` in a tool call are one file.
-    match parts.as_slice() {
-        ["Users" | "home", _, rest @ ..] | ["~", rest @ ..] => format!("~/{}", rest.join("/")),
-        [drive, "users", _, rest @ ..] if drive.ends_with(':') => format!("~/{}", rest.join("/")),
-        _ => format!("/{}", parts.join("/")),
-    }
+    let (root, rest) = match parts.as_slice() {
+        ["Users" | "home", _, rest @ ..] | ["~", rest @ ..] => ("~/", rest),
+        [drive, "users", _, rest @ ..] if drive.ends_with(':') => ("~/", rest),
+        all => ("/", all),
+    };
+    [root, &rest.join("/")].concat()
 }
 
 #[cfg(test)]

@@ -22,3 +22,6 @@ pub(crate) mod text;
 mod views;
 
 pub(crate) use environment::template;
+
+/// No page shows more of a list of unbounded length.
+const MOST_ROWS: usize = 200;

@@ -99,7 +99,7 @@ fn render(
     let (name, row_limits): (_, &[_]) = match format {
         Format::Terminal { .. } => (format!("{page}/summary.txt"), &[5]),
         Format::Markdown => ("layout/page.md".into(), &[30, 10, 3, 0]),
-        Format::Html => ("layout/page.html".into(), &[200]),
+        Format::Html => ("layout/page.html".into(), &[super::MOST_ROWS]),
     };
     // The page lets no script run but its own, by the hash of the text that it will hold.
     let script = tidy(SCRIPT);

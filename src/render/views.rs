@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use super::MOST_ROWS;
 use super::chart::axes::{Axis, Tick, Unit, date_axis};
 use super::chart::bars::{self, Bar};
 use super::chart::{Chart, Key, Palette};
@@ -75,27 +76,30 @@ pub(super) fn of_report(report: &Report, has_charts: bool) -> Value {
             number(of.read_edit_ratio),
         ]
     });
-    let sessions = report.appendices.sessions.iter().map(|of| {
-        let ratio = number((of.edits > 0).then(|| of.reads as f64 / of.edits as f64));
-        let [prompts, calls, loops, stops] =
-            [of.prompts, of.tool_calls, of.reasoning_loops, of.interrupts]
-                .map(|of| count(of as f64));
-        let cost = format!(
-            "{}{}",
-            if of.cost_complete { "" } else { "≥ " },
-            grouped(of.cost_usd, 2)
-        );
-        [
-            of.first_day.to_string(),
-            name(&of.project),
-            prompts,
-            calls,
-            ratio,
-            loops,
-            stops,
-            cost,
-        ]
-    });
+    let all_sessions = &report.appendices.sessions;
+    let sessions = all_sessions[all_sessions.len().saturating_sub(MOST_ROWS)..]
+        .iter()
+        .map(|of| {
+            let ratio = number((of.edits > 0).then(|| of.reads as f64 / of.edits as f64));
+            let [prompts, calls, loops, stops] =
+                [of.prompts, of.tool_calls, of.reasoning_loops, of.interrupts]
+                    .map(|of| count(of as f64));
+            let cost = format!(
+                "{}{}",
+                if of.cost_complete { "" } else { "≥ " },
+                grouped(of.cost_usd, 2)
+            );
+            [
+                of.first_day.to_string(),
+                name(&of.project),
+                prompts,
+                calls,
+                ratio,
+                loops,
+                stops,
+                cost,
+            ]
+        });
     let described = signals::metrics().chain([&signals::HEALTH]).map(|signal| {
         (
             signal.id,
@@ -114,6 +118,7 @@ pub(super) fn of_report(report: &Report, has_charts: bool) -> Value {
         "dashboard": palette.as_ref().map(|palette| dashboard(report, palette)),
         "thinking_basis": report.appendices.thinking_basis.replace(&*report.appendices.thinking_unit, thinking_unit(&report.appendices.thinking_unit)),
         "visibility": {"columns": ["Thinking text", "Dates", ">Hidden", ">Depth", ">Reads per edit"], "rows": Vec::from_iter(periods)},
+        "session_count": all_sessions.len(),
         "sessions": {
             "columns": [">Started", "Project", ">Prompts", ">Tool calls", ">Reads per edit", ">Loops", ">Interrupts", ">USD"],
             "rows": Vec::from_iter(sessions),

@@ -39,6 +39,8 @@ pub(crate) struct Appendices {
     pub thinking_unit: String,
     pub thinking_by_hour: Vec<Hour>,
     pub thinking_visibility: Vec<Visibility>,
+    /// A page takes the few that it shows from its view.
+    #[serde(skip_serializing_if = "is_for_a_page")]
     pub sessions: Vec<Session>,
 }
 
@@ -204,6 +206,10 @@ pub(super) fn build(
             .collect();
     }
     Ok(appendices)
+}
+
+fn is_for_a_page<T>(_: &T) -> bool {
+    minijinja::value::serializing_for_value()
 }
 
 impl BothSides<'_> {

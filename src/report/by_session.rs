@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::Result;
 use chrono::NaiveDate;
+use polars::prelude::{Column, PlSmallStr, Scalar};
 
-use crate::columns::values;
+use crate::columns::{Name, keep_rows, values};
 use crate::counts::COUNTS;
 use crate::judge::level::UsualRates;
 use crate::judge::samples::Observed;
@@ -22,7 +23,8 @@ const PRIOR_EVENTS: f64 = 3.0;
 pub(crate) struct BySession {
     pub observed: Observed,
     /// Each cell's session.
-    pub sessions: HashMap<i64, String>,
+    pub sessions: HashMap<i64, Name>,
+    tables: Engine,
 }
 
 pub(super) struct SessionLevel<'a> {
@@ -36,17 +38,22 @@ pub(super) struct SessionLevel<'a> {
 }
 
 impl BySession {
-    /// Only the signals that are `wanted` are worked out.
+    /// For levels alone, which the versions and the size of the context play no part in. Without
+    /// them a session has a third as many cells.
+    pub(super) fn of_levels(tables: &Engine, wanted: impl Fn(&str) -> bool) -> Result<Self> {
+        let mut activity = tables.table("measured_activity")?;
+        for name in ["cli_version", "effort", "provider", "context_band"] {
+            let blank = Scalar::from(PlSmallStr::EMPTY);
+            activity.with_column(Column::new_scalar(name.into(), blank, activity.height()))?;
+        }
+        Self::new(&tables.with([("measured_activity", activity)]), wanted)
+    }
+
+    /// It has cells for the signals that are `wanted`, and no observations yet.
     pub(crate) fn new(tables: &Engine, wanted: impl Fn(&str) -> bool) -> Result<Self> {
         let fractions = signals::fractions().filter(|(signal, _)| wanted(signal.id));
-        let needed = BTreeSet::from_iter(fractions.flat_map(|(signal, of)| {
-            let condition: &[_] = if signal.needs_checks {
-                &["checks"]
-            } else {
-                &[]
-            };
-            [of.numerator, of.denominator, condition].concat()
-        }));
+        let terms = fractions.flat_map(|(_, of)| [of.numerator, of.denominator].concat());
+        let needed = BTreeSet::from_iter(terms.chain(["checks"]));
         let unneeded = COUNTS
             .iter()
             .map(|count| count.id)
@@ -70,9 +77,24 @@ impl BySession {
             .zip(values(&frame, BY_SESSION)?)
             .collect();
         Ok(Self {
-            observed: Observed::read(&tables)?,
+            observed: Observed {
+                cells: tables.rows("cells")?,
+                observations: Vec::new(),
+            },
             sessions,
+            tables,
         })
+    }
+
+    /// These take the place of any earlier ones, since all of a long history's would fill the memory.
+    pub(crate) fn observe(&mut self, wanted: impl Fn(&str) -> bool) -> Result<()> {
+        let signals = self.tables.table("signals")?;
+        let asked = values::<Name>(&signals, "metric")?
+            .into_iter()
+            .map(|id| wanted(&id));
+        let tables = self.tables.with([("signals", keep_rows(&signals, asked)?)]);
+        self.observed.observations = tables.rows("observations")?;
+        Ok(())
     }
 
     /// The sessions of `shown`, highest first, against the rates of `usual`.

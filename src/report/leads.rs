@@ -74,43 +74,44 @@ pub(super) fn add(
     if changes.is_empty() {
         return Ok(Vec::new());
     }
-    let by_session = dataset
+    let mut by_session = dataset
         .logs
         .as_ref()
         .map(|_| {
-            BySession::new(&dataset.engine, |id| {
+            BySession::of_levels(&dataset.engine, |id| {
                 changes.iter().any(|change| change.signal == id)
             })
         })
         .transpose()?;
-    let samples = by_session.as_ref().map(|all| all.observed.samples());
     let changelog = changelogs
         .iter()
         .find_map(|path| files::read_text(path).ok())
         .unwrap_or_default();
-    let with_leads = |change: Change| {
-        let signal = signals::find(change.signal)?;
-        let examples = by_session
-            .as_ref()
-            .zip(samples.as_ref())
-            .filter(|_| !signal.fractions.is_empty());
-        let mut sessions = examples.map_or(Vec::new(), |(all, samples)| {
-            examples_of(&change, all, &Track::whole(signal, samples, &BUILT_IN))
-        });
+    let mut told = Vec::new();
+    for change in changes {
+        let Some(signal) = signals::find(change.signal) else {
+            continue;
+        };
+        let mut sessions = Vec::new();
+        if let Some(all) = by_session.as_mut().filter(|_| !signal.fractions.is_empty()) {
+            all.observe(|id| id == signal.id)?;
+            let samples = all.observed.samples();
+            sessions = examples_of(&change, all, &Track::whole(signal, &samples, &BUILT_IN));
+        }
         sessions
             .iter_mut()
             .filter(|_| is_anonymous)
             .for_each(|example| example.session_id = None);
-        Some(WithLeads {
+        told.push(WithLeads {
             release_notes: notes(&changelog, &change.coincides_with, signal),
             sessions,
             crowd: None,
             ruled_out: explain::ruled_out(&change, causes),
             request_ids: None,
             change,
-        })
-    };
-    Ok(changes.into_iter().filter_map(with_leads).collect())
+        });
+    }
+    Ok(told)
 }
 
 fn examples_of(change: &Change, all: &BySession, track: &Track) -> Vec<Example> {

@@ -132,7 +132,8 @@ fn by_signal(
     signal: &'static Definition,
     sessions: Vec<Session>,
 ) -> Result<Vec<Ranked>> {
-    let by_session = BySession::new(&dataset.engine, |id| id == signal.id)?;
+    let mut by_session = BySession::of_levels(&dataset.engine, |id| id == signal.id)?;
+    by_session.observe(|id| id == signal.id)?;
     let track = Track::whole(signal, &by_session.observed.samples(), &BUILT_IN);
     let mut levels = by_session.levels(&track, &track);
     if signal.worse == Worse::Lower {

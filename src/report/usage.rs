@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::SCHEMA_VERSION;
-use crate::columns::{FromFrame, result_row, values};
+use crate::columns::{FromFrame, Name, keep_rows, result_row, values};
 use crate::load::Dataset;
 use crate::tables::engine::Engine;
 
@@ -75,16 +75,23 @@ pub(crate) fn usage(dataset: &Dataset, by: Grain) -> Result<Usage> {
 }
 
 pub(super) fn rows(engine: &Engine, grain: &str) -> Result<Vec<Row>> {
+    let row = |(key, amounts)| Row { key, amounts };
+    if grain == "session" {
+        let table = engine.table("sessions")?;
+        let all = values(&table, "session_id")?
+            .into_iter()
+            .zip(Amounts::rows(&table)?);
+        let mut rows = Vec::from_iter(all.map(row));
+        rows.sort_by(|a, b| a.key.cmp(&b.key));
+        return Ok(rows);
+    }
     let table = engine.table("usage")?;
-    let keys = values::<String>(&table, "grain")?
+    let own = values::<Name>(&table, "grain")?.into_iter();
+    let table = keep_rows(&table, own.map(|found| *found == *grain))?;
+    let all = values(&table, "label")?
         .into_iter()
-        .zip(values(&table, "label")?);
-    let all = keys
-        .zip(Amounts::rows(&table)?)
-        .filter(|((found, _), _)| found == grain);
-    Ok(all
-        .map(|((_, key), amounts)| Row { key, amounts })
-        .collect())
+        .zip(Amounts::rows(&table)?);
+    Ok(all.map(row).collect())
 }
 
 pub(super) fn totals(engine: &Engine) -> Result<Amounts> {

@@ -116,8 +116,14 @@ impl Regression<'_> {
                 ranked.push((score * score / (inside * (whole - inside)), start..end));
             }
         }
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let first = ranked.iter().take(EPISODES_TESTED);
+        let order = |a: &(f64, Range<usize>), b: &(f64, Range<usize>)| {
+            let place = |days: &Range<usize>| (days.start, days.end);
+            b.0.total_cmp(&a.0).then(place(&a.1).cmp(&place(&b.1)))
+        };
+        let tested = ranked.len().min(EPISODES_TESTED);
+        ranked.select_nth_unstable_by(tested.checked_sub(1)?, order);
+        ranked[..tested].sort_by(order);
+        let first = ranked[..tested].iter();
         let tests = first
             .filter_map(|(_, days)| Some((days, self.test_shift(|index| days.contains(&index))?)));
         let (test, plausible) = plausible(&Vec::from_iter(tests), f64::abs)?;

@@ -7,10 +7,11 @@ use std::fs;
 use std::io::{Cursor, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use polars::prelude::DataFrame;
-use polars_io::ipc::{IpcReader, IpcWriter};
+use polars_io::ipc::{IpcCompression, IpcReader, IpcWriter};
 use polars_io::{SerReader, SerWriter};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::queries::QUERIES;
 use super::{parquet, private};
@@ -52,37 +53,42 @@ impl Cache {
         self.folder.join(format!("{:016x}.{table}", self.settings))
     }
 
-    /// The file's own name is checked too, so that one cannot stand in for another.
-    fn seal(&self, table: &str) -> i64 {
-        combine(&[self.settings, key(table)])
+    /// It covers the file's name too, so that one file cannot stand in for another.
+    fn checksum(&self, table: &str, bytes: &[u8]) -> [u8; 8] {
+        xxh3_64_with_seed(bytes, combine(&[self.settings, key(table)]) as u64).to_le_bytes()
     }
 
-    pub(super) fn read(&self, table: &str) -> Result<Cached> {
-        let bytes = zstd::decode_all(&fs::read(self.path(table))?[..])?;
-        let mut words = bytes.as_chunks().0.iter().copied().map(i64::from_le_bytes);
-        let mut next = || words.next().context("it is cut off");
-        anyhow::ensure!(next()? == self.seal(table), "it is another table");
-        let (parts, count) = (next()?, next()?);
-        let stamps: Vec<_> = (0..count).map(|_| next()).collect::<Result<_>>()?;
-        let rest = Cursor::new(&bytes[size_of::<i64>() * (3 + stamps.len())..]);
-        Ok(Cached {
+    /// The file has a checksum, the key of the parts, the number of stamps, the stamps, and Arrow data.
+    pub(super) fn read(&self, table: &str) -> Option<Cached> {
+        let bytes = fs::read(self.path(table)).ok()?;
+        let (checksum, rest) = bytes.split_first_chunk()?;
+        (*checksum == self.checksum(table, rest)).then_some(())?;
+        let mut words = rest.as_chunks().0.iter().copied().map(i64::from_le_bytes);
+        let (parts, count) = (words.next()?, words.next()? as usize);
+        let stamps = Vec::from_iter(words.take(count));
+        let arrow = Cursor::new(&rest[size_of::<i64>() * (2 + stamps.len())..]);
+        let frame = parquet::without_panic(|| Ok(IpcReader::new(arrow).finish()?)).ok()?;
+        Some(Cached {
             parts,
             stamps,
-            frame: parquet::without_panic(|| Ok(IpcReader::new(rest).finish()?))?,
+            frame,
         })
     }
 
     /// The caller holds the archive's lock.
-    pub(super) fn write(&self, table: &str, cached: &Cached) -> Result<()> {
+    pub(super) fn write(&self, table: &str, mut cached: Cached) -> Result<()> {
+        let words = [cached.parts, cached.stamps.len() as i64]
+            .into_iter()
+            .chain(cached.stamps);
+        let mut arrow = Vec::new();
+        IpcWriter::new(&mut arrow)
+            .with_compression(Some(IpcCompression::LZ4))
+            .finish(&mut cached.frame)?;
+        let bytes = Vec::from_iter(words.flat_map(i64::to_le_bytes).chain(arrow));
         private::create_folder(&self.folder)?;
         let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
-        let mut packed = zstd::Encoder::new(&mut draft, 1)?;
-        packed.include_checksum(true)?;
-        let opening = [self.seal(table), cached.parts, cached.stamps.len() as i64];
-        let words = opening.iter().chain(&cached.stamps);
-        packed.write_all(&Vec::from_iter(words.flat_map(|word| word.to_le_bytes())))?;
-        IpcWriter::new(&mut packed).finish(&mut cached.frame.clone())?;
-        packed.finish()?;
+        draft.write_all(&self.checksum(table, &bytes))?;
+        draft.write_all(&bytes)?;
         draft.persist(self.path(table))?;
         Ok(())
     }

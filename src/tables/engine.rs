@@ -66,24 +66,6 @@ impl Engine {
         other
     }
 
-    /// Computes `table`, and frees the input that only it needed.
-    pub(crate) fn reduced_to(mut self, table: &'static str, from: &str) -> Result<Self> {
-        if self.inputs.contains_key(table) {
-            return Ok(self);
-        }
-        let result = match self.derived[table].get() {
-            Some(_) => self.table(table)?,
-            None => {
-                let tables = self.read_by(table)?;
-                self.inputs.remove(from);
-                Self::compute(table, tables)?
-            }
-        };
-        self.inputs.remove(from);
-        self.inputs.insert(table, result);
-        Ok(self)
-    }
-
     /// The inputs, and the results computed so far.
     pub(crate) fn tables(&self) -> impl Iterator<Item = (&'static str, &DataFrame)> {
         let computed = self

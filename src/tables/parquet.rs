@@ -32,7 +32,6 @@ pub(super) fn in_groups(frame: &DataFrame) -> Result<Vec<u8>> {
     ParquetWriter::new(&mut bytes)
         .with_row_group_size(Some(GROUP_ROWS))
         .finish(&mut frame)?;
-    bytes.shrink_to_fit();
     Ok(bytes)
 }
 

@@ -7,22 +7,24 @@ use anyhow::Result;
 use polars::prelude::DataFrame;
 
 use crate::agents::{self, Agent};
-use crate::columns::{column, values};
+use crate::columns::{Name, column, values};
 use crate::records::names::on_a_drive;
 
 /// The folders that are no worktrees, by their last part in lower case.
 type Checkouts<'a> = BTreeMap<String, Vec<&'a str>>;
 
-/// Rewrites `project` in a frame that also has `member`.
+/// Rewrites `project` in a frame that also has `member`. A `folder` is where a part of a session ran.
 pub(crate) fn fold(frame: &mut DataFrame) -> Result<()> {
-    let members: Vec<String> = values(frame, "member")?;
-    let projects: Vec<String> = values(frame, "project")?;
+    let members: Vec<Name> = values(frame, "member")?;
+    let projects: Vec<Name> = values(frame, "project")?;
+    let folders: Vec<Name> = values(frame, "folder").unwrap_or_default();
     let mut histories: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
-    for (member, project) in members.iter().zip(&projects) {
-        histories
-            .entry(member)
-            .or_default()
-            .insert(project.as_str());
+    for (member, project) in members
+        .iter()
+        .zip(&projects)
+        .chain(members.iter().zip(&folders))
+    {
+        histories.entry(member).or_default().insert(&**project);
     }
     let folded: BTreeMap<_, _> = histories
         .iter()
@@ -31,7 +33,7 @@ pub(crate) fn fold(frame: &mut DataFrame) -> Result<()> {
     let names = members
         .iter()
         .zip(&projects)
-        .map(|(member, project)| &folded[member][project.as_str()]);
+        .map(|(member, project)| &folded[member][&**project]);
     frame.with_column(column("project", names)?)?;
     Ok(())
 }

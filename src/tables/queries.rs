@@ -41,6 +41,7 @@ pub(crate) const QUERIES: &[(&str, &str)] = embed![
     daily,
     daily_metrics,
     described_counts,
+    described_observations,
     descriptions,
     deviations,
     events,
@@ -103,7 +104,6 @@ pub(super) fn text_of(name: &str) -> Result<&'static str> {
         .1)
 }
 
-/// If nothing else holds the table that it extends, that is freed as it is copied.
 pub(super) fn run_file(sql: &str, tables: Vec<(&str, DataFrame)>) -> Result<DataFrame> {
     let mut result = run(sql, named_columns_only(sql, &tables))?;
     let Some(base) = sql

@@ -1,7 +1,6 @@
 //! The steps that apply to every count alike, which SQL could only say by listing them all.
 
-use std::collections::HashMap;
-use std::ops::AddAssign;
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
 use chrono::NaiveDate;
@@ -11,9 +10,10 @@ use polars::prelude::{
 use rayon::prelude::*;
 
 use super::queries::{ROW_ID, with_row_ids};
-use crate::columns::{FromFrame, ToFrame, column, input_row, result_row, values};
+use crate::columns::{FromFrame, Name, ToFrame, column, input_row, result_row, values};
 use crate::counts::COUNTS;
 use crate::keys::{KeyMap, combine};
+use crate::signals;
 
 type Reshape = fn(&[DataFrame]) -> Result<DataFrame>;
 
@@ -21,7 +21,7 @@ type Reshape = fn(&[DataFrame]) -> Result<DataFrame>;
 type Versions = (&'static str, Vec<Option<i64>>);
 
 /// Each table's name, those that it reads, and how it is made from them.
-pub(super) const RESHAPES: [(&str, &[&str], Reshape); 3] = [
+pub(super) const RESHAPES: [(&str, &[&str], Reshape); 4] = [
     (
         "activity",
         &[
@@ -38,6 +38,11 @@ pub(super) const RESHAPES: [(&str, &[&str], Reshape); 3] = [
         sums,
     ),
     ("counts", &["cells", "count_versions"], counts),
+    (
+        "fractions",
+        &["cells", "count_versions", "signals"],
+        fractions,
+    ),
 ];
 /// What the rows of one cell have in common.
 const CELL: [&str; 9] = [
@@ -77,6 +82,16 @@ input_row! {
     }
 }
 
+input_row! {
+    struct Fraction {
+        cell: i64,
+        fraction: i64,
+        version: i64,
+        numerator: i64,
+        denominator: i64,
+    }
+}
+
 fn has(frame: &DataFrame, name: &str) -> bool {
     frame.schema().contains(name)
 }
@@ -107,15 +122,25 @@ fn activity(tables: &[DataFrame]) -> Result<DataFrame> {
         })));
     }
     let total = |name: &&str| {
-        let mut totals = vec![0; days.len()];
+        let (mut totals, mut is_wide) = (vec![0; days.len()], false);
         for (table, places) in tables.iter().zip(&places).filter(|of| has(of.0, name)) {
             add_up(&mut totals, places, whole_numbers(table, name)?);
+            is_wide |= table.column(name)?.dtype() == &DataType::Int64;
         }
-        column(name, totals.iter())
+        if is_wide {
+            return column(name, totals.iter());
+        }
+        // This is the largest table of a long history, and most of its counts are small.
+        let narrow = totals
+            .into_iter()
+            .map(|total| i32::try_from(total).unwrap_or(i32::MAX));
+        column(name, Vec::from_iter(narrow).iter())
     };
     let mut costs = vec![0.0; days.len()];
     let each = values::<Option<f64>>(&tables[0], COST)?.into_iter();
-    add_up(&mut costs, &places[0], each.map(|cost| cost.unwrap_or(0.0)));
+    for (cost, &place) in each.zip(&places[0]) {
+        costs[place] += cost.unwrap_or(0.0);
+    }
     let mut columns = vec![
         column("context_key", contexts.iter())?,
         column("day", days.iter())?,
@@ -126,9 +151,9 @@ fn activity(tables: &[DataFrame]) -> Result<DataFrame> {
     with_row_ids(DataFrame::new(days.len(), columns)?)
 }
 
-fn add_up<T: AddAssign>(totals: &mut [T], places: &[usize], each: impl IntoIterator<Item = T>) {
+fn add_up(totals: &mut [i64], places: &[usize], each: impl IntoIterator<Item = i64>) {
     for (&place, value) in places.iter().zip(each) {
-        totals[place] += value;
+        totals[place] = totals[place].saturating_add(value);
     }
 }
 
@@ -209,31 +234,83 @@ fn counts(tables: &[DataFrame]) -> Result<DataFrame> {
     Counted::frame(&rows)
 }
 
+/// One row per cell and fraction of a signal whose counts were all counted in it, and are not all 0.
+fn fractions(tables: &[DataFrame]) -> Result<DataFrame> {
+    let (cells, mut rows) = (values::<i64>(&tables[0], "cell")?, Vec::new());
+    let all = Vec::from_iter(signals::fractions().map(|of| of.1));
+    let asked = values::<i64>(&tables[2], "signal_fraction")?.into_iter();
+    let asked = Vec::from_iter(asked.map(|number| (number, all[number as usize])));
+    let (mut counts, mut counted) = (counts_in(&tables[..1]), HashMap::new());
+    counts.retain(|count| {
+        asked
+            .iter()
+            .any(|(_, of)| of.numerator.contains(count) || of.denominator.contains(count))
+    });
+    for (count, versions) in versions(&tables[0], &tables[1], counts)? {
+        let each = versions
+            .into_iter()
+            .zip(values::<Option<i64>>(&tables[0], count)?);
+        counted.insert(
+            count,
+            Vec::from_iter(each.map(|(version, value)| version.zip(value))),
+        );
+    }
+    for (number, fraction) in asked {
+        let terms = BTreeSet::from_iter([fraction.numerator, fraction.denominator].concat());
+        let sided = |term| {
+            let sides =
+                [fraction.numerator, fraction.denominator].map(|of| i64::from(of.contains(term)));
+            Some((counted.get(term)?, sides))
+        };
+        let Some(terms) = terms.iter().map(sided).collect::<Option<Vec<_>>>() else {
+            continue;
+        };
+        let of_cell = |(row, &cell): (usize, &i64)| {
+            let mut sum = Fraction {
+                cell,
+                fraction: number,
+                version: 0,
+                numerator: 0,
+                denominator: 0,
+            };
+            for (counts, [above, below]) in &terms {
+                let (version, value) = counts[row]?;
+                sum.version = sum.version.wrapping_add(version);
+                sum.numerator = sum.numerator.saturating_add(value * above);
+                sum.denominator = sum.denominator.saturating_add(value * below);
+            }
+            (sum.numerator > 0 || sum.denominator > 0).then_some(sum)
+        };
+        rows.extend(cells.iter().enumerate().filter_map(of_cell));
+    }
+    with_row_ids(Fraction::frame(&rows)?)
+}
+
 /// Each count, with its version in each row of `cells`.
 fn versions(
     cells: &DataFrame,
     known: &DataFrame,
     counts: Vec<&'static str>,
 ) -> Result<Vec<Versions>> {
-    let mut by_label: HashMap<_, HashMap<String, i64>> = HashMap::new();
-    for row in CountVersion::rows(known)? {
-        by_label
-            .entry((row.agent, row.counted_by))
-            .or_default()
-            .insert(row.count, row.version);
+    let known = CountVersion::rows(known)?;
+    let mut labels = Vec::from_iter(known.iter().map(|row| (&*row.agent, &*row.counted_by)));
+    labels.sort_unstable();
+    labels.dedup();
+    let place = |label: (&str, &str)| labels.binary_search(&label).ok();
+    let mut by_count = HashMap::<_, Vec<_>>::new();
+    for row in &known {
+        let own = by_count
+            .entry(&*row.count)
+            .or_insert_with(|| vec![None; labels.len()]);
+        place((&row.agent, &row.counted_by)).inspect(|&at| own[at] = Some(row.version));
     }
-    let labels = values(cells, "agent")?
+    let own = values::<Name>(cells, "agent")?
         .into_iter()
-        .zip(values(cells, "counted_by")?);
-    let of_rows: Vec<_> = labels.map(|label| by_label.get(&label)).collect();
+        .zip(values::<Name>(cells, "counted_by")?);
+    let places = Vec::from_iter(own.map(|(agent, counted_by)| place((&agent, &counted_by))));
     let of_count = |count| {
-        (
-            count,
-            of_rows
-                .iter()
-                .map(|row| (*row)?.get(count).copied())
-                .collect(),
-        )
+        let versions = by_count.get(count);
+        (count, places.iter().map(|&at| versions?[at?]).collect())
     };
     Ok(counts.into_iter().map(of_count).collect())
 }

@@ -65,26 +65,15 @@ input_row! {
 
 input_row! {
     struct Signal {
-        fraction: i64,
+        signal_fraction: i64,
         metric: &'static str,
         unit: &'static str,
-
-        terms: i64,
         is_by_model: bool,
         includes_subagents: bool,
         needs_english: bool,
         needs_checks: bool,
         is_scored: bool,
         direction: f64,
-    }
-}
-
-input_row! {
-    struct Term {
-        term_of: i64,
-        term: &'static str,
-        in_numerator: i64,
-        in_denominator: i64,
     }
 }
 
@@ -136,31 +125,22 @@ pub(crate) fn for_sessions(
                 version,
             })
     });
-    let mut inputs = vec![
+    Ok(vec![
         settings(window, scope)?,
         focus(None)?,
         ("calendar", ToFrame::frame(&Vec::from_iter(calendar))?),
         ("count_versions", ToFrame::frame(&Vec::from_iter(versions))?),
-    ];
-    inputs.extend(signal_tables()?);
-    Ok(inputs)
+        signals()?,
+    ])
 }
 
-fn signal_tables() -> Result<[Input; 2]> {
-    let (mut rows, mut terms) = (Vec::new(), Vec::new());
-    for (signal, fraction) in signals::fractions() {
-        let counts = BTreeSet::from_iter([fraction.numerator, fraction.denominator].concat());
-        terms.extend(counts.iter().map(|term| Term {
-            term_of: rows.len() as i64,
-            term,
-            in_numerator: fraction.numerator.contains(term).into(),
-            in_denominator: fraction.denominator.contains(term).into(),
-        }));
-        rows.push(Signal {
-            fraction: rows.len() as i64,
+fn signals() -> Result<Input> {
+    let rows = (0..)
+        .zip(signals::fractions())
+        .map(|(number, (signal, fraction))| Signal {
+            signal_fraction: number,
             metric: signal.id,
             unit: fraction.unit,
-            terms: counts.len() as i64,
             is_by_model: signal.is_by_model,
             includes_subagents: signal.includes_subagents,
             needs_english: signal.needs_english(),
@@ -168,9 +148,5 @@ fn signal_tables() -> Result<[Input; 2]> {
             is_scored: signal.is_scored,
             direction: signal.direction(),
         });
-    }
-    Ok([
-        ("signals", ToFrame::frame(&rows)?),
-        ("signal_terms", ToFrame::frame(&terms)?),
-    ])
+    Ok(("signals", ToFrame::frame(&Vec::from_iter(rows))?))
 }

@@ -1,12 +1,15 @@
 //! The rows that one reading of some logs gave. They are decoded only as far as they are needed.
 
-use std::borrow::Cow;
 use std::fs::{self, File};
+use std::io::{Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use polars::prelude::DataFrame;
 use rayon::prelude::*;
+use tempfile::SpooledTempFile;
 
 use super::logged::{Logged, Source};
 use super::parquet;
@@ -15,13 +18,19 @@ use crate::counts::Counting;
 use crate::keys::KeyMap;
 
 /// So many rows are parsed, stored or queried at a time. As frames they take about 20 MB.
-pub(crate) const BATCH_ROWS: usize = 100_000;
-/// Packing is slower than holding this many batches as frames, which is a gigabyte of logs.
-const UNPACKED_PARTS: usize = 3;
+pub(crate) const BATCH_ROWS: usize = if cfg!(test) { 3_000 } else { 100_000 };
+/// This many batches stay as frames, since packing takes time. They are about a gigabyte of logs.
+const UNPACKED_PARTS: usize = 2;
+
+/// Past this size, packed rows go to a temporary file that has no name, and so outlives no run.
+const SPOOL_BYTES: usize = 160 * BATCH_ROWS;
+
+type Spool = Arc<Mutex<SpooledTempFile>>;
 
 pub(super) enum Table {
     Frame(DataFrame),
-    Parquet(Vec<u8>),
+    /// These two hold Parquet.
+    Spooled(Spool, Range<u64>),
     File(PathBuf),
 }
 
@@ -29,14 +38,21 @@ impl Table {
     fn read<T>(
         &self,
         of_frame: impl FnOnce(&DataFrame) -> Result<T>,
-        of_parquet: impl FnOnce(Cow<[u8]>) -> Result<T>,
+        of_parquet: impl FnOnce(Vec<u8>) -> Result<T>,
     ) -> Result<T> {
         match self {
             Self::Frame(frame) => of_frame(frame),
-            Self::Parquet(bytes) => of_parquet(bytes.into()),
+            Self::Spooled(spool, place) => {
+                let mut bytes = vec![0; (place.end - place.start) as usize];
+                let mut spool = spool.lock().unwrap_or_else(PoisonError::into_inner);
+                spool.seek(SeekFrom::Start(place.start))?;
+                spool.read_exact(&mut bytes)?;
+                drop(spool);
+                of_parquet(bytes)
+            }
             Self::File(path) => fs::read(path)
                 .map_err(Into::into)
-                .and_then(|bytes| of_parquet(bytes.into()))
+                .and_then(of_parquet)
                 .with_context(|| format!("cannot read {}", path.display())),
         }
     }
@@ -45,7 +61,7 @@ impl Table {
     fn rows(&self, keep: Option<&[bool]>) -> Result<DataFrame> {
         match keep.filter(|keep| keep.is_empty() || keep.contains(&false)) {
             Some(keep) if !keep.contains(&true) => Ok(DataFrame::empty()),
-            None => self.read(|frame| Ok(frame.clone()), |bytes| parquet::read(bytes)),
+            None => self.read(|frame| Ok(frame.clone()), parquet::read),
             Some(keep) => self.read(
                 |frame| keep_rows(frame, keep.iter().copied()),
                 |bytes| parquet::read_rows(&bytes, keep),
@@ -101,12 +117,21 @@ impl Part {
         Logged::conformed(frames.collect::<Result<_>>()?)
     }
 
-    /// Holds every table in memory as Parquet, which is a fifth of the size of a frame.
-    fn pack(&mut self) -> Result<()> {
-        self.tables.par_iter_mut().try_for_each(|table| {
-            let bytes = table.read(parquet::in_groups, |bytes| Ok(bytes.into_owned()))?;
-            *table = Table::Parquet(bytes);
-            Ok(())
+    fn pack_into(&mut self, spool: &Spool) -> Result<()> {
+        let packed = self.tables.par_iter_mut().try_for_each(|table| {
+            let bytes = table.read(parquet::in_groups, Ok)?;
+            let mut file = spool.lock().unwrap_or_else(PoisonError::into_inner);
+            let start = file.seek(SeekFrom::End(0))?;
+            file.write_all(&bytes)?;
+            *table = Table::Spooled(spool.clone(), start..start + bytes.len() as u64);
+            anyhow::Ok(())
+        });
+        let folder = std::env::temp_dir();
+        packed.with_context(|| {
+            format!(
+                "cannot set rows aside in {}. Set TMPDIR to a folder with room",
+                folder.display()
+            )
         })
     }
 }
@@ -121,21 +146,30 @@ pub(crate) struct History {
     pub parts: Vec<Part>,
     /// Keeps the files of an archive's parts in place. It is released when the process dies.
     pub(super) lock: Option<File>,
+    pub(super) spool: Option<Spool>,
 }
 
 impl History {
+    fn spool(&mut self) -> Spool {
+        let new = || Arc::new(Mutex::new(SpooledTempFile::new(SPOOL_BYTES)));
+        self.spool.get_or_insert_with(new).clone()
+    }
+
     /// Adds a part that no archive has.
     pub(crate) fn hold(&mut self, mut part: Part) -> Result<()> {
         if self.parts.len() >= UNPACKED_PARTS {
-            part.pack()?;
+            part.pack_into(&self.spool())?;
         }
         self.parts.push(part);
         Ok(())
     }
 
-    /// Reads an archive's files into memory, and lets other runs have it.
+    /// Copies an archive's files, and lets other runs have it.
     pub(crate) fn detach(&mut self) -> Result<()> {
-        self.parts.iter_mut().try_for_each(Part::pack)?;
+        let spool = self.spool();
+        self.parts
+            .iter_mut()
+            .try_for_each(|part| part.pack_into(&spool))?;
         self.lock = None;
         Ok(())
     }

@@ -21,7 +21,7 @@ use crate::keys::{combine, key};
 
 /// In a cached table, the stamp of each row's group.
 const GROUP: &str = "group_stamp";
-const CONTEXTS: &str = "logged_contexts";
+const CONTEXTS: &str = "unique_contexts";
 
 /// How much a command needs to know. Any table that follows from these can be asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -67,7 +67,7 @@ impl Detail {
                 "unique_events",
             ],
             Self::Copies => &[
-                CONTEXTS,
+                "logged_contexts",
                 "logged_responses",
                 "logged_tool_calls",
                 "logged_prompts",
@@ -92,7 +92,7 @@ pub(crate) struct Summary<'a> {
 impl Summary<'_> {
     pub(crate) fn tables(&self) -> Result<Vec<Input>> {
         let (names, cache) = (self.detail.tables(), self.cache());
-        let read = |name: &&str| cache.as_ref()?.0.read(name).ok();
+        let read = |name: &&str| cache.as_ref()?.0.read(name);
         let cached: Vec<_> = names.par_iter().map(read).collect();
         let is_current = |table: &Option<Cached>| {
             table.as_ref().map(|table| table.parts) == cache.as_ref().map(|cache| cache.1)
@@ -107,7 +107,7 @@ impl Summary<'_> {
                     let (parts, stamps, frame) = (*parts, stamps.clone(), frame.clone());
                     let _ = cache.write(
                         name,
-                        &Cached {
+                        Cached {
                             parts,
                             stamps,
                             frame,
@@ -190,7 +190,7 @@ impl Summary<'_> {
         if !far.is_empty() {
             // Which folders are one project depends on every checkout that the history has.
             let engine = Engine::new(inputs::of_logged(groups.rows(&far, true)?, &self.reading)?);
-            append(&mut frames[0], engine.table(CONTEXTS)?, &groups)?;
+            append(&mut frames[0], engine.table(names[0])?, &groups)?;
         }
         let frames = frames.into_iter().map(in_one_piece);
         Ok((frames.collect::<Result<_>>()?, stamps))

@@ -57,15 +57,19 @@ pub(crate) fn read(text: &str) -> Reading {
         .replace('’', "'");
     let clauses = clauses(&prose);
     let words = clauses.concat();
-    // Chinese, Japanese and Thai are written without spaces, at about two characters a word.
-    let unspaced = text.chars().filter(|&c| is_unspaced(c)).count();
-    let length = (text.split_whitespace().count() + unspaced / 2) as i32;
+    let length = count_words(text);
     Reading {
         words: length,
         pushback_points: pushback::points(&prose, length),
         task: task(&clauses, &words, prose.contains(['?', '？'])),
         is_english: is_english(&words),
     }
+}
+
+pub(crate) fn count_words(text: &str) -> i32 {
+    // Chinese, Japanese and Thai are written without spaces, at about two characters a word.
+    let unspaced = text.chars().filter(|&c| is_unspaced(c)).count();
+    (text.split_whitespace().count() + unspaced / 2) as i32
 }
 
 fn is_unspaced(c: char) -> bool {
@@ -104,6 +108,9 @@ fn clauses(prose: &str) -> Vec<Vec<Word<'_>>> {
         budget -= words.len();
         if !words.is_empty() {
             clauses.push(words);
+        }
+        if budget == 0 {
+            break;
         }
     }
     clauses

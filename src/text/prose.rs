@@ -102,8 +102,19 @@ fn blank_inline(line: &str, target: &mut [u8]) {
             target[start..from].fill(BLANK);
         }
     }
-    let mut start = 0;
-    for word in line.split(' ') {
+    let mut end = 0;
+    let is_sign = |byte: &u8| matches!(byte, b'.' | b'(' | b'/' | b'\\' | b'=' | b'@' | b'-');
+    // Most words have none of these signs, and are passed over unread.
+    while let Some(sign) = line.as_bytes()[end..]
+        .iter()
+        .position(is_sign)
+        .map(|at| end + at)
+    {
+        let start = line[..sign].rfind(' ').map_or(0, |space| space + 1);
+        end = line[sign..]
+            .find(' ')
+            .map_or(line.len(), |length| sign + length);
+        let word = &line[start..end];
         let core = word.trim_matches(|c: char| !c.is_alphanumeric());
         let is_dotted = core.contains('.') && !core.contains("..");
         if is_dotted
@@ -111,9 +122,8 @@ fn blank_inline(line: &str, target: &mut [u8]) {
             || word.contains(['/', '\\', '=', '@'])
             || word.starts_with("--")
         {
-            let end = word.trim_end_matches(['.', ',', '!', '?']).len();
-            target[start..start + end].fill(BLANK);
+            let length = word.trim_end_matches(['.', ',', '!', '?']).len();
+            target[start..start + length].fill(BLANK);
         }
-        start += word.len() + 1;
     }
 }

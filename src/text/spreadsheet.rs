@@ -18,14 +18,28 @@ pub(crate) struct Sheet {
 impl Sheet {
     /// The table starts at the row that has a cell `column`.
     pub(crate) fn find(text: &str, column: &str) -> Result<Self> {
+        // Only a header is sniffed, since numbers may hold commas.
+        let sniff = |line: &str| {
+            Some(
+                Sniffer::new()
+                    .sniff_bytes(line.as_bytes())
+                    .ok()?
+                    .dialect
+                    .delimiter,
+            )
+        };
+        Self::split_by(sniff, text, column)
+    }
+
+    /// For a file of our own. Sniffing takes longer than the rest of starting up.
+    pub(crate) fn with_commas(text: &str, column: &str) -> Result<Self> {
+        Self::split_by(|_| Some(b','), text, column)
+    }
+
+    fn split_by(separator_of: fn(&str) -> Option<u8>, text: &str, column: &str) -> Result<Self> {
         let lines = Vec::from_iter(text.lines().flat_map(|line| line.split('\r')));
         let table = |(at, line): (usize, &&str)| {
-            // Only this line is sniffed, since numbers may hold commas.
-            let separator = Sniffer::new()
-                .sniff_bytes(line.as_bytes())
-                .ok()?
-                .dialect
-                .delimiter;
+            let separator = separator_of(line)?;
             let cells = records(line, separator).next()?;
             let names = cells
                 .iter()

@@ -123,8 +123,8 @@ mod tests {
         let (mut reader, mut records) = (Reader::new(&RULES), Vec::new());
         let call = r#"{"type":"assistant","timestamp":"2026-03-01T10:00:00Z","message":{"content":[{"type":"tool_use","id":"t"}]}}"#;
         let dialect = Dialect {
-            abridge: Reader::DIALECT.abridge.filter(|_| may_abridge),
-            ..Reader::DIALECT
+            abridge: reader.dialect().abridge.filter(|_| may_abridge),
+            ..reader.dialect()
         };
         let [_, outcome] = [call, line].map(|line| {
             Parser::default().line(line.as_bytes(), dialect, &mut |json, is_abridged| {

@@ -7,8 +7,6 @@ use crate::records::names::Names;
 use crate::records::notes::{FIVE_HOUR_LIMIT, Note, NoteKind, WEEKLY_LIMIT};
 use crate::records::rules::Rules;
 use crate::records::{Block, Body, Envelope, Provider, ResponseLine, Tier};
-use crate::text::phrases::Speaker;
-use crate::text::pushback::Ending;
 
 /// A gateway's id of this length has room to be random.
 const RANDOM_ID_BYTES: usize = 20;
@@ -57,13 +55,7 @@ pub(super) fn read(
     let message_key = message_key.unwrap_or(envelope.timestamp.0);
 
     let content = message.get("content");
-    let text = |text: &str| Block::Text {
-        key: key(text),
-        words: text.split_ascii_whitespace().count() as i32,
-        ending: Ending::of(text),
-        expects_failure: rules.checks.expects_failure(text),
-        matches: rules.phrases.find(Speaker::Model, text),
-    };
+    let text = |text: &str| rules.reply(text);
     let mut blocks = Vec::from_iter(content.str().map(text));
     for (index, block) in (0..).zip(content.items()) {
         match block.get("type").str() {
@@ -84,7 +76,7 @@ pub(super) fn read(
                     id,
                     block,
                     envelope.cwd.as_deref(),
-                    &rules.checks,
+                    rules,
                     names,
                 )));
             }

@@ -9,8 +9,6 @@ use crate::records::names::Names;
 use crate::records::rules::Rules;
 use crate::records::tools::file_key;
 use crate::records::{Block, Body, Envelope, Record, TypedPrompt};
-use crate::text::phrases::Speaker;
-use crate::text::prompt::{self, Reading};
 
 /// On each line of a conversation that was exported from the Claude apps.
 const IMPORTED_VERSION: &str = "claude-export-import";
@@ -32,7 +30,7 @@ impl<'a> Reader<'a> {
     }
 
     fn may_be_of_check(&self, result: Json) -> bool {
-        !self.other_calls.contains_key(&tools::call_key(result))
+        !self.rules.is_for_totals && !self.other_calls.contains_key(&tools::call_key(result))
     }
 
     fn remember_calls(&mut self, body: &Body) {
@@ -73,23 +71,12 @@ impl<'a> Reader<'a> {
     }
 
     fn typed(&self, line: Json, text: &str, envelope: &Envelope) -> TypedPrompt {
-        let own = user::own_words(text);
-        let mut reading = prompt::read(&own);
-        if own.len() != text.len() {
-            reading = Reading {
-                words: prompt::read(text).words,
-                ..reading
-            };
-        }
+        let unnamed = || combine(&[key(text), envelope.timestamp.0]);
+        let key = envelope.uuid.unwrap_or_else(unnamed);
         TypedPrompt {
-            key: envelope
-                .uuid
-                .unwrap_or_else(|| combine(&[key(text), envelope.timestamp.0])),
-            text_key: key(&own),
-            reading,
             is_plan_mode: line.get("permissionMode").str() == Some("plan"),
             is_from_program: user::is_from_program(line),
-            matches: self.rules.phrases.find(Speaker::Person, &own),
+            ..self.rules.prompt(key, text, &user::own_words(text))
         }
     }
 
@@ -136,10 +123,12 @@ impl<'a> Reader<'a> {
 impl Extract for Reader<'_> {
     type Item = Record;
 
-    const DIALECT: Dialect = Dialect {
-        abridge: Some(abridge::cut),
-        stands_alone: |object| object.get("sessionId").str().is_some(),
-    };
+    fn dialect(&self) -> Dialect {
+        Dialect {
+            abridge: Some(abridge::cut),
+            stands_alone: |object| object.get("sessionId").str().is_some(),
+        }
+    }
 
     fn is_enough(&self, line: Json) -> bool {
         abridge::is_enough(line) && !content::result_blocks(line).any(|of| self.may_be_of_check(of))

@@ -11,6 +11,7 @@ use crate::keys::{combine, key};
 use crate::records::checks::{Checks, Summary};
 use crate::records::listing::listed_files;
 use crate::records::names::{Names, resolve};
+use crate::records::rules::Rules;
 use crate::records::shell::{self, Access};
 use crate::records::tools::{Outcome, ToolKind, ToolResult, ToolUse, file_key};
 
@@ -58,10 +59,11 @@ pub(super) fn read_use(
     key: i64,
     block: Json,
     cwd: Option<&str>,
-    checks: &Checks,
+    rules: &Rules,
     names: &mut Names,
 ) -> ToolUse {
-    let (tool, input) = (block.get("name").name(), block.get("input"));
+    let (tool, checks) = (block.get("name").name(), &rules.checks);
+    let input = block.get("input").unless(rules.is_for_totals);
     let paths = input.get_all([
         "notebook_path",
         "file_path",

@@ -1,18 +1,15 @@
 //! One line of a rollout, read without knowing any other line.
 
-use super::limits;
 use super::outputs::{self, Output};
 use super::tools::{self, Call};
+use super::{abridge, limits};
 use crate::columns::Timestamp;
 use crate::jsonl::{Damage, Dialect, Extract, Json};
 use crate::keys::key;
 use crate::records::checks;
 use crate::records::notes::{Note, NoteKind};
 use crate::records::rules::Rules;
-use crate::records::{Block, Body, Provider, Tier, Tokens, TypedPrompt};
-use crate::text::phrases::Speaker;
-use crate::text::prompt;
-use crate::text::pushback::Ending;
+use crate::records::{Block, Body, Provider, Tier, Tokens};
 
 const MAX_TOKENS: f64 = 1e12;
 const REQUEST_MARKERS: [&str; 2] = ["## My request for Codex:", "## My request:"];
@@ -120,10 +117,16 @@ fn owned(value: Json) -> Option<String> {
 impl Extract for Reader<'_> {
     type Item = (Timestamp, Line);
 
-    const DIALECT: Dialect = Dialect {
-        abridge: None,
-        stands_alone: is_codex,
-    };
+    fn dialect(&self) -> Dialect {
+        Dialect {
+            abridge: self.rules.is_for_totals.then_some(abridge::cut),
+            stands_alone: is_codex,
+        }
+    }
+
+    fn is_enough(&self, _: Json) -> bool {
+        true
+    }
 
     fn extract(&mut self, line: Json, items: &mut Vec<Self::Item>) -> Result<(), Damage> {
         let (payload, mut damage) = (line.get("payload"), Ok(()));
@@ -176,21 +179,11 @@ impl Reader<'_> {
                 is_hidden: true,
                 signature_chars: 0,
             }),
-            "message" => {
-                let text = reply(payload)?;
-                let (words, matches) = (
-                    text.split_ascii_whitespace().count() as i32,
-                    self.rules.phrases.find(Speaker::Model, &text),
-                );
-                Line::Block(Block::Text {
-                    key: key(&text),
-                    words,
-                    ending: Ending::of(&text),
-                    expects_failure: self.rules.checks.expects_failure(&text),
-                    matches,
-                })
+            "message" => Line::Block(self.rules.reply(&reply(payload)?)),
+            _ if kind.ends_with("_call") => {
+                Line::Call(tools::read(kind, payload, self.rules.is_for_totals))
             }
-            _ if kind.ends_with("_call") => Line::Call(tools::read(kind, payload)),
+            _ if kind.ends_with("_output") && self.rules.is_for_totals => Line::Said(Body::Other),
             _ if kind.ends_with("_output") => Line::Output(outputs::read(payload)),
             _ => return None,
         })
@@ -264,14 +257,7 @@ impl Reader<'_> {
         } else if text.is_empty() {
             Body::Other
         } else {
-            Body::Prompt(TypedPrompt {
-                key: key(text),
-                text_key: key(text),
-                reading: prompt::read(text),
-                is_plan_mode: false,
-                is_from_program: false,
-                matches: self.rules.phrases.find(Speaker::Person, text),
-            })
+            Body::Prompt(self.rules.prompt(key(text), text, text))
         }
     }
 }

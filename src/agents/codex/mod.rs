@@ -1,5 +1,6 @@
 //! Codex. `docs/codex.md` says how each kind of line is counted.
 
+mod abridge;
 mod calls;
 mod facts;
 mod folders;

@@ -73,13 +73,15 @@ fn script_of_words(words: Vec<&str>) -> Option<String> {
     }
 }
 
-pub(super) fn read(kind: &str, payload: Json) -> Call {
+/// For totals, only the tools are told, and not what they were given.
+pub(super) fn read(kind: &str, payload: Json, is_for_totals: bool) -> Call {
     let tool = payload
         .get("name")
         .name()
         .unwrap_or(kind.trim_end_matches("_call"));
     let arguments: Value = payload
         .get("arguments")
+        .unless(is_for_totals)
         .str()
         .and_then(|text| serde_json::from_str(text).ok())
         .unwrap_or_default();
@@ -91,7 +93,7 @@ pub(super) fn read(kind: &str, payload: Json) -> Call {
     };
     let is_script = tool == "exec" && kind == "custom_tool_call";
     let uses = if is_script {
-        in_script(input.unwrap_or_default())
+        in_script(input.unwrap_or_default(), is_for_totals)
     } else if POLLS.contains(&tool) {
         Vec::new()
     } else {
@@ -110,7 +112,7 @@ pub(super) fn read(kind: &str, payload: Json) -> Call {
         };
         let text = command
             .as_str()
-            .or(input)
+            .or(input.filter(|_| !is_for_totals))
             .map(str::to_owned)
             .or_else(words)
             .or_else(|| script_of(action.get("command")));
@@ -131,7 +133,7 @@ pub(super) fn read(kind: &str, payload: Json) -> Call {
     }
 }
 
-fn in_script(source: &str) -> Vec<Use> {
+fn in_script(source: &str, is_for_totals: bool) -> Vec<Use> {
     let mut calls = script::calls(source);
     if calls.is_empty() {
         return vec![describe("exec", None, None)];
@@ -139,7 +141,13 @@ fn in_script(source: &str) -> Vec<Use> {
     calls.retain(|call| !POLLS.contains(&&*call.tool));
     calls
         .into_iter()
-        .map(|call| describe(&call.tool, call.text, call.folder))
+        .map(|call| {
+            describe(
+                &call.tool,
+                call.text.filter(|_| !is_for_totals),
+                call.folder,
+            )
+        })
         .collect()
 }
 

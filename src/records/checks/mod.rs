@@ -8,6 +8,7 @@ mod tests;
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
 use regex::bytes::{Regex, RegexBuilder};
@@ -55,12 +56,15 @@ pub(crate) struct Work {
 pub(crate) struct Checks {
     runners: Runners,
     summaries: Summaries,
-    test_files: Regex,
-    other_files: Regex,
-    expected_failure: Regex,
+    test_files: Pattern,
+    other_files: Pattern,
+    expected_failure: Pattern,
     /// Differs between files that would count differently.
     pub fingerprint: u32,
 }
+
+/// Compiled when it is first used, which a run with no new log never comes to.
+type Pattern = LazyLock<Regex, Box<dyn FnOnce() -> Regex + Send>>;
 
 fn pattern(source: &str) -> Result<Regex, regex::Error> {
     let mut builder = RegexBuilder::new(source);
@@ -93,7 +97,11 @@ impl Checks {
         }
         let any_of = |section: &str| {
             let each = sections[section].iter().map(|line| format!("(?:{line})"));
-            pattern(&Vec::from_iter(each).join("|"))
+            let source = Vec::from_iter(each).join("|");
+            // The built-in lines are tested, but a person's may be too much together.
+            let own = (!extra.is_empty()).then(|| pattern(&source)).transpose()?;
+            let compiled = move || own.unwrap_or_else(|| pattern(&source).expect("it is built in"));
+            anyhow::Ok(Pattern::new(Box::new(compiled)))
         };
         Ok(Self {
             runners: Runners::new(|section| &sections[section]),

@@ -1,7 +1,6 @@
 //! How a check ended. Most failures exit 0, since the output was piped on, so the output is read too.
 
-use regex::bytes::Regex;
-
+use super::Pattern;
 use super::commands::Check;
 use crate::records::tools::Outcome;
 
@@ -24,11 +23,11 @@ pub(crate) enum Summary {
 }
 
 pub(super) struct Summaries {
-    pub unfinished: Regex,
-    pub failed: Regex,
-    pub passed: Regex,
-    pub doubtful: Regex,
-    pub ignored: Regex,
+    pub unfinished: Pattern,
+    pub failed: Pattern,
+    pub passed: Pattern,
+    pub doubtful: Pattern,
+    pub ignored: Pattern,
 }
 
 /// All of an output that is ever read for a summary.

@@ -5,7 +5,7 @@ mod judged;
 mod releases;
 mod uptime;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, bail};
 use chrono::{DateTime, NaiveDate, Utc};
@@ -96,10 +96,13 @@ pub(crate) fn analyse(
     split: Option<NaiveDate>,
     intake: Intake,
 ) -> Result<History> {
-    // These take much memory for a moment, so they come before the records are read out.
-    let mut release_days: Vec<ReleaseDay> = engine.rows("release_days")?;
-    engine.table("probe_medians")?;
-    let Cycles { arms, by_probe } = Cycles::read(&engine.table("unique_cycles")?)?;
+    let (mut probes, mut arms, mut tables) = (Vec::new(), BTreeSet::new(), Engine::default());
+    for batch in cycle::batches(engine)? {
+        tables = batch?;
+        let cycles = Cycles::read(&tables)?;
+        tables = analyse_batch(&tables, &cycles.by_probe, split, &mut probes)?;
+        arms.extend(cycles.arms);
+    }
     if arms.len() > 1 {
         bail!(
             "these records are of {} arms ({}), and arms are kept apart. Choose one with --arm",
@@ -107,8 +110,32 @@ pub(crate) fn analyse(
             Vec::from_iter(arms).join(", ").escape_debug()
         );
     }
+    Ok(History {
+        schema_version: SCHEMA_VERSION,
+        verdict: probes
+            .iter()
+            .map(|probe| probe.judged.verdict)
+            .max()
+            .unwrap_or(Verdict::Inconclusive),
+        arm: arms.first().map(ToString::to_string),
+        timezone: window.zone.name(),
+        zone: window.zone,
+        probes,
+        intake,
+        tables,
+    })
+}
+
+/// Adds each probe to `probes`, and returns the tables that they were made from.
+fn analyse_batch(
+    engine: &Engine,
+    by_probe: &BTreeMap<Name, Vec<Cycle>>,
+    split: Option<NaiveDate>,
+    probes: &mut Vec<Probe>,
+) -> Result<Engine> {
+    let mut release_days: Vec<ReleaseDay> = engine.rows("release_days")?;
     let (mut series, mut spans) = (Vec::new(), Vec::new());
-    for (name, cycles) in &by_probe {
+    for (name, cycles) in by_probe {
         let known_ms = uptime::known_ms(cycles);
         let mut known = known_ms.iter();
         for day in cycles.chunk_by(|a, b| a.day == b.day) {
@@ -134,37 +161,22 @@ pub(crate) fn analyse(
     ]);
     let mut healths = health::read(&engine, split)?;
     let mut days: Vec<ProbeDay> = engine.rows("probe_days")?;
-    let probes: Vec<_> = series
-        .iter()
-        .map(|&(name, cycles, ref known_ms)| {
-            let days = days.extract_if(.., |day| day.probe == *name).collect();
-            let release_days: Vec<_> = release_days
-                .extract_if(.., |day| day.probe == *name)
-                .collect();
-            probe(
-                name,
-                cycles,
-                known_ms,
-                (healths.remove(name).unwrap_or_default(), split),
-                days,
-                &release_days,
-            )
-        })
-        .collect();
-    Ok(History {
-        schema_version: SCHEMA_VERSION,
-        verdict: probes
-            .iter()
-            .map(|probe| probe.judged.verdict)
-            .max()
-            .unwrap_or(Verdict::Inconclusive),
-        arm: arms.first().map(ToString::to_string),
-        timezone: window.zone.name(),
-        zone: window.zone,
-        probes,
-        intake,
-        tables: engine,
-    })
+    let judged = series.iter().map(|&(name, cycles, ref known_ms)| {
+        let days = days.extract_if(.., |day| day.probe == *name).collect();
+        let release_days: Vec<_> = release_days
+            .extract_if(.., |day| day.probe == *name)
+            .collect();
+        probe(
+            name,
+            cycles,
+            known_ms,
+            (healths.remove(name).unwrap_or_default(), split),
+            days,
+            &release_days,
+        )
+    });
+    probes.extend(judged);
+    Ok(engine)
 }
 
 fn probe(

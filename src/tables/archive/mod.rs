@@ -77,8 +77,8 @@ impl Archive {
             history: History {
                 former_names: known.filter(|name| **name != member).cloned().collect(),
                 member,
-                parts: Vec::new(),
                 lock: Some(lock),
+                ..History::default()
             },
             paths: Vec::new(),
             is_new,
@@ -126,8 +126,8 @@ impl Archive {
             history: History {
                 member,
                 former_names,
-                parts: Vec::new(),
                 lock,
+                ..History::default()
             },
             paths: Vec::new(),
             is_new: false,

@@ -27,6 +27,7 @@ mod rewrites;
 mod setup;
 mod signals;
 mod speakers;
+mod stored_sums;
 mod thinking;
 mod verdicts;
 mod work;

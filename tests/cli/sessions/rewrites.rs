@@ -1,86 +1,16 @@
-//! The archive equals the logs, whatever happened to them in between.
+//! An archive under a new name, and a window of a long one.
 
-use std::fs;
-
-use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
 use super::json;
 use super::log::{LONG_PROMPT, Log, text};
 use crate::support::Sandbox;
 
-#[derive(Clone, Debug)]
-enum Step {
-    Append,
-    /// The project moved, and `cwd` was rewritten in place.
-    Relocate,
-    /// A turn was taken out of the middle.
-    Redact,
-    Reword,
-    Move,
-    MoveAndRelocate,
-    Rename,
-}
-
 fn turn(log: &mut Log) {
     log.user(LONG_PROMPT)
         .call("Read", "/work/shop/a")
         .call("Edit", "a")
         .reply(text("Oh wait."));
-}
-
-fn step() -> impl Strategy<Value = (usize, Step)> {
-    use Step::*;
-    (
-        0..2_usize,
-        prop::sample::select(vec![
-            Append,
-            Relocate,
-            Redact,
-            Reword,
-            Move,
-            MoveAndRelocate,
-            Rename,
-        ]),
-    )
-}
-
-proptest! {
-    #![proptest_config(Config { cases: 8, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 30, ..Config::default() })]
-
-    #[test]
-    fn after_any_rewrites_the_archive_equals_the_logs(steps in prop::collection::vec(step(), 4..14)) {
-        let sandbox = Sandbox::new();
-        let mut logs = ["a", "b"].map(Log::new);
-        let (mut paths, mut member) = (["logs/a.jsonl".to_owned(), "logs/b.jsonl".to_owned()], "m".to_owned());
-        let opening = [0, 0, 0, 1, 1].map(|log| (log, Step::Append));
-        for (number, (index, step)) in opening.into_iter().chain(steps).enumerate() {
-            let log = &mut logs[index];
-            if matches!(step, Step::Move | Step::MoveAndRelocate) {
-                let old = std::mem::replace(&mut paths[index], format!("logs/{}/{index}.jsonl", number % 2));
-                fs::remove_file(sandbox.path(old)).unwrap();
-            }
-            match step {
-                Step::Append => turn(log),
-                Step::Relocate | Step::MoveAndRelocate => {
-                    log.defaults = json!({"cwd": format!("/work/shop{number}")});
-                    log.lines.iter_mut().for_each(|line| line["cwd"] = log.defaults["cwd"].clone());
-                }
-                Step::Redact => log.lines.iter_mut().skip(1).take(2).for_each(|line| *line = json!({})),
-                Step::Reword => log.lines[0]["message"]["content"] = format!("Fix it{}", " now".repeat(number)).into(),
-                Step::Rename => member = format!("m{number}"),
-                Step::Move => {}
-            }
-            sandbox.write(&paths[index], log.text());
-            sandbox.run(["archive", "logs", "--archive", "a", "--quiet", "--member", &member]).exits(0);
-        }
-        let [archived, fresh] = ["a".to_owned(), format!("logs --member {member}")].map(|from| {
-            let sums = sandbox.run(["sql", "select * from sums", "--json"].into_iter().chain(from.split(' ')));
-            (sums.exits(0).json(), json(&sandbox, &format!("report {from} --window all")))
-        });
-        prop_assert_eq!(archived, fresh);
-    }
 }
 
 #[test]
