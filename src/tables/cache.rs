@@ -76,14 +76,18 @@ impl Cache {
     }
 
     /// The caller holds the archive's lock.
-    pub(super) fn write(&self, table: &str, mut cached: Cached) -> Result<()> {
-        let words = [cached.parts, cached.stamps.len() as i64]
-            .into_iter()
-            .chain(cached.stamps);
+    pub(super) fn write(
+        &self,
+        table: &str,
+        parts: i64,
+        stamps: &[i64],
+        mut frame: DataFrame,
+    ) -> Result<()> {
+        let words = [&[parts, stamps.len() as i64], stamps].concat().into_iter();
         let mut arrow = Vec::new();
         IpcWriter::new(&mut arrow)
             .with_compression(Some(IpcCompression::LZ4))
-            .finish(&mut cached.frame)?;
+            .finish(&mut frame)?;
         let bytes = Vec::from_iter(words.flat_map(i64::to_le_bytes).chain(arrow));
         private::create_folder(&self.folder)?;
         let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;

@@ -3,6 +3,7 @@
 //! Sessions that hold copies of a row are in one group, since only the earliest copy counts. All
 //! that a group needs from outside is which files other logs had touched.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use anyhow::Result;
@@ -31,10 +32,10 @@ result_row! {
 
 /// One session, or all those of a group.
 #[derive(Clone)]
-pub(super) struct Group {
+struct Group {
     /// It changes whenever anything that the group's sums depend on does.
-    pub stamp: i64,
-    pub agent: i64,
+    stamp: i64,
+    agent: i64,
     first: i64,
     last: i64,
     rows: usize,
@@ -42,10 +43,6 @@ pub(super) struct Group {
 }
 
 impl Group {
-    pub(super) fn overlaps(&self, times: &RangeInclusive<i64>) -> bool {
-        self.first <= *times.end() && self.last >= *times.start()
-    }
-
     fn absorb(&mut self, other: &Self) {
         self.stamp = self.stamp.wrapping_add(other.stamp);
         self.first = self.first.min(other.first);
@@ -127,8 +124,12 @@ impl<'a> Groups<'a> {
 
     fn join_copies(&mut self, parts: &[&Part], table: usize, copied_by: &str) -> Result<()> {
         let mut copies: Vec<(i64, u32)> = Vec::new();
-        for (at, part) in parts.iter().enumerate() {
-            let rows = part.columns(table, &["context_key", "timestamp", copied_by])?;
+        let read = |part: &&Part| part.columns(table, &["context_key", "timestamp", copied_by]);
+        for (at, rows) in Vec::from_par_iter(parts.par_iter().map(read))
+            .into_iter()
+            .enumerate()
+        {
+            let rows = rows?;
             let owner = |context| *self.session_of_context.get(context).unwrap_or(&NO_SESSION);
             let owners = Vec::from_iter(values(&rows, "context_key")?.iter().map(owner));
             let each = values::<i64>(&rows, "timestamp")?
@@ -164,7 +165,7 @@ impl<'a> Groups<'a> {
 
     /// Whether an edit was blind can depend on any log of its session's days, or of the day before.
     fn stamp_touches(&mut self) -> Result<()> {
-        let mut days = std::collections::BTreeMap::<i64, i64>::new();
+        let mut days = BTreeMap::<i64, i64>::new();
         let files = values::<i64>(&self.touches, "file_key")?;
         for (time, file) in values::<i64>(&self.touches, "timestamp")?
             .into_iter()
@@ -182,10 +183,33 @@ impl<'a> Groups<'a> {
     }
 
     /// Each group with its number.
-    pub(super) fn all(&self) -> impl Iterator<Item = (u32, &Group)> {
+    fn all(&self) -> impl Iterator<Item = (u32, &Group)> {
         (0..)
             .zip(&self.sessions)
             .filter(|(number, _)| self.leaders[*number as usize] == *number)
+    }
+
+    pub(super) fn stamps(&self) -> Vec<i64> {
+        self.all().map(|(_, group)| group.stamp).collect()
+    }
+
+    /// Of the groups whose stamp `is_wanted`, those with a row in `times`, and the rest. An agent
+    /// with no row in them has all its groups near, so that an error can give its dates.
+    pub(super) fn near_and_far(
+        &self,
+        times: Option<&RangeInclusive<i64>>,
+        is_wanted: impl Fn(i64) -> bool,
+    ) -> [Vec<u32>; 2] {
+        let overlaps = |group: &Group| {
+            times.is_none_or(|times| group.first <= *times.end() && group.last >= *times.start())
+        };
+        let active = self.all().filter(|(_, group)| overlaps(group));
+        let active = KeyMap::from_iter(active.map(|(_, group)| (group.agent, ())));
+        let mut sides = [Vec::new(), Vec::new()];
+        for (number, group) in self.all().filter(|(_, group)| is_wanted(group.stamp)) {
+            sides[usize::from(!overlaps(group) && active.contains_key(&group.agent))].push(number);
+        }
+        sides
     }
 
     pub(super) fn stamp_of_context(&self, context: i64) -> i64 {

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use super::cache::{Cache, Cached};
 use super::engine::{Engine, Input};
-use super::groups::{Group, Groups};
+use super::groups::Groups;
 use super::inputs::{self, Reading};
 use super::stored::History;
 use crate::columns::{column, in_one_piece, keep_rows, values};
@@ -104,15 +104,7 @@ impl Summary<'_> {
             Some((cache, parts)) if self.archive.is_some_and(|archive| archive.1) => {
                 let (frames, stamps) = self.update(cached, None)?;
                 names.par_iter().zip(&frames).for_each(|(name, frame)| {
-                    let (parts, stamps, frame) = (*parts, stamps.clone(), frame.clone());
-                    let _ = cache.write(
-                        name,
-                        Cached {
-                            parts,
-                            stamps,
-                            frame,
-                        },
-                    );
+                    let _ = cache.write(name, *parts, &stamps, frame.clone());
                 });
                 let _ = cache.trim();
                 frames
@@ -142,7 +134,7 @@ impl Summary<'_> {
         times: Option<&RangeInclusive<i64>>,
     ) -> Result<(Vec<DataFrame>, Vec<i64>)> {
         let groups = Groups::of(self.histories)?;
-        let stamps = Vec::from_iter(groups.all().map(|(_, group)| group.stamp));
+        let stamps = groups.stamps();
         let mut known = HashSet::<_>::from_iter(stamps.iter().copied());
         for table in &cached {
             let own = HashSet::<_>::from_iter(table.iter().flat_map(|table| &table.stamps));
@@ -155,22 +147,7 @@ impl Summary<'_> {
             frames.push(keep_rows(&frame, own.iter().map(|of| known.contains(of)))?);
         }
 
-        // An agent with no row in the times keeps all, so that an error can give its dates.
-        let is_near = |group: &&Group| times.is_none_or(|times| group.overlaps(times));
-        let active = HashSet::<_>::from_iter(
-            groups
-                .all()
-                .map(|of| of.1)
-                .filter(is_near)
-                .map(|of| of.agent),
-        );
-        let (mut near, mut far) = (Vec::new(), Vec::new());
-        for (number, group) in groups.all().filter(|of| !known.contains(&of.1.stamp)) {
-            match is_near(&group) || !active.contains(&group.agent) {
-                true => near.push(number),
-                false => far.push(number),
-            }
-        }
+        let [near, far] = groups.near_and_far(times, |stamp| !known.contains(&stamp));
         let mut batches = groups.batches(near);
         if batches.is_empty() {
             // The queries themselves say which columns the tables have.

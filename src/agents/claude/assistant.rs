@@ -36,9 +36,36 @@ pub(super) fn read(
     names: &mut Names,
     before: &mut Vec<Body>,
 ) -> Body {
-    let message = line.get("message");
-    let model = message.get("model").name();
-    if line.get("isApiErrorMessage").is_true() {
+    let [
+        message,
+        is_error,
+        request_id,
+        is_unmetered,
+        skill,
+        subagent,
+        effort,
+        cost,
+    ] = line.get_all([
+        "message",
+        "isApiErrorMessage",
+        "requestId",
+        "isUnmetered",
+        "attributionSkill",
+        "attributionAgent",
+        "effort",
+        "costUSD",
+    ]);
+    let [model, id, usage, content, stop_reason, diagnostics] = message.get_all([
+        "model",
+        "id",
+        "usage",
+        "content",
+        "stop_reason",
+        "diagnostics",
+    ]);
+    let provider = provider([id, model, request_id], &envelope.cli_version);
+    let (model, id) = (model.name(), id.name());
+    if is_error.is_true() {
         return Body::ApiError {
             is_service_fault: is_service_fault(line),
         };
@@ -46,15 +73,12 @@ pub(super) fn read(
     if model == Some("<synthetic>") || !message.is_object() {
         return Body::Other;
     }
-    let usage = message.get("usage");
-    let id = message.get("id").name();
     let cut_from = id.and_then(|id| id.strip_prefix(CUT_PREFIX));
-    let request_id = line.get("requestId").name().filter(|_| cut_from.is_none());
+    let request_id = request_id.name().filter(|_| cut_from.is_none());
     let request_key = request_id.map(key);
     let message_key = cut_from.or(id).map(key).or(request_key).or(envelope.uuid);
     let message_key = message_key.unwrap_or(envelope.timestamp.0);
 
-    let content = message.get("content");
     let text = |text: &str| rules.reply(text);
     let mut blocks = Vec::from_iter(content.str().map(text));
     for (index, block) in (0..).zip(content.items()) {
@@ -85,7 +109,7 @@ pub(super) fn read(
     }
 
     // Such a line was never billed, unless it is the rest of a response that was cut in two.
-    if line.get("isUnmetered").is_true() && cut_from.is_none() {
+    if is_unmetered.is_true() && cut_from.is_none() {
         before.extend(blocks.into_iter().filter_map(|block| match block {
             Block::ToolUse(call) => Some(Body::Call(call)),
             _ => None,
@@ -93,12 +117,9 @@ pub(super) fn read(
         return Body::Other;
     }
     let [cache_miss_reason, skill, subagent] = [
-        message
-            .get("diagnostics")
-            .get("cache_miss_reason")
-            .get("type"),
-        line.get("attributionSkill"),
-        line.get("attributionAgent"),
+        diagnostics.get("cache_miss_reason").get("type"),
+        skill,
+        subagent,
     ]
     .map(|value| value.name().map(|name| names.label(Some(name))));
     let billed = usage::read(message, names);
@@ -108,27 +129,20 @@ pub(super) fn read(
         advisors: billed.of_other_models,
         has_bad_count: billed.has_bad_count,
         model: names.label(model),
-        effort: names.label(
-            line.get("effort")
-                .name()
-                .or_else(|| message.get("effort").name()),
-        ),
-        provider: provider(line, &envelope.cli_version),
+        effort: names.label(effort.name().or_else(|| message.get("effort").name())),
+        provider,
         tokens: billed.tokens,
         passes: billed.passes,
         thinking_tokens: usage::count(usage.get("output_tokens_details").get("thinking_tokens")),
-        logged_cost_usd: line
-            .get("costUSD")
-            .number()
-            .filter(|cost| (0.0..1e9).contains(cost)),
+        logged_cost_usd: cost.number().filter(|cost| (0.0..1e9).contains(cost)),
         tier: Tier::named(usage.get("speed").str().unwrap_or_default()),
         is_us_only: usage
             .get("inference_geo")
             .str()
             .is_some_and(|geo| geo.eq_ignore_ascii_case("us")),
         has_unique_id: id.is_none_or(|id| id.starts_with("msg_") || id.len() >= RANDOM_ID_BYTES),
-        has_stop_reason: !message.get("stop_reason").is_null(),
-        is_cut_off: message.get("stop_reason").str() == Some("max_tokens"),
+        has_stop_reason: !stop_reason.is_null(),
+        is_cut_off: stop_reason.str() == Some("max_tokens"),
         is_fallback: billed.is_fallback,
         has_cache_lifetimes: usage.get("cache_creation").is_object(),
         cache_miss_reason,
@@ -138,10 +152,8 @@ pub(super) fn read(
     }))
 }
 
-fn provider(line: Json, cli_version: &str) -> Provider {
-    let [id, model] = line.get("message").get_all(["id", "model"]);
-    let [id, model, request] =
-        [id, model, line.get("requestId")].map(|of| of.str().unwrap_or_default());
+fn provider(names: [Json; 3], cli_version: &str) -> Provider {
+    let [id, model, request] = names.map(|of| of.str().unwrap_or_default());
     let is_marked = |mark| id.contains(mark) || request.contains(mark);
     if is_marked("_bdrk_") || model.contains("anthropic.claude") || model.starts_with("arn:aws") {
         Provider::Bedrock

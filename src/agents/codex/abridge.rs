@@ -39,3 +39,23 @@ pub(super) fn cut(line: &[u8]) -> Option<[&[u8]; 4]> {
         .is_none()
         .then_some([head, b"}}", b"", b""])
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_one_whole_record_of_a_listed_kind_is_cut() {
+        let head = r#"{"timestamp":"2026-03-01T10:00:00Z","type":"response_item","payload":{"type":"function_call_output""#;
+        let line = format!(r#"{head},"output":"{{\"timestamp\":\"quoted\"}}"}}}}"#);
+        let abridged = |line: &str| cut(line.as_bytes()).map(|pieces| pieces.concat());
+        assert_eq!(abridged(&line), Some(format!("{head}}}}}").into_bytes()));
+        for whole in [
+            line[..line.len() - 1].to_owned(),
+            format!("{head},\"out{line}"),
+            line.replace("function_call_output", "function_call"),
+        ] {
+            assert_eq!(abridged(&whole), None, "{whole}");
+        }
+    }
+}

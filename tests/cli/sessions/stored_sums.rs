@@ -214,3 +214,20 @@ fn sums_are_written_only_when_something_changed_and_a_kill_or_a_blocked_cache_ch
     sandbox.write("a/cache", "a file in the folder's place");
     assert!(is_as_logged());
 }
+
+#[test]
+fn totals_are_the_same_with_an_archive_for_which_every_line_is_read_whole() {
+    let (sandbox, cases) = (
+        Sandbox::new(),
+        concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/cases"),
+    );
+    let usage = |flags: &[&str]| {
+        let command = [
+            "usage", cases, "--agent", "all", "--by", "session", "--json",
+        ];
+        sandbox.run(command.iter().chain(flags)).exits(0).json()
+    };
+    let skimmed = usage(&[]);
+    assert!(skimmed["totals"]["tool_calls"].as_i64() > Some(0));
+    assert_eq!(skimmed, usage(&["--archive", "a"]));
+}
