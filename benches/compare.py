@@ -1,6 +1,7 @@
 """Times whole coalmine processes side by side with ccusage, and prints the results as Markdown.
 
-Linux only. It needs npm, GNU time and 12 GB in the temporary folder, and valgrind for --instructions.
+Linux only. It needs npm, GNU time and 12 GB in the temporary folder.
+--instructions needs valgrind.
 """
 
 import argparse
@@ -94,7 +95,7 @@ class Bench:
         is_long: bool = False,
         before_each: Callable[[], None] = lambda: None,
     ) -> None:
-        """The programs take turns, so that a busy moment slows them alike. The first turn warms up."""
+        """The programs take turns, so that a busy moment slows them alike. The first warms up."""
         commands = [self.command(index, arguments, logs) for index in range(len(self.coalmines))]
         commands += [[self.ccusage, *peer]] if peer else []
         os.sync()

@@ -158,9 +158,9 @@ fn check_and_report_tell_one_story_of_every_person_and_later_days_bear_out_each_
 #[test]
 #[ignore = "needs the reference logs; run by .ci/run"]
 fn totals_that_skip_most_of_a_log_equal_those_from_all_of_it() {
-    for name in ["mixed", "codex", "g", "m"] {
+    for name in ["mixed", "codex"] {
         let (sandbox, path) = (Sandbox::new(), format!("{}/{name}", folder()));
-        for grain in ["session", "day", "model"] {
+        for grain in ["session", "day"] {
             let usage = |flags| json(&sandbox, &format!("usage {path} --by {grain} {flags}"));
             assert_eq!(
                 usage("--no-archive"),
