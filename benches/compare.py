@@ -112,7 +112,7 @@ class Bench:
             if peer and index < len(self.coalmines):
                 cell += f" ({seconds[index] / seconds[-1]:.2f}×)"
             cell += f", {max(run.peak_mib for run in own[index]):.0f} MiB"
-            if self.counts_instructions and not is_long:
+            if self.counts_instructions and not is_long and index < len(self.coalmines):
                 cell += f", {instructions(command, logs, self.scratch) / 1e9:.2f} G"
             cells.append(cell)
         print(f"| {label} | {' | '.join(cells)} |{'' if peer else ' |'}", flush=True)
@@ -182,7 +182,7 @@ def main() -> None:
         help="the builds to time, such as this one and the last release",
     )
     parser.add_argument("--runs", type=int, default=9)
-    parser.add_argument("--instructions", action="store_true", help="count them too, in billions")
+    parser.add_argument("--instructions", action="store_true", help="count coalmine's, in billions")
     options = parser.parse_args()
     real, coalmines = options.real.resolve(), [path.resolve() for path in options.coalmine]
 
