@@ -22,8 +22,9 @@ pub(crate) struct Gathered {
     pub histories: Vec<History>,
     /// Those that the rows are of, and never none.
     pub agents: Vec<&'static dyn Agent>,
-    /// What was read for each of those, and then for all of them.
+    /// What was read for each of those.
     pub intakes: Vec<Intake>,
+    /// The same for all of them together.
     pub intake: Intake,
     pub files: Vec<Found>,
     /// How many of them were new or had changed.

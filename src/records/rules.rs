@@ -37,7 +37,7 @@ impl Rules {
         let read = if self.is_for_totals { "" } else { text };
         Block::Text {
             key: key(text),
-            words: count_words(read),
+            words: count_spaced_words(read),
             ending: Ending::of(read),
             expects_failure: self.checks.expects_failure(read),
             matches: self.phrases.find(Speaker::Model, read),
@@ -66,8 +66,8 @@ impl Rules {
     }
 }
 
-/// Counting where words start needs no branch, and is many times faster than splitting.
-fn count_words(text: &str) -> i32 {
+/// Counting where words start needs no branch, unlike splitting.
+fn count_spaced_words(text: &str) -> i32 {
     let bytes = text.as_bytes();
     let pairs = bytes.iter().zip(bytes.iter().skip(1));
     let later = pairs

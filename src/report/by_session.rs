@@ -39,7 +39,7 @@ pub(super) struct SessionLevel<'a> {
 
 impl BySession {
     /// For levels alone, which the versions and the size of the context play no part in. Without
-    /// them a session has a third as many cells.
+    /// them a session has fewer cells.
     pub(super) fn of_levels(tables: &Engine, wanted: impl Fn(&str) -> bool) -> Result<Self> {
         let mut activity = tables.table("measured_activity")?;
         for name in ["cli_version", "effort", "provider", "context_band"] {
