@@ -14,7 +14,7 @@ use super::content::{Fault, Usual};
 use super::folder::FileSet;
 use super::measurement::{Measurement, Sample};
 use super::pace::Pace;
-use super::sampler::{Mode, Sampler, Target};
+use super::sampler::{Before, Mode, Sampler, Target};
 use super::side_by_side;
 use super::units::seconds;
 use crate::probe::record;
@@ -53,7 +53,7 @@ impl Baseline {
         let pace = Pace {
             sampler,
             target,
-            usual: None,
+            before: None,
         };
         let mut batch = pace.baseline().await?;
         if !batch.throttled.is_empty() {
@@ -62,6 +62,7 @@ impl Baseline {
                 batch.samples.len()
             ));
         }
+        warnings.extend(batch.doubt(sampler));
         let mut samples = if batch.samples.is_empty() {
             batch.throttled
         } else {
@@ -70,6 +71,13 @@ impl Baseline {
         // What is expected may be what the deploy is about to add.
         let faults = Vec::from_iter(samples.iter_mut().filter_map(|sample| sample.fault.take()));
         if let Some(fault) = faults.last().filter(|_| faults.len() * 2 > samples.len()) {
+            // Kept, it would make the real page look like a change.
+            ensure!(
+                !matches!(fault, Fault::SignIn(_)),
+                "there is no baseline of {}: {}",
+                target.url(),
+                fault.describe()
+            );
             warnings.push(format!("At the baseline {}.", fault.describe()));
         }
         let mut measurement = Measurement::of_baseline(&samples);
@@ -86,10 +94,11 @@ impl Baseline {
         // A page that is blank at times already must not fail for that later.
         let faults = pages.iter().filter_map(|page| shown.as_ref()?.fault(page));
         measurement.failed_samples += faults.filter(Fault::is_failure).count();
-        if sampler.mode() == Mode::Http
-            && pages.iter().any(|page| page.is_blank() && page.has_scripts)
-        {
-            warnings.push("This page shows nothing until its scripts run, so HTTP mode cannot tell whether it renders. Use --mode browser.".to_owned());
+        for asset in measurement.failed_requests.iter().filter(|of| of.is_asset) {
+            warnings.push(format!(
+                "At the baseline {} already fails ({}), so that will not count against the deploy.",
+                asset.url, asset.reason
+            ));
         }
         let set = FileSet::claim(folder, PAGE)?;
         let baseline = Self {
@@ -162,6 +171,13 @@ impl Baseline {
         Ok(baseline)
     }
 
+    pub(super) fn before(&self) -> Before<'_> {
+        Before {
+            measurement: &self.measurement,
+            shown: self.shown.as_ref(),
+        }
+    }
+
     /// As code, since escaped text holds invisible characters that would be copied with it.
     pub(super) fn url_in_markdown(&self) -> String {
         code_span(&self.url)
@@ -186,6 +202,8 @@ impl Baseline {
             ))
         } else if self.shown.is_none() {
             Some("The baseline does not say what the page showed, so its text is not compared. If it is from an older coalmine, capture another.".to_owned())
+        } else if self.before().is_from_older_release() {
+            Some("The baseline is from an older coalmine, so error text, the content type and, in HTTP mode, scripts and stylesheets are not checked. Capture another.".to_owned())
         } else {
             None
         }

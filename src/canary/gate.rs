@@ -35,10 +35,11 @@ impl Gate {
             .last()
             .filter(|_| !latest.any(|cycle| cycle.works))
         {
-            Self::Unproven(format!(
-                "the page does not work ({})",
-                last.failure().message
-            ))
+            let why = last.failure().message;
+            Self::Unproven(match last.measurement.is_unseen() {
+                true => why,
+                false => format!("the page does not work ({why})"),
+            })
         } else {
             Self::Passed
         }

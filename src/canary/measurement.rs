@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::content::{Fault, Shown};
 use super::signature;
 use super::units::percent_change;
+use crate::probe::assets::Asset;
 use crate::probe::failure::Failure;
 use crate::stats::median;
 
@@ -19,6 +20,7 @@ pub(super) struct Sample {
     pub http_status: Option<u16>,
     pub failure: Option<Failure>,
     pub page: Option<String>,
+    pub media_type: Option<String>,
     pub body_bytes: Option<u64>,
     pub certificate_expires: Option<DateTime<Utc>>,
     pub response_ms: Option<f64>,
@@ -31,12 +33,17 @@ pub(super) struct Sample {
     pub has_lost_text: bool,
     /// It has scripts, and rendered nothing, whatever the baseline did.
     pub is_blank_app: bool,
+    /// In HTTP mode, which fetches them apart from the samples.
+    pub assets: Vec<Asset>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct FailedRequest {
     pub url: String,
     pub reason: String,
+    /// It is one of the page's scripts or stylesheets.
+    #[serde(skip)]
+    pub is_asset: bool,
 }
 
 impl Sample {
@@ -62,6 +69,9 @@ pub(crate) struct Measurement {
     pub(super) failure: Option<Failure>,
     /// Every page that a sample ended on, the most frequent first.
     pub(super) pages: Vec<String>,
+    /// Each content type that a sample had, likewise. Older files lack it.
+    #[serde(default)]
+    pub(super) content_types: Vec<String>,
     pub(super) body_bytes: Option<u64>,
     pub(super) certificate_expires: Option<DateTime<Utc>>,
     pub(super) samples_ms: Vec<f64>,
@@ -136,6 +146,11 @@ impl Measurement {
             http_status: typical.last().and_then(|sample| sample.http_status),
             failure: typical.last().and_then(|sample| sample.failure.clone()),
             pages: by_frequency(typical.iter().filter_map(|sample| sample.page.clone())),
+            content_types: by_frequency(
+                typical
+                    .iter()
+                    .filter_map(|sample| sample.media_type.clone()),
+            ),
             body_bytes: median(&values(|sample| Some(sample.body_bytes? as f64)))
                 .map(|bytes| bytes as u64),
             certificate_expires: all
@@ -190,6 +205,11 @@ impl Measurement {
     pub(super) fn is_down(&self) -> bool {
         let is_error = |code| code >= 400 && !LOGIN_WALLS.contains(&code);
         self.failure.is_some() || self.http_status.is_some_and(is_error)
+    }
+
+    /// Most visits were sent away to sign in.
+    pub(super) fn is_unseen(&self) -> bool {
+        matches!(self.fault, Some(Fault::SignIn(_)))
     }
 
     /// "HTTP 200", or why there was no response.

@@ -6,10 +6,10 @@ use std::time::Duration;
 use anyhow::Result;
 use tokio::time::{Instant, sleep_until};
 
-use super::content::Usual;
+use super::content::Shown;
 use super::evidence::{BASELINE_SAMPLES, CLOSER_LOOK, CYCLE_SAMPLES, Evidence, PLAIN_OUTAGE};
 use super::measurement::Sample;
-use super::sampler::{Picture, Sampler, Target};
+use super::sampler::{Before, Mode, Picture, Sampler, Target};
 
 /// The fewest that can show a slowdown. A cycle that has run out of time stops there.
 const MIN_SAMPLES: usize = 3;
@@ -29,6 +29,22 @@ pub(super) struct Batch {
     pub picture: Option<Picture>,
     is_picture_of_fault: bool,
     refusals_in_a_row: u32,
+    /// In HTTP mode, how many of the page's scripts and stylesheets were there.
+    sound_assets: usize,
+}
+
+impl Batch {
+    /// Why a pass may say less than it seems to.
+    pub(super) fn doubt(&self, sampler: &Sampler) -> Option<String> {
+        let mut pages = self.samples.iter().flat_map(|sample| &sample.shown);
+        let checked = match self.sound_assets {
+            0 => "Nothing in it could be checked",
+            _ => "Only its scripts and stylesheets were checked",
+        };
+        (sampler.mode() == Mode::Http && pages.any(Shown::is_shell)).then(|| format!(
+            "This page shows nothing until its scripts run, so HTTP mode cannot tell whether it renders. {checked}. Use --mode browser."
+        ))
+    }
 }
 
 pub(super) struct Slot {
@@ -41,7 +57,7 @@ pub(super) struct Slot {
 pub(super) struct Pace<'a> {
     pub sampler: &'a Sampler,
     pub target: &'a Target,
-    pub usual: Option<&'a Usual>,
+    pub before: Option<Before<'a>>,
 }
 
 impl Pace<'_> {
@@ -64,7 +80,7 @@ impl Pace<'_> {
                 || samples.len() >= wanted_in_baseline(samples)
                 || (is_refused && samples.len() + batch.throttled.len() > 0)
             {
-                return Ok(batch);
+                return Ok(self.with_assets(batch).await);
             }
             self.add(&mut batch, gives_up, true, &|_| false).await?;
         }
@@ -107,7 +123,7 @@ impl Pace<'_> {
                 || (is_late && samples.len() >= fewest)
                 || batch.refusals_in_a_row >= MOST_REFUSALS_IN_A_ROW
             {
-                return Ok(batch);
+                return Ok(self.with_assets(batch).await);
             }
             // By the usual count, so that an outage is reported as soon as it is plain.
             let shares = left.max(CYCLE_SAMPLES.saturating_sub(samples.len())) + 1;
@@ -117,6 +133,23 @@ impl Pace<'_> {
                 .filter(|&at| at < slot.ends);
             sleep_until(asked.map_or(next, |asked| asked.max(next))).await;
         }
+    }
+
+    /// The newest page's scripts and stylesheets are fetched once, and count for every sample.
+    async fn with_assets(&self, mut batch: Batch) -> Batch {
+        let newest = batch
+            .samples
+            .iter()
+            .rfind(|sample| !sample.is_failing(None));
+        let is_older = self.before.is_some_and(Before::is_from_older_release);
+        if let Some(newest) = newest.filter(|of| !of.assets.is_empty() && !is_older) {
+            let (sound, broken) = self.sampler.fetch_assets(self.target, &newest.assets).await;
+            batch.sound_assets = sound;
+            for sample in &mut batch.samples {
+                sample.failed_requests.clone_from(&broken);
+            }
+        }
+        batch
     }
 
     /// Returns the `Retry-After` of an answer that was no 429.
@@ -136,7 +169,7 @@ impl Pace<'_> {
             .sampler
             .take(
                 self.target,
-                self.usual,
+                self.before,
                 (unstated_pause, gives_up),
                 &is_pictured,
             )

@@ -6,19 +6,20 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 use tokio::time::{Instant, sleep_until};
 use url::{Origin, Url};
 
-use super::content::{Expected, Fault, Shown, Usual};
-use super::measurement::{FailedRequest, Sample};
+use super::content::{Expected, Fault, Shown, Usual, sign_in_host};
+use super::measurement::{FailedRequest, Measurement, Sample};
+use crate::probe::assets::{self, Asset};
 use crate::probe::browser::{Browser, PageLoad, Wanted};
 use crate::probe::http::{Exchange, Prober, Request};
 use crate::probe::secrets::Secrets;
 use crate::probe::view::{self, View};
-use crate::probe::{address, duration};
+use crate::probe::{address, duration, media_type};
 use crate::text::one_line;
 
 const MESSAGE_CHARS: usize = 300;
@@ -48,11 +49,19 @@ pub(crate) struct Target {
 }
 
 impl Target {
-    pub(crate) fn new(url: &Url, timeout: Duration) -> Self {
-        let mut secrets = Secrets::default();
+    /// `secrets` are those of the `headers`.
+    pub(crate) fn new(
+        url: &Url,
+        timeout: Duration,
+        headers: HeaderMap,
+        mut secrets: Secrets,
+    ) -> Self {
         secrets.add_url(url);
         Self {
-            request: Request::get(url.clone(), timeout),
+            request: Request {
+                headers,
+                ..Request::get(url.clone(), timeout)
+            },
             secrets,
         }
     }
@@ -78,8 +87,36 @@ impl Target {
                     .map(|request| &mut request.url),
             );
         for text in foreign {
-            *text = one_line(&self.secrets.scrub(text), MESSAGE_CHARS);
+            *text = self.scrubbed(text);
         }
+    }
+
+    fn scrubbed(&self, text: &str) -> String {
+        one_line(&self.secrets.scrub(text), MESSAGE_CHARS)
+    }
+}
+
+/// What a sample is compared with.
+#[derive(Clone, Copy)]
+pub(super) struct Before<'a> {
+    pub measurement: &'a Measurement,
+    pub shown: Option<&'a Usual>,
+}
+
+impl Before<'_> {
+    pub(super) fn is_from_older_release(self) -> bool {
+        match self.shown {
+            Some(usual) => usual.is_from_older_release(),
+            None => !self.measurement.is_down(),
+        }
+    }
+
+    /// Another status is a change of its own, and brings its own type.
+    fn retyped(self, sample: &Sample) -> Option<Fault> {
+        let (usual, now) = (&self.measurement.content_types, sample.media_type.as_ref()?);
+        let first = usual.first().filter(|_| !usual.contains(now))?;
+        (sample.http_status == self.measurement.usual_status())
+            .then(|| Fault::Retyped(now.clone(), first.clone()))
     }
 }
 
@@ -154,7 +191,7 @@ impl Sampler {
     pub(super) async fn take(
         &self,
         target: &Target,
-        usual: Option<&Usual>,
+        before: Option<Before<'_>>,
         (unstated_pause, gives_up): (Duration, Instant),
         is_pictured: &dyn Fn(&Sample) -> bool,
     ) -> Result<Taken> {
@@ -170,9 +207,9 @@ impl Sampler {
             }
         };
         let mut taken = match &mut *driver {
-            Driver::Http(prober) => self.request(prober, target, usual).await,
+            Driver::Http(prober) => self.request(prober, target, before).await,
             Driver::Browser(browser) => {
-                let mut taken = self.visit(browser, target, usual).await?;
+                let mut taken = self.visit(browser, target, before).await?;
                 if !taken.is_throttled && is_pictured(&taken.sample) {
                     taken.picture = Some(browser.screenshot().await);
                 }
@@ -194,7 +231,27 @@ impl Sampler {
         Ok(taken)
     }
 
-    async fn request(&self, prober: &Prober, target: &Target, usual: Option<&Usual>) -> Taken {
+    /// How many are sound, and those that are not.
+    pub(super) async fn fetch_assets(
+        &self,
+        target: &Target,
+        assets: &[Asset],
+    ) -> (usize, Vec<FailedRequest>) {
+        let fetched = match &*self.driver.lock().await {
+            Driver::Http(prober) if self.paused_until(target).is_none() => {
+                assets::fetch(prober, &target.request, assets).await
+            }
+            _ => assets::Fetched::default(),
+        };
+        let broken = fetched.broken.iter().map(|(url, reason)| FailedRequest {
+            url: target.scrubbed(url),
+            reason: target.scrubbed(reason),
+            is_asset: true,
+        });
+        (fetched.sound, broken.collect())
+    }
+
+    async fn request(&self, prober: &Prober, target: &Target, before: Option<Before<'_>>) -> Taken {
         let exchange = prober.send(&target.request).await;
         let (mut sample, mut retry_after) = (of_exchange(&exchange), None);
         if let Ok(response) = exchange.response {
@@ -211,7 +268,9 @@ impl Sampler {
             });
             let parsed = tokio::time::timeout(target.request.timeout, parsed).await;
             let (view, source) = parsed.ok().and_then(Result::ok).unwrap_or_default();
-            (sample.shown, sample.fault) = self.look(view.as_ref(), &source, usual);
+            (sample.shown, sample.fault) = self.look(view.as_ref(), &source, before);
+            sample.judge_answer(target, &response.url, view.as_ref(), before);
+            sample.assets = view.map_or(Vec::new(), |view| view.links.own(&response.url));
         }
         Taken::of(sample, retry_after.as_deref())
     }
@@ -220,10 +279,10 @@ impl Sampler {
         &self,
         browser: &mut Browser,
         target: &Target,
-        usual: Option<&Usual>,
+        before: Option<Before<'_>>,
     ) -> Result<Taken> {
         let is_ready = |view: &View| {
-            let (shown, fault) = self.look(Some(view), "", usual);
+            let (shown, fault) = self.look(Some(view), "", before);
             let may_render =
                 |shown: Shown| fault.is_some() || shown.is_blank() || shown.says_loading;
             !view.has_scripts || !shown.is_some_and(may_render)
@@ -232,15 +291,19 @@ impl Sampler {
             selectors: &self.expected.selectors,
             is_ready: &is_ready,
         };
-        let mut load = browser
-            .load(&target.request.url, target.request.timeout, wanted)
-            .await?;
+        let mut load = browser.load(&target.request, wanted).await?;
         let (view, retry_after) = (load.view.take(), load.retry_after.take());
-        let is_partly_throttled = load.is_partly_throttled;
+        let (is_partly_throttled, ended) = (load.is_partly_throttled, load.url.clone());
         let mut sample = of_page(load);
         if sample.failure.is_none() {
-            (sample.shown, sample.fault) = self.look(view.as_ref(), "", usual);
-            sample.has_lost_text = usual
+            (sample.shown, sample.fault) = self.look(view.as_ref(), "", before);
+            sample.judge_answer(
+                target,
+                ended.as_ref().unwrap_or(&target.request.url),
+                view.as_ref(),
+                before,
+            );
+            sample.has_lost_text = (before.and_then(|before| before.shown))
                 .zip(sample.shown.as_ref())
                 .is_some_and(|(usual, now)| usual.has_only_lost(now));
             sample.is_blank_app = self.expected.is_empty()
@@ -259,12 +322,29 @@ impl Sampler {
         &self,
         view: Option<&View>,
         source: &str,
-        usual: Option<&Usual>,
+        before: Option<Before<'_>>,
     ) -> (Option<Shown>, Option<Fault>) {
         let shown = view.map(Shown::of);
         let missing = self.expected.missing(view, source).map(Fault::Missing);
-        let fault = missing.or_else(|| usual?.fault(shown.as_ref()?));
+        let fault = missing.or_else(|| before?.shown?.fault(shown.as_ref()?));
         (shown, fault)
+    }
+}
+
+impl Sample {
+    /// Where the visit ended, and as what type, outrank what it shows.
+    fn judge_answer(
+        &mut self,
+        target: &Target,
+        ended: &Url,
+        view: Option<&View>,
+        before: Option<Before<'_>>,
+    ) {
+        self.media_type = self.media_type.as_ref().map(|text| target.scrubbed(text));
+        let sign_in = sign_in_host(&target.request.url, ended, self.http_status, view);
+        self.fault = (sign_in.map(|host| Fault::SignIn(target.scrubbed(&host))))
+            .or_else(|| before?.retyped(self))
+            .or(self.fault.take());
     }
 }
 
@@ -294,6 +374,7 @@ fn of_exchange(exchange: &Exchange) -> Sample {
     Sample {
         http_status: exchange.status,
         page: response.map(|response| address::page(&response.url)),
+        media_type: response.and_then(|response| media_type::of_page(&response.headers)),
         body_bytes: response.map(|response| response.body.bytes),
         response_ms: response.map(|response| response.milliseconds),
         certificate_expires: exchange.certificate_expires,
@@ -312,10 +393,15 @@ fn of_page(load: PageLoad) -> Sample {
     if sample.failure.is_none() {
         let requests = load.failed_requests.into_iter();
         sample.failed_requests = requests
-            .map(|(url, reason)| FailedRequest { url, reason })
+            .map(|(url, reason)| FailedRequest {
+                is_asset: load.broken_assets.contains(&url),
+                url,
+                reason,
+            })
             .collect();
         sample.console_errors = load.console_errors.into_iter().collect();
         sample.page = load.url.as_ref().map(address::page);
+        sample.media_type = load.media_type;
         sample.body_bytes = Some(load.body_bytes);
         sample.response_ms = load.load_ms;
         sample.first_byte_ms = load.first_byte_ms;

@@ -54,6 +54,8 @@ pub(super) enum Key {
     PageFailed,
     /// It answers, but renders nothing or lacks what was expected.
     ContentMissing,
+    /// It shows a program's debris, or is served as something else.
+    ContentBroken,
     PageChanged,
     Slower,
     ConsoleError(String),
@@ -67,6 +69,7 @@ impl Key {
         match self {
             Self::PageFailed => "page_failed",
             Self::ContentMissing => "content_missing",
+            Self::ContentBroken => "content_broken",
             Self::PageChanged => "page_changed",
             Self::Slower => "slower",
             Self::ConsoleError(_) => "console_error",
@@ -81,6 +84,13 @@ pub(super) struct Anomaly {
     pub key: Key,
     pub deduction: u32,
     pub message: String,
+}
+
+impl Anomaly {
+    /// The page is of no use to a visitor.
+    pub(super) fn is_fatal(&self) -> bool {
+        self.deduction >= PAGE_FAILED
+    }
 }
 
 pub(super) fn score(anomalies: &[Anomaly]) -> u32 {
@@ -101,6 +111,9 @@ pub(super) fn compare(
             message,
         })
     };
+    if cycle.is_unseen() {
+        return found;
+    }
     if cycle.is_failing(baseline.usual_status()) {
         let mut message = format!("Page failed: {}", cycle.outcome());
         if cycle.failed_samples < cycle.samples {
@@ -111,18 +124,23 @@ pub(super) fn compare(
     }
     // Only a browser can tell that nothing is rendered. Another status is a change of page.
     let is_rendered = mode == Mode::Browser && cycle.http_status == baseline.http_status;
-    let missing = cycle.fault.as_ref().filter(|fault| {
-        matches!(fault, Fault::Missing(_)) || (**fault == Fault::Blank && is_rendered)
+    let unusable = cycle.fault.as_ref().and_then(|fault| {
+        let (key, words) = match fault {
+            Fault::Missing(_) => (Key::ContentMissing, "Content missing"),
+            Fault::Blank if is_rendered => (Key::ContentMissing, "Content missing"),
+            Fault::Debris(_) | Fault::Retyped(..) => (Key::ContentBroken, "Content broken"),
+            _ => return None,
+        };
+        Some((key, format!("{words}: {}", fault.describe())))
     });
-    if let Some(fault) = missing {
-        let message = format!("Content missing: {}", fault.describe());
-        add(Key::ContentMissing, PAGE_FAILED, message);
+    if let Some((key, message)) = unusable.clone() {
+        add(key, PAGE_FAILED, message);
     }
     // A page that works is no worse than an outage, whatever its size and speed.
     if baseline.is_down() && !cycle.is_down() {
         return found;
     }
-    if let Some(change) = page_change(baseline, cycle).filter(|_| missing.is_none()) {
+    if let Some(change) = page_change(baseline, cycle).filter(|_| unusable.is_none()) {
         add(
             Key::PageChanged,
             PAGE_CHANGED,
@@ -157,7 +175,12 @@ pub(super) fn compare(
         let kind = signature::of_address(&request.url);
         if !known.contains(&kind) {
             let message = format!("Request now fails: {} ({})", request.url, request.reason);
-            add(Key::FailedRequest(kind), FAILED_REQUEST, message);
+            let deduction = if request.is_asset {
+                PAGE_FAILED
+            } else {
+                FAILED_REQUEST
+            };
+            add(Key::FailedRequest(kind), deduction, message);
         }
     }
     let is_script_fault = |anomaly: &Anomaly| match &anomaly.key {
@@ -165,8 +188,7 @@ pub(super) fn compare(
         Key::FailedRequest(address) => address.ends_with("js"),
         _ => false,
     };
-    let is_counted =
-        |anomaly: &Anomaly| matches!(anomaly.key, Key::PageChanged | Key::ContentMissing);
+    let is_counted = |anomaly: &Anomaly| anomaly.key == Key::PageChanged || anomaly.is_fatal();
     if cycle.has_lost_text && found.iter().any(is_script_fault) && !found.iter().any(is_counted) {
         found.push(Anomaly {
             key: Key::PageChanged,
@@ -256,8 +278,9 @@ mod tests {
             95
         );
         let missing = |n| FailedRequest {
-            url: format!("http://h/{n}.js"),
+            url: format!("http://h/{n}.png"),
             reason: "HTTP 404".into(),
+            is_asset: false,
         };
         assert_eq!(scored(|cycle| cycle.failed_requests = vec![missing(1)]), 90);
         assert_eq!(

@@ -36,6 +36,11 @@ pub(super) fn metrics(mode: Mode, before: &Measurement, after: &Measurement) -> 
         .filter(|&(before, _)| before > 0);
     row("Answer", &|one| Some(one.outcome()), None);
     row("Final page", &|one| one.pages.first().cloned(), None);
+    row(
+        "Content type",
+        &|one| one.content_types.first().cloned(),
+        None,
+    );
     let timing = if mode == Mode::Browser {
         "Load time"
     } else {

@@ -164,7 +164,7 @@ fn trouble_in_some_requests_fails_the_gate_within_three_cycles() {
 }
 
 #[test]
-#[ignore = "needs real probe history in PROBE_HISTORY; run by .ci/probes"]
+#[ignore = "needs real probe history in PROBE_HISTORY; run by .ci/run"]
 fn real_response_times_seldom_alert() {
     let folder = std::env::var("PROBE_HISTORY").expect("PROBE_HISTORY names a folder of *.jsonl");
     let (in_baseline, in_cycle) = (BASELINE_SAMPLES, CYCLE_SAMPLES);

@@ -15,7 +15,7 @@ use super::folder::FileSet;
 use super::measurement::Measurement;
 use super::pace::{Batch, LONGEST_DELAY, Pace, Slot};
 use super::sampler::{Mode, Sampler, Target};
-use super::score::{self, Key, Status};
+use super::score::{self, Anomaly, Key, Status};
 use crate::probe::failure::{Failure, Kind};
 use crate::probe::record::{self, Record, RecordFile};
 use crate::render;
@@ -121,17 +121,23 @@ impl Watch {
                 wants_picture: self.alerts.may_alert(),
             };
             due += self.plan.interval;
-            let (timestamp, usual) = (record::now(), self.baseline.shown.as_ref());
+            let timestamp = record::now();
             let pace = Pace {
                 sampler,
                 target,
-                usual,
+                before: Some(self.baseline.before()),
             };
             let batch = pace.cycle(&self.evidence, &slot).await?;
             if batch.samples.is_empty() {
                 self.throttled_cycles += 1;
                 say(&self.lines(number, None)?)?;
                 continue;
+            }
+            if let Some(doubt) = batch
+                .doubt(sampler)
+                .filter(|doubt| !self.warnings.contains(doubt))
+            {
+                self.warnings.push(doubt);
             }
             let mut cycle = self.judge(number, timestamp, &batch, !sampler.expected.is_empty());
             if cycle.count(State::Alert) > 0 {
@@ -166,13 +172,14 @@ impl Watch {
         has_expectations: bool,
     ) -> Cycle {
         let (measurement, seen) = self.evidence.judge(&batch.samples, &self.alerts);
-        let has = |key: Key| seen.iter().any(|anomaly| anomaly.key == key);
         // Someone who names what a 404 must say means to watch that 404.
         let is_meant = has_expectations
             && measurement.failure.is_none()
             && measurement.http_status < Some(500);
-        let has_failed = has(Key::PageFailed) || has(Key::ContentMissing);
-        let is_still_down = (measurement.is_down() && !is_meant) || measurement.is_blank_app;
+        let has_failed = seen.iter().any(Anomaly::is_fatal);
+        let is_still_down = (measurement.is_down() && !is_meant)
+            || measurement.is_blank_app
+            || measurement.is_unseen();
         let is_notice = matches!(measurement.fault, Some(Fault::Notice(_)));
         let mut score = score::score(&seen);
         if is_still_down && !has_failed {
@@ -267,11 +274,18 @@ impl Cycle {
     /// Why it does not work.
     pub(super) fn failure(&self) -> Failure {
         let found = &self.measurement;
+        let broken_asset = (self.anomalies.iter()).find(|of| {
+            matches!(of.key, Key::FailedRequest(_)) && of.deduction >= score::PAGE_FAILED
+        });
         let other = || match &found.fault {
+            Some(fault) if found.is_unseen() => Failure::new(Kind::Status, fault.describe()),
             _ if found.http_status >= Some(400) => Failure::new(Kind::Status, found.outcome()),
             Some(fault) => Failure::new(Kind::Body, fault.describe()),
             None if found.is_blank_app => Failure::new(Kind::Body, Fault::Blank.describe()),
-            None => Failure::new(Kind::Body, "it fails at times"),
+            None => Failure::new(
+                Kind::Body,
+                broken_asset.map_or("it fails at times", |of| &of.message),
+            ),
         };
         found.failure.clone().unwrap_or_else(other)
     }

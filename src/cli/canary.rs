@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use futures_util::future::try_join_all;
+use reqwest::header::HeaderMap;
 use url::Url;
 
 use super::output::{self, Outcome};
@@ -18,6 +19,8 @@ use crate::canary::report::Report;
 use crate::canary::sampler::{Sampler, Target};
 use crate::canary::score::Status;
 use crate::canary::watch::{Plan, RECORDS, Watch};
+use crate::probe::secrets::Secrets;
+use crate::probe::variables::Variables;
 use crate::probe::{self, address, duration};
 use crate::text::escape;
 
@@ -28,6 +31,7 @@ Examples:
   coalmine canary URL --release v1.4       After it: watch for three minutes
   coalmine canary URL --mode http --duration 10m --interval 30
   coalmine canary URL URL/cart --expect 'Free delivery'
+  coalmine canary URL --header 'Cookie: session=${SESSION}'
 
 Exits 1 if the site got worse, and 2 if nothing was shown to work.")]
 pub(super) struct Args {
@@ -40,6 +44,14 @@ pub(super) struct Args {
     /// A CSS selector that must match on every page. May be repeated
     #[arg(long, value_name = "CSS", value_parser = not_blank)]
     expect_selector: Vec<String>,
+    /// A header for each page's own origin, such as 'Cookie: session=${SESSION}'. ${NAME} is read from the environment. May be repeated
+    #[arg(
+        long,
+        value_name = "NAME: VALUE",
+        env = "COALMINE_CANARY_HEADER",
+        hide_env_values = true
+    )]
+    header: Vec<String>,
     /// Capture a baseline and stop. Do this before you deploy
     #[arg(long)]
     baseline: bool,
@@ -67,7 +79,7 @@ pub(super) struct Args {
     /// Also trust the certificate authorities in this PEM file (HTTP mode)
     #[arg(long, value_name = "FILE")]
     ca_cert: Option<PathBuf>,
-    /// The Chromium or Chrome program [default: the first on PATH]
+    /// The Chromium or Chrome program [default: the first on PATH that starts]
     #[arg(long, env = "COALMINE_CHROMIUM", value_name = "PROGRAM")]
     chromium: Option<PathBuf>,
     /// Where baselines, reports and cycle records go
@@ -84,7 +96,7 @@ enum ModeChoice {
     Auto,
     /// Chromium: adds the rendered page, console errors, failed requests and screenshots
     Browser,
-    /// Status, final page, size, time and the text as served
+    /// Status, final page, size, time, the text as served, and the page's own scripts and stylesheets
     Http,
 }
 
@@ -118,7 +130,9 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
             urls.push(url);
         }
     }
-    let targets = Vec::from_iter(urls.iter().map(|url| Target::new(url, args.timeout)));
+    let (headers, secrets) = headers(&args.header).context("--header")?;
+    let target = |url| Target::new(url, args.timeout, headers.clone(), secrets.clone());
+    let targets = Vec::from_iter(urls.iter().map(target));
     probe::block_on(async {
         let mut interrupt = Box::pin(interrupt()?);
         let mut warnings = Vec::new();
@@ -130,6 +144,24 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         sampler.close().await;
         outcome
     })
+}
+
+/// No error quotes a value.
+fn headers(lines: &[String]) -> Result<(HeaderMap, Secrets)> {
+    let mut variables = Variables {
+        environment: &|name| std::env::var(name).ok(),
+        secrets: Secrets::default(),
+    };
+    let mut headers = HeaderMap::new();
+    for line in lines {
+        let (name, value) = line.split_once(':').context("write it as 'Name: value'")?;
+        ensure!(
+            !value.trim().is_empty(),
+            "a value is blank; is a variable unset?"
+        );
+        variables.add_header(&mut headers, name.trim(), value)?;
+    }
+    Ok((headers, variables.secrets))
 }
 
 impl Args {
@@ -211,6 +243,7 @@ impl Args {
             () = interrupt => Ok(()),
         };
         for (watch, said) in watches.iter_mut().zip(said) {
+            watch.warnings.retain(|warning| !said.contains(warning));
             watch.warnings.iter().for_each(output::warn);
             watch
                 .warnings

@@ -59,19 +59,15 @@ impl Failure {
     /// Sorts an error from before the response's headers. The message may still hold a secret.
     pub(super) fn of_request(error: reqwest::Error) -> Self {
         let error = error.without_url();
-        let causes = causes(&error);
-        let io_kind = |kind| {
-            let mut errors = causes
-                .iter()
-                .filter_map(|cause| cause.downcast_ref::<io::Error>());
-            errors.any(|error| error.kind() == kind)
-        };
         let detail = root_cause(&error);
         if error.is_dns() {
             Self::new(Kind::Dns, detail)
-        } else if io_kind(io::ErrorKind::ConnectionRefused) {
+        } else if has_io_kind(&error, io::ErrorKind::ConnectionRefused) {
             Self::new(Kind::Refused, "the connection was refused")
-        } else if causes.iter().any(|cause| cause.is::<rustls::Error>()) {
+        } else if causes(&error)
+            .iter()
+            .any(|cause| cause.is::<rustls::Error>())
+        {
             Self::new(Kind::Tls, detail)
         } else if error.is_timeout() {
             Self::new(Kind::Timeout, detail)
@@ -85,6 +81,13 @@ impl fmt::Display for Failure {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{}: {}", self.kind.name(), self.message)
     }
+}
+
+pub(super) fn has_io_kind(error: &(dyn Error + 'static), kind: io::ErrorKind) -> bool {
+    let mut errors = causes(error)
+        .into_iter()
+        .filter_map(|cause| cause.downcast_ref::<io::Error>());
+    errors.any(|error| error.kind() == kind)
 }
 
 pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {

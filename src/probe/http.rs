@@ -11,7 +11,7 @@ use reqwest::{Client, Method, StatusCode};
 use url::Url;
 
 use super::body::{self, Body};
-use super::failure::{Failure, Kind, root_cause};
+use super::failure::{Failure, Kind};
 use super::{secrets, tls};
 
 const USER_AGENT: &str = concat!("coalmine/", env!("CARGO_PKG_VERSION"));
@@ -33,6 +33,8 @@ pub(crate) struct Request {
     pub timeout: Duration,
     /// The statuses that the caller hopes for. A redirect among them is not followed.
     pub expected: Vec<u16>,
+    /// A redirect to another origin is the response.
+    pub stays_on_origin: bool,
 }
 
 impl Request {
@@ -45,6 +47,7 @@ impl Request {
             body: None,
             timeout,
             expected: Vec::new(),
+            stays_on_origin: false,
         }
     }
 
@@ -128,26 +131,22 @@ impl Prober {
         }
     }
 
+    /// Asks for a part of the `page`, with its headers if they are for that origin.
+    pub(super) async fn send_for(&self, page: &Request, part: &Url) -> Exchange {
+        let request = Request {
+            headers: headers_for(page, part, &Jar::default()),
+            stays_on_origin: true,
+            ..Request::get(part.clone(), page.timeout)
+        };
+        self.send(&request).await
+    }
+
     async fn fetch(&self, request: &Request, progress: &mut Progress) -> Result<Response, Failure> {
         let started = Instant::now();
-        let mut response = self.follow_redirects(request, progress).await?;
-        let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(|error| {
-            Failure::new(
-                Kind::Body,
-                format!(
-                    "the body broke off or is badly compressed ({})",
-                    root_cause(&error)
-                ),
-            )
-        })? {
-            if bytes.len() + chunk.len() > body::LIMIT {
-                return Err(body::too_large());
-            }
-            bytes.extend_from_slice(&chunk);
-        }
-        let milliseconds = started.elapsed().as_micros() as f64 / 1000.0;
+        let response = self.follow_redirects(request, progress).await?;
         let (url, headers) = (response.url().clone(), response.headers().clone());
+        let bytes = body::receive(response).await?;
+        let milliseconds = started.elapsed().as_micros() as f64 / 1000.0;
         Ok(Response {
             body: body::decode(&bytes, &headers),
             url,
@@ -195,6 +194,9 @@ impl Prober {
                 &url,
             );
             url = redirect_target(&url, location)?;
+            if request.stays_on_origin && url.origin() != request.url.origin() {
+                return Ok(response);
+            }
             if becomes_get(status, &method) {
                 (method, body) = (Method::GET, None);
             }

@@ -1,15 +1,18 @@
 //! One measurement of a site, over HTTP or in a browser, and the record that it leaves.
 
 pub(crate) mod address;
+pub(crate) mod assets;
 mod body;
 pub(crate) mod browser;
 pub(crate) mod duration;
 pub(crate) mod failure;
 pub(crate) mod http;
+pub(crate) mod media_type;
 pub(crate) mod record;
 pub(crate) mod secrets;
 mod self_signed;
 mod tls;
+pub(crate) mod variables;
 pub(crate) mod view;
 
 use anyhow::{Context, Result};

@@ -1,10 +1,14 @@
 //! What a page shows. It holds the page's own text, so it is never stored or printed.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
-use scraper::{ElementRef, Html, Node, Selector};
+use regex::Regex;
+use scraper::{ElementRef, Html, Selector};
 use serde::Deserialize;
 use serde_json::Value;
+
+use super::assets::Links;
 
 const UNSHOWN: [&str; 7] = [
     "head", "title", "script", "style", "noscript", "template", "datalist",
@@ -13,21 +17,73 @@ const MEDIA: [&str; 8] = [
     "img", "svg", "canvas", "video", "iframe", "embed", "object", "input",
 ];
 
+/// `browser/view.js` is handed these three too.
+pub(super) const QUOTED: &str =
+    "code, kbd, samp, tt, var, q, blockquote, textarea, [v-cloak], [ng-cloak], [x-cloak]";
+pub(super) const FRAME: &str = "nav, aside, :is(header, footer):not(main *, article *), \
+    [role=navigation], [role=banner], [role=contentinfo]";
+/// The elements that apps usually render into, as `tag#id`.
+pub(super) const MOUNT: &str =
+    r"^(main|app-root)#|#(root|main|content|[a-z]*[-_]?app|app[-_]?root|_+(next|nuxt|gatsby))$";
+
+/// Text between two tags.
+#[derive(Debug, Default, Deserialize)]
+pub(crate) struct Run {
+    pub text: String,
+    pub setting: Setting,
+    /// In the menus, header or footer around the main content.
+    pub is_in_frame: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Setting {
+    #[default]
+    Plain,
+    Link,
+    /// Code, a quotation, or a template that waits for its script.
+    Quoted,
+    /// In JSON or plain text.
+    Data,
+}
+
+impl Run {
+    fn of_data(text: &str) -> Self {
+        Self {
+            text: text.to_owned(),
+            setting: Setting::Data,
+            is_in_frame: false,
+        }
+    }
+}
+
+/// What an element hands down to all within it.
+#[derive(Clone, Default)]
+struct Place<'a> {
+    parent: &'a str,
+    setting: Setting,
+    is_in_frame: bool,
+    mounts: Vec<String>,
+}
+
 /// `browser/view.js` gives the same of a rendered page.
 #[derive(Debug, Default, Deserialize)]
 pub(crate) struct View {
     pub title: String,
     /// Each `h1`, and then each `h2` and alert.
     pub headings: Vec<String>,
-    /// Each run of text between tags.
-    pub texts: Vec<String>,
+    pub runs: Vec<Run>,
     /// Each element's tag after its parent's, or the keys of JSON.
     pub outline: Vec<String>,
-    /// In the browser, the elements that apps usually render into, and whether each shows anything.
+    /// Whether each shows anything.
     pub mounts: BTreeMap<String, bool>,
     /// Pictures, frames and fields.
     pub has_media: bool,
     pub has_scripts: bool,
+    pub has_password: bool,
+    /// The browser fetches these by itself.
+    #[serde(skip)]
+    pub links: Links,
     /// For each selector that was asked about.
     pub matches: Vec<bool>,
 }
@@ -41,7 +97,7 @@ impl View {
         }
         if is("text/plain") {
             return Some(Self {
-                texts: body.lines().map(str::to_owned).collect(),
+                runs: body.lines().map(Run::of_data).collect(),
                 ..Self::default()
             });
         }
@@ -55,11 +111,12 @@ impl View {
             match value {
                 Value::Object(members) => {
                     view.outline.extend(members.keys().cloned());
-                    view.texts.extend(members.keys().cloned());
+                    view.runs
+                        .extend(members.keys().map(|key| Run::of_data(key)));
                     pending.extend(members.values());
                 }
                 Value::Array(items) => pending.extend(items),
-                Value::String(text) => view.texts.push(text.clone()),
+                Value::String(text) => view.runs.push(Run::of_data(text)),
                 _ => {}
             }
         }
@@ -74,30 +131,70 @@ impl View {
         let mut view = Self {
             title: found("head > title").first().map(text).unwrap_or_default(),
             has_scripts: !found("script").is_empty(),
+            has_password: !found("input[type=password i]").is_empty(),
+            links: Links::of(page),
             matches: selectors.iter().map(|one| !found(one).is_empty()).collect(),
             ..Self::default()
         };
-        let (mut pending, mut lesser) = (vec![(*page.root_element(), "")], Vec::new());
-        while let Some((node, parent)) = pending.pop() {
-            if let Node::Text(text) = node.value() {
-                view.texts.push(text.to_string());
+        let [quoted, frame] = [QUOTED, FRAME].map(|selector| Selector::parse(selector).unwrap());
+        let (mut pending, mut lesser) =
+            (vec![(*page.root_element(), Place::default())], Vec::new());
+        while let Some((node, mut place)) = pending.pop() {
+            if let Some(text) = node
+                .value()
+                .as_text()
+                .filter(|text| !text.trim().is_empty())
+            {
+                view.fill(&place.mounts, !says_loading(text));
+                view.runs.push(Run {
+                    text: text.to_string(),
+                    setting: place.setting,
+                    is_in_frame: place.is_in_frame,
+                });
             }
             let Some(element) = ElementRef::wrap(node).filter(is_shown) else {
                 continue;
             };
             let tag = element.value().name();
-            view.outline.push(format!("{parent} {tag}"));
+            view.outline.push(format!("{} {tag}", place.parent));
+            place.parent = tag;
+            place.is_in_frame |= frame.matches(&element);
+            if quoted.matches(&element) {
+                place.setting = Setting::Quoted;
+            } else if tag == "a" && place.setting == Setting::Plain {
+                place.setting = Setting::Link;
+            }
+            let name = format!("{tag}#{}", element.attr("id").unwrap_or_default());
+            if is_mount(&name) && !place.mounts.contains(&name) {
+                place.mounts.push(name);
+            }
+            view.fill(&place.mounts, MEDIA.contains(&tag));
             view.has_media |= MEDIA.contains(&tag);
             if tag == "h1" {
                 view.headings.push(text(&element));
             } else if tag == "h2" || element.attr("role") == Some("alert") {
                 lesser.push(text(&element));
             }
-            pending.extend(node.children().rev().map(|child| (child, tag)));
+            pending.extend(node.children().rev().map(|child| (child, place.clone())));
         }
         view.headings.extend(lesser);
         view
     }
+
+    fn fill(&mut self, mounts: &[String], shows: bool) {
+        for name in mounts {
+            *self.mounts.entry(name.clone()).or_default() |= shows;
+        }
+    }
+}
+
+fn is_mount(name: &str) -> bool {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| Regex::new(&format!("(?i-u){MOUNT}")).unwrap());
+    NAME.is_match(name)
+}
+
+fn says_loading(text: &str) -> bool {
+    (text.trim_matches(|c: char| !c.is_alphanumeric())).eq_ignore_ascii_case("loading")
 }
 
 fn is_shown(element: &ElementRef) -> bool {

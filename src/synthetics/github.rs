@@ -22,6 +22,8 @@ use crate::probe::secrets::Secrets;
 use crate::text::one_line;
 
 const PUBLIC_API: &str = "https://api.github.com";
+/// Whose token a workflow is given.
+const ACTIONS_APP: &str = "github-actions";
 const TIMEOUT: Duration = Duration::from_secs(30);
 const ATTEMPTS: u32 = 3;
 /// Past this, failing now is better than holding the job. The next run delivers what this one did not.
@@ -34,13 +36,20 @@ const RETRY_PAUSE: Duration = Duration::from_secs(1);
 pub(super) struct Issue {
     pub number: u64,
     pub body: Option<String>,
+    pub user: Option<Account>,
     state: Option<String>,
     closed_at: Option<DateTime<Utc>>,
     pull_request: Option<Value>,
 }
 
+#[derive(Deserialize)]
+pub(super) struct Account {
+    pub login: String,
+}
+
 pub(super) struct GitHub {
     prober: Prober,
+    api: Url,
     /// Up to and including `/repos/owner/name`.
     base: Url,
     headers: HeaderMap,
@@ -70,12 +79,8 @@ impl GitHub {
         )?;
         let api = setting("GITHUB_API_URL");
         let name = repository_name(setting("GITHUB_REPOSITORY"), &config.folder, api.is_some())?;
-        let mut base =
-            address::parse(api.as_deref().unwrap_or(PUBLIC_API)).context("GITHUB_API_URL")?;
-        base.set_path(&format!(
-            "{}/repos/{name}",
-            base.path().trim_end_matches('/')
-        ));
+        let api = address::parse(api.as_deref().unwrap_or(PUBLIC_API)).context("GITHUB_API_URL")?;
+        let base = below(&api, &format!("repos/{name}"));
 
         let mut headers = HeaderMap::new();
         let bearer = HeaderValue::try_from(format!("Bearer {token}"))
@@ -92,11 +97,33 @@ impl GitHub {
         let prober = Prober::new(config.ca_file.as_deref(), [&base])?;
         Ok(Self {
             prober,
+            api,
             base,
             headers,
             secrets: config.secrets.clone(),
             blocked: false,
         })
+    }
+
+    /// The name under which this token opens issues.
+    pub(super) async fn login(&mut self) -> Result<String> {
+        let answer = self
+            .call(Method::GET, below(&self.api, "user"), None, &[200, 403])
+            .await?;
+        if let Ok(Account { login }) = serde_json::from_str(&answer.body.text) {
+            return Ok(login);
+        }
+        // An app's token has no user, and only GraphQL tells its name. That is at /api/graphql beside /api/v3.
+        let query = json!({ "query": "{ viewer { login } }" });
+        let url = below(&self.api, "").join("../graphql")?;
+        let answer = self
+            .call(Method::POST, url, Some(query), &[200, 403, 404])
+            .await?;
+        let viewer: Value = serde_json::from_str(&answer.body.text).unwrap_or_default();
+        let app = viewer["data"]["viewer"]["login"]
+            .as_str()
+            .unwrap_or(ACTIONS_APP);
+        Ok(format!("{}[bot]", app.trim_end_matches("[bot]")))
     }
 
     /// With or without our label, which a person may have taken off.
@@ -191,9 +218,7 @@ impl GitHub {
     }
 
     fn url(&self, path: &str) -> Url {
-        let mut url = self.base.clone();
-        url.set_path(&format!("{}/{path}", self.base.path()));
-        url
+        below(&self.base, path)
     }
 
     async fn call(
@@ -220,7 +245,9 @@ impl GitHub {
                 .response
                 .map(|response| Answer { status, response })
             {
-                Ok(answer) if good.contains(&status) => return Ok(answer.response),
+                Ok(answer) if good.contains(&status) && answer.rate_limit_wait().is_none() => {
+                    return Ok(answer.response);
+                }
                 Ok(answer) => {
                     let limited = answer.rate_limit_wait();
                     let problem = answer.describe(limited, &self.secrets);
@@ -290,6 +317,12 @@ impl Answer {
         };
         format!("HTTP {}{}{advice}", self.status, said.unwrap_or_default())
     }
+}
+
+fn below(url: &Url, path: &str) -> Url {
+    let mut below = url.clone();
+    below.set_path(&format!("{}/{path}", url.path().trim_end_matches('/')));
+    below
 }
 
 fn next_page(page: &Response) -> Option<Url> {

@@ -25,6 +25,8 @@ pub(crate) struct Tracker<'a> {
     github: GitHub,
     /// Those closed lately, once a probe has needed them.
     closed: Option<Vec<Issue>>,
+    /// The token's account, likewise.
+    login: Option<String>,
     arm: String,
     has_label: bool,
 }
@@ -40,6 +42,7 @@ impl<'a> Tracker<'a> {
             arm: config.arm(),
             has_label: false,
             closed: None,
+            login: None,
             config,
         })
     }
@@ -50,11 +53,14 @@ impl<'a> Tracker<'a> {
         results: &[ProbeResult],
         say: impl Fn(String),
     ) -> Result<()> {
-        let mut open = self
-            .github
-            .open_issues()
-            .await
-            .context("cannot list the repository's issues")?;
+        let open = self.github.open_issues().await;
+        let open = open.context("cannot list the repository's issues")?;
+        let (mut open, copies) = self.own_and_copies(open).await?;
+        for Issue { number, .. } in copies {
+            say(format!(
+                "Issue #{number} has this arm's marker, but another account opened it; it is left alone"
+            ));
+        }
         let mut problems = Vec::new();
         for (result, streak) in results.iter().zip(streaks::read(self.config, results)?) {
             let marker = self.marker(result);
@@ -73,16 +79,26 @@ impl<'a> Tracker<'a> {
             "cannot update the repository's issues\n{}",
             problems.join("\n")
         );
-        for orphan in open
-            .iter()
-            .filter(|issue| starts_with(issue, &self.arm_marker()))
-        {
+        for orphan in open {
             say(format!(
                 "Issue #{} is for a probe that this config no longer has; close it yourself",
                 orphan.number
             ));
         }
         Ok(())
+    }
+
+    /// Of the issues with this arm's marker, which anyone can copy, those that the token's account opened.
+    async fn own_and_copies(&mut self, mut issues: Vec<Issue>) -> Result<(Vec<Issue>, Vec<Issue>)> {
+        let marker = self.arm_marker();
+        issues.retain(|issue| starts_with(issue, &marker));
+        if self.login.is_none() && !issues.is_empty() {
+            let login = self.github.login().await;
+            self.login = Some(login.context("cannot tell whose token this is")?);
+        }
+        let is_own =
+            |issue: &Issue| issue.user.as_ref().map(|user| &user.login) == self.login.as_ref();
+        Ok(issues.into_iter().partition(is_own))
     }
 
     async fn update_one(
@@ -147,10 +163,11 @@ impl<'a> Tracker<'a> {
 
     async fn closed_lately(&mut self, result: &ProbeResult, say: impl Fn(String)) -> Option<u64> {
         if self.closed.is_none() && !self.config.reopen_within.is_zero() {
-            let listed = self
-                .github
-                .issues_closed_since(Utc::now() - self.config.reopen_within)
-                .await;
+            let since = Utc::now() - self.config.reopen_within;
+            let listed = match self.github.issues_closed_since(since).await {
+                Ok(issues) => self.own_and_copies(issues).await.map(|(own, _)| own),
+                failed => failed,
+            };
             // A second issue is better than none.
             let listed = listed
                 .inspect_err(|error| say(format!("Cannot look for an issue to reopen: {error:#}")));

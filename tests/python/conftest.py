@@ -10,6 +10,11 @@ import pytest
 ROOT = Path(__file__).parents[2]
 
 
+def pytest_itemcollected(item):
+    if "real_logs" in item.fixturenames:
+        item.add_marker("reference")
+
+
 @pytest.fixture(scope="session")
 def coalmine(tmp_path_factory):
     """Runs the binary with an empty home, and returns its JSON if it printed any."""

@@ -20,7 +20,10 @@ impl Expected {
         if self.is_empty() {
             return None;
         }
-        let shown = view.map(|view| format!("{}\0{}", view.title, view.texts.concat()));
+        let shown = view.map(|view| {
+            let texts = String::from_iter(view.runs.iter().map(|run| run.text.as_str()));
+            format!("{}\0{texts}", view.title)
+        });
         let shown = comparable(&format!("{}\0{source}", shown.unwrap_or_default()));
         let text = self
             .texts

@@ -8,19 +8,33 @@ use xxhash_rust::xxh3::xxh3_64;
 /// Enough to tell a share to within a few points.
 const MOST_KEPT: usize = 256;
 
-/// Each is 16 bits, so that many phrases share it. Baselines hold them: the hash must not change.
+/// 16 bits, so that many phrases share it.
+pub(super) type Mark = u16;
+
+/// Baselines hold them, so the hash must not change.
+pub(super) fn mark(text: impl AsRef<str>) -> Mark {
+    xxh3_64(text.as_ref().as_bytes()) as Mark
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
-pub(super) struct Marks(BTreeSet<u16>);
+pub(super) struct Marks(BTreeSet<Mark>);
 
-impl<T: AsRef<str>> FromIterator<T> for Marks {
-    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
-        let mark = |item: T| xxh3_64(item.as_ref().as_bytes()) as u16;
-        Self(items.into_iter().map(mark).collect())
+impl FromIterator<Mark> for Marks {
+    fn from_iter<I: IntoIterator<Item = Mark>>(marks: I) -> Self {
+        Self(marks.into_iter().collect())
     }
 }
 
 impl Marks {
+    pub(super) fn of(texts: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        texts.into_iter().map(mark).collect()
+    }
+
+    pub(super) fn has(&self, mark: Mark) -> bool {
+        self.0.contains(&mark)
+    }
+
     pub(super) fn len(&self) -> usize {
         self.0.len()
     }

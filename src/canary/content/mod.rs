@@ -1,17 +1,22 @@
 //! Whether a page still shows what it showed in nearly every sample of the baseline.
 //! Text that rotated within the baseline is thereby left out, and no message quotes the page.
 
+mod debris;
 mod expected;
 mod marks;
 mod shown;
+mod sign_in;
 #[cfg(test)]
 mod tests;
+mod words;
 
 use serde::{Deserialize, Serialize};
 
+use debris::{Debris, Familiar};
 pub(crate) use expected::Expected;
 use marks::Marks;
 pub(super) use shown::Shown;
+pub(super) use sign_in::sign_in_host;
 
 /// A page with fewer steady pairs of words than this is changed whole by an ordinary edit.
 const TELLING_PAIRS: usize = 8;
@@ -22,9 +27,14 @@ const PLACEHOLDER_PAIRS: f64 = 5.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Fault {
-    /// What `--expect` or `--expect-selector` named, or the app within a frame that still shows.
+    /// What `--expect` or `--expect-selector` named, or the main content of a frame that still shows.
     Missing(String),
     Blank,
+    Debris(Debris),
+    /// The content type now, and the usual one.
+    Retyped(String, String),
+    /// The visit ended on the sign-in page of this other host.
+    SignIn(String),
     /// A maintenance or error page, with the share of the usual text that is left.
     Notice(f64),
     /// The words now, and the fewest that were usual.
@@ -36,13 +46,18 @@ pub(super) enum Fault {
 impl Fault {
     /// One sample with it has failed. The others may be a variant that the baseline did not meet.
     pub(super) fn is_failure(&self) -> bool {
-        matches!(self, Self::Missing(_) | Self::Blank | Self::Notice(_))
+        !matches!(self, Self::Shrunk(..) | Self::Replaced(_))
     }
 
     pub(super) fn describe(&self) -> String {
         match self {
             Self::Missing(what) => format!("it lacks {what}"),
             Self::Blank => "it shows nothing".to_owned(),
+            Self::Debris(debris) => format!("it shows {}", debris.describe()),
+            Self::Retyped(now, usual) => format!("it is served as {now}, was {usual}"),
+            Self::SignIn(host) => format!(
+                "it ends on the sign-in page of {host}, so the page itself was never seen; get past it with --header"
+            ),
             Self::Notice(kept) => format!(
                 "it reads as a maintenance or error page, with {:.0}% of its usual text",
                 kept * 100.0
@@ -73,20 +88,34 @@ pub(super) struct Usual {
     filled_mounts: Marks,
     notices: Marks,
     leading_notices: Marks,
+    /// Older files lack these two.
+    #[serde(default)]
+    main: Option<MainContent>,
+    #[serde(default)]
+    familiar: Option<Familiar>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct MainContent {
+    words: usize,
+    pairs: Marks,
 }
 
 impl Usual {
     pub(super) fn of(samples: &[&Shown]) -> Option<Self> {
         let strays = samples.len() / 10;
-        let mut words = Vec::from_iter(samples.iter().map(|shown| shown.words));
-        words.sort_unstable();
+        let fewest = |count: fn(&Shown) -> usize| {
+            let mut counts = Vec::from_iter(samples.iter().copied().map(count));
+            counts.sort_unstable();
+            counts.get(strays).copied()
+        };
         let shared = |pick: fn(&Shown) -> &Marks, fewest| {
             Marks::shared(samples.iter().copied().map(pick), fewest)
         };
         let most = samples.len() - strays;
         let pairs = shared(|shown| &shown.pairs, most);
         Some(Self {
-            words: *words.get(strays)?,
+            words: fewest(|shown| shown.words)?,
             has_media: samples.iter().filter(|shown| shown.has_media).count() >= most,
 
             title: shared(|shown| &shown.title, most).sampled(),
@@ -95,9 +124,19 @@ impl Usual {
             pairs: pairs.sampled(),
             outline: shared(|shown| &shown.outline, most).sampled(),
             filled_mounts: shared(|shown| &shown.filled_mounts, most),
-            notices: shared(|shown| &shown.notices, 1),
-            leading_notices: shared(|shown| &shown.leading_notices, 1),
+            notices: shared(|shown| &shown.notices.all, 1),
+            leading_notices: shared(|shown| &shown.leading_notices.all, 1),
+            main: Some(MainContent {
+                words: fewest(|shown| shown.main_words)?,
+                pairs: shared(|shown| &shown.main_pairs, most).sampled(),
+            }),
+            familiar: Some(Familiar::of(samples.iter().map(|shown| &shown.passages))),
         })
+    }
+
+    /// It cannot say whether debris, or a missing script, is new.
+    pub(super) fn is_from_older_release(&self) -> bool {
+        self.familiar.is_none()
     }
 
     pub(super) fn fault(&self, now: &Shown) -> Option<Fault> {
@@ -105,13 +144,13 @@ impl Usual {
         if now.is_blank() {
             (self.words > 0 || self.has_media).then_some(Fault::Blank)
         } else if self.filled_mounts.share_in(&now.empty_mounts) > Some(0.0) {
-            Some(Fault::Missing("all that its app rendered".to_owned()))
+            Some(Fault::Missing("its main content".to_owned()))
+        } else if let Some(debris) = self.debris(now, kept) {
+            Some(Fault::Debris(debris))
         } else if self.is_notice(now, kept) {
             Some(Fault::Notice(kept.unwrap_or(0.0)))
-        } else if now.words * 2 < self.words
-            && (now.words == 0 || self.words - now.words >= TELLING_LOSS_WORDS)
-        {
-            Some(Fault::Shrunk(now.words, self.words))
+        } else if let Some((now, usual)) = self.shrinkage(now) {
+            Some(Fault::Shrunk(now, usual))
         } else {
             kept.filter(|&kept| self.is_replaced(now, kept))
                 .map(Fault::Replaced)
@@ -132,15 +171,39 @@ impl Usual {
         now.pairs.len() as f64 - kept * self.steady_pairs as f64
     }
 
-    /// A banner that announces maintenance takes nothing away, and is none.
+    fn debris(&self, now: &Shown, kept: Option<f64>) -> Option<Debris> {
+        let has_displaced = now.words < self.words || kept.is_some_and(|kept| kept < 1.0);
+        self.familiar
+            .as_ref()?
+            .debris_in(&now.passages, has_displaced)
+    }
+
+    /// The words now and the usual number, if the page or its main content has lost most of them.
+    fn shrinkage(&self, now: &Shown) -> Option<(usize, usize)> {
+        let is_under = |share: usize, now: usize, usual: usize| {
+            now * share < usual && (now == 0 || usual - now >= TELLING_LOSS_WORDS)
+        };
+        let main = self.main.as_ref();
+        let is_hollow = main.is_some_and(|main| is_under(4, now.main_words, main.words));
+        (is_hollow || is_under(2, now.words, self.words)).then_some((now.words, self.words))
+    }
+
+    /// A notice takes the place of the content. A banner or a teaser leaves most of it standing.
     fn is_notice(&self, now: &Shown, kept: Option<f64>) -> bool {
-        let leads = now.leading_notices.has_more_than(&self.leading_notices);
+        let leads = now.leading_notices.all.has_more_than(&self.leading_notices);
         let Some(kept) = kept else {
             return leads;
         };
-        let fresh = self.fresh_pairs(now, kept);
-        (leads && kept <= 0.9)
-            || (now.notices.has_more_than(&self.notices) && kept <= 0.8 && fresh <= NOTICE_PAIRS)
+        let is_short = self.fresh_pairs(now, kept) <= NOTICE_PAIRS;
+        let main_kept = (self.main.as_ref()).and_then(|main| main.pairs.share_in(&now.main_pairs));
+        if main_kept.unwrap_or(kept) < 0.5 {
+            return is_short && (leads || now.notices.all.has_more_than(&self.notices));
+        }
+        let fails_in_heading = (now.leading_notices.failures).has_more_than(&self.leading_notices);
+        let fails = now.notices.failures.has_more_than(&self.notices);
+        is_short
+            && now.words < self.words
+            && ((fails_in_heading && kept <= 0.9) || (fails && kept <= 0.8))
     }
 
     /// Under the same title, heading and outline, even all-new text is only today's content.

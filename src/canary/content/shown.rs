@@ -4,7 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::debris::Passages;
 use super::marks::Marks;
+use super::words::{lasting_words, pairs, words};
 use crate::probe::view::View;
 use crate::text;
 
@@ -22,20 +24,31 @@ pub(in crate::canary) struct Shown {
     pub(in crate::canary) says_loading: bool,
     pub(super) title: Marks,
     pub(super) heading: Marks,
-    /// Neighbouring words. Unrelated texts share many words, and hardly any pairs.
     pub(super) pairs: Marks,
+    /// Without the menus, header and footer.
+    pub(super) main_words: usize,
+    pub(super) main_pairs: Marks,
+    pub(super) passages: Passages,
     pub(super) outline: Marks,
     pub(super) filled_mounts: Marks,
     pub(super) empty_mounts: Marks,
     /// What it has of `data/notices.txt`, anywhere and in its title or headings.
-    pub(super) notices: Marks,
-    pub(super) leading_notices: Marks,
+    pub(super) notices: Notices,
+    pub(super) leading_notices: Notices,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Notices {
+    pub all: Marks,
+    /// Without the announcements, which a working page makes too.
+    pub failures: Marks,
 }
 
 impl Shown {
     pub(in crate::canary) fn of(view: &View) -> Self {
-        let lower = |texts: &[String]| Vec::from_iter(texts.iter().map(|text| text.to_lowercase()));
-        let (texts, headings) = (lower(&view.texts), lower(&view.headings));
+        let texts = Vec::from_iter(view.runs.iter().map(|run| run.text.to_lowercase()));
+        let main = texts.iter().zip(&view.runs).filter(|of| !of.1.is_in_frame);
+        let headings = Vec::from_iter(view.headings.iter().map(|text| text.to_lowercase()));
         let title = view.title.to_lowercase();
         let word_count = texts.iter().map(|text| words(text).count()).sum();
         let leading = if headings.len() <= NOTICE_HEADINGS {
@@ -52,8 +65,8 @@ impl Shown {
                 .map(|of| of.0)
         };
         Self {
-            filled_mounts: mounts(true).collect(),
-            empty_mounts: mounts(false).collect(),
+            filled_mounts: Marks::of(mounts(true)),
+            empty_mounts: Marks::of(mounts(false)),
             words: word_count,
             has_media: view.has_media,
             has_scripts: view.has_scripts,
@@ -61,14 +74,13 @@ impl Shown {
                 && texts
                     .iter()
                     .any(|text| words(text).next() == Some("loading")),
-            title: lasting_words(&title).collect(),
-            heading: headings
-                .iter()
-                .take(1)
-                .flat_map(|text| lasting_words(text))
-                .collect(),
-            pairs: texts.iter().flat_map(|text| pairs(text)).collect(),
-            outline: view.outline.iter().collect(),
+            title: Marks::of(lasting_words(&title)),
+            heading: Marks::of(headings.iter().take(1).flat_map(|text| lasting_words(text))),
+            pairs: Marks::of(texts.iter().flat_map(|text| pairs(text))),
+            main_words: main.clone().map(|of| words(of.0).count()).sum(),
+            main_pairs: Marks::of(main.flat_map(|of| pairs(of.0))),
+            passages: Passages::of(&view.runs),
+            outline: Marks::of(&view.outline),
             notices: notices(texts.iter().chain([&title])),
             leading_notices: notices(leading.chain([&title])),
         }
@@ -77,42 +89,32 @@ impl Shown {
     pub(in crate::canary) fn is_blank(&self) -> bool {
         self.words == 0 && !self.has_media
     }
+
+    /// As served, it leaves its main content to its scripts.
+    pub(in crate::canary) fn is_shell(&self) -> bool {
+        let has_empty_mount = self.empty_mounts.len() > 0 && self.main_words <= PLACEHOLDER_WORDS;
+        self.has_scripts && (self.is_blank() || self.says_loading || has_empty_mount)
+    }
 }
 
-/// Where no spaces are written, each character stands for a word.
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    static WORD: LazyLock<Regex> = LazyLock::new(|| {
-        let unspaced = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]";
-        Regex::new(&format!(r"{unspaced}|[\w--{unspaced}]+")).unwrap()
-    });
-    WORD.find_iter(text).map(|word| word.as_str())
-}
-
-/// Times, prices, counts and ids change by themselves.
-fn lasting_words(text: &str) -> impl Iterator<Item = &str> {
-    words(text).filter(|word| !word.contains(char::is_numeric))
-}
-
-fn pairs(text: &str) -> Vec<String> {
-    let words = Vec::from_iter(lasting_words(text));
-    let pairs = words.windows(words.len().clamp(1, 2));
-    pairs.map(|pair| pair.join(" ")).collect()
-}
-
-fn notices<'a>(texts: impl Iterator<Item = &'a String>) -> Marks {
-    static CUES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+fn notices<'a>(texts: impl Iterator<Item = &'a String>) -> Notices {
+    static CUES: LazyLock<Vec<(&str, Regex)>> = LazyLock::new(|| {
         let lines = text::sections(include_str!("../../../data/notices.txt"));
-        let cues = lines.map(|line| line.2).filter(|cue| !cue.is_empty());
-        cues.map(|cue| Regex::new(cue).unwrap()).collect()
+        let cues = lines.filter(|line| !line.2.is_empty());
+        cues.map(|line| (line.1, Regex::new(line.2).unwrap()))
+            .collect()
     });
-    let texts = Vec::from_iter(
-        texts
-            .map(|text| text.trim())
-            .filter(|text| !text.is_empty()),
-    );
-    let found = |cue: &'static Regex| texts.iter().flat_map(|text| cue.find_iter(text));
-    CUES.iter()
-        .flat_map(found)
-        .map(|cue| cue.as_str())
-        .collect()
+    let mut found = Vec::new();
+    for text in texts {
+        for (section, cue) in CUES.iter() {
+            found.extend(
+                cue.find_iter(text.trim())
+                    .map(|cue| (*section, cue.as_str())),
+            );
+        }
+    }
+    Notices {
+        all: Marks::of(found.iter().map(|of| of.1)),
+        failures: Marks::of(found.iter().filter(|of| of.0 == "failure").map(|of| of.1)),
+    }
 }

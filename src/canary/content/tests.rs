@@ -62,7 +62,16 @@ fn broken_deploys_are_told_from_harmless_ones() {
             "<title>Tea shop</title><div id=root></div>".into(),
             "Blank",
         ),
-        ("only the frame", shop(""), "Shrunk"),
+        ("only the frame", shop(""), "Missing"),
+        ("no goods", shop("<p>No teas"), "Shrunk"),
+        (
+            "a teaser in place of a part",
+            shop(&GOODS.replace(
+                "<li>A clay pot for two cups</li>",
+                "<h2>Christmas gifts coming soon</h2>",
+            )),
+            "None",
+        ),
         (
             "maintenance",
             page("Tea shop", "We’ll be back soon", OTHER),
@@ -158,4 +167,63 @@ fn expected_text_must_be_shown_whatever_its_markup() {
         missing("Basket", "<main>Basket").unwrap(),
         "an element for \"main b\""
     );
+}
+
+#[test]
+fn debris_is_told_from_writing_about_it() {
+    let goods = |name: &str, price: &str| {
+        let item = |own| {
+            format!(
+                "<li><h3>{}</h3><p>Only £{price} a tin</p>",
+                name.replace('_', own)
+            )
+        };
+        page(
+            "Teas",
+            "Fine teas",
+            &["Green", "Black", "White", "Smoked"].map(item).concat(),
+        )
+    };
+    let before = goods("_ tea", "4");
+    let with = |more: &str| before.replace("</main>", &format!("{more}</main>"));
+    let php = "<b>Warning</b>:  Undefined variable $cart in <b>/srv/shop.php</b> on line <b>12</b>";
+    let prose = "<p>Last week our checkout stopped taking orders for an hour, and this is what we learned.</p>";
+    let python = "Traceback (most recent call last):\n  File \"shop.py\", line 3, in total\nKeyError: 'price'";
+    for (after, expected) in [
+        (goods("undefined", "NaN"), Some(Debris::Value)),
+        (before.replacen('4', "NaN", 1), Some(Debris::Value)),
+        (goods("None", "4"), Some(Debris::Value)),
+        (
+            goods("{{ tea.name }}", "<%= price %>"),
+            Some(Debris::Template),
+        ),
+        (goods("shop.teas._", "4"), Some(Debris::Key)),
+        (goods("_ thÃ©", "4"), Some(Debris::Garble)),
+        (with(php), Some(Debris::Trace)),
+        (with(&format!("<pre>{python}</pre>")), Some(Debris::Trace)),
+        (with(&format!("{prose}<pre>{python}</pre>")), None),
+        (with(&format!("<pre><code>{python}</code></pre>")), None),
+        (
+            with("<a>TypeError: Cannot read properties of undefined</a>"),
+            None,
+        ),
+        (with("<h2>Why NaN is not equal to NaN</h2>"), None),
+        (with("<h2>Understanding undefined</h2>"), None),
+        (with(&format!("{prose}<a class=tag>undefined</a>")), None),
+        (with("<p>Write <code>{{ name }}</code></p>"), None),
+        (with(&"<p>Allergens</p><p>None</p>".repeat(4)), None),
+        (goods("_.example.com", "4"), None),
+    ] {
+        let usual = Usual::of(&[&shown(&before)]).unwrap();
+        assert_eq!(
+            usual.fault(&shown(&after)),
+            expected.map(Fault::Debris),
+            "{after}"
+        );
+        assert_eq!(
+            fault(std::slice::from_ref(&after), &after),
+            "None",
+            "{after}"
+        );
+    }
 }

@@ -2,6 +2,7 @@
 //!
 //! Chromium exits when the pipe closes, so it does not outlive even a coalmine that was killed.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
@@ -65,9 +66,20 @@ pub(super) struct Chromium {
 }
 
 impl Chromium {
+    /// One that is installed may not start: Ubuntu allows a sandbox to Chrome and not to Chromium.
     pub(super) async fn launch(program: Option<&Path>) -> Result<Self> {
         ensure!(cfg!(unix), "browser mode needs Linux or macOS");
-        let program = locate(program)?;
+        let mut reasons = Vec::new();
+        for program in locate(program)? {
+            match Self::start(&program).await {
+                Ok(chromium) => return Ok(chromium),
+                Err(reason) => reasons.push(format!("{reason:#}")),
+            }
+        }
+        bail!("{}", reasons.join("; "))
+    }
+
+    async fn start(program: &Path) -> Result<Self> {
         let profile = tempfile::Builder::new()
             .prefix("coalmine-chromium-")
             .tempdir()?;
@@ -75,7 +87,7 @@ impl Chromium {
         let mut command = Command::new("/bin/sh");
         command
             .args(["-c", LAUNCHER])
-            .arg(&program)
+            .arg(program)
             .args(FLAGS)
             .arg(format!("--user-data-dir={}", profile.path().display()))
             // Otherwise it writes in the folder of the user's own browser.
@@ -187,23 +199,24 @@ impl Chromium {
     }
 }
 
-fn locate(program: Option<&Path>) -> Result<PathBuf> {
+/// At least one, and each once, however many links lead to it.
+fn locate(program: Option<&Path>) -> Result<Vec<PathBuf>> {
     let path = env::var_os("PATH").unwrap_or_default();
-    let on_path = |name: &Path| {
-        let mut candidates = env::split_paths(&path).map(|folder| folder.join(name));
-        candidates.find(|candidate| candidate.is_file())
+    let names = match program {
+        Some(program) if program.is_file() => return Ok(vec![std::path::absolute(program)?]),
+        Some(program) => vec![program],
+        None => NAMES.map(Path::new).into(),
     };
+    let on_path = |name| env::split_paths(&path).map(move |folder| folder.join(name));
+    let mut found = Vec::from_iter(names.into_iter().flat_map(on_path));
+    let mut targets = HashSet::new();
+    found.retain(|file| file.is_file() && targets.insert(file.canonicalize().ok()));
     match program {
-        Some(program) if program.is_file() => Ok(std::path::absolute(program)?),
-        Some(program) => on_path(program).with_context(|| {
-            format!(
-                "there is no Chromium at {}; check --chromium",
-                program.display()
-            )
-        }),
-        None => NAMES
-            .iter()
-            .find_map(|name| on_path(Path::new(name)))
-            .context("no Chromium was found on PATH; install it, or name it with --chromium"),
+        _ if !found.is_empty() => Ok(found),
+        Some(program) => bail!(
+            "there is no Chromium at {}; check --chromium",
+            program.display()
+        ),
+        None => bail!("no Chromium was found on PATH; install it, or name it with --chromium"),
     }
 }

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::{Result, bail};
 use chrono::{DateTime, Utc};
+use reqwest::header::{HeaderMap, RETRY_AFTER};
 use serde_json::Value;
 use url::Url;
 
-use crate::probe::address;
 use crate::probe::failure::{Failure, Kind};
 use crate::probe::view::View;
+use crate::probe::{address, assets, media_type};
 
 /// A page in an error loop must not fill the memory.
 const MAX_PROBLEMS: usize = 200;
@@ -30,6 +31,9 @@ pub(crate) struct PageLoad {
     pub console_errors: BTreeSet<String>,
     /// Each address with why it failed.
     pub failed_requests: BTreeMap<String, String>,
+    /// Those of them that are the page's scripts and stylesheets.
+    pub broken_assets: BTreeSet<String>,
+    pub media_type: Option<String>,
     pub view: Option<View>,
     /// The `Retry-After` of the page, or of one of its own requests.
     pub retry_after: Option<String>,
@@ -43,7 +47,7 @@ pub(crate) struct PageLoad {
     committed: bool,
     /// The page on show while a script navigates away from it.
     leaving: Option<Leaving>,
-    in_flight: HashMap<String, String>,
+    in_flight: HashMap<String, Url>,
 }
 
 struct Leaving {
@@ -93,16 +97,14 @@ impl PageLoad {
                 self.status = status(&response["status"]);
                 self.url = Url::parse(text(&response["url"])).ok();
                 self.first_byte_ms = elapsed;
-                self.retry_after = retry_after(response);
+                let headers = headers(response);
+                self.media_type = media_type::of_page(&headers);
+                self.retry_after = retry_after(&headers);
                 let expires = response["securityDetails"]["validTo"].as_f64();
                 self.certificate_expires =
                     expires.and_then(|at| DateTime::from_timestamp(at as i64, 0));
             }
-            "Network.responseReceived" => match status(&event["response"]["status"]) {
-                Some(429) => self.request_throttled(id, &event["response"]),
-                Some(code @ 400..) => self.request_failed(id, format!("HTTP {code}")),
-                _ => {}
-            },
+            "Network.responseReceived" => self.request_answered(id, event),
             "Network.dataReceived" if is_document => {
                 self.body_bytes += event["dataLength"].as_u64().unwrap_or(0);
             }
@@ -114,7 +116,8 @@ impl PageLoad {
             "Network.loadingFailed" if event["canceled"] == true => drop(self.in_flight.remove(id)),
             "Network.loadingFailed" => {
                 let reasons = [&event["errorText"], &event["blockedReason"]].map(text);
-                self.request_failed(id, reasons.join(" ").trim().to_owned());
+                let is_asset = is_asset(event) && self.is_own(id);
+                self.request_failed(id, reasons.join(" ").trim().to_owned(), is_asset);
             }
             "Page.frameNavigated" if event["frame"]["id"] == self.frame.as_str() => {
                 self.committed = self.document.is_some();
@@ -174,27 +177,53 @@ impl PageLoad {
             }
         // Whether the browser gets round to its own request for an icon is a matter of timing.
         } else if !(event["type"] == "Other" && url.path() == "/favicon.ico") {
-            self.in_flight.insert(id, address::page(&url));
+            self.in_flight.insert(id, url);
         }
     }
 
-    /// Our own visits may have caused it, so it is no failure.
-    fn request_throttled(&mut self, id: &str, response: &Value) {
-        self.in_flight.remove(id);
-        let origin = Url::parse(text(&response["url"]))
-            .ok()
-            .map(|url| url.origin());
-        if origin == self.url.as_ref().map(Url::origin) {
-            self.is_partly_throttled = true;
-            self.retry_after = retry_after(response);
+    fn is_own(&self, id: &str) -> bool {
+        let urls = self.in_flight.get(id).zip(self.url.as_ref());
+        urls.is_some_and(|(asked, page)| asked.origin() == page.origin())
+    }
+
+    fn request_answered(&mut self, id: &str, event: &Value) {
+        let (response, is_own) = (&event["response"], self.is_own(id));
+        let is_stylesheet = event["type"] == "Stylesheet";
+        let served = || media_type::of_headers(&headers(response));
+        match status(&response["status"]) {
+            // Our own visits may have caused it, so it is no failure.
+            Some(429) => {
+                self.in_flight.remove(id);
+                if is_own {
+                    self.is_partly_throttled = true;
+                    self.retry_after = retry_after(&headers(response));
+                }
+            }
+            Some(code @ 400..) => {
+                // Another host's outage is not the deploy's doing, but a wrong address is.
+                let is_ours = is_own || (is_stylesheet && code == 404);
+                self.request_failed(id, format!("HTTP {code}"), is_asset(event) && is_ours);
+            }
+            _ if is_own && is_asset(event) => {
+                let is_wrong = |served: &String| match is_stylesheet {
+                    true => served != media_type::STYLESHEET,
+                    false => served == media_type::HTML,
+                };
+                if let Some(served) = served().filter(is_wrong) {
+                    self.request_failed(id, assets::served_as(&served), true);
+                }
+            }
+            _ => {}
         }
     }
 
-    fn request_failed(&mut self, id: &str, reason: String) {
-        if let Some(address) = self.in_flight.remove(id)
+    fn request_failed(&mut self, id: &str, reason: String, is_asset: bool) {
+        if let Some(url) = self.in_flight.remove(id)
             && self.failed_requests.len() < MAX_PROBLEMS
         {
-            self.failed_requests.insert(address, reason);
+            self.broken_assets
+                .extend(is_asset.then(|| address::page(&url)));
+            self.failed_requests.insert(address::page(&url), reason);
         }
     }
 
@@ -238,10 +267,18 @@ fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-fn retry_after(response: &Value) -> Option<String> {
-    let mut headers = response["headers"].as_object()?.iter();
-    let found = headers.find(|(name, _)| name.eq_ignore_ascii_case("retry-after"))?;
-    Some(text(found.1).to_owned())
+fn is_asset(event: &Value) -> bool {
+    matches!(text(&event["type"]), "Script" | "Stylesheet")
+}
+
+fn headers(response: &Value) -> HeaderMap {
+    let all = response["headers"].as_object().into_iter().flatten();
+    all.filter_map(|(name, value)| Some((name.parse().ok()?, text(value).parse().ok()?)))
+        .collect()
+}
+
+fn retry_after(headers: &HeaderMap) -> Option<String> {
+    Some(headers.get(RETRY_AFTER)?.to_str().ok()?.to_owned())
 }
 
 fn status(value: &Value) -> Option<u16> {

@@ -1,6 +1,7 @@
 //! Page loads in real Chromium, each as a first-time visitor.
 
 mod chromium;
+mod credentials;
 mod events;
 mod visit;
 
@@ -12,8 +13,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
-use url::Url;
-
+use super::http::Request;
 use chromium::Chromium;
 pub(crate) use events::PageLoad;
 use visit::Visit;
@@ -33,7 +33,7 @@ struct Tab {
 }
 
 impl Browser {
-    /// Starts `program`, or else the first Chromium or Chrome found.
+    /// Starts `program`, or else the first Chromium or Chrome on the machine that will start.
     pub(crate) async fn launch(program: Option<&Path>) -> Result<Self> {
         Ok(Self {
             chromium: Chromium::launch(program).await?,
@@ -43,19 +43,15 @@ impl Browser {
 
     /// An error is the browser's own. What went wrong with the site is in the `PageLoad`.
     /// The tab stays open for a screenshot.
-    pub(crate) async fn load(
-        &mut self,
-        url: &Url,
-        timeout: Duration,
-        wanted: Wanted<'_>,
-    ) -> Result<PageLoad> {
+    pub(crate) async fn load(&mut self, request: &Request, wanted: Wanted<'_>) -> Result<PageLoad> {
         let (session, frame) = self.open_tab().await?;
         let mut visit = Visit {
             chromium: &mut self.chromium,
             session,
+            request,
             page: PageLoad::new(frame),
         };
-        visit.run(url, timeout, wanted).await?;
+        visit.run(wanted).await?;
         Ok(visit.page)
     }
 

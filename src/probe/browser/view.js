@@ -1,16 +1,17 @@
 // What the page shows, in the form of `View` in ../view.rs.
-(selectors) => {
+(selectors, QUOTED, FRAME, MOUNT) => {
   const MOST_NODES = 200000;
   const MEDIA = ["img", "svg", "canvas", "video", "iframe", "embed", "object", "input"];
-  const MOUNT_ID = /^(root|main|content|[a-z]*[-_]?app|app[-_]?root|_+(next|nuxt|gatsby))$/i;
+  const mountName = new RegExp(MOUNT, "i");
   const view = {
     title: String(document.title),
     headings: [],
-    texts: [],
+    runs: [],
     outline: [],
     mounts: {},
     has_media: false,
     has_scripts: document.querySelector("script") !== null,
+    has_password: document.querySelector("input[type=password i]") !== null,
   };
   const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.getRootNode().host;
   const isShown = (element) => {
@@ -19,6 +20,7 @@
     return Boolean(element?.checkVisibility({ checkOpacity: true, checkVisibilityCSS: true }));
   };
 
+  const isData = !document.contentType.includes("html");
   const mountsOver = new Map();
   const fill = (node) => mountsOver.get(node)?.forEach((name) => (view.mounts[name] = true));
   const [roots, lesser] = [[document], []];
@@ -26,7 +28,9 @@
   for (let seen = 0; pending.length && seen < MOST_NODES; seen++) {
     const node = pending.pop();
     if (node.nodeType === Node.TEXT_NODE && node.data.trim() && isShown(parentOf(node))) {
-      view.texts.push(node.data);
+      const isIn = (selector) => parentOf(node).closest(selector) !== null;
+      const setting = isData ? "data" : isIn(QUOTED) ? "quoted" : isIn("a") ? "link" : "plain";
+      view.runs.push({ text: node.data, setting, is_in_frame: isIn(FRAME) });
       if (!/^\s*loading\W*$/i.test(node.data)) fill(node);
     }
     if (node.nodeType !== Node.ELEMENT_NODE) continue;
@@ -34,7 +38,7 @@
     if (["script", "style", "noscript", "template"].includes(tag)) continue;
     let mounts = mountsOver.get(node) ?? [];
     const id = node.getAttribute("id") ?? "";
-    if (MOUNT_ID.test(id) || tag === "main" || tag === "app-root") {
+    if (mountName.test(`${tag}#${id}`)) {
       mounts = [...new Set([...mounts, `${tag}#${id}`])];
       view.mounts[`${tag}#${id}`] ??= false;
     }

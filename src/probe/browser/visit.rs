@@ -5,12 +5,13 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
-use url::Url;
 
 use super::chromium::Chromium;
+use super::credentials;
 use super::events::PageLoad;
 use crate::probe::failure::Failure;
-use crate::probe::view::View;
+use crate::probe::http::Request;
+use crate::probe::view::{self, View};
 
 /// After the load event, scripts get until the network has been quiet this long to go wrong.
 const QUIET: Duration = Duration::from_millis(250);
@@ -30,16 +31,20 @@ pub(crate) struct Wanted<'a> {
 pub(super) struct Visit<'a> {
     pub chromium: &'a mut Chromium,
     pub session: String,
+    pub request: &'a Request,
     pub page: PageLoad,
 }
 
 impl Visit<'_> {
-    pub(super) async fn run(
-        &mut self,
-        url: &Url,
-        timeout: Duration,
-        wanted: Wanted<'_>,
-    ) -> Result<()> {
+    pub(super) async fn run(&mut self, wanted: Wanted<'_>) -> Result<()> {
+        let &Request {
+            ref url, timeout, ..
+        } = self.request;
+        for (method, params) in credentials::before_visit(self.request) {
+            self.chromium
+                .call(Some(&self.session), method, params)
+                .await?;
+        }
         let deadline = Instant::now() + timeout;
         let navigation = self
             .send("Page.navigate", json!({ "url": url.as_str() }))
@@ -98,7 +103,8 @@ impl Visit<'_> {
 
     /// `None` if the page went away meanwhile.
     async fn look(&mut self, selectors: &[String], timeout: Duration) -> Result<Option<View>> {
-        let script = format!("({})({})", include_str!("view.js"), json!(selectors));
+        let arguments = json!([selectors, view::QUOTED, view::FRAME, view::MOUNT]);
+        let script = format!("({})(...{arguments})", include_str!("view.js"));
         let question = json!({ "expression": script, "returnByValue": true, "silent": true });
         let asked = self.send("Runtime.evaluate", question).await?;
         let deadline = Instant::now() + timeout;
@@ -140,6 +146,10 @@ impl Visit<'_> {
                 "Page.javascriptDialogOpening" => {
                     self.send("Page.handleJavaScriptDialog", json!({ "accept": false }))
                         .await?;
+                }
+                "Fetch.requestPaused" => {
+                    let resumed = credentials::added_to(&message["params"], self.request);
+                    self.send("Fetch.continueRequest", resumed).await?;
                 }
                 method => self.page.observe(method, &message["params"]),
             }

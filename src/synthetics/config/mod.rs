@@ -2,7 +2,6 @@
 
 mod file;
 mod probe;
-mod variables;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -14,9 +13,9 @@ use anyhow::{Result, anyhow, bail};
 use super::schedule::Schedule;
 use crate::probe::duration;
 use crate::probe::secrets::Secrets;
+use crate::probe::variables::{self, Variables};
 pub(super) use file::ConfigFile;
 pub(super) use probe::Probe;
-use variables::Variables;
 
 pub(crate) const CONFIG: &str = "synthetics.yaml";
 pub(super) const TOKEN_VARIABLES: [&str; 2] = ["GITHUB_TOKEN", "GH_TOKEN"];

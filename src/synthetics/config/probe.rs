@@ -3,17 +3,17 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use fancy_regex::{Regex, RegexBuilder};
 use reqwest::Method;
-use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::HeaderMap;
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
 use super::file::{ConfigFile, Entry};
-use super::variables::Variables;
 use crate::probe::http::Request;
-use crate::probe::{address, duration, secrets};
+use crate::probe::variables::{Variables, header_value};
+use crate::probe::{address, duration};
 use crate::synthetics::checks::Checks;
 use crate::synthetics::json_path::Path;
 
@@ -64,6 +64,7 @@ impl Probe {
         })?;
         let request = Request {
             headers: headers(file, entry, variables)?,
+            stays_on_origin: false,
             user_agent: file
                 .optional("user_agent", &entry.user_agent, |text| header_value(text))?,
             body: file.optional("body", &entry.body, |text| variables.expand(text))?,
@@ -144,24 +145,10 @@ fn headers(file: &ConfigFile, entry: &Entry, variables: &mut Variables) -> Resul
     let mut headers = HeaderMap::new();
     for (name, value) in entry.headers.iter().flatten() {
         file.required("headers", value, |text| {
-            let parsed = HeaderName::try_from(name)
-                .context("a header's name has only letters, digits and dashes")?;
-            let text = variables.expand(text)?;
-            if secrets::is_sensitive_name(name) {
-                variables.secrets.add_header(&text);
-            }
-            let earlier = headers.try_insert(parsed, header_value(&text)?)?;
-            ensure!(earlier.is_none(), "{name} is given twice; keep one");
-            Ok(())
+            variables.add_header(&mut headers, name, text)
         })?;
     }
     Ok(headers)
-}
-
-fn header_value(text: &str) -> Result<HeaderValue> {
-    HeaderValue::try_from(text.trim()).or_else(|_| {
-        bail!("the value holds a line break or control character; write it on one line")
-    })
 }
 
 fn method(text: &str) -> Result<Method> {

@@ -8,7 +8,7 @@ use rcgen::{
 use rustls::ServerConfig;
 use rustls::pki_types::PrivatePkcs8KeyDer;
 
-use super::server::{Port, Server, reply};
+use super::server::{Port, Reply, Request, Server, reply};
 
 pub struct Authority(pub CertifiedIssuer<'static, KeyPair>);
 
@@ -24,14 +24,18 @@ impl Authority {
 
     /// A server whose certificate is for `name`, until the first day of `year`.
     pub fn serve(&self, name: &str, year: i32) -> Server {
+        self.serve_with(name, year, |_| reply(200, "secure"))
+    }
+
+    pub fn serve_with(&self, name: &str, year: i32, handler: fn(&Request) -> Reply) -> Server {
         let mut params = CertificateParams::new([name.to_owned()]).unwrap();
         params.not_after = rcgen::date_time_ymd(year, 1, 1);
         let key = KeyPair::generate().unwrap();
-        serve(&params.signed_by(&key, &self.0).unwrap(), &key)
+        serve(&params.signed_by(&key, &self.0).unwrap(), &key, handler)
     }
 }
 
-pub fn serve(leaf: &Certificate, key: &KeyPair) -> Server {
+pub fn serve(leaf: &Certificate, key: &KeyPair, handler: fn(&Request) -> Reply) -> Server {
     #[allow(deprecated, reason = "the provider that coalmine itself uses")]
     let config =
         ServerConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
@@ -43,5 +47,5 @@ pub fn serve(leaf: &Certificate, key: &KeyPair) -> Server {
                 PrivatePkcs8KeyDer::from(key.serialize_der()).into(),
             )
             .unwrap();
-    Port::reserve().serve(Some(Arc::new(config)), |_| reply(200, "secure"))
+    Port::reserve().serve(Some(Arc::new(config)), handler)
 }

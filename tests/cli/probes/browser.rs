@@ -26,7 +26,7 @@ fn site(page: fn(usize) -> Reply) -> Watched {
 }
 
 #[test]
-#[ignore = "needs Chromium; run by .ci/probes"]
+#[ignore = "needs Chromium; run by .ci/run"]
 fn a_new_javascript_error_alerts_once_with_a_screenshot_and_clears() {
     let site = site(|cycle| match cycle {
         2..=4 => html("<script>throw new Error('no cart ' + Date.now())</script>"),
@@ -67,7 +67,7 @@ fn a_new_javascript_error_alerts_once_with_a_screenshot_and_clears() {
 }
 
 #[test]
-#[ignore = "needs Chromium; run by .ci/probes"]
+#[ignore = "needs Chromium; run by .ci/run"]
 fn each_fault_is_seen_for_what_it_is() {
     let site = site(|cycle| match cycle {
         1 => html("<script src=/app.js></script>"),
@@ -90,7 +90,7 @@ fn each_fault_is_seen_for_what_it_is() {
     let cycles = &report["cycles"];
     assert_eq!(
         column(cycles, "score"),
-        json!([90, 90, 70, 30, 30, 30, 70, 30, 30, 70, 100, 100])
+        json!([30, 90, 70, 30, 30, 30, 70, 30, 30, 70, 100, 100])
     );
     assert_eq!(
         column(cycles, "http_status"),
@@ -117,7 +117,7 @@ fn each_fault_is_seen_for_what_it_is() {
 }
 
 #[test]
-#[ignore = "needs Chromium; run by .ci/probes"]
+#[ignore = "needs Chromium; run by .ci/run"]
 fn refusals_and_untrusted_certificates_fail_the_page() {
     let mut site = site(|_| html(""));
     let (closed, tls) = (
@@ -134,7 +134,7 @@ fn refusals_and_untrusted_certificates_fail_the_page() {
 
 #[test]
 #[cfg(target_os = "linux")]
-#[ignore = "needs Chromium; run by .ci/probes"]
+#[ignore = "needs Chromium; run by .ci/run"]
 fn no_browser_process_outlives_a_run_however_it_ends() {
     use super::{records, wait_until};
 
@@ -184,4 +184,22 @@ fn no_browser_process_outlives_a_run_however_it_ends() {
             );
         }
     }
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs Chromium; run by .ci/run"]
+fn a_browser_that_does_not_start_is_passed_over() {
+    use std::os::unix::fs::PermissionsExt;
+    let site = site(|_| html(""));
+    site.sandbox.write(
+        "bin/chromium",
+        "#!/bin/sh\necho 'FATAL: No usable sandbox!' >&2; exit 1",
+    );
+    let broken = site.sandbox.path("bin/chromium");
+    std::fs::set_permissions(&broken, PermissionsExt::from_mode(0o755)).unwrap();
+    let run = |path: &str| crate::support::Run::of(site.command("--baseline").env("PATH", path));
+    let first = broken.parent().unwrap().display().to_string();
+    run(&first).fails_with(&["did not start", "No usable sandbox"]);
+    run(&format!("{first}:{}", std::env::var("PATH").unwrap())).exits(0);
 }

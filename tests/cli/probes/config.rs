@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::authority::Authority;
 use super::server::{Server, reply};
 use super::{column, run_config};
 use crate::support::Sandbox;
@@ -108,5 +109,37 @@ fn a_check_that_became_a_comment_is_pointed_out() {
             .exits(0)
             .stderr
             .contains("expect_regex is blank")
+    );
+}
+
+#[test]
+fn a_frozen_config_with_every_key_still_runs() {
+    let site = Server::start(|_| reply(200, r#"{"ok": true, "version": 1}"#));
+    let (authority, sandbox) = (Authority::new(), Sandbox::new());
+    let secure = authority.serve("127.0.0.1", 2100);
+    sandbox.write("own.pem", authority.0.pem());
+    let (site_url, secure_url) = (site.url(""), secure.url(""));
+    let environment = [
+        ("SITE", &*site_url),
+        ("SECURE_SITE", &secure_url),
+        ("API_TOKEN", "hush"),
+    ];
+    let config = include_str!("../../frozen/synthetics-v1.yaml");
+    assert_eq!(
+        run_config(&sandbox, config, &environment).exits(0).json()["total"],
+        3
+    );
+    let sent = site
+        .requests()
+        .into_iter()
+        .find(|request| request.method == "POST")
+        .unwrap();
+    assert_eq!(
+        (
+            sent.header("authorization"),
+            sent.header("user-agent"),
+            &*sent.body
+        ),
+        (Some("Bearer hush"), Some("synthetics"), r#"{"deep": true}"#)
     );
 }

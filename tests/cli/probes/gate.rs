@@ -248,7 +248,7 @@ fn app(bundles: Vec<String>) -> Watched {
 }
 
 #[test]
-#[ignore = "needs Chromium; run by .ci/probes"]
+#[ignore = "needs Chromium; run by .ci/run"]
 fn an_app_must_render() {
     let render = format!("root.innerHTML = '<h1>Fine teas</h1>{GOODS}';");
     let site = app(vec![
@@ -279,7 +279,7 @@ fn an_app_must_render() {
 }
 
 #[test]
-#[ignore = "needs Chromium; run by .ci/probes"]
+#[ignore = "needs Chromium; run by .ci/run"]
 fn a_frame_that_still_shows_hides_no_missing_app() {
     let site = Watched::new("browser", |cycle, _| {
         let (app, cart) = (

@@ -28,6 +28,8 @@ pub struct Repository {
     pub labels: Vec<Value>,
     /// Each strikes the next request that starts like this, such as "POST /issues".
     pub faults: Vec<(&'static str, Fault)>,
+    /// Whose token it is: a person's, or with `[bot]` an app's. Empty for that of Actions.
+    pub account: &'static str,
     pub asked_too_soon: bool,
     limited_until: Option<Instant>,
 }
@@ -60,8 +62,18 @@ impl Repository {
     pub fn add(&mut self, mut issue: Value) -> Value {
         issue["number"] = json!(self.issues.len() + 1);
         (issue["state"], issue["comments"]) = (json!("open"), json!(0));
+        if issue["user"].is_null() {
+            issue["user"] = json!({"login": self.login()});
+        }
         self.issues.push(issue.clone());
         issue
+    }
+
+    fn login(&self) -> &str {
+        match self.account {
+            "" => "github-actions[bot]",
+            account => account,
+        }
     }
 
     fn answer(&mut self, request: &Request) -> Reply {
@@ -73,6 +85,17 @@ impl Repository {
                 401,
                 &format!("Bad credentials: {:?}", request.header("authorization")),
             );
+        }
+        let account = json!({"login": self.login()});
+        match request.target.as_str() {
+            "/api/v3/user" if self.login().ends_with("[bot]") => {
+                return refusal(403, "Resource not accessible by integration");
+            }
+            "/api/v3/user" => return reply(200, account.to_string()),
+            "/api/graphql" if !self.account.is_empty() => {
+                return reply(200, json!({"data": {"viewer": account}}).to_string());
+            }
+            _ => {}
         }
         // Links to later pages name the repository by its id.
         let prefixes = ["/repos/team/shop", "/repositories/42"].map(|name| format!("{API}{name}"));

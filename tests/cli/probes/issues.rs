@@ -269,3 +269,26 @@ fn the_repository_and_token_have_fallbacks_and_clear_errors() {
     .exits(1);
     assert_eq!(column(&arm.issues(), "number"), json!([1]));
 }
+
+#[test]
+fn a_strangers_copy_of_the_marker_hides_no_outage() {
+    for account in ["", "maintainer", "deployer[bot]"] {
+        let arm = Arm::new(&["home"], "");
+        arm.github.repository().account = account;
+        arm.run_with(&[]).exits(1);
+        let original = arm.github.repository().issues.remove(0);
+        for login in ["stranger", "mirror[bot]"] {
+            let copy = json!({"body": original["body"], "user": {"login": login}});
+            arm.github.repository().add(copy);
+        }
+        arm.github.repository().issues[1]["state"] = json!("closed");
+        let states = || column(&json!(arm.github.repository().issues), "state");
+        for _ in 0..2 {
+            arm.run_with(&[]).exits(1);
+            assert_eq!(states(), json!(["open", "closed", "open"]), "{account}");
+        }
+        arm.up.store(true, SeqCst);
+        arm.run_with(&[]).exits(0);
+        assert_eq!(states(), json!(["open", "closed", "closed"]), "{account}");
+    }
+}

@@ -3,8 +3,8 @@
 use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, KeyPair};
 use serde_json::json;
 
-use super::authority::serve;
-use super::server::{Server, reply};
+use super::authority::{Authority, serve};
+use super::server::{Reply, Server, reply};
 use super::{column, outcomes, probe, run_config};
 use crate::support::Sandbox;
 
@@ -53,7 +53,7 @@ fn a_self_signed_authority_may_serve_under_its_own_name_and_dates() {
         if is_given {
             given += &certificate.pem();
         }
-        servers.push(serve(&certificate, &key));
+        servers.push(serve(&certificate, &key, |_| reply(200, "")));
     }
     sandbox.write("own.pem", given);
     let probes = Vec::from_iter(servers.iter().map(|server| json!({"url": server.url("/")})));
@@ -65,5 +65,35 @@ fn a_self_signed_authority_may_serve_under_its_own_name_and_dates() {
     assert_eq!(
         outcomes(&run.json()["probes"]),
         ["ok", "ok", "tls", "tls", "tls", "tls"]
+    );
+}
+
+#[test]
+fn tls_may_close_without_a_goodbye_once_the_answer_is_whole() {
+    let authority = Authority::new();
+    let server = authority.serve_with("127.0.0.1", 2100, |request| {
+        Reply::Raw(match request.target.as_str() {
+            "/until-closed" => "HTTP/1.0 200 OK\r\n\r\nwhole",
+            "/counted" => "HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nwhole",
+            "/short" => "HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nwhole",
+            "/chunked" => "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n5\r\nwhole\r\n",
+            _ => "HTTP/1.0 200 OK\r\nContent-Encoding: gzip\r\n\r\n\x1f",
+        })
+    });
+    let sandbox = Sandbox::new();
+    sandbox.write("own.pem", authority.0.pem());
+    let probes = [
+        "/until-closed",
+        "/counted",
+        "/short",
+        "/chunked",
+        "/compressed",
+    ]
+    .map(|path| json!({"url": server.url(path)}));
+    let config = json!({"ca_cert": "own.pem", "probes": probes}).to_string();
+    let run = run_config(&sandbox, &config, &[]);
+    assert_eq!(
+        outcomes(&run.json()["probes"]),
+        ["ok", "ok", "body", "body", "body"]
     );
 }

@@ -1,5 +1,6 @@
 //! The canary and synthetics, against servers that the tests start on loopback.
 
+mod assets;
 mod authority;
 mod browser;
 mod canary;
@@ -13,6 +14,7 @@ mod leniency;
 mod peers;
 mod prober;
 mod server;
+mod sign_in;
 mod synthetics;
 mod watching;
 

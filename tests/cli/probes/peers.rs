@@ -14,7 +14,7 @@ use super::{column, git, run_config, wait_until};
 use crate::support::{Run, Sandbox, bare};
 
 #[test]
-#[ignore = "needs actionlint; run by .ci/probes"]
+#[ignore = "needs actionlint; run by .ci/run"]
 fn every_kind_of_workflow_passes_actionlint() {
     let checksum = "0".repeat(64);
     for flags in [
@@ -38,7 +38,7 @@ fn every_kind_of_workflow_passes_actionlint() {
 }
 
 #[test]
-#[ignore = "needs the arm-synthetics description in ARM_SYNTHETICS; run by .ci/probes"]
+#[ignore = "needs the arm-synthetics description in ARM_SYNTHETICS; run by .ci/run"]
 fn the_example_config_of_arm_synthetics_runs_with_only_its_host_changed() {
     let description = std::fs::read_to_string(std::env::var("ARM_SYNTHETICS").unwrap()).unwrap();
     let example = description
@@ -100,7 +100,7 @@ impl Drop for Stopped {
 }
 
 #[test]
-#[ignore = "needs blackbox_exporter; run by .ci/probes"]
+#[ignore = "needs blackbox_exporter; run by .ci/run"]
 fn pass_and_fail_agree_with_blackbox_exporter() {
     let (sandbox, server, authority, closed) = (
         Sandbox::new(),

@@ -70,11 +70,15 @@ impl Watched {
             .unwrap()
     }
 
-    /// Captures a baseline, then makes it so slow that no busy machine can seem slower.
     pub fn with_baseline(self) -> Self {
         self.run("--baseline").exits(0);
-        self.edit_baseline(|baseline| baseline["samples_ms"] = json!([60_000.0; 21].as_slice()));
+        self.slow_the_baseline();
         self
+    }
+
+    /// So that no busy machine can seem slower.
+    pub fn slow_the_baseline(&self) {
+        self.edit_baseline(|baseline| baseline["samples_ms"] = json!([60_000.0; 21].as_slice()));
     }
 
     pub fn edit_baseline(&self, edit: impl FnOnce(&mut Value)) {

@@ -2,29 +2,30 @@
 
 use std::sync::LazyLock;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use regex::Regex;
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
-use crate::probe::address;
-use crate::probe::secrets::Secrets;
+use super::address;
+use super::secrets::{self, Secrets};
 
 /// An escaped `$${`, a variable, or a `${` that is neither.
 static REFERENCE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\$\$\{|\$\{(?:([A-Za-z_][A-Za-z0-9_]*)\})?").unwrap());
 
-pub(super) fn names(text: &str) -> impl Iterator<Item = String> {
+pub(crate) fn names(text: &str) -> impl Iterator<Item = String> {
     REFERENCE
         .captures_iter(text)
         .filter_map(|found| Some(found.get(1)?.as_str().to_owned()))
 }
 
-pub(super) struct Variables<'a> {
+pub(crate) struct Variables<'a> {
     pub environment: &'a dyn Fn(&str) -> Option<String>,
     pub secrets: Secrets,
 }
 
 impl Variables<'_> {
-    pub(super) fn expand(&mut self, text: &str) -> Result<String> {
+    pub(crate) fn expand(&mut self, text: &str) -> Result<String> {
         let (mut expanded, mut done) = (String::new(), 0);
         for found in REFERENCE.captures_iter(text) {
             let whole = found.get_match();
@@ -56,6 +57,24 @@ impl Variables<'_> {
         }
         Ok(expanded + &text[done..])
     }
+
+    pub(crate) fn add_header(&mut self, to: &mut HeaderMap, name: &str, value: &str) -> Result<()> {
+        let parsed = HeaderName::try_from(name)
+            .context("a header's name has only letters, digits and dashes")?;
+        let value = self.expand(value)?;
+        if secrets::is_sensitive_name(name) {
+            self.secrets.add_header(&value);
+        }
+        let earlier = to.try_insert(parsed, header_value(&value)?)?;
+        ensure!(earlier.is_none(), "{name} is given twice; keep one");
+        Ok(())
+    }
+}
+
+pub(crate) fn header_value(text: &str) -> Result<HeaderValue> {
+    HeaderValue::try_from(text.trim()).or_else(|_| {
+        bail!("the value holds a line break or control character; write it on one line")
+    })
 }
 
 #[test]
