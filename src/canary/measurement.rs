@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::content::{Fault, Shown};
 use super::signature;
 use super::units::percent_change;
-use crate::probe::assets::Asset;
+use crate::probe::assets::{Asset, Fetched, State};
 use crate::probe::failure::Failure;
 use crate::stats::median;
 
@@ -33,8 +33,10 @@ pub(super) struct Sample {
     pub has_lost_text: bool,
     /// It has scripts, and rendered nothing, whatever the baseline did.
     pub is_blank_app: bool,
-    /// In HTTP mode, which fetches them apart from the samples.
-    pub assets: Vec<Asset>,
+    /// In HTTP mode, the scripts and stylesheets that are still to be fetched.
+    pub links: Vec<Asset>,
+    pub sound_assets: Vec<String>,
+    pub empty_assets: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -47,6 +49,20 @@ pub(super) struct FailedRequest {
 }
 
 impl Sample {
+    pub(super) fn add_assets(&mut self, fetched: Fetched) {
+        for (url, state) in fetched {
+            match state {
+                State::Sound => self.sound_assets.push(url),
+                State::Empty => self.empty_assets.push(url),
+                State::Broken(reason) => self.failed_requests.push(FailedRequest {
+                    url,
+                    reason,
+                    is_asset: true,
+                }),
+            }
+        }
+    }
+
     pub(super) fn is_failing(&self, usual_status: Option<u16>) -> bool {
         is_failing(self.failure.as_ref(), self.http_status, usual_status)
     }
@@ -79,6 +95,11 @@ pub(crate) struct Measurement {
     pub(super) dom_ready_ms: Option<f64>,
     pub(super) console_errors: Vec<String>,
     pub(super) failed_requests: Vec<FailedRequest>,
+    /// The scripts and stylesheets that loaded. Older files lack it.
+    #[serde(default)]
+    pub(super) assets: Vec<String>,
+    #[serde(skip)]
+    pub(super) empty_assets: Vec<String>,
     pub(super) samples: usize,
     pub(super) failed_samples: usize,
     /// What most samples had.
@@ -142,6 +163,10 @@ impl Measurement {
         let most = |has: fn(&Sample) -> bool| {
             typical.iter().filter(|of| has(of)).count() * 2 > typical.len()
         };
+        let addresses = |field: fn(&Sample) -> &Vec<String>| {
+            let kind_of = |address: &String| signature::of_address(address);
+            recurring(typical.iter().copied().map(field), kind_of, min_sightings)
+        };
         Self {
             http_status: typical.last().and_then(|sample| sample.http_status),
             failure: typical.last().and_then(|sample| sample.failure.clone()),
@@ -170,6 +195,8 @@ impl Measurement {
                 |request| signature::of_address(&request.url),
                 min_sightings,
             ),
+            assets: addresses(|sample| &sample.sound_assets),
+            empty_assets: addresses(|sample| &sample.empty_assets),
             samples: all.len(),
             failed_samples: all
                 .iter()

@@ -29,17 +29,19 @@ pub(super) struct Batch {
     pub picture: Option<Picture>,
     is_picture_of_fault: bool,
     refusals_in_a_row: u32,
-    /// In HTTP mode, how many of the page's scripts and stylesheets were there.
-    sound_assets: usize,
 }
 
 impl Batch {
     /// Why a pass may say less than it seems to.
     pub(super) fn doubt(&self, sampler: &Sampler) -> Option<String> {
         let mut pages = self.samples.iter().flat_map(|sample| &sample.shown);
-        let checked = match self.sound_assets {
-            0 => "Nothing in it could be checked",
-            _ => "Only its scripts and stylesheets were checked",
+        let checked = match self
+            .samples
+            .iter()
+            .all(|sample| sample.sound_assets.is_empty())
+        {
+            true => "Nothing in it could be checked",
+            false => "Only its scripts and stylesheets were checked",
         };
         (sampler.mode() == Mode::Http && pages.any(Shown::is_shell)).then(|| format!(
             "This page shows nothing until its scripts run, so HTTP mode cannot tell whether it renders. {checked}. Use --mode browser."
@@ -142,11 +144,10 @@ impl Pace<'_> {
             .iter()
             .rfind(|sample| !sample.is_failing(None));
         let is_older = self.before.is_some_and(Before::is_from_older_release);
-        if let Some(newest) = newest.filter(|of| !of.assets.is_empty() && !is_older) {
-            let (sound, broken) = self.sampler.fetch_assets(self.target, &newest.assets).await;
-            batch.sound_assets = sound;
+        if let Some(newest) = newest.filter(|_| !is_older) {
+            let fetched = self.sampler.fetch_assets(self.target, &newest.links).await;
             for sample in &mut batch.samples {
-                sample.failed_requests.clone_from(&broken);
+                sample.add_assets(fetched.clone());
             }
         }
         batch

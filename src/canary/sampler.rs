@@ -14,7 +14,7 @@ use url::{Origin, Url};
 
 use super::content::{Expected, Fault, Shown, Usual, sign_in_host};
 use super::measurement::{FailedRequest, Measurement, Sample};
-use crate::probe::assets::{self, Asset};
+use crate::probe::assets::{self, Asset, Fetched, State};
 use crate::probe::browser::{Browser, PageLoad, Wanted};
 use crate::probe::http::{Exchange, Prober, Request};
 use crate::probe::secrets::Secrets;
@@ -89,6 +89,14 @@ impl Target {
         for text in foreign {
             *text = self.scrubbed(text);
         }
+    }
+
+    fn scrubbed_assets(&self, fetched: Fetched) -> Fetched {
+        let scrubbed = |(url, state): (String, State)| match state {
+            State::Broken(reason) => (self.scrubbed(&url), State::Broken(self.scrubbed(&reason))),
+            state => (self.scrubbed(&url), state),
+        };
+        fetched.into_iter().map(scrubbed).collect()
     }
 
     fn scrubbed(&self, text: &str) -> String {
@@ -231,24 +239,13 @@ impl Sampler {
         Ok(taken)
     }
 
-    /// How many are sound, and those that are not.
-    pub(super) async fn fetch_assets(
-        &self,
-        target: &Target,
-        assets: &[Asset],
-    ) -> (usize, Vec<FailedRequest>) {
-        let fetched = match &*self.driver.lock().await {
+    pub(super) async fn fetch_assets(&self, target: &Target, assets: &[Asset]) -> Fetched {
+        match &*self.driver.lock().await {
             Driver::Http(prober) if self.paused_until(target).is_none() => {
-                assets::fetch(prober, &target.request, assets).await
+                target.scrubbed_assets(assets::fetch(prober, &target.request, assets).await)
             }
-            _ => assets::Fetched::default(),
-        };
-        let broken = fetched.broken.iter().map(|(url, reason)| FailedRequest {
-            url: target.scrubbed(url),
-            reason: target.scrubbed(reason),
-            is_asset: true,
-        });
-        (fetched.sound, broken.collect())
+            _ => Fetched::new(),
+        }
     }
 
     async fn request(&self, prober: &Prober, target: &Target, before: Option<Before<'_>>) -> Taken {
@@ -270,7 +267,7 @@ impl Sampler {
             let (view, source) = parsed.ok().and_then(Result::ok).unwrap_or_default();
             (sample.shown, sample.fault) = self.look(view.as_ref(), &source, before);
             sample.judge_answer(target, &response.url, view.as_ref(), before);
-            sample.assets = view.map_or(Vec::new(), |view| view.links.own(&response.url));
+            sample.links = view.map_or(Vec::new(), |view| view.links.own(&response.url));
         }
         Taken::of(sample, retry_after.as_deref())
     }
@@ -294,8 +291,10 @@ impl Sampler {
         let mut load = browser.load(&target.request, wanted).await?;
         let (view, retry_after) = (load.view.take(), load.retry_after.take());
         let (is_partly_throttled, ended) = (load.is_partly_throttled, load.url.clone());
+        let assets = target.scrubbed_assets(std::mem::take(&mut load.assets));
         let mut sample = of_page(load);
         if sample.failure.is_none() {
+            sample.add_assets(assets);
             (sample.shown, sample.fault) = self.look(view.as_ref(), "", before);
             sample.judge_answer(
                 target,
@@ -394,7 +393,7 @@ fn of_page(load: PageLoad) -> Sample {
         let requests = load.failed_requests.into_iter();
         sample.failed_requests = requests
             .map(|(url, reason)| FailedRequest {
-                is_asset: load.broken_assets.contains(&url),
+                is_asset: false,
                 url,
                 reason,
             })

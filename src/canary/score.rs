@@ -183,6 +183,13 @@ pub(super) fn compare(
             add(Key::FailedRequest(kind), deduction, message);
         }
     }
+    for url in &cycle.empty_assets {
+        let kind = signature::of_address(url);
+        if (baseline.assets.iter()).any(|before| signature::of_address(before) == kind) {
+            let message = format!("Request now fails: {url} (it is empty)");
+            add(Key::FailedRequest(kind), PAGE_FAILED, message);
+        }
+    }
     let is_script_fault = |anomaly: &Anomaly| match &anomaly.key {
         Key::ConsoleError(kind) => kind.starts_with("Uncaught"),
         Key::FailedRequest(address) => address.ends_with("js"),

@@ -89,12 +89,16 @@ impl Links {
     }
 }
 
-#[derive(Default)]
-pub(crate) struct Fetched {
-    /// How many were shown to be there.
-    pub sound: usize,
-    /// Each address with what is wrong with it.
-    pub broken: BTreeMap<String, String>,
+/// What became of a page's scripts and stylesheets, by address.
+pub(crate) type Fetched = BTreeMap<String, State>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum State {
+    Sound,
+    /// Some are meant to be.
+    Empty,
+    /// With the reason.
+    Broken(String),
 }
 
 /// Asks as `page` did. None is started after its timeout, or after a 429.
@@ -105,10 +109,11 @@ pub(crate) async fn fetch(prober: &Prober, page: &Request, assets: &[Asset]) -> 
         let mut is_throttled = false;
         for (asset, exchange) in some.iter().zip(join_all(answers).await) {
             is_throttled |= exchange.status == Some(429);
-            match asset.fault(&exchange) {
-                Some(reason) => drop(fetched.broken.insert(address::page(&asset.url), reason)),
-                None => fetched.sound += usize::from(exchange.status < Some(300)),
-            }
+            fetched.extend(
+                asset
+                    .state(&exchange)
+                    .map(|state| (address::page(&asset.url), state)),
+            );
         }
         if is_throttled || started.elapsed() >= page.timeout {
             break;
@@ -118,14 +123,15 @@ pub(crate) async fn fetch(prober: &Prober, page: &Request, assets: &[Asset]) -> 
 }
 
 impl Asset {
-    fn fault(&self, exchange: &Exchange) -> Option<String> {
+    /// `None` if the answer does not tell.
+    fn state(&self, exchange: &Exchange) -> Option<State> {
         let response = match (&exchange.response, exchange.status) {
             // A redirect that is left leads to another origin, which is not asked.
             (_, Some(300..400 | 429)) if exchange.response.is_ok() => return None,
-            (_, Some(status @ 400..)) => return Some(format!("HTTP {status}")),
+            (_, Some(status @ 400..)) => return Some(State::Broken(format!("HTTP {status}"))),
             // A bundle may be larger than any page.
             (Err(failure), _) if *failure == body::too_large() => return None,
-            (Err(failure), _) => return Some(failure.to_string()),
+            (Err(failure), _) => return Some(State::Broken(failure.to_string())),
             (Ok(response), _) => response,
         };
         let start = response.body.text.trim_start();
@@ -133,18 +139,20 @@ impl Asset {
         let is_html = start.starts_with('<')
             && (served.as_deref() == Some(HTML) || !start.starts_with("<!--"));
         let needed = match self.kind {
+            _ if response.body.bytes == 0 => return Some(State::Empty),
             _ if is_html => return Some(served_as(HTML)),
             Kind::Stylesheet => STYLESHEET,
-            Kind::Script if !response.headers.contains_key(X_CONTENT_TYPE_OPTIONS) => return None,
+            Kind::Script if !response.headers.contains_key(X_CONTENT_TYPE_OPTIONS) => {
+                return Some(State::Sound);
+            }
             Kind::Script | Kind::Module => SCRIPT,
         };
         // Browsers refuse these under any other type.
-        served
-            .filter(|served| served != needed)
-            .map(|served| served_as(&served))
+        let refused = served.filter(|served| served != needed);
+        Some(refused.map_or(State::Sound, |served| served_as(&served)))
     }
 }
 
-pub(super) fn served_as(media_type: &str) -> String {
-    format!("answered with {media_type}")
+pub(super) fn served_as(media_type: &str) -> State {
+    State::Broken(format!("answered with {media_type}"))
 }

@@ -54,19 +54,14 @@ const SECTIONS: [(&str, Debris, bool); 7] = [
     ("doubtful key", Debris::Key, true),
 ];
 
-/// A page's runs of text in order, as marks.
+/// A page's text in order, as marks.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Passages {
-    all: Vec<Passage>,
-    /// Every pair of words, and the word at each end of a run, next to which a value may go missing.
-    wording: Marks,
-}
-
-#[derive(Clone, Debug)]
-struct Passage {
     /// Of the words that are no debris. Code and traces have none.
     pairs: Vec<Mark>,
-    suspect: Option<Suspect>,
+    suspects: Vec<Suspect>,
+    /// Every pair of words, and the word at each end of a run, next to which a value may go missing.
+    wording: Marks,
 }
 
 #[derive(Clone, Debug)]
@@ -74,6 +69,10 @@ struct Suspect {
     debris: Debris,
     is_doubtful: bool,
     is_quoted: bool,
+    /// Its place among the pairs, and that of its run.
+    at: usize,
+    run: Range<usize>,
+    is_first_in_run: bool,
     /// Of what matched.
     text: Mark,
     /// Of that and how often it came before, so that more of the same is news.
@@ -82,51 +81,58 @@ struct Suspect {
 
 impl Passages {
     pub(super) fn of(runs: &[Run]) -> Self {
-        let (mut all, mut wording, mut seen) = (Vec::new(), Vec::new(), HashMap::new());
+        let (mut page, mut wording, mut seen) = (Self::default(), Vec::new(), HashMap::new());
         for (run, matches) in runs.iter().zip(matches_by_run(runs)) {
             let lower = run.text.to_lowercase();
             let ends = [lasting_words(&lower).next(), lasting_words(&lower).last()];
             wording.extend(ends.into_iter().flatten().map(mark));
             wording.extend(pairs(&lower).iter().map(mark));
-
-            let suspect = matches.first().map(|found| {
-                let matched = run.text[found.place.clone()].replace(char::is_numeric, "");
-                let text = mark(matched.trim());
-                let times = seen
-                    .entry(text)
-                    .and_modify(|times| *times += 1)
-                    .or_insert(0);
-                Suspect {
-                    debris: found.debris,
-                    is_doubtful: found.is_doubtful,
-                    is_quoted: run.setting == Setting::Quoted,
-                    text,
-                    sighting: mark(format!("{text} {times}")),
-                }
-            });
-            let is_trace = suspect
-                .as_ref()
-                .is_some_and(|of| of.debris == Debris::Trace);
-            let pairs = match is_trace || run.setting == Setting::Quoted {
-                true => Vec::new(),
-                false => pairs_between(&run.text, matches),
-            };
-            if suspect.is_some() || !pairs.is_empty() {
-                all.push(Passage { pairs, suspect });
-            }
+            page.add(run, &matches, &mut seen);
         }
-        Self {
-            all,
-            wording: wording.into_iter().collect(),
-        }
+        page.wording = wording.into_iter().collect();
+        page
     }
 
-    fn suspects(&self) -> impl Iterator<Item = &Suspect> {
-        self.all.iter().flat_map(|passage| &passage.suspect)
+    fn add(&mut self, run: &Run, matches: &[Match], seen: &mut HashMap<Mark, usize>) {
+        let is_quoted = run.setting == Setting::Quoted;
+        let is_prose = !is_quoted && matches.iter().all(|found| found.debris != Debris::Trace);
+        let marks = |text: &str| {
+            let all = is_prose.then(|| pairs(&text.to_lowercase()));
+            all.into_iter().flatten().map(mark)
+        };
+        let (start, first, mut done) = (self.pairs.len(), self.suspects.len(), 0);
+        for found in matches {
+            if found.place.start < done {
+                continue;
+            }
+            self.pairs.extend(marks(&run.text[done..found.place.start]));
+            done = found.place.end;
+            let text = mark(
+                run.text[found.place.clone()]
+                    .replace(char::is_numeric, "")
+                    .trim(),
+            );
+            let times = seen.entry(text).or_default();
+            *times += 1;
+            self.suspects.push(Suspect {
+                debris: found.debris,
+                is_doubtful: found.is_doubtful,
+                is_quoted,
+                at: self.pairs.len(),
+                run: start..start,
+                is_first_in_run: self.suspects.len() == first,
+                text,
+                sighting: mark(format!("{text} {times}")),
+            });
+        }
+        self.pairs.extend(marks(&run.text[done..]));
+        for suspect in &mut self.suspects[first..] {
+            suspect.run.end = self.pairs.len();
+        }
     }
 
     fn doubtful_count(&self) -> usize {
-        self.suspects().filter(|of| of.is_doubtful).count()
+        self.suspects.iter().filter(|of| of.is_doubtful).count()
     }
 }
 
@@ -140,7 +146,7 @@ pub(super) struct Familiar {
 
 impl Familiar {
     pub(super) fn of<'a>(samples: impl Iterator<Item = &'a Passages> + Clone) -> Self {
-        let suspects = samples.clone().flat_map(Passages::suspects);
+        let suspects = samples.clone().flat_map(|sample| &sample.suspects);
         Self {
             wording: Marks::shared(samples.clone().map(|sample| &sample.wording), 1),
             sightings: suspects.map(|suspect| suspect.sighting).collect(),
@@ -151,25 +157,28 @@ impl Familiar {
     /// The commonest kind of new debris. What has an innocent reading counts only if it `has_displaced`
     /// some of the usual text.
     pub(super) fn debris_in(&self, now: &Passages, has_displaced: bool) -> Option<Debris> {
-        let is_new = |pair: &Mark| !self.wording.has(*pair);
-        let novelty = Vec::from_iter(now.all.iter().flat_map(|of| &of.pairs).map(is_new));
-        let count = |pairs: &[bool]| pairs.iter().filter(|&&is_new| is_new).count();
-        let (mut end, mut repeats, mut found) = (0, HashMap::new(), Vec::new());
-        for passage in &now.all {
-            let start = end;
-            end += passage.pairs.len();
-            let suspect = passage.suspect.as_ref();
-            let Some(suspect) = suspect.filter(|of| !self.sightings.has(of.sighting)) else {
-                continue;
-            };
-            let is_in_a_sentence = count(&novelty[start..end]) * 2 > end - start;
-            if is_in_a_sentence || (!has_displaced && (suspect.is_doubtful || suspect.is_quoted)) {
+        let mut new_before = vec![0];
+        for (at, pair) in now.pairs.iter().enumerate() {
+            new_before.push(new_before[at] + usize::from(!self.wording.has(*pair)));
+        }
+        let new_in =
+            |from: usize, to: usize| new_before[to.min(now.pairs.len())] - new_before[from];
+        let (mut repeats, mut found) = (HashMap::new(), Vec::new());
+        for suspect in &now.suspects {
+            let Suspect { at, ref run, .. } = *suspect;
+            let is_in_a_sentence = new_in(run.start, run.end) * 2 > run.len();
+            if self.sightings.has(suspect.sighting)
+                || is_in_a_sentence
+                || (!has_displaced && (suspect.is_doubtful || suspect.is_quoted))
+            {
                 continue;
             }
-            let nearby = start.saturating_sub(NEARBY_PAIRS)..novelty.len().min(end + NEARBY_PAIRS);
             let times = repeats.entry(suspect.text).or_insert(0);
-            *times += usize::from(!suspect.is_doubtful && suspect.debris != Debris::Trace);
-            if count(&novelty[nearby]) < SENTENCE_PAIRS || *times >= REPEATS {
+            if suspect.is_first_in_run && !suspect.is_doubtful && suspect.debris != Debris::Trace {
+                *times += 1;
+            }
+            let nearby = new_in(at.saturating_sub(NEARBY_PAIRS), at + NEARBY_PAIRS);
+            if nearby < SENTENCE_PAIRS || *times >= REPEATS {
                 found.push(suspect);
             }
         }
@@ -193,7 +202,7 @@ struct Match {
     place: Range<usize>,
 }
 
-/// For each run, in the order of `SECTIONS`.
+/// For each run, from its start. Of two that start together, the earlier section comes first.
 fn matches_by_run(runs: &[Run]) -> Vec<Vec<Match>> {
     static CUES: LazyLock<[Regex; SECTIONS.len()]> =
         LazyLock::new(|| SECTIONS.map(|section| cues(section.0)));
@@ -232,6 +241,9 @@ fn matches_by_run(runs: &[Run]) -> Vec<Vec<Match>> {
             }
         }
     }
+    for matches in &mut by_run {
+        matches.sort_by_key(|found| found.place.start);
+    }
     by_run
 }
 
@@ -249,16 +261,4 @@ fn cues(section: &str) -> Regex {
         pattern = pattern.replace(class, ascii);
     }
     Regex::new(&pattern).unwrap()
-}
-
-fn pairs_between(text: &str, mut matches: Vec<Match>) -> Vec<Mark> {
-    matches.sort_by_key(|found| found.place.start);
-    let (mut done, mut between) = (0, Vec::new());
-    for Match { place, .. } in matches {
-        between.push(&text[done..place.start.max(done)]);
-        done = done.max(place.end);
-    }
-    between.push(&text[done..]);
-    let all = between.iter().flat_map(|text| pairs(&text.to_lowercase()));
-    all.map(mark).collect()
 }

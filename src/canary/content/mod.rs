@@ -194,7 +194,8 @@ impl Usual {
         let Some(kept) = kept else {
             return leads;
         };
-        let is_short = self.fresh_pairs(now, kept) <= NOTICE_PAIRS;
+        let fresh = self.fresh_pairs(now, kept);
+        let is_short = fresh <= NOTICE_PAIRS;
         let main_kept = (self.main.as_ref()).and_then(|main| main.pairs.share_in(&now.main_pairs));
         if main_kept.unwrap_or(kept) < 0.5 {
             return is_short && (leads || now.notices.all.has_more_than(&self.notices));
@@ -202,7 +203,7 @@ impl Usual {
         let fails_in_heading = (now.leading_notices.failures).has_more_than(&self.leading_notices);
         let fails = now.notices.failures.has_more_than(&self.notices);
         is_short
-            && now.words < self.words
+            && (now.words < self.words || fresh <= PLACEHOLDER_PAIRS)
             && ((fails_in_heading && kept <= 0.9) || (fails && kept <= 0.8))
     }
 

@@ -199,6 +199,15 @@ fn debris_is_told_from_writing_about_it() {
         ),
         (goods("shop.teas._", "4"), Some(Debris::Key)),
         (goods("_ thÃ©", "4"), Some(Debris::Garble)),
+        (before.replace("<li>", "&lt;li&gt;"), Some(Debris::Garble)),
+        (
+            before.replacen(
+                "a tin",
+                "a tin, and the weight is undefined until we have packed it",
+                1,
+            ),
+            None,
+        ),
         (with(php), Some(Debris::Trace)),
         (with(&format!("<pre>{python}</pre>")), Some(Debris::Trace)),
         (with(&format!("{prose}<pre>{python}</pre>")), None),

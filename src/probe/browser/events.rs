@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::{Result, bail};
 use chrono::{DateTime, Utc};
-use reqwest::header::{HeaderMap, RETRY_AFTER};
+use reqwest::header::{CONTENT_LENGTH, HeaderMap, RETRY_AFTER};
 use serde_json::Value;
 use url::Url;
 
+use crate::probe::assets::{self, State};
 use crate::probe::failure::{Failure, Kind};
 use crate::probe::view::View;
-use crate::probe::{address, assets, media_type};
+use crate::probe::{address, media_type};
 
 /// A page in an error loop must not fill the memory.
 const MAX_PROBLEMS: usize = 200;
@@ -31,8 +32,8 @@ pub(crate) struct PageLoad {
     pub console_errors: BTreeSet<String>,
     /// Each address with why it failed.
     pub failed_requests: BTreeMap<String, String>,
-    /// Those of them that are the page's scripts and stylesheets.
-    pub broken_assets: BTreeSet<String>,
+    /// The page's scripts and stylesheets are here instead.
+    pub assets: assets::Fetched,
     pub media_type: Option<String>,
     pub view: Option<View>,
     /// The `Retry-After` of the page, or of one of its own requests.
@@ -189,14 +190,14 @@ impl PageLoad {
     fn request_answered(&mut self, id: &str, event: &Value) {
         let (response, is_own) = (&event["response"], self.is_own(id));
         let is_stylesheet = event["type"] == "Stylesheet";
-        let served = || media_type::of_headers(&headers(response));
+        let headers = headers(response);
         match status(&response["status"]) {
             // Our own visits may have caused it, so it is no failure.
             Some(429) => {
                 self.in_flight.remove(id);
                 if is_own {
                     self.is_partly_throttled = true;
-                    self.retry_after = retry_after(&headers(response));
+                    self.retry_after = retry_after(&headers);
                 }
             }
             Some(code @ 400..) => {
@@ -209,9 +210,17 @@ impl PageLoad {
                     true => served != media_type::STYLESHEET,
                     false => served == media_type::HTML,
                 };
-                if let Some(served) = served().filter(is_wrong) {
-                    self.request_failed(id, assets::served_as(&served), true);
-                }
+                let length = headers.get(CONTENT_LENGTH);
+                let state = match media_type::of_headers(&headers).filter(is_wrong) {
+                    _ if length.is_some_and(|length| length == "0") => State::Empty,
+                    Some(served) => assets::served_as(&served),
+                    None => State::Sound,
+                };
+                self.assets.extend(
+                    self.in_flight
+                        .get(id)
+                        .map(|url| (address::page(url), state)),
+                );
             }
             _ => {}
         }
@@ -221,9 +230,12 @@ impl PageLoad {
         if let Some(url) = self.in_flight.remove(id)
             && self.failed_requests.len() < MAX_PROBLEMS
         {
-            self.broken_assets
-                .extend(is_asset.then(|| address::page(&url)));
-            self.failed_requests.insert(address::page(&url), reason);
+            if is_asset {
+                self.assets
+                    .insert(address::page(&url), State::Broken(reason));
+            } else {
+                self.failed_requests.insert(address::page(&url), reason);
+            }
         }
     }
 

@@ -16,7 +16,11 @@ fn each_fault_breaks_the_page(mode: &'static str) {
             <script src=/a.js></script><script src=/long-gone.js></script>";
         match (cycle, request.target.as_str()) {
             (5, "/") => typed("text/plain", page),
-            (6, "/") => typed("Text/HTML; charset=utf-8", page),
+            (6, "/a.css") | (7, "/new.css") => typed("text/css", ""),
+            (7, "/") => typed(
+                "Text/HTML; charset=utf-8",
+                &format!("{page}<link rel=stylesheet href=new.css>"),
+            ),
             (1, "/a.js") | (2, "/a.css") | (_, "/long-gone.js") => reply(404, ""),
             (3, "/a.js") | (_, "/") => typed("text/html", page),
             (4, "/a.css") => typed("text/plain", "h1 { color: teal }"),
@@ -25,11 +29,11 @@ fn each_fault_breaks_the_page(mode: &'static str) {
         }
     })
     .with_baseline();
-    let report = site.watch(6, "").exits(0).json();
-    let mut expected = vec!["BROKEN"; 5];
+    let report = site.watch(7, "").exits(0).json();
+    let mut expected = vec!["BROKEN"; 6];
     expected.push("HEALTHY");
     assert_eq!(column(&report["cycles"], "status"), json!(expected));
-    let why = records(&site.folder()).into_iter().take(5);
+    let why = records(&site.folder()).into_iter().take(6);
     let why = why.map(|record| record["failure"]["message"].as_str().unwrap().to_owned());
     for (message, ending) in why.zip([
         "/a.js (HTTP 404)",
@@ -37,6 +41,7 @@ fn each_fault_breaks_the_page(mode: &'static str) {
         "/a.js (answered with text/html)",
         "/a.css (answered with text/plain)",
         "it is served as text/plain, was text/html",
+        "/a.css (it is empty)",
     ]) {
         assert!(message.ends_with(ending), "{message}");
     }
