@@ -19,7 +19,7 @@ const MEDIA: [&str; 8] = [
 
 /// `browser/view.js` is handed these three too.
 pub(super) const QUOTED: &str =
-    "code, kbd, samp, tt, var, q, blockquote, textarea, [v-cloak], [ng-cloak], [x-cloak]";
+    "code, kbd, samp, tt, var, q, blockquote, pre *, textarea, [v-cloak], [ng-cloak], [x-cloak]";
 pub(super) const FRAME: &str = "nav, aside, :is(header, footer):not(main *, article *), \
     [role=navigation], [role=banner], [role=contentinfo]";
 /// The elements that apps usually render into, as `tag#id`.

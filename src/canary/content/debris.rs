@@ -69,6 +69,7 @@ struct Suspect {
     debris: Debris,
     is_doubtful: bool,
     is_quoted: bool,
+    is_marked_up: bool,
     /// Its place among the pairs, and that of its run.
     at: usize,
     run: Range<usize>,
@@ -118,6 +119,7 @@ impl Passages {
                 debris: found.debris,
                 is_doubtful: found.is_doubtful,
                 is_quoted,
+                is_marked_up: found.spans_runs && !is_quoted,
                 at: self.pairs.len(),
                 run: start..start,
                 is_first_in_run: self.suspects.len() == first,
@@ -178,7 +180,9 @@ impl Familiar {
                 *times += 1;
             }
             let nearby = new_in(at.saturating_sub(NEARBY_PAIRS), at + NEARBY_PAIRS);
-            if nearby < SENTENCE_PAIRS || *times >= REPEATS {
+            // PHP sets parts of its warning in bold, and someone who quotes one pastes plain text.
+            let is_runtimes_own = suspect.debris == Debris::Trace && suspect.is_marked_up;
+            if nearby < SENTENCE_PAIRS || *times >= REPEATS || is_runtimes_own {
                 found.push(suspect);
             }
         }
@@ -198,6 +202,7 @@ impl Familiar {
 struct Match {
     debris: Debris,
     is_doubtful: bool,
+    spans_runs: bool,
     /// Within its run.
     place: Range<usize>,
 }
@@ -235,6 +240,7 @@ fn matches_by_run(runs: &[Run]) -> Vec<Vec<Match>> {
                     by_run[index].push(Match {
                         debris,
                         is_doubtful,
+                        spans_runs: place.len() < found.as_str().trim().len(),
                         place,
                     });
                 }

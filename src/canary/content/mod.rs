@@ -202,9 +202,10 @@ impl Usual {
         }
         let fails_in_heading = (now.leading_notices.failures).has_more_than(&self.leading_notices);
         let fails = now.notices.failures.has_more_than(&self.notices);
-        is_short
-            && (now.words < self.words || fresh <= PLACEHOLDER_PAIRS)
-            && ((fails_in_heading && kept <= 0.9) || (fails && kept <= 0.8))
+        let lost = (1.0 - kept) * self.steady_pairs as f64;
+        // A story about an error is as long as the one that it pushes out.
+        let is_stand_in = is_short && fresh <= PLACEHOLDER_PAIRS.max(lost / 2.0);
+        is_stand_in && ((fails_in_heading && kept <= 0.9) || (fails && kept <= 0.8))
     }
 
     /// Under the same title, heading and outline, even all-new text is only today's content.

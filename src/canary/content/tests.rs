@@ -209,6 +209,11 @@ fn debris_is_told_from_writing_about_it() {
             None,
         ),
         (with(php), Some(Debris::Trace)),
+        (with(&format!("{prose}{php}")), Some(Debris::Trace)),
+        (
+            with("<pre><span class=keyword>undefined</span></pre>"),
+            None,
+        ),
         (with(&format!("<pre>{python}</pre>")), Some(Debris::Trace)),
         (with(&format!("{prose}<pre>{python}</pre>")), None),
         (with(&format!("<pre><code>{python}</code></pre>")), None),
