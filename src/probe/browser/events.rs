@@ -117,7 +117,9 @@ impl PageLoad {
             "Network.loadingFailed" if event["canceled"] == true => drop(self.in_flight.remove(id)),
             "Network.loadingFailed" => {
                 let reasons = [&event["errorText"], &event["blockedReason"]].map(text);
-                let is_asset = is_asset(event) && self.is_own(id);
+                // So Chromium reports another host's error page in place of a stylesheet.
+                let is_misplaced = event["type"] == "Stylesheet" && reasons[0].ends_with("_BY_ORB");
+                let is_asset = is_misplaced || (is_asset(event) && self.is_own(id));
                 self.request_failed(id, reasons.join(" ").trim().to_owned(), is_asset);
             }
             "Page.frameNavigated" if event["frame"]["id"] == self.frame.as_str() => {
@@ -202,7 +204,7 @@ impl PageLoad {
             }
             Some(code @ 400..) => {
                 // Another host's outage is not the deploy's doing, but a wrong address is.
-                let is_ours = is_own || (is_stylesheet && code == 404);
+                let is_ours = is_own || (is_stylesheet && code < 500);
                 self.request_failed(id, format!("HTTP {code}"), is_asset(event) && is_ours);
             }
             _ if is_own && is_asset(event) => {
