@@ -19,7 +19,7 @@ use crate::keys::KeyMap;
 
 /// So many rows are parsed, stored or queried at a time. As frames they take about 20 MB.
 pub(crate) const BATCH_ROWS: usize = if cfg!(test) { 3_000 } else { 100_000 };
-/// This many batches stay as frames, since packing takes time. They are about a gigabyte of logs.
+/// A history of this many batches stays as frames, since packing takes time. That is about a gigabyte of logs.
 const UNPACKED_PARTS: usize = 2;
 
 /// Past this size, packed rows go to a temporary file that has no name, and so outlives no run.
@@ -156,11 +156,15 @@ impl History {
     }
 
     /// Adds a part that no archive has.
-    pub(crate) fn hold(&mut self, mut part: Part) -> Result<()> {
-        if self.parts.len() >= UNPACKED_PARTS {
-            part.pack_into(&self.spool())?;
-        }
+    pub(crate) fn hold(&mut self, part: Part) -> Result<()> {
         self.parts.push(part);
+        let is_unpacked = |part: &Part| matches!(part.tables[0], Table::Frame(_));
+        if self.parts.len() > UNPACKED_PARTS {
+            let spool = self.spool();
+            for part in self.parts.iter_mut().filter(|part| is_unpacked(part)) {
+                part.pack_into(&spool)?;
+            }
+        }
         Ok(())
     }
 
