@@ -156,9 +156,9 @@ impl Familiar {
         }
     }
 
-    /// The commonest kind of new debris. What has an innocent reading counts only if it `has_displaced`
-    /// some of the usual text.
-    pub(super) fn debris_in(&self, now: &Passages, has_displaced: bool) -> Option<Debris> {
+    /// The commonest kind of new debris. What has an innocent reading counts only in place of some of
+    /// the usual text, of which `lost` words or pairs are gone.
+    pub(super) fn debris_in(&self, now: &Passages, lost: usize) -> Option<Debris> {
         let mut new_before = vec![0];
         for (at, pair) in now.pairs.iter().enumerate() {
             new_before.push(new_before[at] + usize::from(!self.wording.has(*pair)));
@@ -171,7 +171,7 @@ impl Familiar {
             let is_in_a_sentence = new_in(run.start, run.end) * 2 > run.len();
             if self.sightings.has(suspect.sighting)
                 || is_in_a_sentence
-                || (!has_displaced && (suspect.is_doubtful || suspect.is_quoted))
+                || (suspect.is_quoted && lost < NEARBY_PAIRS)
             {
                 continue;
             }
@@ -187,7 +187,8 @@ impl Familiar {
             }
         }
         let doubtful = found.iter().filter(|of| of.is_doubtful).count();
-        if doubtful.min(now.doubtful_count().saturating_sub(self.doubtful_count)) < REPEATS {
+        let gained = now.doubtful_count().saturating_sub(self.doubtful_count);
+        if doubtful.min(gained).min(lost) < REPEATS {
             found.retain(|suspect| !suspect.is_doubtful);
         }
         let mut kinds = BTreeMap::new();

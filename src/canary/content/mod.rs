@@ -167,15 +167,18 @@ impl Usual {
         })
     }
 
+    fn lost_pairs(&self, kept: f64) -> f64 {
+        (1.0 - kept) * self.steady_pairs as f64
+    }
+
     fn fresh_pairs(&self, now: &Shown, kept: f64) -> f64 {
         now.pairs.len() as f64 - kept * self.steady_pairs as f64
     }
 
     fn debris(&self, now: &Shown, kept: Option<f64>) -> Option<Debris> {
-        let has_displaced = now.words < self.words || kept.is_some_and(|kept| kept < 1.0);
-        self.familiar
-            .as_ref()?
-            .debris_in(&now.passages, has_displaced)
+        let lost = self.lost_pairs(kept.unwrap_or(1.0)).round() as usize;
+        let lost = lost.max(self.words.saturating_sub(now.words));
+        self.familiar.as_ref()?.debris_in(&now.passages, lost)
     }
 
     /// The words now and the usual number, if the page or its main content has lost most of them.
@@ -202,9 +205,8 @@ impl Usual {
         }
         let fails_in_heading = (now.leading_notices.failures).has_more_than(&self.leading_notices);
         let fails = now.notices.failures.has_more_than(&self.notices);
-        let lost = (1.0 - kept) * self.steady_pairs as f64;
         // A story about an error is as long as the one that it pushes out.
-        let is_stand_in = is_short && fresh <= PLACEHOLDER_PAIRS.max(lost / 2.0);
+        let is_stand_in = is_short && fresh <= PLACEHOLDER_PAIRS.max(self.lost_pairs(kept) / 2.0);
         is_stand_in && ((fails_in_heading && kept <= 0.9) || (fails && kept <= 0.8))
     }
 

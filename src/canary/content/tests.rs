@@ -224,6 +224,7 @@ fn debris_is_told_from_writing_about_it() {
         (with("<h2>Why NaN is not equal to NaN</h2>"), None),
         (with("<h2>Understanding undefined</h2>"), None),
         (with(&format!("{prose}<a class=tag>undefined</a>")), None),
+        (with("<dt>ValueError</dt>"), None),
         (with("<p>Write <code>{{ name }}</code></p>"), None),
         (with(&"<p>Allergens</p><p>None</p>".repeat(4)), None),
         (goods("_.example.com", "4"), None),
