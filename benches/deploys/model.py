@@ -13,7 +13,7 @@ class Request:
     path: str
     """With its query."""
     other_origin: str
-    """A second loopback server that runs the same site function, as a CDN or a sign-in host would."""
+    """A second loopback server for the same site, which stands for a CDN or a sign-in host."""
     is_to_other_origin: bool
 
 

@@ -81,7 +81,7 @@ def main() -> int:
                 is_right = (code != 0) == deploy.is_broken
                 (broken if deploy.is_broken else harmless).append(is_right)
                 verdict = "right" if is_right else "WRONG"
-                print(f"{verdict}  {mode}  exit {code}  {name}: {deploy.name}  {reason}", flush=True)
+                print(f"{verdict}  {mode}  exit {code}  {name}: {deploy.name}  {reason}")
         print(
             f"{mode}: {sum(broken)} of {len(broken)} broken deploys fail, "
             f"and {sum(harmless)} of {len(harmless)} harmless ones pass"

@@ -267,7 +267,9 @@ impl Sampler {
             let (view, source) = parsed.ok().and_then(Result::ok).unwrap_or_default();
             (sample.shown, sample.fault) = self.look(view.as_ref(), &source, before);
             sample.judge_answer(target, &response.url, view.as_ref(), before);
-            sample.links = view.map_or(Vec::new(), |view| view.links.own(&response.url));
+            sample.links = view.map_or(Vec::new(), |view| {
+                view.links.own(&response.url, &response.cookies)
+            });
         }
         Taken::of(sample, retry_after.as_deref())
     }

@@ -130,7 +130,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
             urls.push(url);
         }
     }
-    let (headers, secrets) = headers(&args.header).context("--header")?;
+    let (headers, secrets) = headers(&args.header).context("--header or COALMINE_CANARY_HEADER")?;
     let target = |url| Target::new(url, args.timeout, headers.clone(), secrets.clone());
     let targets = Vec::from_iter(urls.iter().map(target));
     probe::block_on(async {

@@ -1,9 +1,11 @@
 //! The scripts and stylesheets that a page cannot do without.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Instant;
 
 use futures_util::future::join_all;
+use reqwest::cookie::Jar;
 use reqwest::header::X_CONTENT_TYPE_OPTIONS;
 use scraper::{ElementRef, Html, Selector};
 use url::Url;
@@ -34,6 +36,7 @@ pub(crate) struct Links {
 pub(crate) struct Asset {
     url: Url,
     kind: Kind,
+    cookies: Arc<Jar>,
 }
 
 impl Links {
@@ -73,7 +76,7 @@ impl Links {
     }
 
     /// Those on the origin of the `page`, each once.
-    pub(crate) fn own(&self, page: &Url) -> Vec<Asset> {
+    pub(crate) fn own(&self, page: &Url, cookies: &Arc<Jar>) -> Vec<Asset> {
         let base = self.base.as_ref().and_then(|base| page.join(base).ok());
         let mut assets: Vec<Asset> = Vec::new();
         for (address, kind) in &self.all {
@@ -82,7 +85,11 @@ impl Links {
                 && assets.len() < MOST_FETCHED
                 && assets.iter().all(|asset| asset.url != url)
             {
-                assets.push(Asset { url, kind: *kind });
+                assets.push(Asset {
+                    url,
+                    kind: *kind,
+                    cookies: cookies.clone(),
+                });
             }
         }
         assets
@@ -101,11 +108,13 @@ pub(crate) enum State {
     Broken(String),
 }
 
-/// Asks as `page` did. None is started after its timeout, or after a 429.
+/// Asks as `page` did, with the cookies that it was given. None is started after its timeout, or after a 429.
 pub(crate) async fn fetch(prober: &Prober, page: &Request, assets: &[Asset]) -> Fetched {
     let (started, mut fetched) = (Instant::now(), Fetched::default());
     for some in assets.chunks(AT_ONCE) {
-        let answers = some.iter().map(|asset| prober.send_for(page, &asset.url));
+        let answers = some
+            .iter()
+            .map(|asset| prober.send_for(page, &asset.url, &asset.cookies));
         let mut is_throttled = false;
         for (asset, exchange) in some.iter().zip(join_all(answers).await) {
             is_throttled |= exchange.status == Some(429);

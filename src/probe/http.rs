@@ -1,6 +1,7 @@
 //! One HTTP measurement: a fresh connection, its redirects and its whole body, under one deadline.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -73,6 +74,8 @@ pub(crate) struct Response {
     pub url: Url,
     pub headers: HeaderMap,
     pub body: Body,
+    /// Those that it and its redirects set.
+    pub cookies: Arc<Jar>,
     /// From before the DNS lookup to the last byte.
     pub milliseconds: f64,
 }
@@ -132,9 +135,9 @@ impl Prober {
     }
 
     /// Asks for a part of the `page`, with its headers if they are for that origin.
-    pub(super) async fn send_for(&self, page: &Request, part: &Url) -> Exchange {
+    pub(super) async fn send_for(&self, page: &Request, part: &Url, cookies: &Jar) -> Exchange {
         let request = Request {
-            headers: headers_for(page, part, &Jar::default()),
+            headers: headers_for(page, part, cookies),
             stays_on_origin: true,
             ..Request::get(part.clone(), page.timeout)
         };
@@ -143,7 +146,8 @@ impl Prober {
 
     async fn fetch(&self, request: &Request, progress: &mut Progress) -> Result<Response, Failure> {
         let started = Instant::now();
-        let response = self.follow_redirects(request, progress).await?;
+        let cookies = Arc::default();
+        let response = self.follow_redirects(request, &cookies, progress).await?;
         let (url, headers) = (response.url().clone(), response.headers().clone());
         let bytes = body::receive(response).await?;
         let milliseconds = started.elapsed().as_micros() as f64 / 1000.0;
@@ -151,6 +155,7 @@ impl Prober {
             body: body::decode(&bytes, &headers),
             url,
             headers,
+            cookies,
             milliseconds,
         })
     }
@@ -158,16 +163,16 @@ impl Prober {
     async fn follow_redirects(
         &self,
         request: &Request,
+        cookies: &Jar,
         progress: &mut Progress,
     ) -> Result<reqwest::Response, Failure> {
-        let cookies = Jar::default();
         let (mut url, mut method) = (request.url.clone(), request.method.clone());
         let mut body = request.body.clone();
         for _ in 0..=MAX_REDIRECTS {
             progress.status = None;
             // They travel as a header, and only to their own origin.
             let _ = (url.set_username(""), url.set_password(None));
-            let mut headers = headers_for(request, &url, &cookies);
+            let mut headers = headers_for(request, &url, cookies);
             let mut hop = self.client.request(method.clone(), url.clone());
             if let Some(body) = &body {
                 hop = hop.body(body.clone());
@@ -185,14 +190,14 @@ impl Prober {
             progress.status = Some(status.as_u16());
             let expiries = [progress.certificate_expires, tls::leaf_expiry(&response)];
             progress.certificate_expires = expiries.into_iter().flatten().min();
-            let location = response.headers().get(header::LOCATION);
-            let Some(location) = location.filter(|_| request.follows(status)) else {
-                return Ok(response);
-            };
             cookies.set_cookies(
                 &mut response.headers().get_all(header::SET_COOKIE).iter(),
                 &url,
             );
+            let location = response.headers().get(header::LOCATION);
+            let Some(location) = location.filter(|_| request.follows(status)) else {
+                return Ok(response);
+            };
             url = redirect_target(&url, location)?;
             if request.stays_on_origin && url.origin() != request.url.origin() {
                 return Ok(response);

@@ -8,6 +8,9 @@ use url::Url;
 use super::address;
 pub(crate) use super::address::{REDACTED, is_sensitive_name};
 
+/// A shorter cookie is a setting, such as `consent=1`, and hiding it would garble every address.
+const SHORTEST_CREDENTIAL: usize = 5;
+
 /// The `Authorization` value for a URL's user and password, if it has them.
 pub(crate) fn basic_authorization(url: &Url) -> Option<String> {
     if url.username().is_empty() && url.password().is_none() {
@@ -60,7 +63,9 @@ impl Secrets {
     pub(crate) fn add_header(&mut self, value: &str) {
         self.add(value);
         for part in value.split(';') {
-            if let Some((_, credential)) = part.trim().split_once([' ', '=']) {
+            if let Some((_, credential)) = part.trim().split_once([' ', '='])
+                && credential.len() >= SHORTEST_CREDENTIAL
+            {
                 self.add(credential.trim_end_matches('='));
             }
         }
@@ -137,7 +142,7 @@ mod tests {
     fn the_credential_inside_a_header_is_a_secret_too() {
         let mut secrets = Secrets::default();
         secrets.add_header("Bearer tok123");
-        secrets.add_header("sid=one11; csrf=two22");
-        assert_eq!(secrets.scrub("tok123,two22"), "[redacted],[redacted]");
+        secrets.add_header("sid=one11; csrf=two22; consent=1");
+        assert_eq!(secrets.scrub("tok123,two22,1"), "[redacted],[redacted],1");
     }
 }

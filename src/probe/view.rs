@@ -75,8 +75,8 @@ pub(crate) struct View {
     pub runs: Vec<Run>,
     /// Each element's tag after its parent's, or the keys of JSON.
     pub outline: Vec<String>,
-    /// Whether each shows anything.
-    pub mounts: BTreeMap<String, bool>,
+    /// About how many characters each shows. A picture is one.
+    pub mounts: BTreeMap<String, usize>,
     /// Pictures, frames and fields.
     pub has_media: bool,
     pub has_scripts: bool,
@@ -145,7 +145,14 @@ impl View {
                 .as_text()
                 .filter(|text| !text.trim().is_empty())
             {
-                view.fill(&place.mounts, !says_loading(text));
+                view.fill(
+                    &place.mounts,
+                    if says_loading(text) {
+                        0
+                    } else {
+                        text.trim().len()
+                    },
+                );
                 view.runs.push(Run {
                     text: text.to_string(),
                     setting: place.setting,
@@ -168,7 +175,7 @@ impl View {
             if is_mount(&name) && !place.mounts.contains(&name) {
                 place.mounts.push(name);
             }
-            view.fill(&place.mounts, MEDIA.contains(&tag));
+            view.fill(&place.mounts, MEDIA.contains(&tag).into());
             view.has_media |= MEDIA.contains(&tag);
             if tag == "h1" {
                 view.headings.push(text(&element));
@@ -181,9 +188,9 @@ impl View {
         view
     }
 
-    fn fill(&mut self, mounts: &[String], shows: bool) {
+    fn fill(&mut self, mounts: &[String], size: usize) {
         for name in mounts {
-            *self.mounts.entry(name.clone()).or_default() |= shows;
+            *self.mounts.entry(name.clone()).or_default() += size;
         }
     }
 }

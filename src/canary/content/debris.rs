@@ -12,8 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use super::marks::{Mark, Marks, mark};
 use super::words::{lasting_words, pairs};
-use crate::probe::view::{Run, Setting};
+use crate::probe::view::{Run, Setting, View};
 use crate::text;
+use Certainty::{Doubtful, Likely, Sure};
 
 /// The pairs of words on each side of a match that are its surroundings: about a line.
 const NEARBY_PAIRS: usize = 15;
@@ -43,15 +44,25 @@ impl Debris {
     }
 }
 
-/// The sections of `data/debris.txt`, and whether each has an innocent reading too.
-const SECTIONS: [(&str, Debris, bool); 7] = [
-    ("trace", Debris::Trace, false),
-    ("template", Debris::Template, false),
-    ("value", Debris::Value, false),
-    ("key", Debris::Key, false),
-    ("garble", Debris::Garble, false),
-    ("doubtful value", Debris::Value, true),
-    ("doubtful key", Debris::Key, true),
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Certainty {
+    /// It counts whatever is near it.
+    Sure,
+    Likely,
+    /// It has an innocent reading too.
+    Doubtful,
+}
+
+/// Those of `data/debris.txt`.
+const SECTIONS: [(&str, Debris, Certainty); 8] = [
+    ("trace", Debris::Trace, Likely),
+    ("template", Debris::Template, Likely),
+    ("sure value", Debris::Value, Sure),
+    ("value", Debris::Value, Likely),
+    ("key", Debris::Key, Likely),
+    ("garble", Debris::Garble, Likely),
+    ("doubtful value", Debris::Value, Doubtful),
+    ("doubtful key", Debris::Key, Doubtful),
 ];
 
 /// A page's text in order, as marks.
@@ -67,23 +78,34 @@ pub(super) struct Passages {
 #[derive(Clone, Debug)]
 struct Suspect {
     debris: Debris,
-    is_doubtful: bool,
+    certainty: Certainty,
     is_quoted: bool,
-    is_marked_up: bool,
     /// Its place among the pairs, and that of its run.
     at: usize,
     run: Range<usize>,
     is_first_in_run: bool,
     /// Of what matched.
     text: Mark,
-    /// Of that and how often it came before, so that more of the same is news.
-    sighting: Mark,
+    /// How often that has come so far.
+    times: usize,
+}
+
+impl Suspect {
+    /// It changes each time the count doubles, so that one more row of the same is no news.
+    fn sighting(&self, growth: usize) -> Mark {
+        mark(format!("{} {}", self.text, (self.times * growth).ilog2()))
+    }
 }
 
 impl Passages {
-    pub(super) fn of(runs: &[Run]) -> Self {
+    pub(super) fn of(view: &View) -> Self {
+        let title = Run {
+            text: view.title.clone(),
+            ..Run::default()
+        };
+        let runs = Vec::from_iter([&title].into_iter().chain(&view.runs));
         let (mut page, mut wording, mut seen) = (Self::default(), Vec::new(), HashMap::new());
-        for (run, matches) in runs.iter().zip(matches_by_run(runs)) {
+        for (run, matches) in runs.iter().zip(matches_by_run(&runs)) {
             let lower = run.text.to_lowercase();
             let ends = [lasting_words(&lower).next(), lasting_words(&lower).last()];
             wording.extend(ends.into_iter().flatten().map(mark));
@@ -117,14 +139,13 @@ impl Passages {
             *times += 1;
             self.suspects.push(Suspect {
                 debris: found.debris,
-                is_doubtful: found.is_doubtful,
+                certainty: found.certainty,
                 is_quoted,
-                is_marked_up: found.spans_runs && !is_quoted,
                 at: self.pairs.len(),
                 run: start..start,
                 is_first_in_run: self.suspects.len() == first,
                 text,
-                sighting: mark(format!("{text} {times}")),
+                times: *times,
             });
         }
         self.pairs.extend(marks(&run.text[done..]));
@@ -134,7 +155,10 @@ impl Passages {
     }
 
     fn doubtful_count(&self) -> usize {
-        self.suspects.iter().filter(|of| of.is_doubtful).count()
+        self.suspects
+            .iter()
+            .filter(|of| of.certainty == Doubtful)
+            .count()
     }
 }
 
@@ -151,7 +175,9 @@ impl Familiar {
         let suspects = samples.clone().flat_map(|sample| &sample.suspects);
         Self {
             wording: Marks::shared(samples.clone().map(|sample| &sample.wording), 1),
-            sightings: suspects.map(|suspect| suspect.sighting).collect(),
+            sightings: suspects
+                .flat_map(|of| [of.sighting(1), of.sighting(2)])
+                .collect(),
             doubtful_count: samples.map(Passages::doubtful_count).max().unwrap_or(0),
         }
     }
@@ -169,27 +195,28 @@ impl Familiar {
         for suspect in &now.suspects {
             let Suspect { at, ref run, .. } = *suspect;
             let is_in_a_sentence = new_in(run.start, run.end) * 2 > run.len();
-            if self.sightings.has(suspect.sighting)
+            if self.sightings.has(suspect.sighting(1))
                 || is_in_a_sentence
                 || (suspect.is_quoted && lost < NEARBY_PAIRS)
             {
                 continue;
             }
             let times = repeats.entry(suspect.text).or_insert(0);
-            if suspect.is_first_in_run && !suspect.is_doubtful && suspect.debris != Debris::Trace {
+            if suspect.is_first_in_run
+                && suspect.certainty == Likely
+                && suspect.debris != Debris::Trace
+            {
                 *times += 1;
             }
             let nearby = new_in(at.saturating_sub(NEARBY_PAIRS), at + NEARBY_PAIRS);
-            // PHP sets parts of its warning in bold, and someone who quotes one pastes plain text.
-            let is_runtimes_own = suspect.debris == Debris::Trace && suspect.is_marked_up;
-            if nearby < SENTENCE_PAIRS || *times >= REPEATS || is_runtimes_own {
+            if nearby < SENTENCE_PAIRS || *times >= REPEATS || suspect.certainty == Sure {
                 found.push(suspect);
             }
         }
-        let doubtful = found.iter().filter(|of| of.is_doubtful).count();
+        let doubtful = found.iter().filter(|of| of.certainty == Doubtful).count();
         let gained = now.doubtful_count().saturating_sub(self.doubtful_count);
         if doubtful.min(gained).min(lost) < REPEATS {
-            found.retain(|suspect| !suspect.is_doubtful);
+            found.retain(|suspect| suspect.certainty != Doubtful);
         }
         let mut kinds = BTreeMap::new();
         for suspect in found {
@@ -202,14 +229,13 @@ impl Familiar {
 
 struct Match {
     debris: Debris,
-    is_doubtful: bool,
-    spans_runs: bool,
+    certainty: Certainty,
     /// Within its run.
     place: Range<usize>,
 }
 
 /// For each run, from its start. Of two that start together, the earlier section comes first.
-fn matches_by_run(runs: &[Run]) -> Vec<Vec<Match>> {
+fn matches_by_run(runs: &[&Run]) -> Vec<Vec<Match>> {
     static CUES: LazyLock<[Regex; SECTIONS.len()]> =
         LazyLock::new(|| SECTIONS.map(|section| cues(section.0)));
     static NAME: LazyLock<Regex> = LazyLock::new(|| cues("name"));
@@ -220,28 +246,34 @@ fn matches_by_run(runs: &[Run]) -> Vec<Vec<Match>> {
         page.extend([&run.text, "\n"]);
     }
     let mut by_run = Vec::from_iter(runs.iter().map(|_| Vec::new()));
-    for (cues, (_, debris, is_doubtful)) in CUES.iter().zip(SECTIONS) {
+    for (cues, (_, debris, certainty)) in CUES.iter().zip(SECTIONS) {
         for found in cues.find_iter(&page) {
-            if is_doubtful && NAME.is_match(found.as_str()) {
+            if certainty == Doubtful && NAME.is_match(found.as_str()) {
                 continue;
             }
             let first = starts.partition_point(|&start| start <= found.start()) - 1;
             for index in (first..runs.len()).take_while(|&index| starts[index] < found.end()) {
                 let (run, start) = (&runs[index], starts[index]);
-                let place =
-                    found.start().saturating_sub(start)..(found.end() - start).min(run.text.len());
+                let within = |at: usize| at.saturating_sub(start).min(run.text.len());
+                let place = within(found.start())..within(found.end());
                 let can_be_debris = match run.setting {
                     Setting::Plain => true,
                     // A runtime makes no links, so that is the title of a question.
                     Setting::Link => debris != Debris::Trace,
                     Setting::Quoted => debris == Debris::Trace,
-                    Setting::Data => !is_doubtful,
+                    // Data holds markup, templates and keys as a matter of course.
+                    Setting::Data => {
+                        matches!(debris, Debris::Trace | Debris::Value) && certainty != Doubtful
+                    }
                 };
+                // PHP sets parts of its warning in bold, and someone who quotes one pastes plain text.
+                let is_marked_up = debris == Debris::Trace
+                    && run.setting == Setting::Plain
+                    && place.len() < found.as_str().trim().len();
                 if can_be_debris && !run.text[place.clone()].trim().is_empty() {
                     by_run[index].push(Match {
                         debris,
-                        is_doubtful,
-                        spans_runs: place.len() < found.as_str().trim().len(),
+                        certainty: if is_marked_up { Sure } else { certainty },
                         place,
                     });
                 }

@@ -187,7 +187,10 @@ impl Usual {
             now * share < usual && (now == 0 || usual - now >= TELLING_LOSS_WORDS)
         };
         let main = self.main.as_ref();
-        let is_hollow = main.is_some_and(|main| is_under(4, now.main_words, main.words));
+        let is_hollow = main.is_some_and(|main| {
+            // The words may only have moved into a header.
+            is_under(4, now.main_words, main.words) && now.words + main.words / 2 <= self.words
+        });
         (is_hollow || is_under(2, now.words, self.words)).then_some((now.words, self.words))
     }
 

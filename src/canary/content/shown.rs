@@ -15,6 +15,8 @@ const NOTICE_HEADING_WORDS: usize = 8;
 const NOTICE_HEADINGS: usize = 6;
 /// A page of so few words may be only waiting for its data.
 const PLACEHOLDER_WORDS: usize = 40;
+/// An element with less than one of so many parts of the main content is only a widget.
+const MOUNT_PARTS: usize = 5;
 
 #[derive(Clone, Debug, Default)]
 pub(in crate::canary) struct Shown {
@@ -58,15 +60,18 @@ impl Shown {
         };
         let leading = headings.iter().take(leading);
         let leading = leading.filter(|text| words(text).count() <= NOTICE_HEADING_WORDS);
-        let mounts = |is_filled| {
-            view.mounts
-                .iter()
-                .filter(move |of| *of.1 == is_filled)
-                .map(|of| of.0)
+        let main_length: usize = main.clone().map(|of| of.0.trim().len()).sum();
+        let mounts = |is_wanted: &dyn Fn(usize) -> bool| {
+            Marks::of(
+                view.mounts
+                    .iter()
+                    .filter(|of| is_wanted(*of.1))
+                    .map(|of| of.0),
+            )
         };
         Self {
-            filled_mounts: Marks::of(mounts(true)),
-            empty_mounts: Marks::of(mounts(false)),
+            filled_mounts: mounts(&|size| size > 0 && size * MOUNT_PARTS >= main_length),
+            empty_mounts: mounts(&|size| size == 0),
             words: word_count,
             has_media: view.has_media,
             has_scripts: view.has_scripts,
@@ -79,7 +84,7 @@ impl Shown {
             pairs: Marks::of(texts.iter().flat_map(|text| pairs(text))),
             main_words: main.clone().map(|of| words(of.0).count()).sum(),
             main_pairs: Marks::of(main.flat_map(|of| pairs(of.0))),
-            passages: Passages::of(&view.runs),
+            passages: Passages::of(view),
             outline: Marks::of(&view.outline),
             notices: notices(texts.iter().chain([&title])),
             leading_notices: notices(leading.chain([&title])),

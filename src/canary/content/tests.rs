@@ -1,3 +1,6 @@
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
 use super::*;
 use crate::probe::view::View;
 
@@ -122,6 +125,36 @@ fn small_pages_json_and_unspaced_text_are_judged_too() {
             "Notice",
         ),
         (
+            r#"{"status":"UP","db":"UP","disk":"ok"}"#,
+            r#"{"status":"DOWN","db":"DOWN","disk":"ok"}"#,
+            "Notice",
+        ),
+        (
+            r#"{"items":["a"]}"#,
+            r#"{"items":["a","<p>a</p>","/{id}"]}"#,
+            "None",
+        ),
+        (
+            "<p>Tea: {{ a }}<p>Tea: {{ a }}",
+            "<p>Tea: {{ a }}<p>Tea: {{ a }}<p>Tea: {{ a }}",
+            "None",
+        ),
+        (
+            "<title>Teas</title>Tea",
+            "<title>undefined</title>Tea",
+            "Debris",
+        ),
+        (
+            &format!("<main>{GOODS}</main>"),
+            &format!("<header>{GOODS}</header>"),
+            "None",
+        ),
+        (
+            &format!("{GOODS}<p id=chat-app>Chat"),
+            &format!("{GOODS}<p id=chat-app>"),
+            "None",
+        ),
+        (
             "<h1>茶店</h1><p>今天的新茶来自高山",
             "<h1>茶店</h1><p>今天的红茶来自高山",
             "None",
@@ -224,6 +257,7 @@ fn debris_is_told_from_writing_about_it() {
         (with("<h2>Why NaN is not equal to NaN</h2>"), None),
         (with("<h2>Understanding undefined</h2>"), None),
         (with(&format!("{prose}<a class=tag>undefined</a>")), None),
+        (with(&format!("{prose}<p>£NaN")), Some(Debris::Value)),
         (with("<dt>ValueError</dt>"), None),
         (with("<p>Write <code>{{ name }}</code></p>"), None),
         (with(&"<p>Allergens</p><p>None</p>".repeat(4)), None),
@@ -240,5 +274,16 @@ fn debris_is_told_from_writing_about_it() {
             "None",
             "{after}"
         );
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn no_page_has_debris_that_is_new_to_itself(
+        body in r"(<p>|<b>|<code>|<a>|\n| |é|İ|茶|£|NaN|None|a\.b_c|\{\{|\}\}|Warning:|on line 1|TypeError: |Ã©){0,40}"
+    ) {
+        prop_assert_eq!(fault(std::slice::from_ref(&body), &body), "None");
     }
 }

@@ -70,7 +70,8 @@ fn assets_are_fetched_once_a_cycle_and_from_no_other_origin() {
                  <script src={elsewhere}></script><script src=moved.js></script>\
                  <script type=text/plain src=consent.js></script><template><script src=later.js></script></template>"
             ),
-        ),
+        ).with("Set-Cookie", "visit=1"),
+        _ if request.header("cookie").is_none() => reply(403, ""),
         "/static/moved.js" => reply(302, "").with("Location", &elsewhere),
         "/static/a.js" if cycle == 0 => reply(200, "let ready"),
         _ => reply(404, ""),

@@ -76,9 +76,21 @@ fn rotating_text_and_an_ordinary_edit_pass() {
 
 #[test]
 fn a_frozen_baseline_still_knows_its_page() {
-    for (page, code) in [(shop as fn() -> Reply, 0), (maintenance, 1)] {
+    let with_text = include_str!("../../frozen/baseline-v1-shown.json");
+    let with_wording = include_str!("../../frozen/baseline-v1-wording.json");
+    let debris = || {
+        html(
+            "Teahouse",
+            &format!("<h1>Fine teas</h1>{GOODS}<p>undefined"),
+        )
+    };
+    for (frozen, page, code) in [
+        (with_text, shop as fn() -> Reply, 0),
+        (with_text, maintenance, 1),
+        (with_wording, shop, 0),
+        (with_wording, debris, 1),
+    ] {
         let site = Watched::new("http", move |_, _| page());
-        let frozen = include_str!("../../frozen/baseline-v1-shown.json");
         site.sandbox.write(
             ".dev/canary/20261201T120000.000Z-baseline.json",
             frozen.replace("http://localhost:8080/", &site.url),
