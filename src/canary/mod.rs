@@ -20,5 +20,6 @@ mod signature;
 #[cfg(test)]
 mod simulation;
 mod slowdown;
+pub(crate) mod target;
 mod units;
 pub(crate) mod watch;

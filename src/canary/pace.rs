@@ -9,7 +9,8 @@ use tokio::time::{Instant, sleep_until};
 use super::content::Shown;
 use super::evidence::{BASELINE_SAMPLES, CLOSER_LOOK, CYCLE_SAMPLES, Evidence, PLAIN_OUTAGE};
 use super::measurement::Sample;
-use super::sampler::{Before, Mode, Picture, Sampler, Target};
+use super::sampler::{Before, Mode, Picture, Sampler};
+use super::target::Target;
 
 /// The fewest that can show a slowdown. A cycle that has run out of time stops there.
 const MIN_SAMPLES: usize = 3;

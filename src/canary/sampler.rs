@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
+use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 use tokio::time::{Instant, sleep_until};
@@ -14,15 +14,13 @@ use url::{Origin, Url};
 
 use super::content::{Expected, Fault, Shown, Usual, sign_in_host};
 use super::measurement::{FailedRequest, Measurement, Sample};
-use crate::probe::assets::{self, Asset, Fetched, State};
+use super::target::Target;
+use crate::probe::assets::{self, Asset, Fetched};
 use crate::probe::browser::{Browser, PageLoad, Wanted};
-use crate::probe::http::{Exchange, Prober, Request};
-use crate::probe::secrets::Secrets;
+use crate::probe::http::{Exchange, Prober};
 use crate::probe::view::{self, View};
 use crate::probe::{address, duration, media_type};
-use crate::text::one_line;
 
-const MESSAGE_CHARS: usize = 300;
 const TOO_MANY_REQUESTS: Option<u16> = Some(429);
 /// `Retry-After: 0` is no licence to hammer.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
@@ -40,67 +38,6 @@ impl Mode {
             Self::Http => "HTTP",
             Self::Browser => "browser",
         }
-    }
-}
-
-pub(crate) struct Target {
-    request: Request,
-    secrets: Secrets,
-}
-
-impl Target {
-    /// `secrets` are those of the `headers`.
-    pub(crate) fn new(
-        url: &Url,
-        timeout: Duration,
-        headers: HeaderMap,
-        mut secrets: Secrets,
-    ) -> Self {
-        secrets.add_url(url);
-        Self {
-            request: Request {
-                headers,
-                ..Request::get(url.clone(), timeout)
-            },
-            secrets,
-        }
-    }
-
-    /// As it is shown and stored.
-    pub(crate) fn url(&self) -> String {
-        address::without_credentials(self.request.url.as_str())
-    }
-
-    fn scrub(&self, sample: &mut Sample) {
-        let foreign = (sample.page.iter_mut())
-            .chain(
-                sample
-                    .failure
-                    .iter_mut()
-                    .map(|failure| &mut failure.message),
-            )
-            .chain(&mut sample.console_errors)
-            .chain(
-                sample
-                    .failed_requests
-                    .iter_mut()
-                    .map(|request| &mut request.url),
-            );
-        for text in foreign {
-            *text = self.scrubbed(text);
-        }
-    }
-
-    fn scrubbed_assets(&self, fetched: Fetched) -> Fetched {
-        let scrubbed = |(url, state): (String, State)| match state {
-            State::Broken(reason) => (self.scrubbed(&url), State::Broken(self.scrubbed(&reason))),
-            state => (self.scrubbed(&url), state),
-        };
-        fetched.into_iter().map(scrubbed).collect()
-    }
-
-    fn scrubbed(&self, text: &str) -> String {
-        one_line(&self.secrets.scrub(text), MESSAGE_CHARS)
     }
 }
 

@@ -112,9 +112,7 @@ pub(crate) enum State {
 pub(crate) async fn fetch(prober: &Prober, page: &Request, assets: &[Asset]) -> Fetched {
     let (started, mut fetched) = (Instant::now(), Fetched::default());
     for some in assets.chunks(AT_ONCE) {
-        let answers = some
-            .iter()
-            .map(|asset| prober.send_for(page, &asset.url, &asset.cookies));
+        let answers = some.iter().map(|asset| asset.ask(prober, page));
         let mut is_throttled = false;
         for (asset, exchange) in some.iter().zip(join_all(answers).await) {
             is_throttled |= exchange.status == Some(429);
@@ -132,6 +130,15 @@ pub(crate) async fn fetch(prober: &Prober, page: &Request, assets: &[Asset]) -> 
 }
 
 impl Asset {
+    /// One answer stands for a whole cycle, and healthy sites drop a request now and then.
+    async fn ask(&self, prober: &Prober, page: &Request) -> Exchange {
+        let send = || prober.send_for(page, &self.url, &self.cookies);
+        match send().await {
+            dropped if dropped.response.is_err() || dropped.status >= Some(500) => send().await,
+            answered => answered,
+        }
+    }
+
     /// `None` if the answer does not tell.
     fn state(&self, exchange: &Exchange) -> Option<State> {
         let response = match (&exchange.response, exchange.status) {

@@ -1,5 +1,7 @@
 //! What a page is served as, and its scripts and stylesheets, in both modes.
 
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
 use serde_json::json;
 
 use super::server::{Reply, Server, reply};
@@ -114,4 +116,18 @@ fn every_watch_of_an_empty_shell_says_how_little_it_checked() {
         };
         assert!(warning.as_str().unwrap().contains(checked), "{warning}");
     }
+}
+
+#[test]
+fn a_dropped_request_for_an_asset_is_tried_again() {
+    let is_dropped = AtomicBool::new(true);
+    let site = Watched::new("http", move |cycle, request| {
+        match request.target.as_str() {
+            "/" => typed("text/html", "<h1>Teas</h1><script src=/a.js></script>"),
+            _ if cycle > 0 && is_dropped.fetch_not(SeqCst) => reply(503, ""),
+            _ => reply(200, "let ready"),
+        }
+    });
+    let report = site.with_baseline().watch(2, "").exits(0).json();
+    assert_eq!(column(&report["cycles"], "score"), json!([100, 100]));
 }
