@@ -23,8 +23,7 @@ pub(super) const QUOTED: &str =
 pub(super) const FRAME: &str = "nav, aside, :is(header, footer):not(main *, article *), \
     [role=navigation], [role=banner], [role=contentinfo]";
 /// The elements that apps usually render into, as `tag#id`.
-pub(super) const MOUNT: &str =
-    r"^(main|app-root)#|#(root|main|content|[a-z]*[-_]?app|app[-_]?root|_+(next|nuxt|gatsby))$";
+pub(super) const MOUNT: &str = r"^(main|app-root)#|^(div|section|article|body)#(root|main|content|(my|vue|react|ng)?[-_]?app|app[-_]?root|_+(next|nuxt|gatsby))$";
 
 /// Text between two tags.
 #[derive(Debug, Default, Deserialize)]
@@ -75,8 +74,8 @@ pub(crate) struct View {
     pub runs: Vec<Run>,
     /// Each element's tag after its parent's, or the keys of JSON.
     pub outline: Vec<String>,
-    /// About how many characters each shows. A picture is one.
-    pub mounts: BTreeMap<String, usize>,
+    /// Whether each shows anything.
+    pub mounts: BTreeMap<String, bool>,
     /// Pictures, frames and fields.
     pub has_media: bool,
     pub has_scripts: bool,
@@ -145,14 +144,7 @@ impl View {
                 .as_text()
                 .filter(|text| !text.trim().is_empty())
             {
-                view.fill(
-                    &place.mounts,
-                    if says_loading(text) {
-                        0
-                    } else {
-                        text.trim().len()
-                    },
-                );
+                view.fill(&place.mounts, !says_loading(text));
                 view.runs.push(Run {
                     text: text.to_string(),
                     setting: place.setting,
@@ -175,7 +167,7 @@ impl View {
             if is_mount(&name) && !place.mounts.contains(&name) {
                 place.mounts.push(name);
             }
-            view.fill(&place.mounts, MEDIA.contains(&tag).into());
+            view.fill(&place.mounts, MEDIA.contains(&tag));
             view.has_media |= MEDIA.contains(&tag);
             if tag == "h1" {
                 view.headings.push(text(&element));
@@ -188,9 +180,9 @@ impl View {
         view
     }
 
-    fn fill(&mut self, mounts: &[String], size: usize) {
+    fn fill(&mut self, mounts: &[String], shows: bool) {
         for name in mounts {
-            *self.mounts.entry(name.clone()).or_default() += size;
+            *self.mounts.entry(name.clone()).or_default() |= shows;
         }
     }
 }

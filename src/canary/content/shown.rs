@@ -15,8 +15,6 @@ const NOTICE_HEADING_WORDS: usize = 8;
 const NOTICE_HEADINGS: usize = 6;
 /// A page of so few words may be only waiting for its data.
 const PLACEHOLDER_WORDS: usize = 40;
-/// An element with less than one of so many parts of the main content is only a widget.
-const MOUNT_PARTS: usize = 5;
 
 #[derive(Clone, Debug, Default)]
 pub(in crate::canary) struct Shown {
@@ -60,18 +58,13 @@ impl Shown {
         };
         let leading = headings.iter().take(leading);
         let leading = leading.filter(|text| words(text).count() <= NOTICE_HEADING_WORDS);
-        let main_length: usize = main.clone().map(|of| of.0.trim().len()).sum();
-        let mounts = |is_wanted: &dyn Fn(usize) -> bool| {
-            Marks::of(
-                view.mounts
-                    .iter()
-                    .filter(|of| is_wanted(*of.1))
-                    .map(|of| of.0),
-            )
+        let mounts = |is_filled| {
+            let some = view.mounts.iter().filter(|of| *of.1 == is_filled);
+            Marks::of(some.map(|of| of.0))
         };
         Self {
-            filled_mounts: mounts(&|size| size > 0 && size * MOUNT_PARTS >= main_length),
-            empty_mounts: mounts(&|size| size == 0),
+            filled_mounts: mounts(true),
+            empty_mounts: mounts(false),
             words: word_count,
             has_media: view.has_media,
             has_scripts: view.has_scripts,

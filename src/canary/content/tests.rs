@@ -150,8 +150,8 @@ fn small_pages_json_and_unspaced_text_are_judged_too() {
             "None",
         ),
         (
-            &format!("{GOODS}<p id=chat-app>Chat"),
-            &format!("{GOODS}<p id=chat-app>"),
+            &format!("{GOODS}<div id=chat-app>Chat"),
+            &format!("{GOODS}<div id=chat-app>"),
             "None",
         ),
         (

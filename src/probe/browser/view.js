@@ -22,7 +22,7 @@
 
   const isData = !document.contentType.includes("html");
   const mountsOver = new Map();
-  const fill = (node, size) => mountsOver.get(node)?.forEach((name) => (view.mounts[name] += size));
+  const fill = (node) => mountsOver.get(node)?.forEach((name) => (view.mounts[name] = true));
   const [roots, lesser] = [[document], []];
   const pending = document.body ? [document.body] : [document.documentElement].filter(Boolean);
   for (let seen = 0; pending.length && seen < MOST_NODES; seen++) {
@@ -31,7 +31,7 @@
       const isIn = (selector) => parentOf(node).closest(selector) !== null;
       const setting = isData ? "data" : isIn(QUOTED) ? "quoted" : isIn("a") ? "link" : "plain";
       view.runs.push({ text: node.data, setting, is_in_frame: isIn(FRAME) });
-      if (!/^\s*loading\W*$/i.test(node.data)) fill(node, node.data.trim().length);
+      if (!/^\s*loading\W*$/i.test(node.data)) fill(node);
     }
     if (node.nodeType !== Node.ELEMENT_NODE) continue;
     const tag = node.localName;
@@ -40,7 +40,7 @@
     const id = node.getAttribute("id") ?? "";
     if (mountName.test(`${tag}#${id}`)) {
       mounts = [...new Set([...mounts, `${tag}#${id}`])];
-      view.mounts[`${tag}#${id}`] ??= 0;
+      view.mounts[`${tag}#${id}`] ??= false;
     }
     if (isShown(node)) {
       view.outline.push(`${parentOf(node)?.localName} ${tag}`);
@@ -49,7 +49,7 @@
         // A tracking pixel is no picture.
         if (box.width > 2 && box.height > 2) {
           view.has_media = true;
-          fill(node, 1);
+          fill(node);
         }
       }
       if (tag === "h1") view.headings.push(node.innerText ?? "");

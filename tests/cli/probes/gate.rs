@@ -276,7 +276,7 @@ fn an_app_must_render() {
     let report = site.watch(7, "").exits(1).json();
     assert_eq!(
         column(&report["cycles"], "score"),
-        json!([100, 100, 100, 70, 30, 25, 30])
+        json!([100, 100, 100, 70, 30, 25, 0])
     );
     assert_eq!(alerts(&report), json!([["content_missing", 6, null]]));
     assert!(!everything_in(&site.folder()).contains("orange"));
