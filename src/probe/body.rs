@@ -5,7 +5,9 @@ use std::io::ErrorKind;
 
 use encoding_rs::{Encoding, UTF_8};
 use mime::Mime;
-use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderMap, TRANSFER_ENCODING};
+use reqwest::header::{
+    CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, HeaderMap, TRANSFER_ENCODING,
+};
 use reqwest::{Response, Version};
 use tower::{ServiceExt, service_fn};
 use tower_http::decompression::Decompression;
@@ -36,7 +38,7 @@ pub(super) async fn receive(response: Response) -> Result<Vec<u8>, Failure> {
         && !headers.contains_key(CONTENT_LENGTH)
         && !headers.contains_key(TRANSFER_ENCODING);
     let sent = read(response, ends_with_connection).await?;
-    if sent.is_empty() {
+    if sent.is_empty() || !headers.contains_key(CONTENT_ENCODING) {
         return Ok(sent);
     }
     let replay = service_fn(|_| {
