@@ -12,12 +12,14 @@ use super::output::{self, Outcome};
 use super::places;
 use super::progress::Progress;
 use crate::crowd::folder::{self, Folder};
+use crate::install::Source;
 use crate::load::{self, Detail, Origin, Request, Selection, aggregates};
 use crate::render::pages;
 use crate::report::crowd;
 use crate::{agents, files};
 
 const WORKFLOW: &str = ".github/workflows/crowd.yml";
+const AGENTS_NAMED: usize = 5;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -46,11 +48,19 @@ pub(super) struct Args {
     delivery: DeliveryArgs,
 }
 
-/// Each bad file is named on stderr.
+/// What is left out is named on stderr.
 pub(super) fn read(path: &Path) -> Result<Folder> {
     let folder = folder::read(path, flags::today(chrono_tz::UTC))?;
     for bad in &folder.bad_files {
         output::warn(format_args!("{} is left out: {}", bad.file, bad.reason));
+    }
+    if !folder.unknown_agents.is_empty() {
+        let names = folder.unknown_agents.keys().take(AGENTS_NAMED);
+        output::warn(format_args!(
+            "rows of agents that this coalmine does not know ({}) are left out, {} in all. A later release may read them",
+            Vec::from_iter(names.map(|name| &**name)).join(", "),
+            folder.unknown_agents.values().sum::<usize>()
+        ));
     }
     Ok(folder)
 }
@@ -145,9 +155,17 @@ fn init(args: &Args) -> Result<Outcome> {
         path.display()
     );
     let template = include_str!("../../templates/crowd.yml.workflow-template");
+    let source = match args.install.source()? {
+        // A pull request from a fork is not given the repository's variables.
+        Source::Variables => Source::Git {
+            url: String::new(),
+            revision: String::new(),
+        },
+        given => given,
+    };
     files::write(
         &path,
-        crate::render::template("workflow.yml", template, &args.install.source()?.context())?,
+        crate::render::template("workflow.yml", template, &source.context())?,
     )?;
     output::note(format_args!(
         "Wrote {}. People add their files to people/ by pull request.\nIn the repository's settings, have Pages deploy from GitHub Actions.",
@@ -155,7 +173,7 @@ fn init(args: &Args) -> Result<Outcome> {
     ));
     if args.install.is_left_open() {
         output::note(
-            "Set its variables COALMINE_SOURCE and COALMINE_REV too, or pass --source with --rev or --sha256.",
+            "Fill in COALMINE_SOURCE and COALMINE_PIN at its top too, or pass --source with --rev or --sha256.",
         );
     }
     Ok(Outcome::Clear)

@@ -6,6 +6,7 @@ use csv::StringRecord;
 
 use super::contribution::{Contribution, Labels, Row, SHARED_COUNTS};
 use crate::agents;
+use crate::columns::Name;
 use crate::records::names::Names;
 use crate::text::spreadsheet::Sheet;
 use crate::window;
@@ -61,6 +62,8 @@ pub(crate) fn write(id: &str, shared_on: NaiveDate, rows: &[Row<i64>]) -> Result
 pub(super) struct Shared {
     pub shared_on: NaiveDate,
     pub contribution: Contribution,
+    /// The agent of each row that was left out, since only a later release knows it.
+    pub unknown_agents: Vec<Name>,
 }
 
 /// A count that it has no column for was not counted. No date in it may be after `latest`.
@@ -84,12 +87,15 @@ pub(super) fn read(text: &str, latest: NaiveDate) -> Result<Shared> {
         width: sheet.header.len(),
         names: Names::default(),
         owner: None,
+        unknown_agents: Vec::new(),
         latest,
     };
     let rows = sheet
         .rows()
         .map(|(line, record)| reader.row(&record).with_context(|| format!("line {line}")));
-    let mut rows = rows.collect::<Result<Vec<_>>>()?;
+    let mut rows = rows
+        .filter_map(Result::transpose)
+        .collect::<Result<Vec<_>>>()?;
     rows.sort_by(|a, b| (a.day, &a.labels).cmp(&(b.day, &b.labels)));
     rows.shrink_to_fit();
     if let Some(two) = rows
@@ -102,6 +108,7 @@ pub(super) fn read(text: &str, latest: NaiveDate) -> Result<Shared> {
     Ok(Shared {
         shared_on,
         contribution: Contribution { person, rows },
+        unknown_agents: reader.unknown_agents,
     })
 }
 
@@ -111,12 +118,13 @@ struct Reader {
     width: usize,
     names: Names,
     owner: Option<(String, NaiveDate)>,
+    unknown_agents: Vec<Name>,
     latest: NaiveDate,
 }
 
 impl Reader {
-    /// Its errors quote no cell, since they may be published.
-    fn row(&mut self, record: &StringRecord) -> Result<Row> {
+    /// `None` for a row of an unknown agent. Its errors quote no cell, since they may be published.
+    fn row(&mut self, record: &StringRecord) -> Result<Option<Row>> {
         ensure!(
             record.len() == self.width,
             "it has {} cells, and the header {}",
@@ -146,25 +154,27 @@ impl Reader {
                     format!("{name} is no date like 2026-05-01, from {FIRST_DAY} to today")
                 })
         };
-        let day = date("day", day)?;
         match &self.owner {
             Some((own, _)) => ensure!(
                 own.eq_ignore_ascii_case(id),
                 "its id is not that of the rows before"
             ),
             None => {
-                let is_id = (1..=64).contains(&id.len())
-                    && id
-                        .bytes()
-                        .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
-                ensure!(is_id, "id is not up to 64 letters, digits and hyphens");
+                ensure!(is_id(id), "id is not up to 64 letters, digits and hyphens");
                 self.owner = Some((id.to_lowercase(), date("shared_on", shared_on)?));
             }
         }
-        let agent = agents::ALL
-            .iter()
-            .map(|of| of.id())
-            .find(|id| id.eq_ignore_ascii_case(agent));
+        let mut known = agents::ALL.iter().map(|of| of.id());
+        let Some(agent) = known.find(|id| id.eq_ignore_ascii_case(agent)) else {
+            // The rest of its row may follow rules that only the later release knows.
+            ensure!(
+                is_id(agent),
+                "agent is not up to 64 letters, digits and hyphens"
+            );
+            self.unknown_agents
+                .push(self.names.label(Some(&agent.to_lowercase())));
+            return Ok(None);
+        };
         let count = |(place, name): (&Option<usize>, &&str)| match place.map(|at| &record[at]) {
             None | Some("") => Ok(-1.0),
             Some(cell) => (cell.parse::<u64>().ok())
@@ -174,12 +184,10 @@ impl Reader {
         };
         let [model, cli_version, effort, provider] =
             [model, cli_version, effort, provider].map(|name| self.names.label(Some(name)));
-        Ok(Row {
-            day,
+        Ok(Some(Row {
+            day: date("day", day)?,
             labels: Labels {
-                agent: self
-                    .names
-                    .verbatim(agent.context("its agent is not known")?),
+                agent: self.names.verbatim(agent),
                 model,
                 cli_version,
                 effort,
@@ -192,6 +200,11 @@ impl Reader {
                 .zip(&*SHARED_COUNTS)
                 .map(count)
                 .collect::<Result<_>>()?,
-        })
+        }))
     }
+}
+
+fn is_id(cell: &str) -> bool {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'-';
+    (1..=64).contains(&cell.len()) && cell.bytes().all(is_plain)
 }

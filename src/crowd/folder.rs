@@ -11,6 +11,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::contribution::Contribution;
 use super::file::{self, Shared};
+use crate::columns::Name;
 use crate::files;
 
 /// Years of a heavy user's days take a tenth of this.
@@ -29,6 +30,8 @@ pub(crate) struct Folder {
     pub bad_files: Vec<BadFile>,
     /// Those of a person who has a newer one.
     pub replaced_files: usize,
+    /// The rows that were left out, by the agent that this release does not know.
+    pub unknown_agents: BTreeMap<Name, usize>,
 }
 
 /// Every `.csv` file under `path`, outside hidden folders.
@@ -62,7 +65,7 @@ pub(crate) fn read(path: &Path, today: NaiveDate) -> Result<Folder> {
         (
             of.shared_on,
             of.contribution.rows.last().map(|row| row.day),
-            of.contribution.rows.len(),
+            of.contribution.rows.len() + of.unknown_agents.len(),
         )
     };
     for (entry, shared) in entries.iter().zip(read) {
@@ -87,7 +90,12 @@ pub(crate) fn read(path: &Path, today: NaiveDate) -> Result<Folder> {
             }
         }
     }
-    folder.people = newest.into_values().map(|of| of.contribution).collect();
+    for shared in newest.into_values() {
+        folder.people.push(shared.contribution);
+        for agent in shared.unknown_agents {
+            *folder.unknown_agents.entry(agent).or_default() += 1;
+        }
+    }
     Ok(folder)
 }
 

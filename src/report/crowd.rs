@@ -50,6 +50,7 @@ pub(crate) struct CrowdReport {
     pub incidents: Vec<Incident>,
     pub bad_files: Vec<BadFile>,
     pub replaced_files: usize,
+    pub unknown_agent_rows: usize,
 }
 
 #[derive(Debug, Serialize)]
@@ -187,6 +188,7 @@ pub(crate) fn analyse(
         members,
         bad_files: folder.bad_files,
         replaced_files: folder.replaced_files,
+        unknown_agent_rows: folder.unknown_agents.values().sum(),
     })
 }
 

@@ -296,3 +296,43 @@ fn the_first_format_of_a_shared_file_and_of_its_id_still_reads() {
         stored.parse::<Value>().unwrap()["id"]
     );
 }
+
+#[test]
+fn a_file_from_a_later_release_gives_the_rows_that_are_known() {
+    let sandbox = Sandbox::new();
+    add_people(&sandbox, 6, falls);
+    let mut expected = crowd(&sandbox);
+    let unknown = |id: &str| format!("\n1,{id},2026-05-01,2024-12-01,gemini,g,1,,,v2,0.5,1");
+    for id in ["p0", "p1"] {
+        let known = shared(id, 2, falls);
+        let with_new_count = (known + &unknown(id)).replace('\n', ",7\n") + ",7";
+        sandbox.write(
+            format!("people/{}.csv", &id[1..]),
+            with_new_count.replacen(",7\n", ",new_count\n", 1),
+        );
+    }
+    sandbox.write("people/only.csv", HEADER.to_owned() + &unknown("only"));
+    expected["unknown_agent_rows"] = 3.into();
+    assert_eq!(crowd(&sandbox), expected);
+    let checked = sandbox.run(["crowd", "people", "--check"]).exits(0);
+    assert_eq!(checked.stdout, "Good files: 7. Bad files: 0.\n");
+    assert!(
+        checked.stderr.lines().count() == 1
+            && checked.stderr.contains("(gemini) are left out, 3 in all"),
+        "{}",
+        checked.stderr
+    );
+}
+
+#[test]
+fn the_workflow_needs_nothing_that_a_forks_pull_request_is_denied() {
+    let sandbox = Sandbox::new();
+    sandbox.run(["crowd", ".", "--init"]).exits(0);
+    let workflow = sandbox.read(".github/workflows/crowd.yml");
+    let (check, publish) = workflow.split_once("\n  publish:").unwrap();
+    assert!(check.contains("\n  pull_request:\n") && check.contains("persist-credentials: false"));
+    for denied in ["pull_request_target", "vars.", "secrets.", ": write"] {
+        assert!(!check.contains(denied), "{denied}");
+    }
+    assert!(publish.starts_with("\n    if: github.event_name != 'pull_request'\n"));
+}
