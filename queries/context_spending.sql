@@ -1,7 +1,7 @@
 -- One row per context, day and whatever can explain its cost. It covers every response that has a price.
 with priced as (
     select
-        context_key, day, is_fast, service_tier,
+        context_key, day, is_fast, service_tier, price_since, is_long_context, region_multiplier,
         input_tokens, cache_write_tokens, cache_write_1h_tokens, cache_read_tokens, output_tokens, cost_usd,
         cast(not is_advisor as int) as responses,
         coalesce(skill, '') as skill,
@@ -16,6 +16,7 @@ with priced as (
 
 select
     context_key, day, is_fast, service_tier, miss, cache_miss_reason, skill, subagent, knows_misses,
+    price_since, is_long_context, region_multiplier,
     sum(responses) as responses,
     sum(input_tokens) as input_tokens,
     sum(cache_write_tokens) as cache_write_tokens,
@@ -25,4 +26,6 @@ select
     sum(rewritten_tokens) as rewritten_tokens,
     sum(cost_usd) as cost_usd
 from priced
-group by context_key, day, is_fast, service_tier, miss, cache_miss_reason, skill, subagent, knows_misses
+group by
+    context_key, day, is_fast, service_tier, miss, cache_miss_reason, skill, subagent, knows_misses,
+    price_since, is_long_context, region_multiplier

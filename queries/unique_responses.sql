@@ -88,7 +88,13 @@ merged as (
         coalesce(max(case when has_final_input then cache_write_tokens end), max(cache_write_tokens)) as cache_write_tokens,
         coalesce(max(case when has_final_input then cache_write_1h_tokens end), max(cache_write_1h_tokens)) as cache_write_1h_tokens,
         coalesce(max(case when has_final_input then cache_read_tokens end), max(cache_read_tokens)) as cache_read_tokens,
-        coalesce(max(case when has_final_input then cost_usd end), max(cost_usd)) as cost_usd,
+        coalesce(
+            -- A copy that was stamped again may fall under a later price.
+            case when min(price_since) < max(price_since) then max(case when place = 1 and has_final_input then cost_usd end) end,
+            max(case when has_final_input then cost_usd end),
+            max(cost_usd)
+        ) as cost_usd,
+        coalesce(max(case when has_final_input then cast(is_long_context as int) end), max(cast(is_long_context as int))) = 1 as is_long_context,
         max(thinking_blocks) as thinking_blocks,
         max(hidden_thinking_blocks) as hidden_thinking_blocks,
         max(signed_thinking_blocks) as signed_thinking_blocks,
@@ -100,7 +106,7 @@ merged as (
 
 select
     row_id, request_key, is_advisor, is_output_final,
-    input_tokens, output_tokens, cache_write_tokens, cache_write_1h_tokens, cache_read_tokens, cost_usd,
+    input_tokens, output_tokens, cache_write_tokens, cache_write_1h_tokens, cache_read_tokens, cost_usd, is_long_context,
     thinking_blocks, hidden_thinking_blocks, signed_thinking_blocks, signature_chars, thinking_tokens
 from marked
 where repeated_key is null

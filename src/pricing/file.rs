@@ -1,9 +1,13 @@
 //! A price file, as people save one from a spreadsheet or type it.
 
-use anyhow::{Context, Result, bail};
-use csv::StringRecord;
-use serde::de::DeserializeOwned;
+use std::collections::HashSet;
 
+use anyhow::{Context, Result, bail, ensure};
+use csv::StringRecord;
+
+use super::date;
+use super::price::Price;
+use crate::agents::model_key;
 use crate::text::spreadsheet::Sheet;
 
 const NEEDED: [&str; 6] = [
@@ -14,19 +18,64 @@ const NEEDED: [&str; 6] = [
     "cache_write_1h",
     "cache_read",
 ];
+/// Names for the column of a price's first day.
+const SINCE: [&str; 6] = [
+    "since",
+    "from",
+    "valid_from",
+    "effective_from",
+    "effective_date",
+    "start_date",
+];
+/// Words that would name the column of its last day.
+const UNTIL: [&str; 5] = ["until", "to", "through", "end", "expires"];
 
-pub(super) fn rows<T: DeserializeOwned>(sheet: Sheet) -> Result<Vec<T>> {
+pub(super) fn rows(sheet: Sheet) -> Result<Vec<Price>> {
     if let Some(missing) = NEEDED
         .iter()
         .find(|needed| !sheet.header.iter().any(|name| name == **needed))
     {
         bail!("it has no column {missing}");
     }
-    let read = |(line, record)| row(&record, &sheet.header).with_context(|| format!("line {line}"));
-    sheet.rows().map(read).collect()
+    let since = sheet.header.iter().position(|name| SINCE.contains(&name));
+    let mut seen = HashSet::new();
+    let mut read = |record: &StringRecord| {
+        let mut price = row(record, &sheet.header)?;
+        if let Some(cell) = since
+            .and_then(|at| record.get(at))
+            .filter(|cell| !cell.is_empty())
+        {
+            price.since = date::parse(cell)?;
+        }
+        let is_new = seen.insert((model_key(&price.model), price.since));
+        // Without dates, a model's last row holds.
+        ensure!(
+            is_new || since.is_none(),
+            "{} has two prices from one date",
+            price.model.escape_debug()
+        );
+        // A date that was meant to limit a price must not be passed over.
+        let is_limit = |name: &str| match since {
+            Some(_) => name.split('_').any(|word| UNTIL.contains(&word)),
+            None => !is_new,
+        };
+        let mut cells = sheet.header.iter().zip(record);
+        if let Some((name, _)) =
+            cells.find(|(name, cell)| is_limit(name) && !date::readings(cell).is_empty())
+        {
+            bail!(
+                "the dates in {name:?} are not read. Give each price's first day in a column since. \
+                 It holds until the model's next row"
+            );
+        }
+        Ok(price)
+    };
+    let rows = sheet.rows();
+    rows.map(|(line, record)| read(&record).with_context(|| format!("line {line}")))
+        .collect()
 }
 
-fn row<T: DeserializeOwned>(record: &StringRecord, header: &StringRecord) -> Result<T> {
+fn row(record: &StringRecord, header: &StringRecord) -> Result<Price> {
     if record
         .iter()
         .skip(header.len())

@@ -1,19 +1,22 @@
 //! LiteLLM's price list, as it is published: one object for each model at each seller, in USD a token.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 use serde_json::{Map, Value};
 
+use super::Prices;
 use super::price::Price;
 use crate::agents::model_key;
 
 const INPUT: &str = "input_cost_per_token";
 const OUTPUT: &str = "output_cost_per_token";
 const MAKERS: [&str; 2] = ["anthropic", "openai"];
+/// What Bedrock's regions charge for every recent model of those makers.
+const USUAL_REGIONAL_MULTIPLIER: f64 = 1.1;
 
-/// One price for each model: its maker's if that is listed. A reseller's never replaces a `known` one.
-pub(super) fn rows(text: &str, known: &HashMap<String, Price>) -> Result<Vec<Price>> {
+/// The prices of each model: its maker's if that is listed. A reseller's never replaces a `known` one.
+pub(super) fn rows(text: &str, known: &Prices) -> Result<Vec<Price>> {
     let list: Map<String, Value> = serde_json::from_str(text)?;
     let mut ranked = Vec::from_iter(list.iter().map(|(name, entry)| {
         let seller = entry["litellm_provider"].as_str();
@@ -25,18 +28,36 @@ pub(super) fn rows(text: &str, known: &HashMap<String, Price>) -> Result<Vec<Pri
     let mut chosen = BTreeMap::new();
     for ((is_resold, _, name), entry) in ranked {
         let key = model_key(name);
-        let unknown = Price {
+        let unknown = [Price {
             model: key.clone(),
+            regional_multiplier: (!is_resold).then_some(USUAL_REGIONAL_MULTIPLIER),
             ..Price::default()
-        };
-        let earlier = known.get(&key);
-        if let Some(price) = price(entry, earlier.unwrap_or(&unknown))
-            && !(is_resold && (earlier.is_some() || !price.is_sane()))
+        }];
+        let earlier = known.0.get(&key).map(|history| &history.prices[..]);
+        if let Some(prices) = dated(entry, earlier.unwrap_or(&unknown))
+            && !(is_resold && (earlier.is_some() || !prices.iter().all(Price::is_sane)))
         {
-            chosen.entry(key).or_insert(price);
+            chosen.entry(key).or_insert(prices);
         }
     }
-    Ok(chosen.into_values().collect())
+    Ok(chosen.into_values().flatten().collect())
+}
+
+/// The list has no dates. Rates that are known to have held on some days are taken for those days
+/// only, and any others for all days.
+fn dated(entry: &Value, known: &[Price]) -> Option<Vec<Price>> {
+    let listed = known.iter().map(|earlier| price(entry, earlier));
+    let mut listed: Vec<_> = listed.collect::<Option<_>>()?;
+    let rates = |price: &Price| [price.input, price.output, price.cache_read];
+    let own = rates(listed.first()?);
+    if known.iter().any(|earlier| rates(earlier) == own) {
+        for (price, earlier) in listed.iter_mut().zip(known) {
+            if rates(earlier) != own {
+                price.clone_from(earlier);
+            }
+        }
+    }
+    Some(listed)
 }
 
 /// The list drops a tier once it is no longer sold, so `earlier` gives the multipliers that it lacks.
@@ -54,7 +75,6 @@ fn price(entry: &Value, earlier: &Price) -> Option<Price> {
     });
     let if_long = |base| times(base, &format!("above_{}k_tokens", long_thousands?));
     Some(Price {
-        model: earlier.model.clone(),
         input,
         output,
         cache_write_5m: write,
@@ -69,5 +89,6 @@ fn price(entry: &Value, earlier: &Price) -> Option<Price> {
         long_output_multiplier: if_long(OUTPUT).or(earlier.long_output_multiplier),
         flex_multiplier: times(INPUT, "flex").or(earlier.flex_multiplier),
         ultrafast_multiplier: times(INPUT, "ultrafast").or(earlier.ultrafast_multiplier),
+        ..earlier.clone()
     })
 }

@@ -1,5 +1,6 @@
 //! What a response cost, from a price table that users can extend.
 
+mod date;
 mod file;
 mod litellm;
 mod price;
@@ -8,20 +9,41 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use chrono::NaiveDate;
 
 use crate::agents::model_key;
 use crate::files;
 use crate::keys::key;
 use crate::text::spreadsheet::Sheet;
-pub(crate) use price::Price;
+pub(crate) use price::{Price, Region, Terms};
 
 const BUILT_IN: &str = include_str!("../../data/prices.csv");
 
-/// On every token of a response that has to be run in the United States.
-pub(crate) const US_ONLY_PREMIUM: f64 = 1.1;
+/// One model's prices.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct PriceHistory {
+    pub name: String,
+    /// In order of date.
+    prices: Vec<Price>,
+}
+
+impl PriceHistory {
+    /// `day` is in UTC. There is no price before the first one's date.
+    pub(crate) fn on(&self, day: NaiveDate) -> Option<&Price> {
+        self.prices.iter().rfind(|price| price.since <= day)
+    }
+
+    /// If `price` has no limit then an earlier or later one's holds, so that `cost` can tell what
+    /// a premium that came or went was worth.
+    pub(crate) fn is_long(&self, price: &Price, context_tokens: f64) -> bool {
+        let mut all = std::iter::once(price).chain(&self.prices);
+        let limit = all.find_map(|price| price.long_context_above);
+        limit.is_some_and(|limit| context_tokens > limit)
+    }
+}
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Prices(HashMap<String, Price>);
+pub(crate) struct Prices(HashMap<String, PriceHistory>);
 
 impl Prices {
     /// The built-in prices, with the rows of `extra` added or replacing them.
@@ -35,7 +57,7 @@ impl Prices {
             let (rows, wanted) = if text.trim_start().starts_with('{') {
                 let wanted =
                     "LiteLLM's price list, with input_cost_per_token and output_cost_per_token";
-                (litellm::rows(&text, &prices.0), wanted.to_owned())
+                (litellm::rows(&text, &prices), wanted.to_owned())
             } else {
                 let columns = BUILT_IN.lines().next().unwrap_or_default();
                 let wanted = format!(
@@ -50,15 +72,20 @@ impl Prices {
         Ok(prices)
     }
 
-    fn add(&mut self, rows: Vec<Price>) -> Result<()> {
+    /// A row replaces all that was known of its model from its date on.
+    fn add(&mut self, mut rows: Vec<Price>) -> Result<()> {
         ensure!(!rows.is_empty(), "it has no prices");
+        rows.sort_by_key(|price| price.since);
         for price in rows {
             ensure!(
                 price.is_sane(),
                 "{} has a negative or impossible price",
                 price.model.escape_debug()
             );
-            self.0.insert(model_key(&price.model), price);
+            let history = self.0.entry(model_key(&price.model)).or_default();
+            history.name.clone_from(&price.model);
+            history.prices.retain(|known| known.since < price.since);
+            history.prices.push(price);
         }
         Ok(())
     }
@@ -69,8 +96,8 @@ impl Prices {
         each.fold(0, i64::wrapping_add)
     }
 
-    /// The price of `model`, however it is spelled.
-    pub(crate) fn find(&self, model: &str) -> Option<&Price> {
+    /// The prices of `model`, however it is spelled.
+    pub(crate) fn find(&self, model: &str) -> Option<&PriceHistory> {
         self.0.get(&model_key(model))
     }
 }
@@ -82,11 +109,15 @@ mod tests {
     use crate::testing::assert_close;
 
     fn cost(model: &str, tokens: Tokens, tier: Tier) -> f64 {
-        Prices::load(None)
-            .unwrap()
-            .find(model)
-            .unwrap()
-            .cost_usd(tokens, tier, 1)
+        let prices = Prices::load(None).unwrap();
+        let history = prices.find(model).unwrap();
+        let price = history.on(NaiveDate::MAX).unwrap();
+        let terms = Terms {
+            tier,
+            is_long_context: history.is_long(price, tokens.context() as f64),
+            region_multiplier: 1.0,
+        };
+        price.cost_usd(tokens, terms)
     }
 
     #[test]
@@ -128,7 +159,7 @@ mod tests {
     #[test]
     fn one_model_has_many_spellings() {
         let prices = Prices::load(None).unwrap();
-        let found = |name| prices.find(name).map(|price| price.model.as_str());
+        let found = |name| prices.find(name).map(|price| price.name.as_str());
         for name in [
             "claude-opus-4-5-20251101",
             "us.anthropic.claude-opus-4-5-20251101-v1:0",

@@ -37,6 +37,8 @@ pub(crate) struct Comparison {
     pub reason: Option<Obstacle>,
     pub signals: Vec<Difference>,
     pub cost_per_prompt: Option<Difference>,
+    /// Those whose list price changed within the compared days, which moves the cost by itself.
+    pub repriced_models: BTreeSet<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -185,8 +187,31 @@ pub(crate) fn analyse(dataset: &Dataset, wanted: Wanted) -> Result<Comparison> {
         is_comparable: sides.obstacle.is_none(),
         reason: sides.obstacle,
         cost_per_prompt,
+        repriced_models: repriced_models(dataset, &cells, &sides.days),
         signals,
     })
+}
+
+fn repriced_models(
+    dataset: &Dataset,
+    cells: &[&Cell],
+    days: &[BTreeSet<NaiveDate>; 2],
+) -> BTreeSet<String> {
+    let mut first_seen = HashMap::new();
+    let compared = cells
+        .iter()
+        .filter(|cell| days.iter().any(|side| side.contains(&cell.day)));
+    let repriced = compared.filter_map(|cell| {
+        let since = dataset
+            .logs
+            .as_ref()?
+            .prices
+            .find(&cell.model)?
+            .on(cell.day)?
+            .since;
+        (*first_seen.entry(&cell.model).or_insert(since) != since).then(|| cell.model.clone())
+    });
+    repriced.collect()
 }
 
 fn resolve<'a>(

@@ -7,7 +7,7 @@ use chrono::NaiveDate;
 
 use crate::columns::{Name, Timestamp, result_row};
 use crate::load::Dataset;
-use crate::pricing::Price;
+use crate::pricing::{PriceHistory, Terms};
 use crate::records::Tier;
 use crate::records::notes::NoteKind;
 
@@ -23,6 +23,9 @@ result_row! {
         is_subagent: bool,
         is_advisor: bool,
         service_tier: Name,
+        price_since: NaiveDate,
+        is_long_context: bool,
+        region_multiplier: f64,
         input_tokens: i64,
         output_tokens: i64,
         cache_write_tokens: i64,
@@ -66,7 +69,7 @@ pub(super) struct TokenPrices {
 pub(super) struct Timeline<'a> {
     pub responses: Vec<Metered>,
     pub notes: Vec<NoteRow>,
-    prices: HashMap<Name, Option<&'a Price>>,
+    prices: HashMap<Name, Option<&'a PriceHistory>>,
 }
 
 impl<'a> Timeline<'a> {
@@ -100,11 +103,15 @@ impl<'a> Timeline<'a> {
 
     /// Both are 0 for a model without a price.
     pub(super) fn prices(&self, row: &Metered) -> TokenPrices {
-        let Some(price) = self.prices[&row.model] else {
+        let Some(price) = self.prices[&row.model].and_then(|history| history.on(row.price_since))
+        else {
             return TokenPrices::default();
         };
-        let speed = price.multiplier(Tier::named(&row.service_tier));
-        let [input, short_write, long_write, read, _] = price.rates().map(|rate| rate * speed);
+        let [input, short_write, long_write, read, _] = price.rates(Terms {
+            tier: Tier::named(&row.service_tier),
+            is_long_context: row.is_long_context,
+            region_multiplier: row.region_multiplier,
+        });
         let long_share = row.cache_write_1h_tokens as f64 / row.cache_write_tokens.max(1) as f64;
         let write = short_write + long_share * (long_write - short_write);
         TokenPrices {

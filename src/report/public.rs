@@ -48,7 +48,7 @@ pub(super) fn tables(dataset: &Dataset) -> Result<Engine> {
     let (mut frame, built_in) = (engine.table(described)?, Prices::load(None)?);
     // A price file may be private too, so only the built-in one says which models are public.
     hide(&mut frame, "model", "custom model", |name| {
-        Some(built_in.find(name)?.model.clone())
+        Some(built_in.find(name)?.name.clone())
     })?;
     hide(&mut frame, "cli_version", "custom version", |name| {
         RELEASE.is_match(name).then(|| name.into())

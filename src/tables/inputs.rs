@@ -2,7 +2,7 @@
 //! rows, so that a new time zone or new prices apply to old ones.
 
 use anyhow::Result;
-use chrono::{NaiveDateTime, Timelike};
+use chrono::{NaiveDate, NaiveDateTime, Timelike};
 use chrono_tz::Tz;
 use polars::prelude::DataFrame;
 
@@ -11,7 +11,7 @@ use super::logged::Logged;
 use super::queries::with_row_ids;
 use crate::columns::{Name, Timestamp, column, keep_rows, values};
 use crate::keys::{KeyMap, combine, key};
-use crate::pricing::{Price, Prices, US_ONLY_PREMIUM};
+use crate::pricing::{PriceHistory, Prices, Region, Terms};
 use crate::records::{Tier, Tokens};
 use crate::window;
 
@@ -88,8 +88,11 @@ fn local_times(frame: &DataFrame, zone: Tz) -> Result<Vec<NaiveDateTime>> {
     Ok(values(frame, "timestamp")?.into_iter().map(local).collect())
 }
 
-/// Gives every spelling of a priced model one name, and returns each context's price.
-fn name_models<'a>(contexts: &mut DataFrame, prices: &'a Prices) -> Result<KeyMap<&'a Price>> {
+/// Gives every spelling of a priced model one name, and returns each context's prices and region.
+fn name_models<'a>(
+    contexts: &mut DataFrame,
+    prices: &'a Prices,
+) -> Result<KeyMap<(&'a PriceHistory, Region)>> {
     let mut models: Vec<Name> = values(contexts, "model")?;
     let mut found = std::collections::HashMap::new();
     let mut by_context = KeyMap::default();
@@ -97,13 +100,14 @@ fn name_models<'a>(contexts: &mut DataFrame, prices: &'a Prices) -> Result<KeyMa
         .iter_mut()
         .zip(values::<i64>(contexts, "context_key")?)
     {
-        let named = |price: &'a Price| (Name::from(&*price.model), price);
-        if let Some((name, price)) = found
+        let named =
+            |history: &'a PriceHistory| (Name::from(&*history.name), (history, Region::of(model)));
+        if let Some((name, priced)) = found
             .entry(model.clone())
             .or_insert_with(|| prices.find(model).map(named))
         {
             model.clone_from(name);
-            by_context.insert(context, *price);
+            by_context.insert(context, *priced);
         }
     }
     contexts.with_column(column("model", models.iter())?)?;
@@ -124,7 +128,8 @@ fn name_tiers(responses: &mut DataFrame) -> Result<Vec<Tier>> {
     Ok(tiers)
 }
 
-fn add_costs(responses: &mut DataFrame, prices: &KeyMap<&Price>) -> Result<()> {
+/// At the price of each response's own day in UTC. What that price was chosen by is added too.
+fn add_costs(responses: &mut DataFrame, prices: &KeyMap<(&PriceHistory, Region)>) -> Result<()> {
     let numbers = |name| values::<i64>(responses, name);
     let (contexts, input, output) = (
         numbers("context_key")?,
@@ -140,6 +145,13 @@ fn add_costs(responses: &mut DataFrame, prices: &KeyMap<&Price>) -> Result<()> {
     let passes: Vec<Option<i32>> = values(responses, "passes")?;
     let is_us_only: Vec<Option<bool>> = values(responses, "is_us_only")?;
     let mut costs: Vec<Option<f64>> = values(responses, "logged_cost_usd")?;
+    let times = local_times(responses, Tz::UTC)?;
+    let mut since = vec![NaiveDate::default(); costs.len()];
+    let mut terms = Vec::from_iter(tiers.into_iter().map(|tier| Terms {
+        tier,
+        is_long_context: false,
+        region_multiplier: 1.0,
+    }));
     for (row, cost) in costs.iter_mut().enumerate() {
         let tokens = Tokens {
             input: input[row],
@@ -148,13 +160,14 @@ fn add_costs(responses: &mut DataFrame, prices: &KeyMap<&Price>) -> Result<()> {
             cache_write_1h: long_writes[row],
             cache_read: reads[row],
         };
-        let priced = prices.get(&contexts[row]).map(|price| {
-            price.cost_usd(tokens, tiers[row], passes[row].unwrap_or(1))
-                * if is_us_only[row] == Some(true) {
-                    US_ONLY_PREMIUM
-                } else {
-                    1.0
-                }
+        let priced = prices.get(&contexts[row]).and_then(|&(history, region)| {
+            let price = history.on(times[row].date())?;
+            let context = tokens.context() as f64 / f64::from(passes[row].unwrap_or(1));
+            since[row] = price.since;
+            terms[row].is_long_context = history.is_long(price, context);
+            terms[row].region_multiplier =
+                price.region_multiplier(region, is_us_only[row] == Some(true));
+            Some(price.cost_usd(tokens, terms[row]))
         });
         let free = (tokens == Tokens::default()).then_some(0.0);
         // Whole billionths of a dollar add up to the same total in any order.
@@ -163,6 +176,19 @@ fn add_costs(responses: &mut DataFrame, prices: &KeyMap<&Price>) -> Result<()> {
             .or(free)
             .map(|usd| (usd * 1e9).round() / 1e9);
     }
-    responses.with_column(column("cost_usd", costs.iter())?)?;
+    for added in [
+        column("cost_usd", costs.iter()),
+        column("price_since", since.iter()),
+        column(
+            "is_long_context",
+            terms.iter().map(|terms| &terms.is_long_context),
+        ),
+        column(
+            "region_multiplier",
+            terms.iter().map(|terms| &terms.region_multiplier),
+        ),
+    ] {
+        responses.with_column(added?)?;
+    }
     Ok(())
 }

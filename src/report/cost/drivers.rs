@@ -1,7 +1,8 @@
 //! Divides a change in spending among its causes, with no remainder.
 //!
-//! A day's cost is a product of seven factors. Each is given the mean of what it adds over every
-//! order in which the seven could have changed, which is its Shapley value.
+//! At fixed prices, a day's cost is a product of seven factors. Each is given the mean of what it adds
+//! over every order in which the seven could have changed, which is its Shapley value. That is done at
+//! each period's prices, and the rest is what the change in prices did to each period's work.
 
 use serde::Serialize;
 
@@ -17,10 +18,11 @@ pub(crate) enum CostCause {
     CacheMisses,
     CacheLifetime,
     Subagents,
+    Prices,
 }
 
 impl CostCause {
-    pub(super) const ALL: [Self; 7] = [
+    pub(super) const ALL: [Self; 8] = [
         Self::Work,
         Self::Model,
         Self::Speed,
@@ -28,6 +30,7 @@ impl CostCause {
         Self::CacheMisses,
         Self::CacheLifetime,
         Self::Subagents,
+        Self::Prices,
     ];
 
     pub(super) fn label(self) -> &'static str {
@@ -39,9 +42,13 @@ impl CostCause {
             Self::CacheMisses => "Cache misses",
             Self::CacheLifetime => "Cache lifetime",
             Self::Subagents => "Subagents",
+            Self::Prices => "List prices",
         }
     }
 }
+
+/// Each period's work at each period's prices, as `[prices][work]`.
+pub(super) type Periods = [[Factors; 2]; 2];
 
 /// One period's cost, taken apart. All but the last two are of the main thread.
 #[derive(Clone, Copy)]
@@ -75,14 +82,12 @@ fn ratio(top: f64, bottom: f64, otherwise: f64) -> f64 {
 impl Factors {
     /// `None` if nothing was spent.
     pub(super) fn of(rows: &[&Spent], days: f64, knows_misses: bool) -> Option<Self> {
-        let has_main = rows
-            .iter()
-            .any(|row| !row.is_subagent && row.cost_usd > 0.0);
+        let has_main = rows.iter().any(|row| !row.is_subagent && row.usd > 0.0);
         let main = || rows.iter().filter(|row| !row.is_subagent || !has_main);
         let sum = |pick: &dyn Fn(&Spent) -> f64| main().map(|row| pick(row)).sum::<f64>();
         let (responses, standard) = (
             sum(&|row| row.responses).max(1.0),
-            sum(&Spent::standard_usd),
+            sum(&|row| row.standard_usd),
         );
         let rewritten = |row: &Spent| {
             if knows_misses {
@@ -124,7 +129,7 @@ impl Factors {
                 by_responses,
             )
         };
-        let all_standard: f64 = rows.iter().map(|row| row.standard_usd()).sum();
+        let all_standard: f64 = rows.iter().map(|row| row.standard_usd).sum();
         let mut factors = Self {
             responses_per_day: responses / days,
             rates: std::array::from_fn(rate),
@@ -141,7 +146,7 @@ impl Factors {
             expired: ratio(expired, reads, 0.0),
             one_hour_share: ratio(sum(&|row| row.cache_write_1h_tokens), writes, 0.0),
             with_subagents: ratio(all_standard, standard, 1.0),
-            with_speed: ratio(rows.iter().map(|row| row.cost_usd).sum(), all_standard, 1.0),
+            with_speed: ratio(rows.iter().map(|row| row.usd).sum(), all_standard, 1.0),
         };
         let listed = usd_per_day(|_| &factors) / factors.with_subagents / factors.with_speed;
         factors.surcharge = standard / days / listed;
@@ -154,6 +159,14 @@ impl Factors {
             responses_per_day: 0.0,
             ..self
         }
+    }
+
+    pub(super) fn usd_per_response(&self) -> f64 {
+        let one_a_day = Self {
+            responses_per_day: 1.0,
+            ..*self
+        };
+        usd_per_day(|_| &one_a_day)
     }
 
     pub(super) fn tokens_per_response(&self) -> f64 {
@@ -185,8 +198,20 @@ fn usd_per_day<'a>(of: impl Fn(CostCause) -> &'a Factors) -> f64 {
 }
 
 /// What `cause` adds, in USD a day.
-pub(super) fn share(cause: CostCause, periods: &[Factors; 2]) -> f64 {
-    let (causes, own) = (CostCause::ALL.len() as u32, 1_u32 << cause as u32);
+pub(super) fn share(cause: CostCause, periods: &Periods) -> f64 {
+    let [earlier, later] = periods;
+    let both = match cause {
+        CostCause::Prices => {
+            [0, 1].map(|work| usd_per_day(|_| &later[work]) - usd_per_day(|_| &earlier[work]))
+        }
+        _ => [earlier, later].map(|at_prices| shapley_value(cause, at_prices)),
+    };
+    (both[0] + both[1]) / 2.0
+}
+
+fn shapley_value(cause: CostCause, periods: &[Factors; 2]) -> f64 {
+    // The factors are the causes that come before the prices.
+    let (causes, own) = (CostCause::Prices as u32, 1_u32 << cause as u32);
     let with = |changed: u32| usd_per_day(|cause| &periods[(changed >> cause as u32) as usize & 1]);
     let factorial = |n: u32| (1..=n).map(f64::from).product::<f64>();
     let added = |earlier: u32| {

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use super::drivers::{self, CostCause, Factors};
+use super::drivers::{self, CostCause, Factors, Periods};
 use super::periods::{self, SplitBy};
 use super::spent::Spent;
 use crate::columns::values;
@@ -61,6 +61,8 @@ pub(crate) struct Driver {
 /// The rows of each side, with its days.
 struct Halves<'a> {
     rows: [Vec<&'a Spent>; 2],
+    /// The same rows at the other side's prices.
+    repriced: [Vec<Spent>; 2],
     days: [f64; 2],
     knows_cache_misses: bool,
 }
@@ -107,6 +109,7 @@ pub(super) fn of(
         }
     });
     let halves = Halves {
+        repriced: [0, 1].map(|side| at_prices_of(&sides[side], &sides[1 - side])),
         rows: sides,
         days: [before.days as f64, after.days as f64],
         knows_cache_misses: rows.iter().all(|row| row.knows_misses),
@@ -124,7 +127,10 @@ pub(super) fn of(
         .iter_mut()
         .filter(|of| of.usd_per_day.abs() > LEAST_NAMED * all_together)
     {
-        if matches!(driver.driver, CostCause::Model | CostCause::Speed) {
+        if matches!(
+            driver.driver,
+            CostCause::Model | CostCause::Speed | CostCause::Prices
+        ) {
             driver.model = halves.behind(driver, |row| &row.model).cloned();
         } else {
             driver.project = halves
@@ -146,15 +152,37 @@ pub(super) fn of(
     })
 }
 
+/// A model that `others` do not use keeps its own prices, since no change in them was felt.
+fn at_prices_of(rows: &[&Spent], others: &[&Spent]) -> Vec<Spent> {
+    let mut paid = BTreeMap::<&str, Vec<(&Spent, f64)>>::new();
+    let price = |row: &Spent| (row.price_since, row.region_multiplier);
+    for &row in others {
+        let own = paid.entry(&row.model).or_default();
+        match own.iter_mut().find(|(like, _)| price(like) == price(row)) {
+            Some((_, tokens)) => *tokens += row.tokens(),
+            None => own.push((row, row.tokens())),
+        }
+    }
+    let repriced = |row: &&Spent| row.at(paid.get(&*row.model).map_or(&[], Vec::as_slice));
+    rows.iter().map(repriced).collect()
+}
+
 impl<'a> Halves<'a> {
     /// `None` if the rows that are kept cost nothing.
-    fn factors(&self, is_kept: impl Fn(&Spent) -> bool) -> Option<[Factors; 2]> {
-        let both = [0, 1].map(|side| {
-            let rows = Vec::from_iter(self.rows[side].iter().copied().filter(|row| is_kept(row)));
-            Factors::of(&rows, self.days[side], self.knows_cache_misses)
-        });
-        let idle = both[0].or(both[1])?.idle();
-        Some(both.map(|side| side.unwrap_or(idle)))
+    fn factors(&self, is_kept: impl Fn(&Spent) -> bool) -> Option<Periods> {
+        let at_prices = |prices: usize| {
+            let both = [0, 1].map(|side| {
+                let mut rows = match side == prices {
+                    true => self.rows[side].clone(),
+                    false => self.repriced[side].iter().collect(),
+                };
+                rows.retain(|row| is_kept(row));
+                Factors::of(&rows, self.days[side], self.knows_cache_misses)
+            });
+            let idle = both[0].or(both[1])?.idle();
+            Some(both.map(|side| side.unwrap_or(idle)))
+        };
+        Some([at_prices(0)?, at_prices(1)?])
     }
 
     /// The name without whose rows most of the driver is gone. It has to have gained on the others, or
@@ -170,7 +198,7 @@ impl<'a> Halves<'a> {
         // A cheaper model lowers the cost by gaining.
         let has_gained = |[before, after]: [f64; 2]| {
             let is_rise = driver.usd_per_day > 0.0 || driver.driver == CostCause::Model;
-            before != after && (after > before) == is_rise
+            driver.driver == CostCause::Prices || (before != after && (after > before) == is_rise)
         };
         let mut names = Vec::from_iter(spent.into_iter().filter(|of| has_gained(of.1)));
         names.sort_by(|a, b| (b.1[0] + b.1[1]).total_cmp(&(a.1[0] + a.1[1])));
@@ -189,7 +217,7 @@ impl<'a> Halves<'a> {
     }
 }
 
-fn describe(cause: CostCause, periods: &[Factors; 2], chose_model: bool) -> Driver {
+fn describe(cause: CostCause, periods: &Periods, chose_model: bool) -> Driver {
     let (figure, unit): (fn(&Factors) -> f64, _) = match cause {
         CostCause::Work => (|of| of.responses_per_day, "responses a day"),
         CostCause::Model => (
@@ -204,6 +232,15 @@ fn describe(cause: CostCause, periods: &[Factors; 2], chose_model: bool) -> Driv
         ),
         CostCause::CacheLifetime => (|of| of.expired * 100.0, "% of the cache expired"),
         CostCause::Subagents => (|of| of.with_subagents, "times the main thread's cost"),
+        CostCause::Prices => (
+            |of| of.usd_per_response() * 100.0,
+            "cents for the same response",
+        ),
+    };
+    // Each figure moves with its own cause only.
+    let [before, after] = match cause {
+        CostCause::Prices => periods.map(|at_prices| at_prices[1]),
+        _ => periods[1],
     };
     Driver {
         driver: cause,
@@ -211,8 +248,8 @@ fn describe(cause: CostCause, periods: &[Factors; 2], chose_model: bool) -> Driv
         usd_per_day: drivers::share(cause, periods),
         is_own_choice: matches!(cause, CostCause::Work | CostCause::Speed)
             || (cause == CostCause::Model && chose_model),
-        before: figure(&periods[0]),
-        after: figure(&periods[1]),
+        before: figure(&before),
+        after: figure(&after),
         unit,
         model: None,
         project: None,

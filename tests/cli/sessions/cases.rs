@@ -116,7 +116,12 @@ fn each_case_has_its_right_value() {
         (
             "codex-bedrock",
             "min(model), sum(cost_usd) from responses",
-            json!(["gpt-5.4", 0.00625]),
+            json!(["gpt-5.4", 0.006875]),
+        ),
+        (
+            "codex-reserve",
+            "sum(cost_usd) from responses",
+            json!([0.032]),
         ),
         ("codex-flex", "sum(cost_usd) from responses", json!([0.75])),
         (

@@ -1,9 +1,11 @@
 //! Why spending changed.
 
+use chrono::{Days, NaiveDate};
 use serde_json::{Value, json};
 
 use super::log::{LONG_PROMPT, Log, text};
 use super::{json, sandbox_with, twenty_days};
+use crate::support::Sandbox;
 
 /// Two days of one session each. `change` alters the second.
 fn cost_with(change: fn(&mut Log, bool)) -> Value {
@@ -30,7 +32,7 @@ fn each_response(log: &mut Log, patch: Value) {
 #[test]
 fn each_cause_alone_takes_the_whole_change() {
     type Change = fn(&mut Log, bool);
-    let causes: [(&str, Change); 7] = [
+    let causes: [(&str, Change); 8] = [
         ("work", |log, is_after| {
             if is_after {
                 let copy = log.text().replace("strue", "other");
@@ -71,6 +73,14 @@ fn each_cause_alone_takes_the_whole_change() {
                 );
             }
         }),
+        ("prices", |log, is_after| {
+            if is_after {
+                each_response(
+                    log,
+                    json!({"message": {"model": "us.anthropic.claude-opus-4-6-v1"}}),
+                )
+            }
+        }),
         ("subagents", |log, is_after| {
             if is_after {
                 log.reply(text("Found")).with(json!({"isSidechain": true}));
@@ -83,7 +93,7 @@ fn each_cause_alone_takes_the_whole_change() {
             cost["change_usd_per_day"].as_f64().unwrap(),
             cost["drivers"].as_array().unwrap(),
         );
-        assert!(whole > 0.001 && drivers.len() == 7, "{cost}");
+        assert!(whole > 0.001 && drivers.len() == 8, "{cost}");
         for driver in drivers {
             let expected = if driver["driver"] == cause {
                 whole
@@ -226,5 +236,112 @@ fn no_caching_at_all_is_put_down_to_the_cache() {
             cost["uncached_responses"]
         ]),
         json!(["cache_misses", "no_caching", 180])
+    );
+}
+
+/// The same work on the five days before `change` and the five from it. `models` gives a day's main
+/// model and its subagent's, counting from -5.
+fn around(change: &str, read: u32, models: impl Fn(i64) -> [&'static str; 2]) -> Sandbox {
+    let logs = Vec::from_iter((-5..5).map(|day| {
+        let mut log = Log::new(&format!("s{day}"));
+        let [main, subagent] = models(day);
+        log.on(change).wait(day * 86_400).user(LONG_PROMPT);
+        log.reply(text("Done")).model(main).cached(read, 1000);
+        log.reply(text("Found"))
+            .model(subagent)
+            .with(json!({"isSidechain": true}));
+        log
+    }));
+    sandbox_with(&Vec::from_iter(&logs))
+}
+
+/// The drivers that add anything, each with its USD a day.
+fn moved(cost: &Value) -> Vec<(&str, f64)> {
+    let drivers = cost["drivers"].as_array().unwrap().iter();
+    let each = drivers.map(|of| {
+        (
+            of["driver"].as_str().unwrap(),
+            of["usd_per_day"].as_f64().unwrap(),
+        )
+    });
+    let moved = Vec::from_iter(each.filter(|of| of.1.abs() > 1e-9));
+    let sum: f64 = moved.iter().map(|of| of.1).sum();
+    assert!((sum - cost["change_usd_per_day"].as_f64().unwrap()).abs() < 1e-9);
+    moved
+}
+
+#[test]
+fn a_change_of_list_price_is_put_down_to_nothing_that_the_person_did() {
+    for (change, read, models, repriced) in [
+        ("2026-12-01", 50_000, ["gpt-5.6-sol", "gpt-5.5"], 0),
+        ("2026-07-30", 50_000, ["gpt-5.5", "gpt-5.6-luna"], 1),
+        (
+            "2026-10-07",
+            50_000,
+            ["claude-sonnet-5-5", "claude-haiku-4-5"],
+            0,
+        ),
+        (
+            "2026-03-13",
+            300_000,
+            ["claude-opus-4-6", "claude-haiku-4-5"],
+            0,
+        ),
+    ] {
+        let (sandbox, date) = (
+            around(change, read, |_| models),
+            change.parse::<NaiveDate>().unwrap(),
+        );
+        // The change need not be at the split.
+        for split in [date, date + Days::new(2)] {
+            let cost = json(&sandbox, &format!("cost logs --split {split}"));
+            let lead = &cost["drivers"][0];
+            assert_eq!(
+                json!([
+                    moved(&cost).len(),
+                    lead["driver"],
+                    lead["model"],
+                    lead["is_own_choice"]
+                ]),
+                json!([1, "prices", models[repriced], false]),
+                "{cost}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_price_cut_counts_only_for_the_work_that_was_done_on_that_model() {
+    let sandbox = around("2026-07-30", 0, |day| match day {
+        ..=0 => ["gpt-5.6-luna", "gpt-5.5"],
+        _ => ["gpt-5.5", "gpt-5.5"],
+    });
+    let cost = json(&sandbox, "cost logs --split 2026-07-30");
+    // A response of Luna got cheaper by 0.00156. That is all of the days before, and a fifth of those after.
+    let prices = moved(&cost)
+        .into_iter()
+        .find(|of| of.0 == "prices")
+        .unwrap();
+    assert!(
+        (prices.1 + 0.00156 * (1.0 + 0.2) / 2.0).abs() < 1e-9,
+        "{cost}"
+    );
+    assert_eq!(cost["drivers"][0]["driver"], "model");
+}
+
+#[test]
+fn a_comparison_across_a_change_of_list_price_says_so() {
+    let sandbox = around("2026-12-01", 0, |_| ["gpt-5.6-sol", "gpt-5.5"]);
+    let comparison = json(&sandbox, "compare 2026-12-01 logs");
+    assert_eq!(comparison["repriced_models"], json!(["gpt-5.6-sol"]));
+    let said = sandbox
+        .run(["compare", "2026-12-01", "logs"])
+        .exits(0)
+        .stdout;
+    assert!(
+        Vec::from_iter(said.split_whitespace())
+            .join(" ")
+            .contains("list price of gpt-5.6-sol changed"),
+        "{said}"
     );
 }

@@ -2,7 +2,11 @@
 //! `solo/`, `mixed/`, `codex/`, the people `a/` to `p/`,
 //! `expected.json` and `expected-codex.json`.
 
+use std::path::Path;
+
+use chrono::{Days, NaiveDate};
 use serde_json::Value;
+use walkdir::WalkDir;
 
 use super::json;
 use crate::support::Sandbox;
@@ -100,13 +104,41 @@ fn codex_totals_match_the_reference() {
     ] {
         assert_eq!(found[key], expected[key], "{key}");
     }
-    // The reference prices the first turns of four fast threads as standard, at half of what they cost.
-    let first_turns_usd = 17.06;
-    let [found, expected] = [found, expected].map(|of| of["cost_usd"].as_f64().unwrap());
-    assert!(
-        (found - expected - first_turns_usd).abs() <= 0.02,
-        "{found}"
-    );
+}
+
+/// The reference's cost has no dates, and prices the first turns of four fast threads as standard.
+/// These totals are from a separate script that shares no code with coalmine.
+#[test]
+#[ignore = "needs the reference logs; run by .ci/run"]
+fn codex_logs_cost_what_they_did_on_their_days() {
+    const STAMP: &str = "{\"timestamp\":\"";
+    // Thirty days later, the price of gpt-5.6-sol falls while it is in use.
+    for (days_later, expected) in [(0, 521.904_208), (30, 509.623_801)] {
+        let sandbox = Sandbox::new();
+        let moved = |line: &str| {
+            let (day, rest) =
+                NaiveDate::parse_and_remainder(line.strip_prefix(STAMP)?, "%F").ok()?;
+            Some(format!("{STAMP}{}{rest}", day + Days::new(days_later)))
+        };
+        let entries = WalkDir::new(format!("{}/codex", folder())).into_iter();
+        for entry in entries
+            .map(Result::unwrap)
+            .filter(|entry| entry.file_type().is_file())
+        {
+            let log = std::fs::read_to_string(entry.path()).unwrap();
+            let lines = log
+                .split_inclusive('\n')
+                .map(|line| moved(line).unwrap_or_else(|| line.into()));
+            sandbox.write(
+                Path::new("logs").join(entry.file_name()),
+                String::from_iter(lines),
+            );
+        }
+        let found = json(&sandbox, "usage logs")["totals"]["cost_usd"]
+            .as_f64()
+            .unwrap();
+        assert!((found - expected).abs() < 1e-6, "{found}");
+    }
 }
 
 /// A signal's mean level on some of a change's days.
