@@ -28,6 +28,14 @@ impl Selection {
                 "This is {own} only. {name}'s logs are there too: add --agent {id} or --agent all."
             )
         });
+        let is_unknown = |id: &Name| agents::ALL.iter().all(|agent| **id != *agent.id());
+        let unknown = ids.iter().any(is_unknown).then(|| {
+            "Rows of an agent that this coalmine does not know are left out. A later release may read them.".to_owned()
+        });
+        let note = note
+            .into_iter()
+            .chain(unknown)
+            .reduce(|first, next| format!("{first} {next}"));
         match self {
             Self::Usual => present.truncate(1),
             Self::One(id) => present.retain(|agent| agent.id() == id),
@@ -55,4 +63,16 @@ pub(super) fn agents_in(histories: &[History]) -> Result<Vec<Name>> {
         ids.dedup();
     }
     Ok(ids)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_agent_of_a_later_release_is_not_passed_over_in_silence() {
+        let (chosen, note) = Selection::All.among(&["claude".into(), "gemini".into()]);
+        assert!(chosen.len() == 1 && note.unwrap().contains("does not know"));
+        assert_eq!(Selection::All.among(&["claude".into()]).1, None);
+    }
 }
