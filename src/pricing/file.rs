@@ -41,6 +41,7 @@ pub(super) fn rows(sheet: Sheet) -> Result<Vec<Price>> {
     let mut seen = HashSet::new();
     let mut read = |record: &StringRecord| {
         let mut price = row(record, &sheet.header)?;
+        ensure!(!price.model.is_empty(), "it names no model");
         if let Some(cell) = since
             .and_then(|at| record.get(at))
             .filter(|cell| !cell.is_empty())

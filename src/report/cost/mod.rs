@@ -165,7 +165,11 @@ fn shares(
     for (name, row) in rows.iter().filter_map(|row| Some((name(row)?, row))) {
         *sums.entry(name).or_default() += usd(row);
     }
-    Share::ranked(sums.into_iter())
+    // Rounded as the total is, so that all of it is not shown as 99.9%.
+    Share::ranked(
+        sums.into_iter()
+            .map(|(name, usd)| (name, (usd * 1e9).round() / 1e9)),
+    )
 }
 
 /// At `split`, or else where spending clearly changed, or else between its halves.

@@ -293,6 +293,12 @@ fn a_dated_price_holds_from_its_day_however_that_is_spelled() {
             "line 2: \"09/10/2026\" may be 2026-09-10 or 2026-10-09",
         ),
         ("since", "46279", "not a date"),
+        ("since", "26-09-25", "may be 2025-09-26 or 2026-09-25"),
+        (
+            "since",
+            "2000-01-01\n;2;2;2;2;2;2026-10-01",
+            "line 3: it names no model",
+        ),
         ("since", "2026-09-14 15:00", "no time"),
         (
             "since",
