@@ -2,7 +2,8 @@
 //! a query between them and `cells`. Each agent lists those that its logs give.
 //!
 //! When a count is added or its rule changes, give it the highest version here plus one. Logs that
-//! remain are then read again, and its old and new values are never compared with each other.
+//! remain are then read again, and `tables::bridges` makes older days comparable with them. If the
+//! new rule moves a usual person's count by a tenth or more, say so with `moved`.
 
 use std::collections::BTreeMap;
 
@@ -15,6 +16,8 @@ use crate::text::phrases::List;
 pub(crate) struct Count {
     pub id: &'static str,
     version: i64,
+    /// The latest version whose rule is known to have moved the count.
+    moved_at: i64,
     pub phrases: Option<List>,
     /// The file of checks is a part of its rule.
     is_of_work: bool,
@@ -24,6 +27,7 @@ const fn count(id: &'static str, version: i64) -> Count {
     Count {
         id,
         version,
+        moved_at: 0,
         phrases: None,
         is_of_work: false,
     }
@@ -64,11 +68,11 @@ pub(crate) const COUNTS: &[Count] = &[
     phrase_count("shortcut_words", 4, List::ShortcutWords),
     phrase_count("premature_stops", 4, List::PrematureStops),
     count("tool_calls", 1),
-    count("reads", 2),
-    count("edits", 2),
-    count("writes", 2),
-    count("blind_edits", 2),
-    count("shell_reads", 2),
+    count("reads", 6),
+    count("edits", 6),
+    count("writes", 6).moved(6),
+    count("blind_edits", 6),
+    count("shell_reads", 6),
     count("search_calls", 1),
     count("task_calls", 1),
     count("agent_calls", 1),
@@ -80,26 +84,26 @@ pub(crate) const COUNTS: &[Count] = &[
     phrase_count("frustrated_prompts", 4, List::Frustration),
     count("interrupts", 4),
     count("api_errors", 1),
-    count("subagent_reads", 2),
+    count("subagent_reads", 6),
     count("unknown_calls", 2),
     count("unanswered_calls", 4),
     count("denied_calls", 2),
     count("unmetered_responses", 4),
     count("unmeasured_thoughts", 4),
     count("accepted_plans", 2),
-    count("model_choices", 2),
-    count("effort_choices", 2),
-    count("speed_choices", 2),
+    count("model_choices", 6),
+    count("effort_choices", 6),
+    count("speed_choices", 6),
     count("answered_changes", 4),
     count("refused_changes", 4),
     count("answered_other_calls", 4),
     count("refused_other_calls", 4),
-    count("read_lookups", 2),
-    count("repeated_reads", 2),
-    count("search_lookups", 2),
-    count("repeated_searches", 2),
+    count("read_lookups", 6),
+    count("repeated_reads", 6),
+    count("search_lookups", 6),
+    count("repeated_searches", 6),
     count("pushback_prompts", 4),
-    count("chosen_effort_levels", 4),
+    count("chosen_effort_levels", 6),
     count("failed_requests", 4),
     count("retried_requests", 2),
     count("opening_responses", 4),
@@ -137,18 +141,37 @@ pub(crate) const COUNTS: &[Count] = &[
     count("listed_starts", 3),
     count("listed_chars", 3),
     count("listed_kinds", 3),
-    count("instruction_edits", 3),
+    count("instruction_edits", 6),
     work_count("checks", 5),
     work_count("failed_checks", 5),
-    work_count("first_checks", 5),
-    work_count("failed_first_checks", 5),
-    work_count("editing_turns", 5),
-    work_count("unverified_turns", 5),
-    work_count("source_edits", 5),
-    work_count("edited_files", 5),
+    work_count("first_checks", 6),
+    work_count("failed_first_checks", 6),
+    work_count("editing_turns", 6),
+    work_count("unverified_turns", 6),
+    work_count("source_edits", 6),
+    work_count("edited_files", 6),
+    count("shell_searches", 6),
 ];
 
+pub(crate) fn find(id: &str) -> Option<&'static Count> {
+    COUNTS.iter().find(|count| count.id == id)
+}
+
 impl Count {
+    const fn moved(self, moved_at: i64) -> Self {
+        Self { moved_at, ..self }
+    }
+
+    /// Whether its values under two versions are known to differ. Another list always counts otherwise.
+    pub(crate) fn is_moved_between(&self, [one, other]: [i64; 2]) -> bool {
+        if self.phrases.is_some() || self.is_of_work {
+            // A list's fingerprint is added to the version, and dwarfs it.
+            one.abs_diff(other) > u8::MAX.into()
+        } else {
+            (one < self.moved_at) != (other < self.moved_at)
+        }
+    }
+
     /// A phrase list is a part of the rule.
     pub(crate) fn version_with(&self, rule: i64, list_fingerprints: &[u32]) -> i64 {
         rule + self

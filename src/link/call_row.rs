@@ -16,6 +16,8 @@ input_row! {
         reads: i32,
         edits: i32,
         writes: i32,
+        /// Searches, scripts and unknown programs in a shell call, each of which may have shown a file.
+        shell_searches: i32,
         /// Edits to a file that this log had not read or written before.
         blind_edits: i32,
         /// The file of a blind edit, which another log of the session may have read.

@@ -73,6 +73,7 @@ impl Calls {
             reads: 0,
             edits: 0,
             writes: 0,
+            shell_searches: 0,
             blind_edits: 0,
             blind_file_key: None,
             carried_path_key: None,
@@ -89,6 +90,7 @@ impl Calls {
             edited_files: 0,
             turn_end: None,
         };
+        let is_check = call.work.check.is_some_and(|check| check.is_certain);
         self.open(ledger, call.work, call.kind, place);
         let mut made = Made {
             row: self.rows.len(),
@@ -104,6 +106,8 @@ impl Calls {
             row.reads += i32::from(access == Access::Read);
             row.edits += i32::from(access == Access::Edit);
             row.writes += i32::from(access == Access::Write);
+            let may_show = access == Access::Search || (access == Access::Unseen && !is_check);
+            row.shell_searches += i32::from(may_show && call.kind == ToolKind::Shell);
             made.is_search |= access == Access::Search;
             match (access, file) {
                 (Access::MovedFrom, _) => is_moved_file_seen = is_seen,

@@ -148,6 +148,8 @@ impl Ledger {
             }
         };
         let session = &mut self.sessions[index];
+        // Lines are not in order of time: an opening `/clear` is stamped before the line above it.
+        session.started = session.started.min(envelope.timestamp);
         session.ended = session.ended.max(envelope.timestamp);
         if session.project.is_none() {
             let folder = self.file.project.as_deref().or(envelope.cwd.as_deref());
@@ -313,7 +315,8 @@ impl Ledger {
 
     pub(super) fn end_sessions(&mut self) {
         for &(row, session) in self.context_index.values() {
-            self.contexts[row].session_ended = self.sessions[session].ended;
+            let (context, session) = (&mut self.contexts[row], &self.sessions[session]);
+            (context.session_started, context.session_ended) = (session.started, session.ended);
         }
     }
 }

@@ -1,5 +1,9 @@
 //! Tool calls and how they ended.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::checks::{Summary, Work};
 use super::names;
 use super::shell::Access;
@@ -121,4 +125,35 @@ impl Outcome {
 
 pub(crate) fn file_key(cwd: Option<&str>, path: &str) -> i64 {
     key(&names::resolve(cwd.unwrap_or_default(), path))
+}
+
+/// An access as it is counted, with its file's key.
+pub(crate) fn keyed(
+    access: Access,
+    path: Option<&str>,
+    cwd: Option<&str>,
+) -> (Access, Option<i64>) {
+    let is_aside = access == Access::Write && path.is_some_and(|path| is_scratch(path, cwd));
+    let access = if is_aside { Access::Scratch } else { access };
+    (access, path.map(|path| file_key(cwd, path)))
+}
+
+/// The folders above the project say nothing of a file.
+pub(super) fn within_project(path: &str, cwd: Option<&str>) -> String {
+    let path = path.replace('\\', "/");
+    let root = cwd.unwrap_or_default().replace('\\', "/") + "/";
+    let inner = path.strip_prefix(&root).filter(|_| root.len() > 1);
+    inner.unwrap_or(&path).to_owned()
+}
+
+/// Whether a file is only there for a moment, as a trial script or a commit message is.
+pub(super) fn is_scratch(path: &str, cwd: Option<&str>) -> bool {
+    static SCRATCH: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = concat!(
+            r"(?i-u)(^|/)(\.?te?mp|\.?scratch(pad)?|var/folders|\.git)/|\.(tmp|log)$|(^|/)scratch\.\w+$",
+            r"|(^|/)\.?((commit|pr|issue)[-_]?(edit)?(msg|message|body|description)|msg)(\.txt|\.md)?$",
+        );
+        Regex::new(pattern).unwrap()
+    });
+    SCRATCH.is_match(&within_project(path, cwd))
 }

@@ -71,6 +71,7 @@ pub(super) use ratio;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Elsewhere {
     Subagents,
+    Searches,
     UnknownReads,
     UnknownEdits,
 }
@@ -84,6 +85,7 @@ impl Elsewhere {
                 "read_edit_ratio",
                 "all_threads_read_edit_ratio",
             ],
+            Self::Searches => ["searches_per_edit", "read_edit_ratio", "looks_per_edit"],
             Self::UnknownReads => [
                 "unknown_tool_share",
                 "read_edit_ratio",

@@ -109,6 +109,14 @@ pub(super) const HELPERS: &[Definition] = &[
         &[ratio!(reads & unknown_calls / edits)],
     ),
     helper(
+        "searches_per_edit",
+        &[ratio!(search_calls & shell_searches / edits)],
+    ),
+    helper(
+        "looks_per_edit",
+        &[ratio!(reads & search_calls & shell_searches / edits)],
+    ),
+    helper(
         "possible_write_share",
         &[ratio!(writes / edits & writes & unknown_calls)],
     ),

@@ -11,7 +11,11 @@ pub(crate) const TABLED: &[Definition] = &[
         id: READ_EDIT_RATIO,
         fractions: &[ratio!(reads / edits)],
         advice: READ_FIRST,
-        explained_by: &[Elsewhere::Subagents, Elsewhere::UnknownReads],
+        explained_by: &[
+            Elsewhere::Subagents,
+            Elsewhere::UnknownReads,
+            Elsewhere::Searches,
+        ],
         label: "Reads per edit",
         sample: "edits",
         keywords: &[
@@ -96,7 +100,7 @@ pub(crate) const TABLED: &[Definition] = &[
         id: "blind_edit_rate",
         fractions: &[ratio!(blind_edits / edits)],
         advice: READ_FIRST,
-        explained_by: &[Elsewhere::UnknownReads],
+        explained_by: &[Elsewhere::UnknownReads, Elsewhere::Searches],
         label: "Blind edits",
         sample: "edits",
         keywords: &[
@@ -183,7 +187,6 @@ pub(crate) const TABLED: &[Definition] = &[
         )],
         label: "Cache hits",
         sample: "input tokens",
-        look_level: 0.0,
         keywords: &["cach"],
         sentence: "Reads {} of its input from the cache",
         area: Area::Cost,
@@ -196,6 +199,7 @@ pub(crate) const TABLED: &[Definition] = &[
         is_scored: false,
         // From 95% to 90% doubles the input that is paid for in full.
         matters_from: 1.05,
+        regresses_from: 1.1,
         ..SHARE
     },
     Definition {

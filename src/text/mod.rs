@@ -25,6 +25,21 @@ pub(crate) fn one_line(text: &str, limit: usize) -> String {
     line
 }
 
+/// A list that was pasted from a page has no-break and invisible spaces, which no text would match.
+pub(crate) fn with_plain_spaces(file: &str) -> String {
+    let visible = file
+        .chars()
+        .filter(|c| !matches!(c, '\u{200b}' | '\u{2060}' | '\u{feff}' | '\u{ad}'));
+    let plain = |c: char| {
+        if c.is_whitespace() && !c.is_ascii() {
+            ' '
+        } else {
+            c
+        }
+    };
+    visible.map(plain).collect()
+}
+
 /// The lines of a word-list file, as (line number, `[section]`, line). A heading has an empty line.
 pub(crate) fn sections(file: &str) -> impl Iterator<Item = (usize, &str, &str)> {
     let mut section = "";

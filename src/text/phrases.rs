@@ -100,7 +100,7 @@ impl Phrases {
                         !text.contains(char::REPLACEMENT_CHARACTER),
                         "it is not UTF-8"
                     );
-                    parse(&text)
+                    parse(&super::with_plain_spaces(&text))
                 });
             lists.extend(
                 replaced.with_context(|| format!("cannot use --phrases {}", path.display()))?,
@@ -181,7 +181,8 @@ fn parse(file: &str) -> Result<BTreeMap<List, Vec<String>>> {
                 !Rule::new(list, line).phrase.is_empty(),
                 "line {number}: the phrase is empty"
             );
-            lines.push(line.to_lowercase().replace('’', "'"));
+            let words = Vec::from_iter(line.split_whitespace());
+            lines.push(words.join(" ").to_lowercase().replace('’', "'"));
         }
     }
     ensure!(

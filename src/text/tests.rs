@@ -45,6 +45,15 @@ fn a_no_break_space_is_a_space() {
     let found = Phrases::load(None).unwrap().find(Speaker::Model, text);
     let phrases: Vec<_> = found.into_iter().map(|found| &text[found.span]).collect();
     assert_eq!(phrases, ["Oh\u{a0}wait"]);
+
+    let list = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(
+        &list,
+        "[reasoning_loops]\nhold\u{a0}on\nnot\u{202f} so\u{200b}\n",
+    )
+    .unwrap();
+    let own = Phrases::load(Some(list.path())).unwrap();
+    assert_eq!(own.find(Speaker::Model, "Hold on, not so.").len(), 2);
 }
 
 #[test]

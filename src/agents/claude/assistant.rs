@@ -97,11 +97,7 @@ pub(super) fn read(
                 let unnamed = || combine(&[message_key, envelope.uuid.unwrap_or(0), index]);
                 let id = block.get("id").name().map_or_else(unnamed, key);
                 blocks.push(Block::ToolUse(tools::read_use(
-                    id,
-                    block,
-                    envelope.cwd.as_deref(),
-                    rules,
-                    names,
+                    id, block, envelope, rules, names,
                 )));
             }
             _ => {}

@@ -13,6 +13,16 @@ pub(super) const CONVENTIONS: Conventions = Conventions {
     outer_worktrees: None,
 };
 
+/// The files of instructions that this version of the CLI loads unasked. It loads `AGENTS.md` only
+/// where there is no `CLAUDE.md`, which a log does not say, but a `CLAUDE.md` beside it often imports it.
+pub(super) fn instruction_files(version: &str) -> &'static [&'static str] {
+    const FILES: [&str; 3] = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"];
+    let numbers = version
+        .split('.')
+        .map_while(|part| part.parse::<u32>().ok());
+    &FILES[..if numbers.ge([2, 1, 277]) { 3 } else { 2 }]
+}
+
 pub(super) const PUBLIC_NAMES: PublicNames = PublicNames {
     tools: TOOLS,
     efforts: "low medium high xhigh max auto",
@@ -49,4 +59,4 @@ pub(super) const COUNTS: &str = "\
     fast_output_tokens fast_output_pace scripted_calls listed_starts listed_chars listed_kinds \
     instruction_edits \
     checks failed_checks first_checks failed_first_checks editing_turns unverified_turns \
-    source_edits edited_files";
+    source_edits edited_files shell_searches";

@@ -6,6 +6,7 @@ mod content;
 mod cowork;
 mod facts;
 mod folders;
+pub(crate) mod hooks;
 mod line;
 mod models;
 mod setup;

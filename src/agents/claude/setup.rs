@@ -2,17 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::content;
+use super::{content, facts, hooks};
 use crate::jsonl::Json;
 use crate::records::names::Names;
 use crate::records::notes::{Note, NoteKind, server_of};
 
-const SCRIPT_ENDINGS: [&str; 9] = [
-    ".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".ps1",
-];
-/// Words of a command that come before its program.
-const LAUNCHERS: [&str; 9] = ["sh", "bash", "zsh", "env", "npx", "uv", "uvx", "run", "if"];
-const LONGEST_PROGRAM: usize = 40;
 /// A longer run is a damaged number, and would overflow a sum.
 const LONGEST_RUN_MS: f64 = 1e10;
 
@@ -30,15 +24,18 @@ pub(super) fn notes(line: Json, names: &mut Names) -> Vec<Note> {
     };
     let (message, none) = (line.get("message").get("content"), line.get(""));
     match line.get("type").str() {
-        Some("attachment") => attached(line.get("attachment"), &mut add),
+        Some("attachment") => attached(line, &mut add),
         Some("system") if line.get("subtype").str() == Some("stop_hook_summary") => {
             for run in line.get("hookInfos").items() {
-                let name = hook_name("Stop", run.get("command").str());
+                let command = run
+                    .get("command")
+                    .unless(run.get("promptText").is_present());
+                let name = hooks::name("Stop", command.str());
                 add(NoteKind::HookSummary, &name, 0, run.get("durationMs"));
             }
         }
         Some("assistant") => {
-            for (kind, name) in message.items().filter_map(called) {
+            for (kind, name) in message.items().filter_map(|block| called(block, line)) {
                 add(kind, name, 0, none);
             }
         }
@@ -52,7 +49,8 @@ pub(super) fn notes(line: Json, names: &mut Names) -> Vec<Note> {
     notes
 }
 
-fn attached(attachment: Json, add: &mut impl FnMut(NoteKind, &str, usize, Json)) {
+fn attached(line: Json, add: &mut impl FnMut(NoteKind, &str, usize, Json)) {
+    let attachment = line.get("attachment");
     let (duration, chars) = (attachment.get("durationMs"), |text: Json| {
         text.str().map(|text| text.chars().count())
     });
@@ -98,7 +96,7 @@ fn attached(attachment: Json, add: &mut impl FnMut(NoteKind, &str, usize, Json))
             }
         }
         "hook_success" | "hook_cancelled" | "hook_non_blocking_error" => {
-            let name = hook_name(event(), attachment.get("command").str());
+            let name = hooks::name(event(), attachment.get("command").str());
             let size = chars(attachment.get("content")).unwrap_or(0);
             add(NoteKind::HookRun, &name, size, duration);
         }
@@ -113,7 +111,8 @@ fn attached(attachment: Json, add: &mut impl FnMut(NoteKind, &str, usize, Json))
         }
         // Something other than the agent changed a file that it had seen.
         "edited_text_file" => {
-            if let Some(name) = attachment.get("filename").name().and_then(instructions) {
+            let path = attachment.get("filename").name();
+            if let Some(name) = path.and_then(|path| instructions(path, line)) {
                 add(NoteKind::InstructionsEdit, name, 0, duration);
             }
         }
@@ -136,7 +135,7 @@ fn skills(listing: &str) -> Vec<(&str, usize)> {
     skills
 }
 
-fn called(block: Json<'_>) -> Option<(NoteKind, &str)> {
+fn called<'a>(block: Json<'a>, line: Json) -> Option<(NoteKind, &'a str)> {
     let input = block.get("input");
     match block.get("name").str()? {
         "Skill" => {
@@ -144,7 +143,7 @@ fn called(block: Json<'_>) -> Option<(NoteKind, &str)> {
             Some((NoteKind::SkillUse, skill_name(name)?))
         }
         "Edit" | "MultiEdit" | "Write" => {
-            let name = instructions(input.get("file_path").name()?)?;
+            let name = instructions(input.get("file_path").name()?, line)?;
             Some((NoteKind::InstructionsEdit, name))
         }
         _ => None,
@@ -167,29 +166,9 @@ fn file_name(path: &str) -> &str {
 }
 
 /// The file's name, if it is one that tells the model how to work.
-fn instructions(path: &str) -> Option<&str> {
+fn instructions<'a>(path: &'a str, line: Json) -> Option<&'a str> {
     let name = Some(file_name(path)).filter(|name| name.ends_with(".md"))?;
     let is_rule = path.replace('\\', "/").contains(".claude/rules/");
-    (is_rule || matches!(name, "CLAUDE.md" | "CLAUDE.local.md")).then_some(name)
-}
-
-/// The event and the program. The rest of a command is text, and may hold a secret.
-fn hook_name(event: &str, command: Option<&str>) -> String {
-    let is_break = |c: char| c.is_whitespace() || "\"';&|()".contains(c);
-    let words = command.unwrap_or_default().split(is_break);
-    let words = words.filter(|word| !word.is_empty() && !word.contains('='));
-    let words = Vec::from_iter(words.map(file_name));
-    let is_script = |word: &&&str| SCRIPT_ENDINGS.iter().any(|ending| word.ends_with(ending));
-    let after_exec = words.windows(2).rfind(|two| two[0] == "exec");
-    let is_plain = |word: &&&str| {
-        let is_letter = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
-        word.len() <= LONGEST_PROGRAM && !word.starts_with('-') && word.chars().all(is_letter)
-    };
-    let program = (words.iter().filter(is_plain).rfind(is_script))
-        .or(after_exec.map(|two| &two[1]).filter(is_plain))
-        .or(words
-            .iter()
-            .filter(is_plain)
-            .find(|word| !LAUNCHERS.contains(word)));
-    program.map_or(event.to_owned(), |program| format!("{event} {program}"))
+    let version = line.get("version").str().unwrap_or_default();
+    (is_rule || facts::instruction_files(version).contains(&name)).then_some(name)
 }

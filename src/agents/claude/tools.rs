@@ -5,15 +5,16 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::content;
+use super::{content, facts};
 use crate::jsonl::Json;
 use crate::keys::{combine, key};
+use crate::records::Envelope;
 use crate::records::checks::{Checks, Summary};
 use crate::records::listing::listed_files;
 use crate::records::names::{Names, resolve};
 use crate::records::rules::Rules;
 use crate::records::shell::{self, Access};
-use crate::records::tools::{Outcome, ToolKind, ToolResult, ToolUse, file_key};
+use crate::records::tools::{Outcome, ToolKind, ToolResult, ToolUse, keyed};
 
 const REJECTION_OPENING: &str = "The user doesn't want to";
 /// The harness's own notices are short. In a command's long output, "Cancelled" is just a word.
@@ -58,10 +59,11 @@ pub(crate) fn kind(tool: &str) -> ToolKind {
 pub(super) fn read_use(
     key: i64,
     block: Json,
-    cwd: Option<&str>,
+    envelope: &Envelope,
     rules: &Rules,
     names: &mut Names,
 ) -> ToolUse {
+    let cwd = envelope.cwd.as_deref();
     let (tool, checks) = (block.get("name").name(), &rules.checks);
     let input = block.get("input").unless(rules.is_for_totals);
     let paths = input.get_all([
@@ -80,10 +82,11 @@ pub(super) fn read_use(
     }
     let named = match kind {
         ToolKind::Read => vec![(Access::Read, file)],
-        ToolKind::Edit if path.is_some_and(|path| is_loaded(path, cwd)) => {
+        ToolKind::Edit if path.is_some_and(|path| is_loaded(path, envelope)) => {
             vec![(Access::Search, file.clone()), (Access::Edit, file)]
         }
         ToolKind::Edit => vec![(Access::Edit, file)],
+        ToolKind::Write if path.is_some_and(is_own_note) => vec![(Access::Scratch, file)],
         ToolKind::Write => vec![(Access::Write, file)],
         // An unknown tool that names a file has most likely shown it.
         ToolKind::Search | ToolKind::Unknown => vec![(Access::Search, file)],
@@ -100,10 +103,8 @@ pub(super) fn read_use(
         }
         _ => Vec::new(),
     };
-    let keyed = |(access, path): &(_, Option<Cow<str>>)| {
-        (*access, path.as_ref().map(|path| file_key(cwd, path)))
-    };
-    let files = Vec::from_iter(named.iter().map(keyed));
+    let each = named.iter();
+    let files = Vec::from_iter(each.map(|(access, path)| keyed(*access, path.as_deref(), cwd)));
     let paths = named
         .iter()
         .filter_map(|(access, path)| Some((*access, path.as_deref()?)));
@@ -146,19 +147,29 @@ fn lookup_key(tool: Option<&str>, input: Json, cwd: Option<&str>) -> i64 {
 }
 
 /// Instructions in the working directory or above it, and the person's own, are loaded unasked.
-fn is_loaded(path: &str, cwd: Option<&str>) -> bool {
+fn is_loaded(path: &str, envelope: &Envelope) -> bool {
     if !path.ends_with(".md") {
         return false;
     }
-    let cwd = cwd.unwrap_or_default();
+    let cwd = envelope.cwd.as_deref().unwrap_or_default();
     let file = resolve(cwd, path).to_lowercase();
-    let names = ["/.claude/claude.md", "/claude.md", "/claude.local.md"];
-    let folder = names.iter().find_map(|name| file.strip_suffix(name));
+    let is_instructions = |(_, name): &(&str, &str)| {
+        let mut known = facts::instruction_files(&envelope.cli_version).iter();
+        known.any(|known| known.eq_ignore_ascii_case(name))
+    };
+    let folder = file.rsplit_once('/').filter(is_instructions);
+    let folder = folder.map(|(folder, _)| folder.trim_end_matches("/.claude"));
     let is_above = |folder: &str| {
         format!("{}/", resolve(cwd, cwd).to_lowercase()).starts_with(&format!("{folder}/"))
     };
     folder.is_some_and(|folder| folder == "~" || is_above(folder))
         || file.ends_with("/memory/memory.md")
+}
+
+/// The agent keeps its plans and memories as files, which are no part of the work.
+fn is_own_note(path: &str) -> bool {
+    let path = path.replace('\\', "/");
+    path.contains("/.claude/plans/") || path.contains("/.claude/projects/")
 }
 
 fn error_text(block: Json<'_>) -> Option<&str> {

@@ -165,30 +165,48 @@ pub(super) fn read_command(text: &str) -> Said {
         inside("command-args").unwrap_or_default(),
     ) {
         (_, "") => Said::Nothing,
-        (Some("/model"), _) => Said::Answered(vec![Choice::Model]),
-        (Some("/effort"), level) => Said::Answered(vec![effort_in(&level.to_lowercase())]),
-        (Some("/fast"), _) => Said::Answered(vec![Choice::Speed]),
-        (Some("/compact" | "/rename"), _) => Said::Answered(Vec::new()),
+        (Some(name @ ("/model" | "/effort" | "/fast" | "/compact" | "/rename")), value) => {
+            Said::Answered(Vec::from_iter(choice_of(name, &value.to_lowercase())))
+        }
         (_, arguments) => Said::Command(arguments.to_owned()),
     }
 }
 
-/// The first level that `text` names.
-fn effort_in(text: &str) -> Choice {
-    let named = text.split([':', '(']).next().unwrap_or_default();
-    let named = if named.contains("model") { text } else { named };
-    // A colour code ends in "1m", directly before the word.
-    let plain = named.replace("[1m", " ");
-    let level = |word| match word {
+/// A value that is not known may be a question or a typo. If it is neither, the CLI's answer says so.
+fn choice_of(command: &str, value: &str) -> Option<Choice> {
+    const ALIASES: [&str; 5] = ["default", "opus", "opusplan", "sonnet", "haiku"];
+    match command {
+        "/model" => (ALIASES.contains(&value.trim_end_matches("[1m]"))).then_some(Choice::Model),
+        "/effort" => effort_level(value).map(Choice::Effort),
+        "/fast" => matches!(value, "on" | "off").then_some(Choice::Speed),
+        _ => None,
+    }
+}
+
+fn effort_level(word: &str) -> Option<i32> {
+    match word {
         "low" => Some(1),
         "medium" => Some(2),
         "high" | "auto" => Some(3),
+        "xhigh" => Some(4),
         "max" => Some(5),
         _ => None,
+    }
+}
+
+/// The first level that the CLI's answer names.
+fn effort_in(answer: &str) -> Choice {
+    let named = answer.split([':', '(']).next().unwrap_or_default();
+    let named = if named.contains("model") {
+        answer
+    } else {
+        named
     };
+    // A colour code ends in "1m", directly before the word.
+    let plain = named.replace("[1m", " ");
     // Levels have only ever been added above "high".
     let mut words = plain.split(|c: char| !c.is_alphabetic());
-    Choice::Effort(words.find_map(level).unwrap_or(4))
+    Choice::Effort(words.find_map(effort_level).unwrap_or(4))
 }
 
 fn choices_in(answer: &str) -> Vec<Choice> {

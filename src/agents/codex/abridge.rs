@@ -1,9 +1,10 @@
 //! The fast path for totals. Three quarters of a rollout's bytes are on lines of which only the time
-//! and the kind count for those. This cuts the rest off unparsed.
+//! and the kind count for those. The rest is checked, and cut off without being copied.
 
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
+use serde::de::IgnoredAny;
 
 const OPENING: &[u8] = br#"{"timestamp":""#;
 /// The kind of a payload ends within this many bytes.
@@ -23,21 +24,16 @@ const KINDS: [&[u8]; 11] = [
     br#"mcp_tool_call_end""#,
 ];
 
-/// Inside a JSON string a quote is escaped, so these can only match a key.
-static NEEDLES: LazyLock<[Finder; 2]> =
-    LazyLock::new(|| [&br#","payload":{"type":""#[..], OPENING].map(Finder::new));
+/// Inside a JSON string a quote is escaped, so this can only match a key.
+static PAYLOAD: LazyLock<Finder> = LazyLock::new(|| Finder::new(br#","payload":{"type":""#));
 
-/// A line that was cut off, or that holds a second record, is left whole.
+/// A line that is not exactly one record is left whole, so that its damage is counted.
 pub(super) fn cut(line: &[u8]) -> Option<[&[u8]; 4]> {
-    let (line, [payload, opening]) = (line.trim_ascii_end(), &*NEEDLES);
-    (line.starts_with(OPENING) && line.ends_with(b"}}")).then_some(())?;
-    let start = payload.find(&line[..HEAD.min(line.len())])? + payload.needle().len();
+    line.starts_with(OPENING).then_some(())?;
+    let start = PAYLOAD.find(&line[..HEAD.min(line.len())])? + PAYLOAD.needle().len();
     let kind = KINDS.iter().find(|kind| line[start..].starts_with(kind))?;
-    let (head, rest) = line.split_at(start + kind.len());
-    opening
-        .find(rest)
-        .is_none()
-        .then_some([head, b"}}", b"", b""])
+    serde_json::from_slice::<IgnoredAny>(line).ok()?;
+    Some([&line[..start + kind.len()], b"}}", b"", b""])
 }
 
 #[cfg(test)]
@@ -53,6 +49,8 @@ mod tests {
         for whole in [
             line[..line.len() - 1].to_owned(),
             format!("{head},\"out{line}"),
+            line.replace("quoted", "quo\"ted"),
+            line.replace("quoted", "quo\0\0ted"),
             line.replace("function_call_output", "function_call"),
         ] {
             assert_eq!(abridged(&whole), None, "{whole}");

@@ -9,7 +9,7 @@ use crate::records::checks::{Checks, Summary, ends};
 use crate::records::listing::listed_files;
 use crate::records::names::{Names, resolve};
 use crate::records::shell;
-use crate::records::tools::{Outcome, ToolKind, ToolResult, ToolUse, file_key};
+use crate::records::tools::{Outcome, ToolKind, ToolResult, ToolUse, keyed};
 
 #[derive(Clone)]
 struct Open {
@@ -61,10 +61,11 @@ impl<'a> Calls<'a> {
             let work = self
                 .checks
                 .work(paths, one.command.as_deref(), Some(&folder));
-            let files =
-                Vec::from_iter(one.files.into_iter().map(|(access, path)| {
-                    (access, path.map(|path| file_key(Some(&folder), &path)))
-                }));
+            let files = Vec::from_iter(
+                one.files
+                    .into_iter()
+                    .map(|(access, path)| keyed(access, path.as_deref(), Some(&folder))),
+            );
             let (own_key, command_key) =
                 (combine(&[call_key, index]), one.command.as_deref().map(key));
             let lookup = one

@@ -253,7 +253,10 @@ impl<'a> Thread<'a> {
             .into_iter();
         if !is_counted {
             let seen = uses.flat_map(|call| call.files).filter(|(access, _)| {
-                matches!(access, Access::Read | Access::Write | Access::Search)
+                matches!(
+                    access,
+                    Access::Read | Access::Write | Access::Scratch | Access::Search
+                )
             });
             return seen
                 .filter_map(|(_, file)| Some(Waiting::Body(Body::FileShown(file?))))

@@ -15,7 +15,7 @@ use regex::bytes::{Regex, RegexBuilder};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::shell::Access;
-use super::tools::file_key;
+use super::tools::{file_key, is_scratch, within_project};
 use crate::{files, text};
 pub(crate) use commands::Check;
 use commands::Runners;
@@ -78,6 +78,7 @@ impl Checks {
             return Self::new("");
         };
         let own = files::read_text(path).map_err(Into::into).and_then(|own| {
+            let own = text::with_plain_spaces(&own);
             validate(&own)?;
             Self::new(&own)
         });
@@ -130,16 +131,11 @@ impl Checks {
             check: script.and_then(|script| self.runners.find(script)),
             ..Work::default()
         };
-        let root = cwd.unwrap_or_default().replace('\\', "/") + "/";
         for (_, path) in files.filter(|of| matches!(of.0, Access::Edit | Access::Write)) {
-            let whole = path.replace('\\', "/");
-            // The folders above the project say nothing of a file.
-            let inner = whole.strip_prefix(&root).filter(|_| root.len() > 1);
-            let is_scratch = inner.is_none() && whole.contains("/tmp/");
-            let inner = inner.unwrap_or(&whole).as_bytes();
-            if self.test_files.is_match(inner) {
+            let inner = within_project(path, cwd);
+            if self.test_files.is_match(inner.as_bytes()) {
                 work.changes_tests = true;
-            } else if !is_scratch && !self.other_files.is_match(inner) {
+            } else if !is_scratch(path, cwd) && !self.other_files.is_match(inner.as_bytes()) {
                 work.sources.push(file_key(cwd, path));
             }
         }

@@ -1,34 +1,35 @@
 //! Which files a shell command reads, edits or writes, so that moving from `Read` to `cat` does
 //! not look like reading less.
 
-pub(super) mod lexer;
+pub(crate) mod lexer;
+mod programs;
 
 use super::names::is_absolute;
 use lexer::Command;
+use programs::{may_show_a_file, unwrapped};
 
 /// The system's limit on a path. Past it a chain of `cd`s is not real.
 const MAX_PATH_BYTES: usize = 4096;
-/// A script that names none of these touches no file in a way that is counted.
-const VERBS: [&str; 16] = [
-    " diff ", "mv ", "awk", "grep", "rg ", "cat", "head", "tail", "nl", "sed", "bat", "less",
-    "perl", "tee", "echo", "printf",
-];
 /// Signs of a command that watches another's progress.
 const POLLING: [&str; 8] = [
     "tail ", "sleep ", "/tmp/", ".log", ".out", "$", "\n", "status",
 ];
 /// Of `sed` and `perl`. Any other letter may start a value, as in `-Ilib`.
 const VALUELESS_FLAGS: &str = "0Eeilnprsuwz";
-/// Adding to the end takes no knowledge of the file, so it is an edit to no file in particular.
-const APPENDED: &str = "$appended";
+/// No file in particular. Adding to a file's end takes no knowledge of it, so that is an edit to this.
+const UNNAMED: &str = "$unnamed";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Access {
     Read,
     Edit,
     Write,
+    /// A write that is no change to the work, as of a commit message.
+    Scratch,
     /// Some lines of a named file were shown. It is no read, but a later edit is not blind.
     Search,
+    /// A script or an unknown program ran, and may have shown a file.
+    Unseen,
     /// The file gets the name of the `MovedTo` that follows.
     MovedFrom,
     MovedTo,
@@ -36,10 +37,12 @@ pub(crate) enum Access {
 
 /// Paths are relative to where the script starts, and `None` when a variable or pattern hides them.
 pub(crate) fn file_accesses(script: &str) -> Vec<(Access, Option<String>)> {
-    if !VERBS.iter().any(|verb| script.contains(verb)) {
-        return Vec::new();
+    let mut accesses = follow(script, operands);
+    if accesses.contains(&(Access::Unseen, None)) {
+        let opened = programs::opened_in(script);
+        accesses.extend(opened.map(|path| (Access::Search, Some(path.to_owned()))));
     }
-    follow(script, operands)
+    accesses
 }
 
 /// The same for PowerShell, which is near enough to a POSIX shell once its backslashes are slashes.
@@ -65,10 +68,18 @@ fn follow(script: &str, operands: Operands) -> Vec<(Access, Option<String>)> {
             .last()
             .map_or(Some(""), |(_, folder)| folder.as_deref());
         let words = Vec::from_iter(command.invocation().iter().map(String::as_str));
-        let Some((program, arguments)) = words.split_first() else {
+        let Some((program, arguments)) = unwrapped(&words) else {
             continue;
         };
-        let program = program.rsplit('/').next().unwrap_or(program);
+        if let ("bash" | "sh" | "zsh" | "lean-ctx", ["-c" | "-lc", inner, ..]) =
+            (program, arguments)
+        {
+            let each = follow(inner, operands).into_iter();
+            accesses.extend(
+                each.map(|(access, path)| (access, path.and_then(|path| locate(folder, &path)))),
+            );
+            continue;
+        }
         if ["cd", "set-location"]
             .iter()
             .any(|name| program.eq_ignore_ascii_case(name))
@@ -89,8 +100,17 @@ fn follow(script: &str, operands: Operands) -> Vec<(Access, Option<String>)> {
         }
         for (access, path) in operands(program, arguments, &command) {
             if path != "-" && !path.is_empty() && !path.starts_with("/dev/") {
-                accesses.push((access, locate(folder, path)));
+                accesses.push(match (access, locate(folder, path)) {
+                    // A variable that is written to nearly always names a temporary file.
+                    (Access::Write, None) => (Access::Scratch, None),
+                    located => located,
+                });
             }
+        }
+        for path in used_up(program, arguments) {
+            let written = (Access::Write, locate(folder, path));
+            let own = accesses.iter_mut().filter(|access| **access == written);
+            own.for_each(|(access, _)| *access = Access::Scratch);
         }
     }
     accesses
@@ -139,7 +159,7 @@ fn operands<'a>(
                 Vec::from_iter(
                     redirected
                         .filter(|path| !path.starts_with("/dev/"))
-                        .map(|_| APPENDED),
+                        .map(|_| UNNAMED),
                 ),
             )
         }
@@ -188,6 +208,9 @@ fn operands<'a>(
         )),
         "sed" | "perl" if is_in_place => all(Access::Edit, after_script(arguments)),
         "sed" if has_flag('n') => shown(after_script(arguments)),
+        _ if redirected.is_none() && may_show_a_file(program, arguments, command) => {
+            vec![(Access::Unseen, UNNAMED)]
+        }
         _ => Vec::new(),
     }
 }
@@ -243,8 +266,8 @@ fn cmdlet_operands<'a>(
     let has = |option| arguments.iter().any(|word| is_in(&[option], word));
     match program.to_ascii_lowercase().as_str() {
         "get-content" | "gc" | "type" | "cat" if command.output.is_none() => files(Access::Read, 0),
-        "add-content" | "ac" => vec![(Access::Edit, APPENDED)],
-        "out-file" if has("-append") => vec![(Access::Edit, APPENDED)],
+        "add-content" | "ac" => vec![(Access::Edit, UNNAMED)],
+        "out-file" if has("-append") => vec![(Access::Edit, UNNAMED)],
         "set-content" | "out-file" => files(Access::Write, 0),
         "select-string" | "sls" => files(Access::Search, usize::from(!has("-pattern"))),
         _ => operands(program, arguments, command),
@@ -267,6 +290,20 @@ fn moves(program: &str, arguments: &[&str]) -> Vec<[String; 2]> {
         [target.to_string(), inside].map(|to| [source.to_string(), to])
     });
     each.collect()
+}
+
+/// The files that a command takes as a message, or deletes.
+fn used_up<'a>(program: &str, arguments: &[&'a str]) -> Vec<&'a str> {
+    let is_message = |option: &str| option == "-F" || option.ends_with("-file");
+    let pairs = arguments.windows(2);
+    match program {
+        "rm" => without_options(arguments, &[]),
+        "git" | "gh" | "glab" | "hg" => pairs
+            .filter(|two| is_message(two[0]))
+            .map(|two| two[1])
+            .collect(),
+        _ => Vec::new(),
+    }
 }
 
 /// The operands, given the options that take a value of their own.

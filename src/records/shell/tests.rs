@@ -32,7 +32,26 @@ fn commands_and_the_files_they_touch() {
             "grep -n '' a.rs; timeout 5 awk 'NR < 9' b.rs; ls | awk '{print $1}'",
             "Read a.rs, Read b.rs",
         ),
-        ("perl -Ilib t/a.t x", ""),
+        ("perl -Ilib t/a.t x", "Unseen ?"),
+        (
+            "rtk cat a.rs; rtk read b.rs; squeeze run -- head -5 c.rs",
+            "Read a.rs, Read b.rs, Read c.rs",
+        ),
+        ("rtk grep x a.rs; which cat head", "Search a.rs"),
+        ("cd src && bash -lc 'sed -n 1p a.rs'", "Read src/a.rs"),
+        (
+            "python3 - <<EOF\nprint(open('a.py').read())\nEOF",
+            "Unseen ?, Search a.py",
+        ),
+        (
+            "git show HEAD:a.rs; git add a.rs; ls a.rs; true",
+            "Unseen ?",
+        ),
+        ("cat > m <<EOF\nx\nEOF\ngit commit -F m", "Scratch m"),
+        (
+            "echo x > t.py; rm t.py; echo x > \"$out\"",
+            "Scratch t.py, Scratch ?",
+        ),
         ("egrep -n x a.rs", "Search a.rs"),
         (
             "git mv -f x/a b",
@@ -49,7 +68,7 @@ fn commands_and_the_files_they_touch() {
         ("sed -i '' -e 's/a/b/' a.rs", "Edit a.rs"),
         ("sed -i.bak 's/a/b/' a.rs", "Edit a.rs"),
         ("perl -pi -e 's/a/b/' a.rs", "Edit a.rs"),
-        ("sed 's/a/b/' a.rs", ""),
+        ("sed 's/a/b/' a.rs", "Unseen ?"),
         (
             "git commit -m \"$(cat <<'EOF'\nit's \"done)\ncat x\nEOF\n)\" && cat a.rs",
             "Read a.rs",

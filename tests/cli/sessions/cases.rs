@@ -28,6 +28,11 @@ fn each_case_has_its_right_value() {
             "sum(prompts), sum(frustrated_prompts) from sums",
             json!([1, 0]),
         ),
+        (
+            "wrapped-commands",
+            "sum(reads), sum(blind_edits), sum(checks) from sums",
+            json!([1, 0, 1]),
+        ),
         ("typed-in-an-editor", "sum(prompts) from sums", json!([1])),
         (
             "fork",
@@ -305,4 +310,73 @@ fn a_call_that_never_ran_is_neither_a_failure_nor_a_rejection() {
         query(&sandbox_with(&[&log]), "select outcome from tool_calls"),
         json!(endings.map(|ending| json!({"outcome": ending.2})))
     );
+}
+
+#[test]
+fn a_message_or_a_scratch_file_is_no_whole_file_write() {
+    let mut log = Log::new("s");
+    log.user(LONG_PROMPT);
+    for path in [
+        "/tmp/try.py",
+        ".git/COMMIT_EDITMSG",
+        "commit_msg.txt",
+        "tmp/body.txt",
+        "src/message.rs",
+    ] {
+        log.call("Bash", &format!("cat > {path} <<EOF\nx\nEOF"))
+            .call("Write", path);
+    }
+    log.call("Write", "/home/pat/.claude/plans/a.md")
+        .call("Edit", "/tmp/try.py");
+    assert_eq!(
+        query(
+            &sandbox_with(&[&log]),
+            "select sum(writes) as writes, sum(blind_edits) as blind from sums"
+        ),
+        json!([{"writes": 2, "blind": 0}])
+    );
+}
+
+#[test]
+fn a_question_or_a_typo_chooses_nothing() {
+    let choices = |commands: &[(&str, &str)]| {
+        let mut log = Log::new("s");
+        log.user(LONG_PROMPT).reply(text("Done"));
+        for (name, value) in commands {
+            log.user(format!(
+                "<command-name>/{name}</command-name><command-args>{value}</command-args>"
+            ));
+        }
+        let select = "select sum(effort_choices + model_choices + speed_choices) as choices, sum(chosen_effort_levels) as levels from sums";
+        query(&sandbox_with(&[&log]), select)[0].take()
+    };
+    assert_eq!(
+        choices(&[
+            ("effort", "status"),
+            ("effort", "hihg"),
+            ("model", "opsu"),
+            ("fast", "status")
+        ]),
+        json!({"choices": 0, "levels": 0})
+    );
+    assert_eq!(
+        choices(&[("effort", "XHigh"), ("model", "opus[1m]"), ("fast", "on")]),
+        json!({"choices": 3, "levels": 4})
+    );
+}
+
+#[test]
+fn agents_md_holds_instructions_from_the_version_that_loads_it() {
+    for (version, is_loaded) in [("2.1.276", 0), ("2.1.277", 1), ("2.2.0", 1)] {
+        let mut log = Log::new("s");
+        log.defaults = json!({"version": version});
+        log.user(LONG_PROMPT).call("Edit", "AGENTS.md");
+        assert_eq!(
+            query(
+                &sandbox_with(&[&log]),
+                "select sum(instruction_edits) as edits, sum(blind_edits) as blind from sums"
+            ),
+            json!([{"edits": is_loaded, "blind": 1 - is_loaded}])
+        );
+    }
 }

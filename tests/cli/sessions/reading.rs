@@ -136,3 +136,38 @@ fn the_report_says_when_usage_stops_being_logged() {
         ["unmetered_share", "2026-03-11"]
     );
 }
+
+#[test]
+fn reading_that_moves_into_searches_scripts_or_a_wrapper_is_no_regression() {
+    for (tool, later, verdict) in [
+        ("Bash", "rtk cat FILE", "HOLDING"),
+        ("Bash", "rg -n -C 40 total FILE", "HOLDING"),
+        (
+            "Bash",
+            "python3 -c \"print(open('FILE').read())\"",
+            "HOLDING",
+        ),
+        ("Bash", "./tools/outline FILE", "HOLDING"),
+        ("Grep", "FILE", "HOLDING"),
+        ("Bash", "true", "SUSPECTED REGRESSION"),
+        ("Bash", "pytest FILE", "SUSPECTED REGRESSION"),
+    ] {
+        let sandbox = twenty_days(|log, day| {
+            log.user(LONG_PROMPT);
+            for step in 0..40 {
+                let file = format!("src/{step}.py");
+                match step % 8 {
+                    0 => log.call("Grep", "src"),
+                    1 => log.call("Read", &file).call("Edit", &file),
+                    _ if day > 10 => log.call(tool, &later.replace("FILE", &file)),
+                    _ => log.call("Read", &file),
+                };
+            }
+        });
+        assert_eq!(
+            json(&sandbox, "report logs --window all")["verdict"],
+            verdict,
+            "{later}"
+        );
+    }
+}
