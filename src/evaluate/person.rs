@@ -14,6 +14,7 @@ use crate::judge::samples::{Observation, Observed};
 use crate::judge::work::Cell;
 use crate::load::{self, Request};
 use crate::report::by_session::BySession;
+use crate::signals;
 
 /// What Claude Code keeps.
 pub(super) const MONTH: u64 = 30;
@@ -99,6 +100,15 @@ impl Person {
     pub(super) fn with_fault(&self, fault: Fault, seed: u64) -> Result<Counted> {
         if fault == Fault::Nothing {
             return Counted::read(&self.logs);
+        }
+        // In the lines, so slow a response would overtake the result of its own call.
+        if fault == Fault::ThirdOfTheSpeed {
+            let mut counted = Counted::read(&self.logs)?;
+            let signals = Vec::from_iter(signals::fractions().map(|(signal, _)| signal.id));
+            let all = counted.observed.observations.iter_mut();
+            let speeds = all.filter(|row| signals[row.fraction as usize] == "output_speed");
+            speeds.for_each(|row| row.numerator /= 3.0);
+            return Ok(counted);
         }
         let folder = tempfile::tempdir()?;
         plant::copy(&self.logs, folder.path(), fault, seed)?;

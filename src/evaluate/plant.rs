@@ -38,6 +38,12 @@ pub(crate) enum Fault {
     HalfRegression,
     /// Twice as many first checks fail
     FailingChecks,
+    /// A collapse: nothing is cached
+    NoCaching,
+    /// A collapse of ten standard deviations: 95% of the responses that would think do not
+    AlmostNoThinking,
+    /// A collapse of ten standard deviations: output comes at a third of the speed
+    ThirdOfTheSpeed,
     /// The work moves to a project where half of all checks fail at random
     FlakyProject,
     /// A failing test is written and run before each round of edits
@@ -48,6 +54,13 @@ impl Fault {
     /// The person's own doing, which is no regression.
     pub(super) fn is_harmless(self) -> bool {
         matches!(self, Self::FlakyProject | Self::TestFirst)
+    }
+
+    pub(super) fn is_collapse(self) -> bool {
+        matches!(
+            self,
+            Self::NoCaching | Self::AlmostNoThinking | Self::ThirdOfTheSpeed
+        )
     }
 }
 
@@ -159,6 +172,15 @@ impl Planter<'_> {
         checks::failing_test_before(line)
     }
 
+    fn is_thoughtless(&self, id: &Value) -> bool {
+        let share = match self.fault {
+            Fault::LessThinking => 0.6,
+            Fault::AlmostNoThinking => 0.95,
+            _ => 0.0,
+        };
+        self.chance(id, "thinking", share)
+    }
+
     fn depth(&self) -> f64 {
         match self.fault {
             Fault::HalfThinking => 0.5,
@@ -169,7 +191,7 @@ impl Planter<'_> {
     /// Returns whether the line stays. A response's items come before its count of tokens.
     fn codex(&mut self, line: &mut Value) -> bool {
         let id = self.asked.map(|at| at.timestamp_millis()).into();
-        let is_thoughtless = self.fault == Fault::LessThinking && self.chance(&id, "thinking", 0.6);
+        let is_thoughtless = self.is_thoughtless(&id);
         let depth = if is_thoughtless { 0.0 } else { self.depth() };
         for usage in ["/payload/info/last_token_usage", "/payload/usage"] {
             scale(
@@ -231,13 +253,22 @@ impl Planter<'_> {
                 .to_rfc3339_opts(SecondsFormat::Millis, true)
                 .into();
         }
-        let is_thoughtless = self.fault == Fault::LessThinking && self.chance(&id, "thinking", 0.6);
+        let is_thoughtless = self.is_thoughtless(&id);
         let depth = if is_thoughtless { 0.0 } else { self.depth() };
         let usage = &mut line["message"]["usage"];
         scale(
             usage.pointer_mut("/output_tokens_details/thinking_tokens"),
             depth,
         );
+        if self.fault == Fault::NoCaching && usage.is_object() {
+            let inputs = [
+                "input_tokens",
+                "cache_creation_input_tokens",
+                "cache_read_input_tokens",
+            ];
+            let input: u64 = inputs.iter().filter_map(|key| usage[key].as_u64()).sum();
+            *usage = json!({"input_tokens": input, "output_tokens": usage["output_tokens"]});
+        }
         if usage["cache_creation"].is_object() {
             let is_miss =
                 self.fault == Fault::CacheMisses && is_to_prompt && self.chance(&id, "miss", 0.1);

@@ -23,6 +23,8 @@ const ACTIVE_DAYS: usize = 44;
 /// The middle third, counted back from the last day.
 const ONSETS: RangeInclusive<u64> = 20..=39;
 const WARNING_DAYS: usize = 5;
+/// The level before is that of other days than the changed ones, so it has their noise.
+const LEVEL_OFF_ALLOWED: f64 = 0.25;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Order {
@@ -98,7 +100,7 @@ pub(crate) fn planted(
             let is_planted = signal_of(fault)
                 .is_none_or(|signal| rate(&untouched, signal) != rate(&history, signal));
             Ok(if is_planted {
-                judge(&history, person, fault, order, onset)
+                judge([&untouched, &history], person, fault, order, onset)
             } else {
                 Vec::new()
             })
@@ -112,10 +114,18 @@ pub(crate) fn planted(
                 let mut random = ChaCha8Rng::seed_from_u64(seed);
                 let to = dealt(plain, &mut random);
                 let onset = FIXED_LAST_DAY - Days::new(random.random_range(ONSETS));
-                let history = splice(plain, faulty, onset, |counted, cell| {
-                    moved(counted, cell, &to)
+                let both = [plain, faulty].map(|later| {
+                    splice(plain, later, onset, |counted, cell| {
+                        moved(counted, cell, &to)
+                    })
                 });
-                Ok(judge(&history, person, fault, Order::Shuffled, onset))
+                Ok(judge(
+                    both.each_ref(),
+                    person,
+                    fault,
+                    Order::Shuffled,
+                    onset,
+                ))
             },
         )
     };
@@ -146,21 +156,26 @@ pub(crate) fn team([staying, leaving]: [&Person; 2], seeds: Range<u64>) -> Resul
                 })
             });
         }
-        Ok(
-            judge(&history, staying, Fault::Nothing, Order::Shuffled, left_on)
-                .into_iter()
-                .take(1)
-                .collect(),
+        Ok(judge(
+            [&history; 2],
+            staying,
+            Fault::Nothing,
+            Order::Shuffled,
+            left_on,
         )
+        .into_iter()
+        .take(1)
+        .collect())
     })
 }
 
 fn signal_of(fault: Fault) -> Option<&'static str> {
     match fault {
-        Fault::LessThinking => Some("thinking_share"),
+        Fault::LessThinking | Fault::AlmostNoThinking => Some("thinking_share"),
+        Fault::NoCaching => Some("cache_hit_rate"),
         Fault::HalfThinking => Some("thinking_length"),
         Fault::ShortCache => Some("one_hour_cache_share"),
-        Fault::Slower => Some("output_speed"),
+        Fault::Slower | Fault::ThirdOfTheSpeed => Some("output_speed"),
         Fault::Refusals => Some("tool_failure_rate"),
         Fault::CacheMisses => Some("cache_miss_rate"),
         Fault::FailingChecks => Some("first_check_failure_rate"),
@@ -183,8 +198,9 @@ fn targets(fault: Fault) -> [Option<f64>; 3] {
     }
 }
 
+/// `untouched` is the same history with no fault.
 fn judge(
-    history: &Observed,
+    [untouched, history]: [&Observed; 2],
     person: &Person,
     fault: Fault,
     order: Order,
@@ -252,12 +268,53 @@ fn judge(
         ];
     };
     let own = || worse().filter(|change| change.signal == signal);
+    if fault.is_collapse() {
+        let at_least = |share| in_order(None, Some(share)).map_or(Target::None, Target::AtLeast);
+        let measured = samples.of(signal).iter().filter(|of| of.exposure > 0.0);
+        let first_day = measured
+            .map(|of| of.cell.day)
+            .filter(|day| *day >= onset)
+            .min();
+        let dated = own().find(|change| Some(change.since) == first_day);
+        let is_true = |change: &Change| has_true_levels(change, [untouched, history]);
+        // Another signal of the same events may speak for it.
+        let is_of_it = |alert: &Change| {
+            alert.raised_on >= Some(onset)
+                && own().any(|of| {
+                    of.signal == alert.signal || of.same_evidence_as == Some(alert.signal)
+                })
+        };
+        return vec![
+            ("found", Target::None, own().next().is_some()),
+            ("dated to the day", at_least(0.95), dated.is_some()),
+            (
+                "with its true levels",
+                at_least(0.95),
+                dated.is_some_and(is_true),
+            ),
+            (
+                "alert within 5 active days",
+                Target::None,
+                is_raised_within(WARNING_DAYS),
+            ),
+            (
+                "alert by the end",
+                at_least(1.0),
+                alerts.iter().any(is_of_it),
+            ),
+        ];
+    }
     vec![
         ("found", found, own().next().is_some()),
         (
             "dated within 3 days",
             Target::None,
             own().any(|change| is_close(change.since, *later.first().unwrap_or(&onset))),
+        ),
+        (
+            "true date in the interval",
+            Target::None,
+            own().any(|change| change.may_begin_within(onset, *later.first().unwrap_or(&onset))),
         ),
         ("regression verdict", Target::None, is_regression),
         (
@@ -276,6 +333,27 @@ fn judge(
             own().any(is_put_on_the_person),
         ),
     ]
+}
+
+/// Whether they are near what the changed days gave without the fault and with it, as a share of the higher.
+fn has_true_levels(change: &Change, [untouched, history]: [&Observed; 2]) -> bool {
+    let rate = |of: &Observed| {
+        of.samples().rate(change.signal, |of| {
+            let is_of_model = change
+                .model
+                .as_ref()
+                .is_none_or(|model| *model == of.cell.model);
+            of.cell.day >= change.since && (is_of_model || !of.signal.is_by_model)
+        })
+    };
+    rate(untouched)
+        .zip(rate(history))
+        .is_some_and(|(before, after)| {
+            let off = (change.before - before)
+                .abs()
+                .max((change.after - after).abs());
+            off <= LEVEL_OFF_ALLOWED * before.max(after)
+        })
 }
 
 fn is_put_on_the_person(change: &Change) -> bool {

@@ -24,7 +24,7 @@ pub(super) fn tried_on(refit: &Refit, arrivals: &Arrivals) -> Vec<Explanation> {
     let (signal, cells) = (refit.track.signal, &refit.causes.samples.cells);
     let coinciding = |kind| {
         let mut all = refit.change.coincides_with.iter();
-        all.find(|of| of.kind == kind && !of.is_model_after(refit.change.latest))
+        all.find(|of| of.kind == kind && !of.is_model_after(refit.change.since))
     };
     let arrived = arrivals.changes();
     // A provider is so seldom changed that a switch anywhere among the days compared is a suspect.
@@ -89,7 +89,11 @@ fn version(
     };
     let found = earned(fact, left, switch.is_some())?;
     // Where two took turns all along, it is the one that gained.
-    let gainer = || gainer(refit, |cell| cell.version(kind));
+    let was_there = |name: &String| {
+        let mut cells = refit.causes.samples.cells.iter();
+        cells.any(|cell| cell.day <= refit.change.since && cell.version(kind) == name)
+    };
+    let gainer = || gainer(refit, |cell| cell.version(kind)).filter(was_there);
     let found = with_switch(found, switch);
     Some(Explanation {
         is_user_side: fact == Fact::Provider,

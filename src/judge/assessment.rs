@@ -119,6 +119,10 @@ fn is_alert(change: &Change, all: &[Change]) -> bool {
 
 /// For a step at the `given` date, or else near the middle. A new model may fall on the very middle.
 fn detectable(track: &Track, causes: &Causes, given: Option<NaiveDate>) -> Option<f64> {
+    // A change on the day that the rule changed would not show, however large.
+    if track.entries.iter().any(|entry| entry.sample.era != 0) {
+        return None;
+    }
     let samples = causes.samples;
     let series = track.series(0..samples.days.len(), &causes.persistence);
     let (model, days) = (Regression::new(&series), series.len());

@@ -198,6 +198,7 @@ impl<'a> Causes<'a> {
         };
         Some(match signal.explained_by.iter().find(explains)? {
             Elsewhere::Subagents => Caveat::MovedToSubagents,
+            Elsewhere::Searches => Caveat::MovedToSearches,
             _ => Caveat::MovedToUnknownTool,
         })
     }

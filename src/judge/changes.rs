@@ -19,6 +19,8 @@ use crate::signals::{self, Area, Definition};
 
 /// A change is said to be of a model, or a person, that has this much of its work.
 const MAIN_SHARE: f64 = 0.8;
+/// Fewer days without work are a weekend, across which one date is near enough.
+const GAP_DAYS: i64 = 4;
 
 /// Those for the worse that still stand come first, and the gravest of those. A `given` date is
 /// tested in place of searching for one.
@@ -126,6 +128,7 @@ fn describe(
             && Some(&cell.model) == latest_model.as_ref()
             && member.as_ref().is_none_or(|own| *own == cell.member)
     };
+    let (since, unchanged_until) = (days[step.after.start], days[earlier.last()?.count.day]);
     let ended_on = course.recovered_on.unwrap_or(found.last_day());
     Some(Change {
         signal: signal.id,
@@ -140,7 +143,10 @@ fn describe(
         member: member.filter(|_| is_team),
         part: track.part,
         state: course.state,
-        since: days[step.after.start],
+        since,
+        gap_since: unchanged_until
+            .succ_opt()
+            .filter(|first| (since - *first).num_days() >= GAP_DAYS),
         until: (course.state != State::Standing).then(|| days[found.last_day()]),
         recovered_on: course.recovered_on.map(|day| days[day]),
         // It may have happened on any day since the last one with data.

@@ -8,6 +8,9 @@ use super::track::{Entry, Persistence, Track};
 use super::{scan, watch};
 use crate::stats::search::FEWEST_DAYS;
 
+/// This share of a change, in logs, is the whole of it within noise.
+const AS_LARGE: f64 = 0.8;
+
 pub(super) struct Detection<'a> {
     pub step: Step,
     pub course: Course<'a>,
@@ -38,7 +41,7 @@ pub(super) fn all<'a>(
     let mut all: Vec<Detection> = Vec::new();
     for found in scanned {
         match all.iter_mut().find(|kept| kept.is_same(&found)) {
-            Some(kept) => kept.is_pooled |= found.is_pooled,
+            Some(kept) => kept.absorb(found),
             None => all.push(found),
         }
     }
@@ -90,7 +93,33 @@ pub(super) fn all<'a>(
             None => all.push(found),
         }
     }
-    all
+    for index in 0..all.len() {
+        let (earlier, later) = all.split_at_mut(index);
+        let found = &mut later[0];
+        // The watch may have taken a short return for noise, and so not have seen the change come again.
+        if found.alert.is_none() && earlier.iter().any(|of| of.comes_again_as(found, track)) {
+            found.alert = Some((
+                found
+                    .last_day()
+                    .min(found.step.after.start + FEWEST_DAYS - 1),
+                None,
+            ));
+        }
+    }
+    // One search may have found the end of what another found whole.
+    let ends = Vec::from_iter(all.iter().map(|found| {
+        let mut earlier = all
+            .iter()
+            .filter(|of| of.step.after.start < found.step.after.start);
+        found.alert.is_none()
+            && earlier.any(|of| {
+                of.budget_used.is_some()
+                    && of.shares_work(found)
+                    && of.ends_with(&found.step, track)
+            })
+    }));
+    let kept = all.into_iter().zip(ends).filter(|(_, is_end)| !is_end);
+    kept.map(|(found, _)| found).collect()
 }
 
 fn scanned<'a>(
@@ -157,9 +186,39 @@ impl Detection<'_> {
         has_ended && later.sign() != self.step.sign() && later.after.start < end + FEWEST_DAYS
     }
 
+    /// Takes in the same change as a less sure search found it. One that is as large over all work is
+    /// not one model's or one person's, and all work has the most days to date it by.
+    fn absorb(&mut self, other: Self) {
+        let share = other.step.level.log_ratio / self.step.level.log_ratio;
+        if other.is_pooled && !self.is_pooled && share >= AS_LARGE {
+            let (p_value, budget_used) = (self.step.p_value, self.budget_used);
+            *self = other;
+            (self.step.p_value, self.budget_used) = (p_value, budget_used);
+        } else {
+            self.is_pooled |= other.is_pooled;
+        }
+    }
+
+    /// Whether this raised an alert and ended, and `later` is as much cause for one.
+    fn comes_again_as(&self, later: &Self, track: &Track) -> bool {
+        self.alert.is_some()
+            && self.course.state != State::Standing
+            && self.step.after.start < later.step.after.start
+            && self.step.sign() == later.step.sign()
+            && later.cause.class == Class::ModelSide
+            && later
+                .step
+                .level
+                .matters(track.signal, track.signal.regresses_from)
+    }
+
+    fn shares_work(&self, other: &Self) -> bool {
+        let is_shared = |own: &Entry| other.course.changed.iter().any(|of| of.work == own.work);
+        self.course.changed.iter().any(is_shared)
+    }
+
     fn is_alike(&self, other: &Self) -> bool {
-        let shares_work = |own: &Entry| other.course.changed.iter().any(|of| of.work == own.work);
-        self.step.sign() == other.step.sign() && self.course.changed.iter().any(shares_work)
+        self.step.sign() == other.step.sign() && self.shares_work(other)
     }
 
     fn is_same(&self, other: &Self) -> bool {

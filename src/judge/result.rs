@@ -94,6 +94,7 @@ pub(crate) enum Caveat {
     /// The two sides differ in model, unit, parser or phrase list.
     CountedDifferently,
     MovedToSubagents,
+    MovedToSearches,
     MovedToUnknownTool,
     /// It moved, but not at this split.
     MovedOnAnotherDate,
@@ -155,9 +156,9 @@ pub(crate) struct VersionChange {
 }
 
 impl VersionChange {
-    /// A model is named from a few days off, but is no cause of what began by `latest` without it.
-    pub(crate) fn is_model_after(&self, latest: NaiveDate) -> bool {
-        self.kind == VersionKind::Model && self.date > latest
+    /// A model is named from a few days off, but is no cause of what began without it.
+    pub(crate) fn is_model_after(&self, since: NaiveDate) -> bool {
+        self.kind == VersionKind::Model && self.date > since
     }
 }
 
@@ -201,6 +202,8 @@ pub(crate) struct Change {
     pub part: Option<&'static str>,
     pub state: State,
     pub since: NaiveDate,
+    /// The first day of a gap in that work that ended on `since`. It may have begun on any day of it.
+    pub gap_since: Option<NaiveDate>,
     /// The last changed day, or `None` while it stands.
     pub until: Option<NaiveDate>,
     pub recovered_on: Option<NaiveDate>,

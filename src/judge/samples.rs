@@ -20,7 +20,7 @@ result_row! {
     pub(crate) struct Observation {
         cell: i64,
         fraction: i64,
-        version: i64,
+        era: i64,
         numerator: f64,
         denominator: f64,
     }
@@ -50,7 +50,7 @@ impl Observed {
         for row in &self.observations {
             if let Some(cell) = cells.get(&row.cell) {
                 let counts = [row.numerator, row.denominator];
-                samples.add(cell, fractions[row.fraction as usize], row.version, counts);
+                samples.add(cell, fractions[row.fraction as usize], row.era, counts);
             }
         }
         samples
@@ -64,7 +64,8 @@ pub(crate) struct Sample<'a> {
     pub day: usize,
     pub signal: &'static Definition,
     pub fraction: &'static Fraction,
-    pub version: i64,
+    /// 0 unless it was counted by an earlier rule that cannot be compared with the latest.
+    pub era: i64,
     /// In units of the signal's grain.
     pub events: f64,
     pub exposure: f64,
@@ -95,7 +96,7 @@ impl<'a> Samples<'a> {
         &mut self,
         cell: &'a Cell,
         (signal, fraction): (&'static Definition, &'static Fraction),
-        version: i64,
+        era: i64,
         counts: [f64; 2],
     ) {
         // A day of prompts or errors with no response counts with the next active day.
@@ -108,7 +109,7 @@ impl<'a> Samples<'a> {
             day,
             signal,
             fraction,
-            version,
+            era,
             events,
             exposure,
         };

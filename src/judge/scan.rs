@@ -6,7 +6,10 @@ use super::step::Step;
 use super::track::{Persistence, Track};
 use crate::stats::effect::SIGNIFICANT;
 use crate::stats::regression::Regression;
-use crate::stats::search::effective_tests;
+use crate::stats::search::{Shift, effective_tests};
+
+/// The three halves of a stretch together get a tenth of its budget.
+const HALF_PENALTY: f64 = 30.0;
 
 struct Boundary {
     day: usize,
@@ -28,28 +31,71 @@ pub(crate) fn steps(
     }
     let mut cuts = Vec::<Boundary>::new();
     segment(track, own, days.clone(), &mut cuts);
+    let mut steps = settle(track, own, &days, &mut cuts);
+    let each = steps.iter().zip(&cuts);
+    let visits = Vec::from_iter(each.flat_map(|(step, cut)| visits(track, own, step, cut.p_value)));
+    if !visits.is_empty() {
+        cuts.extend(visits);
+        steps = settle(track, own, &days, &mut cuts);
+    }
+    let found = steps.into_iter().zip(cuts);
+    found
+        .map(|(step, cut)| dated(track, own, step, cut))
+        .collect()
+}
+
+/// Each cut has to hold between its neighbours too, and the weakest that does not goes first.
+fn settle(
+    track: &Track,
+    own: &Persistence,
+    days: &Range<usize>,
+    cuts: &mut Vec<Boundary>,
+) -> Vec<Step> {
     cuts.sort_by_key(|cut| cut.day);
-    // Each cut has to hold between its neighbours too, and the weakest that does not goes first.
+    cuts.dedup_by_key(|cut| cut.day);
     loop {
-        let edge =
-            |index: Option<usize>, or| index.and_then(|at| cuts.get(at)).map_or(or, |cut| cut.day);
-        let between = |index: usize| {
-            let stretch = edge(index.checked_sub(1), days.start)..edge(Some(index + 1), days.end);
-            step_at(track, own, stretch, cuts[index].day)
-        };
+        // A cut was dated among days that other steps may have shifted.
+        for index in 0..cuts.len() {
+            let step = step_at(track, own, around(cuts, index, days), cuts[index].day);
+            let best = step.and_then(|step| best_like(track, own, &step));
+            cuts[index].day = best.map_or(cuts[index].day, |best| best.start);
+        }
+        let between = |index| step_at(track, own, around(cuts, index, days), cuts[index].day);
         let steps = Vec::from_iter((0..cuts.len()).map(between));
         let p_value = |index: &usize| steps[*index].as_ref().map_or(1.0, |step| step.p_value);
         let weakest = (0..cuts.len()).max_by(|a, b| p_value(a).total_cmp(&p_value(b)));
         match weakest.filter(|index| p_value(index) > SIGNIFICANT) {
             Some(index) => drop(cuts.remove(index)),
-            None => {
-                let found = steps.into_iter().flatten().zip(cuts);
-                return found
-                    .map(|(step, cut)| dated(track, own, step, cut))
-                    .collect();
-            }
+            None => return steps.into_iter().flatten().collect(),
         }
     }
+}
+
+/// The ends of a return to the old level after a step, and of a spell at the new one before it.
+/// Both levels are known by then, so these take less evidence than a change of any size would.
+fn visits(track: &Track, own: &Persistence, step: &Step, p_value: f64) -> Vec<Boundary> {
+    let visit = |(days, sign): (&Range<usize>, f64)| {
+        let episode = Regression::new(&track.series(days.clone(), own)).best_episode()?;
+        let level = Step::new(track, days.clone(), &episode)?.level;
+        let is_nearer_the_other = sign * level.log_ratio / step.level.log_ratio > 0.5;
+        (episode.p_value <= SIGNIFICANT && is_nearer_the_other)
+            .then_some([episode.start, episode.end?])
+    };
+    let ends = [(&step.before, 1.0), (&step.after, -1.0)]
+        .into_iter()
+        .filter_map(visit);
+    let cut = |day| Boundary {
+        day,
+        p_value,
+        is_of_episode: false,
+    };
+    ends.flatten().map(cut).collect()
+}
+
+/// The days between the cuts on each side of the one at `index`.
+fn around(cuts: &[Boundary], index: usize, days: &Range<usize>) -> Range<usize> {
+    let start = cuts[..index].last().map_or(days.start, |cut| cut.day);
+    start..cuts.get(index + 1).map_or(days.end, |cut| cut.day)
 }
 
 /// Of a step on `day`, whatever its size. `is_searched` says that the day was picked as the best.
@@ -71,22 +117,32 @@ pub(crate) fn p_value_at(
 }
 
 fn segment(track: &Track, own: &Persistence, days: Range<usize>, cuts: &mut Vec<Boundary>) {
-    let Some(shift) = Regression::new(&track.series(days.clone(), own)).best_shift() else {
+    let search = |days: Range<usize>, penalty: f64| {
+        let mut shift = Regression::new(&track.series(days.clone(), own)).best_shift()?;
+        shift.p_value *= penalty;
+        (shift.p_value <= track.budget && Step::new(track, days, &shift).is_some()).then_some(shift)
+    };
+    // Steps up and down hide each other, so overlapping halves are searched too.
+    let in_a_half = || {
+        let quarter = |count: usize| days.start + count * days.len() / 4;
+        let halves = (0..3).map(|first| quarter(first)..quarter(first + 2));
+        let found = halves.filter_map(|half| search(half, HALF_PENALTY));
+        found.min_by(|a, b| a.p_value.total_cmp(&b.p_value))
+    };
+    let Some(shift) = search(days.clone(), 1.0).or_else(in_a_half) else {
         return;
     };
-    if shift.p_value <= track.budget && Step::new(track, days.clone(), &shift).is_some() {
-        let mut start = days.start;
-        for cut in [shift.start].into_iter().chain(shift.end) {
-            cuts.push(Boundary {
-                day: cut,
-                p_value: shift.p_value,
-                is_of_episode: shift.end.is_some(),
-            });
-            segment(track, own, start..cut, cuts);
-            start = cut;
-        }
-        segment(track, own, start..days.end, cuts);
+    let mut start = days.start;
+    for cut in [shift.start].into_iter().chain(shift.end) {
+        cuts.push(Boundary {
+            day: cut,
+            p_value: shift.p_value,
+            is_of_episode: shift.end.is_some(),
+        });
+        segment(track, own, start..cut, cuts);
+        start = cut;
     }
+    segment(track, own, start..days.end, cuts);
 }
 
 fn step_at(track: &Track, own: &Persistence, days: Range<usize>, day: usize) -> Option<Step> {
@@ -96,6 +152,13 @@ fn step_at(track: &Track, own: &Persistence, days: Range<usize>, day: usize) -> 
     Step::new(track, days, &model.best_step(only, f64::abs)?)
 }
 
+/// The best step in the same direction among the same days.
+fn best_like(track: &Track, own: &Persistence, step: &Step) -> Option<Shift> {
+    let series = track.series(step.before.start..step.after.end, own);
+    let model = Regression::new(&series);
+    model.best_step(model.inner_places(), |t| t * step.sign())
+}
+
 /// Gives it the interval of the dates that fit nearly as well.
 fn dated(track: &Track, own: &Persistence, step: Step, cut: Boundary) -> Step {
     let Boundary {
@@ -103,9 +166,7 @@ fn dated(track: &Track, own: &Persistence, step: Step, cut: Boundary) -> Step {
         is_of_episode,
         ..
     } = cut;
-    let series = track.series(step.before.start..step.after.end, own);
-    let model = Regression::new(&series);
-    let best = model.best_step(model.inner_places(), |t| t * step.sign());
+    let best = best_like(track, own, &step);
     let lone_p_value = best.as_ref().map_or(1.0, |best| best.p_value);
     let (own, wide) = (
         &step.interval,

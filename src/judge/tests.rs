@@ -67,7 +67,7 @@ fn judge(seed: u64, people: &[&[Spell]]) -> Story {
     let mut samples = Samples::empty(&cells);
     for (cell, thoughts) in cells.iter().zip(thoughts) {
         let counts = [thoughts as f64, cell.responses as f64];
-        samples.add(cell, (signal, &signal.fractions[0]), 1, counts);
+        samples.add(cell, (signal, &signal.fractions[0]), 0, counts);
     }
     let judged = Assessment::new(&Subject::sessions(), &samples, &BUILT_IN, None);
     Story {
@@ -191,5 +191,45 @@ proptest! {
                 prop_assert!(days.iter().rev().take(5).all(|day| day.model != last_changed.model), "{:?}", change);
             }
         }
+    }
+}
+
+#[test]
+fn a_collapse_is_dated_to_the_day_with_its_levels_and_alerts_however_long_it_lasts() {
+    for (seed, (before, after)) in
+        (0..).zip([(4, 30), (6, 6), (10, 20), (30, 4), (40, 40)].repeat(6))
+    {
+        let judged = judge(
+            seed,
+            &[&[spell(before, "old", 0.7), spell(after, "old", 0.0)]],
+        );
+        let [change] = &judged.changes[..] else {
+            panic!("{seed}: {:?}", judged.changes);
+        };
+        assert_eq!(
+            [change.earliest, change.since, change.latest],
+            [date(before); 3]
+        );
+        assert!(
+            (change.before - 0.7).abs() < 0.15 && change.after == 0.0,
+            "{change:?}"
+        );
+        assert_eq!(
+            story(&judged.alerts),
+            [(State::Standing, Some("old"))],
+            "{seed}"
+        );
+    }
+}
+
+#[test]
+fn two_falls_with_a_return_between_them_are_two() {
+    let told = [
+        (State::Recovered, Some("old")),
+        (State::Standing, Some("old")),
+    ];
+    for [well, fallen] in [[10, 10], [6, 12], [8, 5]] {
+        let (well, fallen) = (spell(well, "old", 0.5), spell(fallen, "old", 0.03));
+        assert_story(&[well, fallen, well, fallen], &told);
     }
 }

@@ -37,9 +37,10 @@ impl Persistence {
 pub(crate) struct Entry<'a> {
     pub sample: Sample<'a>,
     pub count: DayCount,
-    /// Entries of one basis are one person's and counted in one way. A stratum is a part of a basis.
+    /// Entries of one basis are one person's and of one kind of event. A stratum is a part of a basis.
     pub basis: usize,
-    /// Entries of the same work are one person's, on one model, and in one project if that matters.
+    /// Entries of the same work are one person's, on one model, in one project if that matters, and
+    /// counted alike. So a change of rule can no more be a recovery than a change of model can.
     pub work: usize,
 }
 
@@ -118,10 +119,15 @@ impl<'a> Track<'a> {
             if component == components.len() {
                 components.push(table.component(signal, own));
             }
-            let basis = bases.of((component, numerator, sample.version, &cell.agent));
+            let basis = bases.of((component, numerator, &cell.agent));
             let model = |is_told: bool| is_told.then_some(&cell.model);
             let project = |is_told: bool| is_told.then_some(&cell.project);
-            let stratum = (basis, model(own.is_by_model), project(own.is_by_project));
+            let stratum = (
+                basis,
+                sample.era,
+                model(own.is_by_model),
+                project(own.is_by_project),
+            );
             let work = (model(!signal.is_of_account), project(signal.is_by_project));
             entries.push(Entry {
                 sample,
@@ -133,7 +139,7 @@ impl<'a> Track<'a> {
                     exposure: sample.exposure,
                 },
                 basis,
-                work: works.of((&cell.member, work)),
+                work: works.of((&cell.member, sample.era, work)),
             });
         }
         entries.sort_by_key(|of| (of.count.day, of.count.component, of.count.stratum));

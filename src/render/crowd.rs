@@ -23,7 +23,7 @@ pub(super) fn line(change: &SharedChange, last_day: NaiveDate) -> Option<Value> 
         signal,
         change.part,
         [change.before, change.after],
-        &day(change.since),
+        &format!("on {}", day(change.since)),
     );
     sentence.rest += &sentences::whose(change.model.as_deref(), None);
     sentence.rest += &match (change.recovered_on, change.until) {

@@ -14,6 +14,7 @@ use crate::report::drift::Report;
 use crate::report::findings::{Finding, Mark};
 use crate::report::leads::WithLeads;
 use crate::report::reasons;
+use crate::report::recording::RecordingChange;
 use crate::signals::{self, Area, Worse};
 
 const MOST_LINES: usize = 5;
@@ -28,6 +29,8 @@ pub(super) struct FirstScreen<'a> {
     worse_areas: Vec<Area>,
     /// When what the verdict is about began, and ended.
     since: Option<String>,
+    /// The same, as a span if it began in a gap.
+    start: Option<String>,
     until: Option<String>,
     recovered: Option<String>,
     /// The model that it is about, and whether that is no longer used.
@@ -42,6 +45,8 @@ pub(super) struct FirstScreen<'a> {
     is_explained: bool,
     /// The latest change of provider, and of logged effort that no command made.
     switches: Vec<(VersionChange, String)>,
+    /// The labels of the signals that are not compared across a change of rule, and its day.
+    recounts: Vec<(Vec<&'static str>, String)>,
     checked: usize,
     /// Labels, each with the smallest change that would have shown.
     sensitivities: Vec<(String, f64)>,
@@ -102,7 +107,7 @@ pub(super) fn of_change(change: &Change, last_day: Option<NaiveDate>) -> Option<
     let later_model = change
         .coincides_with
         .iter()
-        .find(|of| of.is_model_after(change.latest));
+        .find(|of| of.is_model_after(change.since));
     Some(Line {
         sentence: sentences::of(&change.into(), last_day),
         mark: stories::mark(change, signal),
@@ -150,8 +155,8 @@ pub(super) fn of_told<'a>(told: &'a WithLeads, report: &Report) -> Option<Line<'
 /// It has no change of its own, so nothing is known of its latest days.
 fn of_finding<'a>(finding: &Finding, story: &Story, report: &Report) -> Option<Line<'a>> {
     let (metric, split) = (story.metric?, report.split.as_ref()?);
-    let since = day(report, split.date);
-    let mut sentence = sentences::moved(story.signal, story.part, story.levels()?, &since);
+    let when = format!("on {}", day(report, split.date));
+    let mut sentence = sentences::moved(story.signal, story.part, story.levels()?, &when);
     let model = report.one_model.as_ref().map(|one| &*one.model);
     sentence.rest += &sentences::whose(model.or(metric.basis.1.as_deref()), story.member);
     Some(Line {
@@ -230,9 +235,24 @@ pub(super) fn of<'a>(report: &'a Report, stories: &[Story]) -> FirstScreen<'a> {
         let date = day(report, last.date);
         Some((last, date))
     };
+    let recounts = report.recording_changes.iter();
+    let recounts = recounts.filter(|recount| !recount.incomparable_signals.is_empty());
+    let recount = |recount: &RecordingChange| {
+        let own = recount
+            .incomparable_signals
+            .iter()
+            .filter_map(|id| signals::find(id));
+        (
+            own.map(|signal| signal.label).collect(),
+            day(report, recount.date),
+        )
+    };
     FirstScreen {
+        recounts: recounts.map(recount).collect(),
         worse_areas,
         since: report.split.as_ref().map(|split| day(report, split.date)),
+        start: (headline.zip(report.coverage.last_day))
+            .map(|(change, today)| sentences::start(&change.into(), today)),
         until: headline
             .and_then(|change| change.until)
             .map(|until| day(report, until)),

@@ -1,6 +1,6 @@
 //! A change in words. The report, `check`, the notice and `history` all say it this way.
 
-use chrono::NaiveDate;
+use chrono::{Datelike, NaiveDate};
 use serde::Serialize;
 
 use super::numbers::{self, name};
@@ -19,11 +19,10 @@ pub(super) struct Sentence {
 
 /// Dates in the year of `today` are given without it.
 pub(super) fn of(gist: &Gist, today: NaiveDate) -> Sentence {
-    let day = |day| numbers::day(day, today);
     let Some(signal) = signals::find(&gist.signal) else {
         return Sentence {
             lead: gist.signal.clone(),
-            rest: format!(" changed on {}", day(gist.since)),
+            rest: format!(" changed {}", when(gist, today)),
         };
     };
     let [before, after] = gist.levels();
@@ -43,7 +42,7 @@ pub(super) fn of(gist: &Gist, today: NaiveDate) -> Sentence {
             lead: numbers::sentence(signal, after, gist.part.as_deref()),
             rest: format!(
                 ", {direction} from {usual}, since {}{whose}",
-                day(gist.since)
+                start(gist, today)
             ),
         };
     }
@@ -51,11 +50,31 @@ pub(super) fn of(gist: &Gist, today: NaiveDate) -> Sentence {
         signal,
         gist.part.as_deref(),
         [before, after],
-        &day(gist.since),
+        &when(gist, today),
     );
     sentence.rest += &whose(gist.model.as_deref(), gist.member.as_deref());
     sentence.rest += &ending(gist, signal, today);
     sentence
+}
+
+/// As "on 28 March", or across a gap "between 13 and 28 March".
+fn when(gist: &Gist, today: NaiveDate) -> String {
+    let since = numbers::day(gist.since, today);
+    match gist.gap_since {
+        None => format!("on {since}"),
+        Some(first) if first.with_day(1) == gist.since.with_day(1) => {
+            format!("between {} and {since}", first.day())
+        }
+        Some(first) => format!("between {} and {since}", numbers::day(first, today)),
+    }
+}
+
+/// What follows "since" or "from".
+pub(super) fn start(gist: &Gist, today: NaiveDate) -> String {
+    match gist.gap_since {
+        None => numbers::day(gist.since, today),
+        Some(_) => format!("some time {}", when(gist, today)),
+    }
 }
 
 /// As "rose by 35% on 3 March". A signal's second step gives no levels, since they are of other
@@ -77,8 +96,8 @@ pub(super) fn in_short(gist: &Gist, today: NaiveDate) -> String {
     };
     let signal = signals::find(&gist.signal).filter(|_| gist.until.is_some());
     format!(
-        "{size} on {}{}{}",
-        numbers::day(gist.since, today),
+        "{size} {}{}{}",
+        when(gist, today),
         whose(gist.model.as_deref(), None),
         signal.map_or(String::new(), |signal| ending(gist, signal, today))
     )
@@ -115,7 +134,7 @@ pub(super) fn moved(
     signal: &Definition,
     part: Option<&str>,
     [before, after]: [f64; 2],
-    day: &str,
+    when: &str,
 ) -> Sentence {
     let [from, to] = [before, after].map(|level| numbers::level(level, signal.scale));
     Sentence {
@@ -124,7 +143,7 @@ pub(super) fn moved(
             signal.label,
             if after > before { "rose" } else { "fell" }
         ),
-        rest: format!(" {} on {day}", numbers::unit(signal, part)),
+        rest: format!(" {} {when}", numbers::unit(signal, part)),
     }
 }
 

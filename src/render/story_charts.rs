@@ -75,7 +75,7 @@ fn named_versions(change: &Change) -> Vec<(NaiveDate, String)> {
         };
         Some((of.date?, format!("{kind}{}", of.to.as_ref()?)))
     });
-    let later = (change.coincides_with.iter()).filter(|of| of.is_model_after(change.latest));
+    let later = (change.coincides_with.iter()).filter(|of| of.is_model_after(change.since));
     explaining
         .chain(later.map(|of| (of.date, of.to.clone())))
         .collect()

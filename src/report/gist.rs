@@ -15,6 +15,7 @@ pub(crate) struct Gist {
     // An alert that an earlier release stored has none of the rest.
     #[serde(default)]
     pub state: State,
+    pub gap_since: Option<NaiveDate>,
     pub member: Option<String>,
     pub model: Option<String>,
     pub until: Option<NaiveDate>,
@@ -32,6 +33,7 @@ impl From<&Change> for Gist {
             signal: change.signal.into(),
             part: change.part.map(Into::into),
             since: change.since,
+            gap_since: change.gap_since,
             before: change.before,
             after: change.after,
             state: change.state,

@@ -2,6 +2,7 @@
 //! `docs/method.md` gives the reasoning and the measured error rates.
 
 pub(crate) mod calibration;
+mod dating;
 pub(crate) mod effect;
 pub(crate) mod noise;
 pub(crate) mod people;

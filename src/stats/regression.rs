@@ -13,7 +13,7 @@ const ROUNDING: f64 = 1e-9;
 pub(crate) struct Regression<'a> {
     pub(super) series: &'a Series<'a>,
     /// Each day's correlation with the one before.
-    lags: Vec<f64>,
+    pub(super) lags: Vec<f64>,
     sum_of_squares: f64,
     freedom: f64,
 }
@@ -25,8 +25,6 @@ pub(crate) struct Test {
     pub standard_error: f64,
     /// The part of the residuals' sum of squares that the shift explains, with the sign of `t`.
     pub explained: f64,
-    /// The same of the residuals before their cap, which tell a large shift's days from the others better.
-    pub(super) sharpness: f64,
     freedom: f64,
 }
 
@@ -56,7 +54,7 @@ impl<'a> Regression<'a> {
     }
 
     /// What a unit shift leaves in each day's log rate, once the strata's rates have taken their part.
-    fn regressor(&self, is_shifted: impl Fn(usize) -> bool) -> Vec<f64> {
+    pub(super) fn regressor(&self, is_shifted: impl Fn(usize) -> bool) -> Vec<f64> {
         let (days, terms) = (&self.series.residuals, &self.series.terms);
         let mut absorbed = vec![0.0; self.series.strata];
         for term in terms.iter().filter(|term| is_shifted(term.index)) {
@@ -79,12 +77,10 @@ impl<'a> Regression<'a> {
     /// `is_shifted` is given places in the series. `None` if the strata absorb the shift.
     pub(super) fn test_shift(&self, is_shifted: impl Fn(usize) -> bool) -> Option<Test> {
         let (mut score, mut information, mut variance, mut carried) = (0.0, 0.0, 0.0, 0.0);
-        let mut wide_score = 0.0;
         let days = self.series.residuals.iter().zip(self.regressor(is_shifted));
         for ((day, shift), lag) in days.zip(&self.lags).rev() {
             let value = shift * day.precision;
             score += value * day.value;
-            wide_score += value * day.wide;
             information += value * value;
             // A day's own innovation also reaches the score through the days after it.
             variance += (value + carried).powi(2) * (1.0 - lag * lag);
@@ -97,7 +93,6 @@ impl<'a> Regression<'a> {
             t: score / deviation,
             standard_error: deviation / information,
             explained: explained.copysign(score),
-            sharpness: wide_score * wide_score.abs() / information,
             freedom: self.freedom,
         })
     }

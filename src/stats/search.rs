@@ -2,6 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use super::effect::SIGNIFICANT;
 use super::regression::{Regression, Test};
 
 /// On each side of a step, and within an episode.
@@ -37,27 +38,7 @@ pub(crate) fn effective_tests(candidates: usize) -> f64 {
 
 /// Whether `other` fits nearly as well as `best`, in units of the noise, which autocorrelation widens.
 fn is_plausible(best: &Test, other: &Test) -> bool {
-    let deviance = best.t.powi(2) * (1.0 - other.explained / best.explained);
-    best.explained == 0.0 || deviance <= DATE_DEVIANCE
-}
-
-/// The best test, and the candidates that fit nearly as well.
-fn plausible<T: Copy>(
-    tests: &[(T, Test)],
-    merit: impl Fn(f64) -> f64,
-) -> Option<(Test, Vec<(T, Test)>)> {
-    let all = tests.iter().map(|of| of.1);
-    let best = all.max_by(|a, b| merit(a.explained).total_cmp(&merit(b.explained)))?;
-    let near = tests.iter().filter(|of| is_plausible(&best, &of.1));
-    Some((best, near.copied().collect()))
-}
-
-fn sharpest<T: Copy>(best: Test, tests: &[(T, Test)]) -> Option<(T, Test)> {
-    let merit = |of: &(T, Test)| of.1.sharpness * best.t.signum();
-    tests
-        .iter()
-        .copied()
-        .max_by(|a, b| merit(a).total_cmp(&merit(b)))
+    best.t.powi(2) * (1.0 - other.explained / best.explained) <= DATE_DEVIANCE
 }
 
 impl Regression<'_> {
@@ -77,29 +58,38 @@ impl Regression<'_> {
         merit: impl Fn(f64) -> f64,
     ) -> Option<Shift> {
         let tested = |place| Some((place, self.test_shift(|index| index >= place)?));
-        let is_open_ended = places.len() > 1 && places.end == self.inner_places().end;
-        let too_late = places.end..if is_open_ended { self.series.len() } else { 0 };
-        let tests = Vec::from_iter(places.filter_map(tested));
-        let (test, plausible) = plausible(&tests, &merit)?;
-        let (place, sharpest) = sharpest(test, &plausible)?;
-        let is_sharper = |other: (usize, Test)| {
-            is_plausible(&test, &other.1) && other.1.sharpness / sharpest.sharpness > 1.0
+        let tests = Vec::from_iter(places.clone().filter_map(tested));
+        let by_merit = |a: &&(usize, Test), b: &&(usize, Test)| {
+            merit(a.1.explained).total_cmp(&merit(b.1.explained))
         };
-        // It would be dated too early, so it has to wait for more days.
-        if too_late.filter_map(tested).any(is_sharper) {
-            return None;
-        }
-        Some(Shift {
+        let &(place, test) = tests.iter().max_by(by_merit)?;
+        let mut shift = Shift {
             start: self.day(place),
             end: None,
-            interval: self.day(plausible.first()?.0 - 1)..=self.day(plausible.last()?.0),
+            interval: self.day(tests[0].0 - 1)..=self.day(tests[tests.len() - 1].0),
             test,
             p_value: (test.tail(test.t) * effective_tests(tests.len())).min(1.0),
-        })
+        };
+        // Noise has no date.
+        if places.len() == 1 || test.tail(test.t) > SIGNIFICANT {
+            return Some(shift);
+        }
+        let is_open_ended = places.end == self.inner_places().end;
+        let too_late = places.end..if is_open_ended { self.series.len() } else { 0 };
+        let all = tests.into_iter().chain(too_late.filter_map(tested));
+        let alike = all.filter(|(_, other)| is_plausible(&test, other));
+        let fits = Vec::from_iter(alike.map(|(place, _)| (place, self.deviance(place))));
+        let &(place, least) = fits.iter().min_by(|a, b| a.1.total_cmp(&b.1))?;
+        let mut near = fits.iter().filter(|of| of.1 - least <= DATE_DEVIANCE);
+        let [first, last] = [near.clone().next()?.0, near.next_back()?.0];
+        shift.start = self.day(place);
+        shift.interval = self.day(first - 1)..=self.day(last);
+        // One that fits best in the last days would be dated too early, so it has to wait for more.
+        places.contains(&place).then_some(shift)
     }
 
     /// Running sums rank the episodes as if there were one stratum, and the first few are tested in full.
-    fn best_episode(&self) -> Option<Shift> {
+    pub(crate) fn best_episode(&self) -> Option<Shift> {
         let mut sums = vec![(0.0, 0.0)];
         for day in &self.series.residuals {
             let (score, information) = sums[sums.len() - 1];
@@ -126,8 +116,8 @@ impl Regression<'_> {
         let first = ranked[..tested].iter();
         let tests = first
             .filter_map(|(_, days)| Some((days, self.test_shift(|index| days.contains(&index))?)));
-        let (test, plausible) = plausible(&Vec::from_iter(tests), f64::abs)?;
-        let (days, _) = sharpest(test, &plausible)?;
+        let (days, test) =
+            tests.max_by(|a, b| a.1.explained.abs().total_cmp(&b.1.explained.abs()))?;
         Some(Shift {
             start: self.day(days.start),
             end: Some(self.day(days.end)),

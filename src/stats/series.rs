@@ -1,11 +1,13 @@
 //! From counts to one residual a day: observed against expected within strata, in units of its noise.
 
 use super::noise::Component;
+use super::search::FEWEST_DAYS;
 
 /// In standard deviations, so that a wild day or two cannot make a change.
 const CAP: f64 = 2.0;
 const HUBER_ROUNDS: usize = 8;
-/// The same before the series' own noise is known. It is wider, so that wild days count towards that noise.
+/// A day that is further than this from the usual rate is taken to be that much less precise. So
+/// the days on each side of a collapse still agree among themselves, whatever their size.
 const WIDE_CAP: f64 = 6.0;
 /// The usual noise weighs as much as this many of a series' own days.
 pub(super) const PRIOR_DAYS: f64 = 8.0;
@@ -43,7 +45,7 @@ pub(crate) struct Residual {
     pub day: usize,
     /// In standard deviations, and capped.
     pub value: f64,
-    /// The same with only the wide cap.
+    /// The same without the cap.
     pub(super) wide: f64,
     /// One over the standard deviation of the day's log rate.
     pub precision: f64,
@@ -147,8 +149,23 @@ impl<'a> Series<'a> {
                 .sum::<f64>()
                 / information;
         }
-        for day in &mut self.residuals {
-            (day.value, day.wide) = (capped(day, level), day.value);
+        let distances = Vec::from_iter(
+            self.residuals
+                .iter()
+                .map(|day| day.value - level * day.precision),
+        );
+        let mut caps = vec![CAP; distances.len()];
+        // Days in a row that are all far out on one side are no wild days, and count for what lies past the cap.
+        for (first, run) in distances.windows(FEWEST_DAYS).enumerate() {
+            let nearest = run
+                .iter()
+                .map(|distance| distance * run[0].signum())
+                .fold(f64::MAX, f64::min);
+            let own = &mut caps[first..first + FEWEST_DAYS];
+            own.iter_mut().for_each(|cap| *cap = cap.max(nearest - CAP));
+        }
+        for ((day, distance), cap) in self.residuals.iter_mut().zip(distances).zip(caps) {
+            (day.value, day.wide) = (distance.clamp(-cap, cap), day.value);
         }
     }
 
@@ -172,10 +189,10 @@ impl<'a> Series<'a> {
                 let (expected, exposure) = (sum(&expect), sum(&|count| count.exposure));
                 let mut weight = 0.0;
                 if expected > 0.0 {
-                    let variance = component.variance(expected, exposure);
-                    let value = cube_root_ratio(sum(&|count| count.events), expected, variance);
-                    let cap = WIDE_CAP * variance.sqrt();
-                    score += component.sign * value.clamp(-cap, cap) / variance;
+                    let usual = component.variance(expected, exposure);
+                    let value = cube_root_ratio(sum(&|count| count.events), expected, usual);
+                    let variance = usual.max((value / WIDE_CAP).powi(2));
+                    score += component.sign * value / variance;
                     information += 1.0 / variance;
                     own += (component.noise.spread / variance).powi(2);
                     weight = 1.0 / (variance * expected);

@@ -396,3 +396,47 @@ fn a_slice_of_the_evaluation_plants_faults_in_real_lines() {
         run.stderr
     );
 }
+
+#[test]
+fn across_a_gap_a_change_has_a_span() {
+    let sandbox = twenty_days(|log, day| {
+        log.on(&format!(
+            "2026-03-{:02}",
+            if day > 12 { day + 11 } else { day }
+        ));
+        thinks_less_on(13..=20)(log, day);
+    });
+    for command in ["report logs --window all", "check logs"] {
+        let printed = sandbox.run(command.split(' ')).stdout;
+        let words = Vec::from_iter(printed.split_whitespace()).join(" ");
+        assert!(
+            words.contains("between 13 and 24 March") && !words.contains("since 24"),
+            "{printed}"
+        );
+    }
+}
+
+#[test]
+fn cache_reads_that_stop_are_dated_and_raise_an_alert() {
+    let sandbox = twenty_days(|log, day| {
+        log.user(LONG_PROMPT);
+        // Small days before it, and large ones after.
+        for _ in 0..if day < 8 { 5 } else { 10 * (day % 7 + 1) } {
+            let read = if day < 8 { 47_000 } else { 0 };
+            log.reply(text(""))
+                .usage(json!({"input_tokens": 50_000 - read, "cache_read_input_tokens": read}));
+        }
+    });
+    let alerts = sandbox.run(["check", "logs", "--json"]).exits(1).json()["alerts"].take();
+    let cache = alerts
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|of| of["signal"] == "cache_hit_rate")
+        .unwrap();
+    assert_eq!(
+        [&cache["since"], &cache["after"]],
+        [&json!("2026-03-08"), &json!(0.0)]
+    );
+    assert!((cache["before"].as_f64().unwrap() - 0.94).abs() < 1e-9);
+}

@@ -1,0 +1,50 @@
+//! Which day a step fell on. The test caps each day, so it cannot tell neighbouring dates apart
+//! however large the step is. A date comes from the likelihood of the days as they are.
+
+use super::regression::Regression;
+
+/// Of the Student's t that a day's noise is taken to follow. With its heavy tails a wild day moves no date far.
+const TAIL_FREEDOM: f64 = 4.0;
+/// It gives that noise a variance of 1.
+const TAIL_SCALE: f64 = TAIL_FREEDOM - 2.0;
+/// Each round weighs the days by how well the last one fitted them.
+const FIT_ROUNDS: usize = 4;
+
+impl Regression<'_> {
+    /// Minus twice the log likelihood of a step at `place`, up to a constant.
+    pub(super) fn deviance(&self, place: usize) -> f64 {
+        let (days, shifts) = (
+            &self.series.residuals,
+            self.regressor(|index| index >= place),
+        );
+        let mut previous = [0.0; 3];
+        // The level, the step and the value of each day, less what carries over from the day before.
+        let innovations = days
+            .iter()
+            .zip(shifts)
+            .zip(&self.lags)
+            .map(|((day, shift), lag)| {
+                let own = [day.precision, shift * day.precision, day.wide];
+                let before = std::mem::replace(&mut previous, own);
+                [0, 1, 2].map(|at| (own[at] - lag * before[at]) / (1.0 - lag * lag).sqrt())
+            });
+        let rows = Vec::from_iter(innovations);
+        let mut squares = vec![0.0; rows.len()];
+        for _ in 0..FIT_ROUNDS {
+            let sum = |one: usize, other: usize| -> f64 {
+                let each = rows.iter().zip(&squares);
+                each.map(|(row, square)| row[one] * row[other] / (TAIL_SCALE + square))
+                    .sum()
+            };
+            let [levels, mixed, steps] = [sum(0, 0), sum(0, 1), sum(1, 1)];
+            let step = (levels * sum(1, 2) - mixed * sum(0, 2)) / (levels * steps - mixed * mixed);
+            let level = (sum(0, 2) - mixed * step) / levels;
+            let left = rows
+                .iter()
+                .map(|row| row[2] - level * row[0] - step * row[1]);
+            squares = left.map(|left| left * left).collect();
+        }
+        let each = squares.iter().map(|square| (square / TAIL_SCALE).ln_1p());
+        (TAIL_FREEDOM + 1.0) * each.sum::<f64>()
+    }
+}
