@@ -92,7 +92,11 @@ def sums_of(spark: SparkSession, options: argparse.Namespace) -> dict[str, DataF
     counts = {row["count"] for row in versions.collect()}
     cell = [name for name in read("sums").columns if name not in counts]
     totals = [f.sum(name).alias(name) for name in measured.columns if name in counts]
-    return {"sums": measured.groupBy(*cell).agg(*totals), "count_versions": versions}
+    return {
+        "sums": measured.groupBy(*cell).agg(*totals),
+        "count_versions": versions,
+        "count_bridges": read("count_bridges").distinct(),
+    }
 
 
 def crowd_of(spark: SparkSession, folder: str) -> dict[str, DataFrame]:

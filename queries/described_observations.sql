@@ -5,7 +5,7 @@ with places as (
 
 select
     day, agent, member, metric, is_scored, direction,
-    version, case when is_by_model then place_model else '' end as model, unit, fraction,
+    era, case when is_by_model then place_model else '' end as model, unit, fraction,
     numerator, denominator
 from observations
 inner join signals on observations.fraction = signals.signal_fraction

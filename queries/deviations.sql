@@ -9,12 +9,12 @@ usual as (
         agent as usual_agent,
         member as usual_member,
         metric as usual_metric,
-        version as usual_version,
+        era as usual_era,
         model as usual_model,
         fraction as usual_fraction,
         cast(sum(numerator) as double) / sum(denominator) as rate
     from scored
-    group by agent, member, metric, version, model, fraction
+    group by agent, member, metric, era, model, fraction
     -- With fewer events than this, a single one would make a day look extreme.
     having sum(numerator) >= 10 and sum(denominator) >= 10
 ),
@@ -25,7 +25,7 @@ expectations as (
     inner join usual
         on scored.metric = usual.usual_metric
         and scored.agent = usual.usual_agent
-        and scored.version = usual.usual_version
+        and scored.era = usual.usual_era
         and scored.model = usual.usual_model
         and scored.fraction = usual.usual_fraction
         and scored.member = usual.usual_member

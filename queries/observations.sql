@@ -1,5 +1,5 @@
 -- One row per cell and signal: a sum of counts over a sum of counts. Rows are only ever compared
--- with rows of the same basis, which is their version, model and unit.
+-- with rows of the same basis, which is their era, model and unit.
 -- extends: fractions
 with checked_projects as (
     -- One stray run does not show that a project has checks.

@@ -10,7 +10,7 @@ use crate::tables::engine::Engine;
 use crate::tables::queries::ROW_ID;
 
 pub(super) const CYCLES: &str = "cycles";
-pub(super) const OF_SESSIONS: [&str; 11] = [
+pub(super) const OF_SESSIONS: [&str; 12] = [
     "responses",
     "tool_calls",
     "prompts",
@@ -22,6 +22,7 @@ pub(super) const OF_SESSIONS: [&str; 11] = [
     "counts",
     "count_versions",
     "all_events",
+    "count_bridges",
 ];
 
 /// Columns that only the queries have a use for.

@@ -6,10 +6,11 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use chrono::NaiveDate;
 
-use crate::columns::{Name, values};
+use crate::columns::Name;
 use crate::counts::COUNTS;
 use crate::judge::work::Cell;
 use crate::signals::{self, Definition, Worse};
+use crate::tables::bridges;
 use crate::tables::engine::Engine;
 
 /// Those that can be worse or better, and that repeat no other's events.
@@ -76,11 +77,12 @@ impl Contribution {
 /// Each member's measured work.
 pub(crate) fn by_member(tables: &Engine) -> Result<BTreeMap<String, Vec<Row<i64>>>> {
     let (frame, cells) = (tables.table("cells")?, tables.rows::<Cell>("cells")?);
-    let columns = SHARED_COUNTS
-        .iter()
-        .map(|id| values::<Option<i64>>(&frame, id));
-    let columns = columns.collect::<Result<Vec<_>>>()?;
-    let countings = BTreeSet::from_iter(cells.iter().map(|cell| &cell.counted_by));
+    let (versions, bridges) = (
+        tables.table("count_versions")?,
+        tables.table("count_bridges")?,
+    );
+    let counts = bridges::comparable([&frame, &versions, &bridges], SHARED_COUNTS.clone())?;
+    let columns = Vec::from_iter(SHARED_COUNTS.iter().map(|id| &counts[id]));
     let mut sums = BTreeMap::<_, Box<[i64]>>::new();
     for (index, cell) in cells.iter().enumerate().filter(|of| of.1.is_measured) {
         let labels = Labels {
@@ -89,12 +91,14 @@ pub(crate) fn by_member(tables: &Engine) -> Result<BTreeMap<String, Vec<Row<i64>
             cli_version: cell.cli_version.as_str().into(),
             effort: cell.effort.as_str().into(),
             provider: cell.provider.as_str().into(),
-            counting: countings.range::<&String, _>(..=&cell.counted_by).count() as u32,
+            counting: 1,
         };
         let own = sums.entry((&cell.member, cell.day, labels));
         let own = own.or_insert_with(|| vec![-1; columns.len()].into());
         for (sum, column) in own.iter_mut().zip(&columns) {
-            *sum = column[index].map_or(*sum, |count| count + (*sum).max(0));
+            // Leaving out what cannot be compared lets every other count keep its baseline.
+            let count = column[index].filter(|count| count.era == 0);
+            *sum = count.map_or(*sum, |count| count.value + (*sum).max(0));
         }
     }
     let mut members = BTreeMap::<String, Vec<_>>::new();

@@ -17,7 +17,7 @@ use crate::keys::key;
 use crate::records::rules::Rules;
 use crate::tables::engine::Engine;
 use crate::tables::reshape::CountVersion;
-use crate::tables::{format_1, parquet, projects, settings};
+use crate::tables::{bridges, format_1, parquet, projects, settings};
 
 /// One for each chosen agent.
 pub(crate) fn load(
@@ -25,7 +25,8 @@ pub(crate) fn load(
     request: &Request,
     observer: &dyn Observer,
 ) -> Result<Vec<Dataset>> {
-    let (sums, countings) = read(path, request)
+    let ((sums, countings), bridges) = read(path, request)
+        .and_then(|read| Ok((read, read_bridges(path)?)))
         .with_context(|| format!("cannot use --aggregates {}", path.display()))?;
     let days: Vec<NaiveDate> = values(&sums, "day")?;
     request
@@ -53,7 +54,7 @@ pub(crate) fn load(
         )?;
         let days = values(&own, "day")?.into_iter().collect();
         let mut tables = settings::for_sessions(&request.window, request.scope, &days, &countings)?;
-        tables.push(("sums", own));
+        tables.extend([("sums", own), ("count_bridges", bridges.clone())]);
         Ok(Dataset::new(Engine::new(tables), agent, request, None))
     };
     chosen.into_iter().map(of_one).collect()
@@ -104,6 +105,17 @@ fn read(path: &Path, request: &Request) -> Result<(DataFrame, Vec<Counting>)> {
     Ok((sums, countings.collect()))
 }
 
+fn read_bridges(path: &Path) -> Result<DataFrame> {
+    let mut all = bridges::table(&[])?;
+    for file in parquet_files(path, "count_bridges")? {
+        let found = read_parquet(&file)?.select(all.get_column_names_owned());
+        let stacked = found.and_then(|found| all.vstack(&found));
+        all = stacked
+            .with_context(|| format!("{} is not as `coalmine export` writes it", file.display()))?;
+    }
+    Ok(all)
+}
+
 /// Earlier releases did not tell cells apart by these.
 fn add_later_labels(found: &mut DataFrame) -> Result<()> {
     let unknown = || Scalar::from(PlSmallStr::from("unknown"));
@@ -133,7 +145,7 @@ fn conform(found: &DataFrame, wanted: &Column) -> Option<Column> {
     (is_optional || cast.null_count() == 0).then_some(cast)
 }
 
-/// Where nothing says what a label stands for, its rows are compared only among themselves.
+/// Where nothing says what a label stands for, its lists of phrases and checks are taken to be its own.
 fn counting(agent: &str, label: &str, stated: &[CountVersion], rules: &Rules) -> Counting {
     let stated = Counting::new(agent, label, |count| {
         let is_its = |row: &&CountVersion| {

@@ -29,7 +29,7 @@ use crate::tables::engine::{Engine, Input};
 use crate::tables::inputs::Reading;
 use crate::tables::queries::{ROW_ID, with_row_ids};
 use crate::tables::summary::Summary;
-use crate::tables::{projects, settings, stored};
+use crate::tables::{bridges, projects, settings, stored};
 
 pub(crate) use crate::tables::summary::Detail;
 pub(crate) use filter::Filter;
@@ -104,8 +104,10 @@ impl Summed {
             times: origin.times.as_ref(),
             archive: own.or(origin.other_archives.first().map(|at| (&**at, false))),
         };
+        let mut tables = summary.tables()?;
+        tables.push(("count_bridges", bridges::table(&gathered.histories)?));
         Ok(Self {
-            tables: summary.tables()?,
+            tables,
             countings: stored::countings(gathered.histories.iter().flat_map(|of| &of.parts)),
             agents: gathered.agents,
             intakes: gathered.intakes,

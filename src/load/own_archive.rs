@@ -131,12 +131,15 @@ impl OwnArchive {
 
     /// The newly read rows, with all the earlier ones.
     pub(super) fn finish(&mut self, origin: &Origin, observer: &dyn Observer) -> Result<History> {
-        let Some((archive, folder)) = self.archive.take().zip(origin.archive.as_ref()) else {
+        let Some((mut archive, folder)) = self.archive.take().zip(origin.archive.as_ref()) else {
             let mut history = std::mem::take(&mut self.unstored);
             history.member =
                 (origin.member.clone()).unwrap_or_else(|| default_member(origin, &origin.roots));
             return Ok(history);
         };
+        if self.failure.is_none() {
+            self.failure = archive.settle().err();
+        }
         if archive.is_new && self.failure.is_none() {
             let present = selection::agents_in(std::slice::from_ref(&archive.history))?;
             let first_agent = Selection::Usual.among(&present).0.pop();

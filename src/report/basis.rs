@@ -10,7 +10,7 @@ pub(super) struct Basis<'a> {
     pub model: &'a str,
     /// Empty unless the signal has several.
     pub unit: &'static str,
-    version: i64,
+    era: i64,
 }
 
 impl<'a> Basis<'a> {
@@ -22,7 +22,7 @@ impl<'a> Basis<'a> {
                 ""
             },
             unit: sample.fraction.unit,
-            version: sample.version,
+            era: sample.era,
         }
     }
 

@@ -25,7 +25,7 @@ mod own_side;
 mod public;
 pub(crate) mod ranking;
 pub(crate) mod reasons;
-mod recording;
+pub(crate) mod recording;
 mod request_ids;
 pub(crate) mod setup;
 mod split;

@@ -6,11 +6,14 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use crate::judge::cause::Causes;
+use crate::judge::samples::Sample;
 use crate::signals::{self, Definition};
 use crate::stats::effect::SIGNIFICANT;
 use crate::stats::regression::Regression;
 
-const RECOUNTED: &str = "Counted by another rule or phrase list. The counts that this changes are compared only among themselves";
+const RECOUNT: &str = "counted_by";
+const RECOUNTED: &str = "Counted by another rule or phrase list. Earlier days are scaled to match, where logs were counted both ways";
+const INCOMPARABLE: &str = "Counted by another rule or list, with too few logs left to match the two, so some signals are not compared across it";
 
 #[derive(Debug, Serialize)]
 pub(crate) struct RecordingChange {
@@ -19,6 +22,8 @@ pub(crate) struct RecordingChange {
     pub date: NaiveDate,
     pub before: Option<f64>,
     pub after: Option<f64>,
+    /// Those whose days before it are not compared with the days since.
+    pub incomparable_signals: Vec<&'static str>,
 }
 
 pub(super) fn changes(causes: &Causes) -> Vec<RecordingChange> {
@@ -31,14 +36,35 @@ pub(super) fn changes(causes: &Causes) -> Vec<RecordingChange> {
         .filter(|cell| seen.insert(&cell.counted_by))
         .skip(1);
     changes.extend(recounts.map(|cell| RecordingChange {
-        id: "counted_by",
+        id: RECOUNT,
         description: RECOUNTED.into(),
         date: cell.day,
         before: None,
         after: None,
+        incomparable_signals: Vec::new(),
     }));
+    for signal in signals::metrics().filter(|signal| signal.budget > 0.0) {
+        let Some(date) = latest_era_began(causes.samples.of(signal.id)) else {
+            continue;
+        };
+        let is_before = |change: &&mut RecordingChange| change.id == RECOUNT && change.date <= date;
+        if let Some(recount) = changes.iter_mut().rfind(is_before) {
+            recount.description = INCOMPARABLE.into();
+            recount.incomparable_signals.push(signal.id);
+        }
+    }
     changes.sort_by_key(|change| change.date);
     changes
+}
+
+/// The first day after the last that was counted otherwise.
+fn latest_era_began(samples: &[Sample]) -> Option<NaiveDate> {
+    let days = |is_latest: bool| {
+        let own = samples.iter().filter(move |of| (of.era == 0) == is_latest);
+        own.map(|sample| sample.cell.day)
+    };
+    let last = days(false).max()?;
+    days(true).filter(|day| *day >= last).min()
 }
 
 fn step(causes: &Causes, signal: &Definition) -> Option<RecordingChange> {
@@ -59,5 +85,6 @@ fn step(causes: &Causes, signal: &Definition) -> Option<RecordingChange> {
         date: samples.days[day],
         before,
         after,
+        incomparable_signals: Vec::new(),
     })
 }

@@ -4,7 +4,7 @@
 //! One that is missing, damaged or cannot be written costs time and nothing else.
 
 use std::fs;
-use std::io::{Cursor, Write};
+use std::io::{self, Cursor, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -33,6 +33,14 @@ pub(super) struct Cached {
 pub(super) struct Cache {
     folder: PathBuf,
     settings: i64,
+}
+
+pub(super) fn clear(archive: &Path) -> io::Result<()> {
+    let folder = archive.join(FOLDER);
+    if folder.exists() {
+        fs::remove_dir_all(folder)?;
+    }
+    Ok(())
 }
 
 impl Cache {

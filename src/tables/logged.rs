@@ -37,13 +37,14 @@ const TABLES: [(&str, &[&str], &str); 7] = [
 
 pub(crate) const CONTEXTS: usize = 0;
 pub(super) const TOOL_CALLS: usize = 2;
+pub(super) const EVENTS: usize = 4;
 pub(super) const TOUCHES: usize = 5;
 /// The tables whose rows belong to a context, and the column that copies of a row share.
 pub(super) const COPIED_BY: [(usize, &str); 5] = [
     (1, "message_key"),
     (TOOL_CALLS, "tool_call_key"),
     (3, "prompt_key"),
-    (4, "event_key"),
+    (EVENTS, "event_key"),
     (6, "hit_key"),
 ];
 

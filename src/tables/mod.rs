@@ -1,6 +1,7 @@
 //! Rows as Polars frames, the queries over them, and the files they are kept in.
 
 pub(crate) mod archive;
+pub(crate) mod bridges;
 mod cache;
 pub(crate) mod engine;
 pub(crate) mod export;

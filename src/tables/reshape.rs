@@ -9,6 +9,7 @@ use polars::prelude::{
 };
 use rayon::prelude::*;
 
+use super::bridges::{self, Comparable};
 use super::queries::{ROW_ID, with_row_ids};
 use crate::columns::{FromFrame, Name, ToFrame, column, input_row, result_row, values};
 use crate::counts::COUNTS;
@@ -18,7 +19,7 @@ use crate::signals;
 type Reshape = fn(&[DataFrame]) -> Result<DataFrame>;
 
 /// A count, and its version in each row.
-type Versions = (&'static str, Vec<Option<i64>>);
+pub(super) type Versions = (&'static str, Vec<Option<i64>>);
 
 /// Each table's name, those that it reads, and how it is made from them.
 pub(super) const RESHAPES: [(&str, &[&str], Reshape); 4] = [
@@ -40,7 +41,7 @@ pub(super) const RESHAPES: [(&str, &[&str], Reshape); 4] = [
     ("counts", &["cells", "count_versions"], counts),
     (
         "fractions",
-        &["cells", "count_versions", "signals"],
+        &["cells", "count_versions", "count_bridges", "signals"],
         fractions,
     ),
 ];
@@ -86,7 +87,7 @@ input_row! {
     struct Fraction {
         cell: i64,
         fraction: i64,
-        version: i64,
+        era: i64,
         numerator: i64,
         denominator: i64,
     }
@@ -158,7 +159,7 @@ fn add_up(totals: &mut [i64], places: &[usize], each: impl IntoIterator<Item = i
 }
 
 /// An empty cell is 0.
-fn whole_numbers(frame: &DataFrame, name: &str) -> Result<Vec<i64>> {
+pub(super) fn whole_numbers(frame: &DataFrame, name: &str) -> Result<Vec<i64>> {
     let column = frame.column(name)?.cast(&DataType::Int64)?;
     let filled = column.i64()?.fill_null_with_values(0)?;
     Ok(filled.data_views().collect::<Vec<_>>().concat())
@@ -238,23 +239,15 @@ fn counts(tables: &[DataFrame]) -> Result<DataFrame> {
 fn fractions(tables: &[DataFrame]) -> Result<DataFrame> {
     let (cells, mut rows) = (values::<i64>(&tables[0], "cell")?, Vec::new());
     let all = Vec::from_iter(signals::fractions().map(|of| of.1));
-    let asked = values::<i64>(&tables[2], "signal_fraction")?.into_iter();
+    let asked = values::<i64>(&tables[3], "signal_fraction")?.into_iter();
     let asked = Vec::from_iter(asked.map(|number| (number, all[number as usize])));
-    let (mut counts, mut counted) = (counts_in(&tables[..1]), HashMap::new());
+    let mut counts = counts_in(&tables[..1]);
     counts.retain(|count| {
         asked
             .iter()
             .any(|(_, of)| of.numerator.contains(count) || of.denominator.contains(count))
     });
-    for (count, versions) in versions(&tables[0], &tables[1], counts)? {
-        let each = versions
-            .into_iter()
-            .zip(values::<Option<i64>>(&tables[0], count)?);
-        counted.insert(
-            count,
-            Vec::from_iter(each.map(|(version, value)| version.zip(value))),
-        );
-    }
+    let counted = bridges::comparable([&tables[0], &tables[1], &tables[2]], counts)?;
     for (number, fraction) in asked {
         let terms = BTreeSet::from_iter([fraction.numerator, fraction.denominator].concat());
         let sided = |term| {
@@ -269,13 +262,13 @@ fn fractions(tables: &[DataFrame]) -> Result<DataFrame> {
             let mut sum = Fraction {
                 cell,
                 fraction: number,
-                version: 0,
+                era: 0,
                 numerator: 0,
                 denominator: 0,
             };
             for (counts, [above, below]) in &terms {
-                let (version, value) = counts[row]?;
-                sum.version = sum.version.wrapping_add(version);
+                let Comparable { era, value } = counts[row]?;
+                sum.era = sum.era.wrapping_add(era);
                 sum.numerator = sum.numerator.saturating_add(value * above);
                 sum.denominator = sum.denominator.saturating_add(value * below);
             }
@@ -287,7 +280,7 @@ fn fractions(tables: &[DataFrame]) -> Result<DataFrame> {
 }
 
 /// Each count, with its version in each row of `cells`.
-fn versions(
+pub(super) fn versions(
     cells: &DataFrame,
     known: &DataFrame,
     counts: Vec<&'static str>,

@@ -11,6 +11,7 @@ use polars::prelude::DataFrame;
 use rayon::prelude::*;
 use tempfile::SpooledTempFile;
 
+use super::bridges::Bridge;
 use super::logged::{Logged, Source};
 use super::parquet;
 use crate::columns::keep_rows;
@@ -27,6 +28,7 @@ const SPOOL_BYTES: usize = 160 * BATCH_ROWS;
 
 type Spool = Arc<Mutex<SpooledTempFile>>;
 
+#[derive(Clone)]
 pub(super) enum Table {
     Frame(DataFrame),
     /// These two hold Parquet.
@@ -58,7 +60,7 @@ impl Table {
     }
 
     /// `keep` has one flag for each row. `None` keeps them all.
-    fn rows(&self, keep: Option<&[bool]>) -> Result<DataFrame> {
+    pub(super) fn rows(&self, keep: Option<&[bool]>) -> Result<DataFrame> {
         match keep.filter(|keep| keep.is_empty() || keep.contains(&false)) {
             Some(keep) if !keep.contains(&true) => Ok(DataFrame::empty()),
             None => self.read(|frame| Ok(frame.clone()), parquet::read),
@@ -70,6 +72,7 @@ impl Table {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Part {
     /// Stands for its contents, once it is in an archive.
     pub(super) id: Option<i64>,
@@ -144,6 +147,7 @@ pub(crate) struct History {
     pub former_names: Vec<String>,
     /// Oldest first.
     pub parts: Vec<Part>,
+    pub bridges: Vec<Bridge>,
     /// Keeps the files of an archive's parts in place. It is released when the process dies.
     pub(super) lock: Option<File>,
     pub(super) spool: Option<Spool>,

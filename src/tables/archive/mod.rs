@@ -11,8 +11,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::bridges::{self, Bridge};
 use super::stored::{self, BATCH_ROWS, History, Part};
-use super::{private, replacement};
+use super::{cache, private, replacement};
 use crate::text::phrases::Phrases;
 pub(crate) use part::FORMAT_VERSION;
 use part::{Reading, check_version};
@@ -27,12 +28,14 @@ const SCRATCH: &str = "scratch";
 /// Those of a whole batch are left alone, which bounds both the time a merge takes and what one fault can cost.
 const MERGE_AT_PARTS: usize = 8;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct Header {
     format_version: u64,
     member: String,
     #[serde(default)]
     former_names: Vec<String>,
+    #[serde(default)]
+    bridges: Vec<Bridge>,
 }
 
 pub(crate) struct Archive {
@@ -41,6 +44,7 @@ pub(crate) struct Archive {
     /// Of each of its parts.
     paths: Vec<PathBuf>,
     pub is_new: bool,
+    has_grown: bool,
     pub warnings: Vec<String>,
 }
 
@@ -77,11 +81,16 @@ impl Archive {
             history: History {
                 former_names: known.filter(|name| **name != member).cloned().collect(),
                 member,
+                bridges: stored
+                    .iter()
+                    .flat_map(|header| header.bridges.clone())
+                    .collect(),
                 lock: Some(lock),
                 ..History::default()
             },
             paths: Vec::new(),
             is_new,
+            has_grown: false,
             warnings: Vec::new(),
         };
         // The header is raised first, so that an older coalmine never meets a part that it cannot read.
@@ -118,19 +127,22 @@ impl Archive {
         let lock = File::open(folder.join(LOCK))
             .ok()
             .filter(|lock| lock.lock_shared().is_ok());
-        let unnamed = (default_member.to_owned(), Vec::new());
-        let (member, former_names) =
-            read_header(folder)?.map_or(unnamed, |header| (header.member, header.former_names));
+        let header = read_header(folder)?.unwrap_or_else(|| Header {
+            member: default_member.to_owned(),
+            ..Header::default()
+        });
         let mut archive = Self {
             folder: folder.to_owned(),
             history: History {
-                member,
-                former_names,
+                member: header.member,
+                former_names: header.former_names,
+                bridges: header.bridges,
                 lock,
                 ..History::default()
             },
             paths: Vec::new(),
             is_new: false,
+            has_grown: false,
             warnings: Vec::new(),
         };
         archive.read_parts(false, phrases)?;
@@ -142,6 +154,7 @@ impl Archive {
             format_version: FORMAT_VERSION,
             member: self.history.member.clone(),
             former_names: self.history.former_names.clone(),
+            bridges: self.history.bridges.clone(),
         };
         let draft = self.scratch()?.join(HEADER);
         private::write(&draft, &serde_json::to_vec_pretty(&header)?)?;
@@ -184,6 +197,8 @@ impl Archive {
     /// The new part takes a name that sorts right after the old one's, which is removed last. A
     /// kill leaves one or both, and both hold the same rows.
     fn migrate(&mut self, old: &Path, mut part: Part) -> Result<()> {
+        // Sums of the old rows hold what is scrubbed from them.
+        cache::clear(&self.folder)?;
         let new = old.with_added_extension(FORMAT_VERSION.to_string());
         if !new.exists() {
             self.store(&mut part, &new)?;
@@ -203,10 +218,29 @@ impl Archive {
         let outcome = match self.store_next(&mut part) {
             Ok(path) => {
                 self.push(path, part);
-                self.merge_small_parts()
+                Ok(())
             }
             Err(error) => self.history.hold(part).and(Err(error)),
         };
+        self.has_grown = true;
+        self.cleaned_up(outcome)
+    }
+
+    /// Ends an update. Rows that were read again are measured against their first reading before a merge drops that.
+    pub(crate) fn settle(&mut self) -> Result<()> {
+        let measured = bridges::unmeasured(&self.history)?;
+        let mut outcome = Ok(());
+        if !measured.is_empty() {
+            self.history.bridges.extend(measured);
+            outcome = self.write_header();
+        }
+        if self.has_grown {
+            outcome = outcome.and_then(|()| self.merge_small_parts());
+        }
+        self.cleaned_up(outcome)
+    }
+
+    fn cleaned_up(&self, outcome: Result<()>) -> Result<()> {
         // On a full disk this gives the space back. If it fails, the next run tries again.
         let _ = fs::remove_dir_all(self.folder.join(SCRATCH));
         outcome.with_context(|| cannot_write(&self.folder))
@@ -267,7 +301,7 @@ impl Archive {
         .concat();
         let numbers = taken
             .iter()
-            .filter_map(|path| path.file_stem()?.to_str()?.parse::<u32>().ok());
+            .filter_map(|path| path.file_prefix()?.to_str()?.parse::<u32>().ok());
         Ok(format!("{:08}", u64::from(numbers.max().unwrap_or(0)) + 1))
     }
 

@@ -10,8 +10,11 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::agents::claude::hooks;
+use crate::columns::{Name, column, values};
 use crate::counts::Counting;
-use crate::tables::logged::{Logged, Source};
+use crate::records::notes::NoteKind;
+use crate::tables::logged::{EVENTS, Logged, Source};
 use crate::tables::stored::{Part, Table};
 use crate::tables::{format_1, parquet, private};
 use crate::text::phrases::Phrases;
@@ -28,11 +31,14 @@ struct Manifest {
     sources: Vec<Source>,
     #[serde(default)]
     countings: Vec<Counting>,
+    /// Earlier releases could take any word of a hook, even a password, for its program.
+    #[serde(default)]
+    has_safe_hook_names: bool,
 }
 
 pub(super) enum Reading {
     Whole(Part),
-    /// Whole, but stored in an earlier format.
+    /// Whole, but stored in an earlier format, or with names that have been scrubbed on reading.
     Old(Part),
     /// What is wrong with it.
     Damaged(String),
@@ -64,6 +70,7 @@ pub(super) fn write(folder: &Path, part: &Part) -> Result<i64> {
         checksums: checksums.collect::<Result<_>>()?,
         sources: part.sources.clone(),
         countings: part.countings.clone(),
+        has_safe_hook_names: true,
     })?;
     private::write(&folder.join(MANIFEST), &manifest)?;
     private::sync_folder(folder)?;
@@ -99,18 +106,39 @@ pub(super) fn read(folder: &Path, phrases: &Phrases) -> Result<Reading> {
         }
     }
     if manifest.format_version == FORMAT_VERSION {
-        return Ok(Reading::Whole(Part {
+        let mut part = Part {
             id: Some(id),
             tables: tables_in(folder),
             sources: manifest.sources,
             countings: manifest.countings,
-        }));
+        };
+        if manifest.has_safe_hook_names {
+            return Ok(Reading::Whole(part));
+        }
+        scrub_hook_names(&mut part).with_context(cannot_read)?;
+        return Ok(Reading::Old(part));
     }
     let frames = Logged::names().map(|table| parquet::read(load(&file_name(table))?));
     let mut frames: Vec<_> = frames.collect::<Result<_>>().with_context(cannot_read)?;
     let countings = format_1::upgrade(&mut frames, phrases).with_context(cannot_read)?;
     let logged = Logged::conformed(frames)?;
     Ok(Reading::Old(Part::new(logged, manifest.sources, countings)))
+}
+
+fn scrub_hook_names(part: &mut Part) -> Result<()> {
+    let mut events = part.tables[EVENTS].rows(None)?;
+    if events.schema().contains("note_name") {
+        let of_hooks = [NoteKind::HookRun, NoteKind::HookSummary].map(NoteKind::name);
+        let mut names = values::<Option<Name>>(&events, "note_name")?;
+        for (name, kind) in names.iter_mut().zip(values::<Name>(&events, "kind")?) {
+            if let Some(name) = name.as_mut().filter(|_| of_hooks.contains(&&*kind)) {
+                *name = hooks::scrubbed(name).into();
+            }
+        }
+        events.with_column(column("note_name", names.iter())?)?;
+        part.tables[EVENTS] = Table::Frame(events);
+    }
+    Ok(())
 }
 
 pub(super) fn check_version(json: &[u8], folder: &Path) -> Result<()> {

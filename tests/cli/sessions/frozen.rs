@@ -9,13 +9,13 @@ use serde_json::{Value, json};
 use super::json;
 use crate::support::Sandbox;
 
-fn frozen(name: &str) -> PathBuf {
+pub fn frozen(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("tests/frozen")
         .join(name)
 }
 
-fn files_in(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+pub fn files_in(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let entries = walkdir::WalkDir::new(folder)
         .into_iter()
         .map(Result::unwrap);
@@ -30,7 +30,7 @@ fn files_in(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
         .collect()
 }
 
-fn copy(from: &Path, sandbox: &Sandbox, to: &str) {
+pub fn copy(from: &Path, sandbox: &Sandbox, to: &str) {
     for (path, bytes) in files_in(from) {
         sandbox.write(Path::new(to).join(path), bytes);
     }

@@ -29,6 +29,7 @@ mod signals;
 mod speakers;
 mod stored_sums;
 mod thinking;
+mod upgrades;
 mod verdicts;
 mod work;
 
