@@ -1,7 +1,9 @@
-/// Parsing and Polars both allocate a great deal, and this makes a whole report a quarter faster.
+mod memory;
+
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: memory::Allocator = memory::Allocator;
 
 fn main() -> std::process::ExitCode {
+    memory::fit_within_limit();
     coalmine::run()
 }

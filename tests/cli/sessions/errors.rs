@@ -89,3 +89,25 @@ fn thin_data_gives_a_short_honest_report() {
         assert!(sandbox.read("r.md").lines().count() < 50);
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn under_a_limit_on_memory_it_works_or_says_so() {
+    let mut log = super::log::Log::new("s");
+    log.user(super::log::LONG_PROMPT).call("Read", "a");
+    let sandbox = super::sandbox_with(&[&log]);
+    let limited = |limit: &str| {
+        let (usual, mut shell) = (sandbox.command(), crate::support::bare("sh"));
+        let variables = usual
+            .get_envs()
+            .filter_map(|(name, value)| Some((name, value?)));
+        let script = format!(r#"ulimit {limit} && exec "$0" report logs --window all"#);
+        shell
+            .envs(variables)
+            .current_dir(sandbox.path(""))
+            .args(["-c", &script]);
+        crate::support::Run::of(shell.arg(usual.get_program()))
+    };
+    limited("-v 1000000").exits(0);
+    limited("-d 30000").fails_with(&["memory", "ulimit"]);
+}
