@@ -6,7 +6,7 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -63,12 +63,14 @@ pub(crate) fn deliver(
             .join(format!("{key}-{id}-{event:?}.json"));
         let receipt = input.with_extension("sent");
         if let Ok(earlier) = File::open(&input) {
-            wait_for(|| Ok(receipt.exists() || earlier.try_lock().is_ok()))
-                .context("an earlier run of it is still going")?;
+            wait_for(TIMEOUT, || {
+                Ok(receipt.exists() || earlier.try_lock().is_ok())
+            })
+            .context("an earlier run of it is still going")?;
         }
         if !receipt.exists() {
             files::write(&input, payload(event, alert)? + "\n")?;
-            run(command, &input, &receipt)?;
+            run(command, &input, &receipt, TIMEOUT)?;
         }
         CheckState::update(folder, |state| {
             if let Some(known) = state
@@ -88,20 +90,20 @@ pub(crate) fn deliver(
     }
 }
 
-fn wait_for(mut is_done: impl FnMut() -> io::Result<bool>) -> Result<()> {
+fn wait_for(timeout: Duration, mut is_done: impl FnMut() -> io::Result<bool>) -> Result<()> {
     let started = Instant::now();
     while !is_done()? {
         ensure!(
-            started.elapsed() < TIMEOUT,
+            started.elapsed() < timeout,
             "it took more than {} seconds",
-            TIMEOUT.as_secs()
+            timeout.as_secs()
         );
         std::thread::sleep(POLL);
     }
     Ok(())
 }
 
-fn run(command: &str, input: &Path, receipt: &Path) -> Result<()> {
+fn run(command: &str, input: &Path, receipt: &Path, timeout: Duration) -> Result<()> {
     let stdin = File::open(input)?;
     stdin.lock_shared()?;
     // Standard output is kept for coalmine's own result.
@@ -109,8 +111,10 @@ fn run(command: &str, input: &Path, receipt: &Path) -> Result<()> {
         .stdin(stdin)
         .stdout(io::stderr())
         .spawn()?;
-    if let Err(late) = wait_for(|| Ok(child.try_wait()?.is_some())) {
-        child.kill()?;
+    if let Err(late) = wait_for(timeout, || Ok(child.try_wait()?.is_some())) {
+        // Whatever lived on would deliver it, and so would the next run.
+        kill_with_descendants(&child)?;
+        child.wait()?;
         return Err(late);
     }
     match child.wait()? {
@@ -121,11 +125,19 @@ fn run(command: &str, input: &Path, receipt: &Path) -> Result<()> {
 
 #[cfg(unix)]
 fn shell(command: &str, receipt: &Path) -> Command {
+    use std::os::unix::process::CommandExt;
     let mut shell = Command::new("sh");
     shell
         .args(["-c", r#"sh -c "$1" && : > "$2""#, "sh", command])
-        .arg(receipt);
+        .arg(receipt)
+        .process_group(0);
     shell
+}
+
+#[cfg(unix)]
+fn kill_with_descendants(shell: &Child) -> io::Result<()> {
+    use rustix::process::{Pid, Signal, kill_process_group};
+    Ok(kill_process_group(Pid::from_child(shell), Signal::KILL)?)
 }
 
 #[cfg(windows)]
@@ -137,4 +149,33 @@ fn shell(command: &str, _receipt: &Path) -> Command {
         .args(["/D", "/S", "/C"])
         .raw_arg(format!("\"{command}\""));
     shell
+}
+
+#[cfg(windows)]
+fn kill_with_descendants(shell: &Child) -> io::Result<()> {
+    let arguments = ["/T", "/F", "/PID", &shell.id().to_string()];
+    Command::new("taskkill").args(arguments).output().map(drop)
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_of_a_command_outlives_its_time() {
+        let folder = tempfile::tempdir().unwrap();
+        let [input, receipt] = ["input", "receipt"].map(|name| folder.path().join(name));
+        fs::write(&input, "{}").unwrap();
+        let late = run(
+            "sleep 600 | cat",
+            &input,
+            &receipt,
+            Duration::from_millis(200),
+        );
+        assert!(late.unwrap_err().to_string().contains("took more than"));
+        // `sleep` has the input, and with it the lock, for as long as it lives.
+        let input = File::open(input).unwrap();
+        wait_for(TIMEOUT, || Ok(input.try_lock().is_ok())).unwrap();
+        assert!(!receipt.exists());
+    }
 }

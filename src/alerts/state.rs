@@ -5,21 +5,31 @@ use std::fs::{self, File};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use chrono::{DateTime, NaiveDate, Utc};
+use chrono::{DateTime, NaiveDate, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::alert::{Acceptance, Alert};
+use crate::report::gist::Gist;
 use crate::{files, versioned};
 
 const VERSION: u32 = 1;
 const FILE: &str = "state.json";
 /// The key of the default agent's own logs, with no path or filter.
 pub(crate) const OWN: &str = "own";
+/// In a key, what follows this stands for the flags with which the same logs are measured otherwise.
+pub(crate) const WITH_FLAGS: char = '+';
+/// A check of this age is too old to go by. It is longer than a weekend.
+pub(crate) const STALE_DAYS: i64 = 3;
+
+/// The key of the ordinary check of the same logs.
+pub(crate) fn ordinary(key: &str) -> &str {
+    key.split(WITH_FLAGS).next().unwrap_or(key)
+}
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct CheckState {
     schema_version: u32,
-    /// One for each set of paths and filters that has been checked.
+    /// One for each set of paths, filters and flags that has been checked.
     pub watches: BTreeMap<String, WatchState>,
 }
 
@@ -54,26 +64,28 @@ impl Known {
     pub(crate) fn is_standing(&self) -> bool {
         self.is_current && self.alert.is_standing()
     }
+
+    /// Whether their days overlap. A moved window, a late log or a flag can shift an alert's dates.
+    fn may_be(&self, gist: &Gist, seen_until: NaiveDate) -> bool {
+        let own = &self.alert.gist;
+        (&own.signal, &own.part) == (&gist.signal, &gist.part)
+            && own
+                .member
+                .as_ref()
+                .is_none_or(|member| Some(member) == gist.member.as_ref())
+            && own.since <= seen_until
+            && gist.since <= self.seen_until
+    }
 }
 
 impl WatchState {
-    /// Gives the id of each alert. It is one that was seen before if their days overlap, since a
-    /// moved window or a late log can shift its dates.
+    /// Gives the id of each alert, which is a new one unless it was seen before.
     pub(crate) fn identify(&mut self, alerts: &[Alert], last_day: NaiveDate) -> Vec<usize> {
         let mut ids = Vec::new();
         for alert in alerts {
             let (gist, seen_until) = (&alert.gist, alert.cleared_on.unwrap_or(last_day));
-            let is_same = |(id, known): &(usize, &Known)| {
-                let old = &known.alert.gist;
-                !ids.contains(id)
-                    && (&old.signal, &old.part) == (&gist.signal, &gist.part)
-                    && old
-                        .member
-                        .as_ref()
-                        .is_none_or(|member| Some(member) == gist.member.as_ref())
-                    && old.since <= seen_until
-                    && gist.since <= known.seen_until
-            };
+            let is_same =
+                |(id, known): &(usize, &Known)| !ids.contains(id) && known.may_be(gist, seen_until);
             let same = self.known.iter().enumerate().filter(is_same);
             let nearest = same.min_by_key(|(_, known)| (known.alert.gist.since - gist.since).abs());
             let id = nearest.map_or(self.known.len(), |(id, _)| id);
@@ -115,12 +127,44 @@ impl CheckState {
         }
     }
 
-    /// The keys of the watches that a status line speaks of: the person's own, or else the latest run's.
+    /// Marks as told each of a watch's alerts that a check of the same logs with other flags has told.
+    pub(crate) fn share_what_was_told(&mut self, key: &str) {
+        let Some(mut own) = self.watches.remove(key) else {
+            return;
+        };
+        let others = self
+            .watches
+            .iter()
+            .filter(|of| ordinary(of.0) == ordinary(key));
+        for told in others.flat_map(|(_, watch)| &watch.known) {
+            let since = told.alert.gist.since;
+            let same = own.known.iter_mut();
+            let same = same.filter(|known| known.may_be(&told.alert.gist, told.seen_until));
+            if let Some(known) = same.min_by_key(|known| (known.alert.gist.since - since).abs()) {
+                known.is_shown |= told.is_shown;
+                known.is_alert_sent |= told.is_alert_sent;
+                known.is_recovery_sent |= told.is_recovery_sent && !known.is_standing();
+            }
+        }
+        self.watches.insert(key.into(), own);
+    }
+
+    /// The keys of the watches that a status line speaks of: the person's own, or else the latest
+    /// run's. One with flags takes the place of the ordinary one only when that is stale.
     pub(crate) fn main_keys(&self) -> Vec<String> {
+        let precedence = |key: &str, watch: &WatchState| {
+            let lead = TimeDelta::days(STALE_DAYS * i64::from(key == ordinary(key)));
+            watch.checked_at - DateTime::UNIX_EPOCH + lead
+        };
         let checked = || {
-            self.watches
-                .iter()
-                .filter(|(_, watch)| watch.checked_at > DateTime::UNIX_EPOCH)
+            self.watches.iter().filter(|(key, watch)| {
+                let mut rivals = self
+                    .watches
+                    .iter()
+                    .filter(|of| ordinary(of.0) == ordinary(key));
+                watch.checked_at > DateTime::UNIX_EPOCH
+                    && rivals.all(|of| precedence(of.0, of.1) <= precedence(key, watch))
+            })
         };
         let rank = |key: &str, watch: &WatchState| {
             let is_own = key == OWN || watch.is_own;

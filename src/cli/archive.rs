@@ -54,7 +54,9 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
             )
         })?;
     let rules = Rules::load(&args.origin.rule_files())?;
-    let mut gathered = load::gather(&origin, &rules, &Progress::default())?;
+    let own = origin.archive.as_deref();
+    let progress = own.map_or_else(Progress::default, Progress::recurring);
+    let mut gathered = load::gather(&origin, &rules, &progress)?;
     if let Some(failure) = gathered.failure.take() {
         return Err(failure);
     }

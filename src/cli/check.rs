@@ -14,14 +14,14 @@ use super::status;
 use crate::agents::{self, Agent};
 use crate::alerts::alert::{Acceptance, Alert};
 use crate::alerts::exec::{self, Event};
-use crate::alerts::state::{CheckState, OWN};
+use crate::alerts::state::{CheckState, OWN, WITH_FLAGS, ordinary};
 use crate::columns::values;
 use crate::explain;
 use crate::explanation::Explanation;
 use crate::judge::assessment::Assessment;
 use crate::judge::noise_table::BUILT_IN;
 use crate::judge::samples::Observed;
-use crate::keys::key;
+use crate::keys;
 use crate::load::{self, Dataset, Detail, Request, Selection};
 use crate::render::{self, alerts};
 use crate::report::{SCHEMA_VERSION, advice, naming, reasons};
@@ -70,7 +70,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     if request.origin.agents == Selection::Usual {
         request.origin.agents = Selection::All;
     }
-    let datasets = load::load_each(&request, &Progress::default())?.into_iter();
+    let datasets = load::load_each(&request, &Progress::recurring(&folder))?.into_iter();
     let mut checks = datasets
         .map(|dataset| Check::new(dataset, &args.logs, &request, &folder))
         .collect::<Result<Vec<_>>>()?;
@@ -152,7 +152,7 @@ impl Check {
             && request.origin.other_archives.is_empty()
             && request.filter.project.is_none()
             && request.filter.model.is_none();
-        let key = if is_own && agent.id() == agents::DEFAULT.id() {
+        let mut key = if is_own && agent.id() == agents::DEFAULT.id() {
             OWN.into()
         } else {
             watch_key(logs, request, agent)
@@ -164,6 +164,9 @@ impl Check {
             .flat_map(|watch| &watch.accepted)
         {
             acceptance.apply(&mut alerts);
+        }
+        if let Some(flags) = logs.unusual_flags() {
+            key = format!("{key}{WITH_FLAGS}{:016x}", keys::key(&flags));
         }
         let logged: Vec<NaiveDate> = values(&tables.table("calendar")?, "calendar_day")?;
         Ok(Self {
@@ -201,14 +204,17 @@ impl Check {
             .iter()
             .for_each(|acceptance| acceptance.apply(&mut self.alerts));
         self.ids = CheckState::update(folder, |state| {
+            // A level that is accepted is so under any flags.
+            let usual = state.watches.entry(ordinary(&self.key).into()).or_default();
+            usual.accepted.extend(newly);
             let watch = state.watches.entry(self.key.clone()).or_default();
-            watch.accepted.extend(newly);
             let ids = watch.identify(&self.alerts, last_day);
             if !self.is_look_back {
                 watch.set_current(&ids, &self.alerts);
                 (watch.checked_at, watch.days_needed) = (now, self.days_needed);
                 (watch.agent, watch.is_own) = (Some(self.agent.id().into()), self.is_own);
             }
+            state.share_what_was_told(&self.key);
             ids
         })?;
         Ok(())
@@ -268,16 +274,18 @@ fn watch_key(logs: &LogArgs, request: &Request, agent: &dyn Agent) -> String {
         .collect();
     format!(
         "{:016x}",
-        key(&json!([
-            paths
-                .iter()
-                .map(|path| path.to_string_lossy())
-                .collect::<Vec<_>>(),
-            request.filter.project,
-            request.filter.model,
-            agent.id()
-        ])
-        .to_string())
+        keys::key(
+            &json!([
+                paths
+                    .iter()
+                    .map(|path| path.to_string_lossy())
+                    .collect::<Vec<_>>(),
+                request.filter.project,
+                request.filter.model,
+                agent.id()
+            ])
+            .to_string()
+        )
     )
 }
 

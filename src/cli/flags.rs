@@ -253,6 +253,28 @@ impl LogArgs {
         self.resolve_as(default, detail, false)
     }
 
+    /// What tells a run that measures the same logs in another way, and `None` for an ordinary one.
+    pub(super) fn unusual_flags(&self) -> Option<String> {
+        // A file that the environment names is the person's usual one.
+        let given = |file: &Option<PathBuf>, variable| {
+            let usual = std::env::var_os(variable).map(PathBuf::from);
+            file.clone().filter(|_| *file != usual)
+        };
+        let words = Some(self.min_user_words).filter(|own| *own != Scope::default().min_user_words);
+        let flags = (
+            [
+                self.include_agents,
+                self.include_automated,
+                self.origin.no_archive && self.origin.paths.is_empty(),
+            ],
+            words,
+            self.window.timezone,
+            given(&self.origin.phrases, "COALMINE_PHRASES"),
+            given(&self.origin.checks, "COALMINE_CHECKS"),
+        );
+        (flags != Default::default()).then(|| format!("{flags:?}"))
+    }
+
     pub(super) fn resolve_as(
         &self,
         default: Span,

@@ -13,12 +13,10 @@ use serde_json::{Deserializer, Value, json};
 use super::output::{self, Outcome};
 use super::places;
 use crate::agents::{self, Agent};
-use crate::alerts::state::{CheckState, Known, WatchState};
+use crate::alerts::state::{CheckState, Known, STALE_DAYS, WatchState};
 use crate::render::alerts;
 use crate::text::escape;
 
-/// Longer than a weekend.
-const STALE_DAYS: i64 = 3;
 const INPUT_WAIT: Duration = Duration::from_millis(250);
 
 #[derive(clap::Args)]

@@ -317,6 +317,7 @@ pub(crate) fn load(
         skipped.iter().map(|(path, skipped)| (*path, skipped)),
         &found.unread,
         &|path| path.display().to_string(),
+        observer,
     ) {
         observer.warn(&warning);
     }

@@ -115,6 +115,7 @@ pub(crate) fn gather(origin: &Origin, rules: &Rules, observer: &dyn Observer) ->
         on_disk().map(|(path, source)| (path, &source.skipped)),
         &found.unread,
         &|path| origin.shown(path, "a log"),
+        observer,
     ));
     warnings.iter().for_each(|warning| observer.warn(warning));
     if is_empty && !origin.may_be_empty {

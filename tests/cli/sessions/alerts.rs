@@ -298,3 +298,44 @@ fn a_damaged_or_newer_state_is_left_alone_and_never_fails_the_status_line() {
         );
     }
 }
+
+#[test]
+fn a_check_with_other_flags_leaves_the_status_line_and_delivers_nothing_twice() {
+    let sandbox = at_home(twenty_days(thinks_less_on(12..=20)));
+    let run = |flags: &[&str]| sandbox.run([&["check", "--exec", "cat >> sent"], flags].concat());
+    run(&[]).exits(1);
+    let usual = status(&sandbox);
+    assert!(usual.contains("thinking"), "{usual}");
+    for (flags, code) in [
+        (&["--min-user-words", "9999"][..], 0),
+        (&["--include-agents"], 1),
+        (&[], 1),
+    ] {
+        run(flags).exits(code);
+        assert_eq!(
+            (status(&sandbox), events(&sandbox)),
+            (usual.clone(), json!(["alert"]))
+        );
+    }
+}
+
+#[test]
+fn a_run_from_cron_warns_of_a_damaged_line_once() {
+    for command in ["check logs --quiet", "archive logs --archive a --quiet"] {
+        let sandbox = twenty_days(thinks_less_on(0..=0));
+        let warnings = |added: &str| {
+            sandbox.write("logs/01-0.jsonl", sandbox.read("logs/01-0.jsonl") + added);
+            sandbox
+                .run(command.split(' '))
+                .exits(0)
+                .stderr
+                .matches("skipped")
+                .count()
+        };
+        assert_eq!(
+            ["{cut\n", "", "{}\n", "{cut\n"].map(warnings),
+            [1, 0, 0, 1],
+            "{command}"
+        );
+    }
+}
