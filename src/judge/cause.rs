@@ -189,9 +189,14 @@ impl<'a> Causes<'a> {
                 return false;
             };
             // Where that other work is steady, it only dilutes a change.
-            let has_moved = there.p_value < SIGNIFICANT
-                || there.log_ratio.abs() >= signal.regresses_from.ln()
+            let is_sure = there.p_value < SIGNIFICANT;
+            let is_large = there.log_ratio.abs() >= signal.regresses_from.ln()
                 || all.log_ratio.abs() < LEFT_UNEXPLAINED * there.log_ratio.abs();
+            // There are always searches, and their number swings with the work.
+            let has_moved = match elsewhere {
+                Elsewhere::Searches => is_sure && is_large,
+                _ => is_sure || is_large,
+            };
             has_moved
                 && (there.log_ratio > 0.0) == signal.is_worse(sign)
                 && (all.log_ratio / own.log_ratio < LEFT_UNEXPLAINED || all.p_value > signal.budget)

@@ -2,7 +2,7 @@
 
 use super::noise::Noise;
 use super::regression::Regression;
-use super::series::{Residual, Series};
+use super::series::{CAP, Residual, Series};
 
 /// A shift this sure is a change, and no part of the noise.
 const CLEAR_SHIFT: f64 = 0.01;
@@ -25,7 +25,10 @@ impl Moments {
         let Some(shift) = model.best_shift() else {
             return;
         };
-        let (days, is_clear) = (&series.residuals, shift.p_value < CLEAR_SHIFT);
+        // A run of far days is a further change, and says nothing of the noise.
+        let capped = |day: &Residual| Residual { value: day.value.clamp(-CAP, CAP), ..*day };
+        let days = &Vec::from_iter(series.residuals.iter().map(capped));
+        let is_clear = shift.p_value < CLEAR_SHIFT;
         let shifted = shift.start..shift.end.unwrap_or(usize::MAX);
         let side = |day: &Residual| usize::from(is_clear && shifted.contains(&day.day));
         let mut sums = [[0.0; 2]; 2];

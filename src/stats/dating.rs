@@ -11,11 +11,11 @@ const TAIL_SCALE: f64 = TAIL_FREEDOM - 2.0;
 const FIT_ROUNDS: usize = 4;
 
 impl Regression<'_> {
-    /// Minus twice the log likelihood of a step at `place`, up to a constant.
-    pub(super) fn deviance(&self, place: usize) -> f64 {
+    /// Minus twice the log likelihood of a shift, up to a constant.
+    pub(super) fn deviance(&self, is_shifted: impl Fn(usize) -> bool) -> f64 {
         let (days, shifts) = (
             &self.series.residuals,
-            self.regressor(|index| index >= place),
+            self.regressor(is_shifted),
         );
         let mut previous = [0.0; 3];
         // The level, the step and the value of each day, less what carries over from the day before.

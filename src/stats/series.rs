@@ -4,7 +4,7 @@ use super::noise::Component;
 use super::search::FEWEST_DAYS;
 
 /// In standard deviations, so that a wild day or two cannot make a change.
-const CAP: f64 = 2.0;
+pub(super) const CAP: f64 = 2.0;
 const HUBER_ROUNDS: usize = 8;
 /// A day that is further than this from the usual rate is taken to be that much less precise. So
 /// the days on each side of a collapse still agree among themselves, whatever their size.
