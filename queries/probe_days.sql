@@ -1,16 +1,14 @@
--- One row per probe and local day with a measurement.
-with time_known as (
-    select probe as span_probe, day as span_day, sum(up_ms) as up_ms, sum(known_ms) as known_ms
-    from probe_spans
-    group by probe, day
+-- One row per probe and local day that has a measurement, or that the state of one lasted into.
+with measured as (
+    select probe as measured_probe, day as measured_day, records, median_ms from probe_medians
 )
 
 select
     probe,
     day,
-    records,
+    cast(coalesce(records, 0) as bigint) as records,
     median_ms,
     case when known_ms > 0 then cast(up_ms as double) / known_ms end as uptime
-from probe_medians
-left join time_known on probe_medians.probe = time_known.span_probe and probe_medians.day = time_known.span_day
+from probe_spans
+left join measured on probe_spans.probe = measured.measured_probe and probe_spans.day = measured.measured_day
 order by probe, day

@@ -10,7 +10,7 @@ select
     cast(0.02 as double) as min_spread,
     cast(100 as double) as full_weight_spread
 from probe_days
-where uptime is not null
+where uptime is not null and records > 0
 union all
 select
     probe as series,

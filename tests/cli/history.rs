@@ -138,6 +138,67 @@ fn uptime_is_weighted_by_time_and_a_long_gap_is_unknown() {
 }
 
 #[test]
+fn each_day_gets_the_part_of_a_state_that_falls_within_it() {
+    let sandbox = Sandbox::new();
+    let records = [
+        ("06T23", true),
+        ("07T01", false),
+        ("07T09", true),
+        ("07T23", true),
+        ("08T18", false),
+        ("10T06", true),
+        ("11T12", true),
+    ];
+    let lines = records.map(|(time, ok)| {
+        json!({"timestamp": format!("2026-03-{time}:00:00Z"), "probe": "x", "ok": ok}).to_string()
+    });
+    sandbox.write(".dev/a.jsonl", lines.join("\n"));
+    // New York's 8 March has 23 hours.
+    for (zone, hours_up, hours_known) in [
+        ("UTC", [1, 16, 18, 0, 18, 12], [1, 24, 24, 24, 24, 12]),
+        (
+            "America/New_York",
+            [2, 20, 13, 0, 22, 8],
+            [6, 24, 23, 24, 24, 8],
+        ),
+    ] {
+        let run = sandbox.run(["history", "--window", "all", "--json", "--timezone", zone]);
+        let found = run.exits(0).json()["probes"][0].take();
+        let days = found["days"].as_array().unwrap().iter();
+        let shares = hours_up.iter().zip(hours_known);
+        assert_eq!(
+            Vec::from_iter(days.map(|day| day["uptime"].as_f64().unwrap())),
+            Vec::from_iter(shares.map(|(&up, known)| f64::from(up) / f64::from(known)))
+        );
+        assert_eq!(found["days"][3]["records"], 0);
+        assert_eq!(found["latest"]["uptime"], 65.0 / 109.0);
+    }
+}
+
+#[test]
+fn a_split_needs_one_probe_on_both_sides_however_many_records_there_are() {
+    // So many fill a batch, which leaves `home` to the next.
+    for others in [2, 100_000] {
+        let sandbox = month(|_, _, _| {});
+        let lines = (0..others).map(|at| {
+            let time = format!(
+                "2026-04-05T00:{:02}:{:02}.{:02}Z",
+                at / 6000,
+                at / 100 % 60,
+                at % 100
+            );
+            format!("{{\"timestamp\":\"{time}\",\"probe\":\"api\",\"ok\":true}}\n")
+        });
+        sandbox.write(".dev/api.jsonl", String::from_iter(lines));
+        let split = |date| sandbox.run(["history", "--window", "all", "--json", "--split", date]);
+        let probes = split("2026-03-16").exits(0).json()["probes"].take();
+        assert_eq!(probes[0]["verdict"], "INCONCLUSIVE");
+        assert_eq!(probes[1]["inflection"]["date"], "2026-03-16");
+        split("2026-04-02").fails_with(&["both sides", "2026-03-01 to 2026-04-05"]);
+    }
+}
+
+#[test]
 fn arms_are_kept_apart_and_what_cannot_be_read_is_named() {
     let sandbox =
         month(|record, day, _| record["arm"] = if day > 10 { "shop" } else { "blog" }.into());

@@ -4,7 +4,7 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::cycle::Cycle;
-use super::uptime;
+use super::uptime::{self, Span};
 use crate::columns::result_row;
 use crate::judge::assessment::Assessment;
 use crate::judge::probes;
@@ -84,7 +84,7 @@ fn cells(cycles: &[Cycle]) -> Vec<Cell> {
 
 pub(super) fn judge(
     cycles: &[Cycle],
-    known_ms: &[i64],
+    spans: &[Span],
     days: &[ProbeDay],
     health: Health,
     given: Option<NaiveDate>,
@@ -137,15 +137,12 @@ pub(super) fn judge(
             .filter(|day| is_inside(day.day))
             .filter_map(|day| day.median_ms);
         let typical_ms = median(&Vec::from_iter(medians));
+        let checks = cycles.iter().filter(|cycle| is_inside(cycle.day));
         Stretch {
             first_day,
             last_day,
-            uptime: uptime::share(
-                cycles
-                    .iter()
-                    .zip(known_ms)
-                    .filter(|span| is_inside(span.0.day)),
-            ),
+            uptime: uptime::share_of_days(spans.iter().filter(|span| is_inside(span.day)))
+                .or_else(|| uptime::share(checks.map(|cycle| (cycle, &0)))),
             typical_ms,
         }
     };

@@ -7,7 +7,7 @@ mod uptime;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use chrono::{DateTime, NaiveDate, Utc};
 use chrono_tz::Tz;
 use serde::Serialize;
@@ -15,7 +15,7 @@ use serde::Serialize;
 use super::SCHEMA_VERSION;
 use super::coverage::{self, Gap};
 use super::health::{self, Health};
-use crate::columns::{Name, ToFrame, input_row};
+use crate::columns::{Name, ToFrame};
 use crate::judge::result::{State, Verdict};
 use crate::load::Intake;
 use crate::tables::engine::Engine;
@@ -25,15 +25,7 @@ use judged::Judged;
 pub(crate) use judged::ProbeDay;
 use releases::{Release, ReleaseDay};
 pub(crate) use uptime::Incident;
-
-input_row! {
-    struct Span {
-        probe: Name,
-        day: NaiveDate,
-        up_ms: i64,
-        known_ms: i64,
-    }
-}
+use uptime::Span;
 
 #[derive(Serialize)]
 pub(crate) struct History {
@@ -100,7 +92,7 @@ pub(crate) fn analyse(
     for batch in cycle::batches(engine)? {
         tables = batch?;
         let cycles = Cycles::read(&tables)?;
-        tables = analyse_batch(&tables, &cycles.by_probe, split, &mut probes)?;
+        tables = analyse_batch(&tables, &cycles.by_probe, window.zone, split, &mut probes)?;
         arms.extend(cycles.arms);
     }
     if arms.len() > 1 {
@@ -110,6 +102,7 @@ pub(crate) fn analyse(
             Vec::from_iter(arms).join(", ").escape_debug()
         );
     }
+    split.map_or(Ok(()), |date| require_split(date, &probes))?;
     Ok(History {
         schema_version: SCHEMA_VERSION,
         verdict: probes
@@ -126,10 +119,24 @@ pub(crate) fn analyse(
     })
 }
 
+/// The date has to split some probe of the whole input, whichever batch that probe is in.
+fn require_split(date: NaiveDate, probes: &[Probe]) -> Result<()> {
+    let ends = |probe: &Probe| Some((probe.days.first()?.day, probe.days.last()?.day));
+    let ends = Vec::from_iter(probes.iter().filter_map(ends));
+    let first = ends.iter().map(|&(first, _)| first).min().unwrap_or(date);
+    let last = ends.iter().map(|&(_, last)| last).max().unwrap_or(date);
+    ensure!(
+        (ends.iter()).any(|&(first, last)| first < date && date <= last),
+        "--split {date} needs a probe with records on both sides, and none has. The records cover {first} to {last}"
+    );
+    Ok(())
+}
+
 /// Adds each probe to `probes`, and returns the tables that they were made from.
 fn analyse_batch(
     engine: &Engine,
     by_probe: &BTreeMap<Name, Vec<Cycle>>,
+    zone: Tz,
     split: Option<NaiveDate>,
     probes: &mut Vec<Probe>,
 ) -> Result<Engine> {
@@ -137,21 +144,9 @@ fn analyse_batch(
     let (mut series, mut spans) = (Vec::new(), Vec::new());
     for (name, cycles) in by_probe {
         let known_ms = uptime::known_ms(cycles);
-        let mut known = known_ms.iter();
-        for day in cycles.chunk_by(|a, b| a.day == b.day) {
-            let mut span = Span {
-                probe: name.clone(),
-                day: day[0].day,
-                up_ms: 0,
-                known_ms: 0,
-            };
-            for (cycle, lasted) in day.iter().zip(&mut known) {
-                span.known_ms += lasted;
-                span.up_ms += lasted * i64::from(cycle.ok);
-            }
-            spans.push(span);
-        }
-        series.push((&**name, cycles, known_ms));
+        let first = spans.len();
+        spans.extend(uptime::by_day(name, cycles, &known_ms, zone));
+        series.push((&**name, cycles, known_ms, first..spans.len()));
     }
     let engine = engine.with([("probe_spans", Span::frame(&spans)?)]);
     // The health score is the same query as for sessions, with the days of probes put in their place.
@@ -159,9 +154,9 @@ fn analyse_batch(
         ("deviations", engine.table("probe_deviations")?),
         ("active_days", engine.table("probe_active_days")?),
     ]);
-    let mut healths = health::read(&engine, split)?;
+    let mut healths = health::read(&engine, None)?;
     let mut days: Vec<ProbeDay> = engine.rows("probe_days")?;
-    let judged = series.iter().map(|&(name, cycles, ref known_ms)| {
+    let judged = series.into_iter().map(|(name, cycles, known_ms, own)| {
         let days = days.extract_if(.., |day| day.probe == *name).collect();
         let release_days: Vec<_> = release_days
             .extract_if(.., |day| day.probe == *name)
@@ -169,7 +164,7 @@ fn analyse_batch(
         probe(
             name,
             cycles,
-            known_ms,
+            (&known_ms, &spans[own]),
             (healths.remove(name).unwrap_or_default(), split),
             days,
             &release_days,
@@ -182,17 +177,18 @@ fn analyse_batch(
 fn probe(
     name: &str,
     cycles: &[Cycle],
-    known_ms: &[i64],
+    (known_ms, spans): (&[i64], &[Span]),
     (health, split): (Health, Option<NaiveDate>),
     days: Vec<ProbeDay>,
     release_days: &[ReleaseDay],
 ) -> Probe {
     let incidents = uptime::incidents(cycles, known_ms);
+    let recorded = days.iter().filter(|day| day.records > 0);
     Probe {
         probe: name.to_owned(),
         records: cycles.len(),
         uptime: uptime::share(cycles.iter().zip(known_ms)),
-        judged: judged::judge(cycles, known_ms, &days, health, split),
+        judged: judged::judge(cycles, spans, &days, health, split),
         last_checked: cycles.last().map(Cycle::time).unwrap_or_default(),
         outage: incidents
             .last()
@@ -201,7 +197,7 @@ fn probe(
         latency_ms: Latency::of(cycles.iter()),
         incidents,
         releases: releases::compare(cycles, known_ms, release_days),
-        gaps: coverage::gaps(&Vec::from_iter(days.iter().map(|day| day.day))),
+        gaps: coverage::gaps(&Vec::from_iter(recorded.map(|day| day.day))),
         days,
         daily_releases: cycles
             .iter()

@@ -1,15 +1,30 @@
 //! Time-weighted uptime and incidents. A state lasts until the next record, and long gaps are unknown.
 
-use chrono::{DateTime, Utc};
+use std::collections::BTreeMap;
+
+use chrono::{DateTime, NaiveDate, Utc};
+use chrono_tz::Tz;
 use serde::Serialize;
 
 use super::cycle::Cycle;
+use crate::columns::{Name, Timestamp, input_row};
+use crate::window::{self, Window};
 
 /// A gap of more than this many usual ones means that the monitor itself was not running.
 const USUAL_GAPS: i64 = 6;
 const LONGEST_KNOWN_MS: i64 = 7 * 24 * 3_600_000;
 /// With fewer gaps than this there is no telling what is usual.
 const FEWEST_GAPS: usize = 10;
+
+input_row! {
+    /// The time of one local day in which a probe's state is known.
+    pub(super) struct Span {
+        probe: Name,
+        day: NaiveDate,
+        up_ms: i64,
+        known_ms: i64,
+    }
+}
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Incident {
@@ -42,6 +57,48 @@ pub(super) fn known_ms(cycles: &[Cycle]) -> Vec<i64> {
         .for_each(|gap| *gap = 0);
     gaps.push(0);
     gaps
+}
+
+/// One for each day with a record or with known time. A state that lasts past midnight is cut there.
+pub(super) fn by_day(probe: &Name, cycles: &[Cycle], known_ms: &[i64], zone: Tz) -> Vec<Span> {
+    let mut days = BTreeMap::new();
+    for (cycle, lasted) in cycles.iter().zip(known_ms) {
+        let (mut day, mut from) = (cycle.day, cycle.timestamp.0);
+        let until = from + lasted;
+        loop {
+            let (span, midnight) = days.entry(day).or_insert_with(|| {
+                let span = Span {
+                    probe: probe.clone(),
+                    day,
+                    up_ms: 0,
+                    known_ms: 0,
+                };
+                (span, end_of(day, zone))
+            });
+            // Where clocks go back across midnight, a day returns after it has ended.
+            let to = midnight.filter(|&at| at > from).unwrap_or(until).min(until);
+            span.known_ms += to - from;
+            span.up_ms += (to - from) * i64::from(cycle.ok);
+            if to == until {
+                break;
+            }
+            (day, from) = (window::local(Timestamp(to), zone).date(), to);
+        }
+    }
+    days.into_values().map(|(span, _)| span).collect()
+}
+
+/// The first millisecond of the next day.
+fn end_of(day: NaiveDate, zone: Tz) -> Option<i64> {
+    let (first, last) = (Some(day), Some(day));
+    Some(Window { first, last, zone }.times()?.end() + 1)
+}
+
+/// `None` if no time is known.
+pub(super) fn share_of_days<'a>(days: impl Iterator<Item = &'a Span> + Clone) -> Option<f64> {
+    let up_ms: i64 = days.clone().map(|day| day.up_ms).sum();
+    let known_ms: i64 = days.map(|day| day.known_ms).sum();
+    (known_ms > 0).then(|| up_ms as f64 / known_ms as f64)
 }
 
 /// The share of the known time that was up. Where no time is known, the share of checks.
