@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
 
-from model import Answer, Deploy, Mode, Request, Site
+from model import Answer, Deploy, Mode, Request, Site, moved
 
 BROWSER: tuple[Mode, ...] = ("browser",)
 LABELS = {
@@ -176,6 +176,7 @@ DEPLOYS: list[Deploy] = [
     Deploy("invoice numbers are undefined", True, app(invoices=renamed("number", "id")), BROWSER),
     Deploy("API answered with the shell", True, app(missing="/api/invoices"), BROWSER),
     Deploy("stuck on loading", True, app(js=JS.replace("  try {", WAIT + "  try {")), BROWSER),
+    Deploy("app moved under a language", False, moved(BEFORE, "/en/")),
     Deploy("new bundle hashes", False, app(js=NEXT_JS, css=CSS + "th{font-weight:600}\n")),
     Deploy(
         "bundle split into chunks",

@@ -1,10 +1,11 @@
 """A static engineering handbook, whose home page has prose and code samples."""
 
 import gzip
+import re
 from collections.abc import Mapping
 from html import escape
 
-from model import Answer, Deploy, Request, Site
+from model import Answer, Deploy, Request, Site, cut, edited, moved
 
 CSS = """body{display:grid;grid-template-columns:12rem minmax(0,46rem);gap:2rem;margin:2rem;
 font:16px/1.6 system-ui,sans-serif;color:#1d2430}
@@ -135,6 +136,18 @@ DEPLOYS: list[Deploy] = [
         "stylesheet is an empty file",
         True,
         handbook(page(), routes={"/static/site.css": Answer("", "text/css")}),
+    ),
+    Deploy("page cut off at 85%", True, edited(BEFORE, cut(0.85))),
+    Deploy("home page moved to a folder", False, moved(BEFORE, "/handbook/")),
+    Deploy(
+        "optional end tags left out",
+        False,
+        edited(BEFORE, lambda source: re.sub("</(p|head|body|html)>", "", source)),
+    ),
+    Deploy(
+        "note about captchas",
+        False,
+        with_post("Are you a robot?", "Verify you are human. So said our form, until Monday."),
     ),
     Deploy(
         "note about reading a traceback",

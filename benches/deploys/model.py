@@ -1,7 +1,7 @@
 """What a site is, and what a deploy does to it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 Mode = Literal["http", "browser"]
@@ -26,6 +26,32 @@ class Answer:
 
 
 Site = Callable[[Request], Answer]
+
+
+def edited(site: Site, edit: Callable[[str], str]) -> Site:
+    """The same site, but for the source of its home page."""
+
+    def answer(request: Request) -> Answer:
+        found = site(request)
+        is_home = request.path == "/" and isinstance(found.body, str)
+        return replace(found, body=edit(str(found.body))) if is_home else found
+
+    return answer
+
+
+def cut(share: float) -> Callable[[str], str]:
+    return lambda source: source[: int(len(source) * share)]
+
+
+def moved(site: Site, path: str) -> Site:
+    """The same site, whose home page is now at `path`."""
+
+    def answer(request: Request) -> Answer:
+        if request.path == "/":
+            return Answer("", status=302, headers={"Location": path})
+        return site(replace(request, path="/") if request.path == path else request)
+
+    return answer
 
 
 @dataclass(frozen=True)

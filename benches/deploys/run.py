@@ -17,6 +17,8 @@ from pathlib import Path
 
 from model import BOTH, Deploy, Mode, Request, Site
 
+SITES = ["shop", "handbook", "dashboard", "landing", "service"]
+
 
 class Host:
     """Two origins that answer with whichever site is deployed."""
@@ -69,7 +71,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("coalmine", help="the binary")
     parser.add_argument("--mode", choices=BOTH, nargs="+", default=BOTH)
-    parser.add_argument("--sites", nargs="+", default=["shop", "handbook", "dashboard"])
+    parser.add_argument("--sites", nargs="+", default=SITES)
     parser.add_argument("--only", default="", help="a part of the names of the deploys to try")
     arguments = parser.parse_args()
     is_sound = True

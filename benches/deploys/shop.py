@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from hashlib import sha256
 from itertools import count
 
-from model import Answer, Deploy, Request, Site
+from model import Answer, Deploy, Request, Site, cut, edited, moved
 
 Product = tuple[str, str, str]
 PRODUCTS: list[Product] = [
@@ -131,6 +131,16 @@ Sunday from 02:00 to 03:00. You can order as usual.</p>"""
 REVIEWS = """<template id="review"><q>{{ text }}</q> {{ stars }} out of 5</template>
 <script type="application/json" id="review-settings">
 {"customer": null, "failure": "Something went wrong", "labelKey": "reviews.form.title"}</script>"""
+CHALLENGE = """<!doctype html><title>Larder &amp; Ladle</title><h1>One more step</h1>
+<p>Please verify that you are a human to continue.</p><button>Verify</button>"""
+CONTACT = """<form><h2>Write to us</h2><input type="email"><textarea></textarea>
+<div class="g-recaptcha">Verify you are human</div><button>Send</button></form>"""
+PREFETCHES = """<script>
+for (const path of ["/cookware", "/tableware", "/gifts", "/delivery", "/returns"]) {
+  const wanted = new AbortController();
+  fetch(path, { signal: wanted.signal }).catch((error) => console.error(path, error));
+  wanted.abort();
+}</script>"""
 
 BEFORE: Site = shop()
 DEPLOYS: list[Deploy] = [
@@ -153,6 +163,12 @@ DEPLOYS: list[Deploy] = [
         shop(js="const currency = window.shopConfig.currency;\n" + JS),
         ("browser",),
     ),
+    Deploy("page cut off at 60%", True, edited(shop(), cut(0.6))),
+    Deploy("bot challenge", True, shop(routes={"/": Answer(CHALLENGE)})),
+    Deploy("firewall's empty answer", True, shop(routes={"/": Answer("", status=202)})),
+    Deploy("home page moved under a language", False, moved(shop(), "/en/")),
+    Deploy("contact form with a captcha", False, shop(bottom=CONTACT)),
+    Deploy("prefetches that the page aborts", False, shop(bottom=PREFETCHES)),
     Deploy(
         "new asset hashes",
         False,

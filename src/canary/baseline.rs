@@ -5,11 +5,12 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::content::wall::Wall;
 use super::content::{Fault, Usual};
 use super::folder::FileSet;
 use super::measurement::{Measurement, Sample};
@@ -69,21 +70,30 @@ impl Baseline {
         } else {
             batch.samples
         };
-        // What is expected may be what the deploy is about to add.
-        let faults = Vec::from_iter(samples.iter_mut().filter_map(|sample| sample.fault.take()));
-        if let Some(fault) = faults.last().filter(|_| faults.len() * 2 > samples.len()) {
-            // Kept, it would make the real page look like a change.
-            ensure!(
-                !matches!(fault, Fault::SignIn(_)),
+        // Kept, a wall would make the real page look like a change.
+        let walled = Vec::from_iter(samples.iter().filter(|sample| sample.is_unseen()));
+        if let Some(wall) = walled.last().and_then(|sample| sample.fault.as_ref())
+            && walled.len() * 2 >= samples.len()
+        {
+            bail!(
                 "there is no baseline of {}: {}",
                 target.url(),
-                fault.describe()
+                wall.describe()
             );
+        }
+        // What is expected may be what the deploy is about to add.
+        let seen = samples.iter_mut().filter(|sample| !sample.is_unseen());
+        let faults = Vec::from_iter(
+            seen.filter_map(|sample| sample.fault.take().or(sample.plain_fault.clone())),
+        );
+        if let Some(fault) = faults.last().filter(|_| faults.len() * 2 > samples.len()) {
             warnings.push(format!("At the baseline {}.", fault.describe()));
         }
         let mut measurement = Measurement::of_baseline(&samples);
         let is_usual = |sample: &&Sample| {
-            !measurement.is_down() && sample.http_status == measurement.http_status
+            !measurement.is_down()
+                && !sample.is_unseen()
+                && sample.http_status == measurement.http_status
         };
         let pages = Vec::from_iter(
             samples
@@ -129,10 +139,10 @@ impl Baseline {
         Ok((baseline, set.path(PAGE)))
     }
 
-    /// The newest baseline of `url` in `mode`, or failing that in the other mode.
+    /// The newest baseline of `url` in the sampler's mode, or failing that in the other mode.
     ///
     /// A damaged file might have been the one, so it is an error rather than passed over.
-    pub(crate) fn newest(folder: &Path, url: &str, mode: Mode) -> Result<Option<Self>> {
+    pub(crate) fn newest(folder: &Path, url: &str, sampler: &Sampler) -> Result<Option<Self>> {
         let mut paths: Vec<PathBuf> = match fs::read_dir(folder) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             entries => entries
@@ -146,13 +156,24 @@ impl Baseline {
             let baseline = Self::read(path)
                 .map_err(|error| anyhow!("{error:#}, or capture a new baseline with --baseline"))?;
             if baseline.url == url {
-                if baseline.mode == mode {
-                    return Ok(Some(baseline));
+                if baseline.mode == sampler.mode() {
+                    return Ok(Some(baseline.with_its_wall(sampler)));
                 }
                 other_mode.get_or_insert(baseline);
             }
         }
         Ok(other_mode)
+    }
+
+    /// A baseline of a wall says nothing about the page, unless this run means to watch that wall.
+    fn with_its_wall(mut self, sampler: &Sampler) -> Self {
+        let status = self.measurement.usual_status();
+        if let Some(wall) = Wall::of_status(status, self.measurement.body_bytes == Some(0))
+            && !sampler.expected.names_status(status)
+        {
+            (self.measurement.fault, self.shown) = (Some(Fault::Unseen(wall)), None);
+        }
+        self
     }
 
     fn read(path: &Path) -> Result<Self> {
@@ -192,10 +213,6 @@ impl Baseline {
             Some(format!(
                 "The baseline is itself failing ({outcome}), so only whether the page loads is judged. Capture another when the site is up."
             ))
-        } else if found.is_failing(None) {
-            Some(format!(
-                "The baseline is itself failing ({outcome}), so the same answer will score as HEALTHY. Unless that answer is intended, capture another when the site is up."
-            ))
         } else if found.failed_samples > 1 {
             Some(format!(
                 "The baseline is itself failing at times ({} of {} samples), so a cycle fails only when clearly more do.",
@@ -205,6 +222,8 @@ impl Baseline {
             Some("The baseline does not say what the page showed, so its text is not compared. If it is from an older coalmine, capture another.".to_owned())
         } else if self.before().is_from_older_release() {
             Some("The baseline is from an older coalmine, so error text, the content type and, in HTTP mode, scripts and stylesheets are not checked. Capture another.".to_owned())
+        } else if !self.shown.as_ref().is_some_and(Usual::knows_structure) {
+            Some("The baseline is from an older coalmine, so a page that is cut off, and failing checks and nulls in JSON, can pass. Capture another.".to_owned())
         } else {
             None
         }

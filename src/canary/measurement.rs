@@ -5,14 +5,13 @@ use std::collections::BTreeMap;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::content::wall::Wall;
 use super::content::{Fault, Shown};
 use super::signature;
 use super::units::percent_change;
 use crate::probe::assets::{Asset, Fetched, State};
 use crate::probe::failure::Failure;
 use crate::stats::median;
-
-const LOGIN_WALLS: [u16; 2] = [401, 403];
 
 /// One request or page load, with secrets already removed.
 #[derive(Clone, Debug, Default)]
@@ -31,8 +30,9 @@ pub(super) struct Sample {
     pub shown: Option<Shown>,
     pub fault: Option<Fault>,
     pub has_lost_text: bool,
-    /// It has scripts, and rendered nothing, whatever the baseline did.
-    pub is_blank_app: bool,
+    pub is_same_page: bool,
+    /// Why it does not work, whatever the baseline did.
+    pub plain_fault: Option<Fault>,
     /// In HTTP mode, the scripts and stylesheets that are still to be fetched.
     pub links: Vec<Asset>,
     pub sound_assets: Vec<String>,
@@ -46,6 +46,8 @@ pub(super) struct FailedRequest {
     /// It is one of the page's scripts or stylesheets.
     #[serde(skip)]
     pub is_asset: bool,
+    #[serde(skip)]
+    pub is_prefetch: bool,
 }
 
 impl Sample {
@@ -58,6 +60,7 @@ impl Sample {
                     url,
                     reason,
                     is_asset: true,
+                    is_prefetch: false,
                 }),
             }
         }
@@ -65,6 +68,10 @@ impl Sample {
 
     pub(super) fn is_failing(&self, usual_status: Option<u16>) -> bool {
         is_failing(self.failure.as_ref(), self.http_status, usual_status)
+    }
+
+    pub(super) fn is_unseen(&self) -> bool {
+        matches!(self.fault, Some(Fault::Unseen(_)))
     }
 
     /// Failing, or no use to a visitor though its status is good.
@@ -106,7 +113,11 @@ pub(crate) struct Measurement {
     #[serde(skip)]
     pub(super) fault: Option<Fault>,
     #[serde(skip)]
-    pub(super) is_blank_app: bool,
+    pub(super) plain_fault: Option<Fault>,
+    #[serde(skip)]
+    pub(super) is_same_page: bool,
+    #[serde(skip)]
+    pub(super) is_shell: bool,
     #[serde(skip)]
     pub(super) has_lost_text: bool,
 }
@@ -203,7 +214,10 @@ impl Measurement {
                 .filter(|sample| sample.is_bad(usual_status))
                 .count(),
             fault: usual_fault(typical),
-            is_blank_app: most(|sample| sample.is_blank_app),
+            plain_fault: (typical.iter().find_map(|sample| sample.plain_fault.clone()))
+                .filter(|_| most(|sample| sample.plain_fault.is_some())),
+            is_same_page: most(|sample| sample.is_same_page),
+            is_shell: most(|sample| sample.shown.as_ref().is_some_and(Shown::is_shell)),
             has_lost_text: most(|sample| sample.has_lost_text),
         }
     }
@@ -228,15 +242,16 @@ impl Measurement {
         is_failing(self.failure.as_ref(), self.http_status, usual_status)
     }
 
-    /// No whole response, or an error other than that of a login wall, which may well be healthy.
+    /// No whole response, an error, or a wall. A refusal that was expected is the page.
     pub(super) fn is_down(&self) -> bool {
-        let is_error = |code| code >= 400 && !LOGIN_WALLS.contains(&code);
-        self.failure.is_some() || self.http_status.is_some_and(is_error)
+        let is_error =
+            self.http_status >= Some(400) && Wall::of_status(self.http_status, false).is_none();
+        self.failure.is_some() || is_error || self.is_unseen()
     }
 
-    /// Most visits were sent away to sign in.
+    /// Most visits met a wall.
     pub(super) fn is_unseen(&self) -> bool {
-        matches!(self.fault, Some(Fault::SignIn(_)))
+        matches!(self.fault, Some(Fault::Unseen(_)))
     }
 
     /// "HTTP 200", or why there was no response.

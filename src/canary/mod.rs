@@ -11,6 +11,7 @@ mod evidence;
 pub(crate) mod folder;
 pub(crate) mod gate;
 mod measurement;
+mod moves;
 mod pace;
 pub(crate) mod report;
 pub(crate) mod sampler;

@@ -75,10 +75,12 @@ impl Pace<'_> {
                 .count();
             // A site that hangs would otherwise cost a timeout for every sample.
             let is_down = unanswered >= PLAIN_OUTAGE && unanswered * 2 > samples.len();
+            let is_walled = samples.len() >= PLAIN_OUTAGE && samples.iter().all(Sample::is_unseen);
             let is_refused = batch.refusals_in_a_row >= MOST_REFUSALS_IN_A_ROW
                 || self.sampler.paused_until(self.target) > Some(gives_up);
             let is_late = samples.len() >= BASELINE_SAMPLES && Instant::now() > gives_up;
             if is_down
+                || is_walled
                 || is_late
                 || samples.len() >= wanted_in_baseline(samples)
                 || (is_refused && samples.len() + batch.throttled.len() > 0)
@@ -194,7 +196,7 @@ impl Pace<'_> {
 pub(super) fn wanted_in_baseline(samples: &[Sample]) -> usize {
     let failed = samples
         .iter()
-        .filter(|sample| sample.is_failing(None))
+        .filter(|sample| sample.is_failing(None) || sample.is_unseen())
         .count();
     if failed > 0 && failed < samples.len() {
         BASELINE_SAMPLES * CLOSER_LOOK

@@ -185,7 +185,10 @@ fn verdict(gate: &Gate, cycles: &[Cycle], alerts: &[Alert]) -> String {
         (_, 2..) => &format!(
             "{standing} alerts stand. Investigate them, starting with what this deployment changed."
         ),
-        _ if cycles.last().is_some_and(is_flagged) => {
+        _ if cycles
+            .last()
+            .is_some_and(|last| is_flagged(last) || !last.works) =>
+        {
             "The last cycle saw a change that no second cycle confirmed. Watch again before acting on it."
         }
         _ if !alerts.is_empty() => {

@@ -6,13 +6,14 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, RETRY_AFTER};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 use tokio::time::{Instant, sleep_until};
 use url::{Origin, Url};
 
-use super::content::{Expected, Fault, Shown, Usual, sign_in_host};
+use super::content::wall::Wall;
+use super::content::{Expected, Fault, Shown, Usual, challenge};
 use super::measurement::{FailedRequest, Measurement, Sample};
 use super::target::Target;
 use crate::probe::assets::{self, Asset, Fetched};
@@ -189,21 +190,17 @@ impl Sampler {
         let exchange = prober.send(&target.request).await;
         let (mut sample, mut retry_after) = (of_exchange(&exchange), None);
         if let Ok(response) = exchange.response {
-            let header = |name| response.headers.get(name)?.to_str().ok().map(str::to_owned);
-            retry_after = header(RETRY_AFTER);
-            let (kind, body) = (header(CONTENT_TYPE).unwrap_or_default(), response.body.text);
-            let selectors = self.expected.selectors.clone();
-            // Markup that is nested deeply enough takes any parser hours.
-            let parsed = tokio::task::spawn_blocking(move || {
-                let view = View::of_body(&kind, &body, &selectors);
-                let is_markup =
-                    view.is_some() && body.trim_start().starts_with('<') || kind.contains("html");
-                (view, if is_markup { String::new() } else { body })
-            });
-            let parsed = tokio::time::timeout(target.request.timeout, parsed).await;
-            let (view, source) = parsed.ok().and_then(Result::ok).unwrap_or_default();
-            (sample.shown, sample.fault) = self.look(view.as_ref(), &source, before);
-            sample.judge_answer(target, &response.url, view.as_ref(), before);
+            retry_after = header(&response.headers, RETRY_AFTER);
+            let (view, source) = self
+                .parse(target, &response.headers, response.body.text)
+                .await;
+            let answer = Answer {
+                ended: &response.url,
+                headers: &response.headers,
+                view: view.as_ref(),
+                source: &source,
+            };
+            self.judge(&mut sample, target, answer, before);
             sample.links = view.map_or(Vec::new(), |view| {
                 view.links.own(&response.url, &response.cookies)
             });
@@ -219,8 +216,13 @@ impl Sampler {
     ) -> Result<Taken> {
         let is_ready = |view: &View| {
             let (shown, fault) = self.look(Some(view), "", before);
-            let may_render =
-                |shown: Shown| fault.is_some() || shown.is_blank() || shown.says_loading;
+            // Some challenges let a browser through by themselves.
+            let may_render = |shown: Shown| {
+                fault.is_some()
+                    || shown.is_blank()
+                    || shown.says_loading
+                    || challenge::is_shown(view, &self.expected)
+            };
             !view.has_scripts || !shown.is_some_and(may_render)
         };
         let wanted = Wanted {
@@ -228,32 +230,47 @@ impl Sampler {
             is_ready: &is_ready,
         };
         let mut load = browser.load(&target.request, wanted).await?;
-        let (view, retry_after) = (load.view.take(), load.retry_after.take());
-        let (is_partly_throttled, ended) = (load.is_partly_throttled, load.url.clone());
-        let assets = target.scrubbed_assets(std::mem::take(&mut load.assets));
-        let mut sample = of_page(load);
+        let mut sample = of_page(&load);
         if sample.failure.is_none() {
-            sample.add_assets(assets);
-            (sample.shown, sample.fault) = self.look(view.as_ref(), "", before);
-            sample.judge_answer(
-                target,
-                ended.as_ref().unwrap_or(&target.request.url),
-                view.as_ref(),
-                before,
-            );
-            sample.has_lost_text = (before.and_then(|before| before.shown))
-                .zip(sample.shown.as_ref())
-                .is_some_and(|(usual, now)| usual.has_only_lost(now));
-            sample.is_blank_app = self.expected.is_empty()
-                && sample
-                    .shown
-                    .as_ref()
-                    .is_some_and(|shown| shown.is_blank() && shown.has_scripts);
+            sample.add_assets(target.scrubbed_assets(load.assets));
+            if let Some((view, source)) = load.view.as_mut().zip(load.source)
+                && let (Some(served), _) = self.parse(target, &load.headers, source).await
+            {
+                (view.ending, view.json) = (served.ending, served.json);
+            }
+            let answer = Answer {
+                ended: load.url.as_ref().unwrap_or(&target.request.url),
+                headers: &load.headers,
+                view: load.view.as_ref(),
+                source: "",
+            };
+            self.judge(&mut sample, target, answer, before);
         }
-        let is_starved = is_partly_throttled && (sample.fault.is_some() || sample.is_blank_app);
-        let mut taken = Taken::of(sample, retry_after.as_deref());
+        let is_starved =
+            load.is_partly_throttled && (sample.fault.is_some() || sample.plain_fault.is_some());
+        let mut taken = Taken::of(sample, load.retry_after.as_deref());
         taken.is_throttled |= is_starved;
         Ok(taken)
+    }
+
+    /// Gives the body back if it is no markup.
+    async fn parse(
+        &self,
+        target: &Target,
+        headers: &HeaderMap,
+        body: String,
+    ) -> (Option<View>, String) {
+        let kind = header(headers, CONTENT_TYPE).unwrap_or_default();
+        let selectors = self.expected.selectors.clone();
+        // Markup that is nested deeply enough takes any parser hours.
+        let parsed = tokio::task::spawn_blocking(move || {
+            let view = View::of_body(&kind, &body, &selectors);
+            let is_markup =
+                view.is_some() && body.trim_start().starts_with('<') || kind.contains("html");
+            (view, if is_markup { String::new() } else { body })
+        });
+        let parsed = tokio::time::timeout(target.request.timeout, parsed).await;
+        parsed.ok().and_then(Result::ok).unwrap_or_default()
     }
 
     fn look(
@@ -267,29 +284,82 @@ impl Sampler {
         let fault = missing.or_else(|| before?.shown?.fault(shown.as_ref()?));
         (shown, fault)
     }
+
+    /// A wall, the status and the type outrank what the page shows.
+    fn judge(&self, sample: &mut Sample, target: &Target, answer: Answer, before: Option<Before>) {
+        let (shown, fault) = self.look(answer.view, answer.source, before);
+        let usual = before.and_then(|before| before.shown);
+        if let Some((usual, now)) = usual.zip(shown.as_ref()) {
+            sample.has_lost_text = self.mode == Mode::Browser && usual.has_only_lost(now);
+            sample.is_same_page = usual.is_same_page(now);
+        }
+        sample.plain_fault =
+            (shown.as_ref()).and_then(|shown| self.plain_fault(shown, sample.http_status));
+        sample.shown = shown;
+        sample.media_type = media_type::of_page(answer.headers).map(|text| target.scrubbed(&text));
+        sample.fault = (self.wall(sample, target, &answer, usual).map(Fault::Unseen))
+            .or_else(|| {
+                self.expected
+                    .missing_status(sample.http_status)
+                    .map(Fault::Missing)
+            })
+            .or_else(|| before?.retyped(sample))
+            .or(fault);
+    }
+
+    /// Someone who names what the page must show has their own test of it.
+    fn plain_fault(&self, shown: &Shown, status: Option<u16>) -> Option<Fault> {
+        if self.expected.names_content() {
+            None
+        } else if self.mode == Mode::Browser && shown.is_blank() && shown.has_scripts {
+            Some(Fault::Blank)
+        } else {
+            (shown.says_it_is_down() && status < Some(400)).then_some(Fault::Unwell)
+        }
+    }
+
+    fn wall(
+        &self,
+        sample: &Sample,
+        target: &Target,
+        answer: &Answer,
+        usual: Option<&Usual>,
+    ) -> Option<Wall> {
+        let (status, view) = (sample.http_status, answer.view);
+        // A page may gain a captcha. Only an older baseline can itself be of a challenge.
+        let is_known = sample.is_same_page && usual.is_some_and(Usual::knows_structure);
+        if challenge::is_declared(answer.headers)
+            || (!is_known && view.is_some_and(|view| challenge::is_shown(view, &self.expected)))
+        {
+            return Some(Wall::Challenge);
+        }
+        let is_empty =
+            sample.body_bytes == Some(0) || sample.shown.as_ref().is_some_and(Shown::is_blank);
+        match Wall::of_redirect(&target.request.url, answer.ended, status, view) {
+            Some(Wall::SignIn(host)) => Some(Wall::SignIn(target.scrubbed(&host))),
+            None if !self.expected.names_status(status) => Wall::of_status(status, is_empty),
+            other => other,
+        }
+    }
 }
 
-impl Sample {
-    /// Where the visit ended, and as what type, outrank what it shows.
-    fn judge_answer(
-        &mut self,
-        target: &Target,
-        ended: &Url,
-        view: Option<&View>,
-        before: Option<Before<'_>>,
-    ) {
-        self.media_type = self.media_type.as_ref().map(|text| target.scrubbed(text));
-        let sign_in = sign_in_host(&target.request.url, ended, self.http_status, view);
-        self.fault = (sign_in.map(|host| Fault::SignIn(target.scrubbed(&host))))
-            .or_else(|| before?.retyped(self))
-            .or(self.fault.take());
-    }
+/// A whole response, in either mode.
+struct Answer<'a> {
+    ended: &'a Url,
+    headers: &'a HeaderMap,
+    view: Option<&'a View>,
+    source: &'a str,
+}
+
+fn header(headers: &HeaderMap, name: HeaderName) -> Option<String> {
+    headers.get(name)?.to_str().ok().map(str::to_owned)
 }
 
 impl Taken {
     fn of(sample: Sample, retry_after: Option<&str>) -> Self {
         Self {
-            is_throttled: sample.http_status == TOO_MANY_REQUESTS,
+            // Some challenges come as a 429, and no wait ends them.
+            is_throttled: sample.http_status == TOO_MANY_REQUESTS && !sample.is_unseen(),
             retry_after: retry_after.and_then(duration::of_retry_after),
             picture: None,
             sample,
@@ -312,7 +382,6 @@ fn of_exchange(exchange: &Exchange) -> Sample {
     Sample {
         http_status: exchange.status,
         page: response.map(|response| address::page(&response.url)),
-        media_type: response.and_then(|response| media_type::of_page(&response.headers)),
         body_bytes: response.map(|response| response.body.bytes),
         response_ms: response.map(|response| response.milliseconds),
         certificate_expires: exchange.certificate_expires,
@@ -321,25 +390,24 @@ fn of_exchange(exchange: &Exchange) -> Sample {
     }
 }
 
-fn of_page(load: PageLoad) -> Sample {
+fn of_page(load: &PageLoad) -> Sample {
     let mut sample = Sample {
         http_status: load.status,
         certificate_expires: load.certificate_expires,
-        failure: load.failure,
+        failure: load.failure.clone(),
         ..Sample::default()
     };
     if sample.failure.is_none() {
-        let requests = load.failed_requests.into_iter();
-        sample.failed_requests = requests
-            .map(|(url, reason)| FailedRequest {
-                is_asset: false,
-                url,
-                reason,
-            })
-            .collect();
-        sample.console_errors = load.console_errors.into_iter().collect();
+        let is_code = |url: &str| url.ends_with("js") || url.ends_with(".css");
+        let failed = |(url, reason): (&String, &String)| FailedRequest {
+            is_asset: false,
+            is_prefetch: load.prefetches.contains(url) && !is_code(url),
+            url: url.clone(),
+            reason: reason.clone(),
+        };
+        sample.failed_requests = load.failed_requests.iter().map(failed).collect();
+        sample.console_errors = load.console_errors.iter().cloned().collect();
         sample.page = load.url.as_ref().map(address::page);
-        sample.media_type = load.media_type;
         sample.body_bytes = Some(load.body_bytes);
         sample.response_ms = load.load_ms;
         sample.first_byte_ms = load.first_byte_ms;

@@ -3,7 +3,9 @@
 use serde::{Serialize, Serializer};
 
 use super::content::Fault;
+use super::content::wall::Wall;
 use super::measurement::Measurement;
+use super::moves;
 use super::sampler::Mode;
 use super::signature;
 use super::slowdown::Slowdown;
@@ -54,7 +56,7 @@ pub(super) enum Key {
     PageFailed,
     /// It answers, but renders nothing or lacks what was expected.
     ContentMissing,
-    /// It shows a program's debris, or is served as something else.
+    /// It shows a program's debris, reports a failure, is cut off, or is served as something else.
     ContentBroken,
     PageChanged,
     Slower,
@@ -111,8 +113,23 @@ pub(super) fn compare(
             message,
         })
     };
-    if cycle.is_unseen() {
-        return found;
+    // A deploy can put up the site's own walls. Any other says nothing about it.
+    match &cycle.fault {
+        Some(Fault::Unseen(Wall::Refusal(_))) if cycle.is_failing(baseline.usual_status()) => {}
+        Some(fault @ Fault::Unseen(wall)) => {
+            if *wall == Wall::OwnSignIn
+                && !baseline.is_down()
+                && moves::of(baseline, cycle).is_some()
+            {
+                add(
+                    Key::PageFailed,
+                    PAGE_FAILED,
+                    format!("Page failed: {}", fault.describe()),
+                );
+            }
+            return found;
+        }
+        _ => {}
     }
     if cycle.is_failing(baseline.usual_status()) {
         let mut message = format!("Page failed: {}", cycle.outcome());
@@ -128,7 +145,11 @@ pub(super) fn compare(
         let (key, words) = match fault {
             Fault::Missing(_) => (Key::ContentMissing, "Content missing"),
             Fault::Blank if is_rendered => (Key::ContentMissing, "Content missing"),
-            Fault::Debris(_) | Fault::Retyped(..) => (Key::ContentBroken, "Content broken"),
+            Fault::Debris(_)
+            | Fault::Retyped(..)
+            | Fault::Unwell
+            | Fault::Nulled
+            | Fault::CutOff => (Key::ContentBroken, "Content broken"),
             _ => return None,
         };
         Some((key, format!("{words}: {}", fault.describe())))
@@ -171,12 +192,16 @@ pub(super) fn compare(
         .iter()
         .map(|request| signature::of_address(&request.url))
         .collect();
+    let mut has_counted_prefetch = false;
     for request in &cycle.failed_requests {
         let kind = signature::of_address(&request.url);
         if !known.contains(&kind) {
             let message = format!("Request now fails: {} ({})", request.url, request.reason);
             let deduction = if request.is_asset {
                 PAGE_FAILED
+            } else if request.is_prefetch && std::mem::replace(&mut has_counted_prefetch, true) {
+                // They are other pages, and a menu asks for many at once.
+                0
             } else {
                 FAILED_REQUEST
             };
@@ -212,18 +237,17 @@ fn page_change(baseline: &Measurement, cycle: &Measurement) -> Option<String> {
     if cycle.http_status != baseline.http_status {
         changes.push(format!("{}, was {}", cycle.outcome(), baseline.outcome()));
     }
-    if let (Some(before), Some(after)) = (baseline.pages.first(), cycle.pages.first()) {
-        let kind = signature::of_address(after);
-        if !baseline
-            .pages
-            .iter()
-            .any(|page| signature::of_address(page) == kind)
-        {
-            changes.push(format!("it ends at {after}, was {before}"));
-        }
+    if let Some((before, after)) = moves::of(baseline, cycle)
+        && !moves::is_harmless(before, after, cycle.is_same_page)
+    {
+        changes.push(format!("it ends at {after}, was {before}"));
     }
+    // A shell has no text to tell by, but its bytes may have moved into a file of their own.
+    let is_repacked =
+        cycle.is_same_page || (cycle.is_shell && cycle.assets.len() > baseline.assets.len());
     if let (Some(before), Some(after)) = (baseline.body_bytes, cycle.body_bytes)
         && after.saturating_mul(2) < before
+        && !is_repacked
     {
         changes.push(format!("the body has {after} bytes, had {before}"));
     }
@@ -288,6 +312,7 @@ mod tests {
             url: format!("http://h/{n}.png"),
             reason: "HTTP 404".into(),
             is_asset: false,
+            is_prefetch: false,
         };
         assert_eq!(scored(|cycle| cycle.failed_requests = vec![missing(1)]), 90);
         assert_eq!(

@@ -173,13 +173,13 @@ impl Watch {
         has_expectations: bool,
     ) -> Cycle {
         let (measurement, seen) = self.evidence.judge(&batch.samples, &self.alerts);
-        // Someone who names what a 404 must say means to watch that 404.
+        // Someone who names a 404, or what it must say, means to watch that 404.
         let is_meant = has_expectations
             && measurement.failure.is_none()
             && measurement.http_status < Some(500);
         let has_failed = seen.iter().any(Anomaly::is_fatal);
         let is_still_down = (measurement.is_down() && !is_meant)
-            || measurement.is_blank_app
+            || measurement.plain_fault.is_some()
             || measurement.is_unseen();
         let is_notice = matches!(measurement.fault, Some(Fault::Notice(_)));
         let mut score = score::score(&seen);
@@ -278,11 +278,10 @@ impl Cycle {
         let broken_asset = (self.anomalies.iter()).find(|of| {
             matches!(of.key, Key::FailedRequest(_)) && of.deduction >= score::PAGE_FAILED
         });
-        let other = || match &found.fault {
+        let other = || match found.fault.as_ref().or(found.plain_fault.as_ref()) {
             Some(fault) if found.is_unseen() => Failure::new(Kind::Status, fault.describe()),
             _ if found.http_status >= Some(400) => Failure::new(Kind::Status, found.outcome()),
             Some(fault) => Failure::new(Kind::Body, fault.describe()),
-            None if found.is_blank_app => Failure::new(Kind::Body, Fault::Blank.describe()),
             None => Failure::new(
                 Kind::Body,
                 broken_asset.map_or("it fails at times", |of| &of.message),

@@ -45,6 +45,9 @@ pub(super) struct Args {
     /// A CSS selector that must match on every page. May be repeated
     #[arg(long, value_name = "CSS", value_parser = not_blank)]
     expect_selector: Vec<String>,
+    /// The status that every page must have, such as 401 to watch a login wall. With several, any of them
+    #[arg(long, value_name = "CODE", value_parser = final_status, value_delimiter = ',')]
+    expect_status: Vec<u16>,
     /// A header for each page's own origin, such as 'Cookie: session=${SESSION}'. ${NAME} is read from the environment. May be repeated
     #[arg(
         long,
@@ -118,6 +121,15 @@ fn not_blank(text: &str) -> Result<String, &'static str> {
     Ok(text.to_owned())
 }
 
+fn final_status(text: &str) -> Result<u16, &'static str> {
+    match text.trim().parse() {
+        Ok(code @ (200..300 | 400..500)) if code != 429 => Ok(code),
+        _ => Err(
+            "give a 2xx or 4xx status, such as 401; redirects are followed, and a 429 or 5xx never passes",
+        ),
+    }
+}
+
 pub(super) fn run(args: Args) -> Result<Outcome> {
     let typed = if args.urls.is_empty() {
         vec![ask_for_url()?]
@@ -170,6 +182,7 @@ impl Args {
         let expected = Expected {
             texts: self.expect.clone(),
             selectors: self.expect_selector.clone(),
+            statuses: self.expect_status.clone(),
         };
         if self.mode != ModeChoice::Http {
             let browser = async {
@@ -267,7 +280,7 @@ impl Args {
         warnings: &mut Vec<String>,
     ) -> Result<Baseline> {
         if !self.baseline {
-            let missing = match Baseline::newest(&self.dir, &target.url(), sampler.mode())? {
+            let missing = match Baseline::newest(&self.dir, &target.url(), sampler)? {
                 Some(found) if found.mode == sampler.mode() => return Ok(found),
                 Some(found) => format!(
                     "The only baseline of this URL is from {} mode",
@@ -291,7 +304,7 @@ impl Args {
     }
 
     fn conclude_baselines(&self, baselines: &[Baseline]) -> Result<Outcome> {
-        if !self.expect.is_empty() || !self.expect_selector.is_empty() {
+        if self.expect.len() + self.expect_selector.len() + self.expect_status.len() > 0 {
             output::warn(
                 "What is expected is not saved with a baseline. Pass it to the watch too.",
             );

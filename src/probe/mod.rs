@@ -5,6 +5,7 @@ pub(crate) mod assets;
 mod body;
 pub(crate) mod browser;
 pub(crate) mod duration;
+pub(crate) mod ending;
 pub(crate) mod failure;
 pub(crate) mod http;
 pub(crate) mod media_type;

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::assets::Links;
+use super::ending::{self, Ending};
 
 const UNSHOWN: [&str; 7] = [
     "head", "title", "script", "style", "noscript", "template", "datalist",
@@ -17,13 +18,15 @@ const MEDIA: [&str; 8] = [
     "img", "svg", "canvas", "video", "iframe", "embed", "object", "input",
 ];
 
-/// `browser/view.js` is handed these three too.
+/// `browser/view.js` is handed these four too.
 pub(super) const QUOTED: &str =
     "code, kbd, samp, tt, var, q, blockquote, pre *, textarea, [v-cloak], [ng-cloak], [x-cloak]";
 pub(super) const FRAME: &str = "nav, aside, :is(header, footer):not(main *, article *), \
     [role=navigation], [role=banner], [role=contentinfo]";
 /// The elements that apps usually render into, as `tag#id`.
 pub(super) const MOUNT: &str = r"^(main|app-root)#|^(div|section|article|body)#(root|main|content|(my|vue|react|ng)?[-_]?app|app[-_]?root|_+(next|nuxt|gatsby))$";
+pub(super) const CAPTCHA: &str = ".g-recaptcha, .h-captcha, .cf-turnstile, #px-captcha, #challenge-form, \
+    iframe[src*=captcha-delivery], iframe[src*=_Incapsula_Resource]";
 
 /// Text between two tags.
 #[derive(Debug, Default, Deserialize)]
@@ -80,6 +83,15 @@ pub(crate) struct View {
     pub has_media: bool,
     pub has_scripts: bool,
     pub has_password: bool,
+    pub has_captcha: bool,
+    /// The type of each `input` and `textarea` that shows.
+    pub fields: Vec<String>,
+    pub pictures: usize,
+    /// These two are of the source, which a rendered page no longer tells.
+    #[serde(skip)]
+    pub ending: Ending,
+    #[serde(skip)]
+    pub json: Option<Value>,
     /// The browser fetches these by itself.
     #[serde(skip)]
     pub links: Links,
@@ -91,17 +103,30 @@ impl View {
     /// As it would look with no script run and no style sheet loaded. `None` for a file that is no page.
     pub(crate) fn of_body(content_type: &str, body: &str, selectors: &[String]) -> Option<Self> {
         let is = |kind: &str| content_type.to_ascii_lowercase().contains(kind);
-        if let Ok(json @ (Value::Object(_) | Value::Array(_))) = serde_json::from_str(body) {
-            return Some(Self::of_json(&json));
+        let json = serde_json::from_str(body);
+        if let Ok(json @ (Value::Object(_) | Value::Array(_))) = json {
+            let view = Self::of_json(&json);
+            let json = Some(json);
+            return Some(Self { json, ..view });
         }
-        if is("text/plain") {
-            return Some(Self {
+        let mut view = if is("text/plain") {
+            Self {
                 runs: body.lines().map(Run::of_data).collect(),
                 ..Self::default()
-            });
+            }
+        } else if content_type.is_empty() || is("html") || is("xml") || is("json") {
+            let (page, ending) = ending::parse_markup(body, is("xml"));
+            Self {
+                ending,
+                ..Self::of_html(&page, selectors)
+            }
+        } else {
+            return None;
+        };
+        if body.trim_start().starts_with(['{', '[']) && json.is_err_and(|error| error.is_eof()) {
+            view.ending = Ending::Severed;
         }
-        (content_type.is_empty() || is("html") || is("xml") || is("json"))
-            .then(|| Self::of_html(&Html::parse_document(body), selectors))
+        Some(view)
     }
 
     fn of_json(json: &Value) -> Self {
@@ -131,6 +156,7 @@ impl View {
             title: found("head > title").first().map(text).unwrap_or_default(),
             has_scripts: !found("script").is_empty(),
             has_password: !found("input[type=password i]").is_empty(),
+            has_captcha: !found(CAPTCHA).is_empty(),
             links: Links::of(page),
             matches: selectors.iter().map(|one| !found(one).is_empty()).collect(),
             ..Self::default()
@@ -169,6 +195,12 @@ impl View {
             }
             view.fill(&place.mounts, MEDIA.contains(&tag));
             view.has_media |= MEDIA.contains(&tag);
+            view.pictures += usize::from(tag == "img");
+            if matches!(tag, "input" | "textarea") {
+                let unnamed = if tag == "input" { "text" } else { tag };
+                let kind = element.attr("type").unwrap_or(unnamed);
+                view.fields.push(kind.to_ascii_lowercase());
+            }
             if tag == "h1" {
                 view.headings.push(text(&element));
             } else if tag == "h2" || element.attr("role") == Some("alert") {

@@ -8,16 +8,32 @@ use crate::probe::view::View;
 pub(crate) struct Expected {
     pub texts: Vec<String>,
     pub selectors: Vec<String>,
+    /// Any one of them will do.
+    pub statuses: Vec<u16>,
 }
 
 impl Expected {
     pub(crate) fn is_empty(&self) -> bool {
-        self.texts.is_empty() && self.selectors.is_empty()
+        !self.names_content() && self.statuses.is_empty()
+    }
+
+    pub(in crate::canary) fn names_content(&self) -> bool {
+        !self.texts.is_empty() || !self.selectors.is_empty()
+    }
+
+    pub(in crate::canary) fn names_status(&self, status: Option<u16>) -> bool {
+        status.is_some_and(|code| self.statuses.contains(&code))
+    }
+
+    pub(in crate::canary) fn missing_status(&self, status: Option<u16>) -> Option<String> {
+        let codes = Vec::from_iter(self.statuses.iter().map(u16::to_string));
+        (!codes.is_empty() && !self.names_status(status))
+            .then(|| format!("the status {}", codes.join(" or ")))
     }
 
     /// The first that is not there. `source` is a body with no markup, such as JSON.
     pub(in crate::canary) fn missing(&self, view: Option<&View>, source: &str) -> Option<String> {
-        if self.is_empty() {
+        if !self.names_content() {
             return None;
         }
         let shown = view.map(|view| {

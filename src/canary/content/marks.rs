@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// Enough to tell a share to within a few points.
 const MOST_KEPT: usize = 256;
@@ -14,6 +14,20 @@ pub(super) type Mark = u16;
 /// Baselines hold them, so the hash must not change.
 pub(super) fn mark(text: impl AsRef<str>) -> Mark {
     xxh3_64(text.as_ref().as_bytes()) as Mark
+}
+
+/// A place in JSON, as a hash of the keys that lead to it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Path(u64);
+
+impl Path {
+    pub(super) fn then(self, key: &str) -> Self {
+        Self(xxh3_64_with_seed(key.as_bytes(), self.0))
+    }
+
+    pub(super) fn mark(self) -> Mark {
+        self.0 as Mark
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

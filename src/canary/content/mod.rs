@@ -1,22 +1,28 @@
 //! Whether a page still shows what it showed in nearly every sample of the baseline.
 //! Text that rotated within the baseline is thereby left out, and no message quotes the page.
 
+pub(super) mod challenge;
 mod debris;
 mod expected;
+mod health;
 mod marks;
+mod nulls;
 mod shown;
-mod sign_in;
 #[cfg(test)]
 mod tests;
+pub(super) mod wall;
 mod words;
 
 use serde::{Deserialize, Serialize};
 
+use crate::probe::ending::Ending;
 use debris::{Debris, Familiar};
 pub(crate) use expected::Expected;
+use health::UsualHealth;
 use marks::Marks;
+use nulls::UsualColumns;
 pub(super) use shown::Shown;
-pub(super) use sign_in::sign_in_host;
+use wall::Wall;
 
 /// A page with fewer steady pairs of words than this is changed whole by an ordinary edit.
 const TELLING_PAIRS: usize = 8;
@@ -24,6 +30,8 @@ const TELLING_LOSS_WORDS: usize = 4;
 /// A notice says little. Text that only rotated in says more.
 const NOTICE_PAIRS: f64 = 60.0;
 const PLACEHOLDER_PAIRS: f64 = 5.0;
+/// With this share of what it usually shows, it is the same page after an edit.
+const SAME_PAGE: f64 = 0.75;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Fault {
@@ -33,8 +41,11 @@ pub(super) enum Fault {
     Debris(Debris),
     /// The content type now, and the usual one.
     Retyped(String, String),
-    /// The visit ended on the sign-in page of this other host.
-    SignIn(String),
+    /// Its JSON says that the service, or a part of it, is failing.
+    Unwell,
+    Nulled,
+    CutOff,
+    Unseen(Wall),
     /// A maintenance or error page, with the share of the usual text that is left.
     Notice(f64),
     /// The words now, and the fewest that were usual.
@@ -55,9 +66,10 @@ impl Fault {
             Self::Blank => "it shows nothing".to_owned(),
             Self::Debris(debris) => format!("it shows {}", debris.describe()),
             Self::Retyped(now, usual) => format!("it is served as {now}, was {usual}"),
-            Self::SignIn(host) => format!(
-                "it ends on the sign-in page of {host}, so the page itself was never seen; get past it with --header"
-            ),
+            Self::Unwell => "its JSON reports an error or a failing check".to_owned(),
+            Self::Nulled => "its JSON has null in place of its usual values".to_owned(),
+            Self::CutOff => "it is cut off before its end".to_owned(),
+            Self::Unseen(wall) => wall.describe(),
             Self::Notice(kept) => format!(
                 "it reads as a maintenance or error page, with {:.0}% of its usual text",
                 kept * 100.0
@@ -93,6 +105,20 @@ pub(super) struct Usual {
     main: Option<MainContent>,
     #[serde(default)]
     familiar: Option<Familiar>,
+    /// Older files lack it.
+    #[serde(default)]
+    structure: Option<Structure>,
+}
+
+/// What the words alone do not tell.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Structure {
+    /// The worst, but for a tenth of the samples.
+    ending: Ending,
+    last_words: Marks,
+    items: usize,
+    health: UsualHealth,
+    columns: UsualColumns,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -114,6 +140,8 @@ impl Usual {
         };
         let most = samples.len() - strays;
         let pairs = shared(|shown| &shown.pairs, most);
+        let mut endings = Vec::from_iter(samples.iter().map(|shown| shown.ending));
+        endings.sort_unstable();
         Some(Self {
             words: fewest(|shown| shown.words)?,
             has_media: samples.iter().filter(|shown| shown.has_media).count() >= most,
@@ -131,6 +159,15 @@ impl Usual {
                 pairs: shared(|shown| &shown.main_pairs, most).sampled(),
             }),
             familiar: Some(Familiar::of(samples.iter().map(|shown| &shown.passages))),
+            structure: Some(Structure {
+                ending: *endings.iter().nth_back(strays)?,
+                last_words: shared(|shown| &shown.last_words, 1),
+                items: fewest(|shown| shown.items)?,
+                health: UsualHealth::of(&Vec::from_iter(samples.iter().map(|shown| &shown.health))),
+                columns: UsualColumns::of(&Vec::from_iter(
+                    samples.iter().map(|shown| &shown.columns),
+                )),
+            }),
         })
     }
 
@@ -139,9 +176,17 @@ impl Usual {
         self.familiar.is_none()
     }
 
+    pub(super) fn knows_structure(&self) -> bool {
+        self.structure.is_some()
+    }
+
     pub(super) fn fault(&self, now: &Shown) -> Option<Fault> {
-        let kept = self.pairs.share_in(&now.pairs);
-        if now.is_blank() {
+        let (kept, structure) = (self.pairs.share_in(&now.pairs), self.structure.as_ref());
+        if structure.is_some_and(|usual| usual.health.is_worse(&now.health)) {
+            Some(Fault::Unwell)
+        } else if structure.is_some_and(|usual| usual.columns.is_nulled(&now.columns)) {
+            Some(Fault::Nulled)
+        } else if now.is_blank() {
             (self.words > 0 || self.has_media).then_some(Fault::Blank)
         } else if self.filled_mounts.share_in(&now.empty_mounts) > Some(0.0) {
             Some(Fault::Missing("its main content".to_owned()))
@@ -149,12 +194,51 @@ impl Usual {
             Some(Fault::Debris(debris))
         } else if self.is_notice(now, kept) {
             Some(Fault::Notice(kept.unwrap_or(0.0)))
+        } else if structure.is_some_and(|usual| self.is_cut_off(usual, now)) {
+            Some(Fault::CutOff)
         } else if let Some((now, usual)) = self.shrinkage(now) {
             Some(Fault::Shrunk(now, usual))
         } else {
             kept.filter(|&kept| self.is_replaced(now, kept))
                 .map(Fault::Replaced)
         }
+    }
+
+    /// It shows what it usually does, so that its size and its address say nothing more.
+    pub(super) fn is_same_page(&self, now: &Shown) -> bool {
+        let is_kept = |share: f64| share >= SAME_PAGE;
+        let has_most = |now: usize, usual: usize| now as f64 >= SAME_PAGE * usual as f64;
+        let main_kept = (self.main.as_ref()).and_then(|main| main.pairs.share_in(&now.main_pairs));
+        let items = self.structure.as_ref().map_or(0, |usual| usual.items);
+        // Every address of an app has the same shell.
+        !now.is_shell()
+            && self.pairs.share_in(&now.pairs).map_or(items > 0, is_kept)
+            && main_kept.is_none_or(is_kept)
+            && has_most(now.words, self.words)
+            && has_most(now.items, items)
+    }
+
+    /// A minifier drops end tags too, and a slip leaves an element open, but neither loses the last words.
+    fn is_cut_off(&self, usual: &Structure, now: &Shown) -> bool {
+        let has_lost_end =
+            now.words < self.words && now.last_words.has_more_than(&usual.last_words);
+        now.ending > usual.ending
+            && match now.ending {
+                Ending::Severed => true,
+                Ending::Unclosed => {
+                    has_lost_end || (now.words as f64) < SAME_PAGE * self.words as f64
+                }
+                Ending::Implied | Ending::Closed => has_lost_end && self.has_lost_its_tail(now),
+            }
+    }
+
+    /// A tenth of its words are gone, and it is no other page.
+    fn has_lost_its_tail(&self, now: &Shown) -> bool {
+        let is_kept =
+            |usual: &Marks, now| usual.share_in(now).is_none_or(|share| share >= SAME_PAGE);
+        now.words * 10 <= self.words * 9
+            && is_kept(&self.title, &now.title)
+            && is_kept(&self.heading, &now.heading)
     }
 
     /// Some of the usual text is gone, with nothing in its place. Alone, that may be an edit.

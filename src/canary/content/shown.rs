@@ -5,8 +5,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::debris::Passages;
+use super::health::Health;
 use super::marks::Marks;
+use super::nulls::Columns;
 use super::words::{lasting_words, pairs, words};
+use crate::probe::ending::Ending;
 use crate::probe::view::View;
 use crate::text;
 
@@ -35,6 +38,12 @@ pub(in crate::canary) struct Shown {
     /// What it has of `data/notices.txt`, anywhere and in its title or headings.
     pub(super) notices: Notices,
     pub(super) leading_notices: Notices,
+    pub(super) ending: Ending,
+    pub(super) last_words: Marks,
+    /// What has no words: pictures, and the values of JSON.
+    pub(super) items: usize,
+    pub(super) health: Health,
+    pub(super) columns: Columns,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -62,7 +71,17 @@ impl Shown {
             let some = view.mounts.iter().filter(|of| *of.1 == is_filled);
             Marks::of(some.map(|of| of.0))
         };
+        let columns = view.json.as_ref().map(Columns::of).unwrap_or_default();
+        let last = texts
+            .iter()
+            .map(|text| pairs(text))
+            .rfind(|pairs| !pairs.is_empty());
         Self {
+            ending: view.ending,
+            last_words: Marks::of(last.map(|pairs| pairs.join(" "))),
+            items: view.pictures + columns.scalars(),
+            health: view.json.as_ref().map(Health::of).unwrap_or_default(),
+            columns,
             filled_mounts: mounts(true),
             empty_mounts: mounts(false),
             words: word_count,
@@ -86,6 +105,10 @@ impl Shown {
 
     pub(in crate::canary) fn is_blank(&self) -> bool {
         self.words == 0 && !self.has_media
+    }
+
+    pub(in crate::canary) fn says_it_is_down(&self) -> bool {
+        self.health.is_down
     }
 
     /// As served, it leaves its main content to its scripts.

@@ -114,6 +114,7 @@ fn small_pages_json_and_unspaced_text_are_judged_too() {
     for (before, after, expected) in [
         ("<h1>Shop</h1>", "<h1>Store</h1>", "None"),
         ("version 1", "version 2", "None"),
+        ("[1,2]", "[null,null]", "Nulled"),
         (
             r#"{"status":"ok","at":1}"#,
             r#"{"status":"ok","at":2}"#,
@@ -122,12 +123,12 @@ fn small_pages_json_and_unspaced_text_are_judged_too() {
         (
             r#"{"status":"ok","at":1}"#,
             r#"{"status":"error","at":1}"#,
-            "Notice",
+            "Unwell",
         ),
         (
             r#"{"status":"UP","db":"UP","disk":"ok"}"#,
             r#"{"status":"DOWN","db":"DOWN","disk":"ok"}"#,
-            "Notice",
+            "Unwell",
         ),
         (
             r#"{"items":["a"]}"#,
@@ -169,12 +170,137 @@ fn small_pages_json_and_unspaced_text_are_judged_too() {
     }
 }
 
+/// Each row is a part of an answer, what in it changes, and to what.
+fn assert_json_faults(expected: &str, rows: &[(&str, &str, &str)]) {
+    let about = r#""about":"a small shop that sells teas and pots and cups from the high hills to all who ask for them by post""#;
+    for (part, from, to) in rows {
+        let [before, after] =
+            [part, &*part.replace(from, to)].map(|part| format!("{{{part},{about}}}"));
+        assert_ne!(before, after);
+        assert_eq!(fault(&[before], &after), expected, "{after}");
+        assert_eq!(
+            fault(std::slice::from_ref(&after), &after),
+            "None",
+            "{after}"
+        );
+    }
+}
+
+#[test]
+fn failing_health_is_told_from_other_flags_and_from_failed_records() {
+    assert_json_faults(
+        "Unwell",
+        &[
+            (r#""ok":true"#, "true", "false"),
+            (r#""ok":1"#, "1", "0"),
+            (r#""data":{"isHealthy":true}"#, "true", "false"),
+            (r#""db":{"connected":true}"#, "true", "false"),
+            (r#""db":"ok""#, "ok", "Error: no route"),
+            (r#""status":"green""#, "green", "red"),
+            (r#""status":"UP""#, "UP", "OUT_OF_SERVICE"),
+            (r#""checks":{"db":true}"#, "true", "false"),
+            (r#""checks":{"db":[{"status":"pass"}]}"#, "pass", "fail"),
+            (r#""checks":{"db":"ok"}"#, "}", r#","queue":"error"}"#),
+            (r#""results":[{"name":"db","status":"ok"}]"#, "ok", "error"),
+            (r#""error":null"#, "null", r#""no database""#),
+        ],
+    );
+    assert_json_faults(
+        "None",
+        &[
+            (r#""ok":true,"beta":true"#, r#"a":true"#, r#"a":false"#),
+            (r#""features":{"health":true}"#, "true", "false"),
+            (r#""services":{"chat":true}"#, "true", "false"),
+            (r#""status":1"#, "1", "0"),
+            (r#""result":true"#, "true", "false"),
+            (r#""trend":"up""#, "up", "down"),
+            (r#""colour":"green""#, "green", "red"),
+            (
+                r#""item":{"status":"available"}"#,
+                "available",
+                "unavailable",
+            ),
+            (r#""orders":[{"id":1,"status":"ok"}]"#, "ok", "failed"),
+            (
+                r#""builds":[{"name":"main","status":"success"}]"#,
+                "success",
+                "failed",
+            ),
+            (r#""checks":{"db":"error"}"#, "error", "ok"),
+            (r#""checks":{"db":{"status":"ok","failures":0}}"#, "0", "2"),
+        ],
+    );
+}
+
+#[test]
+fn lost_values_are_told_from_a_retired_field() {
+    let rows = r#""rows":[{"a":1,"b":1,"c":2},{"a":1,"b":1,"c":2}]"#;
+    assert_json_faults(
+        "Nulled",
+        &[
+            (r#""rows":[1,1,1]"#, "1", "null"),
+            (r#""rows":[{"a":1},{"a":1}]"#, r#"{"a":1}"#, "null"),
+            (rows, "1", "null"),
+            (r#""rates":{"a":1,"b":1,"c":1}"#, "1", "null"),
+        ],
+    );
+    assert_json_faults(
+        "None",
+        &[
+            (rows, "2", "null"),
+            (rows, "2", r#"2,"d":null,"e":null,"f":null"#),
+            (r#""rows":[1,1,2]"#, "1", "null"),
+            (r#""next":1,"previous":1"#, "1", "null"),
+        ],
+    );
+}
+
+#[test]
+fn a_page_is_cut_off_wherever_the_cut_falls_and_not_by_leaving_out_end_tags() {
+    let paragraphs = format!("{GOODS}{OTHER}")
+        .replace("<ul>", "")
+        .replace("</ul>", "")
+        .replace("li>", "p>");
+    let whole = format!("<html><title>Teas</title><body><h1>Teas</h1>{paragraphs}</body></html>");
+    let json = serde_json::json!({ "goods": GOODS, "other": [OTHER] }).to_string();
+    for before in [
+        whole
+            .replace("<body>", "<body><main>")
+            .replace("</body>", "</main></body>"),
+        whole.clone(),
+        json,
+    ] {
+        for end in before.len() / 3..before.len() * 3 / 4 {
+            assert_eq!(
+                fault(std::slice::from_ref(&before), &before[..end]),
+                "CutOff",
+                "{}",
+                &before[..end]
+            );
+        }
+    }
+    let minified = whole.replace("</p>", "").replace("</body></html>", "");
+    for after in [
+        minified.clone(),
+        minified.replace("<p>A clay pot for two cups", ""),
+        minified.replace("new reading room", "doors"),
+        minified.replace("<body>", "<body><div>"),
+    ] {
+        assert_eq!(
+            fault(std::slice::from_ref(&whole), &after),
+            "None",
+            "{after}"
+        );
+    }
+}
+
 #[test]
 fn expected_text_must_be_shown_whatever_its_markup() {
     let missing = |text: &str, body| {
         let expected = Expected {
             texts: vec![text.to_owned()],
             selectors: vec!["main b".to_owned()],
+            ..Expected::default()
         };
         expected.missing(
             View::of_body("text/html", body, &expected.selectors).as_ref(),

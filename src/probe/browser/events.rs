@@ -34,17 +34,22 @@ pub(crate) struct PageLoad {
     pub failed_requests: BTreeMap<String, String>,
     /// The page's scripts and stylesheets are here instead.
     pub assets: assets::Fetched,
-    pub media_type: Option<String>,
+    /// The addresses that were asked for only in case the visitor goes there next.
+    pub prefetches: BTreeSet<String>,
+    pub headers: HeaderMap,
     pub view: Option<View>,
+    pub source: Option<String>,
     /// The `Retry-After` of the page, or of one of its own requests.
     pub retry_after: Option<String>,
     /// A request to the page's own origin was answered with 429.
     pub is_partly_throttled: bool,
     frame: String,
     /// The id of the request for the page itself.
-    document: Option<String>,
+    pub(super) document: Option<String>,
     /// Seconds on Chromium's clock, so that our own delays are not counted.
     started: Option<f64>,
+    /// When the last event with a time came.
+    latest_ms: Option<f64>,
     committed: bool,
     /// The page on show while a script navigates away from it.
     leaving: Option<Leaving>,
@@ -91,6 +96,7 @@ impl PageLoad {
         let is_document = self.document.as_deref() == Some(id);
         let elapsed = self.started.zip(event["timestamp"].as_f64());
         let elapsed = elapsed.map(|(from, to)| ((to - from) * 1e6).round().max(0.0) / 1e3);
+        self.latest_ms = elapsed.or(self.latest_ms);
         match method {
             "Network.requestWillBeSent" => self.request_started(event),
             "Network.responseReceived" if is_document => {
@@ -98,9 +104,8 @@ impl PageLoad {
                 self.status = status(&response["status"]);
                 self.url = Url::parse(text(&response["url"])).ok();
                 self.first_byte_ms = elapsed;
-                let headers = headers(response);
-                self.media_type = media_type::of_page(&headers);
-                self.retry_after = retry_after(&headers);
+                self.headers = headers(response);
+                self.retry_after = retry_after(&self.headers);
                 let expires = response["securityDetails"]["validTo"].as_f64();
                 self.certificate_expires =
                     expires.and_then(|at| DateTime::from_timestamp(at as i64, 0));
@@ -114,7 +119,11 @@ impl PageLoad {
                 self.document_failed(text(&event["errorText"]), elapsed)
             }
             // Pages cancel their own requests all the time.
-            "Network.loadingFailed" if event["canceled"] == true => drop(self.in_flight.remove(id)),
+            "Network.loadingFailed"
+                if event["canceled"] == true || event["errorText"] == "net::ERR_ABORTED" =>
+            {
+                drop(self.in_flight.remove(id))
+            }
             "Network.loadingFailed" => {
                 let reasons = [&event["errorText"], &event["blockedReason"]].map(text);
                 // So Chromium reports another host's error page in place of a stylesheet.
@@ -127,6 +136,12 @@ impl PageLoad {
             }
             "Page.domContentEventFired" if self.committed => self.dom_ready_ms = elapsed,
             "Page.loadEventFired" if self.committed => self.load_ms = self.load_ms.or(elapsed),
+            // A page that calls `stop()` on its requests gets no load event.
+            "Page.frameStoppedLoading"
+                if self.committed && event["frameId"] == self.frame.as_str() =>
+            {
+                self.load_ms = self.load_ms.or(self.latest_ms);
+            }
             "Runtime.consoleAPICalled" if matches!(text(&event["type"]), "error" | "assert") => {
                 let arguments = event["args"].as_array().into_iter().flatten();
                 self.console_error(&arguments.map(describe).collect::<Vec<_>>().join(" "));
@@ -180,6 +195,9 @@ impl PageLoad {
             }
         // Whether the browser gets round to its own request for an icon is a matter of timing.
         } else if !(event["type"] == "Other" && url.path() == "/favicon.ico") {
+            if is_prefetch(&event["request"]) && self.prefetches.len() < MAX_PROBLEMS {
+                self.prefetches.insert(address::page(&url));
+            }
             self.in_flight.insert(id, url);
         }
     }
@@ -271,7 +289,11 @@ impl PageLoad {
     }
 
     fn console_error(&mut self, message: &str) {
-        if self.console_errors.len() < MAX_PROBLEMS {
+        // So `fetch` and axios report a request that the page itself called off.
+        let is_called_off = ["AbortError", "CanceledError"]
+            .iter()
+            .any(|name| message.contains(name));
+        if !is_called_off && self.console_errors.len() < MAX_PROBLEMS {
             self.console_errors.insert(message.trim().to_owned());
         }
     }
@@ -283,6 +305,14 @@ fn text(value: &Value) -> &str {
 
 fn is_asset(event: &Value) -> bool {
     matches!(text(&event["type"]), "Script" | "Stylesheet")
+}
+
+/// Browsers say so in `Sec-Purpose`, and routers in a header such as `Next-Router-Prefetch`.
+fn is_prefetch(request: &Value) -> bool {
+    headers(request).iter().any(|(name, value)| {
+        name.as_str().ends_with("prefetch")
+            || (name.as_str().ends_with("purpose") && value.as_bytes().starts_with(b"prefetch"))
+    })
 }
 
 fn headers(response: &Value) -> HeaderMap {

@@ -1,5 +1,5 @@
 // What the page shows, in the form of `View` in ../view.rs.
-(selectors, QUOTED, FRAME, MOUNT) => {
+(selectors, QUOTED, FRAME, MOUNT, CAPTCHA) => {
   const MOST_NODES = 200000;
   const MEDIA = ["img", "svg", "canvas", "video", "iframe", "embed", "object", "input"];
   const mountName = new RegExp(MOUNT, "i");
@@ -12,6 +12,9 @@
     has_media: false,
     has_scripts: document.querySelector("script") !== null,
     has_password: document.querySelector("input[type=password i]") !== null,
+    has_captcha: document.querySelector(CAPTCHA) !== null,
+    fields: [],
+    pictures: 0,
   };
   const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.getRootNode().host;
   const isShown = (element) => {
@@ -52,6 +55,8 @@
           fill(node);
         }
       }
+      if (tag === "img") view.pictures++;
+      if (tag === "input" || tag === "textarea") view.fields.push(String(node.type));
       if (tag === "h1") view.headings.push(node.innerText ?? "");
       else if (tag === "h2" || node.role === "alert") lesser.push(node.innerText ?? "");
     }

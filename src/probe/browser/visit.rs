@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 
@@ -11,7 +13,7 @@ use super::credentials;
 use super::events::PageLoad;
 use crate::probe::failure::Failure;
 use crate::probe::http::Request;
-use crate::probe::view::{self, View};
+use crate::probe::view::{CAPTCHA, FRAME, MOUNT, QUOTED, View};
 
 /// After the load event, scripts get until the network has been quiet this long to go wrong.
 const QUIET: Duration = Duration::from_millis(250);
@@ -70,6 +72,8 @@ impl Visit<'_> {
         }
         if !self.page.has_ended() {
             self.page.failure = Some(Failure::timeout("the page did not load", timeout));
+        } else if self.page.view.is_some() {
+            self.page.source = self.source(timeout).await?;
         }
         Ok(())
     }
@@ -103,21 +107,40 @@ impl Visit<'_> {
 
     /// `None` if the page went away meanwhile.
     async fn look(&mut self, selectors: &[String], timeout: Duration) -> Result<Option<View>> {
-        let arguments = json!([selectors, view::QUOTED, view::FRAME, view::MOUNT]);
+        let arguments = json!([selectors, QUOTED, FRAME, MOUNT, CAPTCHA]);
         let script = format!("({})(...{arguments})", include_str!("view.js"));
         let question = json!({ "expression": script, "returnByValue": true, "silent": true });
-        let asked = self.send("Runtime.evaluate", question).await?;
+        let view = self.ask("Runtime.evaluate", question, timeout).await?["result"]["value"].take();
+        ensure!(
+            view != "bad selector",
+            "an --expect-selector is not a CSS selector; write one such as '#cart' or 'main .price'"
+        );
+        Ok(serde_json::from_value(view).ok())
+    }
+
+    /// The document as it was served, if it is text and Chromium has kept it.
+    async fn source(&mut self, timeout: Duration) -> Result<Option<String>> {
+        let question = json!({ "requestId": self.page.document });
+        let reply = self
+            .ask("Network.getResponseBody", question, timeout)
+            .await?;
+        let Some(body) = reply["body"].as_str() else {
+            return Ok(None);
+        };
+        if reply["base64Encoded"] != true {
+            return Ok(Some(body.to_owned()));
+        }
+        let bytes = BASE64_STANDARD.decode(body).ok();
+        Ok(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
+    }
+
+    /// Null if there is no answer. Events that arrive meanwhile are still seen.
+    async fn ask(&mut self, method: &str, question: Value, timeout: Duration) -> Result<Value> {
+        let asked = self.send(method, question).await?;
         let deadline = Instant::now() + timeout;
         while self.page.failure.is_none() {
             match self.next(deadline).await? {
-                Some(mut reply) if reply["id"] == asked => {
-                    let view = reply["result"]["result"]["value"].take();
-                    ensure!(
-                        view != "bad selector",
-                        "an --expect-selector is not a CSS selector; write one such as '#cart' or 'main .price'"
-                    );
-                    return Ok(serde_json::from_value(view).ok());
-                }
+                Some(mut reply) if reply["id"] == asked => return Ok(reply["result"].take()),
                 Some(_) => {}
                 None => {
                     self.page.failure = Some(Failure::timeout(
@@ -127,7 +150,7 @@ impl Visit<'_> {
                 }
             }
         }
-        Ok(None)
+        Ok(Value::Null)
     }
 
     /// The tab's next message, once the page's record has seen it.

@@ -333,6 +333,7 @@ fn credentials_are_sent_but_never_shown_or_stored() {
             (1.., target) if !target.starts_with("/to") => {
                 reply(302, "").with("Location", "/to/hunter2/tok-9z|x")
             }
+            (1.., _) => reply(200, "<h1>Moved</h1>"),
             _ => page(),
         }
     });

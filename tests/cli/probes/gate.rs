@@ -29,6 +29,11 @@ fn maintenance() -> Reply {
     )
 }
 
+fn health(is_connected: &str, load: &str) -> Reply {
+    let body = format!(r#"{{"db":{{"connected":{is_connected}}},"load":[{load},{load}]}}"#);
+    reply(200, body).with("Content-Type", "application/json")
+}
+
 /// `after` is told how many requests came before it since the deploy.
 fn deployed(after: impl Fn(usize) -> Reply + Send + Sync + 'static) -> Watched {
     let requests = AtomicUsize::new(0);
@@ -78,6 +83,7 @@ fn rotating_text_and_an_ordinary_edit_pass() {
 fn a_frozen_baseline_still_knows_its_page() {
     let with_text = include_str!("../../frozen/baseline-v1-shown.json");
     let with_wording = include_str!("../../frozen/baseline-v1-wording.json");
+    let with_structure = include_str!("../../frozen/baseline-v1-structure.json");
     let debris = || {
         html(
             "Teahouse",
@@ -89,6 +95,9 @@ fn a_frozen_baseline_still_knows_its_page() {
         (with_text, maintenance, 1),
         (with_wording, shop, 0),
         (with_wording, debris, 1),
+        (with_structure, || health("true", "1"), 0),
+        (with_structure, || health("false", "1"), 1),
+        (with_structure, || health("true", "null"), 1),
     ] {
         let site = Watched::new("http", move |_, _| page());
         site.sandbox.write(
@@ -97,6 +106,80 @@ fn a_frozen_baseline_still_knows_its_page() {
         );
         site.watch(2, "").exits(code);
     }
+}
+
+#[test]
+fn an_answer_that_says_it_is_down_never_passes() {
+    let site = Watched::new("http", |_, _| reply(200, r#"{"ok":false}"#)).with_baseline();
+    site.watch(2, "").fails_with(&["does not work", "JSON"]);
+    site.watch(2, "--expect false").exits(0);
+}
+
+#[test]
+fn half_the_bytes_pass_only_with_the_same_text_pictures_and_values() {
+    let padding = " ".repeat(2000);
+    let (text, pictures) = (
+        format!("<h1>Fine teas</h1>{GOODS}"),
+        "<img src=a.png>".repeat(200),
+    );
+    let numbers = json!({ "load": vec![1; 200] });
+    for (before, after, code) in [
+        (format!("<style>{padding}</style>{text}"), text.clone(), 0),
+        (format!("{numbers:#}"), numbers.to_string(), 0),
+        (format!("{text}{pictures}"), text.clone(), 1),
+        (numbers.to_string(), json!({ "load": [] }).to_string(), 1),
+    ] {
+        let site = Watched::new("http", move |cycle, _| {
+            reply(200, if cycle == 0 { &*before } else { &*after })
+        });
+        site.with_baseline().watch(2, "").exits(code);
+    }
+}
+
+#[test]
+fn a_new_address_passes_only_with_the_same_page() {
+    for (path, code) in [("/en/", 0), ("/shop", 0), ("/news", 1)] {
+        let site = Watched::new("http", move |cycle, request| {
+            match (cycle, &*request.target) {
+                (1.., "/") => reply(302, "").with("Location", path),
+                (1.., "/news") => html(
+                    "Teahouse",
+                    &format!(
+                        "<h1>Fine teas</h1>{}",
+                        GOODS.replace(" tea ", " rain ").replace(" for ", " by ")
+                    ),
+                ),
+                _ => shop(),
+            }
+        });
+        site.with_baseline().watch(2, "").exits(code);
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium; run by .ci/run"]
+fn requests_that_the_page_calls_off_cost_nothing_and_failed_prefetches_count_once() {
+    let site = Watched::new("browser", |cycle, request| {
+        let more = match cycle {
+            0 => "",
+            1 => "<script>c = new AbortController; fetch('/slow', c); c.abort()</script>",
+            2 => "<img src=/slow><script>setTimeout(() => stop(), 100)</script>",
+            3 => {
+                "<link rel=prefetch href=/a><link rel=prefetch href=/b><link rel=prefetch href=/c>"
+            }
+            _ => "<link rel=prefetch href=/a.js><link rel=prefetch href=/b.js>",
+        };
+        match request.target.as_str() {
+            "/" => html("Teahouse", &format!("<h1>Fine teas</h1>{GOODS}{more}")),
+            "/slow" => Reply::Hang,
+            _ => reply(404, ""),
+        }
+    });
+    let report = site.with_baseline().watch(4, "").exits(0).json();
+    assert_eq!(
+        column(&report["cycles"], "score"),
+        json!([100, 100, 90, 80])
+    );
 }
 
 #[test]
@@ -141,10 +224,15 @@ fn seven_slow_requests_in_ten_alert_at_a_one_second_interval() {
 }
 
 #[test]
-fn an_error_before_and_after_shows_nothing_to_work_but_a_login_wall_passes() {
-    for (status, code, word) in [(500, 2, "BROKEN"), (404, 2, "BROKEN"), (401, 0, "HEALTHY")] {
+fn an_error_before_and_after_shows_nothing_to_work_unless_it_is_expected() {
+    for (status, flags, code, word) in [
+        (500, "", 2, "BROKEN"),
+        (404, "", 2, "BROKEN"),
+        (404, "--expect no", 0, "HEALTHY"),
+        (404, "--expect-status 404", 0, "HEALTHY"),
+    ] {
         let site = Watched::new("http", move |_, _| reply(status, "No")).with_baseline();
-        let report = site.watch(2, "").exits(code).json();
+        let report = site.watch(2, flags).exits(code).json();
         assert_eq!(
             (&report["status"], alerts(&report)),
             (&json!(word), json!([]))

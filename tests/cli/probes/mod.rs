@@ -14,8 +14,8 @@ mod leniency;
 mod peers;
 mod prober;
 mod server;
-mod sign_in;
 mod synthetics;
+mod walls;
 mod watching;
 
 use std::path::{Path, PathBuf};
