@@ -97,11 +97,15 @@ fn says(cues: &Regex, text: &str) -> bool {
 /// Beside the site's name. A headline goes on to say something of its own.
 fn says_only(cues: &Regex, title: &str) -> bool {
     let mut parts = (title.split(['|', '–', '—', '·'])).flat_map(|part| part.split(" - "));
-    parts.any(|part| says(cues, part) && clauses(part).all(|clause| cues.is_match(&clause)))
+    parts.any(|part| {
+        !part.contains(':')
+            && says(cues, part)
+            && clauses(part).all(|clause| cues.is_match(&clause))
+    })
 }
 
 fn clauses(text: &str) -> impl Iterator<Item = String> {
-    let clauses = text.split(['.', '!', '?', '…', ':', ',']);
+    let clauses = text.split(['.', '!', '?', '…', ',']);
     let plain = clauses.map(|clause| Vec::from_iter(clause.split_whitespace()).join(" "));
     plain
         .filter(|clause| !clause.is_empty())
@@ -156,6 +160,7 @@ fn a_challenge_is_told_from_a_form_and_from_an_article() {
             "<h1>Captchas</h1><p>Sites ask you to prove that you are human.",
             false,
         ),
+        ("<h1>Captchas</h1><p>They all ask: are you a robot?", false),
         ("<div id=root></div><div class=g-recaptcha></div>", false),
         (
             "<h1>Contact</h1><textarea></textarea><p>Verify you are human<div class=h-captcha>",

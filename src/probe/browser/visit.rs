@@ -65,7 +65,8 @@ impl Visit<'_> {
                 .page
                 .status
                 .is_some_and(|code| code == 204 || code >= 400);
-            if is_ready || has_no_page || settled.elapsed() >= patience {
+            // It may have moved on meanwhile, as a challenge does once it is passed.
+            if self.page.has_ended() && (is_ready || has_no_page || settled.elapsed() >= patience) {
                 break;
             }
             self.settle(navigation, deadline).await?;
@@ -73,7 +74,10 @@ impl Visit<'_> {
         if !self.page.has_ended() {
             self.page.failure = Some(Failure::timeout("the page did not load", timeout));
         } else if self.page.view.is_some() {
-            self.page.source = self.source(timeout).await?;
+            // The visit is over, so what the page does meanwhile is left out of its record.
+            let mut page = std::mem::take(&mut self.page);
+            page.source = self.source(page.document.as_deref(), timeout).await?;
+            self.page = page;
         }
         Ok(())
     }
@@ -119,8 +123,12 @@ impl Visit<'_> {
     }
 
     /// The document as it was served, if it is text and Chromium has kept it.
-    async fn source(&mut self, timeout: Duration) -> Result<Option<String>> {
-        let question = json!({ "requestId": self.page.document });
+    async fn source(
+        &mut self,
+        document: Option<&str>,
+        timeout: Duration,
+    ) -> Result<Option<String>> {
+        let question = json!({ "requestId": document });
         let reply = self
             .ask("Network.getResponseBody", question, timeout)
             .await?;
