@@ -22,7 +22,7 @@ static CHECKS: LazyLock<Regex> =
 /// Their members are checks too, but a flag among them only says whether one is switched on.
 static PARTS: LazyLock<Regex> = LazyLock::new(|| whole("components|services|(sub)?systems"));
 static UNRELATED: LazyLock<Regex> = LazyLock::new(|| {
-    whole("(.*_)?(features?|flags|settings|config|options|trend|direction|change|vote)|last_.*")
+    whole("(.*_)?(features?|flags|settings|config|options|trend|direction|change|vote)")
 });
 /// Values, likewise. The first are said of little but health.
 static WELL: LazyLock<Regex> = LazyLock::new(|| whole("ok|healthy|up|passing|connected"));
@@ -79,7 +79,7 @@ impl Health {
             ("errors", Value::Array(items)) => !items.is_empty(),
             _ => false,
         };
-        if is_error && place.depth == 1 {
+        if is_error && (place.depth == 1 || place.is_among_checks) {
             return self.add_ill(place, true);
         }
         let inner = Place {
@@ -91,7 +91,8 @@ impl Health {
             Value::Object(members) => {
                 for (name, member) in members {
                     let (path, name) = (place.path.then(name), plain(name));
-                    if !UNRELATED.is_match(&name) {
+                    let is_unrelated = UNRELATED.is_match(&name) && !inner.is_among_checks;
+                    if !is_unrelated && !name.starts_with("last_") {
                         self.read(member, key, &name, Place { path, ..inner });
                     }
                 }
@@ -123,44 +124,25 @@ impl Health {
     fn read_value(&mut self, value: &Value, parent: &str, key: &str, place: Place) {
         let is_verdict = VERDICT.is_match(key);
         let is_health = is_verdict || PART.is_match(key);
-        let (is_well, is_down, is_poorly, is_check) = if let Value::String(text) = value {
-            let word = plain(text);
-            let is_well = (WELL.is_match(&word) && (is_health || !place.is_in_list))
-                || (FAIR.is_match(&word) && is_health && !place.is_in_list);
-            let is_check = (place.is_among_checks && is_health)
-                || CHECKS.is_match(parent)
-                || PARTS.is_match(parent);
-            (
-                is_well,
-                DOWN.is_match(&word),
-                POORLY.is_match(&word),
-                is_check,
-            )
+        let mut is_check = place.is_among_checks && is_health;
+        let word = if let Value::String(text) = value {
+            is_check |= CHECKS.is_match(parent) || PARTS.is_match(parent);
+            plain(text)
         } else {
-            // A number is a flag only under `ok`. Elsewhere 0 is a count, or the code of success.
-            let digit = value
-                .as_u64()
-                .filter(|_| key == "ok")
-                .map(|digit| digit > 0);
-            let is_named_check = CHECKS.is_match(parent);
-            // A switch has a state, and a question has a result.
-            let is_data = key.ends_with("state")
-                || key == "result"
-                || (place.is_in_list && !place.is_among_checks && !matches!(key, "ok" | "healthy"));
-            let flag = value
-                .as_bool()
-                .or(digit)
-                .filter(|_| (is_health || is_named_check) && !is_data);
-            (
-                flag == Some(true),
-                flag == Some(false),
-                false,
-                place.is_among_checks && is_health,
-            )
+            match flag(value, key, place).filter(|_| is_health || CHECKS.is_match(parent)) {
+                Some(true) => "ok".to_owned(),
+                Some(false) => "not_ok".to_owned(),
+                None => return,
+            }
         };
+        let is_down = DOWN.is_match(&word);
         let is_own_verdict = is_down && is_verdict && place.depth == 1;
         self.is_down |= is_own_verdict;
-        if is_down || is_poorly {
+        let is_well = match place.is_in_list {
+            true => is_health && WELL.is_match(&word),
+            false => WELL.is_match(&word) || (is_health && FAIR.is_match(&word)),
+        };
+        if is_down || POORLY.is_match(&word) {
             self.add_ill(place, is_check || is_own_verdict);
         } else if is_well {
             self.well.push(place.path.mark());
@@ -172,6 +154,17 @@ impl Health {
         self.failing_checks
             .extend(is_check.then(|| place.path.mark()));
     }
+}
+
+/// `None` for what is no flag, or is a record's own.
+fn flag(value: &Value, key: &str, place: Place) -> Option<bool> {
+    // A switch has a state, and a question has a result.
+    let is_data = key.ends_with("state")
+        || key == "result"
+        || (place.is_in_list && !place.is_among_checks && !matches!(key, "ok" | "healthy"));
+    // Under any other key, 0 is a count or the code of success.
+    let digit = value.as_u64().filter(|_| key == "ok");
+    (value.as_bool().or(digit.map(|digit| digit > 0))).filter(|_| !is_data)
 }
 
 /// `isHealthy`, `OUT_OF_SERVICE` and `Error: refused` as lower-case words with `_` between them.

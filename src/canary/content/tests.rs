@@ -193,6 +193,8 @@ fn failing_health_is_told_from_other_flags_and_from_failed_records() {
         &[
             (r#""ok":true"#, "true", "false"),
             (r#""ok":1"#, "1", "0"),
+            (r#""checks":{"config":"ok"}"#, "ok", "error"),
+            (r#""checks":{"db":{"error":null}}"#, "null", r#""no route""#),
             (r#""data":{"isHealthy":true}"#, "true", "false"),
             (r#""db":{"connected":true}"#, "true", "false"),
             (r#""db":"ok""#, "ok", "Error: no route"),
