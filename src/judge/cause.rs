@@ -192,14 +192,13 @@ impl<'a> Causes<'a> {
             let is_sure = there.p_value < SIGNIFICANT;
             let is_large = there.log_ratio.abs() >= signal.regresses_from.ln()
                 || all.log_ratio.abs() < LEFT_UNEXPLAINED * there.log_ratio.abs();
-            // There are always searches, and their number swings with the work.
+            let is_made_up = all.log_ratio / own.log_ratio < LEFT_UNEXPLAINED;
             let has_moved = match elsewhere {
-                Elsewhere::Searches => is_sure && is_large,
-                _ => is_sure || is_large,
+                // There are always searches, and their number swings with the work.
+                Elsewhere::Searches => is_sure && is_large && is_made_up,
+                _ => (is_sure || is_large) && (is_made_up || all.p_value > signal.budget),
             };
-            has_moved
-                && (there.log_ratio > 0.0) == signal.is_worse(sign)
-                && (all.log_ratio / own.log_ratio < LEFT_UNEXPLAINED || all.p_value > signal.budget)
+            has_moved && (there.log_ratio > 0.0) == signal.is_worse(sign)
         };
         Some(match signal.explained_by.iter().find(explains)? {
             Elsewhere::Subagents => Caveat::MovedToSubagents,

@@ -6,6 +6,7 @@ use super::result::{Class, State};
 use super::step::Step;
 use super::track::{Entry, Persistence, Track};
 use super::{scan, watch};
+use crate::signals::HEALTH;
 use crate::stats::search::FEWEST_DAYS;
 
 /// This share of a change, in logs, is the whole of it within noise.
@@ -199,12 +200,14 @@ impl Detection<'_> {
         }
     }
 
-    /// Whether this raised an alert and ended, and `later` is as much cause for one.
+    /// Whether this raised an alert and recovered, and `later` is as much cause for one.
     fn comes_again_as(&self, later: &Self, track: &Track) -> bool {
         self.alert.is_some()
-            && self.course.state != State::Standing
+            && self.course.state == State::Recovered
             && self.step.after.start < later.step.after.start
-            && self.step.sign() == later.step.sign()
+            && self.is_alike(later)
+            // The health score would only repeat the alert of one of its signals.
+            && track.signal.id != HEALTH.id
             && later.cause.class == Class::ModelSide
             && later
                 .step

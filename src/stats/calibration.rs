@@ -26,7 +26,10 @@ impl Moments {
             return;
         };
         // A run of far days is a further change, and says nothing of the noise.
-        let capped = |day: &Residual| Residual { value: day.value.clamp(-CAP, CAP), ..*day };
+        let capped = |day: &Residual| Residual {
+            value: day.value.clamp(-CAP, CAP),
+            ..*day
+        };
         let days = &Vec::from_iter(series.residuals.iter().map(capped));
         let is_clear = shift.p_value < CLEAR_SHIFT;
         let shifted = shift.start..shift.end.unwrap_or(usize::MAX);

@@ -13,10 +13,7 @@ const FIT_ROUNDS: usize = 4;
 impl Regression<'_> {
     /// Minus twice the log likelihood of a shift, up to a constant.
     pub(super) fn deviance(&self, is_shifted: impl Fn(usize) -> bool) -> f64 {
-        let (days, shifts) = (
-            &self.series.residuals,
-            self.regressor(is_shifted),
-        );
+        let (days, shifts) = (&self.series.residuals, self.regressor(is_shifted));
         let mut previous = [0.0; 3];
         // The level, the step and the value of each day, less what carries over from the day before.
         let innovations = days

@@ -78,7 +78,8 @@ impl Regression<'_> {
         let too_late = places.end..if is_open_ended { self.series.len() } else { 0 };
         let all = tests.into_iter().chain(too_late.filter_map(tested));
         let alike = all.filter(|(_, other)| is_plausible(&test, other));
-        let fits = Vec::from_iter(alike.map(|(place, _)| (place, self.deviance(|index| index >= place))));
+        let fits =
+            Vec::from_iter(alike.map(|(place, _)| (place, self.deviance(|index| index >= place))));
         let &(place, least) = fits.iter().min_by(|a, b| a.1.total_cmp(&b.1))?;
         let mut near = fits.iter().filter(|of| of.1 - least <= DATE_DEVIANCE);
         let [first, last] = [near.clone().next()?.0, near.next_back()?.0];
@@ -117,11 +118,17 @@ impl Regression<'_> {
         let tests = first
             .filter_map(|(_, days)| Some((days, self.test_shift(|index| days.contains(&index))?)));
         let tests = Vec::from_iter(tests);
-        let &(days, test) = tests.iter().max_by(|a, b| a.1.explained.abs().total_cmp(&b.1.explained.abs()))?;
+        let &(days, test) = tests
+            .iter()
+            .max_by(|a, b| a.1.explained.abs().total_cmp(&b.1.explained.abs()))?;
         let p_value = test.tail(test.t) * effective_tests(ranked.len()) * EPISODE_PENALTY;
-        let alike = tests.iter().filter(|of| p_value < 1.0 && is_plausible(&test, &of.1));
+        let alike = tests
+            .iter()
+            .filter(|of| p_value < 1.0 && is_plausible(&test, &of.1));
         let fits = alike.map(|of| (of.0, self.deviance(|index| of.0.contains(&index))));
-        let days = fits.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(days, |best| best.0);
+        let days = fits
+            .min_by(|a, b| a.1.total_cmp(&b.1))
+            .map_or(days, |best| best.0);
         Some(Shift {
             start: self.day(days.start),
             end: Some(self.day(days.end)),

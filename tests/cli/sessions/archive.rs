@@ -111,10 +111,11 @@ fn a_new_phrase_list_recounts_the_logs_that_are_left_and_makes_no_finding() {
     }
     let report = json(&sandbox, "report a --window all --split 2026-03-11");
     let caveat = |id| super::metric(&report, id)["caveat"].clone();
-    assert_eq!(caveat("reasoning_loops"), "counted_differently");
+    // The old list found none of those, so there is no ratio to scale by.
+    assert_eq!(caveat("admitted_errors"), "counted_differently");
     assert_eq!(
-        ["shortcut_words", "read_edit_ratio"].map(caveat),
-        [Value::Null, Value::Null]
+        ["reasoning_loops", "shortcut_words", "read_edit_ratio"].map(caveat),
+        [Value::Null, Value::Null, Value::Null]
     );
 }
 

@@ -31,11 +31,16 @@ fn work_on(sandbox: &Sandbox, day: u32, does_think: bool) {
             .enumerate()
         {
             let id = format!("{day}-{turn}-{step}");
+            let call = tool_use(
+                &id,
+                tool,
+                json!({"file_path": format!("f{turn}-{}", step % 3)}),
+            );
+            log.reply(call.clone());
             if does_think {
-                log.part(&id, thinking("", 900));
+                log.with(json!({"message": {"content": [thinking("", 900), call]}}));
             }
-            let input = json!({"file_path": format!("f{turn}-{}", step % 3)});
-            log.part(&id, tool_use(&id, tool, input)).result(&id, None);
+            log.result(&id, None);
         }
         log.reply(text("Done"));
     }
