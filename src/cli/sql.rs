@@ -39,7 +39,7 @@ enum Format {
 #[derive(clap::Args)]
 #[command(after_help = "\
 Tables: responses, tool_calls, prompts, events, sessions, daily, contexts, sums, counts,
-count_versions, cycles
+count_versions, count_bridges, all_events, cycles
 
 Examples:
   coalmine sql 'select model, sum(cost_usd) as usd from responses group by model'
