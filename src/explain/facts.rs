@@ -22,17 +22,24 @@ const LEAST_SETUP_SHARE: f64 = 0.2;
 
 pub(super) fn tried_on(refit: &Refit, arrivals: &Arrivals) -> Vec<Explanation> {
     let (signal, cells) = (refit.track.signal, &refit.causes.samples.cells);
+    let Change {
+        since,
+        latest,
+        compared: [first, _],
+        ..
+    } = *refit.change;
+    let was_in_time = |of: &&VersionChange| {
+        !of.is_model_after(since) && (of.date <= latest || was_in_use(refit, of.kind, &of.to))
+    };
     let coinciding = |kind| {
-        let mut all = refit.change.coincides_with.iter();
-        all.find(|of| of.kind == kind && !of.is_model_after(refit.change.since))
+        let mut all = refit.change.coincides_with.iter().filter(was_in_time);
+        all.find(|of| of.kind == kind)
     };
     let arrived = arrivals.changes();
-    // A provider is so seldom changed that a switch anywhere among the days compared is a suspect.
-    let [first, last] = refit.change.compared;
-    let provider = arrived
-        .iter()
-        .filter(|of| of.kind == VersionKind::Provider && first < of.date && of.date <= last);
-    let provider = provider.min_by_key(|of| (of.date - refit.change.since).abs());
+    // A provider is so seldom changed that a switch on any earlier day that is compared is a suspect.
+    let provider = arrived.iter().filter(was_in_time);
+    let provider = provider.filter(|of| of.kind == VersionKind::Provider && first < of.date);
+    let provider = provider.min_by_key(|of| (of.date - since).abs());
     let found = [
         version(refit, Fact::Provider, VersionKind::Provider, provider),
         version(
@@ -55,6 +62,12 @@ pub(super) fn tried_on(refit: &Refit, arrivals: &Arrivals) -> Vec<Explanation> {
         },
     ];
     found.into_iter().flatten().collect()
+}
+
+/// By the first changed day. What came later is no cause.
+fn was_in_use(refit: &Refit, kind: VersionKind, name: &str) -> bool {
+    let mut cells = refit.causes.samples.cells.iter();
+    cells.any(|cell| cell.day <= refit.change.since && cell.version(kind) == name)
 }
 
 /// As a stratum, or else by its date, if it `has_date` and the fit does not speak against it.
@@ -89,11 +102,8 @@ fn version(
     };
     let found = earned(fact, left, switch.is_some())?;
     // Where two took turns all along, it is the one that gained.
-    let was_there = |name: &String| {
-        let mut cells = refit.causes.samples.cells.iter();
-        cells.any(|cell| cell.day <= refit.change.since && cell.version(kind) == name)
-    };
-    let gainer = || gainer(refit, |cell| cell.version(kind)).filter(was_there);
+    let gainer =
+        || gainer(refit, |cell| cell.version(kind)).filter(|name| was_in_use(refit, kind, name));
     let found = with_switch(found, switch);
     Some(Explanation {
         is_user_side: fact == Fact::Provider,

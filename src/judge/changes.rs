@@ -120,7 +120,17 @@ fn describe(
         .cells
         .iter()
         .any(|cell| cell.member != causes.samples.cells[0].member);
-    let model = main_label(changed, |cell| &cell.model).filter(|_| !signal.is_of_account);
+    let (since, unchanged_until) = (days[step.after.start], days[earlier.last()?.count.day]);
+    // It did not begin on a model that came later.
+    let was_in_use = |model: &String| {
+        causes
+            .samples
+            .cells
+            .iter()
+            .any(|cell| cell.day <= since && cell.model == *model)
+    };
+    let model = main_label(changed, |cell| &cell.model)
+        .filter(|own| !signal.is_of_account && was_in_use(own));
     let latest_model = main_label(latest, |cell| &cell.model).filter(|_| !signal.is_of_account);
     let is_used_later = |cell: &&Cell| {
         cell.day > days[found.last_day()]
@@ -128,7 +138,6 @@ fn describe(
             && Some(&cell.model) == latest_model.as_ref()
             && member.as_ref().is_none_or(|own| *own == cell.member)
     };
-    let (since, unchanged_until) = (days[step.after.start], days[earlier.last()?.count.day]);
     let ended_on = course.recovered_on.unwrap_or(found.last_day());
     Some(Change {
         signal: signal.id,

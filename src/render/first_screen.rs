@@ -155,7 +155,11 @@ pub(super) fn of_told<'a>(told: &'a WithLeads, report: &Report) -> Option<Line<'
 /// It has no change of its own, so nothing is known of its latest days.
 fn of_finding<'a>(finding: &Finding, story: &Story, report: &Report) -> Option<Line<'a>> {
     let (metric, split) = (story.metric?, report.split.as_ref()?);
-    let when = format!("on {}", day(report, split.date));
+    let headline = report.headline.as_ref().zip(report.coverage.last_day);
+    let when = match headline.filter(|(change, _)| change.since == split.date) {
+        Some((change, today)) => sentences::when(&change.into(), today),
+        None => format!("on {}", day(report, split.date)),
+    };
     let mut sentence = sentences::moved(story.signal, story.part, story.levels()?, &when);
     let model = report.one_model.as_ref().map(|one| &*one.model);
     sentence.rest += &sentences::whose(model.or(metric.basis.1.as_deref()), story.member);

@@ -58,7 +58,7 @@ pub(super) fn of(gist: &Gist, today: NaiveDate) -> Sentence {
 }
 
 /// As "on 28 March", or across a gap "between 13 and 28 March".
-fn when(gist: &Gist, today: NaiveDate) -> String {
+pub(super) fn when(gist: &Gist, today: NaiveDate) -> String {
     let since = numbers::day(gist.since, today);
     match gist.gap_since {
         None => format!("on {since}"),

@@ -25,6 +25,12 @@ pub(crate) fn one_line(text: &str, limit: usize) -> String {
     line
 }
 
+/// `words` are set apart by single spaces.
+pub(crate) fn is_in(words: &str, word: &str) -> bool {
+    let mut each = words.as_bytes().split(|byte| *byte == b' ');
+    each.any(|known| known == word.as_bytes())
+}
+
 /// A list that was pasted from a page has no-break and invisible spaces, which no text would match.
 pub(crate) fn with_plain_spaces(file: &str) -> String {
     let visible = file

@@ -1,6 +1,7 @@
 //! A hook's name: its event and its program. The rest of a hook is text, and may hold a secret.
 
 use crate::records::shell::lexer;
+use crate::text::is_in;
 
 const SCRIPT_ENDINGS: [&str; 9] = [
     ".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".ps1",
@@ -21,10 +22,6 @@ const SENTENCE_WORDS: usize = 5;
 const COMMON_PROGRAMS: &str = "afplay biome black cargo curl entire eslint git gofmt jq node \
     notify-send npm osascript pnpm prettier python python3 rtk ruff rustfmt terminal-notifier tsc";
 const LONGEST_PROGRAM: usize = 40;
-
-fn is_in(words: &str, word: &str) -> bool {
-    words.split(' ').any(|known| known == word)
-}
 
 fn is_script(word: &str) -> bool {
     SCRIPT_ENDINGS.iter().any(|ending| word.ends_with(ending))

@@ -15,6 +15,7 @@ use crate::records::names::{Names, resolve};
 use crate::records::rules::Rules;
 use crate::records::shell::{self, Access};
 use crate::records::tools::{Outcome, ToolKind, ToolResult, ToolUse, keyed};
+use crate::text::is_in;
 
 const REJECTION_OPENING: &str = "The user doesn't want to";
 /// The harness's own notices are short. In a command's long output, "Cancelled" is just a word.
@@ -51,7 +52,7 @@ pub(crate) fn kind(tool: &str) -> ToolKind {
             Some("write_file") => ToolKind::Write,
             _ => ToolKind::Unknown,
         },
-        _ if WITHOUT_FILES.split(' ').any(|known| known == tool) => ToolKind::Other,
+        _ if is_in(WITHOUT_FILES, tool) => ToolKind::Other,
         _ => ToolKind::Unknown,
     }
 }

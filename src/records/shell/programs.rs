@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::lexer::Command;
+use crate::text::is_in;
 
 /// The programs whose use of files is known.
 const KNOWN: &str = "awk bat cat egrep fgrep git grep head jj less mv nl perl rg sed tail";
@@ -14,10 +15,6 @@ const SILENT: &str = ". [ [[ case chmod cp curl du echo for gh glab ln ls man mk
 /// A wrapper's own words before what it runs, besides options.
 const WRAPPING: &str = "exec proxy run";
 const INTERPRETERS: &str = "bun deno node perl php python ruby";
-
-fn is_in(words: &str, word: &str) -> bool {
-    words.split(' ').any(|known| known == word)
-}
 
 fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)

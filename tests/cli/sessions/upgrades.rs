@@ -97,6 +97,21 @@ fn a_rule_that_moves_a_count_and_has_no_bridge_is_named_on_the_first_screen() {
 }
 
 #[test]
+fn a_frozen_archive_keeps_its_bridges() {
+    let sandbox = Sandbox::new();
+    copy(&frozen("archive-v2-bridges"), &sandbox, "a");
+    let report = json(&sandbox, "report a --window all");
+    assert_eq!(report["coverage"]["sessions"], 12);
+    assert_eq!(
+        rows(
+            &report["recording_changes"],
+            &["date", "incomparable_signals"]
+        ),
+        json!([["2026-03-11", []]])
+    );
+}
+
+#[test]
 fn a_new_list_is_bridged_where_logs_remain_and_the_bridge_outlasts_them() {
     // The new list finds three times as much. From the fifteenth there is four times as much to find.
     let sandbox = twenty_days(|log, day| {
