@@ -70,7 +70,9 @@ pub(crate) fn deliver(
         }
         if !receipt.exists() {
             files::write(&input, payload(event, alert)? + "\n")?;
-            run(command, &input, &receipt, TIMEOUT)?;
+            // At a terminal it may be waiting for a password, and the person can stop it.
+            let is_attended = cfg!(unix) && File::open("/dev/tty").is_ok();
+            run(command, &input, &receipt, (!is_attended).then_some(TIMEOUT))?;
         }
         CheckState::update(folder, |state| {
             if let Some(known) = state
@@ -103,15 +105,17 @@ fn wait_for(timeout: Duration, mut is_done: impl FnMut() -> io::Result<bool>) ->
     Ok(())
 }
 
-fn run(command: &str, input: &Path, receipt: &Path, timeout: Duration) -> Result<()> {
+fn run(command: &str, input: &Path, receipt: &Path, timeout: Option<Duration>) -> Result<()> {
     let stdin = File::open(input)?;
     stdin.lock_shared()?;
     // Standard output is kept for coalmine's own result.
-    let mut child = shell(command, receipt)
+    let mut child = shell(command, receipt, timeout.is_some())
         .stdin(stdin)
         .stdout(io::stderr())
         .spawn()?;
-    if let Err(late) = wait_for(timeout, || Ok(child.try_wait()?.is_some())) {
+    if let Some(timeout) = timeout
+        && let Err(late) = wait_for(timeout, || Ok(child.try_wait()?.is_some()))
+    {
         // Whatever lived on would deliver it, and so would the next run.
         kill_with_descendants(&child)?;
         child.wait()?;
@@ -124,13 +128,15 @@ fn run(command: &str, input: &Path, receipt: &Path, timeout: Duration) -> Result
 }
 
 #[cfg(unix)]
-fn shell(command: &str, receipt: &Path) -> Command {
+fn shell(command: &str, receipt: &Path, may_be_killed: bool) -> Command {
     use std::os::unix::process::CommandExt;
     let mut shell = Command::new("sh");
     shell
         .args(["-c", r#"sh -c "$1" && : > "$2""#, "sh", command])
-        .arg(receipt)
-        .process_group(0);
+        .arg(receipt);
+    if may_be_killed {
+        shell.process_group(0);
+    }
     shell
 }
 
@@ -141,7 +147,7 @@ fn kill_with_descendants(shell: &Child) -> io::Result<()> {
 }
 
 #[cfg(windows)]
-fn shell(command: &str, _receipt: &Path) -> Command {
+fn shell(command: &str, _receipt: &Path, _may_be_killed: bool) -> Command {
     use std::os::windows::process::CommandExt;
     let mut shell = Command::new("cmd");
     // With /S, only the outer quotes are taken off.
@@ -170,7 +176,7 @@ mod tests {
             "sleep 600 | cat",
             &input,
             &receipt,
-            Duration::from_millis(200),
+            Some(Duration::from_millis(200)),
         );
         assert!(late.unwrap_err().to_string().contains("took more than"));
         // `sleep` has the input, and with it the lock, for as long as it lives.

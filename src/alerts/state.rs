@@ -22,7 +22,7 @@ pub(crate) const WITH_FLAGS: char = '+';
 pub(crate) const STALE_DAYS: i64 = 3;
 
 /// The key of the ordinary check of the same logs.
-pub(crate) fn ordinary(key: &str) -> &str {
+fn ordinary(key: &str) -> &str {
     key.split(WITH_FLAGS).next().unwrap_or(key)
 }
 
@@ -125,6 +125,21 @@ impl CheckState {
         } else {
             Ok(Self::default())
         }
+    }
+
+    /// A level that is accepted is so under any flags.
+    pub(crate) fn accept(&mut self, key: &str, newly: Vec<Acceptance>) {
+        let watches = self
+            .watches
+            .iter_mut()
+            .filter(|of| ordinary(of.0) == ordinary(key));
+        let known = watches.flat_map(|(_, watch)| &mut watch.known);
+        for known in known.filter(|known| known.is_standing()) {
+            let alert = std::slice::from_mut(&mut known.alert);
+            newly.iter().for_each(|acceptance| acceptance.apply(alert));
+        }
+        let usual = self.watches.entry(ordinary(key).into()).or_default();
+        usual.accepted.extend(newly);
     }
 
     /// Marks as told each of a watch's alerts that a check of the same logs with other flags has told.

@@ -14,7 +14,7 @@ use super::status;
 use crate::agents::{self, Agent};
 use crate::alerts::alert::{Acceptance, Alert};
 use crate::alerts::exec::{self, Event};
-use crate::alerts::state::{CheckState, OWN, WITH_FLAGS, ordinary};
+use crate::alerts::state::{CheckState, OWN, WITH_FLAGS};
 use crate::columns::values;
 use crate::explain;
 use crate::explanation::Explanation;
@@ -204,9 +204,7 @@ impl Check {
             .iter()
             .for_each(|acceptance| acceptance.apply(&mut self.alerts));
         self.ids = CheckState::update(folder, |state| {
-            // A level that is accepted is so under any flags.
-            let usual = state.watches.entry(ordinary(&self.key).into()).or_default();
-            usual.accepted.extend(newly);
+            state.accept(&self.key, newly);
             let watch = state.watches.entry(self.key.clone()).or_default();
             let ids = watch.identify(&self.alerts, last_day);
             if !self.is_look_back {

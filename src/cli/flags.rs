@@ -261,11 +261,12 @@ impl LogArgs {
             file.clone().filter(|_| *file != usual)
         };
         let words = Some(self.min_user_words).filter(|own| *own != Scope::default().min_user_words);
+        let has_other_archive = self.origin.no_archive || !self.origin.archive.is_empty();
         let flags = (
             [
                 self.include_agents,
                 self.include_automated,
-                self.origin.no_archive && self.origin.paths.is_empty(),
+                has_other_archive && self.origin.paths.is_empty(),
             ],
             words,
             self.window.timezone,

@@ -181,8 +181,14 @@ impl<'a> Follower<'_, 'a> {
         let later = Vec::from_iter(later.copied());
         let first = Vec::from_iter(by_day(&later).take(WEEK).flatten());
         let baseline = UsualRates::new(self.track.within(step.before.clone()));
-        // Another model or project may have a level of its own.
-        let is_new = first.iter().any(|entry| !baseline.knows(entry));
+        // Another model or project may have a level of its own. Another rule is no reason to let a change go.
+        let is_recounted = |entry: &Entry| {
+            let mut same = changed.iter().filter(|of| of.basis == entry.basis);
+            same.all(|of| of.sample.era != entry.sample.era)
+        };
+        let is_new = first
+            .iter()
+            .any(|entry| !baseline.knows(entry) && !is_recounted(entry));
         let spread = if is_new {
             self.track.stratum_spread
         } else {

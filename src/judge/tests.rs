@@ -231,5 +231,6 @@ fn two_falls_with_a_return_between_them_are_two() {
     for [well, fallen] in [[10, 10], [6, 12], [8, 5]] {
         let (well, fallen) = (spell(well, "old", 0.5), spell(fallen, "old", 0.03));
         assert_story(&[well, fallen, well, fallen], &told);
+        assert_story(&[well, fallen, well, fallen, well], &[told[0]; 2]);
     }
 }

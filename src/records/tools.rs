@@ -150,7 +150,8 @@ pub(super) fn within_project(path: &str, cwd: Option<&str>) -> String {
 pub(super) fn is_scratch(path: &str, cwd: Option<&str>) -> bool {
     static SCRATCH: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = concat!(
-            r"(?i-u)(^|/)(\.?te?mp|\.?scratch(pad)?|var/folders|\.git)/|\.(tmp|log)$|(^|/)scratch\.\w+$",
+            r"(?i-u)^(\./)?\.?(te?mp|scratch)/|^[/~]([ -~]*/)?tmp/|/var/folders/|/appdata/local/temp/",
+            r"|(^|/)\.git/|\.(tmp|log)$|(^|/)scratch\.\w+$",
             r"|(^|/)\.?((commit|pr|issue)[-_]?(edit)?(msg|message|body|description)|msg)(\.txt|\.md)?$",
         );
         Regex::new(pattern).unwrap()

@@ -21,17 +21,15 @@ pub(crate) struct Moments {
 
 impl Moments {
     pub(crate) fn add(&mut self, series: &Series) {
+        // Only one shift is taken out below, and a second collapse would pass for days that resemble each other.
+        if series.residuals.iter().any(|day| day.value.abs() > CAP) {
+            return;
+        }
         let model = Regression::new(series);
         let Some(shift) = model.best_shift() else {
             return;
         };
-        // A run of far days is a further change, and says nothing of the noise.
-        let capped = |day: &Residual| Residual {
-            value: day.value.clamp(-CAP, CAP),
-            ..*day
-        };
-        let days = &Vec::from_iter(series.residuals.iter().map(capped));
-        let is_clear = shift.p_value < CLEAR_SHIFT;
+        let (days, is_clear) = (&series.residuals, shift.p_value < CLEAR_SHIFT);
         let shifted = shift.start..shift.end.unwrap_or(usize::MAX);
         let side = |day: &Residual| usize::from(is_clear && shifted.contains(&day.day));
         let mut sums = [[0.0; 2]; 2];

@@ -1,5 +1,9 @@
 //! A hook's name: its event and its program. The rest of a hook is text, and may hold a secret.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use crate::records::shell::lexer;
 use crate::text::is_in;
 
@@ -8,14 +12,16 @@ const SCRIPT_ENDINGS: [&str; 9] = [
 ];
 /// They run the program that follows them.
 const LAUNCHERS: &str = "exec npx bunx pnpx uv uvx run -y --yes --";
-/// They run the script that they are given.
-const INTERPRETERS: &str = "sh bash zsh node bun deno tsx python python3 ruby pwsh powershell";
+/// They run a script that comes among their arguments.
+const INTERPRETERS: &str =
+    "sh bash zsh env node bun deno tsx python python3 ruby uv pwsh powershell";
 /// They only prepare for the program that does the work.
 const BUILT_INS: &str = "[ [[ : . source cd set export local read exit true test trap echo printf \
-    for case esac fi done";
+    for fi done";
 /// A prompt hook logs its prompt where another logs its command.
-const PROSE_WORDS: &str = "a an the is are was were be has have must should not that this it you \
-    your if whether and or of to with";
+const PROSE_WORDS: &str = "an the is are was were be has have must should not never always that \
+    this it you your whether and or of to with $ARGUMENTS";
+const IMPERATIVES: &str = "check confirm decide ensure evaluate review verify";
 /// A program and its subcommands are fewer words than this.
 const SENTENCE_WORDS: usize = 5;
 /// Earlier releases stored any word of a hook as its program. These are programs all the same.
@@ -46,37 +52,53 @@ pub(crate) fn scrubbed(stored: &str) -> &str {
     }
 }
 
-/// Goes by the words before the first option, quotation or variable.
+/// What a command quotes may be any text, so only the other words are looked at.
 fn is_prose(text: &str) -> bool {
-    let words = text.split_whitespace();
-    let head = words.take_while(|word| !word.starts_with(['-', '"', '\'', '$', '[', '!']));
-    let head = Vec::from_iter(head.map(|word| word.trim_matches(['.', ',', ':', '?', '(', ')'])));
-    let mut runs = head.split(|word| !word.chars().all(char::is_alphanumeric));
-    head.iter().skip(1).any(|word| is_in(PROSE_WORDS, word))
-        || runs.any(|run| run.len() >= SENTENCE_WORDS)
+    static QUOTED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(^|[ \n=])('[^']*'|"(\\"|[^"])*")"#).unwrap());
+    let unquoted = QUOTED.replace_all(text, " - ");
+    let words = unquoted.split_whitespace();
+    let words = Vec::from_iter(words.map(|word| word.trim_matches(['.', ',', ':', '?', '(', ')'])));
+    let mut runs = words.split(|word| word.is_empty() || !word.chars().all(char::is_alphanumeric));
+    words.iter().any(|word| is_in(PROSE_WORDS, word))
+        || words.first().is_some_and(|first| is_in(IMPERATIVES, first))
+        || runs.next().is_some_and(|run| run.len() >= SENTENCE_WORDS)
 }
 
 /// Only a word in a program's place is taken, or the script that an interpreter is given.
 fn programs(script: &str) -> Vec<String> {
+    // A backslash after a drive's letter escapes nothing.
+    let script = if script.contains(":\\") {
+        &script.replace('\\', "/")
+    } else {
+        script
+    };
     let mut all = Vec::new();
-    for command in lexer::commands(script) {
-        let words = command.invocation().iter().map(String::as_str);
-        let words = Vec::from_iter(words.skip_while(|word| is_in(LAUNCHERS, word)));
-        let is_interpreter = |word| file_name(word).is_some_and(|name| is_in(INTERPRETERS, name));
-        match words[..] {
-            // A pattern of `case` looks like a command.
-            ["case", ..] => break,
-            [word, ..] if is_in(BUILT_INS, word) => {}
-            [shell, "-c" | "-lc", inner, ..] if shell.ends_with("sh") && is_interpreter(shell) => {
+    // The items of an array and the patterns of `case` look like commands.
+    let commands = lexer::commands(script).into_iter();
+    let commands = commands.filter(|command| command.depth == 0 || !script.contains("=("));
+    for command in commands.take_while(|command| command.words[0] != "case") {
+        let words = Vec::from_iter(command.invocation().iter().map(String::as_str));
+        let first = words.first().and_then(|word| file_name(word));
+        let is_interpreted = first.is_some_and(|name| is_in(INTERPRETERS, name));
+        let given = words
+            .iter()
+            .filter_map(|word| file_name(word))
+            .find(|name| is_script(name));
+        let program = words.iter().find(|word| !is_in(LAUNCHERS, word));
+        match (&words[..], program) {
+            ([shell, "-c" | "-lc", inner, ..], _) if is_interpreted && shell.ends_with("sh") => {
                 all.extend(programs(inner));
             }
-            [word, script, ..] if is_interpreter(word) && is_script(script) => {
-                all.extend(file_name(script).map(str::to_owned));
-            }
+            _ if is_interpreted && given.is_some() => all.extend(given.map(str::to_owned)),
+            (_, Some(word)) if is_in(BUILT_INS, word) => {}
             // A sentence starts with a capital, and a program seldom does.
-            [word, ..] if word.starts_with(char::is_uppercase) && !is_script(word) => break,
-            [word, ..] => all.extend(file_name(word).map(str::to_owned)),
-            [] => {}
+            (_, Some(word))
+                if word.starts_with(char::is_uppercase) && !word.contains(['/', '.']) =>
+            {
+                break;
+            }
+            (_, word) => all.extend(word.and_then(|word| file_name(word)).map(str::to_owned)),
         }
     }
     all
@@ -84,10 +106,13 @@ fn programs(script: &str) -> Vec<String> {
 
 /// `None` for an option, a variable or an address.
 fn file_name(word: &str) -> Option<&str> {
-    let name = word.rsplit(['/', '\\']).next()?;
+    let name = word.rsplit('/').next()?;
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
     let is_name = (1..=LONGEST_PROGRAM).contains(&name.len()) && name.chars().all(is_plain);
-    (is_name && !word.starts_with('-') && !word.contains("://")).then_some(name)
+    let has_host = word
+        .split_once('/')
+        .is_some_and(|(host, _)| host.trim_start_matches('.').contains('.'));
+    (is_name && !word.starts_with('-') && !word.contains("://") && !has_host).then_some(name)
 }
 
 #[cfg(test)]
@@ -106,6 +131,10 @@ mod tests {
             ("curl https://example.com/hunter2.sh", "curl"),
             ("node -e 'log(hunter2)'", "node"),
             ("say 'the work is done'", "say"),
+            ("uv run --with rich .claude/hooks/a.py", "a.py"),
+            ("/usr/bin/env python3 -u ~/hooks/a.py", "a.py"),
+            (r"powershell -NoProfile -File C:\hooks\a.ps1", "a.ps1"),
+            ("KEYS=(hunter2 other); notify", "notify"),
             (
                 "sh -c 'if ! command -v ship; then exit 0; fi; exec ship hooks on stop'",
                 "ship",
@@ -127,6 +156,11 @@ mod tests {
             "sudo -p hunter2 true",
             "case $1 in a) ;; hunter2) ;; esac",
             "TOKEN=hunter2",
+            "\"hunter2\" must never be printed",
+            "hunter2 leaked? $ARGUMENTS",
+            "1. hunter2 - never print",
+            "verify tests pass",
+            "hooks.example.com/services/hunter2",
         ] {
             assert_eq!(name("Stop", Some(text)), "Stop", "{text}");
         }

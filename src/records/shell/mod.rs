@@ -5,6 +5,7 @@ pub(crate) mod lexer;
 mod programs;
 
 use super::names::is_absolute;
+use crate::text::is_in;
 use lexer::Command;
 use programs::{may_show_a_file, unwrapped};
 
@@ -75,6 +76,7 @@ fn follow(script: &str, operands: Operands) -> Vec<(Access, Option<String>)> {
             (program, arguments)
         {
             let each = follow(inner, operands).into_iter();
+            let each = each.filter(|of| of.0 != Access::Read || command.output.is_none());
             accesses.extend(
                 each.map(|(access, path)| (access, path.and_then(|path| locate(folder, &path)))),
             );
@@ -101,8 +103,7 @@ fn follow(script: &str, operands: Operands) -> Vec<(Access, Option<String>)> {
         for (access, path) in operands(program, arguments, &command) {
             if path != "-" && !path.is_empty() && !path.starts_with("/dev/") {
                 accesses.push(match (access, locate(folder, path)) {
-                    // A variable that is written to nearly always names a temporary file.
-                    (Access::Write, None) => (Access::Scratch, None),
+                    (Access::Write, None) if is_temporary(path) => (Access::Scratch, None),
                     located => located,
                 });
             }
@@ -114,6 +115,13 @@ fn follow(script: &str, operands: Operands) -> Vec<(Access, Option<String>)> {
         }
     }
     accesses
+}
+
+/// As `$out` and `$TMPDIR/a` are, and `$HOME/a` is not.
+fn is_temporary(path: &str) -> bool {
+    let (variable, _) = path.split_once('/').unwrap_or((path, ""));
+    let says = |word| variable.to_ascii_lowercase().contains(word);
+    path.starts_with('$') && (variable == path || says("tmp") || says("temp") || says("scratch"))
 }
 
 fn locate(folder: Option<&str>, path: &str) -> Option<String> {
@@ -197,7 +205,10 @@ fn operands<'a>(
         "cat" if command.has_here_document => all(Access::Write, Vec::from_iter(redirected)),
         "echo" | "printf" => all(Access::Write, Vec::from_iter(redirected)),
         "tee" if command.has_here_document => all(Access::Write, without_options(arguments, &[])),
-        "cat" | "bat" | "less" => shown(without_options(arguments, &["-r", "-l", "--line-range"])),
+        "cat" | "bat" | "less" => shown(without_options(
+            arguments,
+            &["-r", "-l", "--line-range", "--level", "--max-lines"],
+        )),
         "head" | "tail" => shown(without_options(
             arguments,
             &["-n", "-c", "--lines", "--bytes"],
@@ -294,14 +305,16 @@ fn moves(program: &str, arguments: &[&str]) -> Vec<[String; 2]> {
 
 /// The files that a command takes as a message, or deletes.
 fn used_up<'a>(program: &str, arguments: &[&'a str]) -> Vec<&'a str> {
-    let is_message = |option: &str| option == "-F" || option.ends_with("-file");
-    let pairs = arguments.windows(2);
+    let is_message = |option| is_in("-F -aF --file --body-file", option);
+    let apart = arguments
+        .windows(2)
+        .filter(|two| is_message(two[0]))
+        .map(|two| two[1]);
+    let joined = arguments.iter().filter_map(|word| word.split_once('='));
+    let joined = joined.filter(|two| is_message(two.0)).map(|two| two.1);
     match program {
         "rm" => without_options(arguments, &[]),
-        "git" | "gh" | "glab" | "hg" => pairs
-            .filter(|two| is_message(two[0]))
-            .map(|two| two[1])
-            .collect(),
+        "git" | "gh" | "glab" | "hg" => apart.chain(joined).collect(),
         _ => Vec::new(),
     }
 }

@@ -32,9 +32,9 @@ fn commands_and_the_files_they_touch() {
             "grep -n '' a.rs; timeout 5 awk 'NR < 9' b.rs; ls | awk '{print $1}'",
             "Read a.rs, Read b.rs",
         ),
-        ("perl -Ilib t/a.t x", "Unseen ?"),
+        ("perl -Ilib t/a.t x", ""),
         (
-            "rtk cat a.rs; rtk read b.rs; squeeze run -- head -5 c.rs",
+            "rtk cat a.rs; rtk read b.rs; squeeze -- head -5 c.rs",
             "Read a.rs, Read b.rs, Read c.rs",
         ),
         ("rtk grep x a.rs; which cat head", "Search a.rs"),
@@ -51,6 +51,15 @@ fn commands_and_the_files_they_touch() {
         (
             "echo x > t.py; rm t.py; echo x > \"$out\"",
             "Scratch t.py, Scratch ?",
+        ),
+        (
+            "python3 main.py; npx prettier --write a.ts; wrangler tail shop",
+            "",
+        ),
+        ("python3 show.py a.py", "Unseen ?"),
+        (
+            "cd $REPO && echo x > a.py; echo x > $HOME/b.py",
+            "Write ?, Write ?",
         ),
         ("egrep -n x a.rs", "Search a.rs"),
         (

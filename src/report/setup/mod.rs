@@ -110,12 +110,20 @@ fn survey(dataset: &Dataset, timeline: &Timeline, is_anonymous: bool) -> Result<
         .map_or(0, |(last, first)| (last - first).num_days() + 1);
     let (mut items, mut changes) = (Vec::new(), Vec::new());
     for (&(kind, name), of) in &seen {
+        let mut turns = changes::turns(kind, of, &logged);
+        // Hooks that have only their event for a name may be any, even this one before it had its own.
+        let event = name.split(' ').next().filter(|_| kind == ItemKind::Hook);
+        if let Some(unnamed) = event.and_then(|event| seen.get(&(kind, event))) {
+            let is_renamed = |day| unnamed.days.last().is_some_and(|last| *last <= day);
+            turns.retain(|&(day, turn)| {
+                event != Some(name) && !(turn == Turn::Added && is_renamed(day))
+            });
+        }
         let name = match (is_anonymous, kind.noun().trim()) {
             (false, _) => name.to_owned(),
             (true, "") => numbered("file", &names[&kind], name),
             (true, noun) => numbered(noun, &names[&kind], name),
         };
-        let turns = changes::turns(kind, of, &logged);
         let is_removed = turns.iter().any(|turn| turn.1 == Turn::Removed);
         changes.extend(turns.into_iter().map(|(day, change)| SetupChange {
             day,

@@ -21,6 +21,8 @@ use crate::tables::summary::{Detail, Summary};
 /// adjoin those that are scaled. They are this many, or as many as it takes to hold enough events.
 const FEWEST_DAYS: usize = 5;
 const ENOUGH_EVENTS: i64 = 100;
+/// How far back the days before them are looked for.
+const EARLIER_MS: i64 = 90 * 24 * 3_600_000;
 
 result_row! {
     struct Context {
@@ -61,24 +63,47 @@ pub(crate) fn unmeasured(history: &History) -> Result<Vec<Bridge>> {
         let [old_calls, new_calls] = [old.by_day("tool_calls")?, new.by_day("tool_calls")?];
         for bridge in &mut wanted {
             let [from, to] = [old.by_day(&bridge.count)?, new.by_day(&bridge.count)?];
+            let own = old_calls
+                .keys()
+                .copied()
+                .filter(|key| *key.1 == bridge.agent);
             // Calls have always been counted alike, so they tell whether a log has grown since.
-            let same = old_calls.iter().filter(|(key, calls)| {
-                *key.1 == bridge.agent && new_calls.get(*key) == Some(calls)
-            });
-            let same = Vec::from_iter(same.map(|(key, _)| *key));
-            for (days, day) in same.chunk_by(|a, b| a.0 == b.0).enumerate() {
-                if days < FEWEST_DAYS || bridge.from_total.min(bridge.to_total) < ENOUGH_EVENTS {
-                    let total = |counts: &BTreeMap<_, i64>| {
-                        day.iter().filter_map(|key| counts.get(key)).sum::<i64>()
-                    };
-                    bridge.from_total += total(&from);
-                    bridge.to_total += total(&to);
-                }
-            }
+            let same = own
+                .clone()
+                .filter(|key| new_calls.get(key) == old_calls.get(key));
+            let first_day = same.clone().next().map(|key| key.0);
+            let gone = own.filter(|key| !new_calls.contains_key(key) && Some(key.0) <= first_day);
+            let [from_total, to_total, calls] = first_days(same, [&from, &to, &old_calls]);
+            let [earlier, earlier_calls] = first_days(gone.rev(), [&from, &old_calls]);
+            (bridge.from_total, bridge.to_total) = (from_total, to_total);
+            bridge.earlier_total = match earlier_calls {
+                0 => from_total,
+                _ => (earlier as f64 * calls as f64 / earlier_calls as f64) as i64,
+            };
         }
         found.extend(wanted);
     }
     Ok(found)
+}
+
+/// The total of each count, over as many of the first days as it takes.
+fn first_days<'a, const N: usize>(
+    keys: impl Iterator<Item = &'a SessionDay>,
+    counts: [&BTreeMap<&SessionDay, i64>; N],
+) -> [i64; N] {
+    let mut totals = [0_i64; N];
+    for (days, day) in Vec::from_iter(keys).chunk_by(|a, b| a.0 == b.0).enumerate() {
+        if days >= FEWEST_DAYS && totals.iter().all(|total| *total >= ENOUGH_EVENTS) {
+            break;
+        }
+        for (total, count) in totals.iter_mut().zip(counts) {
+            *total = day
+                .iter()
+                .filter_map(|key| count.get(key))
+                .fold(*total, |sum, more| sum.saturating_add(*more));
+        }
+    }
+    totals
 }
 
 /// Of the rules that a part was last added to under.
@@ -105,6 +130,7 @@ fn changed_rules(old: &[Part], new: &[Part]) -> Vec<Bridge> {
             to_version,
             from_total: 0,
             to_total: 0,
+            earlier_total: 0,
         })
     });
     changed.collect()
@@ -118,7 +144,7 @@ fn span(parts: &[Part]) -> Result<RangeInclusive<i64>> {
             .into_iter()
             .fold(first, i64::min);
     }
-    Ok(first..=i64::MAX)
+    Ok(first.saturating_sub(EARLIER_MS)..=i64::MAX)
 }
 
 /// A day, an agent and a session.

@@ -28,6 +28,8 @@ input_row! {
         to_version: i64,
         from_total: i64,
         to_total: i64,
+        /// What the days just before that work gave under the first, for as many tool calls.
+        earlier_total: i64,
     }
 }
 
@@ -40,6 +42,8 @@ result_row! {
         to_version: i64,
         from_total: i64,
         to_total: i64,
+        /// What the days just before that work gave under the first, for as many tool calls.
+        earlier_total: i64,
     }
 }
 
@@ -53,7 +57,7 @@ pub(crate) fn table(histories: &[History]) -> Result<DataFrame> {
     let mut all = of_one("", &[])?;
     for history in histories {
         let mut own = history.bridges.clone();
-        own.retain(|bridge| bridge.from_total + bridge.to_total > 0);
+        own.retain(|bridge| bridge.from_total.max(bridge.to_total) > 0);
         all.vstack_mut_owned(of_one(&history.member, &own)?)?;
     }
     Ok(all)
@@ -64,10 +68,17 @@ impl MembersBridge {
     fn across(&self, version: i64) -> Option<(i64, f64)> {
         let (from, to) = (self.from_total, self.to_total);
         let is_sound = from.min(to) >= FEWEST_EVENTS || (from == to && to > 0);
+        // A habit that the old rule miscounted may have begun only with the logs that remained.
+        let distance = |total: i64| (self.earlier_total.max(1) as f64 / total as f64).ln().abs();
+        let worth = if distance(to) < distance(from) {
+            1.0
+        } else {
+            to as f64 / from as f64
+        };
         match version {
             _ if !is_sound => None,
-            _ if version == self.to_version => Some((self.from_version, to as f64 / from as f64)),
-            _ if version == self.from_version => Some((self.to_version, from as f64 / to as f64)),
+            _ if version == self.to_version => Some((self.from_version, worth)),
+            _ if version == self.from_version => Some((self.to_version, 1.0 / worth)),
             _ => None,
         }
     }
@@ -198,6 +209,7 @@ mod tests {
             to_version,
             from_total,
             to_total,
+            earlier_total: from_total,
         };
         let bridges = Vec::from_iter(bridges.iter().map(bridge));
         let mut splice = Splice {
@@ -236,6 +248,26 @@ mod tests {
             ),
             [[0, 1], [0, 2], [other_list + 4, 3]]
         );
+    }
+
+    #[test]
+    fn days_that_were_already_at_the_new_level_are_not_scaled() {
+        let worth = |earlier_total| {
+            let (member, agent, count) = ("".into(), "".into(), String::new());
+            let [from_version, to_version, from_total, to_total] = [2, 6, 100, 300];
+            let bridge = MembersBridge {
+                member,
+                agent,
+                count,
+                from_version,
+                to_version,
+                from_total,
+                to_total,
+                earlier_total,
+            };
+            bridge.across(6)
+        };
+        assert_eq!([120, 280].map(worth), [Some((2, 3.0)), Some((2, 1.0))]);
     }
 
     #[test]

@@ -317,6 +317,8 @@ fn a_check_with_other_flags_leaves_the_status_line_and_delivers_nothing_twice() 
             (usual.clone(), json!(["alert"]))
         );
     }
+    run(&["--accept", "all", "--include-agents"]).exits(0);
+    assert_eq!(status(&sandbox), "no alert\n");
 }
 
 #[test]

@@ -321,7 +321,7 @@ fn a_message_or_a_scratch_file_is_no_whole_file_write() {
         ".git/COMMIT_EDITMSG",
         "commit_msg.txt",
         "tmp/body.txt",
-        "src/message.rs",
+        "src/temp/message.rs",
     ] {
         log.call("Bash", &format!("cat > {path} <<EOF\nx\nEOF"))
             .call("Write", path);

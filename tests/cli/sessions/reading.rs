@@ -151,6 +151,7 @@ fn reading_that_moves_into_searches_scripts_or_a_wrapper_is_no_regression() {
         ("Grep", "FILE", "HOLDING"),
         ("Bash", "true", "SUSPECTED REGRESSION"),
         ("Bash", "pytest FILE", "SUSPECTED REGRESSION"),
+        ("Bash", "python3 main.py", "SUSPECTED REGRESSION"),
     ] {
         let sandbox = twenty_days(|log, day| {
             log.user(LONG_PROMPT);

@@ -194,6 +194,27 @@ fn a_password_that_was_stored_as_a_hooks_name_is_scrubbed() {
 }
 
 #[test]
+fn a_hook_that_gets_its_name_back_is_no_change_in_the_set_up() {
+    let sandbox = old_archive();
+    for day in 13..=16 {
+        let mut log = Log::new(&format!("s{day}"));
+        log.on(&format!("2026-03-{day}"));
+        for command in ["PGPASSWORD='hunter2' psql", "./hooks/lint.sh"] {
+            let run =
+                json!({"type": "hook_success", "hookEvent": "PostToolUse", "command": command});
+            log.line(json!({"type": "attachment", "attachment": run}));
+        }
+        sandbox.write(
+            format!("logs/{day}.jsonl"),
+            log.user(LONG_PROMPT).reply(text("")).text(),
+        );
+    }
+    let setup = json(&sandbox, "setup logs --archive a --window all");
+    assert!(setup["hooks"].to_string().contains("PostToolUse psql"));
+    assert_eq!(setup["changes"], json!([]));
+}
+
+#[test]
 fn a_moved_project_takes_along_a_line_that_is_stamped_before_the_first() {
     let sandbox = Sandbox::new();
     for project in ["/work/a-shop", "/work/b-shop"] {
