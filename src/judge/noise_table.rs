@@ -91,6 +91,7 @@ impl NoiseTable {
                 Scale::Plain => Sampling::Ratio,
             },
             sign: 1.0,
+            is_all_or_nothing: signal.is_of_account && signal.scale == Scale::Share,
         };
         if whole.id != signals::HEALTH.id {
             return own;

@@ -129,7 +129,7 @@ pub(super) const SEARCHED: &[Definition] = &[
         fractions: &[ratio!(cache_write_1h_tokens / known_lifetime_tokens)],
         area: Area::Cost,
         budget: 0.004,
-        look_level: 0.001,
+        look_level: 0.0002,
         regresses_from: 1.3,
         grain: 3000.0,
         is_of_account: true,

@@ -31,6 +31,8 @@ pub(crate) struct Component {
     pub sampling: Sampling,
     /// −1 if it falls when the series rises, else 1.
     pub sign: f64,
+    /// Every day that differs is a far day, so a few of those fall in a row by chance.
+    pub is_all_or_nothing: bool,
 }
 
 impl Component {

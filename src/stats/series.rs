@@ -111,14 +111,16 @@ impl<'a> Series<'a> {
     }
 
     /// Moves from the usual noise towards the series' own. That is measured from each day to the
-    /// next, less the largest difference, so that a step is no part of it.
+    /// next, less the plain steps and the largest other difference, so that no step is a part of it.
     fn rescale(&mut self) {
         let square = |two: &[Residual]| {
             let variance = two[0].precision.powi(-2) + two[1].precision.powi(-2);
             let difference = two[1].value / two[1].precision - two[0].value / two[0].precision;
             difference.powi(2) / variance / (1.0 - self.lag(two))
         };
-        let mut squares = Vec::from_iter(self.residuals.windows(2).map(square));
+        let pairs = self.residuals.windows(2).enumerate();
+        let pairs = pairs.filter(|(first, _)| !self.plainly_steps_at(first + 1));
+        let mut squares = Vec::from_iter(pairs.map(|(_, two)| square(two)));
         squares.sort_by(f64::total_cmp);
         squares.pop();
         let variance =
@@ -134,6 +136,20 @@ impl<'a> Series<'a> {
             // Sampling is the same for everybody, so what differs is the days' own noise.
             day.own_share = (1.0 - (1.0 - day.own_share) / self.scale.powi(2)).max(0.0);
         }
+    }
+
+    /// Whether the days on one side of `place` all lie well above those on the other.
+    fn plainly_steps_at(&self, place: usize) -> bool {
+        let near = place
+            .checked_sub(FEWEST_DAYS)
+            .and_then(|first| self.residuals.get(first..place + FEWEST_DAYS));
+        let bound = |day: &Residual, side: f64| (day.value + side * CAP / 2.0) / day.precision;
+        let is_above = |high: &[Residual], low: &[Residual]| {
+            high.iter()
+                .all(|high| low.iter().all(|low| bound(high, -1.0) > bound(low, 1.0)))
+        };
+        let sides = near.map(|days| days.split_at(FEWEST_DAYS));
+        sides.is_some_and(|(before, after)| is_above(before, after) || is_above(after, before))
     }
 
     /// Caps each day's distance from Huber's estimate of the level, at which the capped days add up to 0.
@@ -156,12 +172,14 @@ impl<'a> Series<'a> {
         );
         let mut caps = vec![CAP; distances.len()];
         // Days in a row that are all far out on one side are no wild days, and count for what lies past the cap.
-        for (first, run) in distances.windows(FEWEST_DAYS).enumerate() {
+        let length =
+            FEWEST_DAYS + usize::from(self.components.iter().any(|of| of.is_all_or_nothing));
+        for (first, run) in distances.windows(length).enumerate() {
             let nearest = run
                 .iter()
                 .map(|distance| distance * run[0].signum())
                 .fold(f64::MAX, f64::min);
-            let own = &mut caps[first..first + FEWEST_DAYS];
+            let own = &mut caps[first..first + length];
             own.iter_mut().for_each(|cap| *cap = cap.max(nearest - CAP));
         }
         for ((day, distance), cap) in self.residuals.iter_mut().zip(distances).zip(caps) {

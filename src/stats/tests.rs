@@ -23,6 +23,7 @@ fn component(noise: Noise) -> [Component; 1] {
         noise,
         sampling: Sampling::Poisson,
         sign: 1.0,
+        is_all_or_nothing: false,
     }]
 }
 

@@ -67,6 +67,7 @@ fn clear_change(days: &[(NaiveDate, f64)]) -> Option<NaiveDate> {
         },
         sampling: Sampling::Poisson,
         sign: 1.0,
+        is_all_or_nothing: false,
     }];
     let counts = Vec::from_iter(days.iter().enumerate().map(count));
     let series = Series::new(&counts, &components, AUTOCORRELATION);
