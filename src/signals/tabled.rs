@@ -123,7 +123,6 @@ pub(crate) const TABLED: &[Definition] = &[
         fractions: &[ratio!(failed_edits / settled_edits)],
         label: "Failed edits",
         sample: "edits",
-        look_level: 0.0,
         keywords: &[
             "tool call",
             "tool input",

@@ -61,7 +61,9 @@ fn is_prose(text: &str) -> bool {
     let words = Vec::from_iter(words.map(|word| word.trim_matches(['.', ',', ':', '?', '(', ')'])));
     let mut runs = words.split(|word| word.is_empty() || !word.chars().all(char::is_alphanumeric));
     words.iter().any(|word| is_in(PROSE_WORDS, word))
-        || words.first().is_some_and(|first| is_in(IMPERATIVES, first))
+        || words.first().is_some_and(|first| {
+            is_in(IMPERATIVES, first) || !(first.is_ascii() || first.contains('/'))
+        })
         || runs.next().is_some_and(|run| run.len() >= SENTENCE_WORDS)
 }
 
@@ -160,6 +162,7 @@ mod tests {
             "hunter2 leaked? $ARGUMENTS",
             "1. hunter2 - never print",
             "verify tests pass",
+            "检查 密码\nhunter2",
             "hooks.example.com/services/hunter2",
         ] {
             assert_eq!(name("Stop", Some(text)), "Stop", "{text}");
