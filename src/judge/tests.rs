@@ -21,10 +21,16 @@ struct Spell {
     days: usize,
     model: &'static str,
     share: f64,
+    era: i64,
 }
 
 const fn spell(days: usize, model: &'static str, share: f64) -> Spell {
-    Spell { days, model, share }
+    Spell {
+        days,
+        model,
+        share,
+        era: 0,
+    }
 }
 
 fn date(day: usize) -> NaiveDate {
@@ -47,10 +53,16 @@ fn judge(seed: u64, people: &[&[Spell]]) -> Story {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
     let (mut cells, mut thoughts) = (Vec::new(), Vec::new());
     for (member, spells) in people.iter().enumerate() {
-        for (day, Spell { model, share, .. }) in each_day(spells).into_iter().enumerate() {
+        for (
+            day,
+            Spell {
+                model, share, era, ..
+            },
+        ) in each_day(spells).into_iter().enumerate()
+        {
             let (responses, shock) = (random.random_range(100..600), random.sample(StandardNormal));
             let share = (share * 1.12_f64.powf(shock)).min(1.0);
-            thoughts.push(random.sample(Binomial::new(responses, share).unwrap()));
+            thoughts.push((random.sample(Binomial::new(responses, share).unwrap()), era));
             cells.push(Cell {
                 cell: cells.len() as i64,
                 work: member as i64,
@@ -65,9 +77,9 @@ fn judge(seed: u64, people: &[&[Spell]]) -> Story {
     }
     let signal = signals::find(THINKING_SHARE).unwrap();
     let mut samples = Samples::empty(&cells);
-    for (cell, thoughts) in cells.iter().zip(thoughts) {
+    for (cell, (thoughts, era)) in cells.iter().zip(thoughts) {
         let counts = [thoughts as f64, cell.responses as f64];
-        samples.add(cell, (signal, &signal.fractions[0]), 0, counts);
+        samples.add(cell, (signal, &signal.fractions[0]), era, counts);
     }
     let judged = Assessment::new(&Subject::sessions(), &samples, &BUILT_IN, None);
     Story {
@@ -233,4 +245,11 @@ fn two_falls_with_a_return_between_them_are_two() {
         assert_story(&[well, fallen, well, fallen], &told);
         assert_story(&[well, fallen, well, fallen, well], &[told[0]; 2]);
     }
+}
+
+#[test]
+fn a_rule_that_cannot_be_bridged_neither_ends_a_change_nor_is_a_recovery() {
+    let [well, fallen] = [WELL, FALLEN].map(|spell| Spell { era: 2, ..spell });
+    assert_story(&[well, fallen, FALLEN], &[(State::Standing, Some("old"))]);
+    assert_story(&[well, fallen, WELL], &[(State::LeftBehind, Some("old"))]);
 }
