@@ -270,7 +270,9 @@ fn a_frozen_state_opens_whole_says_that_it_is_stale_and_delivers_nothing_twice()
         let sandbox = at_home(twenty_days(thinks_less_on(10..=20)));
         sandbox.write(STATE, frozen);
         assert!(status(&sandbox).starts_with(&format!("{line} since 10 Mar (stale: checked ")));
-        assert!(sandbox.run(["notice"]).exits(0).stdout.contains(sentence));
+        // A date has its year once that is over.
+        let notice = sandbox.run(["notice"]).exits(0).stdout.replace(" 2026", "");
+        assert!(notice.contains(sentence), "{notice}");
         let shown = frozen.replace("\"is_shown\": false", "\"is_shown\": true");
         assert!(holds(
             &sandbox.read(STATE).parse().unwrap(),
