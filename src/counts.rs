@@ -2,7 +2,7 @@
 //! a query between them and `cells`. Each agent lists those that its logs give.
 //!
 //! When a count is added or its rule changes, give it the highest version here plus one. Logs that
-//! remain are then read again, and `tables::bridges` makes older days comparable with them. If the
+//! remain are then read again, and `tables::versions` makes older days comparable with them. If the
 //! new rule moves a usual person's count by a tenth or more, say so with `moved`.
 
 use std::collections::BTreeMap;

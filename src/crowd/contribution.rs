@@ -10,8 +10,8 @@ use crate::columns::Name;
 use crate::counts::COUNTS;
 use crate::judge::work::Cell;
 use crate::signals::{self, Definition, Worse};
-use crate::tables::bridges;
 use crate::tables::engine::Engine;
+use crate::tables::versions;
 
 /// Those that can be worse or better, and that repeat no other's events.
 pub(crate) fn signals() -> impl Iterator<Item = &'static Definition> {
@@ -77,11 +77,11 @@ impl Contribution {
 /// Each member's measured work.
 pub(crate) fn by_member(tables: &Engine) -> Result<BTreeMap<String, Vec<Row<i64>>>> {
     let (frame, cells) = (tables.table("cells")?, tables.rows::<Cell>("cells")?);
-    let (versions, bridges) = (
+    let (known, bridges) = (
         tables.table("count_versions")?,
         tables.table("count_bridges")?,
     );
-    let counts = bridges::comparable([&frame, &versions, &bridges], SHARED_COUNTS.clone())?;
+    let counts = versions::comparable([&frame, &known, &bridges], SHARED_COUNTS.clone())?;
     let columns = Vec::from_iter(SHARED_COUNTS.iter().map(|id| &counts[id]));
     let mut sums = BTreeMap::<_, Box<[i64]>>::new();
     for (index, cell) in cells.iter().enumerate().filter(|of| of.1.is_measured) {

@@ -16,7 +16,7 @@ use crate::counts::{COUNTS, Counting};
 use crate::keys::key;
 use crate::records::rules::Rules;
 use crate::tables::engine::Engine;
-use crate::tables::reshape::CountVersion;
+use crate::tables::versions::CountVersion;
 use crate::tables::{bridges, format_1, parquet, projects, settings};
 
 /// One for each chosen agent.

@@ -18,3 +18,4 @@ pub(crate) mod reshape;
 pub(crate) mod settings;
 pub(crate) mod stored;
 pub(crate) mod summary;
+pub(crate) mod versions;

@@ -1,6 +1,6 @@
 //! The steps that apply to every count alike, which SQL could only say by listing them all.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 use chrono::NaiveDate;
@@ -9,17 +9,14 @@ use polars::prelude::{
 };
 use rayon::prelude::*;
 
-use super::bridges::{self, Comparable};
 use super::queries::{ROW_ID, with_row_ids};
-use crate::columns::{FromFrame, Name, ToFrame, column, input_row, result_row, values};
+use super::versions::{self, Comparable, Versions};
+use crate::columns::{ToFrame, column, input_row, values};
 use crate::counts::COUNTS;
 use crate::keys::{KeyMap, combine};
 use crate::signals;
 
 type Reshape = fn(&[DataFrame]) -> Result<DataFrame>;
-
-/// A count, and its version in each row.
-pub(super) type Versions = (&'static str, Vec<Option<i64>>);
 
 /// Each table's name, those that it reads, and how it is made from them.
 pub(super) const RESHAPES: [(&str, &[&str], Reshape); 4] = [
@@ -64,15 +61,6 @@ pub(crate) const BY_SESSION: &str = "by_session";
 /// These depend on the prices of the day, so they are summed but have no version.
 const COST: &str = "cost_usd";
 const UNPRICED: &str = "unpriced_responses";
-
-result_row! {
-    pub(crate) struct CountVersion {
-        agent: String,
-        counted_by: String,
-        count: String,
-        version: i64,
-    }
-}
 
 input_row! {
     struct Counted {
@@ -207,7 +195,7 @@ fn sums(tables: &[DataFrame]) -> Result<DataFrame> {
             .map(|(version, total)| version.and(Some(total)));
         column(name, Vec::from_iter(counted).iter())
     };
-    let counts = versions(&cells, &tables[2], counts_in(&tables[..2]))?;
+    let counts = versions::of_counts(&cells, &tables[2], counts_in(&tables[..2]))?;
     let counts: Vec<_> = counts.into_par_iter().map(total).collect::<Result<_>>()?;
     let mut sums = cells.select(CELL)?;
     sums.hstack_mut(&counts)?;
@@ -218,7 +206,7 @@ fn sums(tables: &[DataFrame]) -> Result<DataFrame> {
 /// The long table: one row per cell and count that was counted in it.
 fn counts(tables: &[DataFrame]) -> Result<DataFrame> {
     let (cells, mut rows) = (values::<i64>(&tables[0], "cell")?, Vec::new());
-    for (count, versions) in versions(&tables[0], &tables[1], counts_in(&tables[..1]))? {
+    for (count, versions) in versions::of_counts(&tables[0], &tables[1], counts_in(&tables[..1]))? {
         let each = cells
             .iter()
             .zip(versions)
@@ -247,7 +235,7 @@ fn fractions(tables: &[DataFrame]) -> Result<DataFrame> {
             .iter()
             .any(|(_, of)| of.numerator.contains(count) || of.denominator.contains(count))
     });
-    let counted = bridges::comparable([&tables[0], &tables[1], &tables[2]], counts)?;
+    let counted = versions::comparable([&tables[0], &tables[1], &tables[2]], counts)?;
     for (number, fraction) in asked {
         let terms = BTreeSet::from_iter([fraction.numerator, fraction.denominator].concat());
         let sided = |term| {
@@ -277,33 +265,4 @@ fn fractions(tables: &[DataFrame]) -> Result<DataFrame> {
         rows.extend(cells.iter().enumerate().filter_map(of_cell));
     }
     with_row_ids(Fraction::frame(&rows)?)
-}
-
-/// Each count, with its version in each row of `cells`.
-pub(super) fn versions(
-    cells: &DataFrame,
-    known: &DataFrame,
-    counts: Vec<&'static str>,
-) -> Result<Vec<Versions>> {
-    let known = CountVersion::rows(known)?;
-    let mut labels = Vec::from_iter(known.iter().map(|row| (&*row.agent, &*row.counted_by)));
-    labels.sort_unstable();
-    labels.dedup();
-    let place = |label: (&str, &str)| labels.binary_search(&label).ok();
-    let mut by_count = HashMap::<_, Vec<_>>::new();
-    for row in &known {
-        let own = by_count
-            .entry(&*row.count)
-            .or_insert_with(|| vec![None; labels.len()]);
-        place((&row.agent, &row.counted_by)).inspect(|&at| own[at] = Some(row.version));
-    }
-    let own = values::<Name>(cells, "agent")?
-        .into_iter()
-        .zip(values::<Name>(cells, "counted_by")?);
-    let places = Vec::from_iter(own.map(|(agent, counted_by)| place((&agent, &counted_by))));
-    let of_count = |count| {
-        let versions = by_count.get(count);
-        (count, places.iter().map(|&at| versions?[at?]).collect())
-    };
-    Ok(counts.into_iter().map(of_count).collect())
 }

@@ -9,12 +9,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::{Context, Result};
 use polars::prelude::DataFrame;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use tempfile::SpooledTempFile;
 
-use super::bridges::Bridge;
 use super::logged::{Logged, Source};
 use super::parquet;
-use crate::columns::keep_rows;
+use crate::columns::{input_row, keep_rows};
 use crate::counts::Counting;
 use crate::keys::KeyMap;
 
@@ -136,6 +136,21 @@ impl Part {
                 folder.display()
             )
         })
+    }
+}
+
+input_row! {
+    /// One count of the same work, under two versions of its rule.
+    #[derive(Clone, Serialize, Deserialize)]
+    pub(crate) struct Bridge {
+        agent: String,
+        count: String,
+        from_version: i64,
+        to_version: i64,
+        from_total: i64,
+        to_total: i64,
+        /// What the days just before that work gave under the first, for as many tool calls.
+        earlier_total: i64,
     }
 }
 

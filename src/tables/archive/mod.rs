@@ -11,9 +11,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::bridges::{self, Bridge};
-use super::stored::{self, BATCH_ROWS, History, Part};
-use super::{cache, private, replacement};
+use super::stored::{self, BATCH_ROWS, Bridge, History, Part};
+use super::{bridges, cache, private, replacement};
 use crate::text::phrases::Phrases;
 pub(crate) use part::FORMAT_VERSION;
 use part::{Reading, check_version};

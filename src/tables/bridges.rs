@@ -5,17 +5,16 @@ use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use chrono::NaiveDate;
-use polars::prelude::DataFrame;
+use polars::prelude::{Column, DataFrame};
 
-use super::Bridge;
-use crate::columns::{FromFrame, Name, result_row, values};
+use super::inputs::Reading;
+use super::logged::CONTEXTS;
+use super::reshape::whole_numbers;
+use super::stored::{self, Bridge, History, Part};
+use super::summary::{Detail, Summary};
+use crate::columns::{FromFrame, Name, ToFrame, result_row, values};
 use crate::keys::KeyMap;
 use crate::pricing::Prices;
-use crate::tables::inputs::Reading;
-use crate::tables::logged::CONTEXTS;
-use crate::tables::reshape::whole_numbers;
-use crate::tables::stored::{self, History, Part};
-use crate::tables::summary::{Detail, Summary};
 
 /// A rule's effect drifts with the work, so it is measured on the oldest days that remain, which
 /// adjoin those that are scaled. They are this many, or as many as it takes to hold enough events.
@@ -32,6 +31,22 @@ result_row! {
         counted_by: Name,
         is_subagent: bool,
     }
+}
+
+/// The table `count_bridges`.
+pub(crate) fn table(histories: &[History]) -> Result<DataFrame> {
+    let of_one = |member: &str, bridges: &[Bridge]| {
+        let mut frame = Bridge::frame(bridges)?;
+        frame.with_column(Column::new("member".into(), vec![member; bridges.len()]))?;
+        anyhow::Ok(frame)
+    };
+    let mut all = of_one("", &[])?;
+    for history in histories {
+        let mut own = history.bridges.clone();
+        own.retain(|bridge| bridge.from_total.max(bridge.to_total) > 0);
+        all.vstack_mut_owned(of_one(&history.member, &own)?)?;
+    }
+    Ok(all)
 }
 
 /// The bridges that `history` lacks. It has to be asked before its parts are merged, which drops the earlier reading.

@@ -1,35 +1,26 @@
 //! Keeps a baseline when a count's rule changes. The logs that remained were counted under both
 //! rules, and older days are scaled by the ratio found there, as two price indices are spliced.
 
-mod measure;
-
 use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
-use polars::prelude::{Column, DataFrame};
-use serde::{Deserialize, Serialize};
+use polars::prelude::DataFrame;
 
-use super::reshape;
-use super::stored::History;
-use crate::columns::{FromFrame, Name, ToFrame, input_row, result_row, values};
+use crate::columns::{FromFrame, Name, result_row, values};
 use crate::counts::{self, Count};
-pub(super) use measure::unmeasured;
 
 /// The ratio of two smaller totals says little.
 const FEWEST_EVENTS: i64 = 10;
 
-input_row! {
-    /// One count of the same work, under two versions of its rule.
-    #[derive(Clone, Serialize, Deserialize)]
-    pub(crate) struct Bridge {
+/// A count, and its version in each row.
+pub(super) type Versions = (&'static str, Vec<Option<i64>>);
+
+result_row! {
+    pub(crate) struct CountVersion {
         agent: String,
+        counted_by: String,
         count: String,
-        from_version: i64,
-        to_version: i64,
-        from_total: i64,
-        to_total: i64,
-        /// What the days just before that work gave under the first, for as many tool calls.
-        earlier_total: i64,
+        version: i64,
     }
 }
 
@@ -45,22 +36,6 @@ result_row! {
         /// What the days just before that work gave under the first, for as many tool calls.
         earlier_total: i64,
     }
-}
-
-/// The table `count_bridges`.
-pub(crate) fn table(histories: &[History]) -> Result<DataFrame> {
-    let of_one = |member: &str, bridges: &[Bridge]| {
-        let mut frame = Bridge::frame(bridges)?;
-        frame.with_column(Column::new("member".into(), vec![member; bridges.len()]))?;
-        anyhow::Ok(frame)
-    };
-    let mut all = of_one("", &[])?;
-    for history in histories {
-        let mut own = history.bridges.clone();
-        own.retain(|bridge| bridge.from_total.max(bridge.to_total) > 0);
-        all.vstack_mut_owned(of_one(&history.member, &own)?)?;
-    }
-    Ok(all)
 }
 
 impl MembersBridge {
@@ -160,6 +135,35 @@ impl Splice<'_> {
     }
 }
 
+/// Each count, with its version in each row of `cells`.
+pub(super) fn of_counts(
+    cells: &DataFrame,
+    known: &DataFrame,
+    counts: Vec<&'static str>,
+) -> Result<Vec<Versions>> {
+    let known = CountVersion::rows(known)?;
+    let mut labels = Vec::from_iter(known.iter().map(|row| (&*row.agent, &*row.counted_by)));
+    labels.sort_unstable();
+    labels.dedup();
+    let place = |label: (&str, &str)| labels.binary_search(&label).ok();
+    let mut by_count = HashMap::<_, Vec<_>>::new();
+    for row in &known {
+        let own = by_count
+            .entry(&*row.count)
+            .or_insert_with(|| vec![None; labels.len()]);
+        place((&row.agent, &row.counted_by)).inspect(|&at| own[at] = Some(row.version));
+    }
+    let own = values::<Name>(cells, "agent")?
+        .into_iter()
+        .zip(values::<Name>(cells, "counted_by")?);
+    let places = Vec::from_iter(own.map(|(agent, counted_by)| place((&agent, &counted_by))));
+    let of_count = |count| {
+        let versions = by_count.get(count);
+        (count, places.iter().map(|&at| versions?[at?]).collect())
+    };
+    Ok(counts.into_iter().map(of_count).collect())
+}
+
 /// Each of `counts` in each cell, where it was counted. `tables` are `cells`, `count_versions` and `count_bridges`.
 pub(crate) fn comparable(
     [cells, versions, bridges]: [&DataFrame; 3],
@@ -175,7 +179,7 @@ pub(crate) fn comparable(
     let mut rows = Vec::from_iter(numbers.map(|(row, cell)| (cell, row, owner_of(row))));
     rows.sort_unstable();
     let (bridges, mut all) = (MembersBridge::rows(bridges)?, HashMap::new());
-    for (count, versions) in reshape::versions(cells, versions, counts)? {
+    for (count, versions) in of_counts(cells, versions, counts)? {
         let mut splices = Vec::from_iter(owners.iter().map(|&owner| {
             let is_own =
                 |of: &&MembersBridge| of.count == count && (&of.member, &of.agent) == owner;
