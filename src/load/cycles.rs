@@ -10,7 +10,8 @@ use chrono::NaiveDate;
 use polars::prelude::DataFrame;
 use rayon::prelude::*;
 
-use super::intake::{Intake, skipped_warnings};
+use super::damage::skipped_warnings;
+use super::intake::Intake;
 use super::request::Observer;
 use crate::columns::{Name, Timestamp, ToFrame, column, input_row, values};
 use crate::jsonl::discover::{self, Found, Unread};

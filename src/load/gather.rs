@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result, anyhow};
 
-use super::intake::{self, Intake, NAMED, skipped_warnings};
+use super::damage::{NAMED, skipped_warnings};
+use super::intake::{self, Intake};
 use super::own_archive::{OwnArchive, default_member};
 use super::request::{Observer, Origin};
 use super::scan::{scan, source_key};

@@ -1,18 +1,11 @@
-//! What was read, and the warnings about what could not be.
+//! How much was read, and how much could not be.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use serde::Serialize;
 
-use super::request::Observer;
-use crate::jsonl::Skipped;
 use crate::jsonl::discover::Unread;
-use crate::keys::key;
 use crate::tables::logged::Source;
-
-/// Warnings past this many are summed up, so that a damaged disk does not fill the screen.
-pub(super) const NAMED: usize = 5;
 
 /// What was read and what could not be.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -48,38 +41,4 @@ pub(super) fn of_sources(sources: &[&Source], unread: &[Unread]) -> Intake {
         ignored_files: others.len(),
         archive_trouble: false,
     }
-}
-
-pub(super) fn skipped_warnings<'a>(
-    files: impl Iterator<Item = (&'a Path, &'a Skipped)>,
-    unread: &[Unread],
-    name: &dyn Fn(&Path) -> String,
-    observer: &dyn Observer,
-) -> Vec<String> {
-    let lines = files.flat_map(|(path, skipped)| {
-        skipped.0.iter().map(move |(damage, found)| {
-            let (count, why) = (found.lines, damage.describe());
-            let what = format!(
-                "skipped {count} line(s) {why}, first at line {}",
-                found.first_line
-            );
-            (
-                key(&format!("{}{what}", path.display())),
-                format!("{}: {what}", name(path)),
-            )
-        })
-    });
-    let mut lines: Vec<_> = lines.collect();
-    observer.keep_news(&mut lines);
-    let mut lines = Vec::from_iter(lines.into_iter().map(|(_, warning)| warning));
-    lines.sort();
-    let files = unread
-        .iter()
-        .map(|file| format!("{}: not read: {}", name(&file.path), file.reason));
-    let mut warnings: Vec<_> = files.chain(lines).collect();
-    if warnings.len() > NAMED {
-        let more = warnings.split_off(NAMED).len();
-        warnings.push(format!("and {more} more like these"));
-    }
-    warnings
 }

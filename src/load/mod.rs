@@ -2,6 +2,7 @@
 
 pub(crate) mod aggregates;
 pub(crate) mod cycles;
+mod damage;
 mod filter;
 mod gather;
 mod intake;
