@@ -165,7 +165,7 @@ class Bench:
         shutil.rmtree(tiny)
         logs = self.scratch / "simulated"
         options: Command = ["--out", logs, "--scale", str(SCALE_OF_TEN_GIGABYTES)]
-        run_once([self.coalmines[0], "dev", "simulate", *options], logs, self.scratch)
+        subprocess.run(["cargo", "dev", "simulate", *options], check=True, capture_output=True)
         self.row("Report on 10 GB", logs, [*REPORT, "--no-archive"], is_long=True)
 
 

@@ -1,6 +1,6 @@
 //! Each stage of a report, on a simulated history with the byte mix of real logs.
 
-use coalmine::__unstable::{self as stages, Loaded};
+use coalmine_dev::stages::{self, Loaded};
 use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
 
 #[global_allocator]

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use crate::answers::drift;
 use crate::judge::result::Verdict;
-use crate::load::{self, Filter, Request};
 use crate::render::pages::{self, Format};
-use crate::report::drift;
-use crate::window;
+use crate::store::load::{self, Filter, Request};
+use crate::store::window;
 
 /// What a report covers. The default is every date, in UTC, on the main thread.
 #[derive(Clone, Debug, Default)]

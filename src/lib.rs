@@ -13,43 +13,27 @@
 //! # Ok::<(), coalmine::Error>(())
 //! ```
 
-#[doc(hidden)]
-pub mod __unstable;
-mod agents;
-mod alerts;
+mod answers;
 mod api;
-mod canary;
+mod base;
 mod cli;
-mod columns;
-mod counts;
-mod crowd;
-mod evaluate;
-mod explain;
-mod explanation;
-mod files;
-mod home;
-mod install;
-mod jsonl;
 mod judge;
-mod keys;
-mod link;
-mod load;
-mod pricing;
-mod probe;
-mod records;
+mod logs;
+mod monitors;
 mod render;
-mod report;
 mod signals;
-mod simulate;
-mod stats;
-mod synthetics;
-mod tables;
-#[cfg(test)]
-mod testing;
-mod text;
-mod versioned;
-mod window;
+mod store;
 
 pub use api::{Error, Options, Report, report};
 pub use cli::run;
 pub use judge::result::Verdict;
+
+/// The parts, for the tools in `dev/`. They change without notice.
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals {
+    macro_rules! parts {
+        ($($part:ident),*) => { $(pub mod $part { pub use crate::$part::*; })* };
+    }
+    parts!(answers, base, judge, logs, monitors, render, signals, store);
+}

@@ -53,7 +53,7 @@ fn cores() -> u64 {
 }
 
 /// Has to be called before any thread starts.
-pub(crate) fn fit_within_limit() {
+pub fn fit_within_limit() {
     let Some(bytes) = LIMIT.filter(|_| *IS_TIGHT) else {
         return;
     };
@@ -90,7 +90,7 @@ fn or_refuse(block: *mut u8) -> *mut u8 {
     block
 }
 
-pub(crate) struct Allocator;
+pub struct Allocator;
 
 macro_rules! chosen {
     ($method:ident($($argument:expr),*)) => {

@@ -3,5 +3,5 @@
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
-    coalmine::__unstable::parse(file.path());
+    coalmine_dev::stages::parse(file.path());
 });

@@ -1,5 +1,5 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    coalmine::__unstable::read_text(text);
+    coalmine_dev::stages::read_text(text);
 });

@@ -1,5 +1,5 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    coalmine::__unstable::read_script(text);
+    coalmine_dev::stages::read_script(text);
 });

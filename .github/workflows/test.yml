@@ -31,5 +31,5 @@ jobs:
             ~/.cargo/registry
             target
           key: test-${{ matrix.os }}-${{ hashFiles('Cargo.lock', 'Cargo.toml') }}
-      - run: cargo +1.95 test --locked --no-fail-fast
-      - run: cargo +1.95 clippy --locked --all-targets -- -D warnings
+      - run: cargo +1.95 test --workspace --locked --no-fail-fast
+      - run: cargo +1.95 clippy --workspace --locked --all-targets -- -D warnings

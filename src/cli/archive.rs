@@ -7,10 +7,10 @@ use super::flags::OriginArgs;
 use super::output::{self, Outcome};
 use super::places;
 use super::progress::Progress;
-use crate::load::{self, Detail, Request, Selection};
-use crate::records::rules::Rules;
-use crate::report::usage::{self, Grain};
-use crate::tables::archive::FORMAT_VERSION;
+use crate::answers::usage::{self, Grain};
+use crate::logs::records::rules::Rules;
+use crate::store::load::{self, Detail, Request, Selection};
+use crate::store::tables::archive::FORMAT_VERSION;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -11,19 +11,19 @@ use reqwest::header::HeaderMap;
 use url::Url;
 
 use super::output::{self, Outcome};
-use crate::canary::baseline::Baseline;
-use crate::canary::content::Expected;
-use crate::canary::folder::FileSet;
-use crate::canary::gate::Gate;
-use crate::canary::report::Report;
-use crate::canary::sampler::Sampler;
-use crate::canary::score::Status;
-use crate::canary::target::Target;
-use crate::canary::watch::{Plan, RECORDS, Watch};
-use crate::probe::secrets::Secrets;
-use crate::probe::variables::Variables;
-use crate::probe::{self, address, duration};
-use crate::text::escape;
+use crate::logs::text::escape;
+use crate::monitors::canary::baseline::Baseline;
+use crate::monitors::canary::content::Expected;
+use crate::monitors::canary::folder::FileSet;
+use crate::monitors::canary::gate::Gate;
+use crate::monitors::canary::report::Report;
+use crate::monitors::canary::sampler::Sampler;
+use crate::monitors::canary::score::Status;
+use crate::monitors::canary::target::Target;
+use crate::monitors::canary::watch::{Plan, RECORDS, Watch};
+use crate::monitors::probe::secrets::Secrets;
+use crate::monitors::probe::variables::Variables;
+use crate::monitors::probe::{self, address, duration};
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -11,20 +11,20 @@ use super::flags::{self, LogArgs, Span};
 use super::output::{self, Outcome};
 use super::progress::Progress;
 use super::status;
-use crate::agents::{self, Agent};
-use crate::alerts::alert::{Acceptance, Alert};
-use crate::alerts::exec::{self, Event};
-use crate::alerts::state::{CheckState, OWN, WITH_FLAGS};
-use crate::columns::values;
-use crate::explain;
-use crate::explanation::Explanation;
+use crate::answers::alerts::alert::{Acceptance, Alert};
+use crate::answers::alerts::exec::{self, Event};
+use crate::answers::alerts::state::{CheckState, OWN, WITH_FLAGS};
+use crate::answers::{SCHEMA_VERSION, advice, naming, reasons};
+use crate::base::columns::values;
+use crate::base::keys;
 use crate::judge::assessment::Assessment;
+use crate::judge::explain;
+use crate::judge::explanation::Explanation;
 use crate::judge::noise_table::BUILT_IN;
 use crate::judge::samples::Observed;
-use crate::keys;
-use crate::load::{self, Dataset, Detail, Request, Selection};
+use crate::logs::agents::{self, Agent};
 use crate::render::{self, alerts};
-use crate::report::{SCHEMA_VERSION, advice, naming, reasons};
+use crate::store::load::{self, Dataset, Detail, Request, Selection};
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -6,11 +6,11 @@ use super::flags::Span;
 use super::output::Outcome;
 use super::progress::Progress;
 use super::question::QuestionArgs;
-use crate::load::{self, Detail};
+use crate::answers::comparison::{self, Wanted};
+use crate::answers::naming;
 use crate::render::text;
-use crate::report::comparison::{self, Wanted};
-use crate::report::naming;
-use crate::window;
+use crate::store::load::{self, Detail};
+use crate::store::window;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

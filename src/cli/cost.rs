@@ -7,10 +7,10 @@ use super::flags::Span;
 use super::output::Outcome;
 use super::question::QuestionArgs;
 use super::usage;
-use crate::load::Detail;
+use crate::answers::cost;
 use crate::render::text;
-use crate::report::cost;
-use crate::window;
+use crate::store::load::Detail;
+use crate::store::window;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -11,12 +11,13 @@ use super::install::InstallArgs;
 use super::output::{self, Outcome};
 use super::places;
 use super::progress::Progress;
-use crate::crowd::folder::{self, Folder};
-use crate::install::Source;
-use crate::load::{self, Detail, Origin, Request, Selection, aggregates};
+use crate::answers::crowd;
+use crate::base::files;
+use crate::judge::crowd::folder::{self, Folder};
+use crate::logs::agents;
+use crate::monitors::install::Source;
 use crate::render::pages;
-use crate::report::crowd;
-use crate::{agents, files};
+use crate::store::load::{self, Detail, Origin, Request, Selection, aggregates};
 
 const WORKFLOW: &str = ".github/workflows/crowd.yml";
 const AGENTS_NAMED: usize = 5;

@@ -7,10 +7,10 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::output::{self, Outcome};
-use crate::files;
+use crate::base::files;
 use crate::judge::result::Verdict;
+use crate::logs::text::escape;
 use crate::render::pages::Format;
-use crate::text::escape;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum FailOn {

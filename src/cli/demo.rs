@@ -1,21 +1,17 @@
 //! `coalmine demo`: a report on a simulated history.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use chrono::Days;
 
 use super::delivery::DeliveryArgs;
 use super::flags;
 use super::output::{self, Outcome};
-use crate::files;
-use crate::load::{self, Request};
+use crate::answers::drift;
+use crate::logs::simulate::{self, Plan, Scenario};
 use crate::render::pages;
-use crate::report::drift;
-use crate::simulate::{self, Plan, Scenario, Truth};
-
-const LABEL: &str = "SIMULATED.txt";
+use crate::store::load::{self, Request};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -45,7 +41,7 @@ pub(super) fn run(mut args: Args) -> Result<Outcome> {
         scale: 1.0,
         is_padded: false,
     };
-    let truth = write_history(&args.out, &plan)?;
+    let truth = simulate::replace(&args.out, &plan)?;
     let logs = args.out.join("projects");
     let planted = match args.scenario {
         Scenario::Steady | Scenario::Correlated => "no change planted".to_owned(),
@@ -79,28 +75,4 @@ pub(super) fn run(mut args: Args) -> Result<Outcome> {
         report.standing_verdict().into_iter(),
         report.has_standing_change(),
     ))
-}
-
-/// Replaces an earlier simulated history, and never anything else.
-pub(super) fn write_history(folder: &Path, plan: &Plan) -> Result<Truth> {
-    let logs = folder.join("projects");
-    if logs.exists() {
-        ensure!(
-            folder.join(LABEL).is_file(),
-            "{} exists and is not simulated. Give --out a new folder",
-            logs.display()
-        );
-        for project in simulate::project_folders()
-            .map(|name| logs.join(name))
-            .filter(|path| path.exists())
-        {
-            fs::remove_dir_all(&project)
-                .with_context(|| format!("cannot replace {}", project.display()))?;
-        }
-    }
-    files::write(
-        &folder.join(LABEL),
-        "The logs in projects/ were made up by coalmine. No person or model wrote them.\n",
-    )?;
-    simulate::write(folder, plan)
 }

@@ -8,10 +8,10 @@ use serde_json::json;
 use super::flags::LogArgs;
 use super::output::{self, Outcome};
 use super::tables::Tables;
+use crate::answers::SCHEMA_VERSION;
 use crate::render::numbers;
 use crate::render::table::Table;
-use crate::report::SCHEMA_VERSION;
-use crate::tables::export::{self, Format};
+use crate::store::tables::export::{self, Format};
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -9,12 +9,12 @@ use chrono_tz::Tz;
 use clap::builder::PossibleValuesParser;
 
 use super::places;
-use crate::agents;
-use crate::load::{self, Detail, Filter, Origin, Request, Selection};
-use crate::records::rules::RuleFiles;
-use crate::tables::archive;
-use crate::tables::settings::Scope;
-use crate::window::{self, Window};
+use crate::logs::agents;
+use crate::logs::records::rules::RuleFiles;
+use crate::store::load::{self, Detail, Filter, Origin, Request, Selection};
+use crate::store::tables::archive;
+use crate::store::tables::settings::Scope;
+use crate::store::window::{self, Window};
 
 /// A number of days, or `None` for all of them.
 #[derive(Clone, Copy)]

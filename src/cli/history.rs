@@ -9,12 +9,12 @@ use super::delivery::DeliveryArgs;
 use super::flags::{self, Span, WindowArgs};
 use super::output::Outcome;
 use super::progress::Progress;
-use crate::load::{self, cycles};
+use crate::answers::history::{self, Probe};
 use crate::render::pages;
-use crate::report::history::{self, Probe};
-use crate::tables::engine::Engine;
-use crate::tables::settings::{self, Scope};
-use crate::window;
+use crate::store::load::{self, cycles};
+use crate::store::tables::engine::Engine;
+use crate::store::tables::settings::{self, Scope};
+use crate::store::window;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -8,11 +8,11 @@ use serde_json::json;
 use super::flags::{LogArgs, Span};
 use super::output::{self, Outcome};
 use super::progress::Progress;
-use crate::load::{self, Detail};
-use crate::report::SCHEMA_VERSION;
-use crate::report::hits::Hits;
+use crate::answers::SCHEMA_VERSION;
+use crate::answers::hits::Hits;
+use crate::logs::text::escape;
 use crate::signals;
-use crate::text::escape;
+use crate::store::load::{self, Detail};
 
 #[derive(clap::Args)]
 #[command(after_help = "\

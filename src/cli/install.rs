@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::ArgGroup;
 
-use crate::install::Source;
+use crate::monitors::install::Source;
 
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("pin").requires("source")))]

@@ -6,9 +6,9 @@ use super::flags::Span;
 use super::output::Outcome;
 use super::question::QuestionArgs;
 use super::usage;
-use crate::load::Detail;
+use crate::answers::limits;
 use crate::render;
-use crate::report::limits;
+use crate::store::load::Detail;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

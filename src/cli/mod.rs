@@ -8,8 +8,6 @@ mod cost;
 mod crowd;
 mod delivery;
 mod demo;
-mod dev;
-mod evaluate;
 mod export;
 mod flags;
 mod history;
@@ -37,7 +35,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::tables::queries::STACK_BYTES;
+use crate::store::tables::queries::STACK_BYTES;
 use output::Outcome;
 
 /// Has it got worse, since when, and how sure is that?
@@ -105,8 +103,6 @@ enum Command {
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(coalmine completions bash)")]
     Completions { shell: clap_complete::Shell },
-    #[command(subcommand, hide = true)]
-    Dev(dev::Command),
 }
 
 /// Runs the command line with this process's arguments.
@@ -147,7 +143,6 @@ fn dispatch(command: Command) -> Result<Outcome> {
         Command::Sql(args) => sql::run(args),
         Command::History(args) => history::run(args),
         Command::Skills(args) => skills::run(args),
-        Command::Dev(args) => dev::run(args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "coalmine", &mut script);

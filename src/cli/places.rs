@@ -7,8 +7,8 @@ use std::{env, fs};
 use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
-use crate::home::{folder_in, under_home};
-use crate::tables::archive;
+use crate::base::home::{folder_in, under_home};
+use crate::store::tables::archive;
 
 pub(super) fn default_archive() -> Option<PathBuf> {
     let usual = || match env::consts::OS {

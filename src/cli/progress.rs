@@ -6,8 +6,8 @@ use std::sync::OnceLock;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::output;
-use crate::files;
-use crate::load::Observer;
+use crate::base::files;
+use crate::store::load::Observer;
 
 /// A smaller scan is over before a bar could be read.
 const LONG_SCAN_BYTES: u64 = 100 << 20;

@@ -6,8 +6,8 @@ use serde::Serialize;
 use super::flags::{LogArgs, Span};
 use super::output::{self, Outcome};
 use super::progress::Progress;
-use crate::load::{self, Dataset, Detail};
-use crate::report::naming;
+use crate::answers::naming;
+use crate::store::load::{self, Dataset, Detail};
 
 #[derive(clap::Args)]
 pub(super) struct QuestionArgs {

@@ -12,14 +12,14 @@ use super::output::Outcome;
 use super::places;
 use super::progress::Progress;
 use super::usage;
-use crate::crowd::contribution::Contribution;
-use crate::crowd::identity;
-use crate::load::{self, Dataset, Detail, Selection, aggregates};
+use crate::answers::SCHEMA_VERSION;
+use crate::answers::crowd::keep_agent;
+use crate::answers::drift::{self, Report};
+use crate::judge::crowd::contribution::Contribution;
+use crate::judge::crowd::identity;
 use crate::render::pages;
-use crate::report::SCHEMA_VERSION;
-use crate::report::crowd::keep_agent;
-use crate::report::drift::{self, Report};
-use crate::window;
+use crate::store::load::{self, Dataset, Detail, Selection, aggregates};
+use crate::store::window;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -8,10 +8,10 @@ use clap::builder::PossibleValuesParser;
 use super::flags::Span;
 use super::output::Outcome;
 use super::question::QuestionArgs;
-use crate::load::Detail;
+use crate::answers::{course, ranking};
 use crate::render::text;
-use crate::report::{course, ranking};
 use crate::signals;
+use crate::store::load::Detail;
 
 const ROWS_SHOWN: usize = 20;
 

@@ -9,10 +9,10 @@ use super::flags::{self, LogArgs, Span};
 use super::output::{self, Outcome};
 use super::places;
 use super::progress::Progress;
-use crate::crowd::{contribution, file, identity};
-use crate::files;
-use crate::load::{self, Detail, Selection};
-use crate::report::{SCHEMA_VERSION, naming};
+use crate::answers::{SCHEMA_VERSION, naming};
+use crate::base::files;
+use crate::judge::crowd::{contribution, file, identity};
+use crate::store::load::{self, Detail, Selection};
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
 
 use super::output::{self, Outcome};
-use crate::agents::claude;
-use crate::files;
+use crate::base::files;
+use crate::logs::agents::claude;
 
 const SKILLS: [(&str, &str); 4] = [
     ("cc-canary", include_str!("../../skills/cc-canary/SKILL.md")),

@@ -8,10 +8,10 @@ use serde_json::{Map, Value, json};
 use super::flags::LogArgs;
 use super::output::{self, Outcome};
 use super::tables::{self, Tables};
-use crate::columns::column;
+use crate::answers::SCHEMA_VERSION;
+use crate::base::columns::column;
 use crate::render::table::Table;
-use crate::report::SCHEMA_VERSION;
-use crate::tables::{export, parquet, queries};
+use crate::store::tables::{export, parquet, queries};
 
 /// Polars answers these differently from other engines, with no error.
 const PITFALLS: [(&str, &str); 3] = [

@@ -12,10 +12,10 @@ use serde_json::{Deserializer, Value, json};
 
 use super::output::{self, Outcome};
 use super::places;
-use crate::agents::{self, Agent};
-use crate::alerts::state::{CheckState, Known, STALE_DAYS, WatchState};
+use crate::answers::alerts::state::{CheckState, Known, STALE_DAYS, WatchState};
+use crate::logs::agents::{self, Agent};
+use crate::logs::text::escape;
 use crate::render::alerts;
-use crate::text::escape;
 
 const INPUT_WAIT: Duration = Duration::from_millis(250);
 

@@ -9,18 +9,18 @@ use serde_json::json;
 
 use super::install::InstallArgs;
 use super::output::{self, Outcome};
-use crate::files;
-use crate::probe::{self, duration, record};
+use crate::base::files;
+use crate::logs::text::escape;
+use crate::monitors::probe::{self, duration, record};
+use crate::monitors::synthetics::config::CONFIG;
+use crate::monitors::synthetics::config::Config;
+use crate::monitors::synthetics::counts::{self, Digest};
+use crate::monitors::synthetics::init::{STATE_FOLDER, Setup};
+use crate::monitors::synthetics::issues::Tracker;
+use crate::monitors::synthetics::run::{self, ProbeResult, Summary};
+use crate::monitors::synthetics::schedule::Schedule;
+use crate::monitors::synthetics::workflow;
 use crate::render;
-use crate::synthetics::config::CONFIG;
-use crate::synthetics::config::Config;
-use crate::synthetics::counts::{self, Digest};
-use crate::synthetics::init::{STATE_FOLDER, Setup};
-use crate::synthetics::issues::Tracker;
-use crate::synthetics::run::{self, ProbeResult, Summary};
-use crate::synthetics::schedule::Schedule;
-use crate::synthetics::workflow;
-use crate::text::escape;
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
 

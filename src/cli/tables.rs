@@ -5,9 +5,9 @@ use polars::prelude::DataFrame;
 
 use super::flags::{LogArgs, Span};
 use super::progress::Progress;
-use crate::load::{self, Detail, cycles};
-use crate::tables::engine::Engine;
-use crate::tables::queries::ROW_ID;
+use crate::store::load::{self, Detail, cycles};
+use crate::store::tables::engine::Engine;
+use crate::store::tables::queries::ROW_ID;
 
 pub(super) const CYCLES: &str = "cycles";
 pub(super) const OF_SESSIONS: [&str; 12] = [

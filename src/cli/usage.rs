@@ -5,10 +5,10 @@ use anyhow::Result;
 use super::flags::{LogArgs, Span};
 use super::output::{self, Outcome};
 use super::progress::Progress;
-use crate::load::{self, Detail};
+use crate::answers::usage::{self, Amounts, Grain, Usage};
 use crate::render::numbers;
 use crate::render::table::Table;
-use crate::report::usage::{self, Amounts, Grain, Usage};
+use crate::store::load::{self, Detail};
 
 #[derive(clap::Args)]
 #[command(after_help = "\

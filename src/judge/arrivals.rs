@@ -7,7 +7,7 @@ use super::choices::Choices;
 use super::result::{VersionChange, VersionKind};
 use super::samples::{Samples, WEEK};
 use super::work::{Cell, Side};
-use crate::stats::search::FEWEST_DAYS;
+use crate::judge::stats::search::FEWEST_DAYS;
 
 /// How much of the work a version must gain to have taken over.
 const TAKEOVER_SHARE: f64 = 0.4;
@@ -20,7 +20,7 @@ struct Arrival<'a> {
     change: VersionChange,
 }
 
-pub(crate) struct Arrivals<'a> {
+pub struct Arrivals<'a> {
     samples: &'a Samples<'a>,
     /// By kind, and in order within one.
     all: Vec<Arrival<'a>>,
@@ -72,7 +72,7 @@ fn takeovers<'a>(kind: VersionKind, days: &[&[&'a Cell]]) -> Vec<Takeover<'a>> {
 }
 
 impl<'a> Arrivals<'a> {
-    pub(crate) fn new(samples: &'a Samples<'a>, choices: &Choices, kinds: &[VersionKind]) -> Self {
+    pub fn new(samples: &'a Samples<'a>, choices: &Choices, kinds: &[VersionKind]) -> Self {
         let members = BTreeSet::from_iter(samples.cells.iter().map(|cell| &*cell.member));
         let mut all = Vec::new();
         for (&kind, &member) in kinds
@@ -103,14 +103,14 @@ impl<'a> Arrivals<'a> {
         Self { samples, all }
     }
 
-    pub(crate) fn changes(&self) -> Vec<VersionChange> {
+    pub fn changes(&self) -> Vec<VersionChange> {
         let mut changes = Vec::from_iter(self.all.iter().map(|of| of.change.clone()));
         changes.dedup();
         changes
     }
 
     /// Those near a step that starts on `day`: by kind, and nearest first within one.
-    pub(crate) fn near(
+    pub fn near(
         &self,
         day: usize,
         interval: &RangeInclusive<usize>,

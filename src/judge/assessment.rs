@@ -13,10 +13,10 @@ use super::samples::Samples;
 use super::subject::Subject;
 use super::track::Track;
 use super::verdict::{self, Conclusion};
+use crate::judge::stats::regression::Regression;
 use crate::signals::{self, Worse};
-use crate::stats::regression::Regression;
 
-pub(crate) struct Assessment<'a> {
+pub struct Assessment<'a> {
     pub causes: Causes<'a>,
     pub arrivals: Arrivals<'a>,
     /// What a report lists.
@@ -34,7 +34,7 @@ pub(crate) struct Assessment<'a> {
 
 impl<'a> Assessment<'a> {
     /// A `given` date is tested in place of searching for one.
-    pub(crate) fn new(
+    pub fn new(
         subject: &Subject,
         samples: &'a Samples<'a>,
         table: &NoiseTable,
@@ -99,7 +99,7 @@ impl<'a> Assessment<'a> {
     }
 
     /// As `detectable`, for any part of a signal's work.
-    pub(crate) fn detectable_in(&self, track: &Track) -> Option<f64> {
+    pub fn detectable_in(&self, track: &Track) -> Option<f64> {
         let is_searched = self.days_needed == 0 && track.signal.worse != Worse::Neither;
         is_searched.then(|| detectable(track, &self.causes, self.given))?
     }
@@ -125,7 +125,7 @@ fn detectable(track: &Track, causes: &Causes, given: Option<NaiveDate>) -> Optio
     }
     let samples = causes.samples;
     let series = track.series(0..samples.days.len(), &causes.persistence);
-    let (model, days) = (Regression::new(&series), series.len());
+    let (model, days) = (Regression::new(&series), series.day_count());
     let (places, candidates) = match given {
         Some(date) => (vec![series.place_of(samples.index_of(date))], 1),
         None => (

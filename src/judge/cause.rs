@@ -12,17 +12,17 @@ use super::samples::Samples;
 use super::step::Step;
 use super::track::{Persistence, Track};
 use super::work::{self, Cell, Side};
+use crate::judge::stats::effect::{Effect, SIGNIFICANT};
 use crate::signals::{self, Definition, Elsewhere};
-use crate::stats::effect::{Effect, SIGNIFICANT};
 
 /// A cause explains a change if less than this share of the change is left without it.
-pub(crate) const LEFT_UNEXPLAINED: f64 = 0.5;
+pub const LEFT_UNEXPLAINED: f64 = 0.5;
 
 /// The share of its budget that a test gets where there is a reason to doubt it.
-pub(crate) const DOUBTED_SHARE: f64 = 0.1;
+pub const DOUBTED_SHARE: f64 = 0.1;
 
 /// Every signal's track, and what else may account for a move in one.
-pub(crate) struct Causes<'a> {
+pub struct Causes<'a> {
     pub samples: &'a Samples<'a>,
     pub choices: Choices<'a>,
     pub persistence: Persistence,
@@ -30,7 +30,7 @@ pub(crate) struct Causes<'a> {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Cause {
+pub struct Cause {
     pub class: Class,
     pub evidence: Evidence,
     pub like_for_like: Option<Effect>,
@@ -39,7 +39,7 @@ pub(crate) struct Cause {
 }
 
 impl<'a> Causes<'a> {
-    pub(crate) fn new(samples: &'a Samples<'a>, table: &NoiseTable) -> Self {
+    pub fn new(samples: &'a Samples<'a>, table: &NoiseTable) -> Self {
         let all = signals::all().chain([&signals::HEALTH, &signals::LATENCY, &signals::DOWNTIME]);
         let mut causes = Self {
             samples,
@@ -66,7 +66,7 @@ impl<'a> Causes<'a> {
         persistence
     }
 
-    pub(crate) fn track(&self, id: &str) -> &Track<'a> {
+    pub fn track(&self, id: &str) -> &Track<'a> {
         &self.tracks[id]
     }
 
@@ -82,7 +82,7 @@ impl<'a> Causes<'a> {
     }
 
     /// `sign` is that of the move.
-    pub(crate) fn across(&self, track: &Track, side: Side, sign: f64) -> Cause {
+    pub fn across(&self, track: &Track, side: Side, sign: f64) -> Cause {
         let is_health = track.signal.id == signals::HEALTH.id;
         let parts = signals::scored()
             .filter(|_| is_health)

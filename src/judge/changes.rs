@@ -24,7 +24,7 @@ const GAP_DAYS: i64 = 4;
 
 /// Those for the worse that still stand come first, and the gravest of those. A `given` date is
 /// tested in place of searching for one.
-pub(crate) fn find(
+pub fn find(
     subject: &Subject,
     causes: &Causes,
     arrivals: &Arrivals,

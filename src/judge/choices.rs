@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use super::result::VersionKind;
 use super::samples::Samples;
 use super::work::{Cell, Side};
-use crate::stats::search::FEWEST_DAYS;
+use crate::judge::stats::search::FEWEST_DAYS;
 
 /// Defaults have been "medium" and "high", which are levels 2 and 3.
 const DEFAULT_LEVEL: f64 = 2.5;
 
-pub(crate) struct Choices<'a> {
+pub struct Choices<'a> {
     samples: &'a Samples<'a>,
     /// By cell, the effort level that the person's last command named.
     levels: HashMap<i64, i64>,
@@ -35,7 +35,7 @@ impl<'a> Choices<'a> {
     }
 
     /// The level that the log gives, and the one that was chosen.
-    pub(crate) fn effort<'c>(&self, cell: &'c Cell) -> (&'c str, Option<i64>) {
+    pub fn effort<'c>(&self, cell: &'c Cell) -> (&'c str, Option<i64>) {
         (&cell.effort, self.levels.get(&cell.cell).copied())
     }
 

@@ -8,7 +8,7 @@ use super::result::State;
 use super::samples::WEEK;
 use super::step::Step;
 use super::track::{Entry, Track};
-use crate::stats::search::FEWEST_DAYS;
+use crate::judge::stats::search::FEWEST_DAYS;
 
 /// Work with less than this share of a change's days is no part of it.
 const LEAST_WORK_SHARE: f64 = 0.15;

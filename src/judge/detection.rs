@@ -6,8 +6,8 @@ use super::result::{Class, State};
 use super::step::Step;
 use super::track::{Entry, Persistence, Track};
 use super::{scan, watch};
+use crate::judge::stats::search::FEWEST_DAYS;
 use crate::signals::HEALTH;
-use crate::stats::search::FEWEST_DAYS;
 
 /// This share of a change, in logs, is the whole of it within noise.
 const AS_LARGE: f64 = 0.8;

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::track::{Entry, Track};
+use crate::judge::stats::effect::HALF_EVENT;
+use crate::judge::stats::noise::{Component, variance_inflation};
 use crate::signals::{self, Definition};
-use crate::stats::effect::HALF_EVENT;
-use crate::stats::noise::{Component, variance_inflation};
 
 /// Events and exposure, by stratum and by basis.
-pub(crate) struct UsualRates {
+pub struct UsualRates {
     strata: HashMap<usize, [f64; 2]>,
     bases: HashMap<usize, [f64; 2]>,
 }
@@ -29,10 +29,10 @@ struct Sums {
 
 /// Observed against expected, for entries that are added in order of day, either way.
 #[derive(Clone, Default)]
-pub(crate) struct LevelSums(BTreeMap<&'static str, Sums>);
+pub struct LevelSums(BTreeMap<&'static str, Sums>);
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Level {
+pub struct Level {
     /// What this work would have given at the baseline's rates.
     pub before: f64,
     pub after: f64,
@@ -57,7 +57,7 @@ impl Level {
 }
 
 impl UsualRates {
-    pub(crate) fn new<'e>(entries: impl IntoIterator<Item = &'e Entry<'e>>) -> Self {
+    pub fn new<'e>(entries: impl IntoIterator<Item = &'e Entry<'e>>) -> Self {
         let (mut strata, mut bases) = (HashMap::new(), HashMap::new());
         for Entry { count, basis, .. } in entries {
             for sums in [strata.entry(count.stratum), bases.entry(*basis)] {
@@ -72,7 +72,7 @@ impl UsualRates {
         Self { strata, bases }
     }
 
-    pub(crate) fn knows(&self, entry: &Entry) -> bool {
+    pub fn knows(&self, entry: &Entry) -> bool {
         self.strata.contains_key(&entry.count.stratum)
     }
 
@@ -100,7 +100,7 @@ impl UsualRates {
         sums.days += usize::from(std::mem::replace(&mut sums.last_day, count.day) != count.day);
     }
 
-    pub(crate) fn level<'e>(
+    pub fn level<'e>(
         &self,
         track: &Track,
         entries: impl IntoIterator<Item = &'e Entry<'e>>,

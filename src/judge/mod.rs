@@ -4,26 +4,30 @@
 //! reads it in order, and `side_by_side` splits it by a label. `course` gives a step its state and
 //! `cause` its class. `assessment` puts these together, and every command is a view of that.
 
-pub(crate) mod arrivals;
-pub(crate) mod assessment;
-pub(crate) mod cause;
+pub mod arrivals;
+pub mod assessment;
+pub mod cause;
 mod changes;
 mod choices;
 mod course;
+pub mod crowd;
 mod detection;
-pub(crate) mod level;
-pub(crate) mod noise_table;
-pub(crate) mod probes;
-pub(crate) mod result;
-pub(crate) mod samples;
-pub(crate) mod scan;
-pub(crate) mod side_by_side;
-pub(crate) mod step;
-pub(crate) mod subject;
-pub(crate) mod track;
-pub(crate) mod verdict;
+pub mod explain;
+pub mod explanation;
+pub mod level;
+pub mod noise_table;
+pub mod probes;
+pub mod result;
+pub mod samples;
+pub mod scan;
+pub mod side_by_side;
+pub mod stats;
+pub mod step;
+pub mod subject;
+pub mod track;
+pub mod verdict;
 mod watch;
-pub(crate) mod work;
+pub mod work;
 
 #[cfg(test)]
 mod tests;

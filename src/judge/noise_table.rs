@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use crate::judge::stats::noise::{Component, Noise, Sampling};
 use crate::signals::{self, Definition, Scale};
-use crate::stats::noise::{Component, Noise, Sampling};
 
 /// For a signal that the table lacks. It is on the wide side of those that it has.
 const UNMEASURED: NoiseRow = NoiseRow {
@@ -16,19 +16,19 @@ const UNMEASURED: NoiseRow = NoiseRow {
     stratum_spread: 1.0,
 };
 /// In the health score no signal counts as steadier than this, so that none outvotes the rest.
-pub(crate) const LEAST_SCORED_SPREAD: f64 = 0.35;
+pub const LEAST_SCORED_SPREAD: f64 = 0.35;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct NoiseRow {
+pub struct NoiseRow {
     pub noise: Noise,
     /// The standard deviation of the log ratio between two of a person's models or projects.
     pub stratum_spread: f64,
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct NoiseTable(pub BTreeMap<&'static str, NoiseRow>);
+pub struct NoiseTable(pub BTreeMap<&'static str, NoiseRow>);
 
-pub(crate) static BUILT_IN: LazyLock<NoiseTable> = LazyLock::new(|| {
+pub static BUILT_IN: LazyLock<NoiseTable> = LazyLock::new(|| {
     let row = |line: &'static str| {
         let mut fields = line.split(',');
         let signal = fields.next()?;
@@ -56,7 +56,7 @@ pub(crate) static BUILT_IN: LazyLock<NoiseTable> = LazyLock::new(|| {
 });
 
 impl NoiseTable {
-    pub(crate) fn to_csv(&self) -> String {
+    pub fn to_csv(&self) -> String {
         let line = |(
             signal,
             NoiseRow {
@@ -77,12 +77,12 @@ impl NoiseTable {
             + &String::from_iter(self.0.iter().map(line))
     }
 
-    pub(crate) fn row(&self, signal: &Definition) -> NoiseRow {
+    pub fn row(&self, signal: &Definition) -> NoiseRow {
         self.0.get(signal.id).copied().unwrap_or(UNMEASURED)
     }
 
     /// `signal` as a part of the series of `whole`, which is itself or the health score.
-    pub(crate) fn component(&self, whole: &Definition, signal: &Definition) -> Component {
+    pub fn component(&self, whole: &Definition, signal: &Definition) -> Component {
         let own = Component {
             noise: self.row(signal).noise,
             sampling: match signal.scale {

@@ -5,10 +5,10 @@ use super::result::VersionKind;
 use super::samples::Samples;
 use super::subject::Subject;
 use super::work::Cell;
+use crate::judge::stats::median;
+use crate::judge::stats::noise::Noise;
+use crate::judge::stats::search::FEWEST_DAYS;
 use crate::signals::{Area, DOWNTIME, LATENCY};
-use crate::stats::median;
-use crate::stats::noise::Noise;
-use crate::stats::search::FEWEST_DAYS;
 
 /// No table gives a service's noise, so it takes this many days to learn its own.
 const FEWEST_PROBE_DAYS: usize = 10;
@@ -19,7 +19,7 @@ const LEAST_LATENCY_SPREAD: f64 = 0.06;
 /// The median distance between two draws of a normal variable, in standard deviations.
 const MEDIAN_DISTANCE: f64 = 0.954;
 
-pub(crate) fn subject() -> Subject {
+pub fn subject() -> Subject {
     Subject {
         signals: vec![&LATENCY, &DOWNTIME],
         area: Area::Service,
@@ -31,7 +31,7 @@ pub(crate) fn subject() -> Subject {
 
 /// `days` are in order, each with its median. One that timed out would outweigh a month of others in
 /// a level, so each is kept near the median of its neighbours. That leaves a run of three as it is.
-pub(crate) fn add_latencies<'a>(samples: &mut Samples<'a>, days: &[(&'a Cell, f64)]) {
+pub fn add_latencies<'a>(samples: &mut Samples<'a>, days: &[(&'a Cell, f64)]) {
     let logs = Vec::from_iter(days.iter().map(|day| day.1.ln_1p()));
     let (reach, side) = (spread(&logs), FEWEST_DAYS - 1);
     for (index, (cell, _)) in days.iter().enumerate() {
@@ -44,12 +44,12 @@ pub(crate) fn add_latencies<'a>(samples: &mut Samples<'a>, days: &[(&'a Cell, f6
 }
 
 /// The standard deviation, from each day to the next.
-pub(crate) fn spread(logs: &[f64]) -> f64 {
+pub fn spread(logs: &[f64]) -> f64 {
     let distances = Vec::from_iter(logs.windows(2).map(|two| (two[1] - two[0]).abs()));
     (median(&distances).unwrap_or(0.0) / MEDIAN_DISTANCE).max(LEAST_LATENCY_SPREAD)
 }
 
-pub(crate) fn add_uptime<'a>(samples: &mut Samples<'a>, cell: &'a Cell, uptime: f64) {
+pub fn add_uptime<'a>(samples: &mut Samples<'a>, cell: &'a Cell, uptime: f64) {
     samples.add(
         cell,
         (&DOWNTIME, &DOWNTIME.fractions[0]),
@@ -59,7 +59,7 @@ pub(crate) fn add_uptime<'a>(samples: &mut Samples<'a>, cell: &'a Cell, uptime: 
 }
 
 /// Services differ too much for a table, so the spread of latency is read from one day to the next.
-pub(crate) fn own_noise(samples: &Samples) -> NoiseTable {
+pub fn own_noise(samples: &Samples) -> NoiseTable {
     let logs = Vec::from_iter(samples.of(LATENCY.id).iter().map(|of| of.events.ln_1p()));
     let usual = NoiseTable::default().row(&LATENCY);
     // A day's median is not a count, so all of its noise is the day's own.

@@ -3,10 +3,10 @@
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
-use crate::explanation::Explanation;
+use crate::judge::explanation::Explanation;
+use crate::judge::stats::effect::Effect;
+use crate::judge::stats::false_discovery_rates;
 use crate::signals::{self, Area, Definition, Worse};
-use crate::stats::effect::Effect;
-use crate::stats::false_discovery_rates;
 
 /// The answer to "has it got worse?". `docs/method.md` gives the rule for each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -29,7 +29,7 @@ pub enum Verdict {
 /// Which rule gave the verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Reason {
+pub enum Reason {
     TooLittleData,
     /// Even a threefold change could have been missed.
     TooLittleEvidence,
@@ -45,7 +45,7 @@ pub(crate) enum Reason {
 
 /// A relative change, where −0.25 is a quarter less, with its 95% interval.
 #[derive(Clone, Copy, Debug, Serialize)]
-pub(crate) struct Estimate {
+pub struct Estimate {
     pub change: f64,
     pub low: f64,
     pub high: f64,
@@ -55,12 +55,12 @@ pub(crate) struct Estimate {
 }
 
 impl Estimate {
-    pub(crate) fn matters(&self, signal: &Definition) -> bool {
+    pub fn matters(&self, signal: &Definition) -> bool {
         self.change.ln_1p().abs() >= signal.matters_from.ln()
     }
 
     /// For a family of tests, corrected together.
-    pub(crate) fn all(effects: &[Option<Effect>]) -> Vec<Option<Self>> {
+    pub fn all(effects: &[Option<Effect>]) -> Vec<Option<Self>> {
         let p_values = Vec::from_iter(effects.iter().map(|effect| Some((*effect)?.p_value)));
         let estimate = |(effect, q_value): (&Option<Effect>, Option<f64>)| {
             let Effect {
@@ -87,7 +87,7 @@ impl Estimate {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Caveat {
+pub enum Caveat {
     NotEnglish,
     /// This agent's logs do not hold it.
     NotLogged,
@@ -102,7 +102,7 @@ pub(crate) enum Caveat {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Class {
+pub enum Class {
     ModelSide,
     Ambiguous,
     UserSide,
@@ -111,7 +111,7 @@ pub(crate) enum Class {
 /// Why a finding has its class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Evidence {
+pub enum Evidence {
     HoldsLikeForLike,
     GoneLikeForLike,
     MostlyMix,
@@ -127,7 +127,7 @@ pub(crate) enum Evidence {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum VersionKind {
+pub enum VersionKind {
     Model,
     CliVersion,
     Effort,
@@ -136,7 +136,7 @@ pub(crate) enum VersionKind {
 }
 
 impl VersionKind {
-    pub(crate) const OF_SESSIONS: [Self; 4] =
+    pub const OF_SESSIONS: [Self; 4] =
         [Self::Model, Self::CliVersion, Self::Effort, Self::Provider];
 
     /// People go back and forth between these, so a switch counts only if it lasts.
@@ -146,7 +146,7 @@ impl VersionKind {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub(crate) struct VersionChange {
+pub struct VersionChange {
     pub kind: VersionKind,
     pub from: String,
     pub to: String,
@@ -157,14 +157,14 @@ pub(crate) struct VersionChange {
 
 impl VersionChange {
     /// A model is named from a few days off, but is no cause of what began without it.
-    pub(crate) fn is_model_after(&self, since: NaiveDate) -> bool {
+    pub fn is_model_after(&self, since: NaiveDate) -> bool {
         self.kind == VersionKind::Model && self.date > since
     }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum State {
+pub enum State {
     /// The latest days of that work still show it.
     #[default]
     Standing,
@@ -176,7 +176,7 @@ pub(crate) enum State {
 
 /// The last days on which a change was seen.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct LatestDays {
+pub struct LatestDays {
     pub first_day: NaiveDate,
     pub last_day: NaiveDate,
     pub model: Option<String>,
@@ -187,7 +187,7 @@ pub(crate) struct LatestDays {
 
 /// One signal that moved, at its own date.
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct Change {
+pub struct Change {
     pub signal: &'static str,
     pub area: Area,
     /// The one that most of the changed work was on.
@@ -249,22 +249,22 @@ pub(crate) struct Change {
 }
 
 impl Change {
-    pub(crate) fn is_standing_for_worse(&self) -> bool {
+    pub fn is_standing_for_worse(&self) -> bool {
         self.is_worse && self.state == State::Standing
     }
 
     /// Whether its date may lie from `earliest` to `latest`.
-    pub(crate) fn may_begin_within(&self, earliest: NaiveDate, latest: NaiveDate) -> bool {
+    pub fn may_begin_within(&self, earliest: NaiveDate, latest: NaiveDate) -> bool {
         self.earliest <= latest && earliest <= self.latest
     }
 
-    pub(crate) fn is_better(&self) -> bool {
+    pub fn is_better(&self) -> bool {
         !self.is_worse && signals::find(self.signal).is_some_and(|of| of.worse != Worse::Neither)
     }
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct DayValue {
+pub struct DayValue {
     pub day: NaiveDate,
     pub value: f64,
 }

@@ -8,16 +8,16 @@ use chrono::NaiveDate;
 use foldhash::fast::FixedState;
 
 use super::work::Cell;
-use crate::columns::result_row;
+use crate::base::columns::result_row;
 use crate::signals::{self, Definition, Fraction};
-use crate::tables::engine::Engine;
+use crate::store::tables::engine::Engine;
 
 /// A working week, in active days.
-pub(crate) const WEEK: usize = 5;
+pub const WEEK: usize = 5;
 
 result_row! {
     #[derive(Clone)]
-    pub(crate) struct Observation {
+    pub struct Observation {
         cell: i64,
         fraction: i64,
         era: i64,
@@ -28,13 +28,13 @@ result_row! {
 
 /// The rows that samples are made of.
 #[derive(Default)]
-pub(crate) struct Observed {
+pub struct Observed {
     pub cells: Vec<Cell>,
     pub observations: Vec<Observation>,
 }
 
 impl Observed {
-    pub(crate) fn read(tables: &Engine) -> Result<Self> {
+    pub fn read(tables: &Engine) -> Result<Self> {
         Ok(Self {
             cells: tables.rows("cells")?,
             observations: tables.rows("observations")?,
@@ -42,7 +42,7 @@ impl Observed {
     }
 
     /// Observations of cells that have been taken out are left out.
-    pub(crate) fn samples(&self) -> Samples<'_> {
+    pub fn samples(&self) -> Samples<'_> {
         let mut samples = Samples::empty(&self.cells);
         let cells = self.cells.iter().map(|cell| (cell.cell, cell));
         let cells = HashMap::<_, _, FixedState>::from_iter(cells);
@@ -58,7 +58,7 @@ impl Observed {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Sample<'a> {
+pub struct Sample<'a> {
     pub cell: &'a Cell,
     /// Into the active days.
     pub day: usize,
@@ -71,7 +71,7 @@ pub(crate) struct Sample<'a> {
     pub exposure: f64,
 }
 
-pub(crate) struct Samples<'a> {
+pub struct Samples<'a> {
     /// The days on which there was measured work.
     pub days: Vec<NaiveDate>,
     /// The measured ones, in order of day.
@@ -80,7 +80,7 @@ pub(crate) struct Samples<'a> {
 }
 
 impl<'a> Samples<'a> {
-    pub(crate) fn empty(cells: impl IntoIterator<Item = &'a Cell>) -> Self {
+    pub fn empty(cells: impl IntoIterator<Item = &'a Cell>) -> Self {
         let mut cells = Vec::from_iter(cells.into_iter().filter(|cell| cell.is_measured));
         cells.sort_by_key(|cell| (cell.day, cell.cell));
         let active = cells.iter().filter(|cell| cell.responses > 0);
@@ -92,7 +92,7 @@ impl<'a> Samples<'a> {
     }
 
     /// `counts` are the numerator and the denominator.
-    pub(crate) fn add(
+    pub fn add(
         &mut self,
         cell: &'a Cell,
         (signal, fraction): (&'static Definition, &'static Fraction),
@@ -116,12 +116,12 @@ impl<'a> Samples<'a> {
         self.by_signal.entry(signal.id).or_default().push(sample);
     }
 
-    pub(crate) fn of(&self, signal: &str) -> &[Sample<'a>] {
+    pub fn of(&self, signal: &str) -> &[Sample<'a>] {
         self.by_signal.get(signal).map_or(&[], Vec::as_slice)
     }
 
     /// A sum over a sum, or `None` without a denominator.
-    pub(crate) fn rate(&self, signal: &str, includes: impl Fn(&Sample) -> bool) -> Option<f64> {
+    pub fn rate(&self, signal: &str, includes: impl Fn(&Sample) -> bool) -> Option<f64> {
         let own = || self.of(signal).iter().filter(|sample| includes(sample));
         // Whole counts add up alike in any order.
         let sum = |of: fn(&Sample) -> f64| {
@@ -133,7 +133,7 @@ impl<'a> Samples<'a> {
     }
 
     /// The first active day from `date` on.
-    pub(crate) fn index_of(&self, date: NaiveDate) -> usize {
+    pub fn index_of(&self, date: NaiveDate) -> usize {
         self.days.partition_point(|&day| day < date)
     }
 }

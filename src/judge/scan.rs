@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::step::Step;
 use super::track::{Persistence, Track};
-use crate::stats::effect::SIGNIFICANT;
-use crate::stats::regression::Regression;
-use crate::stats::search::{Shift, effective_tests};
+use crate::judge::stats::effect::SIGNIFICANT;
+use crate::judge::stats::regression::Regression;
+use crate::judge::stats::search::{Shift, effective_tests};
 
 /// The three halves of a stretch together get a tenth of its budget.
 const HALF_PENALTY: f64 = 30.0;
@@ -19,7 +19,7 @@ struct Boundary {
 }
 
 /// In order. A `given` day is tested in place of searching.
-pub(crate) fn steps(
+pub fn steps(
     track: &Track,
     own: &Persistence,
     days: Range<usize>,
@@ -99,12 +99,7 @@ fn around(cuts: &[Boundary], index: usize, days: &Range<usize>) -> Range<usize> 
 }
 
 /// Of a step on `day`, whatever its size. `is_searched` says that the day was picked as the best.
-pub(crate) fn p_value_at(
-    track: &Track,
-    own: &Persistence,
-    day: usize,
-    is_searched: bool,
-) -> Option<f64> {
+pub fn p_value_at(track: &Track, own: &Persistence, day: usize, is_searched: bool) -> Option<f64> {
     let series = track.series(0..usize::MAX, own);
     let (model, place) = (Regression::new(&series), series.place_of(day));
     let candidates = if is_searched {

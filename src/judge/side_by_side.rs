@@ -10,8 +10,8 @@ use super::result::{Estimate, VersionKind};
 use super::samples::{Sample, Samples};
 use super::track::Track;
 use super::work::{self, Cell};
+use crate::judge::stats::effect::{Effect, SIGNIFICANT};
 use crate::signals::{self, Area, Definition, Scale, Worse};
-use crate::stats::effect::{Effect, SIGNIFICANT};
 
 /// A day is compared only if the other side was used within this many days of it.
 const NEAR_DAYS: i64 = 7;
@@ -20,13 +20,13 @@ const LEAST_SHARED_WORK: f64 = 0.25;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Obstacle {
+pub enum Obstacle {
     LittleSharedTime,
     LittleSharedWork,
 }
 
 #[derive(Debug, Serialize)]
-pub(crate) struct Difference {
+pub struct Difference {
     pub signal: &'static str,
     pub label: &'static str,
     pub area: Area,
@@ -43,7 +43,7 @@ pub(crate) struct Difference {
     pub is_worse: bool,
 }
 
-pub(crate) struct Sides<'a> {
+pub struct Sides<'a> {
     /// `None` where only their days tell the two apart.
     labels: Option<(VersionKind, [&'a str; 2])>,
     /// Those that are compared.
@@ -52,7 +52,7 @@ pub(crate) struct Sides<'a> {
 }
 
 impl<'a> Sides<'a> {
-    pub(crate) fn new(kind: VersionKind, names: [&'a str; 2], cells: &[&Cell]) -> Self {
+    pub fn new(kind: VersionKind, names: [&'a str; 2], cells: &[&Cell]) -> Self {
         let used = names.map(|name| work::days(cells, |cell| cell.version(kind) == name));
         let days = [0, 1].map(|side| {
             let is_amid = |day: &NaiveDate| {
@@ -70,7 +70,7 @@ impl<'a> Sides<'a> {
         Self::on(days, Some((kind, names)), cells)
     }
 
-    pub(crate) fn on(
+    pub fn on(
         days: [BTreeSet<NaiveDate>; 2],
         labels: Option<(VersionKind, [&'a str; 2])>,
         cells: &[&Cell],
@@ -93,7 +93,7 @@ impl<'a> Sides<'a> {
     }
 
     /// `Some(true)` for B. Where nothing can be claimed, every day is shown.
-    pub(crate) fn side(&self, cell: &Cell) -> Option<bool> {
+    pub fn side(&self, cell: &Cell) -> Option<bool> {
         let side = match self.labels {
             Some((kind, names)) => names.iter().position(|name| *name == cell.version(kind))?,
             None => self.days.iter().position(|days| days.contains(&cell.day))?,
@@ -128,7 +128,7 @@ impl<'a> Sides<'a> {
     }
 
     /// Each signal, and last the cost of a prompt.
-    pub(crate) fn differences(&self, samples: &Samples, table: &NoiseTable) -> Vec<Difference> {
+    pub fn differences(&self, samples: &Samples, table: &NoiseTable) -> Vec<Difference> {
         let all = signals::metrics().chain([&signals::PROMPT_COST]);
         let (levels, effects): (Vec<_>, Vec<_>) = all
             .clone()

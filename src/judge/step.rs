@@ -7,11 +7,11 @@ use chrono::NaiveDate;
 use super::level::{Level, UsualRates};
 use super::track::Track;
 use super::work::Cell;
-use crate::stats::search::{FEWEST_DAYS, Shift};
+use crate::judge::stats::search::{FEWEST_DAYS, Shift};
 
 /// All of it is in active days.
 #[derive(Clone, Debug)]
-pub(crate) struct Step {
+pub struct Step {
     /// The days on each side, as far as the neighbouring steps.
     pub before: Range<usize>,
     pub after: Range<usize>,
@@ -44,7 +44,7 @@ impl Step {
         })
     }
 
-    pub(crate) fn sign(&self) -> f64 {
+    pub fn sign(&self) -> f64 {
         self.level.log_ratio.signum()
     }
 

@@ -3,10 +3,10 @@
 use super::arrivals::Arrivals;
 use super::cause::Causes;
 use super::result::{Change, VersionKind};
+use crate::judge::stats::search::FEWEST_DAYS;
 use crate::signals::{self, Area, Definition};
-use crate::stats::search::FEWEST_DAYS;
 
-pub(crate) struct Subject {
+pub struct Subject {
     pub signals: Vec<&'static Definition>,
     /// The one that the verdict is about.
     pub area: Area,
@@ -17,7 +17,7 @@ pub(crate) struct Subject {
 }
 
 impl Subject {
-    pub(crate) fn sessions() -> Self {
+    pub fn sessions() -> Self {
         let all = signals::metrics().chain([&signals::HEALTH]);
         Self {
             signals: all.filter(|signal| signal.budget > 0.0).collect(),

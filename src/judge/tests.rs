@@ -12,8 +12,8 @@ use super::result::{Change, State, Verdict};
 use super::samples::Samples;
 use super::subject::Subject;
 use super::work::Cell;
+use crate::base::testing::seeded;
 use crate::signals::{self, THINKING_SHARE};
-use crate::testing::seeded;
 
 /// Days of one person on one model, which thinks on this share of its responses.
 #[derive(Clone, Copy, Debug)]

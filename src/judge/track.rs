@@ -7,21 +7,21 @@ use std::ops::Range;
 use super::noise_table::NoiseTable;
 use super::samples::{Numbering, Sample, Samples};
 use super::work::{Cell, Side};
+use crate::judge::stats::calibration::Moments;
+use crate::judge::stats::effect::{self, Effect};
+use crate::judge::stats::noise::Component;
+use crate::judge::stats::series::{DayCount, Series};
 use crate::signals::{self, Area, Definition, Fraction};
-use crate::stats::calibration::Moments;
-use crate::stats::effect::{self, Effect};
-use crate::stats::noise::Component;
-use crate::stats::series::{DayCount, Series};
 
 /// A further part, or one model's share, is a further chance for noise, and gets this much of the budget.
-pub(crate) const FURTHER_SHARE: f64 = 0.25;
+pub const FURTHER_SHARE: f64 = 0.25;
 /// The usual autocorrelation weighs as much as this many pairs of days, over the signals of a pool.
 const PRIOR_PAIRS: f64 = 20.0;
 
 /// How much a history's days resemble the ones before. One short series cannot tell that from a
 /// step, so signals are pooled: those of behaviour, which follow the work, and the rest.
 #[derive(Default)]
-pub(crate) struct Persistence([Moments; 2]);
+pub struct Persistence([Moments; 2]);
 
 impl Persistence {
     fn pool(signal: &Definition) -> usize {
@@ -34,7 +34,7 @@ impl Persistence {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Entry<'a> {
+pub struct Entry<'a> {
     pub sample: Sample<'a>,
     pub count: DayCount,
     /// Entries of one basis are one person's and of one kind of event. A stratum is a part of a basis.
@@ -45,7 +45,7 @@ pub(crate) struct Entry<'a> {
 }
 
 #[derive(Clone)]
-pub(crate) struct Track<'a> {
+pub struct Track<'a> {
     pub signal: &'static Definition,
     /// The part of the signal, or the unit that it was measured in, where it has several.
     pub part: Option<&'static str>,
@@ -87,11 +87,7 @@ impl Ranks {
 }
 
 impl<'a> Track<'a> {
-    pub(crate) fn whole(
-        signal: &'static Definition,
-        all: &Samples<'a>,
-        table: &NoiseTable,
-    ) -> Self {
+    pub fn whole(signal: &'static Definition, all: &Samples<'a>, table: &NoiseTable) -> Self {
         let mut samples = all.of(signal.id).to_vec();
         if signal.id == signals::HEALTH.id {
             samples.extend(signals::scored().flat_map(|scored| all.of(scored.id)));
@@ -153,7 +149,7 @@ impl<'a> Track<'a> {
         }
     }
 
-    pub(crate) fn keeping(&self, is_kept: impl Fn(&Sample) -> bool) -> Self {
+    pub fn keeping(&self, is_kept: impl Fn(&Sample) -> bool) -> Self {
         let kept = self.entries.iter().filter(|entry| is_kept(&entry.sample));
         Self {
             entries: kept.copied().collect(),
@@ -163,7 +159,7 @@ impl<'a> Track<'a> {
     }
 
     /// One for each part or unit that there is data of.
-    pub(crate) fn parts(self) -> Vec<Self> {
+    pub fn parts(self) -> Vec<Self> {
         let signal = self.signal;
         let mut names = Vec::from_iter(signal.fractions.iter().map(|of| signal.part_of(of)));
         names.dedup();
@@ -199,13 +195,13 @@ impl<'a> Track<'a> {
         subsets
     }
 
-    pub(crate) fn within(&self, days: Range<usize>) -> &[Entry<'a>] {
+    pub fn within(&self, days: Range<usize>) -> &[Entry<'a>] {
         let [start, end] = [days.start, days.end.max(days.start)]
             .map(|day| self.entries.partition_point(|entry| entry.count.day < day));
         &self.entries[start..end]
     }
 
-    pub(crate) fn series(&self, days: Range<usize>, own: &Persistence) -> Series<'_> {
+    pub fn series(&self, days: Range<usize>, own: &Persistence) -> Series<'_> {
         let counts = self.within(days).iter().map(|entry| entry.count);
         self.series_of(&Vec::from_iter(counts), own)
     }
@@ -223,7 +219,7 @@ impl<'a> Track<'a> {
     }
 
     /// Compares two sides within the strata that `stratum` gives.
-    pub(crate) fn effect<K: Eq + Hash>(
+    pub fn effect<K: Eq + Hash>(
         &self,
         side: Side,
         stratum: impl Fn(&Entry<'a>) -> K,
@@ -248,12 +244,12 @@ impl<'a> Track<'a> {
     }
 
     /// Within its own strata only.
-    pub(crate) fn raw_effect(&self, side: Side) -> Option<Effect> {
+    pub fn raw_effect(&self, side: Side) -> Option<Effect> {
         self.effect(side, |entry| entry.count.stratum)
     }
 
     /// Also within the same project and kind of task.
-    pub(crate) fn like_for_like(&self, side: Side) -> Option<Effect> {
+    pub fn like_for_like(&self, side: Side) -> Option<Effect> {
         self.effect(side, |entry| (entry.count.stratum, entry.sample.cell.work))
     }
 }

@@ -4,9 +4,9 @@ use super::result::{Change, Class, Evidence, Reason, Verdict};
 use crate::signals::{self, Area};
 
 /// HOLDING says that a change of this size would have been caught.
-pub(crate) const HOLDING_RULES_OUT: f64 = 3.0;
+pub const HOLDING_RULES_OUT: f64 = 3.0;
 
-pub(crate) struct Conclusion {
+pub struct Conclusion {
     pub verdict: Verdict,
     pub reason: Reason,
     /// The change that the report leads with.

@@ -10,7 +10,7 @@ use super::result::{Class, State};
 use super::samples::WEEK;
 use super::step::Step;
 use super::track::{Persistence, Track};
-use crate::stats::regression::Regression;
+use crate::judge::stats::regression::Regression;
 
 /// The active days that a new day is judged among. Older ones are forgotten, so that slow growth is no alert.
 const MEMORY_DAYS: usize = 40;
@@ -79,7 +79,9 @@ fn look(track: &Track, days: Range<usize>, causes: &Causes, own: &Persistence) -
     }
     let model = Regression::new(&series);
     let places = model.inner_places();
-    let recent = places.start.max(series.len().saturating_sub(LONGEST_RUN))..places.end;
+    let recent = places
+        .start
+        .max(series.day_count().saturating_sub(LONGEST_RUN))..places.end;
     let shift = model.best_step(recent, worsening)?;
     // A part, or one model's work, has the same share of this as of the budget.
     let level = signal.look_level * track.budget / signal.budget;

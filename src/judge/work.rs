@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use chrono::NaiveDate;
 
 use super::result::VersionKind;
-use crate::columns::result_row;
-use crate::text::prompt::Task;
+use crate::base::columns::result_row;
+use crate::logs::text::prompt::Task;
 
 /// The share of the work that has to change its kind before prompts of no known kind are left out.
 const UPENDING_SHIFT: f64 = 0.25;
 
 /// The counts that a `Cell` and its query read.
-pub(crate) const OF_EVERY_CELL: [&str; 17] = [
+pub const OF_EVERY_CELL: [&str; 17] = [
     "listed_kinds",
     "listed_starts",
     "listed_chars",
@@ -34,7 +34,7 @@ pub(crate) const OF_EVERY_CELL: [&str; 17] = [
 
 result_row! {
     #[derive(Clone, Default)]
-    pub(crate) struct Cell {
+    pub struct Cell {
         cell: i64,
         work: i64,
         day: NaiveDate,
@@ -71,11 +71,11 @@ result_row! {
 }
 
 /// Logs that do not name a version are not a version.
-pub(crate) const UNKNOWN: &str = "unknown";
+pub const UNKNOWN: &str = "unknown";
 
 impl Cell {
     /// A probe's release stands where a session has its CLI version.
-    pub(crate) fn version(&self, kind: VersionKind) -> &str {
+    pub fn version(&self, kind: VersionKind) -> &str {
         match kind {
             VersionKind::Model => &self.model,
             VersionKind::Effort => &self.effort,
@@ -84,23 +84,23 @@ impl Cell {
         }
     }
 
-    pub(crate) fn has_version(&self, kind: VersionKind) -> bool {
+    pub fn has_version(&self, kind: VersionKind) -> bool {
         self.responses > 0 && !matches!(self.version(kind), UNKNOWN | "")
     }
 }
 
 /// Which side of a comparison a cell is on: `Some(true)` after, and `None` if it is not compared.
-pub(crate) type Side<'a> = &'a dyn Fn(&Cell) -> Option<bool>;
+pub type Side<'a> = &'a dyn Fn(&Cell) -> Option<bool>;
 
 /// Those on which the cells that are kept have a response.
-pub(crate) fn days(cells: &[&Cell], is_kept: impl Fn(&Cell) -> bool) -> BTreeSet<NaiveDate> {
+pub fn days(cells: &[&Cell], is_kept: impl Fn(&Cell) -> bool) -> BTreeSet<NaiveDate> {
     let own = cells
         .iter()
         .filter(|cell| cell.responses > 0 && is_kept(cell));
     own.map(|cell| cell.day).collect()
 }
 
-pub(crate) fn is_mostly_english(cells: &[&Cell]) -> bool {
+pub fn is_mostly_english(cells: &[&Cell]) -> bool {
     let lead = |cell: &Cell| {
         if cell.is_english {
             cell.prompts
@@ -113,7 +113,7 @@ pub(crate) fn is_mostly_english(cells: &[&Cell]) -> bool {
 
 /// The work that says nothing like for like. Prompts of no known kind are a mix of all the others,
 /// so when the known kinds move a great deal, they must have moved too.
-pub(crate) fn unmatched(cells: &[&Cell], side: Side) -> BTreeSet<i64> {
+pub fn unmatched(cells: &[&Cell], side: Side) -> BTreeSet<i64> {
     let is_upended = has_task_mix_upended(cells, side);
     let unknown = cells
         .iter()
@@ -134,7 +134,7 @@ fn has_task_mix_upended(cells: &[&Cell], side: Side) -> bool {
 }
 
 /// Each value's share of the responses, before and after.
-pub(crate) fn shares<'a>(
+pub fn shares<'a>(
     cells: impl Iterator<Item = &'a Cell>,
     side: Side,
     pick: impl Fn(&Cell) -> &str,
@@ -154,7 +154,7 @@ pub(crate) fn shares<'a>(
 }
 
 /// The share of the work that would have to move back to give the earlier mix.
-pub(crate) fn moved(shares: &[(&str, f64, f64)]) -> f64 {
+pub fn moved(shares: &[(&str, f64, f64)]) -> f64 {
     shares
         .iter()
         .map(|(_, before, after)| (after - before).max(0.0))

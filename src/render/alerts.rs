@@ -4,10 +4,10 @@ use chrono::NaiveDate;
 
 use super::numbers::{self, plural};
 use super::sentences;
-use crate::alerts::alert::Alert;
-use crate::report::gist::Gist;
+use crate::answers::alerts::alert::Alert;
+use crate::answers::gist::Gist;
+use crate::logs::text::escape;
 use crate::signals;
-use crate::text::escape;
 
 /// A weekday names a day within this many.
 const WEEK: i64 = 6;
@@ -16,7 +16,7 @@ const MOST_IN_STATUS: usize = 2;
 const MULTIPLE_FROM: f64 = 2.0;
 
 /// As "Thinks on 19% of responses, down from 39%, since 6 March".
-pub(crate) fn sentence(alert: &Alert, today: NaiveDate) -> String {
+pub fn sentence(alert: &Alert, today: NaiveDate) -> String {
     let sentence = sentences::of(&alert.gist, today);
     sentence.lead + &sentence.rest
 }
@@ -38,7 +38,7 @@ fn brief(alert: &Gist, today: NaiveDate) -> String {
 }
 
 /// Each alert comes with the words that name its agent. `stale_days` is the age of a check that is too old to go by.
-pub(crate) fn status(
+pub fn status(
     standing: &[(String, &Alert)],
     days_needed: usize,
     stale_days: Option<i64>,

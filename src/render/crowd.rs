@@ -8,11 +8,11 @@ use super::chart::{Chart, Key};
 use super::first_screen::sureness;
 use super::numbers::{self, name};
 use super::{sentences, story_charts};
-use crate::crowd::changes::{Affected, CrowdDay, SharedChange};
+use crate::answers::crowd::CrowdReport;
+use crate::judge::crowd::changes::{Affected, CrowdDay, SharedChange};
 use crate::judge::result::State;
-use crate::report::crowd::CrowdReport;
+use crate::judge::stats::people::FEWEST_PEOPLE;
 use crate::signals;
-use crate::stats::people::FEWEST_PEOPLE;
 
 /// Dates in the year of `last_day` are given without it.
 pub(super) fn line(change: &SharedChange, last_day: NaiveDate) -> Option<Value> {

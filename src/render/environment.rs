@@ -7,8 +7,8 @@ use minijinja::{Environment, UndefinedBehavior, Value};
 use serde::Serialize;
 
 use super::numbers;
+use crate::logs::text::escape;
 use crate::signals::Scale;
-use crate::text::escape;
 
 const TERMINAL_COLUMNS: usize = 96;
 
@@ -57,7 +57,7 @@ const TEMPLATES: &[(&str, &str)] = embed![
 
 /// Renders one template. Every value is escaped for the format that `name` ends in:
 /// `.md`, `.html`, or anything else for a terminal. `|safe` opts out.
-pub(crate) fn template(name: &str, source: &str, context: &impl Serialize) -> Result<String> {
+pub fn template(name: &str, source: &str, context: &impl Serialize) -> Result<String> {
     let escape = match name.rsplit('.').next() {
         Some("md") => escape::markdown,
         Some("html") => escape::html,

@@ -6,15 +6,15 @@ use serde::Serialize;
 use super::numbers::{self, name};
 use super::sentences::{self, Sentence};
 use super::stories::{self, Lead, Story};
-use crate::crowd::changes::Turnout;
+use crate::answers::drift::Report;
+use crate::answers::findings::{Finding, Mark};
+use crate::answers::leads::WithLeads;
+use crate::answers::reasons;
+use crate::answers::recording::RecordingChange;
+use crate::judge::crowd::changes::Turnout;
 use crate::judge::result::{
     Change, Class, Evidence, Reason, State, Verdict, VersionChange, VersionKind,
 };
-use crate::report::drift::Report;
-use crate::report::findings::{Finding, Mark};
-use crate::report::leads::WithLeads;
-use crate::report::reasons;
-use crate::report::recording::RecordingChange;
 use crate::signals::{self, Area, Worse};
 
 const MOST_LINES: usize = 5;

@@ -9,8 +9,8 @@ use super::chart::daily::{Daily, Point, Step};
 use super::chart::{Chart, Key};
 use super::numbers::{self, count, duration, name, percent};
 use super::{first_screen, story_charts};
+use crate::answers::history::{History, Incident, Probe, ProbeDay};
 use crate::judge::result::Change;
-use crate::report::history::{History, Incident, Probe, ProbeDay};
 use crate::signals::{DOWNTIME, Definition, LATENCY, Scale};
 
 fn worst(probe: &Probe) -> Option<&Incident> {

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use super::numbers::{count, name, percent, usd};
 use super::table::Table;
 use super::template;
-use crate::report::cost::Share;
-use crate::report::limits::{Hit, Limits, Span, Used};
+use crate::answers::cost::Share;
+use crate::answers::limits::{Hit, Limits, Span, Used};
 
 const ROWS_SHOWN: usize = 8;
 const USED: [&str; 5] = [
@@ -111,7 +111,7 @@ pub(super) fn view(limits: &Limits, shown: fn(&Table) -> Value) -> Value {
     })
 }
 
-pub(crate) fn text(limits: &Limits) -> Result<String> {
+pub fn text(limits: &Limits) -> Result<String> {
     template(
         "limits.txt",
         include_str!("../../templates/limits.txt"),

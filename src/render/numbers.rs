@@ -9,16 +9,16 @@ const NAME_CHARS: usize = 60;
 const BAR_CELLS: u8 = 20;
 const MISSING: &str = "n/a";
 
-pub(crate) fn name(text: &str) -> String {
-    crate::text::one_line(text, NAME_CHARS)
+pub fn name(text: &str) -> String {
+    crate::logs::text::one_line(text, NAME_CHARS)
 }
 
 /// A whole number with thousands separators.
-pub(crate) fn count(value: f64) -> String {
+pub fn count(value: f64) -> String {
     grouped(value, 0)
 }
 
-pub(crate) fn grouped(value: f64, decimals: usize) -> String {
+pub fn grouped(value: f64, decimals: usize) -> String {
     let text = format!("{:.decimals$}", value.abs());
     let (whole, fraction) = text.split_at(text.find('.').unwrap_or(text.len()));
     let groups: Vec<_> = whole

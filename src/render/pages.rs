@@ -7,9 +7,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{environment, views};
-use crate::report::crowd::CrowdReport;
-use crate::report::drift::Report;
-use crate::report::history::History;
+use crate::answers::crowd::CrowdReport;
+use crate::answers::drift::Report;
+use crate::answers::history::History;
 
 /// The longest body that a GitHub issue takes.
 const ISSUE_CHARS: usize = 65_536;
@@ -18,7 +18,7 @@ const SUMMARY: &str = "layout/summary.md";
 const SCRIPT: &str = include_str!("../../templates/layout/script.js");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Format {
+pub enum Format {
     Terminal { has_colour: bool },
     Markdown,
     Html,
@@ -43,7 +43,7 @@ struct Page<'a, T> {
 }
 
 /// `has_slots` adds the `<!-- C: name -->` comments that the Agent Skills fill.
-pub(crate) fn report(report: &Report, format: Format, has_slots: bool) -> Result<String> {
+pub fn report(report: &Report, format: Format, has_slots: bool) -> Result<String> {
     render(
         "report",
         report,
@@ -54,7 +54,7 @@ pub(crate) fn report(report: &Report, format: Format, has_slots: bool) -> Result
 }
 
 /// One after another, each under its agent's name.
-pub(crate) fn reports(reports: &[Report], format: Format, has_slots: bool) -> Result<String> {
+pub fn reports(reports: &[Report], format: Format, has_slots: bool) -> Result<String> {
     let mut pages = String::new();
     for one in reports {
         let page = report(one, format, has_slots)?;
@@ -69,7 +69,7 @@ pub(crate) fn reports(reports: &[Report], format: Format, has_slots: bool) -> Re
     Ok(pages)
 }
 
-pub(crate) fn history(history: &History, format: Format) -> Result<String> {
+pub fn history(history: &History, format: Format) -> Result<String> {
     render(
         "history",
         history,
@@ -79,7 +79,7 @@ pub(crate) fn history(history: &History, format: Format) -> Result<String> {
     )
 }
 
-pub(crate) fn crowd(report: &CrowdReport, format: Format) -> Result<String> {
+pub fn crowd(report: &CrowdReport, format: Format) -> Result<String> {
     render(
         "crowd",
         report,

@@ -4,7 +4,7 @@ use chrono::{Datelike, NaiveDate};
 use serde::Serialize;
 
 use super::numbers::{self, name};
-use crate::report::gist::Gist;
+use crate::answers::gist::Gist;
 use crate::signals::{self, Definition};
 
 /// From this ratio, a multiple is easier to read than a percentage.

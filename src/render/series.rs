@@ -8,10 +8,10 @@ use serde::Serialize;
 use super::lists::heaviest;
 use super::numbers::{self, count, name};
 use super::story_charts::thin_below;
+use crate::answers::daily::{SignalDay, SignalDays};
 use crate::judge::result::Change;
+use crate::judge::stats::median;
 use crate::judge::work::UNKNOWN;
-use crate::report::daily::{SignalDay, SignalDays};
-use crate::stats::median;
 
 /// A longer series keeps the weeks that are nearest to its step, or to its end.
 const MOST_WEEKS: usize = 16;

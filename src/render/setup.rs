@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::numbers::{count, name, number, usd};
 use super::table::Table;
 use super::template;
-use crate::report::setup::{Item, ItemKind, Setup, SetupChange, Turn};
+use crate::answers::setup::{Item, ItemKind, Setup, SetupChange, Turn};
 
 const ITEMS_SHOWN: usize = 10;
 const CHANGES_SHOWN: usize = 10;
@@ -97,7 +97,7 @@ pub(super) fn view(setup: &Setup, shown: fn(&Table) -> Value) -> Value {
     json!({"setup": setup, "tables": Vec::from_iter(tables.iter().map(shown)), "edited_on": edited_on})
 }
 
-pub(crate) fn text(setup: &Setup) -> Result<String> {
+pub fn text(setup: &Setup) -> Result<String> {
     template(
         "setup.txt",
         include_str!("../../templates/setup.txt"),

@@ -9,10 +9,10 @@ use super::numbers;
 use super::series::{self, Calendar};
 use super::stories::{Lead, Standing, Story};
 use super::{sentences, story_charts};
+use crate::answers::drift::Report;
+use crate::answers::findings::Finding;
+use crate::answers::leads::WithLeads;
 use crate::judge::result::Estimate;
-use crate::report::drift::Report;
-use crate::report::findings::Finding;
-use crate::report::leads::WithLeads;
 use crate::signals::{HEALTH, Worse};
 
 #[derive(Serialize)]

@@ -11,7 +11,7 @@ use super::chart::{Key, Palette};
 use super::lists::distinct;
 use super::numbers::{name, usd};
 use super::table::Table;
-use crate::report::cost::ModelDay;
+use crate::answers::cost::ModelDay;
 
 /// Its Monday, its cost, and the model that took most of that.
 fn costliest_week(rows: &[ModelDay]) -> Option<Value> {

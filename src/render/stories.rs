@@ -5,12 +5,12 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::numbers;
+use crate::answers::daily::SignalDays;
+use crate::answers::drift::Report;
+use crate::answers::findings::{Finding, Mark, Metric};
+use crate::answers::gist::Gist;
+use crate::answers::leads::WithLeads;
 use crate::judge::result::{Change, Class, State};
-use crate::report::daily::SignalDays;
-use crate::report::drift::Report;
-use crate::report::findings::{Finding, Mark, Metric};
-use crate::report::gist::Gist;
-use crate::report::leads::WithLeads;
 use crate::signals::{self, Area, Definition, HEALTH, Worse};
 
 /// It is of one part of a signal where that has several, and in a team of one person's work.

@@ -8,13 +8,13 @@ use super::chart::{Key, Palette};
 use super::lists::distinct;
 use super::numbers::{self, count, grouped, name};
 use super::stories::{Lead, Story};
-use crate::explanation::Fact;
+use crate::answers::daily::SignalDay;
+use crate::answers::drift::Report;
+use crate::answers::gist::Gist;
+use crate::judge::explanation::Fact;
 use crate::judge::result::{Change, VersionKind};
-use crate::report::daily::SignalDay;
-use crate::report::drift::Report;
-use crate::report::gist::Gist;
+use crate::judge::stats::{median, quantile};
 use crate::signals::{Definition, HEALTH, Scale};
-use crate::stats::{median, quantile};
 
 /// The usual range holds the middle eight days in ten.
 const USUAL: [f64; 2] = [0.1, 0.9];

@@ -5,10 +5,10 @@ use std::fmt;
 use comfy_table::{CellAlignment, presets};
 use serde::Serialize;
 
-use crate::text::escape;
+use crate::logs::text::escape;
 
 #[derive(Serialize)]
-pub(crate) struct Table {
+pub struct Table {
     /// A name that starts with ">" is of a column of numbers, as in the templates.
     columns: Vec<String>,
     rows: Vec<Vec<String>>,
@@ -16,7 +16,7 @@ pub(crate) struct Table {
 
 impl Table {
     /// The columns for which `is_numeric` holds are set to the right.
-    pub(crate) fn new(
+    pub fn new(
         header: &[&str],
         rows: impl Iterator<Item = Vec<String>>,
         is_numeric: impl Fn(usize) -> bool,

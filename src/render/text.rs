@@ -6,12 +6,12 @@ use serde_json::json;
 use super::numbers::{self, change, count, name, number, usd};
 use super::table::Table;
 use super::template;
-use crate::agents;
+use crate::answers::comparison::Comparison;
+use crate::answers::cost::{Cost, Driver, Share, Trend};
+use crate::answers::course::Turn;
+use crate::answers::ranking::{Ranked, Ranking};
 use crate::judge::side_by_side::Difference;
-use crate::report::comparison::Comparison;
-use crate::report::cost::{Cost, Driver, Share, Trend};
-use crate::report::course::Turn;
-use crate::report::ranking::{Ranked, Ranking};
+use crate::logs::agents;
 use crate::signals::Area;
 
 const SHARES_SHOWN: usize = 8;
@@ -43,7 +43,7 @@ pub(super) fn drivers(trend: &Trend) -> Table {
     )
 }
 
-pub(crate) fn cost(cost: &Cost) -> Result<String> {
+pub fn cost(cost: &Cost) -> Result<String> {
     let shares = [
         ("Project", &cost.by_project),
         ("Model", &cost.by_model),
@@ -97,7 +97,7 @@ pub(crate) fn cost(cost: &Cost) -> Result<String> {
     )
 }
 
-pub(crate) fn comparison(comparison: &Comparison) -> Result<String> {
+pub fn comparison(comparison: &Comparison) -> Result<String> {
     let of_work = comparison
         .signals
         .partition_point(|of| of.area == Area::Work);
@@ -144,7 +144,7 @@ pub(crate) fn comparison(comparison: &Comparison) -> Result<String> {
     )
 }
 
-pub(crate) fn sessions(ranking: &Ranking, limit: usize, is_anonymous: bool) -> Result<String> {
+pub fn sessions(ranking: &Ranking, limit: usize, is_anonymous: bool) -> Result<String> {
     let is_by_cost = ranking.by == "cost";
     let shown = |value| {
         if is_by_cost {

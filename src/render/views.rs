@@ -11,9 +11,9 @@ use super::chart::{Chart, Key, Palette};
 use super::numbers::{count, grouped, name, number, percent, thinking_unit};
 use super::table::Table;
 use super::{first_screen, limits, setup, signal_views, spending, stories, text};
-use crate::report::advice;
-use crate::report::appendices::Appendices;
-use crate::report::drift::Report;
+use crate::answers::advice;
+use crate::answers::appendices::Appendices;
+use crate::answers::drift::Report;
 use crate::signals;
 
 /// The id, title and unit of each figure that is shown week by week.

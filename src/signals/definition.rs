@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use crate::counts::COUNTS;
-use crate::text::phrases::List;
+use crate::logs::text::phrases::List;
+use crate::signals::counts::COUNTS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Area {
+pub enum Area {
     /// Whether what the agent made came out right.
     Work,
     Behaviour,
@@ -17,7 +17,7 @@ pub(crate) enum Area {
 
 impl Area {
     /// Work and behaviour are both the model's doing, so one verdict covers them.
-    pub(crate) fn judged_as(self) -> Self {
+    pub fn judged_as(self) -> Self {
         if self == Self::Work {
             Self::Behaviour
         } else {
@@ -28,7 +28,7 @@ impl Area {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Worse {
+pub enum Worse {
     Lower,
     Higher,
     /// Shown for context, and never a finding.
@@ -37,7 +37,7 @@ pub(crate) enum Worse {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Scale {
+pub enum Scale {
     Plain,
     /// From 0 to 1, and shown as a percentage.
     Share,
@@ -46,7 +46,7 @@ pub(crate) enum Scale {
 
 /// A sum of counts over a sum of counts.
 #[derive(Debug)]
-pub(crate) struct Fraction {
+pub struct Fraction {
     pub numerator: &'static [&'static str],
     pub denominator: &'static [&'static str],
     /// Fractions of one signal in different units are never compared with each other.
@@ -69,7 +69,7 @@ pub(super) use ratio;
 
 /// Where work can move to and be out of a signal's sight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Elsewhere {
+pub enum Elsewhere {
     Subagents,
     Searches,
     UnknownReads,
@@ -78,7 +78,7 @@ pub(crate) enum Elsewhere {
 
 impl Elsewhere {
     /// The signal of the work there, one that such a move shows in, and its twin that counts the moved work too.
-    pub(crate) fn signals(self) -> [&'static str; 3] {
+    pub fn signals(self) -> [&'static str; 3] {
         match self {
             Self::Subagents => [
                 "subagent_reads_per_edit",
@@ -97,7 +97,7 @@ impl Elsewhere {
 }
 
 #[derive(Debug)]
-pub(crate) struct Definition {
+pub struct Definition {
     pub id: &'static str,
     pub fractions: &'static [Fraction],
     pub area: Area,
@@ -199,7 +199,7 @@ pub(super) const CONTEXT: Definition = Definition {
 
 impl Definition {
     /// The English phrase list that it counts.
-    pub(crate) fn phrases(&self) -> Option<List> {
+    pub fn phrases(&self) -> Option<List> {
         let counted = self.fractions.first()?.numerator;
         COUNTS
             .iter()
@@ -208,7 +208,7 @@ impl Definition {
     }
 
     /// Whether logs with the counts for which `gives` holds can measure it.
-    pub(crate) fn is_given(&self, gives: impl Fn(&str) -> bool) -> bool {
+    pub fn is_given(&self, gives: impl Fn(&str) -> bool) -> bool {
         self.fractions.iter().any(|of| {
             of.numerator
                 .iter()
@@ -217,7 +217,7 @@ impl Definition {
         })
     }
 
-    pub(crate) fn needs_english(&self) -> bool {
+    pub fn needs_english(&self) -> bool {
         self.phrases().is_some()
             || self
                 .fractions
@@ -226,15 +226,15 @@ impl Definition {
     }
 
     /// Whether `check` tests it.
-    pub(crate) fn is_watched(&self) -> bool {
+    pub fn is_watched(&self) -> bool {
         self.worse != Worse::Neither && self.look_level > 0.0
     }
 
-    pub(crate) fn is_worse(&self, log_ratio: f64) -> bool {
+    pub fn is_worse(&self, log_ratio: f64) -> bool {
         self.worse != Worse::Neither && log_ratio * self.direction() < 0.0
     }
 
-    pub(crate) fn scaled(&self, rate: f64) -> f64 {
+    pub fn scaled(&self, rate: f64) -> f64 {
         if self.scale == Scale::PerThousand {
             rate * 1000.0
         } else {
@@ -243,7 +243,7 @@ impl Definition {
     }
 
     /// The name of the series that `fraction` is searched in. It is empty if the signal has one only.
-    pub(crate) fn part_of(&self, fraction: &Fraction) -> &'static str {
+    pub fn part_of(&self, fraction: &Fraction) -> &'static str {
         if self.has_separate_parts {
             fraction.part
         } else {
@@ -252,7 +252,7 @@ impl Definition {
     }
 
     /// 1 if more is better, −1 if more is worse.
-    pub(crate) fn direction(&self) -> f64 {
+    pub fn direction(&self) -> f64 {
         if self.worse == Worse::Higher {
             -1.0
         } else {

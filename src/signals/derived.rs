@@ -3,7 +3,7 @@
 use super::definition::{Area, CONTEXT, Definition, SHARE, Scale, Worse, ratio};
 
 /// The scored signals as one series. Its level is an index, with 1 for the usual.
-pub(crate) static HEALTH: Definition = Definition {
+pub static HEALTH: Definition = Definition {
     id: "health_score",
     budget: 0.01,
     look_level: 0.0002,
@@ -19,7 +19,7 @@ pub(crate) static HEALTH: Definition = Definition {
 };
 
 /// Cost is no count, so this is in no table and is only compared.
-pub(crate) static PROMPT_COST: Definition = Definition {
+pub static PROMPT_COST: Definition = Definition {
     id: "cost_per_prompt",
     fractions: &[ratio!(cost_usd / prompts)],
     area: Area::Cost,
@@ -40,7 +40,7 @@ const OF_PROBE: Definition = Definition {
     ..CONTEXT
 };
 
-pub(crate) static LATENCY: Definition = Definition {
+pub static LATENCY: Definition = Definition {
     id: "latency",
     fractions: &[ratio!(milliseconds / checks)],
     label: "Latency",
@@ -50,7 +50,7 @@ pub(crate) static LATENCY: Definition = Definition {
     ..OF_PROBE
 };
 
-pub(crate) static DOWNTIME: Definition = Definition {
+pub static DOWNTIME: Definition = Definition {
     id: "downtime",
     fractions: &[ratio!(failed_checks / checks)],
     label: "Downtime",

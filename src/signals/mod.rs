@@ -1,5 +1,6 @@
 //! The table of signals: how each is made from counts, judged and worded.
 
+pub mod counts;
 mod definition;
 mod derived;
 mod helpers;
@@ -8,15 +9,15 @@ mod searched;
 mod tabled;
 mod work;
 
-pub(crate) use definition::{Area, Definition, Elsewhere, Fraction, Scale, Worse};
-pub(crate) use derived::{DOWNTIME, HEALTH, LATENCY, PROMPT_COST};
-pub(crate) use ids::{READ_EDIT_RATIO, THINKING_LENGTH, THINKING_REDACTION_RATE, THINKING_SHARE};
-pub(crate) use tabled::TABLED;
+pub use definition::{Area, Definition, Elsewhere, Fraction, Scale, Worse};
+pub use derived::{DOWNTIME, HEALTH, LATENCY, PROMPT_COST};
+pub use ids::{READ_EDIT_RATIO, THINKING_LENGTH, THINKING_REDACTION_RATE, THINKING_SHARE};
+pub use tabled::TABLED;
 
-pub(crate) const SIGNATURE_UNIT: &str = "signature characters";
+pub const SIGNATURE_UNIT: &str = "signature characters";
 
 /// A quiet report says of these how large a change it could have shown.
-pub(crate) const ALWAYS_NAMED: [&str; 6] = [
+pub const ALWAYS_NAMED: [&str; 6] = [
     "first_check_failure_rate",
     THINKING_SHARE,
     READ_EDIT_RATIO,
@@ -26,16 +27,16 @@ pub(crate) const ALWAYS_NAMED: [&str; 6] = [
 ];
 
 /// Those that a report lists.
-pub(crate) fn metrics() -> impl Iterator<Item = &'static Definition> + Clone {
+pub fn metrics() -> impl Iterator<Item = &'static Definition> + Clone {
     TABLED.iter().chain(searched::SEARCHED).chain(work::OF_WORK)
 }
 
-pub(crate) fn all() -> impl Iterator<Item = &'static Definition> {
+pub fn all() -> impl Iterator<Item = &'static Definition> {
     metrics().chain(helpers::HELPERS)
 }
 
 /// In the order of the `fraction` column.
-pub(crate) fn fractions() -> impl Iterator<Item = (&'static Definition, &'static Fraction)> {
+pub fn fractions() -> impl Iterator<Item = (&'static Definition, &'static Fraction)> {
     all().flat_map(|signal| {
         signal
             .fractions
@@ -44,19 +45,19 @@ pub(crate) fn fractions() -> impl Iterator<Item = (&'static Definition, &'static
     })
 }
 
-pub(crate) fn find(id: &str) -> Option<&'static Definition> {
+pub fn find(id: &str) -> Option<&'static Definition> {
     all()
         .chain([&HEALTH, &LATENCY, &DOWNTIME])
         .find(|signal| signal.id == id)
 }
 
-pub(crate) fn scored() -> impl Iterator<Item = &'static Definition> {
+pub fn scored() -> impl Iterator<Item = &'static Definition> {
     metrics().filter(|metric| metric.is_scored)
 }
 
 #[cfg(test)]
 mod tests {
-    use crate::counts::COUNTS;
+    use crate::signals::counts::COUNTS;
 
     #[test]
     fn one_budget_covers_every_search_for_the_worse() {

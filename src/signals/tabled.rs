@@ -6,7 +6,7 @@ use super::ids::{READ_EDIT_RATIO, THINKING_LENGTH, THINKING_REDACTION_RATE};
 const READ_FIRST: &str =
     "Ask in {instructions} for a file and its callers to be read before it is edited.";
 
-pub(crate) const TABLED: &[Definition] = &[
+pub const TABLED: &[Definition] = &[
     Definition {
         id: READ_EDIT_RATIO,
         fractions: &[ratio!(reads / edits)],

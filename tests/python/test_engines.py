@@ -11,17 +11,18 @@ import pytest
 from conftest import ROOT
 
 QUERIES = {path.stem: path.read_text() for path in (ROOT / "queries").glob("*.sql")}
+DEV = os.environ.get("COALMINE_DEV", ROOT / "target/debug/examples/dev")
 # In the probe tables these hold the results of probe_deviations and probe_active_days.
 STOOD_IN_FOR = {"deviations", "active_days"}
 
 
 @pytest.fixture(scope="module")
-def dumps(coalmine, demo, real_logs, cycles, tmp_path_factory):
+def dumps(demo, real_logs, cycles, tmp_path_factory):
     """Folders of every input and result, each with the queries to check on it."""
     found = []
     for arguments in [[demo], [real_logs / "mixed"], ["--cycles", cycles]]:
         folder = tmp_path_factory.mktemp("tables")
-        coalmine("dev", "tables", "--out", folder, *arguments)
+        subprocess.run([DEV, "tables", "--out", folder, *arguments], check=True, env={})
         names = {path.stem for path in folder.iterdir()} & QUERIES.keys()
         found.append((folder, names - STOOD_IN_FOR if "--cycles" in arguments else names))
     assert set().union(*(names for _, names in found)) == QUERIES.keys()

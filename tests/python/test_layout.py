@@ -5,6 +5,8 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
+# Each part imports only from those before it.
+PARTS = ["base", "logs", "signals", "store", "judge", "answers", "render", "monitors", "cli"]
 
 
 def module_of(file):
@@ -63,7 +65,8 @@ def test_arrows_run_one_way_between_folders_too():
     for file in files:
         own = module_of(file)[:1]
         graph.setdefault(own, set()).update({to[:1] for to in imports(file, modules)} - {own})
-    assert ("text",) in graph[("load",)] and ("render",) not in graph[("load",)] | graph[
-        ("tables",)
-    ]
-    TopologicalSorter(graph).prepare()
+    assert ("logs",) in graph[("store",)]
+    for place, part in enumerate(PARTS):
+        assert {to[0] for to in graph[(part,)] if to} <= set(PARTS[:place]), part
+    assert not {("store",), ("answers",)} & graph[("monitors",)]
+    assert {folder.name for folder in (ROOT / "src").iterdir() if folder.is_dir()} == set(PARTS)

@@ -11,20 +11,20 @@ const VALUE_STEPS: f64 = 4.0;
 /// A longer axis is labelled by month.
 const MOST_DAYS_BY_DAY: i32 = 300;
 
-pub(in crate::render) struct Axis {
+pub struct Axis {
     pub low: f64,
     pub high: f64,
     pub ticks: Vec<Tick>,
 }
 
-pub(in crate::render) struct Tick {
+pub struct Tick {
     pub value: f64,
     pub label: String,
 }
 
 /// What the labels of a value axis are in.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(in crate::render) enum Unit {
+pub enum Unit {
     #[default]
     Plain,
     Usd,
@@ -35,7 +35,7 @@ pub(in crate::render) enum Unit {
 
 impl Axis {
     /// How far along it a value lies, in thousandths. What lies beyond it is at its end.
-    pub(in crate::render) fn place(&self, value: f64) -> u32 {
+    pub fn place(&self, value: f64) -> u32 {
         (((value - self.low) / (self.high - self.low)).clamp(0.0, 1.0) * 1000.0).round() as u32
     }
 
@@ -85,7 +85,7 @@ pub(super) fn value_axis(values: impl Iterator<Item = f64>, unit: Unit) -> Axis 
 }
 
 /// From the start of the first day to the end of the last.
-pub(in crate::render) fn date_axis([first, last]: [NaiveDate; 2]) -> Axis {
+pub fn date_axis([first, last]: [NaiveDate; 2]) -> Axis {
     let (start, end) = (first.to_epoch_days(), last.to_epoch_days());
     let stride = (end - start + DATE_TICKS) / DATE_TICKS;
     let tick = |day: i32| {

@@ -8,7 +8,7 @@ use crate::render::table::Table;
 /// The share of its place that a bar leaves free on each side.
 const MARGIN: f64 = 0.1;
 
-pub(in crate::render) struct Bar {
+pub struct Bar {
     /// Its middle on an axis on which it is one wide.
     pub at: f64,
     /// One for each key of the chart, from the bottom.
@@ -16,7 +16,7 @@ pub(in crate::render) struct Bar {
 }
 
 /// `values` has a row for each bar.
-pub(in crate::render) fn chart(
+pub fn chart(
     [title, unit]: [&str; 2],
     (x, axis_unit): (&Axis, Unit),
     bars: &[Bar],

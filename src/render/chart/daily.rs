@@ -5,11 +5,11 @@ use chrono::NaiveDate;
 use super::axes::{Axis, Unit, date_axis, value_axis};
 use super::svg::{self, Element, across, block, dot, line_to, path, upright};
 use super::{Chart, Key};
+use crate::answers::coverage::Gap;
 use crate::judge::result::Change;
+use crate::logs::text::one_line;
 use crate::render::lists::distinct;
 use crate::render::table::Table;
-use crate::report::coverage::Gap;
-use crate::text::one_line;
 
 /// Days further apart than a long weekend are not joined.
 const JOINED_DAYS: i64 = 4;
@@ -22,7 +22,7 @@ const LABEL_PIXELS: i32 = 14;
 const WHOLE: [u32; 2] = [0, 1000];
 
 #[derive(Default)]
-pub(in crate::render) struct Daily<'a> {
+pub struct Daily<'a> {
     pub title: String,
     pub unit: String,
     pub axis_unit: Unit,
@@ -45,7 +45,7 @@ pub(in crate::render) struct Daily<'a> {
     pub gaps: &'a [Gap],
 }
 
-pub(in crate::render) struct Point {
+pub struct Point {
     pub day: NaiveDate,
     pub value: f64,
     /// Its sample is so small that it is drawn faintly, and does not stretch the axis.
@@ -54,7 +54,7 @@ pub(in crate::render) struct Point {
     pub cells: Vec<String>,
 }
 
-pub(in crate::render) struct Step {
+pub struct Step {
     pub since: NaiveDate,
     /// The 95% interval of `since`.
     pub interval: [NaiveDate; 2],
@@ -122,7 +122,7 @@ impl Daily<'_> {
         self.steps.iter().flat_map(lines)
     }
 
-    pub(in crate::render) fn sparkline(&self) -> Element {
+    pub fn sparkline(&self) -> Element {
         let (x, y) = self.axes();
         let shapes = [self.usual_band(&y), self.trace(&x, &y)];
         svg::square(shapes.into_iter().chain(self.step_lines(&x)))
@@ -189,7 +189,7 @@ impl Daily<'_> {
         distinct(points.chain(steps).chain(others))
     }
 
-    pub(in crate::render) fn chart(&self) -> Option<Chart> {
+    pub fn chart(&self) -> Option<Chart> {
         self.points.first()?;
         let (x, y) = self.axes();
         let days = |first, last| [x.place_day(first, -0.5), x.place_day(last, 0.5)];

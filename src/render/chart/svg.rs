@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::axes::Axis;
 
 #[derive(Default, Serialize)]
-pub(in crate::render) struct Element {
+pub struct Element {
     tag: &'static str,
     attributes: Vec<(&'static str, String)>,
     text: String,

@@ -385,19 +385,6 @@ fn a_refused_edit_is_evidence_once() {
 }
 
 #[test]
-fn a_slice_of_the_evaluation_plants_faults_in_real_lines() {
-    let sandbox = twenty_days(|log, day| work(log, day, 14, true));
-    let run = sandbox.run("dev evaluate --histories 2 --scenario --logs logs --order month --fault less-thinking short-cache refusals".split(' '));
-    assert_eq!(
-        run.stdout.matches("| found 100.0%").count(),
-        3,
-        "{}{}",
-        run.stdout,
-        run.stderr
-    );
-}
-
-#[test]
 fn across_a_gap_a_change_has_a_span() {
     let sandbox = twenty_days(|log, day| {
         log.on(&format!(

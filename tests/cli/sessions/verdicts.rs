@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 
 use super::log::{LONG_PROMPT, Log, text};
 use super::{json, twenty_days};
-use crate::support::Sandbox;
 
 /// A session that is worse on three metrics when `is_bad`, and never quite the same two days running.
 pub fn session(log: &mut Log, day: u32, is_bad: bool) {
@@ -215,51 +214,5 @@ fn a_recovered_regression_keeps_its_verdict_and_does_not_fail_a_build() {
         sandbox
             .read("r.md")
             .contains("SUSPECTED REGRESSION (recovered)")
-    );
-}
-
-#[test]
-fn the_same_logs_always_give_the_same_report_and_the_simulators_totals() {
-    let sandbox = Sandbox::new();
-    let truth = sandbox
-        .run("dev simulate --out sim --scale 0.1".split(' '))
-        .exits(0)
-        .json();
-    let [one, other] = [(); 2].map(|()| json(&sandbox, "report sim --window all"));
-    assert_eq!(one, other);
-    for (name, total) in truth["totals"].as_object().unwrap() {
-        assert_eq!(&one["coverage"]["logs"]["totals"][name], total, "{name}");
-    }
-}
-
-/// The rows of `dev evaluate`. A few histories cannot show a rate; `docs/method.md` has the full run.
-fn evaluate(arguments: &str) -> Vec<String> {
-    let run = Sandbox::new().run(format!("dev evaluate {arguments}").split(' '));
-    run.stdout.lines().skip(2).map(str::to_owned).collect()
-}
-
-#[test]
-fn a_slice_of_the_evaluation_raises_no_false_alarm() {
-    let rows = evaluate(
-        "--histories 2 --scenario steady correlated new-project new-tasks recording delegation quieter improvement",
-    );
-    assert_eq!(
-        rows.iter()
-            .filter(|row| row.contains("| regression verdict 0.0%"))
-            .count(),
-        8,
-        "{rows:#?}"
-    );
-}
-
-#[test]
-fn a_slice_of_the_evaluation_finds_the_published_regression() {
-    let rows = evaluate("--histories 3 --scenario regression recovery");
-    assert_eq!(
-        rows.iter()
-            .filter(|row| row.contains("| found 100.0%"))
-            .count(),
-        2,
-        "{rows:#?}"
     );
 }

@@ -1,0 +1,84 @@
+//! The phrases behind the text-based metrics, read back from the logs so that their owner can check them.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::Result;
+use chrono::NaiveDate;
+
+use crate::base::columns::result_row;
+use crate::base::keys::key;
+use crate::logs::jsonl::{self, discover::Found};
+use crate::logs::link::hit_key;
+use crate::logs::text::phrases::List;
+use crate::logs::text::redact;
+use crate::store::load::{Logs, scan};
+use crate::store::tables::engine::Engine;
+
+result_row! {
+    pub struct Hit {
+        day: NaiveDate,
+        list: String,
+        phrase_key: i64,
+        source_key: i64,
+        line: i64,
+        byte_offset: i64,
+        hit_key: i64,
+        owner_key: i64,
+    }
+}
+
+pub struct Hits<'a> {
+    /// Oldest first.
+    pub all: Vec<Hit>,
+    logs: &'a Logs,
+    files: HashMap<i64, &'a Found>,
+}
+
+impl<'a> Hits<'a> {
+    pub fn read(engine: &Engine, logs: &'a Logs) -> Result<Self> {
+        let files = logs
+            .files
+            .iter()
+            .map(|file| (scan::source_key(file), file))
+            .collect();
+        Ok(Self {
+            all: engine.rows("phrase_hits")?,
+            logs,
+            files,
+        })
+    }
+
+    pub fn of(&self, list: List) -> impl DoubleEndedIterator<Item = &Hit> {
+        self.all.iter().filter(move |hit| hit.list == list.name())
+    }
+
+    /// `None` if an earlier phrase list counted it.
+    pub fn phrase(&self, hit: &Hit) -> Option<&str> {
+        self.logs.rules.phrases.phrase(hit.phrase_key)
+    }
+
+    /// `None` if only the archive still knows of it.
+    pub fn path(&self, hit: &Hit) -> Option<&Path> {
+        Some(&self.files.get(&hit.source_key)?.path)
+    }
+
+    /// Redacted. `None` if the log is gone, or no longer has the phrase on that line.
+    pub fn excerpt(&self, list: List, hit: &Hit) -> Option<String> {
+        let (agent, _) = scan::recognise(self.files.get(&hit.source_key)?)?;
+        let mut texts = Vec::new();
+        let mut keep = |line: jsonl::Json| texts.extend(agent.spoken_texts(line));
+        jsonl::read_line_at(self.path(hit)?, hit.byte_offset as u64, &mut keep).ok()?;
+        texts.iter().find_map(|text| {
+            let mut found = self
+                .logs
+                .rules
+                .phrases
+                .find(list.speaker(), text)
+                .into_iter();
+            let found =
+                found.find(|found| hit_key(hit.owner_key, key(text), found) == hit.hit_key)?;
+            Some(redact::excerpt(text, found.span))
+        })
+    }
+}

@@ -1,0 +1,83 @@
+//! A fact of the logs that accounts for a change. `explain` finds it, and `report::reasons` words it.
+
+use chrono::NaiveDate;
+use serde::Serialize;
+
+/// In the order in which they are preferred, where two account for as much.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fact {
+    Provider,
+    ToolSearch,
+    Effort,
+    Work,
+    Setup,
+    Model,
+    ContextLength,
+    Instructions,
+    CliVersion,
+}
+
+/// How a fact earned its place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Grounds {
+    /// The change shrinks when the fact is a stratum.
+    Stratum,
+    /// The change lies mostly in one of the fact's values.
+    Breakdown,
+    /// The fact changed at that date, and seldom otherwise.
+    Timing,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Explanation {
+    pub kind: Fact,
+    pub text: String,
+    /// Of the change, in logs. `None` where only the dates speak for it.
+    pub share: Option<f64>,
+    pub grounds: Grounds,
+    /// The person's provider, set-up, instructions, settings or work did it.
+    pub is_user_side: bool,
+    /// When the fact changed, from what and to what, as far as that can be said.
+    pub date: Option<NaiveDate>,
+    pub from: Option<String>,
+    pub to: Option<String>,
+    /// The project that it is a fact of.
+    pub project: Option<String>,
+    /// What to try. It is empty if there is nothing.
+    pub advice: String,
+}
+
+impl Explanation {
+    pub fn new(kind: Fact, grounds: Grounds, share: Option<f64>) -> Self {
+        Self {
+            kind,
+            text: String::new(),
+            share: share.map(|share| share.clamp(0.0, 1.0)),
+            grounds,
+            is_user_side: false,
+            date: None,
+            from: None,
+            to: None,
+            project: None,
+            advice: String::new(),
+        }
+    }
+}
+
+/// A fact that was tried on a change, and is not its cause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct RuledOut {
+    pub kind: Fact,
+    pub grounds: Refutation,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Refutation {
+    /// It was the same on all the days that are compared.
+    Unchanged,
+    /// Most of the change is left when the fact is a stratum.
+    Remains,
+}

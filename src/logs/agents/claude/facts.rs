@@ -1,0 +1,62 @@
+//! What is so of Claude Code, and is in none of its logs.
+
+use crate::logs::agents::agent::PublicNames;
+use crate::logs::records::{CacheRules, Conventions};
+
+pub(super) const CONVENTIONS: Conventions = Conventions {
+    cache: CacheRules {
+        lifetime_ms: 5 * 60_000,
+        long_lifetime_ms: 60 * 60_000,
+        fewest_tokens: 1024,
+    },
+    inner_worktrees: Some("/.claude/worktrees/"),
+    outer_worktrees: None,
+};
+
+/// The files of instructions that this version of the CLI loads unasked. It loads `AGENTS.md` only
+/// where there is no `CLAUDE.md`, which a log does not say, but a `CLAUDE.md` beside it often imports it.
+pub(super) fn instruction_files(version: &str) -> &'static [&'static str] {
+    const FILES: [&str; 3] = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"];
+    let numbers = version
+        .split('.')
+        .map_while(|part| part.parse::<u32>().ok());
+    &FILES[..if numbers.ge([2, 1, 277]) { 3 } else { 2 }]
+}
+
+pub(super) const PUBLIC_NAMES: PublicNames = PublicNames {
+    tools: TOOLS,
+    efforts: "low medium high xhigh max auto",
+    cache_miss_reasons: "tools_changed system_changed model_changed messages_changed \
+        previous_message_not_found unavailable",
+};
+
+const TOOLS: &str = "\
+    Agent Artifact AskUserQuestion Bash BashOutput CronCreate CronDelete CronList Edit \
+    EnterPlanMode EnterWorktree ExitPlanMode ExitWorktree Glob Grep KillBash KillShell LS LSP \
+    ListAgents ListMcpResourcesTool Monitor MultiEdit NotebookEdit NotebookRead PowerShell \
+    PushNotification Read ReadMcpResourceTool RemoteTrigger ReportFindings ScheduleWakeup \
+    SendMessage SendUserFile Skill SlashCommand StructuredOutput Task TaskCreate TaskGet TaskList \
+    TaskOutput TaskStop TaskUpdate TeamCreate TeamDelete TodoRead TodoWrite ToolSearch View \
+    WebFetch WebSearch Workflow Write";
+
+pub(super) const COUNTS: &str = "\
+    sessions responses unfinished_responses input_tokens output_tokens cache_write_tokens \
+    cache_write_1h_tokens cache_read_tokens thinking_blocks hidden_thinking_blocks \
+    token_counted_thoughts thinking_tokens signed_thoughts signature_chars reasoning_loops \
+    admitted_errors shortcut_words premature_stops tool_calls reads edits writes blind_edits \
+    shell_reads search_calls task_calls agent_calls settled_edits failed_edits rejections prompts \
+    prompt_words frustrated_prompts interrupts api_errors subagent_reads unknown_calls \
+    unanswered_calls denied_calls unmetered_responses unmeasured_thoughts accepted_plans \
+    model_choices effort_choices speed_choices answered_changes refused_changes \
+    answered_other_calls refused_other_calls read_lookups repeated_reads search_lookups \
+    repeated_searches pushback_prompts chosen_effort_levels failed_requests retried_requests \
+    opening_responses opening_thoughts direct_responses direct_thoughts closing_responses \
+    closing_thoughts loop_responses loop_thoughts warm_prompt_requests prompt_cache_misses \
+    warm_loop_requests loop_cache_misses known_lifetime_tokens session_starts start_tokens \
+    metered_responses replies reply_words cut_off_responses substituted_responses fast_responses \
+    short_output_tokens short_output_pace medium_output_tokens medium_output_pace \
+    long_output_tokens long_output_pace longest_output_tokens longest_output_pace \
+    fast_output_tokens fast_output_pace scripted_calls listed_starts listed_chars listed_kinds \
+    instruction_edits \
+    checks failed_checks first_checks failed_first_checks editing_turns unverified_turns \
+    source_edits edited_files shell_searches";

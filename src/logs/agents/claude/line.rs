@@ -1,0 +1,284 @@
+//! One line of a log, read without knowing any other line.
+
+use super::user::{self, Said};
+use super::{abridge, assistant, content, setup, tools};
+use crate::base::columns::Timestamp;
+use crate::base::keys::{KeyMap, combine, key};
+use crate::logs::jsonl::{Damage, Dialect, Extract, Json};
+use crate::logs::records::names::Names;
+use crate::logs::records::rules::Rules;
+use crate::logs::records::tools::file_key;
+use crate::logs::records::{Block, Body, Envelope, Record, TypedPrompt};
+
+/// On each line of a conversation that was exported from the Claude apps.
+const IMPORTED_VERSION: &str = "claude-export-import";
+
+pub(super) struct Reader<'a> {
+    rules: &'a Rules,
+    names: Names,
+    /// The calls in this piece of the log that are no checks, whose output need not be read.
+    other_calls: KeyMap<()>,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(rules: &'a Rules) -> Self {
+        Self {
+            rules,
+            names: Names::default(),
+            other_calls: KeyMap::default(),
+        }
+    }
+
+    fn may_be_of_check(&self, result: Json) -> bool {
+        !self.rules.is_for_totals && !self.other_calls.contains_key(&tools::call_key(result))
+    }
+
+    fn remember_calls(&mut self, body: &Body) {
+        let Body::Response(line) = body else { return };
+        for block in &line.blocks {
+            if let Block::ToolUse(call) = block
+                && call.work.check.is_none()
+            {
+                self.other_calls.insert(call.key, ());
+            }
+        }
+    }
+
+    /// `message` is the line itself, or what a `progress` line wraps.
+    fn envelope(&mut self, line: Json, message: Json, is_nested: bool) -> Result<Envelope, Damage> {
+        let [session_id, cwd, version, parent_uuid, is_sidechain] =
+            line.get_all(["sessionId", "cwd", "version", "parentUuid", "isSidechain"]);
+        let timestamp = |json: Json| json.get("timestamp").timestamp_ms();
+        let timestamp = timestamp(message)
+            .or_else(|| timestamp(line))
+            .ok_or(Damage::NoTimestamp)?;
+        Ok(Envelope {
+            session_id: session_id.name().map(|id| self.names.verbatim(id)),
+            cwd: cwd.name().map(|cwd| self.names.verbatim(cwd)),
+            cli_version: self.names.label(version.name()),
+            timestamp: Timestamp(timestamp),
+            uuid: message
+                .get("forkedFrom")
+                .get("messageUuid")
+                .name()
+                .or(message.get("uuid").name())
+                .map(key),
+            parent_uuid: parent_uuid.name().map(key),
+            is_subagent: is_nested || is_sidechain.is_true(),
+            is_nested,
+            is_from_sdk: user::is_from_sdk(line),
+        })
+    }
+
+    fn typed(&self, line: Json, text: &str, envelope: &Envelope) -> TypedPrompt {
+        let unnamed = || combine(&[key(text), envelope.timestamp.0]);
+        let key = envelope.uuid.unwrap_or_else(unnamed);
+        TypedPrompt {
+            is_plan_mode: line.get("permissionMode").str() == Some("plan"),
+            is_from_program: user::is_from_program(line),
+            ..self.rules.prompt(key, text, &user::own_words(text))
+        }
+    }
+
+    /// What leads up to the line's own record goes to `before`.
+    fn said(&self, line: Json, said: Said, envelope: &Envelope, before: &mut Vec<Body>) -> Body {
+        if let Said::Prompt(text) | Said::Command(text) = &said {
+            let mentions = text
+                .split_whitespace()
+                .filter_map(|word| word.strip_prefix('@'));
+            let paths = mentions.map(|path| {
+                path.split('#')
+                    .next()
+                    .unwrap_or(path)
+                    .trim_end_matches(['.', ',', ':', ';', '?', '!', ')'])
+            });
+            before
+                .extend(paths.map(|path| Body::FileShown(file_key(envelope.cwd.as_deref(), path))));
+        }
+        match said {
+            _ if envelope.is_subagent => Body::Other,
+            Said::Prompt(text) => Body::Prompt(self.typed(line, &text, envelope)),
+            Said::Command(text) => Body::Command(self.typed(line, &text, envelope)),
+            Said::Feedback(text) => Body::Feedback(self.typed(line, &text, envelope)),
+            Said::Answered(choices) => {
+                before.extend(choices.into_iter().map(Body::Chose));
+                Body::CommandAnswered
+            }
+            Said::Automated => Body::AutomatedPrompt,
+            Said::Relayed => Body::Relayed,
+            Said::PlanAccepted => {
+                before.push(Body::Continued);
+                Body::PlanAccepted
+            }
+            Said::Summary => {
+                before.push(Body::Compacted);
+                Body::Continued
+            }
+            Said::Interrupt => Body::Interrupt,
+            Said::Nothing => Body::Other,
+        }
+    }
+}
+
+impl Extract for Reader<'_> {
+    type Item = Record;
+
+    fn dialect(&self) -> Dialect {
+        Dialect {
+            abridge: Some(abridge::cut),
+            stands_alone: |object| object.get("sessionId").str().is_some(),
+        }
+    }
+
+    fn is_enough(&self, line: Json) -> bool {
+        abridge::is_enough(line) && !content::result_blocks(line).any(|of| self.may_be_of_check(of))
+    }
+
+    fn extract(&mut self, line: Json, records: &mut Vec<Record>) -> Result<(), Damage> {
+        let [kind_name, version, audited] = line.get_all(["type", "version", "_audit_timestamp"]);
+        // Cowork's audit trail repeats a transcript.
+        if audited.is_present() {
+            return Ok(());
+        }
+        if version.str() == Some(IMPORTED_VERSION) {
+            records.push(Record {
+                envelope: Envelope::default(),
+                body: Body::Imported,
+            });
+            return Ok(());
+        }
+        let is_nested = kind_name.str() == Some("progress");
+        let inner = if is_nested {
+            line.get("data").get("message")
+        } else {
+            line
+        };
+        let mut notes = setup::notes(inner, &mut self.names);
+        notes.extend(assistant::limit_hit(inner));
+        let noted = (!notes.is_empty()).then_some(Body::Noted(notes));
+        let Some(kind) = kind(inner) else {
+            // A note without a time is no loss to any count.
+            let envelope = noted
+                .as_ref()
+                .and_then(|_| self.envelope(line, inner, is_nested).ok());
+            records.extend(
+                envelope
+                    .zip(noted)
+                    .map(|(envelope, body)| Record { envelope, body }),
+            );
+            return Ok(());
+        };
+        let envelope = self.envelope(line, inner, is_nested)?;
+        let (cwd, mut before) = (envelope.cwd.as_deref(), Vec::from_iter(noted));
+        let body = match kind {
+            Kind::Assistant => {
+                assistant::read(inner, &envelope, self.rules, &mut self.names, &mut before)
+            }
+            Kind::User => {
+                let denial = inner.get("toolDenialKind").name();
+                let results = content::result_blocks(inner).map(|block| {
+                    let checks = self.may_be_of_check(block).then_some(&self.rules.checks);
+                    tools::read_result(block, denial, cwd, checks)
+                });
+                before.extend(results.map(Body::ToolResult));
+                before.extend(user::is_wrapped_by_app(inner).then_some(Body::DrivenByApp));
+                self.said(line, user::read(inner), &envelope, &mut before)
+            }
+            Kind::QueuedCommand => {
+                self.said(line, user::read_queued(inner), &envelope, &mut before)
+            }
+            Kind::LocalCommand => {
+                match user::read_command(inner.get("content").str().unwrap_or_default()) {
+                    answered @ Said::Answered(_) => {
+                        self.said(line, answered, &envelope, &mut before)
+                    }
+                    _ => Body::Other,
+                }
+            }
+            Kind::Retry => Body::Retry,
+            Kind::Compaction => Body::Compacted,
+            Kind::File => {
+                let path = inner
+                    .get("attachment")
+                    .get_all(["filename", "path"])
+                    .into_iter()
+                    .find_map(Json::name);
+                path.map_or(Body::Other, |path| Body::FileShown(file_key(cwd, path)))
+            }
+        };
+        records.extend(before.into_iter().map(|body| Record {
+            envelope: envelope.clone(),
+            body,
+        }));
+        self.remember_calls(&body);
+        let is_short = matches!(&body, Body::Response(line) if line.has_bad_count);
+        records.push(Record { envelope, body });
+        if is_short {
+            return Err(Damage::BadTokenCount);
+        }
+        Ok(())
+    }
+}
+
+enum Kind {
+    Assistant,
+    User,
+    QueuedCommand,
+    LocalCommand,
+    File,
+    Retry,
+    Compaction,
+}
+
+fn kind(line: Json) -> Option<Kind> {
+    let message = line.get("message");
+    // A bare "type": "user" is common in other tools' files.
+    let is_turn = || message.is_object() || line.get("sessionId").str().is_some();
+    match line.get("type").str().or_else(|| message.get("role").str()) {
+        Some("assistant") if is_turn() => Some(Kind::Assistant),
+        Some("user") if is_turn() => Some(Kind::User),
+        Some("attachment") => match line.get("attachment").get("type").str()? {
+            "queued_command" => Some(Kind::QueuedCommand),
+            "file"
+            | "already_read_file"
+            | "nested_memory"
+            | "compact_file_reference"
+            | "edited_text_file"
+            | "selected_lines_in_ide" => Some(Kind::File),
+            _ => None,
+        },
+        Some("system") => match line.get("subtype").str()? {
+            "local_command" => Some(Kind::LocalCommand),
+            "api_error" => Some(Kind::Retry),
+            "compact_boundary" | "microcompact_boundary" => Some(Kind::Compaction),
+            _ => None,
+        },
+        None if message.get("usage").is_object() => Some(Kind::Assistant),
+        _ => None,
+    }
+}
+
+/// The texts on a line in which phrases were looked for.
+pub(super) fn spoken_texts(line: Json) -> Vec<String> {
+    let is_nested = line.get("type").str() == Some("progress");
+    let inner = if is_nested {
+        line.get("data").get("message")
+    } else {
+        line
+    };
+    let said = match kind(inner) {
+        Some(Kind::Assistant) => {
+            return content::texts(inner.get("message").get("content"))
+                .map(str::to_owned)
+                .collect();
+        }
+        Some(Kind::User) => user::read(inner),
+        Some(Kind::QueuedCommand) => user::read_queued(inner),
+        _ => Said::Nothing,
+    };
+    if let Said::Prompt(text) | Said::Command(text) | Said::Feedback(text) = said {
+        vec![user::own_words(&text)]
+    } else {
+        Vec::new()
+    }
+}

@@ -1,0 +1,265 @@
+//! Tool calls and their results: which files they touch, and how they ended.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{content, facts};
+use crate::base::keys::{combine, key};
+use crate::logs::jsonl::Json;
+use crate::logs::records::Envelope;
+use crate::logs::records::checks::{Checks, Summary};
+use crate::logs::records::listing::listed_files;
+use crate::logs::records::names::{Names, resolve};
+use crate::logs::records::rules::Rules;
+use crate::logs::records::shell::{self, Access};
+use crate::logs::records::tools::{Outcome, ToolKind, ToolResult, ToolUse, keyed};
+use crate::logs::text::is_in;
+
+const REJECTION_OPENING: &str = "The user doesn't want to";
+/// The harness's own notices are short. In a command's long output, "Cancelled" is just a word.
+const NOTICE_BYTES: usize = 300;
+const WITHOUT_FILES: &str = "TodoWrite TodoRead TaskCreate TaskUpdate TaskList TaskGet TaskOutput TaskStop \
+    ToolSearch Skill SlashCommand WebFetch WebSearch EnterPlanMode EnterWorktree ExitWorktree BashOutput \
+    KillBash KillShell LS Monitor Workflow SendMessage SendUserFile TeamCreate TeamDelete ScheduleWakeup \
+    CronCreate CronDelete CronList RemoteTrigger PushNotification StructuredOutput ListMcpResourcesTool";
+/// How hooks, permission rules and auto mode word a denial.
+static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = concat!(
+        r"(?i-u)^(<tool_use_error>|error: )?(hook )?pretooluse\b|^[ -~]{0,60}(blocked|denied|stopped) by [ -~]{0,25}hook",
+        r"|^(<tool_use_error>|error: )?(permission (to use|to read|to edit|for this|denied by|request)|claude requested permission",
+        r"|this command requires approval|[ -~]{0,60}(denied by your permission|so auto mode cannot))",
+    );
+    Regex::new(pattern).unwrap()
+});
+
+pub fn kind(tool: &str) -> ToolKind {
+    match tool {
+        "Read" | "View" | "NotebookRead" => ToolKind::Read,
+        "Edit" | "MultiEdit" | "NotebookEdit" => ToolKind::Edit,
+        "Write" => ToolKind::Write,
+        "Bash" | "PowerShell" => ToolKind::Shell,
+        "Grep" | "Glob" => ToolKind::Search,
+        "Agent" => ToolKind::Delegate,
+        "Task" => ToolKind::OldDelegate,
+        "ExitPlanMode" => ToolKind::Plan,
+        "AskUserQuestion" => ToolKind::Question,
+        // File servers agree on these names.
+        _ if tool.starts_with("mcp__") => match tool.rsplit("__").next() {
+            Some("read_file" | "read_text_file") => ToolKind::Read,
+            Some("edit_file") => ToolKind::Edit,
+            Some("write_file") => ToolKind::Write,
+            _ => ToolKind::Unknown,
+        },
+        _ if is_in(WITHOUT_FILES, tool) => ToolKind::Other,
+        _ => ToolKind::Unknown,
+    }
+}
+
+pub(super) fn read_use(
+    key: i64,
+    block: Json,
+    envelope: &Envelope,
+    rules: &Rules,
+    names: &mut Names,
+) -> ToolUse {
+    let cwd = envelope.cwd.as_deref();
+    let (tool, checks) = (block.get("name").name(), &rules.checks);
+    let input = block.get("input").unless(rules.is_for_totals);
+    let paths = input.get_all([
+        "notebook_path",
+        "file_path",
+        "path",
+        "filePath",
+        "relative_path",
+        "file",
+    ]);
+    let path = paths.into_iter().find_map(Json::name);
+    let file = path.map(Cow::from);
+    let (mut kind, script) = (kind(tool.unwrap_or_default()), input.get("command").str());
+    if kind == ToolKind::Shell && script.is_none() {
+        kind = ToolKind::Unknown;
+    }
+    let named = match kind {
+        ToolKind::Read => vec![(Access::Read, file)],
+        ToolKind::Edit if path.is_some_and(|path| is_loaded(path, envelope)) => {
+            vec![(Access::Search, file.clone()), (Access::Edit, file)]
+        }
+        ToolKind::Edit => vec![(Access::Edit, file)],
+        ToolKind::Write if path.is_some_and(is_own_note) => vec![(Access::Scratch, file)],
+        ToolKind::Write => vec![(Access::Write, file)],
+        // An unknown tool that names a file has most likely shown it.
+        ToolKind::Search | ToolKind::Unknown => vec![(Access::Search, file)],
+        ToolKind::Shell => {
+            let read = if tool == Some("PowerShell") {
+                shell::powershell_accesses
+            } else {
+                shell::file_accesses
+            };
+            let accesses = read(script.unwrap_or_default()).into_iter();
+            accesses
+                .map(|(access, path)| (access, path.map(Cow::from)))
+                .collect()
+        }
+        _ => Vec::new(),
+    };
+    let each = named.iter();
+    let files = Vec::from_iter(each.map(|(access, path)| keyed(*access, path.as_deref(), cwd)));
+    let paths = named
+        .iter()
+        .filter_map(|(access, path)| Some((*access, path.as_deref()?)));
+    let mut work = checks.work(paths, script.filter(|_| kind == ToolKind::Shell), cwd);
+    if let Some(check) = &mut work.check {
+        let description = input.get("description").str();
+        check.is_meant_to_fail = description.is_some_and(|said| checks.expects_failure(said));
+    }
+    let only_looks = match kind {
+        ToolKind::Read | ToolKind::Search => true,
+        ToolKind::Shell => shell::only_looks(script.unwrap_or_default(), &files),
+        _ => false,
+    };
+    ToolUse {
+        key,
+        tool: names.label(tool),
+        kind,
+        files,
+        is_scripted: false,
+        work,
+        is_tool_search: tool == Some("ToolSearch"),
+        lookup_key: only_looks.then(|| lookup_key(tool, input, cwd)),
+    }
+}
+
+/// The same in whatever order the input's fields come.
+fn lookup_key(tool: Option<&str>, input: Json, cwd: Option<&str>) -> i64 {
+    let asked = input.fields().filter(|(name, _)| *name != "description");
+    let each = asked.map(|(name, value)| {
+        let number = value
+            .number()
+            .map_or(value.is_true().into(), |number| number as i64);
+        combine(&[key(name), value.str().map_or(number, key)])
+    });
+    combine(&[
+        tool.map_or(0, key),
+        cwd.map_or(0, key),
+        each.fold(0, i64::wrapping_add),
+    ])
+}
+
+/// Instructions in the working directory or above it, and the person's own, are loaded unasked.
+fn is_loaded(path: &str, envelope: &Envelope) -> bool {
+    if !path.ends_with(".md") {
+        return false;
+    }
+    let cwd = envelope.cwd.as_deref().unwrap_or_default();
+    let file = resolve(cwd, path).to_lowercase();
+    let is_instructions = |(_, name): &(&str, &str)| {
+        let mut known = facts::instruction_files(&envelope.cli_version).iter();
+        known.any(|known| known.eq_ignore_ascii_case(name))
+    };
+    let folder = file.rsplit_once('/').filter(is_instructions);
+    let folder = folder.map(|(folder, _)| folder.trim_end_matches("/.claude"));
+    let is_above = |folder: &str| {
+        format!("{}/", resolve(cwd, cwd).to_lowercase()).starts_with(&format!("{folder}/"))
+    };
+    folder.is_some_and(|folder| folder == "~" || is_above(folder))
+        || file.ends_with("/memory/memory.md")
+}
+
+/// The agent keeps its plans and memories as files, which are no part of the work.
+fn is_own_note(path: &str) -> bool {
+    let path = path.replace('\\', "/");
+    path.contains("/.claude/plans/") || path.contains("/.claude/projects/")
+}
+
+fn error_text(block: Json<'_>) -> Option<&str> {
+    let text = || {
+        content::texts(block.get("content"))
+            .next()
+            .unwrap_or_default()
+            .trim_start()
+    };
+    block.get("is_error").is_true().then(text)
+}
+
+pub(super) fn call_key(result: Json) -> i64 {
+    key(result.get("tool_use_id").str().unwrap_or_default())
+}
+
+/// `denial` is the `toolDenialKind` of its line, which outranks its text. `checks` are given where the call may be one.
+pub(super) fn read_result(
+    block: Json,
+    denial: Option<&str>,
+    cwd: Option<&str>,
+    checks: Option<&Checks>,
+) -> ToolResult {
+    let output = content::texts(block.get("content")).next();
+    let outcome = match denial {
+        Some("user-rejected") => Outcome::Rejected,
+        Some("interrupted" | "cancelled") => Outcome::Cancelled,
+        Some(_) => Outcome::Denied,
+        None => (output.and_then(outcome_of_notice))
+            .or_else(|| error_text(block).map(outcome_of_error))
+            .unwrap_or(Outcome::Ok),
+    };
+    ToolResult {
+        tool_call_key: call_key(block),
+        summary: checks.map_or(Summary::default(), |checks| {
+            checks.summary(output.unwrap_or_default())
+        }),
+        outcome,
+        listed_files: listed_files(
+            output
+                .filter(|_| outcome == Outcome::Ok)
+                .unwrap_or_default(),
+            cwd,
+        ),
+    }
+}
+
+/// The harness does not always mark its notices as errors.
+fn outcome_of_notice(text: &str) -> Option<Outcome> {
+    let text = text.trim_start();
+    let text = text.strip_prefix("<tool_use_error>").unwrap_or(text);
+    match text.strip_prefix(content::CALL_NOTICE) {
+        Some(what) if what.starts_with("refused by user") => Some(Outcome::Rejected),
+        Some(what) if what.starts_with("result not in") => Some(Outcome::Unknown),
+        Some(_) => Some(Outcome::Cancelled),
+        None => (content::STOP_NOTICES.iter())
+            .any(|notice| text.starts_with(notice))
+            .then_some(Outcome::Cancelled),
+    }
+}
+
+fn outcome_of_error(text: &str) -> Outcome {
+    let notice = text.strip_prefix("<tool_use_error>");
+    let said = notice.unwrap_or(text);
+    let is_short = text.len() <= NOTICE_BYTES && !text.starts_with("Exit code");
+    let is_cancelled = said.starts_with("Cancelled")
+        || said.starts_with("Sibling tool call errored")
+        || (is_short
+            && notice.is_none()
+            && (said.contains("Sibling tool call errored") || said.contains("Cancelled")));
+    if text.starts_with(REJECTION_OPENING) {
+        Outcome::Rejected
+    } else if text.starts_with(content::INTERRUPT_MARKER) {
+        Outcome::Interrupted
+    } else if is_cancelled {
+        Outcome::Cancelled
+    } else if said.starts_with("File has not been read yet") {
+        Outcome::Unread
+    } else if !text.starts_with("Exit code") && DENIAL.is_match(text) {
+        Outcome::Denied
+    } else if notice.is_some() {
+        Outcome::Refused
+    } else {
+        Outcome::Failed
+    }
+}
+
+/// What the person typed when they rejected a call.
+pub(super) fn rejection_feedback(block: Json<'_>) -> Option<&str> {
+    let text = error_text(block).filter(|text| text.starts_with(REJECTION_OPENING))?;
+    Some(text.split_once("the user said:")?.1.trim()).filter(|said| !said.is_empty())
+}

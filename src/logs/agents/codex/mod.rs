@@ -1,0 +1,138 @@
+//! Codex. `docs/codex.md` says how each kind of line is counted.
+
+mod abridge;
+mod calls;
+mod facts;
+mod folders;
+mod limits;
+mod line;
+mod models;
+mod outputs;
+mod replay;
+pub mod script;
+mod thread;
+mod tiers;
+mod tools;
+
+use std::io;
+use std::path::PathBuf;
+
+use super::agent::{Agent, PublicNames, Wording};
+use crate::logs::jsonl::discover::Found;
+use crate::logs::jsonl::{self, Json, Position, Tally};
+use crate::logs::records::rules::Rules;
+use crate::logs::records::{Conventions, LogFile, Record};
+
+pub struct Codex;
+
+impl Agent for Codex {
+    fn id(&self) -> &'static str {
+        "codex"
+    }
+
+    fn wording(&self) -> Wording {
+        Wording {
+            name: "Codex",
+            folder_variable: "CODEX_HOME",
+            retention: "logs get deleted",
+            resume: "codex resume",
+            terms: &[
+                ("{instructions}", "AGENTS.md"),
+                ("{effort}", "`/model`"),
+                ("{model}", "`/model`"),
+                ("{context}", "`/status`"),
+                ("{provider_setting}", "`model_provider` in `config.toml`"),
+                ("{no_tool_search}", "fewer servers in `config.toml`"),
+                (
+                    "{turn_off}",
+                    "take a server out with `codex mcp remove`, and a skill by removing its folder",
+                ),
+                ("{shell}", "the shell"),
+                ("{search}", "searches"),
+                ("{delegate}", "spawn_agent"),
+                ("{old_delegate}", "another tool"),
+            ],
+        }
+    }
+
+    fn conventions(&self) -> Conventions {
+        facts::CONVENTIONS
+    }
+
+    fn default_logs(&self) -> Vec<PathBuf> {
+        folders::default_logs()
+    }
+
+    fn pass_over(&self, files: &mut Vec<Found>) {
+        folders::pass_over(files);
+    }
+
+    fn changelogs(&self, _roots: &[PathBuf]) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// By its first record, or by its name if that is damaged.
+    fn recognise(&self, file: &Found) -> Option<LogFile> {
+        let mut first = None;
+        // A pipe has no size, and can be read only once.
+        if file.bytes > 0 {
+            let mut look = |line: Json| {
+                first.get_or_insert((
+                    line::is_codex(line),
+                    line.get("payload")
+                        .get("source")
+                        .get("subagent")
+                        .is_present(),
+                ));
+            };
+            jsonl::read_line_at(&file.path, 0, &mut look).ok()?;
+        }
+        let (is_codex, is_subagent) =
+            first.unwrap_or((folders::rollout_name(file).is_some(), false));
+        let session_id = file.path.file_stem()?.to_string_lossy().into_owned();
+        is_codex.then(|| LogFile {
+            session_id,
+            folder: "unknown".into(),
+            is_subagent,
+            project: None,
+        })
+    }
+
+    fn read(
+        &self,
+        file: &Found,
+        rules: &Rules,
+        progress: &(dyn Fn(u64) + Sync),
+        consume: &mut (dyn FnMut(Record, Position) + Send),
+    ) -> io::Result<Tally> {
+        let mut thread = thread::Thread::new(&rules.checks, consume);
+        let tally = jsonl::read(
+            file,
+            || line::Reader { rules },
+            progress,
+            |item, at| thread.add(item, at),
+        )?;
+        thread.finish();
+        Ok(tally)
+    }
+
+    fn spoken_texts(&self, line: Json) -> Vec<String> {
+        line::spoken_texts(line)
+    }
+
+    fn request_id<'a>(&self, line: Json<'a>) -> Option<&'a str> {
+        line.get("payload").get("response_id").name()
+    }
+
+    fn counts(&self) -> &'static str {
+        facts::COUNTS
+    }
+
+    fn model_key(&self, name: &str) -> Option<String> {
+        models::key(name)
+    }
+
+    fn public_names(&self) -> PublicNames {
+        facts::PUBLIC_NAMES
+    }
+}

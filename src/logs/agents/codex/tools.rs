@@ -1,0 +1,220 @@
+//! Tool calls: which files each touches, by paths that the thread has yet to resolve.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::outputs::Handle;
+use super::script::{self, PATCH_OPENING};
+use crate::base::keys::key;
+use crate::logs::jsonl::Json;
+use crate::logs::records::shell::{self, Access};
+use crate::logs::records::tools::ToolKind;
+
+const SHELLS: [&str; 5] = [
+    "exec_command",
+    "shell_command",
+    "shell",
+    "local_shell",
+    "container.exec",
+];
+const POLLS: [&str; 2] = ["write_stdin", "wait"];
+const WITHOUT_FILES: &str = "update_plan view_image web_search tool_search tool_suggest send_input send_message wait_agent \
+    close_agent resume_agent list_agents followup_task list_mcp_resources list_mcp_resource_templates exec";
+
+pub(super) struct Call {
+    pub key: Option<i64>,
+    /// One, or as many as a script makes. A poll has none.
+    pub uses: Vec<Use>,
+    pub is_script: bool,
+    pub polls: Option<Handle>,
+    /// It has no output of its own to wait for.
+    pub is_done: bool,
+}
+
+pub(super) struct Use {
+    pub tool: String,
+    pub kind: ToolKind,
+    pub command: Option<String>,
+    pub folder: Option<String>,
+    pub files: Vec<(Access, Option<String>)>,
+}
+
+fn kind_of(tool: &str) -> ToolKind {
+    match tool {
+        "spawn_agent" => ToolKind::Delegate,
+        "request_user_input" => ToolKind::Question,
+        _ if WITHOUT_FILES.split_whitespace().any(|known| known == tool) => ToolKind::Other,
+        _ => ToolKind::Unknown,
+    }
+}
+
+/// A command as one string, or as the words of one, such as `["bash", "-lc", SCRIPT]`.
+pub(super) fn script_of(command: Json) -> Option<String> {
+    command
+        .str()
+        .map(str::to_owned)
+        .or_else(|| script_of_words(command.items().filter_map(Json::str).collect()))
+}
+
+fn script_of_words(words: Vec<&str>) -> Option<String> {
+    match words.as_slice() {
+        [] => None,
+        [.., "-lc" | "-c" | "-Command", script] => Some((*script).to_owned()),
+        [program, patch] if patch.starts_with(PATCH_OPENING) => Some(format!("{program}\n{patch}")),
+        words => Some(
+            Vec::from_iter(
+                words
+                    .iter()
+                    .map(|word| format!("'{}'", word.replace('\'', ""))),
+            )
+            .join(" "),
+        ),
+    }
+}
+
+/// For totals, only the tools are told, and not what they were given.
+pub(super) fn read(kind: &str, payload: Json, is_for_totals: bool) -> Call {
+    let tool = payload
+        .get("name")
+        .name()
+        .unwrap_or(kind.trim_end_matches("_call"));
+    let arguments: Value = payload
+        .get("arguments")
+        .unless(is_for_totals)
+        .str()
+        .and_then(|text| serde_json::from_str(text).ok())
+        .unwrap_or_default();
+    let input = payload.get("input").str().or(arguments["input"].as_str());
+    let id = |field: &str| {
+        arguments[field]
+            .as_i64()
+            .or_else(|| arguments[field].as_str()?.parse().ok())
+    };
+    let is_script = tool == "exec" && kind == "custom_tool_call";
+    let uses = if is_script {
+        in_script(input.unwrap_or_default(), is_for_totals)
+    } else if POLLS.contains(&tool) {
+        Vec::new()
+    } else {
+        let (action, command) = (
+            payload.get("action"),
+            arguments.get("cmd").unwrap_or(&arguments["command"]),
+        );
+        let words = || {
+            script_of_words(
+                command
+                    .as_array()?
+                    .iter()
+                    .filter_map(Value::as_str)
+                    .collect(),
+            )
+        };
+        let text = command
+            .as_str()
+            .or(input.filter(|_| !is_for_totals))
+            .map(str::to_owned)
+            .or_else(words)
+            .or_else(|| script_of(action.get("command")));
+        let folder = arguments["workdir"]
+            .as_str()
+            .or(action.get("working_directory").str());
+        vec![describe(tool, text, folder.map(str::to_owned))]
+    };
+    Call {
+        key: payload.get("call_id").name().map(key),
+        polls: id("session_id")
+            .map(Handle::Session)
+            .or(id("cell_id").map(Handle::Cell))
+            .filter(|_| POLLS.contains(&tool)),
+        is_done: kind == "web_search_call" && payload.get("status").str() == Some("completed"),
+        uses,
+        is_script,
+    }
+}
+
+fn in_script(source: &str, is_for_totals: bool) -> Vec<Use> {
+    let mut calls = script::calls(source);
+    if calls.is_empty() {
+        return vec![describe("exec", None, None)];
+    }
+    calls.retain(|call| !POLLS.contains(&&*call.tool));
+    calls
+        .into_iter()
+        .map(|call| {
+            describe(
+                &call.tool,
+                call.text.filter(|_| !is_for_totals),
+                call.folder,
+            )
+        })
+        .collect()
+}
+
+/// `text` is a shell's command, or a patch.
+fn describe(tool: &str, text: Option<String>, folder: Option<String>) -> Use {
+    let (is_shell, mut command) = (SHELLS.contains(&tool), None);
+    let patch = text.as_deref().and_then(|text| {
+        let (before, patch) = text.split_once(PATCH_OPENING)?;
+        (tool == "apply_patch" || (is_shell && before.contains("apply_patch")))
+            .then_some((before, patch))
+    });
+    let (kind, files) = match (patch, &text) {
+        (Some((before, patch)), _) => {
+            let entered = before
+                .trim()
+                .strip_prefix("cd ")
+                .and_then(|rest| rest.split_once("&&"))
+                .map(|(folder, _)| folder.trim().trim_matches(['"', '\'']));
+            (ToolKind::Edit, patched_files(patch, entered))
+        }
+        (None, Some(script)) if is_shell => {
+            command = Some(script.clone());
+            let is_powershell = ["Get-Content", "Set-Content", "Select-String"]
+                .iter()
+                .any(|cmdlet| script.contains(cmdlet));
+            (
+                ToolKind::Shell,
+                if is_powershell {
+                    shell::powershell_accesses(script)
+                } else {
+                    shell::file_accesses(script)
+                },
+            )
+        }
+        _ => (kind_of(tool), Vec::new()),
+    };
+    Use {
+        tool: tool.to_owned(),
+        kind,
+        command,
+        folder,
+        files,
+    }
+}
+
+fn patched_files(patch: &str, folder: Option<&str>) -> Vec<(Access, Option<String>)> {
+    let mut files: Vec<(Access, Option<String>)> = Vec::new();
+    let mut seen = HashSet::new();
+    for (verb, path) in patch
+        .lines()
+        .filter_map(|line| line.strip_prefix("*** ")?.split_once(": "))
+    {
+        let path = path.trim();
+        let path = Some(
+            folder
+                .filter(|_| !path.starts_with('/'))
+                .map_or(path.to_owned(), |folder| format!("{folder}/{path}")),
+        );
+        match verb {
+            "Update File" if seen.insert(path.clone()) => files.push((Access::Edit, path)),
+            "Add File" if seen.insert(path.clone()) => files.push((Access::Write, path)),
+            "Move to" => {
+                let from = files.last().and_then(|(_, from)| from.clone());
+                files.extend([(Access::MovedFrom, from), (Access::MovedTo, path)]);
+            }
+            _ => {}
+        }
+    }
+    files
+}

@@ -1,0 +1,266 @@
+//! Gives each tool call its outcome, and notes edits to files that were never looked at.
+
+use std::collections::HashMap;
+
+use super::call_row::{FileTouch, ToolCall};
+use super::ledger::{Ledger, Place};
+use super::progress::Progress;
+use crate::base::columns::Timestamp;
+use crate::base::keys::{KeyMap, combine};
+use crate::logs::records::checks::Work;
+use crate::logs::records::shell::Access;
+use crate::logs::records::tools::{Outcome, ToolKind, ToolResult, ToolUse};
+use crate::logs::text::prompt::Task;
+
+/// Logs do not always say which session one continues, so the files of the day before it count.
+pub const CARRIED_MS: i64 = 24 * 3_600_000;
+
+#[derive(Clone, Copy)]
+struct Made {
+    row: usize,
+    kind: ToolKind,
+    is_search: bool,
+    changed_file: Option<i64>,
+    lookup_key: Option<i64>,
+}
+
+#[derive(Default)]
+pub(super) struct Calls {
+    pub rows: Vec<ToolCall>,
+    pub touches: Vec<FileTouch>,
+    /// By session and call id.
+    index: KeyMap<Made>,
+    /// Results written before their call.
+    early: KeyMap<Outcome>,
+    /// By row, what each call that is still open does to the work.
+    open_work: HashMap<usize, Work>,
+    /// By session, of the thread whose log this is.
+    progress: HashMap<usize, Progress>,
+}
+
+fn key_in_thread(ledger: &Ledger, call_key: i64, place: Place) -> i64 {
+    combine(&[
+        call_key,
+        ledger.sessions[place.session].key,
+        place.is_subagent.into(),
+    ])
+}
+
+impl Calls {
+    pub(super) fn add(
+        &mut self,
+        ledger: &mut Ledger,
+        call: ToolUse,
+        context_key: i64,
+        place: Place,
+    ) {
+        let id = key_in_thread(ledger, call.key, place);
+        if self.index.contains_key(&id) {
+            return;
+        }
+        let outcome = self.early.remove(&id).unwrap_or(Outcome::Unknown);
+        let is_repeat = ledger.thread(place).map(|thread| thread.call(&call));
+        let mut row = ToolCall {
+            row_key: ledger.row_key(call.key, place),
+            last_line: place.line(),
+            context_key,
+            timestamp: place.timestamp,
+            tool_call_key: call.key,
+            outcome: outcome.on(call.kind).name(),
+            source_key: ledger.source_key,
+            tool_kind: call.kind.name(),
+            tool: call.tool,
+            reads: 0,
+            edits: 0,
+            writes: 0,
+            shell_searches: 0,
+            blind_edits: 0,
+            blind_file_key: None,
+            carried_path_key: None,
+            carried_since: Timestamp(ledger.sessions[place.session].started.0 - CARRIED_MS),
+            is_answered: outcome != Outcome::Unknown,
+            is_scripted: call.is_scripted,
+            is_refused: outcome.is_refusal(),
+            is_refused_as_unread: outcome == Outcome::Unread,
+            is_lookup: is_repeat.is_some() && call.lookup_key.is_some(),
+            is_repeat: is_repeat == Some(true),
+            check_result: None,
+            is_first_check: false,
+            source_edits: 0,
+            edited_files: 0,
+            turn_end: None,
+        };
+        let is_check = call.work.check.is_some_and(|check| check.is_certain);
+        self.open(ledger, call.work, call.kind, place);
+        let mut made = Made {
+            row: self.rows.len(),
+            kind: call.kind,
+            is_search: false,
+            changed_file: None,
+            lookup_key: call.lookup_key,
+        };
+        let mut is_moved_file_seen = false;
+        for (access, file) in call.files {
+            let session = &mut ledger.sessions[place.session];
+            let is_seen = file.is_some_and(|file| session.seen_files.contains_key(&file));
+            row.reads += i32::from(access == Access::Read);
+            row.edits += i32::from(access == Access::Edit);
+            row.writes += i32::from(access == Access::Write);
+            let may_show = access == Access::Search || (access == Access::Unseen && !is_check);
+            row.shell_searches += i32::from(may_show && call.kind == ToolKind::Shell);
+            made.is_search |= access == Access::Search;
+            match (access, file) {
+                (Access::MovedFrom, _) => is_moved_file_seen = is_seen,
+                (Access::MovedTo, _) if !is_moved_file_seen => {}
+                (Access::Read, None) => session.unnamed_reads += 1,
+                (_, None) => {}
+                (Access::Edit, _) if is_seen => {}
+                (Access::Edit, Some(file)) if session.unnamed_reads == 0 => {
+                    row.blind_edits += 1;
+                    row.blind_file_key = Some(combine(&[session.key, file]));
+                    row.carried_path_key = session.is_continuation.then_some(file);
+                }
+                (_, Some(file)) => {
+                    session.unnamed_reads -= u32::from(access == Access::Edit);
+                    self.touch(ledger, file, place);
+                }
+            }
+            if let (Access::Edit | Access::Write, Some(file)) = (access, file) {
+                made.changed_file = Some(file);
+                // A second try at an edit that never ran is the same edit.
+                if let Some(denied) = ledger.sessions[place.session].denied_edits.remove(&file) {
+                    let denied = &mut self.rows[denied];
+                    (denied.edits, denied.writes, denied.blind_edits) = (0, 0, 0);
+                    denied.last_line = place.line();
+                }
+            }
+        }
+        self.index.insert(id, made);
+        self.rows.push(row);
+    }
+
+    /// For the call that gets the next row.
+    fn open(&mut self, ledger: &mut Ledger, mut work: Work, kind: ToolKind, place: Place) {
+        if ledger.thread(place).is_some() {
+            let progress = self.progress.entry(place.session).or_default();
+            let was_announced = std::mem::take(&mut progress.expects_failure);
+            if let Some(check) = &mut work.check {
+                check.is_meant_to_fail |= was_announced;
+            }
+            if matches!(kind, ToolKind::Delegate | ToolKind::OldDelegate) {
+                progress.lose_sight();
+            }
+        }
+        if work.check.is_some() || work.changes_tests || !work.sources.is_empty() {
+            self.open_work.insert(self.rows.len(), work);
+        }
+    }
+
+    fn close(&mut self, ledger: &mut Ledger, row: usize, result: &ToolResult, place: Place) {
+        let Some(work) = self.open_work.get_mut(&row) else {
+            return;
+        };
+        let has_passed =
+            (work.check).and_then(|check| check.has_passed(result.outcome, result.summary));
+        self.rows[row].check_result =
+            has_passed.map(|is_so| if is_so { "passed" } else { "failed" }.into());
+        if ledger.thread(place).is_some() {
+            let progress = self.progress.entry(place.session).or_default();
+            // A script that ends in a failing check has made its changes all the same.
+            if matches!(result.outcome, Outcome::Ok | Outcome::Ran) || has_passed.is_some() {
+                progress.change(work, row, &mut self.rows);
+                (work.sources, work.changes_tests) = (Vec::new(), false);
+            }
+            match (&work.check, has_passed) {
+                (Some(check), Some(has_passed)) => {
+                    progress.check(check, has_passed, row, &mut self.rows)
+                }
+                (Some(check), None) if check.is_certain => progress.lose_sight(),
+                _ => {}
+            }
+        }
+        // One that is still running may get another result.
+        if has_passed.is_some() || work.check.is_none() {
+            self.open_work.remove(&row);
+        }
+    }
+
+    /// Takes note of any line of the thread whose log this is.
+    pub(super) fn reach(&mut self, place: Place) {
+        if let Some(progress) = self.progress.get(&place.session) {
+            progress.reach(place.line(), &mut self.rows);
+        }
+    }
+
+    pub(super) fn announce(&mut self, expects_failure: bool, place: Place) {
+        self.progress
+            .entry(place.session)
+            .or_default()
+            .expects_failure = expects_failure;
+    }
+
+    pub(super) fn end_turn(&mut self, session: usize, is_finished: bool) {
+        if let Some(progress) = self.progress.get_mut(&session) {
+            progress.end_turn(is_finished, &mut self.rows);
+        }
+    }
+
+    pub(super) fn touch(&mut self, ledger: &mut Ledger, file: i64, place: Place) {
+        let session = &mut ledger.sessions[place.session];
+        if session.seen_files.insert(file, ()).is_none() {
+            let file_key = combine(&[session.key, file]);
+            self.touches.push(FileTouch {
+                file_key,
+                path_key: file,
+                source_key: ledger.source_key,
+                timestamp: place.timestamp,
+            });
+        }
+    }
+
+    pub(super) fn add_result(&mut self, ledger: &mut Ledger, result: &ToolResult, place: Place) {
+        let id = key_in_thread(ledger, result.tool_call_key, place);
+        let made = self.index.get(&id).copied();
+        let session = &mut ledger.sessions[place.session];
+        let mut outcome = made.map_or(result.outcome, |made| result.outcome.on(made.kind));
+        if !place.is_subagent && matches!(result.outcome, Outcome::Rejected | Outcome::Interrupted)
+        {
+            // One Escape stops every call that is waiting.
+            let was_stopped = std::mem::replace(&mut session.was_just_stopped, true);
+            if was_stopped && outcome != Outcome::Declined {
+                outcome = Outcome::Cancelled;
+            }
+        }
+        if let Some(made) = made {
+            let call = &mut self.rows[made.row];
+            call.outcome = outcome.name();
+            call.is_answered = outcome != Outcome::Unknown;
+            call.is_refused = outcome.is_refusal();
+            call.is_refused_as_unread = outcome == Outcome::Unread;
+            call.last_line = place.line();
+            if let (Outcome::Denied | Outcome::Cancelled, Some(file)) = (outcome, made.changed_file)
+            {
+                session.denied_edits.insert(file, made.row);
+            }
+            if made.kind == ToolKind::Plan && outcome == Outcome::Ok && !place.is_subagent {
+                session.turn.task = Task::Build;
+            }
+            if let Some(lookup) = made
+                .lookup_key
+                .filter(|_| !matches!(outcome, Outcome::Ok | Outcome::Ran))
+                && let Some(thread) = ledger.thread(place)
+            {
+                thread.forget(lookup);
+            }
+            for &file in result.listed_files.iter().filter(|_| made.is_search) {
+                self.touch(ledger, file, place);
+            }
+            self.close(ledger, made.row, result, place);
+        } else {
+            self.early.insert(id, outcome);
+        }
+        if outcome == Outcome::Interrupted && !place.is_subagent {
+            ledger.add_event("interrupt", Some(result.tool_call_key), place);
+        }
+    }
+}

@@ -1,0 +1,322 @@
+//! What every kind of row needs: its session, its context and its key.
+
+use super::session::{Session, Setting, Turn};
+use super::thread::Thread;
+use crate::base::columns::{Name, Timestamp, input_row};
+use crate::base::keys::{KeyMap, combine, key};
+use crate::logs::agents::Agent;
+use crate::logs::jsonl::Position;
+use crate::logs::records::notes::Note;
+use crate::logs::records::{Conventions, Envelope, LogFile, names};
+use crate::logs::text::phrases::Match;
+
+input_row! {
+    /// What a run of rows shares.
+    pub struct Context {
+        context_key: i64,
+        source_key: i64,
+        agent: &'static str,
+        session_id: Name,
+        /// Where this file starts the session. A subagent's file may start in a subfolder.
+        project: Name,
+        model: Name,
+        cli_version: Name,
+        effort: Name,
+        task: &'static str,
+        is_english: bool,
+        is_subagent: bool,
+        is_automated: bool,
+        counted_by: Name,
+        session_started: Timestamp,
+        session_ended: Timestamp,
+        provider: &'static str,
+        context_band: &'static str,
+        follows_tool_search: bool,
+    }
+}
+
+input_row! {
+    /// Something that happened between responses, such as an `interrupt` or an `api_error`.
+    pub struct Event {
+        row_key: i64,
+        last_line: i64,
+        source_key: i64,
+        context_key: i64,
+        timestamp: Timestamp,
+        event_key: i64,
+        kind: &'static str,
+        /// The level of a choice of effort, and otherwise 0.
+        effort_level: i32,
+        /// These three are a `Note`'s, and empty for any other event.
+        note_name: Option<Name>,
+        note_size: Option<i64>,
+        note_ms: Option<i64>,
+    }
+}
+
+input_row! {
+    /// Where a tracked phrase was found.
+    pub struct PhraseHit {
+        row_key: i64,
+        last_line: i64,
+        context_key: i64,
+        timestamp: Timestamp,
+        /// The `message_key` or `prompt_key` of the row that counted it.
+        owner_key: i64,
+        hit_key: i64,
+        list: &'static str,
+        phrase_key: i64,
+        source_key: i64,
+        line: i64,
+        byte_offset: i64,
+    }
+}
+
+/// The line being linked.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub session: usize,
+    pub position: Position,
+    pub timestamp: Timestamp,
+    pub is_subagent: bool,
+    pub is_nested: bool,
+}
+
+impl Place {
+    pub(super) fn line(self) -> i64 {
+        self.position.line as i64
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Ledger {
+    pub file: LogFile,
+    pub source_key: i64,
+    agent: &'static str,
+    pub conventions: Conventions,
+    counted_by: Name,
+    pub sessions: Vec<Session>,
+    session_index: KeyMap<usize>,
+    current: Option<usize>,
+    last_uuid: Option<i64>,
+    /// Each context's row, and the session that it belongs to.
+    context_index: KeyMap<(usize, usize)>,
+    pub contexts: Vec<Context>,
+    pub events: Vec<Event>,
+    pub phrase_hits: Vec<PhraseHit>,
+}
+
+/// The same for every copy of one match in one text.
+pub fn hit_key(owner_key: i64, text_key: i64, found: &Match) -> i64 {
+    combine(&[
+        owner_key,
+        text_key,
+        key(found.list.name()),
+        found.span.start as i64,
+    ])
+}
+
+impl Ledger {
+    pub(super) fn new(agent: &dyn Agent, file: LogFile, source_key: i64, counted_by: &str) -> Self {
+        Self {
+            file,
+            source_key,
+            agent: agent.id(),
+            conventions: agent.conventions(),
+            counted_by: counted_by.into(),
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn enter_session(&mut self, envelope: &Envelope) -> usize {
+        let index = match (&envelope.session_id, self.current) {
+            (None, Some(current)) => current,
+            (id, _) => {
+                let id = id.as_deref().unwrap_or(&self.file.session_id);
+                *self.session_index.entry(key(id)).or_insert_with(|| {
+                    let mut session = Session::new(names::session_id(id), envelope);
+                    // A resumed conversation can take a new id in mid-file.
+                    if let Some(earlier) = self.current
+                        && envelope.parent_uuid.is_some()
+                        && envelope.parent_uuid == self.last_uuid
+                    {
+                        session.carry_on_from(&self.sessions[earlier]);
+                    }
+                    self.sessions.push(session);
+                    self.sessions.len() - 1
+                })
+            }
+        };
+        let session = &mut self.sessions[index];
+        // Lines are not in order of time: an opening `/clear` is stamped before the line above it.
+        session.started = session.started.min(envelope.timestamp);
+        session.ended = session.ended.max(envelope.timestamp);
+        if session.project.is_none() {
+            let folder = self.file.project.as_deref().or(envelope.cwd.as_deref());
+            let inner_worktrees = self.conventions.inner_worktrees;
+            session.project = folder.map(|at| names::project_name(at, inner_worktrees).into());
+        }
+        self.current = Some(index);
+        self.last_uuid = envelope.uuid;
+        index
+    }
+
+    pub(super) fn context_key(
+        &mut self,
+        index: usize,
+        turn: Turn,
+        setting: &Setting,
+        is_subagent: bool,
+    ) -> i64 {
+        let session = &self.sessions[index];
+        let project = session
+            .project
+            .clone()
+            .unwrap_or_else(|| names::project_name(&self.file.folder, None).into());
+        let is_automated = turn
+            .is_automated
+            .unwrap_or(setting.is_from_sdk && !session.is_driven_by_app);
+        let task = if is_subagent {
+            "subagent"
+        } else {
+            turn.task.name()
+        };
+        let names: [&str; 8] = [
+            &project,
+            &setting.model,
+            &setting.cli_version,
+            &setting.effort,
+            task,
+            &self.counted_by,
+            setting.provider.name(),
+            setting.context_band,
+        ];
+        let flags = i64::from(turn.is_english)
+            + 2 * i64::from(is_automated)
+            + 4 * i64::from(setting.follows_tool_search);
+        let context_key = combine(&[session.key, combine(&names.map(key)), flags]);
+        self.context_index.entry(context_key).or_insert_with(|| {
+            self.contexts.push(Context {
+                context_key,
+                source_key: self.source_key,
+                agent: self.agent,
+                session_id: session.id.clone(),
+                project,
+                model: setting.model.clone(),
+                cli_version: setting.cli_version.clone(),
+                effort: setting.effort.clone(),
+                task,
+                is_english: turn.is_english,
+                is_subagent,
+                is_automated,
+                counted_by: self.counted_by.clone(),
+                session_started: session.started,
+                session_ended: session.ended,
+                provider: setting.provider.name(),
+                context_band: setting.context_band,
+                follows_tool_search: setting.follows_tool_search,
+            });
+            (self.contexts.len() - 1, index)
+        });
+        context_key
+    }
+
+    /// The context of the turn under way, on the model that last answered.
+    pub(super) fn current_context(&mut self, place: Place) -> i64 {
+        let session = &self.sessions[place.session];
+        self.context_key(
+            place.session,
+            session.turn,
+            &session.setting.clone(),
+            place.is_subagent,
+        )
+    }
+
+    /// `None` for a subagent's line in another's log, where several may run at once.
+    pub(super) fn thread(&mut self, place: Place) -> Option<&mut Thread> {
+        let is_own = !place.is_nested && place.is_subagent == self.file.is_subagent;
+        is_own.then(|| &mut self.sessions[place.session].thread)
+    }
+
+    pub(super) fn row_key(&self, id: i64, place: Place) -> i64 {
+        let session = self.sessions[place.session].key;
+        combine(&[
+            id,
+            session,
+            place.timestamp.0,
+            place.is_nested.into(),
+            place.is_subagent.into(),
+        ])
+    }
+
+    pub(super) fn hit(
+        &self,
+        found: &Match,
+        owner_key: i64,
+        text_key: i64,
+        context_key: i64,
+        place: Place,
+    ) -> PhraseHit {
+        let hit_key = hit_key(owner_key, text_key, found);
+        PhraseHit {
+            row_key: combine(&[self.row_key(hit_key, place), context_key]),
+            last_line: place.line(),
+            context_key,
+            timestamp: place.timestamp,
+            owner_key,
+            hit_key,
+            list: found.list.name(),
+            phrase_key: found.phrase_key,
+            source_key: self.source_key,
+            line: place.line(),
+            byte_offset: place.position.byte as i64,
+        }
+    }
+
+    pub(super) fn add_event(
+        &mut self,
+        kind: &'static str,
+        uuid: Option<i64>,
+        place: Place,
+    ) -> &mut Event {
+        let event_key = uuid.unwrap_or_else(|| combine(&[key(kind), place.timestamp.0]));
+        let context_key = self.current_context(place);
+        self.push_event(kind, event_key, context_key, place)
+    }
+
+    pub(super) fn add_note(&mut self, note: Note, event_key: i64, context_key: i64, place: Place) {
+        let event = self.push_event(note.kind.name(), event_key, context_key, place);
+        (event.note_name, event.note_size) = (Some(note.name), Some(note.size));
+        event.note_ms = note.duration_ms;
+    }
+
+    fn push_event(
+        &mut self,
+        kind: &'static str,
+        event_key: i64,
+        context_key: i64,
+        place: Place,
+    ) -> &mut Event {
+        let event = Event {
+            row_key: self.row_key(event_key, place),
+            last_line: place.line(),
+            context_key,
+            timestamp: place.timestamp,
+            source_key: self.source_key,
+            event_key,
+            kind,
+            effort_level: 0,
+            note_name: None,
+            note_size: None,
+            note_ms: None,
+        };
+        self.events.push_mut(event)
+    }
+
+    pub(super) fn end_sessions(&mut self) {
+        for &(row, session) in self.context_index.values() {
+            let (context, session) = (&mut self.contexts[row], &self.sessions[session]);
+            (context.session_started, context.session_ended) = (session.started, session.ended);
+        }
+    }
+}

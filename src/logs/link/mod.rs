@@ -1,0 +1,293 @@
+//! Joins the records of one file, in order, into rows that hold counts and ids but no text: a
+//! response's lines to each other, results to their calls, and everything to its turn.
+//!
+//! `row_key` is the same whenever one piece of one log is read again, and `last_line` says how
+//! far that reading got. What spans files, such as dedupe, is left to the queries.
+
+mod cache;
+mod call_row;
+mod calls;
+mod ledger;
+mod notes;
+mod progress;
+mod prompts;
+mod response_row;
+mod responses;
+mod session;
+mod thread;
+
+use crate::base::keys::{combine, key};
+use crate::logs::agents::Agent;
+use crate::logs::jsonl::Position;
+use crate::logs::records::{
+    Block, Body, Choice, Envelope, LogFile, Record, ResponseLine, TypedPrompt,
+};
+use crate::logs::text::prompt::Task;
+pub use cache::NO_CACHING;
+use call_row::{FileTouch, ToolCall};
+pub use calls::CARRIED_MS;
+use calls::Calls;
+pub use ledger::hit_key;
+use ledger::{Context, Event, Ledger, PhraseHit, Place};
+use notes::Notes;
+use prompts::{Prompt, Prompts};
+use response_row::Response;
+use responses::Responses;
+use session::{Setting, Turn};
+
+#[derive(Default)]
+pub struct Rows {
+    pub contexts: Vec<Context>,
+    pub responses: Vec<Response>,
+    pub tool_calls: Vec<ToolCall>,
+    pub prompts: Vec<Prompt>,
+    pub events: Vec<Event>,
+    pub file_touches: Vec<FileTouch>,
+    pub phrase_hits: Vec<PhraseHit>,
+}
+
+impl Rows {
+    pub fn count(&self) -> usize {
+        self.contexts.len()
+            + self.responses.len()
+            + self.tool_calls.len()
+            + self.prompts.len()
+            + self.events.len()
+            + self.file_touches.len()
+            + self.phrase_hits.len()
+    }
+
+    pub fn append(&mut self, mut other: Self) {
+        if self.count() < other.count() {
+            std::mem::swap(self, &mut other);
+        }
+        self.contexts.extend(other.contexts);
+        self.responses.extend(other.responses);
+        self.tool_calls.extend(other.tool_calls);
+        self.prompts.extend(other.prompts);
+        self.events.extend(other.events);
+        self.file_touches.extend(other.file_touches);
+        self.phrase_hits.extend(other.phrase_hits);
+    }
+}
+
+pub struct Linker {
+    ledger: Ledger,
+    responses: Responses,
+    calls: Calls,
+    prompts: Prompts,
+    notes: Notes,
+    /// A command that is waiting to learn who answers it.
+    command: Option<(TypedPrompt, Place)>,
+    /// The lines since the last record were of a conversation held elsewhere.
+    follows_import: bool,
+}
+
+impl Linker {
+    pub fn new(agent: &dyn Agent, file: LogFile, source_key: i64, counted_by: &str) -> Self {
+        Self {
+            ledger: Ledger::new(agent, file, source_key, counted_by),
+            responses: Responses::default(),
+            calls: Calls::default(),
+            prompts: Prompts::default(),
+            notes: Notes::default(),
+            command: None,
+            follows_import: false,
+        }
+    }
+
+    pub fn saw_a_record(&self) -> bool {
+        !self.ledger.sessions.is_empty()
+    }
+
+    pub fn add(&mut self, Record { envelope, body }: Record, position: Position) {
+        if matches!(body, Body::Imported) {
+            self.follows_import = true;
+            return;
+        }
+        let ledger = &mut self.ledger;
+        let place = Place {
+            session: ledger.enter_session(&envelope),
+            position,
+            timestamp: envelope.timestamp,
+            is_subagent: envelope.is_subagent || ledger.file.is_subagent,
+            is_nested: envelope.is_nested,
+        };
+        if !matches!(
+            body,
+            Body::Other
+                | Body::Compacted
+                | Body::FileShown(_)
+                | Body::Noted(_)
+                | Body::Chose(_)
+                | Body::CommandAnswered
+        ) && let Some((prompt, place)) = self.command.take()
+        {
+            self.prompts.add(ledger, &prompt, place);
+        }
+        let mut is_first_failure = true;
+        if let Some(thread) = ledger.thread(place) {
+            is_first_failure = !thread.is_retrying;
+            thread.observe(&body, place.timestamp);
+            self.calls.reach(place);
+            // A prompt that was typed in the middle of a turn ends none.
+            let starts_turn = matches!(
+                body,
+                Body::Prompt(_)
+                    | Body::Command(_)
+                    | Body::AutomatedPrompt
+                    | Body::Relayed
+                    | Body::PlanAccepted
+            );
+            let is_stopped = matches!(
+                body,
+                Body::Interrupt | Body::Feedback(_) | Body::ApiError { .. }
+            );
+            if is_stopped || (starts_turn && thread.has_finished()) {
+                self.calls.end_turn(place.session, !is_stopped);
+            }
+        }
+        let session = &mut ledger.sessions[place.session];
+        session.is_continuation |=
+            std::mem::take(&mut self.follows_import) && !session.has_answered;
+        // One line can hold several events.
+        let id = |kind| envelope.uuid.map(|uuid| combine(&[uuid, key(kind)]));
+        match body {
+            Body::Response(line) => self.add_response(*line, &envelope, place),
+            Body::Call(call) => {
+                let context = ledger.current_context(place);
+                self.calls.add(ledger, call, context, place);
+            }
+            Body::ToolResult(result) => self.calls.add_result(ledger, &result, place),
+            Body::ApiError { is_service_fault } => {
+                ledger.add_event("api_error", envelope.uuid, place);
+                if is_service_fault && is_first_failure {
+                    ledger.add_event("failed_request", id("failed_request"), place);
+                }
+            }
+            Body::Retry if is_first_failure => {
+                ledger.add_event("retried_request", envelope.uuid, place);
+            }
+            Body::FileShown(file) => self.calls.touch(ledger, file, place),
+            Body::Noted(notes) => self.notes.add(notes, envelope.uuid, place),
+            Body::Retry | Body::Compacted | Body::Imported | Body::Other => {}
+            _ if place.is_subagent => {}
+            Body::Prompt(prompt) => self.prompts.add(ledger, &prompt, place),
+            Body::Command(prompt) => self.command = Some((prompt, place)),
+            Body::CommandAnswered => self.command = None,
+            Body::Chose(choice) => {
+                let (kind, level) = match choice {
+                    Choice::Model => ("model_choice", 0),
+                    Choice::Effort(level) => ("effort_choice", level),
+                    Choice::Speed => ("speed_choice", 0),
+                };
+                ledger.add_event(kind, id(kind), place).effort_level = level;
+            }
+            Body::DrivenByApp => session.is_driven_by_app = true,
+            Body::Continued => session.is_continuation |= !session.has_answered,
+            Body::Relayed => session.start_turn(Turn {
+                is_automated: session.turn.is_automated.or(Some(true)),
+                ..session.turn
+            }),
+            Body::Feedback(said) => {
+                session.was_stopped = true;
+                self.prompts.add_to_latest(ledger, &said, place);
+            }
+            Body::Interrupt => {
+                session.was_stopped = true;
+                if !std::mem::take(&mut session.was_just_stopped) {
+                    ledger.add_event("interrupt", envelope.uuid, place);
+                }
+            }
+            Body::AutomatedPrompt => session.start_turn(Turn {
+                is_automated: Some(true),
+                ..session.turn
+            }),
+            Body::PlanAccepted => {
+                let is_by_a_person = !envelope.is_from_sdk || session.is_driven_by_app;
+                let is_automated = is_by_a_person
+                    .then_some(false)
+                    .or(session.turn.is_automated);
+                session.start_turn(Turn {
+                    task: Task::Build,
+                    is_automated,
+                    ..session.turn
+                });
+                if is_by_a_person {
+                    ledger.add_event("plan", id("plan"), place);
+                }
+            }
+        }
+    }
+
+    fn add_response(&mut self, line: ResponseLine, envelope: &Envelope, place: Place) {
+        let ledger = &mut self.ledger;
+        // A response's own counts may not be whole on its first line.
+        let carried = ledger.thread(place).and_then(|thread| thread.carried());
+        let context = carried.map_or(*line.passes.first().unwrap_or(&line.tokens), |row| {
+            self.responses.last_pass(row)
+        });
+        let setting = Setting {
+            model: line.model.clone(),
+            effort: line.effort.clone(),
+            cli_version: envelope.cli_version.clone(),
+            is_from_sdk: envelope.is_from_sdk,
+            provider: line.provider,
+            context_band: session::context_band(context.context()),
+            follows_tool_search: ledger
+                .thread(place)
+                .is_some_and(|thread| thread.has_searched_tools),
+        };
+        let (row, is_new) = self.responses.add(ledger, &line, &setting, place);
+        if let Some(thread) = ledger.thread(place) {
+            thread.speak();
+        }
+        let response = &mut self.responses.rows[row];
+        let listed = self.notes.settle(ledger, response.context_key, place);
+        if is_new && response.is_session_start {
+            response.listed_chars = listed.map(|listed| listed.chars);
+            response.listed_kinds = listed.map_or(0, |listed| listed.kinds);
+        }
+        if is_new && !place.is_subagent {
+            self.prompts.answer(ledger, &setting, place);
+        }
+        for block in line.blocks {
+            self.responses.add_block(ledger, row, &block, place);
+            match (&block, ledger.thread(place)) {
+                (Block::Poll, Some(thread)) => thread.go_on(),
+                (
+                    &Block::Text {
+                        expects_failure, ..
+                    },
+                    Some(_),
+                ) => self.calls.announce(expects_failure, place),
+                _ => {}
+            }
+            if let Block::ToolUse(call) = block {
+                self.calls
+                    .add(ledger, call, self.responses.rows[row].context_key, place);
+            }
+        }
+    }
+
+    pub fn finish(mut self) -> Rows {
+        if let Some((prompt, place)) = self.command {
+            self.prompts.add(&mut self.ledger, &prompt, place);
+        }
+        for (index, session) in self.ledger.sessions.iter().enumerate() {
+            self.calls.end_turn(index, session.thread.has_finished());
+        }
+        self.notes.finish(&mut self.ledger);
+        self.ledger.end_sessions();
+        self.responses.finish(&mut self.ledger);
+        Rows {
+            contexts: self.ledger.contexts,
+            responses: self.responses.rows,
+            tool_calls: self.calls.rows,
+            prompts: self.prompts.rows,
+            events: self.ledger.events,
+            file_touches: self.calls.touches,
+            phrase_hits: self.ledger.phrase_hits,
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Follows one thread's edits and checks: which check is the first after edits, and how a turn ends.
+
+use super::call_row::ToolCall;
+use crate::base::keys::KeyMap;
+use crate::logs::records::checks::{Check, Work};
+
+/// What is known of the source as it now stands.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Standing {
+    #[default]
+    Unchecked,
+    Passed,
+    Failed,
+    /// A check may have run out of sight, in the background or in a subagent.
+    Unknown,
+}
+
+#[derive(Default)]
+pub(super) struct Progress {
+    /// Since the last check with a result.
+    has_changed_source: bool,
+    has_changed_tests: bool,
+    /// The agent has just said that a check is meant to fail.
+    pub expects_failure: bool,
+    /// The key and the row of a first check that failed, while nothing has changed since.
+    failed_first: Option<(i64, usize)>,
+    standing: Standing,
+    /// The row of this turn's latest change to the source.
+    latest_change: Option<usize>,
+    changed_this_turn: KeyMap<()>,
+}
+
+impl Progress {
+    /// For a call whose changes went through.
+    pub(super) fn change(&mut self, work: &Work, row: usize, rows: &mut [ToolCall]) {
+        for &file in &work.sources {
+            rows[row].source_edits += 1;
+            rows[row].edited_files += i32::from(self.changed_this_turn.insert(file, ()).is_none());
+            (self.latest_change, self.standing) = (Some(row), Standing::Unchecked);
+            self.has_changed_source = true;
+        }
+        self.has_changed_tests |= work.changes_tests;
+        if work.changes_tests || !work.sources.is_empty() {
+            self.failed_first = None;
+        }
+    }
+
+    pub(super) fn lose_sight(&mut self) {
+        self.standing = Standing::Unknown;
+    }
+
+    pub(super) fn check(
+        &mut self,
+        check: &Check,
+        has_passed: bool,
+        row: usize,
+        rows: &mut [ToolCall],
+    ) {
+        let is_of_new_test =
+            check.is_meant_to_fail || (self.has_changed_tests && !self.has_changed_source);
+        // Passing with nothing changed, it was flaky.
+        if let Some((_, flaky)) = self
+            .failed_first
+            .take_if(|first| has_passed && first.0 == check.key)
+        {
+            (rows[flaky].is_first_check, rows[flaky].last_line) = (false, rows[row].last_line);
+        }
+        rows[row].is_first_check = self.has_changed_source && !is_of_new_test;
+        if rows[row].is_first_check && !has_passed {
+            self.failed_first = Some((check.key, row));
+        }
+        self.standing = match (has_passed, is_of_new_test) {
+            (true, _) => Standing::Passed,
+            (false, false) => Standing::Failed,
+            (false, true) if self.has_changed_source => Standing::Unknown,
+            (false, true) => self.standing,
+        };
+        (self.has_changed_source, self.has_changed_tests) = (false, false);
+    }
+
+    /// A later reading of a growing log has to outrank one that took this line for the turn's last.
+    pub(super) fn reach(&self, line: i64, rows: &mut [ToolCall]) {
+        if let Some(row) = self.latest_change {
+            rows[row].last_line = line;
+        }
+    }
+
+    /// A turn that was stopped, or cut off, says nothing of how it would have ended.
+    pub(super) fn end_turn(&mut self, is_finished: bool, rows: &mut [ToolCall]) {
+        self.changed_this_turn.clear();
+        if let Some(row) = self.latest_change.take().filter(|_| is_finished) {
+            rows[row].turn_end = match self.standing {
+                Standing::Unchecked => Some("unchecked".into()),
+                Standing::Passed => Some("passed".into()),
+                Standing::Failed => Some("failed".into()),
+                Standing::Unknown => None,
+            };
+        }
+    }
+}

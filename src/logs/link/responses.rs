@@ -1,0 +1,281 @@
+//! Merges the lines of each response into one row.
+
+use std::collections::HashMap;
+
+use super::cache;
+use super::ledger::{Ledger, PhraseHit, Place};
+use super::response_row::Response;
+use super::session::Setting;
+use super::thread::Request;
+use crate::base::keys::{KeyMap, combine, key};
+use crate::logs::records::{Block, ResponseLine, Tokens};
+use crate::logs::text::phrases::{List, Match};
+use crate::logs::text::pushback::Ending;
+
+#[derive(Default)]
+pub(super) struct Responses {
+    pub rows: Vec<Response>,
+    /// By message id with its request id, or with its input usage where there is none.
+    exact: KeyMap<usize>,
+    /// The latest row of each message id, for a response with the request id on some lines only.
+    by_message: KeyMap<usize>,
+    blocks: KeyMap<()>,
+    /// Rows that something followed within their turn, so they did not end it.
+    followed: Vec<bool>,
+    requests: Vec<Request>,
+    /// The first and the last request of each row that took several.
+    passes: HashMap<usize, [Tokens; 2]>,
+    /// Stop phrases with their rows. They count only if the row turns out to end its turn.
+    possible_stops: Vec<(usize, PhraseHit)>,
+}
+
+impl Responses {
+    /// Takes all of a line but its blocks. Returns its row, and whether that is new.
+    pub(super) fn add(
+        &mut self,
+        ledger: &mut Ledger,
+        line: &ResponseLine,
+        setting: &Setting,
+        place: Place,
+    ) -> (usize, bool) {
+        let (row, is_new) = self.response_row(ledger, line.message_key, line, setting, place);
+        if is_new {
+            self.begin(ledger, row, setting, place);
+        }
+        let response = &mut self.rows[row];
+        response.absorb(line.tokens, line.has_stop_reason, place);
+        response.note(line);
+        if let Some((&first, &last)) = line.passes.first().zip(line.passes.last()) {
+            self.passes.insert(row, [first, last]);
+        }
+        let taken = self.requests[row]
+            .sent
+            .map(|sent| place.timestamp.0 - sent.0);
+        response.duration_ms = response.duration_ms.max(taken);
+        for (index, (model, tokens)) in (0..).zip(&line.advisors) {
+            let message_key = combine(&[line.message_key, key("advisor"), index]);
+            let setting = Setting {
+                model: model.clone(),
+                ..setting.clone()
+            };
+            let (row, _) = self.response_row(ledger, message_key, line, &setting, place);
+            self.rows[row].is_advisor = true;
+            self.rows[row].is_us_only = line.is_us_only;
+            self.rows[row].absorb(*tokens, false, place);
+        }
+        (row, is_new)
+    }
+
+    fn first_and_last_pass(&self, row: usize) -> [Tokens; 2] {
+        let only = || [self.rows[row].tokens(); 2];
+        self.passes.get(&row).copied().unwrap_or_else(only)
+    }
+
+    pub(super) fn last_pass(&self, row: usize) -> Tokens {
+        self.first_and_last_pass(row)[1]
+    }
+
+    /// The row that this line belongs to, and whether it is new.
+    fn response_row(
+        &mut self,
+        ledger: &mut Ledger,
+        message_key: i64,
+        line: &ResponseLine,
+        setting: &Setting,
+        place: Place,
+    ) -> (usize, bool) {
+        let is_speaking = ledger.thread(place).is_some_and(|own| own.is_speaking());
+        let session = &ledger.sessions[place.session];
+        let usage_key = combine(&[
+            line.tokens.input,
+            line.tokens.cache_write,
+            line.tokens.cache_read,
+        ]);
+        let call_key = line.request_key.unwrap_or(usage_key);
+        let message = combine(&[message_key, session.key, place.is_subagent.into()]);
+        // An id that every response may share says nothing across turns.
+        let turn = if line.has_unique_id || line.request_key.is_some() {
+            0
+        } else {
+            session.prompt_key
+        };
+        let exact = combine(&[message, call_key, turn]);
+        let half_named = || {
+            let row = *self.by_message.get(&message)?;
+            let known = &self.rows[row];
+            // Some gateways report no usage until a response's last line.
+            let is_unmetered = line.request_key.is_none()
+                && [known.usage_key, usage_key].contains(&combine(&[0; 3]));
+            // Others open with a guess. After a result, only a placeholder under an id of its own is one.
+            let is_placeholder = line.has_unique_id && known.output_tokens <= 1;
+            let was_guessed = line.request_key.is_none()
+                && line.has_stop_reason
+                && !known.is_output_final
+                && (is_speaking || is_placeholder);
+            (is_unmetered
+                || was_guessed
+                || known.request_key.is_some() != line.request_key.is_some())
+            .then_some(row)
+        };
+        if let Some(row) = self.exact.get(&exact).copied().or_else(half_named) {
+            self.exact.insert(exact, row);
+            let known = &mut self.rows[row];
+            known.request_key = known.request_key.or(line.request_key);
+            let is_first_truth = line.has_stop_reason && !known.is_output_final;
+            if known.usage_key == combine(&[0; 3]) || (is_first_truth && line.tokens.context() > 0)
+            {
+                known.usage_key = usage_key;
+            }
+            return (row, false);
+        }
+        let row = self.rows.len();
+        let context_key =
+            ledger.context_key(place.session, session.turn, setting, place.is_subagent);
+        self.rows.push(Response {
+            row_key: ledger.row_key(combine(&[message_key, call_key]), place),
+            context_key,
+            timestamp: place.timestamp,
+            message_key,
+            source_key: ledger.source_key,
+            request_key: line.request_key,
+            usage_key,
+            answer_key: line
+                .request_key
+                .is_none()
+                .then(|| combine(&[turn, line.blocks.first().map_or(0, Block::key)])),
+            ..Response::default()
+        });
+        self.exact.insert(exact, row);
+        self.by_message.insert(message, row);
+        self.followed.push(false);
+        self.requests.push(Request::default());
+        (row, true)
+    }
+
+    /// A new response follows the last one of its thread.
+    fn begin(&mut self, ledger: &mut Ledger, row: usize, setting: &Setting, place: Place) {
+        let response = &mut self.rows[row];
+        if let Some(thread) = ledger.thread(place) {
+            self.requests[row] = thread.begin_response(row, &setting.model);
+            response.is_traced = true;
+            response.is_to_prompt = self.requests[row].is_to_prompt;
+        }
+        if place.is_subagent {
+            return;
+        }
+        let session = &mut ledger.sessions[place.session];
+        response.is_substituted = self.requests[row].is_substituted;
+        response.is_session_start = !session.has_answered && !session.is_continuation;
+        session.was_stopped = false;
+        session.last_reply = Ending::Plain;
+        session.setting = setting.clone();
+        session.was_just_stopped = false;
+        session.has_answered = true;
+        if let Some(previous) = session.latest_response.replace(row) {
+            self.followed[previous] = true;
+            self.rows[previous].last_line = place.line();
+        }
+    }
+
+    pub(super) fn add_block(
+        &mut self,
+        ledger: &mut Ledger,
+        row: usize,
+        block: &Block,
+        place: Place,
+    ) {
+        let mut is_new = |key| {
+            self.blocks
+                .insert(combine(&[row as i64, key]), ())
+                .is_none()
+        };
+        match *block {
+            Block::Thinking {
+                key,
+                is_hidden,
+                signature_chars,
+            } if is_new(key) => {
+                let response = &mut self.rows[row];
+                response.thinking_blocks += 1;
+                response.hidden_thinking_blocks += i32::from(is_hidden);
+                response.signed_thinking_blocks += i32::from(signature_chars > 0);
+                response.signature_chars += signature_chars;
+            }
+            Block::Text {
+                key,
+                words,
+                ending,
+                ref matches,
+                ..
+            } if is_new(key) => {
+                if !place.is_subagent {
+                    ledger.sessions[place.session].last_reply = ending;
+                    self.rows[row].reply_words = self.rows[row].reply_words.saturating_add(words);
+                }
+                matches
+                    .iter()
+                    .for_each(|found| self.add_match(ledger, row, found, key, place));
+            }
+            Block::ToolUse(_) | Block::Poll => {
+                (self.followed[row], self.rows[row].makes_call) = (true, true)
+            }
+            _ => {}
+        }
+    }
+
+    fn add_match(
+        &mut self,
+        ledger: &mut Ledger,
+        row: usize,
+        found: &Match,
+        text_key: i64,
+        place: Place,
+    ) {
+        let response = &self.rows[row];
+        let hit = ledger.hit(
+            found,
+            response.message_key,
+            text_key,
+            response.context_key,
+            place,
+        );
+        let response = &mut self.rows[row];
+        match found.list {
+            List::ReasoningLoops => response.reasoning_loops += 1,
+            List::AdmittedErrors => response.admitted_errors += 1,
+            List::ShortcutWords => response.shortcut_words += 1,
+            List::PrematureStops if !place.is_subagent => {
+                return self.possible_stops.push((row, hit));
+            }
+            _ => return,
+        }
+        response.phrases_found += 1;
+        ledger.phrase_hits.push(hit);
+    }
+
+    /// Settles what depends on the lines after a response.
+    pub(super) fn finish(&mut self, ledger: &mut Ledger) {
+        let passes = Vec::from_iter((0..self.rows.len()).map(|row| self.first_and_last_pass(row)));
+        cache::mark_misses(
+            &mut self.rows,
+            &self.requests,
+            &passes,
+            ledger.conventions.cache,
+        );
+        for (response, _) in self
+            .rows
+            .iter_mut()
+            .zip(&self.followed)
+            .filter(|row| *row.1)
+        {
+            response.reply_words = 0;
+        }
+        for (row, hit) in std::mem::take(&mut self.possible_stops) {
+            let response = &mut self.rows[row];
+            if !self.followed[row] && !response.is_premature_stop {
+                response.is_premature_stop = true;
+                ledger.phrase_hits.push(hit);
+            }
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! What is known about a session at the line being linked.
+
+use std::ops::Range;
+
+use super::thread::Thread;
+use crate::base::columns::{Name, Timestamp};
+use crate::base::keys::{KeyMap, key};
+use crate::logs::records::{Envelope, Provider};
+use crate::logs::text::prompt::Task;
+use crate::logs::text::pushback::Ending;
+
+pub(super) struct Session {
+    pub id: Name,
+    pub key: i64,
+    pub project: Option<Name>,
+    pub started: Timestamp,
+    pub ended: Timestamp,
+    pub turn: Turn,
+    pub setting: Setting,
+    pub unanswered: Vec<Unanswered>,
+    pub latest_prompt: Option<usize>,
+    /// The row of the main thread's latest response in this turn.
+    pub latest_response: Option<usize>,
+    /// A call was just rejected or interrupted, so an interrupt marker now is the same act.
+    pub was_just_stopped: bool,
+    /// The person stopped its latest response, in whatever way.
+    pub was_stopped: bool,
+    pub last_reply: Ending,
+    /// The one whose log this is.
+    pub thread: Thread,
+    pub seen_files: KeyMap<()>,
+    /// Reads whose path was a variable or a pattern. Each may have been of a file edited later.
+    pub unnamed_reads: u32,
+    pub is_driven_by_app: bool,
+    /// It opened with the plan or the summary of another session.
+    pub is_continuation: bool,
+    pub has_answered: bool,
+    /// The key of the latest prompt.
+    pub prompt_key: i64,
+    /// The row of each file's latest edit, if that never ran.
+    pub denied_edits: KeyMap<usize>,
+}
+
+/// What the person asked for. It never depends on what the model then did.
+#[derive(Clone, Copy)]
+pub(super) struct Turn {
+    pub task: Task,
+    pub is_english: bool,
+    /// `None` until a prompt has said.
+    pub is_automated: Option<bool>,
+}
+
+#[derive(Clone)]
+pub(super) struct Setting {
+    pub model: Name,
+    pub effort: Name,
+    pub cli_version: Name,
+    pub is_from_sdk: bool,
+    pub provider: Provider,
+    pub context_band: &'static str,
+    /// The response before this one searched for tools.
+    pub follows_tool_search: bool,
+}
+
+/// Each is twice the last, since what a long context does goes with its ratio.
+pub(super) fn context_band(tokens: i64) -> &'static str {
+    match tokens {
+        ..=0 => "unknown",
+        1..40_000 => "0-40K",
+        40_000..80_000 => "40-80K",
+        80_000..160_000 => "80-160K",
+        160_000..320_000 => "160-320K",
+        _ => "320K+",
+    }
+}
+
+/// A prompt that is waiting to learn which model answers it.
+pub(super) struct Unanswered {
+    pub row: usize,
+    pub hits: Range<usize>,
+    pub turn: Turn,
+}
+
+impl Session {
+    pub(super) fn new(id: String, first: &Envelope) -> Self {
+        Self {
+            key: key(&id),
+            id: id.into(),
+            project: None,
+            started: first.timestamp,
+            ended: first.timestamp,
+            turn: Turn {
+                task: Task::Other,
+                is_english: true,
+                is_automated: None,
+            },
+            setting: Setting {
+                model: "unknown".into(),
+                effort: "unknown".into(),
+                cli_version: first.cli_version.clone(),
+                is_from_sdk: first.is_from_sdk,
+                provider: Provider::Unknown,
+                context_band: context_band(0),
+                follows_tool_search: false,
+            },
+            unanswered: Vec::new(),
+            latest_prompt: None,
+            latest_response: None,
+            was_just_stopped: false,
+            was_stopped: false,
+            last_reply: Ending::Plain,
+            thread: Thread::default(),
+            seen_files: KeyMap::default(),
+            unnamed_reads: 0,
+            is_driven_by_app: false,
+            is_continuation: false,
+            has_answered: false,
+            prompt_key: 0,
+            denied_edits: KeyMap::default(),
+        }
+    }
+
+    pub(super) fn carry_on_from(&mut self, earlier: &Self) {
+        self.turn = earlier.turn;
+        self.has_answered = earlier.has_answered;
+        self.is_driven_by_app = earlier.is_driven_by_app;
+        self.project = earlier.project.clone();
+        self.seen_files = earlier.seen_files.clone();
+    }
+
+    pub(super) fn start_turn(&mut self, turn: Turn) {
+        self.turn = turn;
+        self.latest_response = None;
+        self.thread.is_in_loop = false;
+    }
+}

@@ -1,0 +1,143 @@
+//! What follows from the order of one thread's lines: what a request answers, how long it took,
+//! what it should have found in the cache, and whether a lookup was needed.
+
+use crate::base::columns::{Name, Timestamp};
+use crate::base::keys::KeyMap;
+use crate::logs::records::Body;
+use crate::logs::records::tools::{ToolKind, ToolUse};
+
+#[derive(Default)]
+pub(super) struct Thread {
+    /// The row of its latest response.
+    previous: Option<usize>,
+    /// That response made a call, and no prompt has come since.
+    pub is_in_loop: bool,
+    /// That response made a call, whatever has come since.
+    has_called: bool,
+    /// The time of the latest line since that response.
+    latest_input: Option<Timestamp>,
+    was_compacted: bool,
+    /// The person changed a setting, which may change the model and empties the cache.
+    has_new_setting: bool,
+    /// Its request is being tried again.
+    pub is_retrying: bool,
+    /// Its latest response searched for tools.
+    pub has_searched_tools: bool,
+    /// A plan or a skill may bring a model of its own.
+    may_switch_model: bool,
+    chosen_model: Option<Name>,
+    latest_model: Option<Name>,
+    /// The lookups whose answers still hold, each with its file if it reads just one.
+    lookups: KeyMap<Option<i64>>,
+}
+
+/// What was so when a response began.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Request {
+    pub is_to_prompt: bool,
+    pub sent: Option<Timestamp>,
+    /// The response whose context this one carries on.
+    pub previous: Option<usize>,
+    /// Nothing but time or a fault can have emptied the cache since then.
+    pub has_same_setting: bool,
+    pub is_substituted: bool,
+}
+
+impl Thread {
+    /// Takes note of any record but a response.
+    pub(super) fn observe(&mut self, body: &Body, at: Timestamp) {
+        match body {
+            Body::Response(_) | Body::Noted(_) => return,
+            Body::Retry => self.is_retrying = true,
+            Body::ApiError { .. } | Body::Interrupt => self.is_retrying = false,
+            Body::Chose(_) => self.has_new_setting = true,
+            Body::FileShown(file) => self.change(Some(*file)),
+            Body::Compacted => {
+                self.was_compacted = true;
+                self.lookups.clear();
+            }
+            _ => {}
+        }
+        self.latest_input = self.latest_input.max(Some(at));
+    }
+
+    /// Results that come between a response's lines are not what the next one waits for.
+    pub(super) fn speak(&mut self) {
+        self.latest_input = None;
+    }
+
+    /// Its latest response made no call, and so ended a turn.
+    pub(super) fn has_finished(&self) -> bool {
+        self.previous.is_some() && !self.has_called
+    }
+
+    /// Nothing has come since the latest line of a response.
+    pub(super) fn is_speaking(&self) -> bool {
+        self.latest_input.is_none()
+    }
+
+    /// The row of the response whose context the next one carries on.
+    pub(super) fn carried(&self) -> Option<usize> {
+        self.previous.filter(|_| !self.was_compacted)
+    }
+
+    pub(super) fn begin_response(&mut self, row: usize, model: &Name) -> Request {
+        let is_switch = self.latest_model.replace(model.clone()).as_ref() != Some(model);
+        // Apps and shortcuts change the model between turns, and leave no trace in the log.
+        if self.has_new_setting || (is_switch && (!self.is_in_loop || self.may_switch_model)) {
+            self.chosen_model = Some(model.clone());
+        }
+        let request = Request {
+            is_to_prompt: !self.is_in_loop,
+            sent: self.latest_input.filter(|_| !self.is_retrying),
+            previous: self.carried(),
+            has_same_setting: !is_switch && !self.has_new_setting,
+            is_substituted: self.chosen_model.as_ref() != Some(model),
+        };
+        *self = Self {
+            previous: Some(row),
+            chosen_model: self.chosen_model.take(),
+            latest_model: self.latest_model.take(),
+            lookups: std::mem::take(&mut self.lookups),
+            ..Self::default()
+        };
+        request
+    }
+
+    pub(super) fn go_on(&mut self) {
+        (self.is_in_loop, self.has_called) = (true, true);
+    }
+
+    /// Returns whether the call repeats a lookup whose answer still holds.
+    pub(super) fn call(&mut self, call: &ToolUse) -> bool {
+        self.go_on();
+        self.has_searched_tools |= call.is_tool_search;
+        self.may_switch_model |= matches!(call.kind, ToolKind::Plan | ToolKind::Other);
+        match (call.lookup_key, call.kind) {
+            (Some(lookup), kind) => {
+                let file = call.files.first().filter(|_| kind == ToolKind::Read);
+                return self
+                    .lookups
+                    .insert(lookup, file.and_then(|file| file.1))
+                    .is_some();
+            }
+            (_, ToolKind::Edit | ToolKind::Write) => {
+                call.files.iter().for_each(|(_, file)| self.change(*file));
+            }
+            (_, ToolKind::Plan | ToolKind::Question | ToolKind::Read | ToolKind::Search) => {}
+            // A command, a subagent or a wait may have changed anything.
+            _ => self.lookups.clear(),
+        }
+        false
+    }
+
+    fn change(&mut self, file: Option<i64>) {
+        self.lookups
+            .retain(|_, read| file.is_some() && read.is_some() && *read != file);
+    }
+
+    /// A lookup that gave no answer is worth another try.
+    pub(super) fn forget(&mut self, lookup: i64) {
+        self.lookups.remove(&lookup);
+    }
+}

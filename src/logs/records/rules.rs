@@ -1,0 +1,81 @@
+//! What is looked for in the text of logs. A person can change both parts.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::checks::Checks;
+use super::{Block, TypedPrompt};
+use crate::base::keys::key;
+use crate::logs::text::phrases::{Phrases, Speaker};
+use crate::logs::text::prompt;
+use crate::logs::text::pushback::Ending;
+
+#[derive(Clone, Debug, Default)]
+pub struct RuleFiles {
+    pub phrases: Option<PathBuf>,
+    pub checks: Option<PathBuf>,
+}
+
+pub struct Rules {
+    pub phrases: Phrases,
+    pub checks: Checks,
+    /// Nothing is looked for, since only tokens, calls and prompts are added up. Such rows are never stored.
+    pub is_for_totals: bool,
+}
+
+impl Rules {
+    pub fn load(files: &RuleFiles) -> Result<Self> {
+        Ok(Self {
+            phrases: Phrases::load(files.phrases.as_deref())?,
+            checks: Checks::load(files.checks.as_deref())?,
+            is_for_totals: false,
+        })
+    }
+
+    pub fn reply(&self, text: &str) -> Block {
+        let read = if self.is_for_totals { "" } else { text };
+        Block::Text {
+            key: key(text),
+            words: count_spaced_words(read),
+            ending: Ending::of(read),
+            expects_failure: self.checks.expects_failure(read),
+            matches: self.phrases.find(Speaker::Model, read),
+        }
+    }
+
+    /// `own` is the part of the text that the person wrote.
+    pub fn prompt(&self, key_of_prompt: i64, text: &str, own: &str) -> TypedPrompt {
+        let [whole, read] = if self.is_for_totals {
+            [""; 2]
+        } else {
+            [text, own]
+        };
+        let mut reading = prompt::read(read);
+        if whole.len() != read.len() {
+            reading.words = prompt::count_words(whole);
+        }
+        TypedPrompt {
+            key: key_of_prompt,
+            text_key: key(own),
+            reading,
+            is_plan_mode: false,
+            is_from_program: false,
+            matches: self.phrases.find(Speaker::Person, read),
+        }
+    }
+}
+
+/// Counting where words start needs no branch, unlike splitting.
+fn count_spaced_words(text: &str) -> i32 {
+    let bytes = text.as_bytes();
+    let pairs = bytes.iter().zip(bytes.iter().skip(1));
+    let later = pairs
+        .map(|(before, own)| i32::from(before.is_ascii_whitespace() & !own.is_ascii_whitespace()));
+    later.sum::<i32>()
+        + i32::from(
+            bytes
+                .first()
+                .is_some_and(|first| !first.is_ascii_whitespace()),
+        )
+}

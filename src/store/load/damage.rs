@@ -1,0 +1,45 @@
+//! The warnings about lines and files that could not be read.
+
+use std::path::Path;
+
+use super::request::Observer;
+use crate::base::keys::key;
+use crate::logs::jsonl::Skipped;
+use crate::logs::jsonl::discover::Unread;
+
+/// Warnings past this many are summed up, so that a damaged disk does not fill the screen.
+pub(super) const NAMED: usize = 5;
+
+pub(super) fn skipped_warnings<'a>(
+    files: impl Iterator<Item = (&'a Path, &'a Skipped)>,
+    unread: &[Unread],
+    name: &dyn Fn(&Path) -> String,
+    observer: &dyn Observer,
+) -> Vec<String> {
+    let lines = files.flat_map(|(path, skipped)| {
+        skipped.0.iter().map(move |(damage, found)| {
+            let (count, why) = (found.lines, damage.describe());
+            let what = format!(
+                "skipped {count} line(s) {why}, first at line {}",
+                found.first_line
+            );
+            (
+                key(&format!("{}{what}", path.display())),
+                format!("{}: {what}", name(path)),
+            )
+        })
+    });
+    let mut lines: Vec<_> = lines.collect();
+    observer.keep_news(&mut lines);
+    let mut lines = Vec::from_iter(lines.into_iter().map(|(_, warning)| warning));
+    lines.sort();
+    let files = unread
+        .iter()
+        .map(|file| format!("{}: not read: {}", name(&file.path), file.reason));
+    let mut warnings: Vec<_> = files.chain(lines).collect();
+    if warnings.len() > NAMED {
+        let more = warnings.split_off(NAMED).len();
+        warnings.push(format!("and {more} more like these"));
+    }
+    warnings
+}

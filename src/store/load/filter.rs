@@ -1,0 +1,118 @@
+//! `--project` and `--model`.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, bail};
+use chrono::NaiveDate;
+use polars::prelude::DataFrame;
+
+use crate::base::columns::{ToFrame, input_row, result_row, values};
+use crate::base::keys::KeyMap;
+use crate::logs::agents::{self, model_key};
+use crate::logs::records::names::{on_a_drive, project_name};
+use crate::logs::text::escape;
+use crate::store::tables::engine::Engine;
+use crate::store::window::Window;
+
+const NAMES_SUGGESTED: usize = 12;
+
+/// Whether a name in the logs is exactly what the user typed.
+type NameTest = fn(&str, &str) -> bool;
+
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    pub project: Option<String>,
+    pub model: Option<String>,
+    /// Its errors suggest no names.
+    pub is_anonymous: bool,
+}
+
+input_row! {
+    struct LeftOut {
+        left_out_key: i64,
+    }
+}
+
+result_row! {
+    struct Activity {
+        context_key: i64,
+        day: NaiveDate,
+    }
+}
+
+impl Filter {
+    pub(super) fn applied(&self, engine: &Engine, window: &Window) -> Result<Engine> {
+        let contexts = engine.table("unique_contexts")?;
+        let keys = values::<i64>(&contexts, "context_key")?;
+        let kept: KeyMap<bool> = keys.into_iter().zip(self.keeps(&contexts)?).collect();
+        let left_out = kept
+            .iter()
+            .filter(|(_, kept)| !**kept)
+            .map(|(&left_out_key, _)| LeftOut { left_out_key });
+        let engine = engine.with([("left_out", ToFrame::frame(&Vec::from_iter(left_out))?)]);
+        if self.project.is_none() && self.model.is_none() {
+            return Ok(engine);
+        }
+        let activity = engine.rows::<Activity>("activity")?.into_iter();
+        let days: BTreeSet<_> = activity
+            .filter(|row| kept.get(&row.context_key) == Some(&true))
+            .map(|row| row.day)
+            .collect();
+        if days.is_empty() {
+            bail!("nothing matches the --project and --model given. Try one of them alone");
+        }
+        window.require_any(&days, "logs that match --project and --model")?;
+        Ok(engine)
+    }
+
+    /// For each row of a frame with `project` and `model` columns, whether it is wanted.
+    pub(super) fn keeps(&self, frame: &DataFrame) -> Result<Vec<bool>> {
+        let mut keep = vec![true; frame.height()];
+        let tests: [(_, _, NameTest); 2] = [
+            ("project", &self.project, is_project),
+            ("model", &self.model, |name, wanted| {
+                model_key(name) == model_key(wanted)
+            }),
+        ];
+        for (column, wanted, is_exactly) in tests {
+            let Some(wanted) = wanted else { continue };
+            let names: Vec<String> = values(frame, column)?;
+            let chosen = choose(wanted, &names, is_exactly);
+            if chosen.is_empty() && self.is_anonymous {
+                bail!("--{column} matches nothing. To see what it could be, leave out --anonymous");
+            } else if chosen.is_empty() {
+                let some = BTreeSet::from_iter(names.iter().map(String::as_str)).into_iter();
+                bail!(
+                    "--{column} {wanted} matches nothing. Give all or part of one of: {}",
+                    escape::terminal(&Vec::from_iter(some.take(NAMES_SUGGESTED)).join(", "))
+                );
+            }
+            keep.iter_mut()
+                .zip(&names)
+                .for_each(|(keep, name)| *keep &= chosen.contains(name.as_str()));
+        }
+        Ok(keep)
+    }
+}
+
+/// By its path, or by the end of it.
+fn is_project(name: &str, wanted: &str) -> bool {
+    let inner_worktrees = agents::ALL.map(|agent| agent.conventions().inner_worktrees);
+    let path = project_name(wanted, inner_worktrees.into_iter().flatten());
+    name == path
+        || on_a_drive(name).is_some_and(|place| Some(place) == on_a_drive(&path))
+        || name.ends_with(&format!("/{}", wanted.trim_matches('/')))
+}
+
+/// The names that are exactly `wanted`, or failing that, those that contain it.
+fn choose<'a>(wanted: &str, names: &'a [String], is_exactly: NameTest) -> BTreeSet<&'a str> {
+    let known: BTreeSet<_> = names.iter().map(String::as_str).collect();
+    let matching = |test: &dyn Fn(&str) -> bool| -> BTreeSet<_> {
+        known.iter().copied().filter(|name| test(name)).collect()
+    };
+    let mut chosen = matching(&|name| is_exactly(name, wanted));
+    if chosen.is_empty() {
+        chosen = matching(&|name| name.to_lowercase().contains(&wanted.to_lowercase()));
+    }
+    chosen
+}

@@ -1,0 +1,44 @@
+//! How much was read, and how much could not be.
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+
+use crate::logs::jsonl::discover::Unread;
+use crate::store::tables::logged::Source;
+
+/// What was read and what could not be.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Intake {
+    pub files: usize,
+    pub skipped_lines: u64,
+    pub skipped_files: usize,
+    /// Valid JSON Lines, but not session logs.
+    pub ignored_files: usize,
+    /// Whether an archive reported damage or could not be updated.
+    pub archive_trouble: bool,
+}
+
+pub(super) fn of_sources(sources: &[&Source], unread: &[Unread]) -> Intake {
+    // A log that was moved is in the archive under both its paths.
+    let mut seen = HashSet::new();
+    let (logs, others): (Vec<&Source>, Vec<_>) = sources
+        .iter()
+        .copied()
+        .filter(|source| {
+            seen.insert((
+                source.name_key,
+                source.bytes,
+                source.modified_ns,
+                source.skipped.lines(),
+            ))
+        })
+        .partition(|source| source.is_session_log);
+    Intake {
+        files: logs.len(),
+        skipped_lines: logs.iter().map(|source| source.skipped.lines()).sum(),
+        skipped_files: unread.len(),
+        ignored_files: others.len(),
+        archive_trouble: false,
+    }
+}

@@ -1,0 +1,165 @@
+//! From paths and options to an engine that is ready for queries.
+
+pub mod aggregates;
+pub mod cycles;
+mod damage;
+mod filter;
+mod gather;
+mod intake;
+mod own_archive;
+mod request;
+pub mod scan;
+mod selection;
+mod team;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use crate::base::columns::{Name, keep_rows, values};
+use crate::base::keys::KeyMap;
+use crate::logs::agents::Agent;
+use crate::logs::records::rules::Rules;
+use crate::signals::counts::Counting;
+use crate::store::pricing::Prices;
+use crate::store::tables::engine::{Engine, Input};
+use crate::store::tables::inputs::Reading;
+use crate::store::tables::queries::{ROW_ID, with_row_ids};
+use crate::store::tables::summary::Summary;
+use crate::store::tables::{bridges, projects, settings, stored};
+
+pub use crate::store::tables::summary::Detail;
+pub use filter::Filter;
+pub use gather::{Gathered, gather};
+pub use intake::Intake;
+pub use request::{Dataset, Logs, Observer, Origin, Request};
+pub use selection::Selection;
+
+/// The chosen agents' rows together, for what adds up.
+pub fn load(request: &Request, observer: &dyn Observer) -> Result<Dataset> {
+    Summed::read(request, observer)?.together(request)
+}
+
+/// One for each chosen agent, for what is never pooled. An agent with nothing in the window is left out.
+pub fn load_each(request: &Request, observer: &dyn Observer) -> Result<Vec<Dataset>> {
+    let all = Summed::read(request, observer)?;
+    let each = all.agents.chunks(1).zip(&all.intakes);
+    let (loaded, failed): (Vec<_>, Vec<_>) = each
+        .map(|(agent, intake)| all.dataset(agent, intake, request))
+        .partition(Result::is_ok);
+    if loaded.is_empty() { failed } else { loaded }
+        .into_iter()
+        .collect()
+}
+
+pub fn require_path(path: &Path) -> Result<()> {
+    let advice = || {
+        format!(
+            "cannot read {}. Give a .jsonl file, or a folder above some",
+            path.display()
+        )
+    };
+    path.metadata().map(drop).with_context(advice)
+}
+
+/// The tables of every agent's rows, of which the first is the contexts.
+pub struct Summed {
+    tables: Vec<Input>,
+    countings: Vec<Counting>,
+    agents: Vec<&'static dyn Agent>,
+    intakes: Vec<Intake>,
+    logs: Logs,
+}
+
+impl Summed {
+    fn read(request: &Request, observer: &dyn Observer) -> Result<Self> {
+        let rules = Rules {
+            is_for_totals: request.detail == Detail::Totals && request.origin.archive.is_none(),
+            ..Rules::load(&request.rules)?
+        };
+        let gathered = gather(&request.origin, &rules, observer)?;
+        if let Some(failure) = &gathered.failure {
+            observer.warn(&format!("{failure:#}"));
+        }
+        Self::of(gathered, rules, request)
+    }
+
+    pub fn of(gathered: Gathered, rules: Rules, request: &Request) -> Result<Self> {
+        let (prices, origin) = (Prices::load(request.prices.as_deref())?, &request.origin);
+        let own = origin
+            .archive
+            .as_deref()
+            .map(|at| (at, gathered.failure.is_none()));
+        let summary = Summary {
+            histories: &gathered.histories,
+            reading: Reading {
+                prices: &prices,
+                zone: request.window.zone,
+                include_automated: request.scope.include_automated,
+            },
+            detail: request.detail,
+            times: origin.times.as_ref(),
+            archive: own.or(origin.other_archives.first().map(|at| (&**at, false))),
+        };
+        let mut tables = summary.tables()?;
+        tables.push(("count_bridges", bridges::table(&gathered.histories)?));
+        Ok(Self {
+            tables,
+            countings: stored::countings(gathered.histories.iter().flat_map(|of| &of.parts)),
+            agents: gathered.agents,
+            intakes: gathered.intakes,
+            logs: Logs {
+                intake: gathered.intake,
+                files: gathered.files.into(),
+                rules: Arc::new(rules),
+                prices,
+            },
+        })
+    }
+
+    pub fn together(&self, request: &Request) -> Result<Dataset> {
+        self.dataset(&self.agents, &self.logs.intake, request)
+    }
+
+    fn dataset(
+        &self,
+        agents: &[&'static dyn Agent],
+        intake: &Intake,
+        request: &Request,
+    ) -> Result<Dataset> {
+        let contexts = &self.tables[0].1;
+        let owners = values::<i64>(contexts, "context_key")?
+            .into_iter()
+            .zip(values::<Name>(contexts, "agent")?);
+        let others: KeyMap<_> = owners
+            .filter(|(_, id)| agents.iter().all(|agent| *agent.id() != **id))
+            .collect();
+        let mut tables = self.tables.clone();
+        for (_, frame) in &mut tables {
+            if !others.is_empty() && frame.schema().contains("context_key") {
+                let keys = values::<i64>(frame, "context_key")?;
+                *frame = keep_rows(frame, keys.iter().map(|key| !others.contains_key(key)))?;
+            }
+            if frame.schema().contains(ROW_ID) {
+                *frame = with_row_ids(frame.clone())?;
+            }
+        }
+        projects::fold(&mut tables[0].1)?;
+        let engine = Engine::new(tables);
+        let days = BTreeSet::from_iter(values(&engine.table("activity")?, "day")?);
+        request.window.require_any(&days, "logs")?;
+        let asked = settings::for_sessions(&request.window, request.scope, &days, &self.countings)?;
+        let engine = request
+            .filter
+            .applied(&engine.with(asked), &request.window)?;
+        let logs = Logs {
+            intake: intake.clone(),
+            ..self.logs.clone()
+        };
+        Ok(Dataset::new(engine, agents[0], request, Some(logs)))
+    }
+}

@@ -1,0 +1,126 @@
+//! Reads logs into rows: each file's lines in parallel, by its agent, then linked in order.
+
+use std::io;
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use crate::base::keys::{combine, key};
+use crate::logs::agents::{self, Agent};
+use crate::logs::jsonl::discover::{Found, Unread};
+use crate::logs::jsonl::{Damage, Skipped};
+use crate::logs::link::{Linker, Rows};
+use crate::logs::records::rules::Rules;
+use crate::logs::records::{Envelope, LogFile};
+use crate::signals::counts::{self, Counting};
+use crate::store::tables::logged::{Logged, Source};
+use crate::store::tables::stored::{BATCH_ROWS, Part};
+
+pub fn source_key(file: &Found) -> i64 {
+    key(&file.path.to_string_lossy())
+}
+
+pub fn recognise(file: &Found) -> Option<(&'static dyn Agent, LogFile)> {
+    agents::ALL
+        .into_iter()
+        .find_map(|agent| Some((agent, agent.recognise(file)?)))
+}
+
+#[derive(Default)]
+struct Batch {
+    rows: Rows,
+    sources: Vec<Source>,
+    unread: Vec<Unread>,
+}
+
+/// Reads `files` on every core, and hands over their rows a batch at a time. `progress` gets bytes
+/// as they are read. It returns the files that could not be read.
+pub fn scan(
+    files: &[&Found],
+    rules: &Rules,
+    progress: &(dyn Fn(u64) + Sync),
+    mut take: impl FnMut(Part) -> Result<()>,
+) -> Result<Vec<Unread>> {
+    let (mut files, mut unread) = (files.iter(), Vec::new());
+    let counted_by = counts::counted_by(rules);
+    while files.len() > 0 {
+        let batch = Mutex::new(Batch::default());
+        let locked = || batch.lock().unwrap_or_else(PoisonError::into_inner);
+        let next = || (locked().rows.count() < BATCH_ROWS).then(|| files.next())?;
+        std::iter::from_fn(next).par_bridge().for_each(|file| {
+            let outcome = read_file(file, rules, &counted_by, progress);
+            let mut batch = locked();
+            match outcome {
+                Ok((rows, source)) => {
+                    batch.rows.append(rows);
+                    batch.sources.push(source);
+                }
+                Err(error) => batch.unread.push(Unread::new(&file.path, error)),
+            }
+        });
+        let mut batch = std::mem::take(&mut *locked());
+        unread.append(&mut batch.unread);
+        batch.sources.sort_by_key(|source| source.key);
+        if !batch.sources.is_empty() {
+            let countings = agents::ALL.map(|agent| Counting::current(agent, rules));
+            take(Part::new(
+                Logged::new(batch.rows)?,
+                batch.sources,
+                countings.into(),
+            ))?;
+        }
+    }
+    unread.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok(unread)
+}
+
+fn read_file(
+    file: &Found,
+    rules: &Rules,
+    counted_by: &str,
+    progress: &(dyn Fn(u64) + Sync),
+) -> io::Result<(Rows, Source)> {
+    let (agent, log) = recognise(file).ok_or(io::ErrorKind::InvalidData)?;
+    let mut linker = Linker::new(agent, log, source_key(file), counted_by);
+    let (mut opening_key, mut lines) = (None, 0);
+    let tally = agent.read(file, rules, progress, &mut |record, at| {
+        let Envelope {
+            session_id,
+            uuid,
+            timestamp,
+            ..
+        } = &record.envelope;
+        opening_key.get_or_insert_with(|| {
+            combine(&[
+                session_id.as_deref().map_or(0, key),
+                uuid.unwrap_or(0),
+                timestamp.0,
+            ])
+        });
+        lines = at.line as i64;
+        linker.add(record, at);
+    })?;
+    // A file with nothing readable may be a log cut off in its first line, so its damage counts.
+    let is_session_log = linker.saw_a_record()
+        || tally.records == 0
+        || tally.skipped.0.contains_key(&Damage::NoTimestamp);
+    let source = Source {
+        key: source_key(file),
+        name_key: key(&file.path.file_name().unwrap_or_default().to_string_lossy()),
+        opening_key,
+        former_keys: Vec::new(),
+        lines,
+        agent: Some(agent.id().into()),
+        bytes: file.bytes,
+        modified_ns: file.modified_ns,
+        counted_by: counted_by.into(),
+        is_session_log,
+        skipped: if is_session_log {
+            tally.skipped
+        } else {
+            Skipped::default()
+        },
+    };
+    Ok((linker.finish(), source))
+}

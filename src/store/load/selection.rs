@@ -1,0 +1,78 @@
+//! Which agents' rows a command is about.
+
+use anyhow::Result;
+
+use crate::base::columns::{Name, values};
+use crate::logs::agents::{self, Agent};
+use crate::store::tables::logged::CONTEXTS;
+use crate::store::tables::stored::History;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Selection {
+    /// The default agent wherever it has rows, so that adding another changes no total.
+    #[default]
+    Usual,
+    One(&'static str),
+    All,
+}
+
+impl Selection {
+    /// The chosen agents among those with these ids, and a line on any that is passed over unasked.
+    pub(super) fn among(self, ids: &[Name]) -> (Vec<&'static dyn Agent>, Option<String>) {
+        let mut present = Vec::from_iter(
+            agents::by_preference().filter(|agent| ids.iter().any(|id| **id == *agent.id())),
+        );
+        let note = present.get(1).filter(|_| self == Self::Usual).map(|other| {
+            let (own, name, id) = (present[0].wording().name, other.wording().name, other.id());
+            format!(
+                "This is {own} only. {name}'s logs are there too: add --agent {id} or --agent all."
+            )
+        });
+        let is_unknown = |id: &Name| agents::ALL.iter().all(|agent| **id != *agent.id());
+        let unknown = ids.iter().any(is_unknown).then(|| {
+            "Rows of an agent that this coalmine does not know are left out. A later release may read them.".to_owned()
+        });
+        let note = note
+            .into_iter()
+            .chain(unknown)
+            .reduce(|first, next| format!("{first} {next}"));
+        match self {
+            Self::Usual => present.truncate(1),
+            Self::One(id) => present.retain(|agent| agent.id() == id),
+            Self::All => {}
+        }
+        (present, note)
+    }
+
+    /// The agent to speak of when there are no rows.
+    pub(super) fn meant(self) -> &'static dyn Agent {
+        agents::by_preference()
+            .find(|agent| self == Self::One(agent.id()))
+            .unwrap_or(agents::DEFAULT)
+    }
+}
+
+/// The ids of the agents that have rows, some of them more than once.
+pub(super) fn agents_in(histories: &[History]) -> Result<Vec<Name>> {
+    let mut ids = Vec::new();
+    for part in histories.iter().flat_map(|history| &history.parts) {
+        ids.extend(values::<Name>(
+            &part.columns(CONTEXTS, &["agent"])?,
+            "agent",
+        )?);
+        ids.dedup();
+    }
+    Ok(ids)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_agent_of_a_later_release_is_not_passed_over_in_silence() {
+        let (chosen, note) = Selection::All.among(&["claude".into(), "gemini".into()]);
+        assert!(chosen.len() == 1 && note.unwrap().contains("does not know"));
+        assert_eq!(Selection::All.among(&["claude".into()]).1, None);
+    }
+}

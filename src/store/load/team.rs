@@ -1,0 +1,53 @@
+//! Several people's histories, each under the name that they now go by.
+
+use std::collections::{BTreeSet, HashSet};
+
+use crate::base::columns::{Name, values};
+use crate::logs::text::escape;
+use crate::store::tables::logged::CONTEXTS;
+use crate::store::tables::stored::History;
+
+/// A name can pass to someone else, so a copy has to share a session too.
+fn is_renamed_from(history: &History, copy: &History) -> bool {
+    let sessions = |of: &History| {
+        let ids = of.parts.iter().flat_map(|part| {
+            values::<Name>(&part.columns(CONTEXTS, &["session_id"])?, "session_id")
+        });
+        HashSet::<_>::from_iter(ids.flatten())
+    };
+    history.former_names.contains(&copy.member)
+        && history.former_names.len() >= copy.former_names.len()
+        && !sessions(history).is_disjoint(&sessions(copy))
+}
+
+/// Renames the copies from before a change of name, and returns the names of those who have rows.
+pub(super) fn settle_names(histories: &mut [History]) -> BTreeSet<String> {
+    let name = |history| {
+        let renamed = histories
+            .iter()
+            .filter(|other| is_renamed_from(other, history));
+        renamed
+            .max_by_key(|other| other.former_names.len())
+            .unwrap_or(history)
+            .member
+            .clone()
+    };
+    let (names, mut members) = (Vec::from_iter(histories.iter().map(name)), BTreeSet::new());
+    for (history, name) in histories.iter_mut().zip(names) {
+        history.member.clone_from(&name);
+        members.extend((!history.parts.is_empty()).then_some(name));
+    }
+    members
+}
+
+pub(super) fn who_was_read(members: &BTreeSet<String>, is_anonymous: bool) -> String {
+    let people = match members.len() {
+        1 => "1 person".to_owned(),
+        count => format!("{count} people"),
+    };
+    if is_anonymous || members.is_empty() {
+        return format!("Read the history of {people}.");
+    }
+    let names = Vec::from_iter(members.iter().map(|name| escape::terminal(name)));
+    format!("Read the history of {people}: {}.", names.join(", "))
+}

@@ -1,0 +1,164 @@
+//! A fixed set of input tables, and every table that follows from them. Each is computed once,
+//! when something first asks for it.
+
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use anyhow::{Context, Result};
+use polars::prelude::DataFrame;
+
+use super::queries::{self, QUERIES, STACK_BYTES};
+use super::reshape::RESHAPES;
+use crate::base::columns::FromFrame;
+
+const LARGE_ROWS: usize = 250_000;
+
+/// The tables that each derived table is made from.
+static READS: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
+    let of_queries = QUERIES
+        .iter()
+        .map(|&(name, sql)| (name, queries::tables_read_by(sql)));
+    of_queries
+        .chain(RESHAPES.map(|(name, reads, _)| (name, reads.to_vec())))
+        .collect()
+});
+
+pub type Input = (&'static str, DataFrame);
+/// An error is kept as text, so that every query that needs the table can report it.
+type Computed = Arc<OnceLock<Result<DataFrame, String>>>;
+
+#[derive(Clone, Default)]
+pub struct Engine {
+    /// An input takes the place of a derived table of its name.
+    inputs: HashMap<&'static str, DataFrame>,
+    derived: HashMap<&'static str, Computed>,
+}
+
+impl Engine {
+    pub fn new(inputs: impl IntoIterator<Item = Input>) -> Self {
+        Self {
+            inputs: inputs.into_iter().collect(),
+            derived: READS
+                .keys()
+                .map(|&name| (name, Computed::default()))
+                .collect(),
+        }
+    }
+
+    /// Another engine, with these inputs added or replaced. It shares the tables that they do not affect.
+    pub fn with(&self, inputs: impl IntoIterator<Item = Input>) -> Self {
+        let mut other = self.clone();
+        let mut changed = Vec::new();
+        for (name, frame) in inputs {
+            other.inputs.insert(name, frame);
+            changed.push(name);
+        }
+        let mut next = 0;
+        while let Some(&table) = changed.get(next) {
+            next += 1;
+            for (&name, _) in READS.iter().filter(|(_, reads)| reads.contains(&table)) {
+                if !changed.contains(&name) && !other.inputs.contains_key(name) {
+                    other.derived.insert(name, Computed::default());
+                    changed.push(name);
+                }
+            }
+        }
+        other
+    }
+
+    /// The inputs, and the results computed so far.
+    pub fn tables(&self) -> impl Iterator<Item = (&'static str, &DataFrame)> {
+        let computed = self
+            .derived
+            .iter()
+            .filter(|(name, _)| !self.inputs.contains_key(*name));
+        let computed =
+            computed.filter_map(|(name, result)| Some((*name, result.get()?.as_ref().ok()?)));
+        self.inputs
+            .iter()
+            .map(|(name, frame)| (*name, frame))
+            .chain(computed)
+    }
+
+    pub fn table(&self, name: &str) -> Result<DataFrame> {
+        if let Some(input) = self.inputs.get(name) {
+            return Ok(input.clone());
+        }
+        let result = self
+            .derived
+            .get(name)
+            .with_context(|| format!("there is no table {name}"))?;
+        let computed = result.get_or_init(|| {
+            let computed = self
+                .read_by(name)
+                .and_then(|tables| Self::compute(name, tables));
+            computed.map_err(|error| format!("{error:#}"))
+        });
+        computed.clone().map_err(anyhow::Error::msg)
+    }
+
+    pub fn rows<T: FromFrame>(&self, name: &str) -> Result<Vec<T>> {
+        T::rows(&self.table(name)?).with_context(|| format!("cannot read table {name}"))
+    }
+
+    /// With this many rows Polars uses every core for one query, and two at once only double the memory.
+    fn is_large(&self) -> bool {
+        self.tables().any(|(_, frame)| frame.height() > LARGE_ROWS)
+    }
+
+    /// Does `work` while `names` are computed beside it.
+    pub fn preparing<T>(&self, names: &[&str], work: impl FnOnce() -> T) -> T {
+        std::thread::scope(|scope| {
+            let beside = std::thread::Builder::new().stack_size(STACK_BYTES);
+            let one_by_one = || names.iter().for_each(|name| drop(self.table(name)));
+            if !self.is_large() {
+                let _ = beside.spawn_scoped(scope, one_by_one);
+            }
+            work()
+        })
+    }
+
+    /// Computes tables side by side. Most queries here are too small for Polars to spread over
+    /// the cores by itself. A failure is reported when its table is asked for.
+    pub fn prepare(&self, names: &[&str]) {
+        if self.is_large() {
+            return;
+        }
+        let is_pending = |name: &&&str| {
+            !self.inputs.contains_key(**name)
+                && self
+                    .derived
+                    .get(**name)
+                    .is_some_and(|result| result.get().is_none())
+        };
+        let mut pending = names.iter().filter(is_pending);
+        let first = pending.next();
+        std::thread::scope(|scope| {
+            for name in pending {
+                // Without a thread, the table is simply computed when it is needed.
+                let _ = std::thread::Builder::new()
+                    .stack_size(STACK_BYTES)
+                    .spawn_scoped(scope, || drop(self.table(name)));
+            }
+            drop(first.map(|name| self.table(name)));
+        });
+    }
+
+    fn read_by(&self, name: &str) -> Result<Vec<Input>> {
+        self.prepare(&READS[name]);
+        let read = READS[name]
+            .iter()
+            .map(|&input| Ok((input, self.table(input)?)));
+        read.collect()
+    }
+
+    fn compute(name: &str, tables: Vec<Input>) -> Result<DataFrame> {
+        let computed = match RESHAPES.iter().find(|reshape| reshape.0 == name) {
+            Some((_, _, reshape)) => {
+                reshape(&Vec::from_iter(tables.into_iter().map(|table| table.1)))
+            }
+            None => queries::run_file(queries::text_of(name)?, tables),
+        };
+        computed.with_context(|| format!("query {name} failed"))
+    }
+}

@@ -1,0 +1,286 @@
+//! Splits a history into groups of sessions that can each be deduplicated and summed alone.
+//!
+//! Sessions that hold copies of a row are in one group, since only the earliest copy counts. All
+//! that a group needs from outside is which files other logs had touched.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use anyhow::Result;
+use polars::prelude::DataFrame;
+use rayon::prelude::*;
+
+use super::logged::{CONTEXTS, COPIED_BY, Logged, TOOL_CALLS, TOUCHES};
+use super::replacement;
+use super::stored::{BATCH_ROWS, History, Part};
+use crate::base::columns::{FromFrame, Name, keep_rows, result_row, values};
+use crate::base::keys::{KeyMap, combine, key};
+use crate::logs::link::CARRIED_MS;
+
+const DAY_MS: i64 = 24 * 3_600_000;
+/// Stands for the session of a row whose context is missing. No query counts such a row.
+const NO_SESSION: u32 = u32::MAX;
+
+result_row! {
+    struct Context {
+        context_key: i64,
+        session_id: Name,
+        agent: Name,
+        session_started: i64,
+    }
+}
+
+/// One session, or all those of a group.
+#[derive(Clone)]
+struct Group {
+    /// It changes whenever anything that the group's sums depend on does.
+    stamp: i64,
+    agent: i64,
+    first: i64,
+    last: i64,
+    rows: usize,
+    last_part: usize,
+}
+
+impl Group {
+    fn absorb(&mut self, other: &Self) {
+        self.stamp = self.stamp.wrapping_add(other.stamp);
+        self.first = self.first.min(other.first);
+        self.last = self.last.max(other.last);
+        self.rows += other.rows;
+        self.last_part = self.last_part.max(other.last_part);
+    }
+}
+
+pub(super) struct Groups<'a> {
+    histories: &'a [History],
+    /// By session. Only a group's first session stands for it.
+    sessions: Vec<Group>,
+    leaders: Vec<u32>,
+    session_of_context: KeyMap<u32>,
+    /// The session of each row, by part and table.
+    owners: Vec<Vec<Vec<u32>>>,
+    touches: DataFrame,
+}
+
+impl<'a> Groups<'a> {
+    pub(super) fn of(histories: &'a [History]) -> Result<Self> {
+        let parts = Vec::from_iter(histories.iter().flat_map(|history| &history.parts));
+        let mut groups = Self {
+            histories,
+            sessions: Vec::new(),
+            leaders: Vec::new(),
+            session_of_context: KeyMap::default(),
+            owners: vec![vec![Vec::new(); Logged::names().count()]; parts.len()],
+            touches: replacement::latest_touches(histories)?,
+        };
+        groups.find_sessions(&parts)?;
+        for (table, copied_by) in COPIED_BY {
+            groups.join_copies(&parts, table, copied_by)?;
+        }
+        groups.stamp_touches()?;
+        for session in 0..groups.sessions.len() {
+            let leader = groups.leader(session as u32);
+            groups.leaders[session] = leader;
+            if leader as usize != session {
+                let own = groups.sessions[session].clone();
+                groups.sessions[leader as usize].absorb(&own);
+            }
+        }
+        Ok(groups)
+    }
+
+    /// Parts never change, so a session's rows are the same while the same parts hold it.
+    fn find_sessions(&mut self, parts: &[&Part]) -> Result<()> {
+        let mut numbers = KeyMap::default();
+        for (at, part) in parts.iter().enumerate() {
+            for context in Context::rows(&part.columns(CONTEXTS, Context::COLUMNS)?)? {
+                let id = key(&context.session_id);
+                let number = *numbers.entry(id).or_insert_with(|| {
+                    self.sessions.push(Group {
+                        stamp: id,
+                        agent: key(&context.agent),
+                        first: i64::MAX,
+                        last: i64::MIN,
+                        rows: 0,
+                        last_part: usize::MAX,
+                    });
+                    self.sessions.len() as u32 - 1
+                });
+                let session = &mut self.sessions[number as usize];
+                if std::mem::replace(&mut session.last_part, at) != at {
+                    session.stamp = combine(&[session.stamp, part.id.unwrap_or(0)]);
+                }
+                session.first = session.first.min(context.session_started);
+                session.last = session.last.max(context.session_started);
+                session.rows += 1;
+                self.session_of_context.insert(context.context_key, number);
+                self.owners[at][CONTEXTS].push(number);
+            }
+        }
+        self.leaders = (0..self.sessions.len() as u32).collect();
+        Ok(())
+    }
+
+    fn join_copies(&mut self, parts: &[&Part], table: usize, copied_by: &str) -> Result<()> {
+        let mut copies: Vec<(i64, u32)> = Vec::new();
+        let read = |part: &&Part| part.columns(table, &["context_key", "timestamp", copied_by]);
+        for (at, rows) in Vec::from_par_iter(parts.par_iter().map(read))
+            .into_iter()
+            .enumerate()
+        {
+            let rows = rows?;
+            let owner = |context| *self.session_of_context.get(context).unwrap_or(&NO_SESSION);
+            let owners = Vec::from_iter(values(&rows, "context_key")?.iter().map(owner));
+            let each = values::<i64>(&rows, "timestamp")?
+                .into_iter()
+                .zip(values::<i64>(&rows, copied_by)?);
+            for (&owner, (time, copy)) in owners.iter().zip(each) {
+                if let Some(session) = self.sessions.get_mut(owner as usize) {
+                    (session.first, session.last) =
+                        (time.min(session.first), time.max(session.last));
+                    session.rows += 1;
+                    copies.push((copy, owner));
+                }
+            }
+            self.owners[at][table] = owners;
+        }
+        copies.par_sort_unstable_by_key(|copy| copy.0);
+        for two in copies.windows(2).filter(|two| two[0].0 == two[1].0) {
+            let (one, other) = (self.leader(two[0].1), self.leader(two[1].1));
+            self.leaders[one.max(other) as usize] = one.min(other);
+        }
+        Ok(())
+    }
+
+    /// Union-find, with path halving.
+    fn leader(&mut self, mut session: u32) -> u32 {
+        while self.leaders[session as usize] != session {
+            let next = self.leaders[self.leaders[session as usize] as usize];
+            self.leaders[session as usize] = next;
+            session = next;
+        }
+        session
+    }
+
+    /// Whether an edit was blind can depend on any log of its session's days, or of the day before.
+    fn stamp_touches(&mut self) -> Result<()> {
+        let mut days = BTreeMap::<i64, i64>::new();
+        let files = values::<i64>(&self.touches, "file_key")?;
+        for (time, file) in values::<i64>(&self.touches, "timestamp")?
+            .into_iter()
+            .zip(files)
+        {
+            let day = days.entry(time.div_euclid(DAY_MS)).or_default();
+            *day = day.wrapping_add(combine(&[time, file]));
+        }
+        for session in &mut self.sessions {
+            let since = session.first.saturating_sub(CARRIED_MS);
+            let near = days.range(since.div_euclid(DAY_MS)..=session.last.div_euclid(DAY_MS));
+            session.stamp = near.fold(session.stamp, |stamp, day| combine(&[stamp, *day.1]));
+        }
+        Ok(())
+    }
+
+    /// Each group with its number.
+    fn all(&self) -> impl Iterator<Item = (u32, &Group)> {
+        (0..)
+            .zip(&self.sessions)
+            .filter(|(number, _)| self.leaders[*number as usize] == *number)
+    }
+
+    pub(super) fn stamps(&self) -> Vec<i64> {
+        self.all().map(|(_, group)| group.stamp).collect()
+    }
+
+    /// Of the groups whose stamp `is_wanted`, those with a row in `times`, and the rest. An agent
+    /// with no row in them has all its groups near, so that an error can give its dates.
+    pub(super) fn near_and_far(
+        &self,
+        times: Option<&RangeInclusive<i64>>,
+        is_wanted: impl Fn(i64) -> bool,
+    ) -> [Vec<u32>; 2] {
+        let overlaps = |group: &Group| {
+            times.is_none_or(|times| group.first <= *times.end() && group.last >= *times.start())
+        };
+        let active = self.all().filter(|(_, group)| overlaps(group));
+        let active = KeyMap::from_iter(active.map(|(_, group)| (group.agent, ())));
+        let mut sides = [Vec::new(), Vec::new()];
+        for (number, group) in self.all().filter(|(_, group)| is_wanted(group.stamp)) {
+            sides[usize::from(!overlaps(group) && active.contains_key(&group.agent))].push(number);
+        }
+        sides
+    }
+
+    pub(super) fn stamp_of_context(&self, context: i64) -> i64 {
+        let session = self.session_of_context.get(&context);
+        session.map_or(0, |&own| {
+            self.sessions[self.leaders[own as usize] as usize].stamp
+        })
+    }
+
+    /// Groups whose rows are stored near each other go together.
+    pub(super) fn batches(&self, mut groups: Vec<u32>) -> Vec<Vec<u32>> {
+        let group = |number: &u32| &self.sessions[*number as usize];
+        groups.sort_by_key(|number| (group(number).last_part, group(number).first));
+        let (mut batches, mut rows) = (Vec::<Vec<_>>::new(), BATCH_ROWS);
+        for number in groups {
+            if rows >= BATCH_ROWS {
+                batches.push(Vec::new());
+                rows = 0;
+            }
+            rows += group(&number).rows;
+            batches
+                .last_mut()
+                .into_iter()
+                .for_each(|batch| batch.push(number));
+        }
+        batches
+    }
+
+    /// The latest reading of each row of these groups, or only of their contexts.
+    pub(super) fn rows(&self, groups: &[u32], is_contexts_only: bool) -> Result<Logged> {
+        let mut is_chosen = vec![false; self.sessions.len()];
+        groups
+            .iter()
+            .for_each(|&group| is_chosen[group as usize] = true);
+        let is_wanted = |session: &u32| {
+            let leader = self.leaders.get(*session as usize);
+            leader.is_some_and(|&leader| is_chosen[leader as usize])
+        };
+        let (mut all, mut owners) = (Logged::empty()?, self.owners.iter());
+        for history in self.histories {
+            let mut readings = Vec::new();
+            for (part, owners) in history.parts.iter().zip(&mut owners) {
+                if owners[CONTEXTS].iter().any(is_wanted) {
+                    let keep = |table: usize| {
+                        let is_read = table == CONTEXTS || !is_contexts_only;
+                        let flags = owners[table].iter().map(|own| is_read && is_wanted(own));
+                        Some(flags.collect())
+                    };
+                    readings.push((part.decode(keep)?, &part.sources[..]));
+                }
+            }
+            let mut own = replacement::latest(readings, false)?;
+            own.attribute_to(&history.member)?;
+            all.append(own)?;
+        }
+        all.frames[TOUCHES] = self.touches_for(&all.frames[TOOL_CALLS])?;
+        all.in_one_piece()
+    }
+
+    fn touches_for(&self, calls: &DataFrame) -> Result<DataFrame> {
+        let mut asked = KeyMap::default();
+        for name in ["blind_file_key", "carried_path_key"] {
+            let keys = values::<Option<i64>>(calls, name)?;
+            asked.extend(keys.into_iter().flatten().map(|key| (key, ())));
+        }
+        let keys = values::<i64>(&self.touches, "file_key")?
+            .into_iter()
+            .zip(values::<Option<i64>>(&self.touches, "path_key")?);
+        let is_asked = |(file, path): (i64, Option<i64>)| {
+            asked.contains_key(&file) || path.is_some_and(|path| asked.contains_key(&path))
+        };
+        keep_rows(&self.touches, keys.map(is_asked))
+    }
+}

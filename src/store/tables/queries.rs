@@ -1,0 +1,186 @@
+//! The files in `queries/`, run as Polars lazy queries. A file's name is its table's name.
+//!
+//! A file that says `-- extends: TABLE` returns the `row_id` of each row of that table that it
+//! keeps, and only the columns that it works out. The rest are attached here, so that a new column
+//! passes through without being named.
+
+use std::collections::{BTreeSet, HashSet};
+
+use anyhow::{Context, Result};
+use polars::prelude::{DataFrame, IdxCa, IdxSize, IntoLazy};
+use polars::sql::SQLContext;
+
+use crate::base::columns::{column, map_columns, values};
+
+/// As much as the main thread of Linux has. Polars walks its plans by recursion.
+pub const STACK_BYTES: usize = 8 << 20;
+pub const ROW_ID: &str = "row_id";
+
+macro_rules! embed {
+    ($($name:ident),* $(,)?) => {
+        &[$((stringify!($name), include_str!(concat!("../../../queries/", stringify!($name), ".sql")))),*]
+    };
+}
+
+pub const QUERIES: &[(&str, &str)] = embed![
+    active_days,
+    all_events,
+    cells,
+    context_hits,
+    context_notes,
+    context_responses,
+    context_spending,
+    context_thoughts,
+    context_tools,
+    contexts,
+    counted_events,
+    counted_prompts,
+    counted_responses,
+    counted_tool_calls,
+    cycles,
+    daily,
+    daily_metrics,
+    described_counts,
+    described_observations,
+    descriptions,
+    deviations,
+    events,
+    health,
+    inflection,
+    left_out_work,
+    measured,
+    measured_activity,
+    merged_tool_calls,
+    metered_responses,
+    notes,
+    observations,
+    phrase_hits,
+    probe_active_days,
+    probe_days,
+    probe_deviations,
+    probe_medians,
+    prompts,
+    release_days,
+    responses,
+    sessions,
+    spending,
+    prompt_costs,
+    thinking_hours,
+    threads,
+    tool_calls,
+    tool_mix,
+    tool_uses,
+    unique_contexts,
+    unique_cycles,
+    unique_events,
+    unique_prompts,
+    unique_responses,
+    unique_tool_calls,
+    usage,
+    version_comparison,
+    weekly_metrics,
+    windowed,
+];
+
+pub fn run<'a>(
+    sql: &str,
+    tables: impl IntoIterator<Item = (&'a str, DataFrame)>,
+) -> Result<DataFrame> {
+    let mut context = SQLContext::new();
+    for (name, frame) in tables {
+        context.register(name, frame.lazy());
+    }
+    // Looking for repeated expressions takes longer than it saves.
+    Ok(context
+        .execute(sql)?
+        .with_comm_subexpr_elim(false)
+        .collect()?)
+}
+
+pub(super) fn text_of(name: &str) -> Result<&'static str> {
+    let found = QUERIES.iter().find(|query| query.0 == name);
+    Ok(found
+        .with_context(|| format!("there is no query {name}"))?
+        .1)
+}
+
+pub(super) fn run_file(sql: &str, tables: Vec<(&str, DataFrame)>) -> Result<DataFrame> {
+    let mut result = run(sql, named_columns_only(sql, &tables))?;
+    let Some(base) = sql
+        .lines()
+        .find_map(|line| line.strip_prefix("-- extends: "))
+    else {
+        return Ok(result);
+    };
+    let mut base = tables.into_iter().filter(|table| table.0 == base);
+    let (_, rest) = base.next().context("it does not read what it extends")?;
+    drop(base);
+    let mut rest = { rest }.drop_many(result.get_column_names_owned());
+    let rows = values::<i64>(&result, ROW_ID)?.into_iter();
+    let rows: Vec<_> = rows.map(|row| row as IdxSize).collect();
+    if !rows.iter().copied().eq(0..rest.height() as IdxSize) {
+        let rows = IdxCa::from_vec(ROW_ID.into(), rows);
+        rest = map_columns(rest, |column| Ok(column.take(&rows)?))?;
+    }
+    result.hstack_mut(rest.columns())?;
+    with_row_ids(result)
+}
+
+/// Planning a `select *` over a hundred counts takes longer than running it.
+fn named_columns_only<'a>(sql: &str, tables: &[(&'a str, DataFrame)]) -> Vec<(&'a str, DataFrame)> {
+    let outermost = sql.split_once("\nselect").map_or("*", |(_, list)| list);
+    if outermost.trim_start().starts_with('*') {
+        return tables.to_vec();
+    }
+    let words = HashSet::<_>::from_iter(sql.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    let narrowed = |(name, frame): &(&'a str, DataFrame)| {
+        let unnamed = frame
+            .get_column_names()
+            .into_iter()
+            .filter(|column| !words.contains(column.as_str()));
+        (*name, frame.drop_many(unnamed.cloned()))
+    };
+    tables.iter().map(narrowed).collect()
+}
+
+pub fn with_row_ids(mut frame: DataFrame) -> Result<DataFrame> {
+    let ids = Vec::from_iter(0..frame.height() as i64);
+    frame.with_column(column(ROW_ID, ids.iter())?)?;
+    Ok(frame)
+}
+
+/// The names after `from` and `join`, less those of the query's own CTEs.
+pub(super) fn tables_read_by(sql: &str) -> Vec<&str> {
+    let code = sql
+        .lines()
+        .filter(|line| !line.trim_start().starts_with("--"));
+    let words: Vec<_> = code.flat_map(str::split_whitespace).collect();
+    let is_own = |name: &str| words.windows(3).any(|three| three == [name, "as", "("]);
+    let read = words
+        .windows(2)
+        .filter(|pair| matches!(pair[0], "from" | "join"));
+    let names: BTreeSet<_> = read
+        .map(|pair| pair[1])
+        .filter(|name| !is_own(name))
+        .collect();
+    names.into_iter().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_query_file_is_embedded() {
+        let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/queries")).unwrap();
+        for entry in folder {
+            let path = entry.unwrap().path();
+            assert!(
+                QUERIES
+                    .iter()
+                    .any(|query| path.file_stem().unwrap() == query.0),
+                "{path:?}"
+            );
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! From rows to the small tables that answers are made from, a batch of sessions at a time.
+//!
+//! Each of those tables is the same whether its query runs once over all rows or once for each
+//! group. So only one batch's rows are in memory, and a group that has not changed is not queried.
+
+use std::collections::HashSet;
+use std::ops::RangeInclusive;
+use std::path::Path;
+
+use anyhow::Result;
+use polars::prelude::DataFrame;
+use rayon::prelude::*;
+
+use super::cache::{Cache, Cached};
+use super::engine::{Engine, Input};
+use super::groups::Groups;
+use super::inputs::{self, Reading};
+use super::stored::History;
+use crate::base::columns::{column, in_one_piece, keep_rows, values};
+use crate::base::keys::{combine, key};
+
+/// In a cached table, the stamp of each row's group.
+const GROUP: &str = "group_stamp";
+const CONTEXTS: &str = "unique_contexts";
+
+/// How much a command needs to know. Any table that follows from these can be asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    /// Tokens, cost, and the numbers of responses, calls and prompts.
+    Totals,
+    /// Every count, and what the set-up was.
+    Counts,
+    /// What explains cost, and the appendices of a report.
+    Report,
+    /// What each response cost.
+    Timeline,
+    /// Every row, once.
+    Rows,
+    /// Every row, with its copies.
+    Copies,
+}
+
+impl Detail {
+    fn tables(self) -> &'static [&'static str] {
+        const SUMS: [&str; 8] = [
+            CONTEXTS,
+            "activity",
+            "context_notes",
+            "context_tools",
+            "context_spending",
+            "context_thoughts",
+            "context_hits",
+            "context_responses",
+        ];
+        match self {
+            Self::Totals => &SUMS[..2],
+            Self::Counts => &SUMS[..4],
+            Self::Report => &SUMS[..7],
+            Self::Timeline => &SUMS,
+            Self::Rows => &[
+                CONTEXTS,
+                "activity",
+                "context_hits",
+                "unique_responses",
+                "unique_tool_calls",
+                "unique_prompts",
+                "unique_events",
+            ],
+            Self::Copies => &[
+                "logged_contexts",
+                "logged_responses",
+                "logged_tool_calls",
+                "logged_prompts",
+                "logged_events",
+                "logged_file_touches",
+                "logged_phrase_hits",
+            ],
+        }
+    }
+}
+
+pub struct Summary<'a> {
+    pub histories: &'a [History],
+    pub reading: Reading<'a>,
+    pub detail: Detail,
+    /// In milliseconds. Groups with no row in these may be left out, apart from their contexts.
+    pub times: Option<&'a RangeInclusive<i64>>,
+    /// The archive whose cache is read, and whether that may be written.
+    pub archive: Option<(&'a Path, bool)>,
+}
+
+impl Summary<'_> {
+    pub fn tables(&self) -> Result<Vec<Input>> {
+        let (names, cache) = (self.detail.tables(), self.cache());
+        let read = |name: &&str| cache.as_ref()?.0.read(name);
+        let cached: Vec<_> = names.par_iter().map(read).collect();
+        let is_current = |table: &Option<Cached>| {
+            table.as_ref().map(|table| table.parts) == cache.as_ref().map(|cache| cache.1)
+        };
+        let frames = match &cache {
+            Some(_) if cached.iter().all(is_current) => {
+                Vec::from_iter(cached.into_iter().flatten().map(|table| table.frame))
+            }
+            Some((cache, parts)) if self.archive.is_some_and(|archive| archive.1) => {
+                let (frames, stamps) = self.update(cached, None)?;
+                names.par_iter().zip(&frames).for_each(|(name, frame)| {
+                    let _ = cache.write(name, *parts, &stamps, frame.clone());
+                });
+                let _ = cache.trim();
+                frames
+            }
+            _ => self.update(cached, self.times)?.0,
+        };
+        let frames = frames.into_iter().map(|frame| frame.drop_many([GROUP]));
+        Ok(names.iter().copied().zip(frames).collect())
+    }
+
+    /// With the key of all the parts. There is none unless every part is in an archive.
+    fn cache(&self) -> Option<(Cache, i64)> {
+        let (archive, _) = self.archive.filter(|_| self.detail < Detail::Rows)?;
+        let (mut settings, mut parts) = (self.reading.key(), Vec::new());
+        for history in self.histories.iter().filter(|of| !of.parts.is_empty()) {
+            settings = combine(&[settings, key(&history.member)]);
+            let ids: Option<Vec<_>> = history.parts.iter().map(|part| part.id).collect();
+            parts.push(combine(&ids?));
+        }
+        Some((Cache::of(archive, settings)?, combine(&parts)))
+    }
+
+    /// The tables, and the stamps of all groups.
+    fn update(
+        &self,
+        cached: Vec<Option<Cached>>,
+        times: Option<&RangeInclusive<i64>>,
+    ) -> Result<(Vec<DataFrame>, Vec<i64>)> {
+        let groups = Groups::of(self.histories)?;
+        let stamps = groups.stamps();
+        let mut known = HashSet::<_>::from_iter(stamps.iter().copied());
+        for table in &cached {
+            let own = HashSet::<_>::from_iter(table.iter().flat_map(|table| &table.stamps));
+            known.retain(|stamp| own.contains(stamp));
+        }
+        let mut frames = Vec::new();
+        for table in cached {
+            let frame = table.map_or_else(DataFrame::empty, |table| table.frame);
+            let own = values::<i64>(&frame, GROUP).unwrap_or_default();
+            frames.push(keep_rows(&frame, own.iter().map(|of| known.contains(of)))?);
+        }
+
+        let [near, far] = groups.near_and_far(times, |stamp| !known.contains(&stamp));
+        let mut batches = groups.batches(near);
+        if batches.is_empty() {
+            // The queries themselves say which columns the tables have.
+            batches.push(Vec::new());
+        }
+        let names = self.detail.tables();
+        for batch in batches {
+            let engine = Engine::new(inputs::of_logged(
+                groups.rows(&batch, false)?,
+                &self.reading,
+            )?);
+            engine.prepare(names);
+            for (frame, name) in frames.iter_mut().zip(names) {
+                append(frame, engine.table(name)?, &groups)?;
+            }
+        }
+        if !far.is_empty() {
+            // Which folders are one project depends on every checkout that the history has.
+            let engine = Engine::new(inputs::of_logged(groups.rows(&far, true)?, &self.reading)?);
+            append(&mut frames[0], engine.table(names[0])?, &groups)?;
+        }
+        let frames = frames.into_iter().map(in_one_piece);
+        Ok((frames.collect::<Result<_>>()?, stamps))
+    }
+}
+
+fn append(all: &mut DataFrame, mut more: DataFrame, groups: &Groups) -> Result<()> {
+    if let Ok(contexts) = values::<i64>(&more, "context_key") {
+        let stamps = Vec::from_iter(contexts.into_iter().map(|of| groups.stamp_of_context(of)));
+        more.with_column(column(GROUP, stamps.iter())?)?;
+    }
+    if all.height() == 0 {
+        *all = more;
+    } else if more.height() > 0 {
+        all.vstack_mut_owned(more)?;
+    }
+    Ok(())
+}
