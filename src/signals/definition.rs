@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::logs::text::phrases::List;
-use crate::signals::counts::COUNTS;
+use super::counts::COUNTS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
