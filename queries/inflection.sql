@@ -54,11 +54,6 @@ ranked as (
     from weighed
 ),
 
--- Among several breaks each is dated by this, before it is known which of them reach the floor.
-best as (
-    select series as best_series, day as argmax_day from ranked where by_fit = 1 and misfit <= 0
-),
-
 candidates as (
     select series, day, gap_sigma, 'argmax' as method
     from ranked
@@ -71,7 +66,6 @@ preferred as (
     select *, row_number() over (partition by series order by method) as place from candidates
 )
 
-select series, day, round(gap_sigma, 6) as gap_sigma, method, argmax_day
+select series, day, round(gap_sigma, 6) as gap_sigma, method
 from preferred
-left join best on preferred.series = best.best_series
 where place = 1

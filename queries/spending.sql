@@ -3,7 +3,8 @@ with reasoned as (
     select
         context_key, day, is_fast, service_tier, coalesce(cache_miss_reason, miss) as miss, skill, subagent,
         knows_misses, responses, input_tokens, cache_write_tokens, cache_write_1h_tokens, cache_read_tokens,
-        output_tokens, rewritten_tokens, cost_usd, price_since, is_long_context, region_multiplier
+        output_tokens, rewritten_tokens, rewritten_1h_tokens, resent_tokens,
+        cost_usd, price_since, is_long_context, region_multiplier
     from context_spending
 )
 
@@ -17,6 +18,8 @@ select
     sum(cache_read_tokens) as cache_read_tokens,
     sum(output_tokens) as output_tokens,
     sum(rewritten_tokens) as rewritten_tokens,
+    round(sum(rewritten_1h_tokens), 3) as rewritten_1h_tokens,
+    sum(resent_tokens) as resent_tokens,
     round(sum(cost_usd), 9) as cost_usd
 from reasoned
 inner join descriptions

@@ -3,9 +3,11 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use crate::answers::drift;
-use crate::judge::result::Verdict;
-use crate::render::pages::{self, Format};
+use crate::answers::disclosure::Disclosed;
+use crate::answers::report::{DriftReport, Extras};
+use crate::judge::verdict::Verdict;
+use crate::render::pages::{self, PageFormat};
+use crate::render::wording;
 use crate::store::load::{self, Filter, Request};
 use crate::store::window;
 
@@ -42,8 +44,13 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 /// A finished drift report.
-#[derive(Debug)]
-pub struct Report(drift::Report);
+pub struct Report(DriftReport);
+
+impl fmt::Debug for Report {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.0.review.conclusion.fmt(out)
+    }
+}
 
 /// Reports on the session logs in `paths`, which are files or folders above them.
 /// It reads no environment variable, keeps no archive and writes nothing.
@@ -56,7 +63,7 @@ pub fn report(
         .map_err(Error)
 }
 
-fn analyse(paths: Vec<PathBuf>, options: &Options) -> anyhow::Result<drift::Report> {
+fn analyse(paths: Vec<PathBuf>, options: &Options) -> anyhow::Result<DriftReport> {
     paths.iter().try_for_each(|path| load::require_path(path))?;
     let mut request = Request::of_paths(paths);
     request.window.first = options
@@ -77,23 +84,23 @@ fn analyse(paths: Vec<PathBuf>, options: &Options) -> anyhow::Result<drift::Repo
     };
     request.origin.is_anonymous = options.anonymous;
     request.scope.include_agents = options.include_agents;
-    let options = drift::Options {
-        is_anonymous: options.anonymous,
+    let extras = Extras {
         is_for_dashboard: true,
-        ..drift::Options::default()
+        ..Extras::default()
     };
-    drift::analyse(load::load(&request, &())?, options)
+    let data = Disclosed::new(load::load(&request, &())?, options.anonymous)?;
+    wording::word(crate::answers::report::analyse(data, &extras)?)
 }
 
 impl Report {
     /// A regression that has since recovered keeps its verdict; see [`Report::has_recovered`].
     pub fn verdict(&self) -> Verdict {
-        self.0.verdict
+        self.0.review.conclusion.verdict
     }
 
     /// Whether the drop behind the verdict has since been made good.
     pub fn has_recovered(&self) -> bool {
-        self.0.recovered_on.is_some()
+        self.0.review.conclusion.recovered_on.is_some()
     }
 
     /// The document that `coalmine report --json` prints.
@@ -103,11 +110,11 @@ impl Report {
 
     /// The report for a GitHub issue.
     pub fn to_markdown(&self) -> Result<String, Error> {
-        pages::report(&self.0, Format::Markdown, false).map_err(Error)
+        pages::reports(std::slice::from_ref(&self.0), PageFormat::Markdown, false).map_err(Error)
     }
 
     /// The dashboard, as one file.
     pub fn to_html(&self) -> Result<String, Error> {
-        pages::report(&self.0, Format::Html, false).map_err(Error)
+        pages::reports(std::slice::from_ref(&self.0), PageFormat::Html, false).map_err(Error)
     }
 }

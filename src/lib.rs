@@ -26,7 +26,7 @@ mod store;
 
 pub use api::{Error, Options, Report, report};
 pub use cli::run;
-pub use judge::result::Verdict;
+pub use judge::verdict::Verdict;
 
 /// The parts, for the tools in `dev/`. They change without notice.
 #[cfg(feature = "internals")]

@@ -93,8 +93,8 @@ impl Site {
             let cycle = |_, evidence: &Evidence| {
                 after.batch(&mut random, |samples| evidence.wanted(samples))
             };
-            let outcome = watch(&baseline, cycles, cycle);
-            counts = [0, 1].map(|at| counts[at] + f64::from(u8::from(outcome[at])));
+            let conclusion = watch(&baseline, cycles, cycle);
+            counts = [0, 1].map(|at| counts[at] + f64::from(u8::from(conclusion[at])));
         }
         counts.map(|count| count / RUNS as f64)
     }

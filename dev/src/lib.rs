@@ -12,7 +12,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use coalmine::internals::answers::{drift, history};
+use coalmine::internals::answers::disclosure::Disclosed;
+use coalmine::internals::answers::{history, report};
 use coalmine::internals::logs::simulate::{self, FIXED_LAST_DAY, Plan, Scenario};
 use coalmine::internals::store::load::{self, Detail, Request, cycles};
 use coalmine::internals::store::tables::engine::Engine;
@@ -103,7 +104,9 @@ fn all_tables(path: &Path, holds_cycles: bool) -> Result<Engine> {
         history::analyse(&engine, &request.window, None, intake)?.tables
     } else {
         let dataset = load::load(&request, &())?;
-        drift::analyse_with_tables(dataset, drift::Options::default())?.1
+        report::analyse(Disclosed::new(dataset, false)?, &Default::default())?
+            .review
+            .tables
     };
     // Those of the other kind of record fail, for want of their inputs.
     QUERIES

@@ -11,7 +11,7 @@ use crate::evaluate::person::{self, Person};
 use crate::evaluate::plant::Fault;
 use crate::evaluate::real::{self, Order};
 use crate::evaluate::{self, Measure, Target};
-use coalmine::internals::judge::crowd::folder;
+use coalmine::internals::answers::crowd::folder;
 use coalmine::internals::logs::simulate::Scenario;
 
 #[derive(clap::Args)]

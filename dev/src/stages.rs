@@ -5,17 +5,19 @@ use std::sync::LazyLock;
 
 use anyhow::Result;
 
-use coalmine::internals::answers::drift::{self, Report};
-use coalmine::internals::judge::assessment::Assessment;
-use coalmine::internals::judge::explain;
-use coalmine::internals::judge::noise_table::BUILT_IN;
-use coalmine::internals::judge::samples::Observed;
+use coalmine::internals::answers::disclosure::Disclosed;
+use coalmine::internals::answers::report::{self, DriftReport, Extras};
+use coalmine::internals::judge::judgement::Judgement;
+use coalmine::internals::judge::series::noise_table::BUILT_IN;
+use coalmine::internals::judge::series::samples::Observed;
+use coalmine::internals::judge::subject::Subject;
 use coalmine::internals::logs::jsonl::discover;
 use coalmine::internals::logs::records;
 use coalmine::internals::logs::records::rules::Rules;
 use coalmine::internals::logs::simulate::{self, Plan, Scenario};
 use coalmine::internals::logs::text::redact;
-use coalmine::internals::render::pages::{self, Format};
+use coalmine::internals::render::pages::{self, PageFormat};
+use coalmine::internals::render::wording;
 use coalmine::internals::store::load::{self, Dataset, Request};
 use coalmine::internals::store::window::Window;
 
@@ -50,7 +52,7 @@ pub fn parse(path: &Path) -> Result<usize> {
 
 pub struct Loaded(Dataset);
 
-pub struct Analysed(Report);
+pub struct Analysed(DriftReport);
 
 impl Loaded {
     pub fn new(path: &Path) -> Result<Self> {
@@ -71,22 +73,26 @@ impl Loaded {
     pub fn judge(&self) -> Result<impl Fn() -> usize + use<>> {
         let observed = Observed::read(&self.0.engine)?;
         Ok(move || {
-            Assessment::new(&explain::sessions(), &observed.samples(), &BUILT_IN, None)
+            Judgement::new(&Subject::sessions(), &observed.samples(), &BUILT_IN, None)
                 .changes
                 .len()
         })
     }
 
     pub fn analyse(self) -> Result<Analysed> {
-        drift::analyse(self.0, drift::Options::default()).map(Analysed)
+        wording::word(report::analyse(
+            Disclosed::new(self.0, false)?,
+            &Extras::default(),
+        )?)
+        .map(Analysed)
     }
 }
 
 impl Analysed {
     pub fn render(&self) -> Result<[String; 2]> {
         Ok([
-            pages::report(&self.0, Format::Markdown, false)?,
-            pages::report(&self.0, Format::Html, false)?,
+            pages::reports(std::slice::from_ref(&self.0), PageFormat::Markdown, false)?,
+            pages::reports(std::slice::from_ref(&self.0), PageFormat::Html, false)?,
         ])
     }
 }

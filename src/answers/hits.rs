@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use chrono::NaiveDate;
+use serde::Serialize;
 
 use crate::base::columns::result_row;
 use crate::base::keys::key;
@@ -12,7 +13,8 @@ use crate::logs::jsonl::{self, discover::Found};
 use crate::logs::link::hit_key;
 use crate::logs::text::phrases::List;
 use crate::logs::text::redact;
-use crate::store::load::{Logs, scan};
+use crate::signals;
+use crate::store::load::{Dataset, Logs, scan};
 use crate::store::tables::engine::Engine;
 
 result_row! {
@@ -81,4 +83,36 @@ impl<'a> Hits<'a> {
             Some(redact::excerpt(text, found.span))
         })
     }
+}
+
+#[derive(Serialize)]
+pub struct Place {
+    metric: &'static str,
+    day: NaiveDate,
+    phrase: Option<String>,
+    /// `None` once the log has been deleted.
+    path: Option<String>,
+    line: i64,
+    excerpt: Option<String>,
+}
+
+/// Where each phrase of `metric`, or of every metric, was counted.
+pub fn places(dataset: &Dataset, metric: Option<&str>) -> Result<Vec<Place>> {
+    let Some(logs) = &dataset.logs else {
+        return Ok(Vec::new());
+    };
+    let hits = &Hits::read(&dataset.engine, logs)?;
+    let wanted = signals::metrics().filter(|signal| metric.is_none_or(|id| id == signal.id));
+    let lists = wanted.filter_map(|signal| Some((signal.id, signal.phrases()?)));
+    let places = lists.flat_map(|(metric, list)| {
+        hits.of(list).map(move |hit| Place {
+            metric,
+            day: hit.day,
+            phrase: hits.phrase(hit).map(Into::into),
+            path: hits.path(hit).map(|path| path.to_string_lossy().into()),
+            line: hit.line,
+            excerpt: hits.excerpt(list, hit),
+        })
+    });
+    Ok(places.collect())
 }

@@ -4,12 +4,12 @@ use anyhow::Result;
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
-use crate::logs::agents::model_key;
+use crate::logs::agents::Agent;
 
 const CONFIRMED: &str = include_str!("../../data/incidents.csv");
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Incident {
+pub struct ConfirmedIncident {
     pub agent: String,
     pub first_day: NaiveDate,
     pub last_day: NaiveDate,
@@ -20,24 +20,22 @@ pub struct Incident {
 }
 
 /// Those that the `work` of `agent` ran into. It gives the day and the model of each piece.
-pub(super) fn met<'a>(
-    agent: &str,
+pub fn met<'a>(
+    agent: &dyn Agent,
     work: impl Iterator<Item = (NaiveDate, &'a str)> + Clone,
-) -> Result<Vec<Incident>> {
+) -> Result<Vec<ConfirmedIncident>> {
     let all = csv::Reader::from_reader(CONFIRMED.as_bytes()).into_deserialize();
-    let mut all: Vec<Incident> = all.collect::<Result<_, _>>()?;
+    let mut all: Vec<ConfirmedIncident> = all.collect::<Result<_, _>>()?;
     all.retain(|incident| {
         let is_its = |model: &str| {
-            let key = model_key(model);
-            incident
-                .models
-                .split(' ')
-                .any(|own| own == key || (own.is_empty() && key.starts_with(agent)))
+            let mut named = incident.models.split(' ');
+            let key = agent.model_key(&model.to_lowercase());
+            key.is_some_and(|key| named.any(|own| own == key || own.is_empty()))
         };
         let mut during = work
             .clone()
-            .filter(|of| (incident.first_day..=incident.last_day).contains(&of.0));
-        incident.agent == agent && during.any(|of| is_its(of.1))
+            .filter(|(day, _)| (incident.first_day..=incident.last_day).contains(day));
+        incident.agent == agent.id() && during.any(|(_, model)| is_its(model))
     });
     Ok(all)
 }

@@ -8,12 +8,11 @@ use chrono::{DateTime, Datelike, Days, NaiveTime, TimeZone, Utc};
 use chrono_tz::Tz;
 use serde::Serialize;
 
-use super::cost::Share;
-use super::metered::{Metered, NoteRow, Timeline};
-use super::naming::Naming;
+use super::billing::{Bill, Metered, Moment, NoteRow, Timeline};
+use super::disclosure::Disclosed;
 use super::{SCHEMA_VERSION, usage};
+use crate::answers::cost::Share;
 use crate::logs::records::notes::{FIVE_HOUR_LIMIT, NoteKind, WEEKLY_LIMIT};
-use crate::store::load::Dataset;
 
 const HOUR_MS: i64 = 3_600_000;
 const BLOCK_MS: i64 = 5 * HOUR_MS;
@@ -28,16 +27,23 @@ pub struct Limits {
     pub schema_version: u32,
     pub timezone: &'static str,
     pub unpriced_models: Vec<String>,
-    pub blocks: Vec<Span>,
-    pub weeks: Vec<Span>,
-    pub hits: Vec<Hit>,
-    #[serde(skip)]
-    pub zone: Tz,
+    pub blocks: Vec<LimitWindow>,
+    pub weeks: Vec<LimitWindow>,
+    pub hits: Vec<LimitHit>,
+    pub stops: Vec<Stop>,
+}
+
+/// Each retry is refused again, so the hits of one limit in one block are one stop.
+#[derive(Debug, Serialize)]
+pub struct Stop {
+    /// Its place among the hits.
+    pub first_hit: usize,
+    pub hits: usize,
 }
 
 /// A block or a week, of one person on one agent.
 #[derive(Debug, Serialize)]
-pub struct Span {
+pub struct LimitWindow {
     pub agent: String,
     /// Only in a team.
     pub member: Option<String>,
@@ -52,9 +58,9 @@ pub struct Span {
     pub used: Used,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Serialize)]
 pub struct Used {
-    pub responses: usize,
+    pub responses: i64,
     pub input_tokens: i64,
     pub output_tokens: i64,
     pub cache_write_tokens: i64,
@@ -69,7 +75,7 @@ pub struct Used {
 
 /// A request that a limit refused, or a logged limit that reached 100%.
 #[derive(Debug, Serialize)]
-pub struct Hit {
+pub struct LimitHit {
     pub timestamp: DateTime<Utc>,
     pub agent: String,
     pub member: Option<String>,
@@ -82,9 +88,7 @@ pub struct Hit {
 
 /// One person's subscription to one agent.
 struct Account<'a> {
-    timeline: &'a Timeline<'a>,
-    naming: &'a Naming,
-    responses: Vec<&'a Metered>,
+    responses: Vec<&'a (Moment, Bill<'a>)>,
     notes: Vec<&'a NoteRow>,
 }
 
@@ -95,54 +99,35 @@ fn time(ms: i64) -> DateTime<Utc> {
     DateTime::from_timestamp_millis(ms).unwrap_or_default()
 }
 
-pub fn analyse(dataset: &Dataset, is_anonymous: bool) -> Result<Limits> {
-    let timeline = Timeline::read(dataset)?;
-    let owners = timeline
-        .responses
+pub fn analyse(data: &Disclosed) -> Result<Limits> {
+    let (Timeline { responses, notes }, zone) = (&Timeline::read(data)?, data.window.zone);
+    let owners = responses
         .iter()
-        .map(|row| (&row.agent, &row.member, &row.project));
-    let owners = owners.chain(
-        timeline
-            .notes
-            .iter()
-            .map(|row| (&row.agent, &row.member, &row.project)),
-    );
-    let naming = Naming::of_names(
-        owners.clone().map(|of| &**of.2),
-        owners.clone().map(|of| &**of.1),
-        is_anonymous,
-    );
-    // A time zone would show in where the weeks start.
-    let zone = if is_anonymous {
-        Tz::UTC
-    } else {
-        dataset.window.zone
-    };
+        .map(|(moment, _)| (&moment.agent, &moment.member));
+    let owners =
+        BTreeSet::from_iter(owners.chain(notes.iter().map(|note| (&note.agent, &note.member))));
+    let is_team = BTreeSet::from_iter(owners.iter().map(|(_, member)| member)).len() > 1;
     let mut limits = Limits {
         schema_version: SCHEMA_VERSION,
         timezone: zone.name(),
-        unpriced_models: usage::unpriced_models(&dataset.engine)?,
+        unpriced_models: usage::unpriced_models(&data.engine)?,
         blocks: Vec::new(),
         weeks: Vec::new(),
         hits: Vec::new(),
-        zone,
+        stops: Vec::new(),
     };
-    for (agent, member) in BTreeSet::from_iter(owners.map(|of| (of.0, of.1))) {
+    for owner @ (agent, member) in owners {
         let account = Account {
-            timeline: &timeline,
-            naming: &naming,
-            responses: timeline
-                .responses
+            responses: responses
                 .iter()
-                .filter(|of| (&of.agent, &of.member) == (agent, member))
+                .filter(|(row, _)| (&row.agent, &row.member) == owner)
                 .collect(),
-            notes: timeline
-                .notes
+            notes: notes
                 .iter()
-                .filter(|of| (&of.agent, &of.member) == (agent, member))
+                .filter(|note| (&note.agent, &note.member) == owner)
                 .collect(),
         };
-        let member = (naming.counts().1 > 1).then(|| naming.member(member));
+        let member = is_team.then(|| member.to_string());
         let blocks = account.bounds(FIVE_HOUR_LIMIT, BLOCK_MS, |at| {
             let hour = at - at.rem_euclid(HOUR_MS);
             hour..hour + BLOCK_MS
@@ -158,7 +143,7 @@ pub fn analyse(dataset: &Dataset, is_anonymous: bool) -> Result<Limits> {
             (&mut limits.weeks, &weeks, WEEKLY_LIMIT),
         ] {
             all.extend(bounds.iter().map(|(times, is_logged)| {
-                Span {
+                LimitWindow {
                     agent: agent.to_string(),
                     member: member.clone(),
                     start: time(times.start),
@@ -174,19 +159,16 @@ pub fn analyse(dataset: &Dataset, is_anonymous: bool) -> Result<Limits> {
             }));
         }
         limits.hits.extend(hits.iter().map(|hit| {
-            let (at, bounds) = (
-                hit.timestamp.0,
-                if &*hit.name == WEEKLY_LIMIT {
-                    &weeks
-                } else {
-                    &blocks
-                },
-            );
+            let at = hit.timestamp.0;
+            let bounds = if &*hit.name == WEEKLY_LIMIT {
+                &weeks
+            } else {
+                &blocks
+            };
             let start = bounds
                 .iter()
-                .find(|of| of.0.contains(&at))
-                .map(|of| of.0.start);
-            Hit {
+                .find_map(|(times, _)| times.contains(&at).then_some(times.start));
+            LimitHit {
                 timestamp: time(at),
                 agent: agent.to_string(),
                 member: member.clone(),
@@ -199,7 +181,17 @@ pub fn analyse(dataset: &Dataset, is_anonymous: bool) -> Result<Limits> {
     limits.blocks.sort_by_key(|span| span.start);
     limits.weeks.sort_by_key(|span| span.start);
     limits.hits.sort_by_key(|hit| hit.timestamp);
+    let mut first_hit = 0;
+    for hits in limits.hits.chunk_by(is_same_stop).map(<[_]>::len) {
+        limits.stops.push(Stop { first_hit, hits });
+        first_hit += hits;
+    }
     Ok(limits)
+}
+
+fn is_same_stop(a: &LimitHit, b: &LimitHit) -> bool {
+    (&a.agent, &a.member, &a.limit, a.since) == (&b.agent, &b.member, &b.limit, b.since)
+        && (a.since.is_some() || a.timestamp.date_naive() == b.timestamp.date_naive())
 }
 
 /// The start of the calendar week, since only some agents log when theirs begins.
@@ -221,18 +213,21 @@ impl Account<'_> {
 
     /// A window opens with the first response after the last one has closed.
     fn bounds(&self, limit: &str, length: i64, usual: impl Fn(i64) -> Range<i64>) -> Vec<Bounds> {
-        let resets = self
-            .readings(limit)
-            .filter_map(|of| Some((of.timestamp.0, of.timestamp.0 + of.duration_ms?)));
+        let resets = self.readings(limit).filter_map(|reading| {
+            Some((
+                reading.timestamp.0,
+                reading.timestamp.0 + reading.duration_ms?,
+            ))
+        });
         let (resets, mut all) = (Vec::from_iter(resets), Vec::<Bounds>::new());
-        for at in self.responses.iter().map(|row| row.timestamp.0) {
+        for at in self.responses.iter().map(|(row, _)| row.timestamp.0) {
             let last_end = all.last().map_or(i64::MIN, |last| last.0.end);
             if at < last_end {
                 continue;
             }
-            let next = resets[resets.partition_point(|of| of.0 < at)..].first();
+            let next = resets[resets.partition_point(|(read_at, _)| *read_at < at)..].first();
             let logged = next
-                .map(|of| of.1)
+                .map(|(_, end)| *end)
                 .filter(|end| end - length <= at + CLOCK_SLACK_MS && at < *end);
             let Range { start, end } = logged.map_or(usual(at), |end| end - length..end);
             all.push((start.clamp(last_end, at)..end.max(at + 1), logged.is_some()));
@@ -243,8 +238,8 @@ impl Account<'_> {
     fn most_used(&self, limit: &str, times: &Range<i64>) -> Option<f64> {
         let within = self
             .readings(limit)
-            .filter(|of| times.contains(&of.timestamp.0));
-        Some(within.map(|of| of.size).max()? as f64 / ALL_USED as f64)
+            .filter(|reading| times.contains(&reading.timestamp.0));
+        Some(within.map(|reading| reading.size).max()? as f64 / ALL_USED as f64)
     }
 
     /// Every log repeats a limit that is used up, so it counts once until it resets.
@@ -263,31 +258,25 @@ impl Account<'_> {
     }
 
     fn used(&self, times: Range<i64>) -> Used {
-        let [start, end] = [times.start, times.end]
-            .map(|at| self.responses.partition_point(|row| row.timestamp.0 < at));
-        let (mut used, mut projects, mut models) =
-            (Used::default(), BTreeMap::new(), BTreeMap::new());
-        for row in &self.responses[start..end] {
-            let prices = self.timeline.prices(row);
-            used.responses += usize::from(!row.is_advisor);
-            used.input_tokens += row.input_tokens;
-            used.output_tokens += row.output_tokens;
-            used.cache_write_tokens += row.cache_write_tokens;
-            used.cache_read_tokens += row.cache_read_tokens;
-            used.cost_usd += row.cost_usd;
-            used.subagent_usd += if row.is_subagent { row.cost_usd } else { 0.0 };
-            used.cache_miss_usd += row.rewritten_tokens as f64 * (prices.fresh - prices.read);
-            *projects.entry(&*row.project).or_insert(0.0) += row.cost_usd;
-            *models.entry(&*row.model).or_insert(0.0) += row.cost_usd;
-        }
+        let [start, end] = [times.start, times.end].map(|at| {
+            self.responses
+                .partition_point(|(row, _)| row.timestamp.0 < at)
+        });
+        let bills = self.responses[start..end].iter().map(|(_, bill)| bill);
+        let rows = bills.clone().map(|bill| &bill.usage);
+        let count = |pick: fn(&Metered) -> i64| rows.clone().map(pick).sum();
+        let usd = |pick: fn(&Bill) -> f64| bills.clone().fold(0.0, |sum, bill| sum + pick(bill));
         Used {
-            by_project: Share::ranked(
-                projects
-                    .into_iter()
-                    .map(|of| (self.naming.project(of.0), of.1)),
-            ),
-            by_model: Share::ranked(models.into_iter().map(|of| (of.0.to_owned(), of.1))),
-            ..used
+            responses: count(|row| row.responses),
+            input_tokens: count(|row| row.input_tokens),
+            output_tokens: count(|row| row.output_tokens),
+            cache_write_tokens: count(|row| row.cache_write_tokens),
+            cache_read_tokens: count(|row| row.cache_read_tokens),
+            cost_usd: usd(|bill| bill.usage.cost_usd),
+            subagent_usd: usd(|bill| bill.usage.cost_usd * f64::from(bill.usage.is_subagent)),
+            cache_miss_usd: usd(|bill| bill.cache_miss_usd()),
+            by_project: Share::ranked(rows.clone().map(|row| (&*row.project, row.cost_usd))),
+            by_model: Share::ranked(rows.clone().map(|row| (&*row.model, row.cost_usd))),
         }
     }
 }

@@ -1,40 +1,20 @@
-//! Judgements with their evidence, as plain data. This is the JSON output, and what pages are made of.
+//! What each command answers, as plain structs. They are its JSON, and what its pages are made of.
+//! Nothing here decides anything: it selects and arranges what the judge and the store have given.
 
-pub mod advice;
-pub mod alerts;
-pub mod appendices;
-mod basis;
-pub mod by_session;
-pub mod comparison;
+mod billing;
+pub mod check;
+pub mod compare;
 pub mod cost;
-pub mod course;
-pub mod coverage;
 pub mod crowd;
-pub mod daily;
-pub mod drift;
-pub mod findings;
-pub mod gist;
-pub mod health;
+pub mod disclosure;
+mod gaps;
 pub mod history;
 pub mod hits;
-pub mod incidents;
-pub mod leads;
+mod incidents;
 pub mod limits;
-mod metered;
-pub mod naming;
-mod own_side;
-mod public;
-pub mod ranking;
-pub mod reasons;
-pub mod recording;
-mod request_ids;
+pub mod report;
+pub mod sessions;
 pub mod setup;
-mod split;
-pub mod surroundings;
-mod switch;
-mod this_week;
 pub mod usage;
-pub mod versions;
-pub mod weekly;
 
 pub const SCHEMA_VERSION: u32 = 1;

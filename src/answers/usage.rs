@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::SCHEMA_VERSION;
+use crate::answers::SCHEMA_VERSION;
 use crate::base::columns::{FromFrame, Name, keep_rows, result_row, values};
 use crate::store::load::Dataset;
 use crate::store::tables::engine::Engine;
@@ -74,7 +74,7 @@ pub fn usage(dataset: &Dataset, by: Grain) -> Result<Usage> {
     })
 }
 
-pub(super) fn rows(engine: &Engine, grain: &str) -> Result<Vec<Row>> {
+pub fn rows(engine: &Engine, grain: &str) -> Result<Vec<Row>> {
     let row = |(key, amounts)| Row { key, amounts };
     if grain == "session" {
         let table = engine.table("sessions")?;
@@ -94,7 +94,7 @@ pub(super) fn rows(engine: &Engine, grain: &str) -> Result<Vec<Row>> {
     Ok(all.map(row).collect())
 }
 
-pub(super) fn totals(engine: &Engine) -> Result<Amounts> {
+pub fn totals(engine: &Engine) -> Result<Amounts> {
     Ok(rows(engine, "total")?.pop().map_or(
         Amounts {
             cost_complete: true,

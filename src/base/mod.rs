@@ -4,6 +4,7 @@ pub mod columns;
 pub mod files;
 pub mod home;
 pub mod keys;
+pub mod ranking;
 #[cfg(test)]
 pub mod testing;
 pub mod versioned;

@@ -1,30 +1,21 @@
 //! `coalmine check`: is it worse right now?
 
-use std::path::{Path, PathBuf};
-
 use anyhow::{Context, Result, ensure};
-use chrono::{DateTime, NaiveDate, Utc};
-use serde::Serialize;
+use chrono::Utc;
 use serde_json::{Value, json};
 
-use super::flags::{self, LogArgs, Span};
+use super::flags::{self, LogArgs, Lookback};
 use super::output::{self, Outcome};
 use super::progress::Progress;
 use super::status;
-use crate::answers::alerts::alert::{Acceptance, Alert};
-use crate::answers::alerts::exec::{self, Event};
-use crate::answers::alerts::state::{CheckState, OWN, WITH_FLAGS};
-use crate::answers::{SCHEMA_VERSION, advice, naming, reasons};
-use crate::base::columns::values;
-use crate::base::keys;
-use crate::judge::assessment::Assessment;
-use crate::judge::explain;
-use crate::judge::explanation::Explanation;
-use crate::judge::noise_table::BUILT_IN;
-use crate::judge::samples::Observed;
-use crate::logs::agents::{self, Agent};
-use crate::render::{self, alerts};
-use crate::store::load::{self, Dataset, Detail, Request, Selection};
+use crate::answers::SCHEMA_VERSION;
+use crate::answers::check::Check;
+use crate::answers::check::alert::Alert;
+use crate::answers::check::exec::{self, Event};
+use crate::answers::check::state::WatchKey;
+use crate::answers::disclosure::Disclosed;
+use crate::render::wording;
+use crate::store::load::{self, Dataset, Detail, Selection};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -51,28 +42,36 @@ pub(super) struct Args {
     logs: LogArgs,
 }
 
-#[derive(Serialize)]
-struct Told<'a> {
-    #[serde(flatten)]
-    alert: &'a Alert,
-    agent: &'a str,
-    text: String,
-    advice: String,
-    explanations: &'a [Explanation],
-}
-
 pub(super) fn run(args: Args) -> Result<Outcome> {
     let (mut request, folder) = (
-        args.logs.resolve(Span::ALL, Detail::Counts)?,
+        args.logs.resolve(Lookback::ALL, Detail::Counts)?,
         args.state.folder()?,
     );
     let is_all_asked = request.origin.agents == Selection::All;
     if request.origin.agents == Selection::Usual {
         request.origin.agents = Selection::All;
     }
-    let datasets = load::load_each(&request, &Progress::recurring(&folder))?.into_iter();
+    let paths = [&args.logs.origin.paths[..], &request.origin.other_archives].concat();
+    let (flags, today) = (args.logs.unusual_flags(), flags::today(request.window.zone));
+    let judge = |dataset: Dataset| {
+        let key = WatchKey::new(
+            &paths,
+            &request.filter,
+            dataset.agent.id(),
+            flags.as_deref(),
+        );
+        Check::new(
+            &Disclosed::new(dataset, false)?,
+            key,
+            today,
+            &folder,
+            wording::explain,
+        )
+    };
+    let datasets = load::load_each(&request, &Progress::recurring(&folder))?;
     let mut checks = datasets
-        .map(|dataset| Check::new(dataset, &args.logs, &request, &folder))
+        .into_iter()
+        .map(judge)
         .collect::<Result<Vec<_>>>()?;
     require_standing(&args.accept, &checks)?;
     let now = Utc::now();
@@ -80,40 +79,39 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         .iter_mut()
         .try_for_each(|check| check.save(&folder, &args.accept, now))?;
 
-    let results = Vec::from_iter(checks.iter().map(Check::result));
+    let mut results = checks.iter().map(result).collect::<Result<Vec<_>>>()?;
     if args.json {
-        // With one agent or several, the first one's keys stay at the top.
         let mut all = results[0].clone();
-        all["alerts"] = results
+        let alerts = results
             .iter()
-            .filter_map(|result| result["alerts"].as_array())
-            .flatten()
-            .cloned()
-            .collect();
+            .filter_map(|result| result["alerts"].as_array());
+        all["alerts"] = alerts.flatten().cloned().collect();
         if is_all_asked || results.len() > 1 {
             all["agents"] = json!(results);
         }
         output::print_json(&all)?;
-    } else if !args.quiet {
-        for (check, result) in checks.iter().zip(&results) {
-            let name = if checks.len() > 1 {
-                format!("{}: ", check.agent.wording().name)
-            } else {
-                String::new()
-            };
-            output::print(
-                name + &render::template(
-                    "check.txt",
-                    include_str!("../../templates/check.txt"),
-                    result,
-                )?,
-            )?;
-        }
     }
+    for result in results.iter_mut().filter(|_| !args.json && !args.quiet) {
+        result["is_one_of_several"] = (checks.len() > 1).into();
+        output::print_answer(result, false, "check.txt")?;
+    }
+    let deliver = |check: &Check, command: &str| {
+        let payload = |event, alert: &Alert| {
+            let mut told = json!(wording::alert(
+                alert,
+                check.agent,
+                today,
+                event == Event::Recovery
+            )?);
+            (told["schema_version"], told["event"]) = (json!(SCHEMA_VERSION), json!(event));
+            Ok(told.to_string())
+        };
+        let alerts = Vec::from_iter(check.ids.iter().copied().zip(&check.alerts));
+        exec::deliver(&folder, &check.key.text, &alerts, command, payload)
+            .context("--exec failed, and the next run will try again")
+    };
     let delivered = args.exec.map_or(Ok(()), |command| {
-        checks
-            .iter()
-            .try_for_each(|check| check.deliver(&folder, &command))
+        checks.iter().try_for_each(|check| deliver(check, &command))
     });
     if checks.iter().all(|check| check.standing().next().is_none()) {
         return delivered.map(|()| Outcome::Clear);
@@ -122,169 +120,19 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     Ok(Outcome::Finding)
 }
 
-/// One agent's finished days, judged.
-struct Check {
-    agent: &'static dyn Agent,
-    key: String,
-    is_own: bool,
-    /// The window leaves out finished days, so this is not the present status.
-    is_look_back: bool,
-    today: NaiveDate,
-    days: Vec<NaiveDate>,
-    days_needed: usize,
-    alerts: Vec<Alert>,
-    /// Of each alert, in the saved state.
-    ids: Vec<usize>,
-}
-
-impl Check {
-    fn new(dataset: Dataset, logs: &LogArgs, request: &Request, folder: &Path) -> Result<Self> {
-        let dataset = naming::prepared(dataset, false)?;
-        let (agent, tables) = (dataset.agent, &dataset.engine);
-        let today = flags::today(request.window.zone);
-        let mut observed = Observed::read(tables)?;
-        observed.cells.retain(|cell| cell.day < today);
-        let samples = observed.samples();
-        let mut assessment = Assessment::new(&explain::sessions(), &samples, &BUILT_IN, None);
-        reasons::word(&mut assessment.alerts, &dataset, &samples.cells, false)?;
-        let mut alerts = Vec::from_iter(assessment.alerts.iter().filter_map(Alert::of));
-        let is_own = logs.origin.paths.is_empty()
-            && request.origin.other_archives.is_empty()
-            && request.filter.project.is_none()
-            && request.filter.model.is_none();
-        let mut key = if is_own && agent.id() == agents::DEFAULT.id() {
-            OWN.into()
-        } else {
-            watch_key(logs, request, agent)
-        };
-        for acceptance in CheckState::read(folder)?
-            .watches
-            .get(&key)
-            .iter()
-            .flat_map(|watch| &watch.accepted)
-        {
-            acceptance.apply(&mut alerts);
-        }
-        if let Some(flags) = logs.unusual_flags() {
-            key = format!("{key}{WITH_FLAGS}{:016x}", keys::key(&flags));
-        }
-        let logged: Vec<NaiveDate> = values(&tables.table("calendar")?, "calendar_day")?;
-        Ok(Self {
-            agent,
-            key,
-            is_own,
-            is_look_back: logged
-                .iter()
-                .any(|&day| day < today && !request.window.contains(day)),
-            today,
-            days: samples.days.clone(),
-            days_needed: assessment.days_needed,
-            alerts,
-            ids: Vec::new(),
-        })
-    }
-
-    fn standing(&self) -> impl Iterator<Item = &Alert> {
-        self.alerts.iter().filter(|alert| alert.is_standing())
-    }
-
-    fn save(&mut self, folder: &Path, accept: &[String], now: DateTime<Utc>) -> Result<()> {
-        let last_day = self.days.last().copied().unwrap_or(self.today);
-        let is_named = |alert: &&Alert| {
-            accept
-                .iter()
-                .any(|wanted| wanted == "all" || *wanted == alert.gist.signal)
-        };
-        let accept = |alert: &Alert| Acceptance {
-            signal: alert.gist.signal.clone(),
-            on: last_day,
-        };
-        let newly = Vec::from_iter(self.standing().filter(is_named).map(accept));
-        newly
-            .iter()
-            .for_each(|acceptance| acceptance.apply(&mut self.alerts));
-        self.ids = CheckState::update(folder, |state| {
-            state.accept(&self.key, newly);
-            let watch = state.watches.entry(self.key.clone()).or_default();
-            let ids = watch.identify(&self.alerts, last_day);
-            if !self.is_look_back {
-                watch.set_current(&ids, &self.alerts);
-                (watch.checked_at, watch.days_needed) = (now, self.days_needed);
-                (watch.agent, watch.is_own) = (Some(self.agent.id().into()), self.is_own);
-            }
-            state.share_what_was_told(&self.key);
-            ids
-        })?;
-        Ok(())
-    }
-
-    fn tell(&self, alert: &Alert) -> Value {
-        let advice = advice::for_change(
-            &alert.gist.signal,
-            &alert.explanations,
-            self.agent.wording(),
-        );
-        json!(Told {
-            alert,
-            agent: self.agent.id(),
-            text: alerts::sentence(alert, self.today),
-            advice,
-            explanations: &alert.explanations,
-        })
-    }
-
-    fn result(&self) -> Value {
-        json!({
-            "schema_version": SCHEMA_VERSION,
-            "agent": self.agent.id(),
-            "active_days": self.days.len(),
-            "last_day": self.days.last(),
-            "days_needed": self.days_needed,
-            "alerts": Vec::from_iter(self.alerts.iter().map(|alert| self.tell(alert))),
-        })
-    }
-
-    fn deliver(&self, folder: &Path, command: &str) -> Result<()> {
-        let payload = |event, alert: &Alert| {
-            let mut told = self.tell(alert);
-            if event == Event::Recovery {
-                told["text"] =
-                    format!("Recovered: {}", told["text"].as_str().unwrap_or_default()).into();
-            }
-            (told["schema_version"], told["event"]) = (json!(SCHEMA_VERSION), json!(event));
-            Ok(told.to_string())
-        };
-        let alerts = Vec::from_iter(self.ids.iter().copied().zip(&self.alerts));
-        exec::deliver(folder, &self.key, &alerts, command, payload)
-            .context("--exec failed, and the next run will try again")
-    }
-}
-
-/// The same for the same logs and filters, whatever the dates.
-fn watch_key(logs: &LogArgs, request: &Request, agent: &dyn Agent) -> String {
-    let paths = logs
-        .origin
-        .paths
+fn result(check: &Check) -> Result<Value> {
+    let alerts = check
+        .alerts
         .iter()
-        .chain(&request.origin.other_archives);
-    let paths: Vec<PathBuf> = paths
-        .map(|path| path.canonicalize().unwrap_or(path.clone()))
-        .collect();
-    format!(
-        "{:016x}",
-        keys::key(
-            &json!([
-                paths
-                    .iter()
-                    .map(|path| path.to_string_lossy())
-                    .collect::<Vec<_>>(),
-                request.filter.project,
-                request.filter.model,
-                agent.id()
-            ])
-            .to_string()
-        )
-    )
+        .map(|alert| wording::alert(alert, check.agent, check.today, false));
+    Ok(json!({
+        "schema_version": SCHEMA_VERSION,
+        "agent": check.agent,
+        "active_days": check.days.len(),
+        "last_day": check.days.last(),
+        "days_needed": check.days_needed,
+        "alerts": alerts.collect::<Result<Vec<_>>>()?,
+    }))
 }
 
 fn require_standing(wanted: &[String], checks: &[Check]) -> Result<()> {

@@ -2,13 +2,11 @@
 
 use anyhow::{Context, Result, bail};
 
-use super::flags::Span;
 use super::output::Outcome;
 use super::progress::Progress;
 use super::question::QuestionArgs;
-use crate::answers::comparison::{self, Wanted};
-use crate::answers::naming;
-use crate::render::text;
+use crate::answers::compare::{self, Wanted};
+use crate::answers::disclosure::Disclosed;
 use crate::store::load::{self, Detail};
 use crate::store::window;
 
@@ -44,18 +42,12 @@ pub(super) fn run(Args { a, b, mut question }: Args) -> Result<Outcome> {
         }
     };
     // Agents are never pooled, so the two have to be of one.
-    let each = load::load_each(
-        &question
-            .logs
-            .resolve_as(Span::ALL, Detail::Counts, question.anonymous)?,
-        &Progress::default(),
-    )?
-    .into_iter();
-    let each = each.map(|dataset| {
-        comparison::analyse(&naming::prepared(dataset, question.anonymous)?, wanted)
-    });
+    let each =
+        load::load_each(&question.request(Detail::Counts)?, &Progress::default())?.into_iter();
+    let each =
+        each.map(|dataset| compare::analyse(&Disclosed::new(dataset, question.anonymous)?.dataset, wanted));
     let comparison = each
         .reduce(|first, next| first.or_else(|error| next.or(Err(error))))
         .context("no logs")??;
-    question.answer(&comparison, text::comparison)
+    question.answer("compare", &comparison)
 }

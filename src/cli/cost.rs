@@ -3,12 +3,10 @@
 use anyhow::Result;
 use chrono::NaiveDate;
 
-use super::flags::Span;
 use super::output::Outcome;
 use super::question::QuestionArgs;
 use super::usage;
 use crate::answers::cost;
-use crate::render::text;
 use crate::store::load::Detail;
 use crate::store::window;
 
@@ -26,11 +24,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(Args { split, question }: Args) -> Result<Outcome> {
-    let cost = cost::analyse(
-        &question.load(Span::ALL, Detail::Report)?,
-        split,
-        question.anonymous,
-    )?;
+    let cost = cost::analyse(&question.load(Detail::Report)?, split)?;
     usage::warn_of_unpriced(&cost.unpriced_models);
-    question.answer(&cost, text::cost)
+    question.answer("cost", &cost)
 }

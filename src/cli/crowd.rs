@@ -6,14 +6,14 @@ use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
 
 use super::delivery::DeliveryArgs;
-use super::flags::{self, Span, WindowArgs};
+use super::flags::{self, Lookback, WindowArgs};
 use super::install::InstallArgs;
 use super::output::{self, Outcome};
 use super::places;
 use super::progress::Progress;
 use crate::answers::crowd;
+use crate::answers::crowd::folder::{self, Folder};
 use crate::base::files;
-use crate::judge::crowd::folder::{self, Folder};
 use crate::logs::agents;
 use crate::monitors::install::Source;
 use crate::render::pages;
@@ -70,9 +70,10 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     if args.init {
         return init(&args);
     }
-    let window = args.window.resolve(Span::REPORT)?;
+    let window = args.window.resolve(Lookback::REPORT)?;
     let judged = crowd::with_baseline(window, flags::today(window.zone));
-    let named = |name: &str| agents::by_preference().find(|of| of.id().eq_ignore_ascii_case(name));
+    let named =
+        |name: &str| agents::by_preference().find(|agent| agent.id().eq_ignore_ascii_case(name));
     let asked = args.agent.as_deref().and_then(named);
     let mut folder = read(&args.folder)?;
     if args.check {
@@ -140,12 +141,11 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     let report = crowd::analyse(folder, members, agent, [window, judged])?;
     let stem = format!("coalmine-crowd-{}", flags::today(window.zone));
     args.delivery.deliver(&report, Path::new(&stem), |format| {
-        pages::crowd(&report, format)
+        pages::of("crowd", &report, format)
     })?;
-    Ok(args.delivery.outcome(
-        report.standing_verdict().into_iter(),
-        report.has_standing_change(),
-    ))
+    Ok(args
+        .delivery
+        .outcome([&report.conclusion], report.has_standing_change()))
 }
 
 fn init(args: &Args) -> Result<Outcome> {
@@ -155,7 +155,6 @@ fn init(args: &Args) -> Result<Outcome> {
         "{} exists. Delete it to have it written again",
         path.display()
     );
-    let template = include_str!("../../templates/crowd.yml.workflow-template");
     let source = match args.install.source()? {
         // A pull request from a fork is not given the repository's variables.
         Source::Variables => Source::Git {
@@ -166,7 +165,7 @@ fn init(args: &Args) -> Result<Outcome> {
     };
     files::write(
         &path,
-        crate::render::template("workflow.yml", template, &source.context())?,
+        crate::render::text("crowd.yml.workflow-template", &source.context())?,
     )?;
     output::note(format_args!(
         "Wrote {}. People add their files to people/ by pull request.\nIn the repository's settings, have Pages deploy from GitHub Actions.",

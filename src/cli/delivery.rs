@@ -8,9 +8,9 @@ use serde::Serialize;
 
 use super::output::{self, Outcome};
 use crate::base::files;
-use crate::judge::result::Verdict;
+use crate::judge::verdict::{Conclusion, Verdict};
 use crate::logs::text::escape;
-use crate::render::pages::Format;
+use crate::render::pages::PageFormat;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum FailOn {
@@ -50,7 +50,7 @@ impl DeliveryArgs {
         &self,
         result: &impl Serialize,
         default_stem: &Path,
-        render: impl Fn(Format) -> Result<String>,
+        render: impl Fn(PageFormat) -> Result<String>,
     ) -> Result<()> {
         let default =
             |is_wanted: bool, ending| is_wanted.then(|| default_stem.with_extension(ending));
@@ -61,8 +61,8 @@ impl DeliveryArgs {
             .or(default(html.is_none() && !self.json, "md"));
         let mut written = String::new();
         for (path, format, label) in [
-            (&markdown, Format::Markdown, "Report"),
-            (&html, Format::Html, "Dashboard"),
+            (&markdown, PageFormat::Markdown, "Report"),
+            (&html, PageFormat::Html, "Dashboard"),
         ] {
             if let Some(path) = path {
                 files::write(path, render(format)?)?;
@@ -75,7 +75,7 @@ impl DeliveryArgs {
         }
         output::print(format!(
             "{}\n{written}",
-            render(Format::Terminal {
+            render(PageFormat::Terminal {
                 has_colour: output::use_colour()
             })?
         ))?;
@@ -86,10 +86,9 @@ impl DeliveryArgs {
         Ok(())
     }
 
-    /// `standing` are the verdicts whose change still stands.
-    pub(super) fn outcome(
+    pub(super) fn outcome<'a>(
         &self,
-        mut standing: impl Iterator<Item = Verdict>,
+        conclusions: impl IntoIterator<Item = &'a Conclusion>,
         has_change: bool,
     ) -> Outcome {
         let threshold = match self.fail_on {
@@ -98,6 +97,9 @@ impl DeliveryArgs {
             Some(FailOn::Confirmed) => Verdict::ConfirmedRegression,
             None => return Outcome::Clear,
         };
+        let mut standing = conclusions
+            .into_iter()
+            .filter_map(Conclusion::standing_verdict);
         if standing.any(|verdict| verdict >= threshold) {
             Outcome::Finding
         } else {

@@ -8,9 +8,10 @@ use chrono::Days;
 use super::delivery::DeliveryArgs;
 use super::flags;
 use super::output::{self, Outcome};
-use crate::answers::drift;
+use crate::answers::disclosure::Disclosed;
+use crate::answers::report::{self, Extras};
 use crate::logs::simulate::{self, Plan, Scenario};
-use crate::render::pages;
+use crate::render::{pages, wording};
 use crate::store::load::{self, Request};
 
 #[derive(clap::Args)]
@@ -53,11 +54,11 @@ pub(super) fn run(mut args: Args) -> Result<Outcome> {
     ));
 
     let dataset = load::load(&Request::of_paths(vec![logs]), &())?;
-    let options = drift::Options {
+    let extras = Extras {
         is_for_dashboard: true,
-        ..drift::Options::default()
+        ..Extras::default()
     };
-    let mut report = drift::analyse(dataset, options)?;
+    let mut report = wording::word(report::analyse(Disclosed::new(dataset, false)?, &extras)?)?;
     report.is_simulated = true;
     let stem = args.out.join("report");
     if !args.delivery.json {
@@ -69,10 +70,9 @@ pub(super) fn run(mut args: Args) -> Result<Outcome> {
             .get_or_insert(stem.with_extension("html"));
     }
     args.delivery.deliver(&report, &stem, |format| {
-        pages::report(&report, format, false)
+        pages::reports(std::slice::from_ref(&report), format, false)
     })?;
-    Ok(args.delivery.outcome(
-        report.standing_verdict().into_iter(),
-        report.has_standing_change(),
-    ))
+    Ok(args
+        .delivery
+        .outcome([&report.review.conclusion], report.has_standing_change()))
 }

@@ -18,9 +18,9 @@ use crate::store::window::{self, Window};
 
 /// A number of days, or `None` for all of them.
 #[derive(Clone, Copy)]
-pub(super) struct Span(Option<u64>);
+pub(super) struct Lookback(Option<u64>);
 
-impl Span {
+impl Lookback {
     pub(super) const ALL: Self = Self(None);
     pub(super) const REPORT: Self = Self(Some(60));
 
@@ -45,8 +45,8 @@ impl Span {
 #[command(next_help_heading = "Dates")]
 pub(super) struct WindowArgs {
     /// Days or weeks back from today or --until: 30d, 8w, all [default: 60d for reports, else all]
-    #[arg(long, value_name = "SPAN", value_parser = Span::parse)]
-    window: Option<Span>,
+    #[arg(long, value_name = "SPAN", value_parser = Lookback::parse)]
+    window: Option<Lookback>,
     /// The first day, as 2026-05-01 or 20260501
     #[arg(long, value_name = "DATE", value_parser = window::parse_date)]
     since: Option<NaiveDate>,
@@ -78,10 +78,10 @@ fn system_zone() -> Tz {
 }
 
 impl WindowArgs {
-    pub(super) fn resolve(&self, default: Span) -> Result<Window> {
+    pub(super) fn resolve(&self, default: Lookback) -> Result<Window> {
         let zone = self.timezone.unwrap_or_else(system_zone);
-        let Span(days) = self.window.unwrap_or(if self.since.is_some() {
-            Span::ALL
+        let Lookback(days) = self.window.unwrap_or(if self.since.is_some() {
+            Lookback::ALL
         } else {
             default
         });
@@ -249,7 +249,7 @@ pub(super) struct LogArgs {
 }
 
 impl LogArgs {
-    pub(super) fn resolve(&self, default: Span, detail: Detail) -> Result<Request> {
+    pub(super) fn resolve(&self, default: Lookback, detail: Detail) -> Result<Request> {
         self.resolve_as(default, detail, false)
     }
 
@@ -278,7 +278,7 @@ impl LogArgs {
 
     pub(super) fn resolve_as(
         &self,
-        default: Span,
+        default: Lookback,
         detail: Detail,
         is_anonymous: bool,
     ) -> Result<Request> {

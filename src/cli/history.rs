@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use chrono::NaiveDate;
 
 use super::delivery::DeliveryArgs;
-use super::flags::{self, Span, WindowArgs};
+use super::flags::{self, Lookback, WindowArgs};
 use super::output::Outcome;
 use super::progress::Progress;
 use crate::answers::history::{self, Probe};
@@ -38,7 +38,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(mut args: Args) -> Result<Outcome> {
-    let window = args.window.resolve(Span::REPORT)?;
+    let window = args.window.resolve(Lookback::REPORT)?;
     args.paths
         .iter()
         .try_for_each(|path| load::require_path(path))?;
@@ -69,10 +69,10 @@ pub(super) fn run(mut args: Args) -> Result<Outcome> {
     let stem = format!("coalmine-history-{}", flags::today(window.zone));
     args.delivery
         .deliver(&history, Path::new(&stem), |format| {
-            pages::history(&history, format)
+            pages::of("history", &history, format)
         })?;
-    let standing = history.probes.iter().filter_map(Probe::standing_verdict);
+    let conclusions = history.probes.iter().map(|probe| &probe.judged.conclusion);
     Ok(args
         .delivery
-        .outcome(standing, history.probes.iter().any(Probe::is_worse_now)))
+        .outcome(conclusions, history.probes.iter().any(Probe::is_worse_now)))
 }

@@ -2,15 +2,13 @@
 
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
-use serde::Serialize;
 use serde_json::json;
 
-use super::flags::{LogArgs, Span};
+use super::flags::{LogArgs, Lookback};
 use super::output::{self, Outcome};
 use super::progress::Progress;
 use crate::answers::SCHEMA_VERSION;
-use crate::answers::hits::Hits;
-use crate::logs::text::escape;
+use crate::answers::hits;
 use crate::signals;
 use crate::store::load::{self, Detail};
 
@@ -29,65 +27,16 @@ pub(super) struct Args {
     logs: LogArgs,
 }
 
-#[derive(Serialize)]
-struct Row<'a> {
-    metric: &'static str,
-    day: chrono::NaiveDate,
-    phrase: Option<&'a str>,
-    /// `None` once the log has been deleted.
-    path: Option<String>,
-    line: i64,
-    excerpt: Option<String>,
-}
-
 pub(super) fn run(args: Args) -> Result<Outcome> {
     let dataset = load::load(
-        &args.logs.resolve(Span::ALL, Detail::Report)?,
+        &args.logs.resolve(Lookback::ALL, Detail::Report)?,
         &Progress::default(),
     )?;
-    let Some(logs) = &dataset.logs else {
-        return Ok(Outcome::Clear);
-    };
-    let hits = Hits::read(&dataset.engine, logs)?;
-    let mut rows = Vec::new();
-    for metric in
-        signals::metrics().filter(|metric| args.metric.as_ref().is_none_or(|id| id == metric.id))
-    {
-        let Some(list) = metric.phrases() else {
-            continue;
-        };
-        rows.extend(hits.of(list).map(|hit| {
-            Row {
-                metric: metric.id,
-                day: hit.day,
-                phrase: hits.phrase(hit),
-                path: hits
-                    .path(hit)
-                    .map(|path| path.to_string_lossy().into_owned()),
-                line: hit.line,
-                excerpt: hits.excerpt(list, hit),
-            }
-        }));
-    }
-    if args.json {
-        output::print_json(&json!({"schema_version": SCHEMA_VERSION, "hits": rows}))?;
-    } else if rows.is_empty() {
+    let hits = hits::places(&dataset, args.metric.as_deref())?;
+    if hits.is_empty() && !args.json {
         output::note("No tracked phrase was found in the measured sessions.");
-    } else {
-        let line = |row: &Row| {
-            let (path, text) = (
-                row.path.as_deref().unwrap_or("(deleted log)"),
-                row.excerpt.as_deref().or(row.phrase),
-            );
-            escape::terminal(&format!(
-                "{path}:{}: {} {}: {}",
-                row.line,
-                row.day,
-                row.metric,
-                text.unwrap_or_default()
-            )) + "\n"
-        };
-        output::print(rows.iter().map(line).collect::<String>())?;
     }
+    let answer = json!({"schema_version": SCHEMA_VERSION, "hits": hits});
+    output::print_answer(&answer, args.json, "questions/hits.txt")?;
     Ok(Outcome::Clear)
 }

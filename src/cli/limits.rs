@@ -2,12 +2,10 @@
 
 use anyhow::Result;
 
-use super::flags::Span;
 use super::output::Outcome;
 use super::question::QuestionArgs;
 use super::usage;
 use crate::answers::limits;
-use crate::render;
 use crate::store::load::Detail;
 
 #[derive(clap::Args)]
@@ -21,10 +19,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(Args { question }: Args) -> Result<Outcome> {
-    let limits = limits::analyse(
-        &question.load(Span::ALL, Detail::Timeline)?,
-        question.anonymous,
-    )?;
+    let limits = limits::analyse(&question.load(Detail::Timeline)?)?;
     usage::warn_of_unpriced(&limits.unpriced_models);
-    question.answer(&limits, render::limits::text)
+    question.answer("limits", &limits)
 }

@@ -35,6 +35,14 @@ pub(super) fn print_json(document: &impl Serialize) -> Result<()> {
     print(serde_json::to_string_pretty(document)? + "\n")
 }
 
+/// As JSON, or through the template of this name.
+pub(super) fn print_answer(answer: &impl Serialize, is_json: bool, template: &str) -> Result<()> {
+    match is_json {
+        true => print_json(answer),
+        false => print(render::text(template, answer)?),
+    }
+}
+
 /// As JSON, or through the terminal template `source`.
 pub(super) fn print_summary(summary: &Value, is_json: bool, source: &str) -> Result<()> {
     if is_json {

@@ -1,13 +1,16 @@
 //! What the commands that answer one question share: their flags, their loading and their two outputs.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use serde::Serialize;
 
-use super::flags::{LogArgs, Span};
+use super::flags::{LogArgs, Lookback};
 use super::output::{self, Outcome};
 use super::progress::Progress;
-use crate::answers::naming;
-use crate::store::load::{self, Dataset, Detail};
+use crate::answers::disclosure::Disclosed;
+use crate::render;
+use crate::store::load::{self, Detail, Request};
 
 #[derive(clap::Args)]
 pub(super) struct QuestionArgs {
@@ -22,26 +25,24 @@ pub(super) struct QuestionArgs {
 }
 
 impl QuestionArgs {
-    pub(super) fn load(&self, default: Span, detail: Detail) -> Result<Dataset> {
-        naming::prepared(
-            load::load(
-                &self.logs.resolve_as(default, detail, self.anonymous)?,
-                &Progress::default(),
-            )?,
-            self.anonymous,
-        )
+    pub(super) fn request(&self, detail: Detail) -> Result<Request> {
+        self.logs.resolve_as(Lookback::ALL, detail, self.anonymous)
     }
 
-    pub(super) fn answer<T: Serialize>(
-        &self,
-        result: &T,
-        as_text: impl FnOnce(&T) -> Result<String>,
-    ) -> Result<Outcome> {
-        if self.json {
-            output::print_json(result)
-        } else {
-            output::print(as_text(result)?)
-        }?;
+    pub(super) fn load(&self, detail: Detail) -> Result<Disclosed> {
+        let dataset = load::load(&self.request(detail)?, &Progress::default())?;
+        Disclosed::new(dataset, self.anonymous)
+    }
+
+    /// As JSON, or through `templates/questions/NAME.txt`, which knows it by that name.
+    pub(super) fn answer(&self, name: &str, result: &impl Serialize) -> Result<Outcome> {
+        match self.json {
+            true => output::print_json(result)?,
+            false => output::print(render::text(
+                &format!("questions/{name}.txt"),
+                &BTreeMap::from([(name, result)]),
+            )?)?,
+        }
         Ok(Outcome::Clear)
     }
 }

@@ -7,17 +7,18 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::delivery::DeliveryArgs;
-use super::flags::{self, LogArgs, Span};
+use super::flags::{self, LogArgs, Lookback};
 use super::output::Outcome;
 use super::places;
 use super::progress::Progress;
 use super::usage;
 use crate::answers::SCHEMA_VERSION;
+use crate::answers::crowd::identity;
 use crate::answers::crowd::keep_agent;
-use crate::answers::drift::{self, Report};
+use crate::answers::disclosure::Disclosed;
+use crate::answers::report::{self, DriftReport, Extras};
 use crate::judge::crowd::contribution::Contribution;
-use crate::judge::crowd::identity;
-use crate::render::pages;
+use crate::render::{pages, wording};
 use crate::store::load::{self, Dataset, Detail, Selection, aggregates};
 use crate::store::window;
 
@@ -60,7 +61,9 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         (false, true) => Detail::Timeline,
         (false, false) => Detail::Report,
     };
-    let mut request = args.logs.resolve_as(Span::REPORT, detail, args.anonymous)?;
+    let mut request = args
+        .logs
+        .resolve_as(Lookback::REPORT, detail, args.anonymous)?;
     // The error of a filter names dates outside the window.
     if request.filter.project.is_none() && request.filter.model.is_none() {
         request.origin.times = request.window.times();
@@ -76,17 +79,17 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         crowd
             .iter_mut()
             .for_each(|people| keep_agent(people, dataset.agent));
-        drift::analyse(
-            dataset,
-            drift::Options {
-                split: args.split,
-                is_anonymous: args.anonymous,
-                changelogs,
-                crowd,
-                has_request_ids: args.request_ids,
-                is_for_dashboard: args.delivery.has_dashboard(),
-            },
-        )
+        let extras = Extras {
+            split: args.split,
+            changelogs,
+            crowd,
+            has_request_ids: args.request_ids,
+            is_for_dashboard: args.delivery.has_dashboard(),
+        };
+        wording::word(report::analyse(
+            Disclosed::new(dataset, args.anonymous)?,
+            &extras,
+        )?)
     };
     let reports: Vec<_> = datasets.into_iter().map(analyse).collect::<Result<_>>()?;
     for logs in reports
@@ -109,10 +112,11 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     } else {
         args.delivery.deliver(&reports[0], &stem, render)?;
     }
-    let standing = reports.iter().filter_map(Report::standing_verdict);
-    Ok(args
-        .delivery
-        .outcome(standing, reports.iter().any(Report::has_standing_change)))
+    let conclusions = reports.iter().map(|report| &report.review.conclusion);
+    Ok(args.delivery.outcome(
+        conclusions,
+        reports.iter().any(DriftReport::has_standing_change),
+    ))
 }
 
 /// This person's own file would only agree with them.
@@ -131,5 +135,5 @@ fn others(path: &Path) -> Result<Vec<Contribution>> {
 #[derive(Serialize)]
 struct EachAgent<'a> {
     schema_version: u32,
-    agents: &'a [Report],
+    agents: &'a [DriftReport],
 }

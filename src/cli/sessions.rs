@@ -5,11 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 
-use super::flags::Span;
 use super::output::Outcome;
 use super::question::QuestionArgs;
-use crate::answers::{course, ranking};
-use crate::render::text;
+use crate::answers::sessions;
 use crate::signals;
 use crate::store::load::Detail;
 
@@ -23,10 +21,10 @@ Examples:
   coalmine sessions 41061286              The course of the session whose id starts so")]
 pub(super) struct Args {
     /// What to rank by
-    #[arg(long, alias = "sort", value_name = "SIGNAL", default_value = "cost", value_parser = PossibleValuesParser::new(["cost"].into_iter().chain(signals::metrics().map(|signal| signal.id))))]
+    #[arg(long, value_name = "SIGNAL", default_value = "cost", value_parser = PossibleValuesParser::new(["cost"].into_iter().chain(signals::metrics().map(|signal| signal.id))))]
     by: String,
     /// Show this session, turn by turn. The start of its id is enough, and it may stand among the paths
-    #[arg(long, alias = "session", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     id: Option<String>,
     /// List this many [default: 20, and all with --json]
     #[arg(long, value_name = "N")]
@@ -55,22 +53,11 @@ pub(super) fn run(
     } else {
         Detail::Counts
     };
-    let dataset = question.load(Span::ALL, detail)?;
-    let id = id.map(|start| course::find(&dataset, &start)).transpose()?;
-    let mut ranking = ranking::analyse(
-        &dataset,
-        signals::find(&by),
-        id.as_deref(),
-        question.anonymous,
-    )?;
-    ranking.course = id
-        .map(|id| course::turns(&dataset, &id, question.anonymous))
-        .transpose()?;
-    if let Some(limit) = limit.filter(|_| question.json) {
-        ranking.sessions.truncate(limit);
-    }
-    let limit = limit.unwrap_or(ROWS_SHOWN);
-    question.answer(&ranking, |ranking| {
-        text::sessions(ranking, limit, question.anonymous)
-    })
+    let mut ranking =
+        sessions::analyse(&question.load(detail)?, signals::find(&by), id.as_deref())?;
+    let usual_limit = (!question.json).then_some(ROWS_SHOWN);
+    ranking
+        .sessions
+        .truncate(limit.or(usual_limit).unwrap_or(usize::MAX));
+    question.answer("sessions", &ranking)
 }

@@ -2,12 +2,10 @@
 
 use anyhow::Result;
 
-use super::flags::Span;
 use super::output::Outcome;
 use super::question::QuestionArgs;
 use super::usage;
 use crate::answers::setup;
-use crate::render;
 use crate::store::load::Detail;
 
 #[derive(clap::Args)]
@@ -21,10 +19,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(Args { question }: Args) -> Result<Outcome> {
-    let setup = setup::analyse(
-        &question.load(Span::ALL, Detail::Timeline)?,
-        question.anonymous,
-    )?;
+    let setup = setup::analyse(&question.load(Detail::Timeline)?)?;
     usage::warn_of_unpriced(&setup.unpriced_models);
-    question.answer(&setup, render::setup::text)
+    question.answer("setup", &setup)
 }

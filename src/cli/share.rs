@@ -5,13 +5,15 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::flags::{self, LogArgs, Span};
+use super::flags::{self, LogArgs, Lookback};
 use super::output::{self, Outcome};
 use super::places;
 use super::progress::Progress;
-use crate::answers::{SCHEMA_VERSION, naming};
+use crate::answers::SCHEMA_VERSION;
+use crate::answers::crowd::{file, identity};
+use crate::answers::disclosure::Disclosed;
 use crate::base::files;
-use crate::judge::crowd::{contribution, file, identity};
+use crate::judge::crowd::contribution;
 use crate::store::load::{self, Detail, Selection};
 
 #[derive(clap::Args)]
@@ -31,7 +33,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
-    let mut request = args.logs.resolve(Span::ALL, Detail::Counts)?;
+    let mut request = args.logs.resolve(Lookback::ALL, Detail::Counts)?;
     // Everyone's counts have to mean the same.
     ensure!(
         !request.scope.include_agents && !request.scope.include_automated,
@@ -40,7 +42,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     if request.origin.agents == Selection::Usual {
         request.origin.agents = Selection::All;
     }
-    let dataset = naming::prepared(load::load(&request, &Progress::default())?, true)?;
+    let dataset = Disclosed::new(load::load(&request, &Progress::default())?, true)?;
     let mut members = contribution::by_member(&dataset.engine)?;
     ensure!(
         members.len() < 2,
@@ -68,7 +70,6 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         "first_day": rows.first().map(|row| row.day),
         "last_day": rows.last().map(|row| row.day),
     });
-    let template = include_str!("../../templates/share.txt");
-    output::print_summary(&summary, args.json, template)?;
+    output::print_answer(&summary, args.json, "share.txt")?;
     Ok(Outcome::Clear)
 }

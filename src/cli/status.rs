@@ -12,10 +12,10 @@ use serde_json::{Deserializer, Value, json};
 
 use super::output::{self, Outcome};
 use super::places;
-use crate::answers::alerts::state::{CheckState, Known, STALE_DAYS, WatchState};
-use crate::logs::agents::{self, Agent};
-use crate::logs::text::escape;
-use crate::render::alerts;
+use crate::answers::check::alert::Alert;
+use crate::answers::check::state::{CheckState, Known, STALE_DAYS, WatchState};
+use crate::logs::agents;
+use crate::render;
 
 const INPUT_WAIT: Duration = Duration::from_millis(250);
 
@@ -38,43 +38,46 @@ impl Args {
 }
 
 pub(super) fn line(args: Args) -> Result<Outcome> {
-    let text = match args.folder().and_then(|folder| CheckState::read(&folder)) {
-        Ok(state) => status(&state).unwrap_or("coalmine: not checked yet".into()),
-        Err(_) => "coalmine: run `coalmine check`".into(),
+    let text = match args
+        .folder()
+        .and_then(|folder| status(&CheckState::read(&folder)?))
+    {
+        Ok(text) => text,
+        Err(_) => "coalmine: run `coalmine check`\n".into(),
     };
-    output::print(text + "\n").map(|()| Outcome::Clear)
+    output::print(text).map(|()| Outcome::Clear)
 }
 
-fn status(state: &CheckState) -> Option<String> {
+fn status(state: &CheckState) -> Result<String> {
     let watches = Vec::from_iter(state.main_keys().iter().map(|key| &state.watches[key]));
-    let age = (Utc::now() - watches.iter().map(|watch| watch.checked_at).max()?).num_days();
+    let checked_at = watches.iter().map(|watch| watch.checked_at).max();
+    let age = checked_at.map(|at| (Utc::now() - at).num_days());
     let standing = watches.iter().flat_map(|watch| {
         let own = watch.known.iter().filter(|known| known.is_standing());
         own.map(|known| (agent_name(watch), &known.alert))
     });
-    Some(alerts::status(
-        &Vec::from_iter(standing),
-        watches.iter().map(|watch| watch.days_needed).min()?,
-        (age >= STALE_DAYS).then_some(age),
-        Local::now().date_naive(),
-    ))
+    let context = json!({
+        "alerts": Vec::from_iter(standing.rev()),
+        "days_needed": watches.iter().map(|watch| watch.days_needed).min(),
+        "stale_days": age.filter(|days| *days >= STALE_DAYS),
+        "today": Local::now().date_naive(),
+    });
+    render::text("statusline.txt", &context)
 }
 
 /// The default agent goes without saying.
-fn agent_name(watch: &WatchState) -> String {
-    let is_named = |agent: &&dyn Agent| {
-        watch.agent.as_deref() == Some(agent.id()) && agent.id() != agents::DEFAULT.id()
-    };
-    agents::by_preference()
-        .find(is_named)
-        .map_or(String::new(), |agent| format!("{}: ", agent.wording().name))
+fn agent_name(watch: &WatchState) -> Option<&'static str> {
+    let mut others = agents::by_preference().filter(|agent| agent.id() != agents::DEFAULT.id());
+    Some(
+        others
+            .find(|agent| watch.agent.as_deref() == Some(agent.id()))?
+            .wording()
+            .name,
+    )
 }
 
 /// Nobody reads a message in a scripted run or after a compaction, and a notice is shown only once.
 fn is_unattended() -> bool {
-    if agents::claude::is_run_by_program() {
-        return true;
-    }
     let (sender, hook_input) = mpsc::channel();
     if !io::stdin().is_terminal() {
         // A caller may leave its end of the pipe open, and write nothing.
@@ -86,29 +89,31 @@ fn is_unattended() -> bool {
             )
         });
     }
-    matches!(hook_input.recv_timeout(INPUT_WAIT), Ok(Some(Ok(input))) if input["source"] == "compact")
+    let input = hook_input
+        .recv_timeout(INPUT_WAIT)
+        .ok()
+        .flatten()
+        .and_then(Result::ok);
+    agents::ALL
+        .iter()
+        .any(|agent| agent.is_unattended(input.as_ref()))
 }
 
 /// `systemMessage` goes to the person alone. Any other output would enter the model's context.
 pub(super) fn notice(args: Args) -> Result<Outcome> {
     match take_unshown(&args) {
-        Ok(sentences) if sentences.is_empty() => {}
-        Ok(sentences) => {
-            let message = format!(
-                "coalmine: {}. `coalmine check` says what to try.",
-                sentences.join(". ")
-            );
-            output::print(format!(
-                "{}\n",
-                json!({"systemMessage": escape::terminal(&message)})
-            ))?;
+        Ok(alerts) if alerts.is_empty() => {}
+        Ok(alerts) => {
+            let context = json!({"alerts": alerts, "today": Local::now().date_naive()});
+            let message = render::text("notice.txt", &context)?;
+            output::print(format!("{}\n", json!({"systemMessage": message.trim()})))?;
         }
         Err(error) => output::warn(format_args!("{error:#}")),
     }
     Ok(Outcome::Clear)
 }
 
-fn take_unshown(args: &Args) -> Result<Vec<String>> {
+fn take_unshown(args: &Args) -> Result<Vec<(Option<&'static str>, Alert)>> {
     let (folder, is_due) = (args.folder()?, |known: &Known| {
         known.is_standing() && !known.is_shown
     });
@@ -123,7 +128,7 @@ fn take_unshown(args: &Args) -> Result<Vec<String>> {
         return Ok(Vec::new());
     }
     CheckState::update(&folder, |state| {
-        let mut sentences = Vec::new();
+        let mut unshown = Vec::new();
         for (_, watch) in state
             .watches
             .iter_mut()
@@ -132,11 +137,9 @@ fn take_unshown(args: &Args) -> Result<Vec<String>> {
             let agent = agent_name(watch);
             for known in watch.known.iter_mut().filter(|known| is_due(known)) {
                 known.is_shown = true;
-                sentences.push(
-                    agent.clone() + &alerts::sentence(&known.alert, Local::now().date_naive()),
-                );
+                unshown.push((agent, known.alert.clone()));
             }
         }
-        sentences
+        unshown
     })
 }

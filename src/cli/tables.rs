@@ -3,7 +3,7 @@
 use anyhow::Result;
 use polars::prelude::DataFrame;
 
-use super::flags::{LogArgs, Span};
+use super::flags::{LogArgs, Lookback};
 use super::progress::Progress;
 use crate::store::load::{self, Detail, cycles};
 use crate::store::tables::engine::Engine;
@@ -43,7 +43,10 @@ pub(super) struct Tables {
 
 impl Tables {
     pub(super) fn load(args: &LogArgs) -> Result<Self> {
-        let (mut request, progress) = (args.resolve(Span::ALL, Detail::Rows)?, Progress::default());
+        let (mut request, progress) = (
+            args.resolve(Lookback::ALL, Detail::Rows)?,
+            Progress::default(),
+        );
         let cycle_files = cycles::among(&args.origin.paths);
         request.origin.may_be_empty = !cycle_files.is_empty();
         let engine = load::load(&request, &progress)?.engine;

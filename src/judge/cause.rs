@@ -5,13 +5,13 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::choices::Choices;
-use super::noise_table::NoiseTable;
-use super::result::{Caveat, Class, Evidence};
-use super::samples::Samples;
-use super::step::Step;
-use super::track::{Persistence, Track};
-use super::work::{self, Cell, Side};
+use crate::judge::change::{Caveat, Class, Evidence};
+use crate::judge::search::step::Step;
+use crate::judge::series::cells::{self, Cell, Side};
+use crate::judge::series::choices::Choices;
+use crate::judge::series::noise_table::NoiseTable;
+use crate::judge::series::samples::Samples;
+use crate::judge::series::track::{Persistence, Track};
 use crate::judge::stats::effect::{Effect, SIGNIFICANT};
 use crate::signals::{self, Definition, Elsewhere};
 
@@ -54,13 +54,13 @@ impl<'a> Causes<'a> {
         causes
     }
 
-    pub(super) fn persistence_of(&self, days: Range<usize>) -> Persistence {
+    pub fn persistence_of(&self, days: Range<usize>) -> Persistence {
         let mut persistence = Persistence::default();
         // A signal that repeats others' events would count their days twice.
-        let is_own = |of: &Definition| {
-            of.budget > 0.0 && !of.fractions.is_empty() && of.is_part_of.is_empty()
+        let is_own = |signal: &Definition| {
+            signal.budget > 0.0 && !signal.fractions.is_empty() && signal.is_part_of.is_empty()
         };
-        for track in self.tracks.values().filter(|of| is_own(of.signal)) {
+        for track in self.tracks.values().filter(|track| is_own(track.signal)) {
             persistence.add(track, days.clone());
         }
         persistence
@@ -70,11 +70,11 @@ impl<'a> Causes<'a> {
         &self.tracks[id]
     }
 
-    pub(super) fn of(&self, track: &Track, step: &Step) -> Cause {
+    pub fn of(&self, track: &Track, step: &Step) -> Cause {
         // The other signals are compared on the same work as this one.
         let compared = track.within(step.before.start..step.after.end).iter();
         let works =
-            BTreeSet::from_iter(compared.map(|of| (&of.sample.cell.member, &of.sample.cell.model)));
+            BTreeSet::from_iter(compared.map(|entry| (&entry.sample.cell.member, &entry.sample.cell.model)));
         let dated = step.side(&self.samples.days);
         let side =
             |cell: &Cell| dated(cell).filter(|_| works.contains(&(&cell.member, &cell.model)));
@@ -86,7 +86,7 @@ impl<'a> Causes<'a> {
         let is_health = track.signal.id == signals::HEALTH.id;
         let parts = signals::scored()
             .filter(|_| is_health)
-            .map(|of| (of, sign * of.direction()));
+            .map(|scored| (scored, sign * scored.direction()));
         let parts = parts.chain((!is_health).then_some((track.signal, sign)));
         let excused = BTreeMap::from_iter(
             parts.filter_map(|(signal, sign)| Some((signal.id, self.excuse(signal, side, sign)?))),
@@ -102,7 +102,7 @@ impl<'a> Causes<'a> {
             return excuse;
         }
 
-        let unmatched = work::unmatched(&self.samples.cells, side);
+        let unmatched = cells::unmatched(&self.samples.cells, side);
         let matched = |cell: &Cell| side(cell).filter(|_| !unmatched.contains(&cell.work));
         let like_for_like = rest.like_for_like(&matched);
         let (class, evidence) = match like_for_like {
@@ -156,7 +156,7 @@ impl<'a> Causes<'a> {
         // Longer prompts hit more phrases, and longer sessions have larger contexts.
         let is_by_habit = signal.follows.is_some_and(|(habit, ratio)| {
             moved(habit)
-                .is_some_and(|of| of.p_value < SIGNIFICANT && of.log_ratio * sign >= ratio.ln())
+                .is_some_and(|effect| effect.p_value < SIGNIFICANT && effect.log_ratio * sign >= ratio.ln())
         });
         let is_by_effort = signal.follows_effort && self.choices.moved_effort(side, sign) && {
             let within = self.track(signal.id).effect(side, |entry| {

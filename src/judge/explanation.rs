@@ -1,4 +1,4 @@
-//! A fact of the logs that accounts for a change. `explain` finds it, and `report::reasons` words it.
+//! A fact of the logs that accounts for a change. `explain` finds it, and `templates/words/explanation.plain` words it.
 
 use chrono::NaiveDate;
 use serde::Serialize;
@@ -47,6 +47,12 @@ pub struct Explanation {
     pub project: Option<String>,
     /// What to try. It is empty if there is nothing.
     pub advice: String,
+    /// The size of a set-up, before and after.
+    #[serde(skip)]
+    pub tokens: Option<[f64; 2]>,
+    /// The kind and the name of what changed in the set-up on that date, the largest first.
+    #[serde(skip)]
+    pub items: Vec<(&'static str, String)>,
 }
 
 impl Explanation {
@@ -62,6 +68,8 @@ impl Explanation {
             to: None,
             project: None,
             advice: String::new(),
+            tokens: None,
+            items: Vec::new(),
         }
     }
 }

@@ -1,33 +1,28 @@
-//! From counts to changes and a verdict, by one model. It knows nothing of files, excerpts or pages.
+//! Every decision: whether something changed, what became of it, whose side it is on, and the
+//! verdict. It knows nothing of files, excerpts or pages.
 //!
-//! `samples` become a `track` for each signal. `scan` looks back over a track for steps, `watch`
-//! reads it in order, and `side_by_side` splits it by a label. `course` gives a step its state and
-//! `cause` its class. `assessment` puts these together, and every command is a view of that.
+//! Counts become `series`, and `search` finds their changes. `cause` and `explain` give each its
+//! class, `weigh` sets them against each other, and `verdict` concludes. A `Judgement` holds all
+//! that for a person or a team. A `crowd` and the `probes` take the same road. `compare` is the one
+//! way to set two sides against each other, and a `review` uses it at the leading change's date.
 
-pub mod arrivals;
-pub mod assessment;
 pub mod cause;
-mod changes;
-mod choices;
-mod course;
+pub mod change;
+pub mod compare;
 pub mod crowd;
-mod detection;
 pub mod explain;
 pub mod explanation;
-pub mod level;
-pub mod noise_table;
+pub mod health;
+pub mod judgement;
 pub mod probes;
-pub mod result;
-pub mod samples;
-pub mod scan;
-pub mod side_by_side;
+pub mod review;
+mod search;
+pub mod series;
+pub mod spending;
 pub mod stats;
-pub mod step;
 pub mod subject;
-pub mod track;
 pub mod verdict;
-mod watch;
-pub mod work;
+mod weigh;
 
 #[cfg(test)]
 mod tests;

@@ -1,10 +1,11 @@
 //! What is judged: an agent's sessions, or a probe.
 
-use super::arrivals::Arrivals;
-use super::cause::Causes;
-use super::result::{Change, VersionKind};
-use crate::judge::stats::search::FEWEST_DAYS;
+use super::change::VersionKind;
+use super::stats::search::FEWEST_DAYS;
 use crate::signals::{self, Area, Definition};
+
+/// No table gives a service's noise, so it takes this many days to learn its own.
+const FEWEST_PROBE_DAYS: usize = 10;
 
 pub struct Subject {
     pub signals: Vec<&'static Definition>,
@@ -12,8 +13,8 @@ pub struct Subject {
     pub area: Area,
     pub versions: &'static [VersionKind],
     pub fewest_days: usize,
-    /// Gives a change its explanations, which may change its class.
-    pub explain: fn(&mut Change, &Causes, &Arrivals),
+    /// Its changes are given explanations, which may change their class.
+    pub is_explained: bool,
 }
 
 impl Subject {
@@ -24,7 +25,17 @@ impl Subject {
             area: Area::Behaviour,
             versions: &VersionKind::OF_SESSIONS,
             fewest_days: 2 * FEWEST_DAYS,
-            explain: |_, _, _| {},
+            is_explained: true,
+        }
+    }
+
+    pub fn probe() -> Self {
+        Self {
+            signals: vec![&signals::LATENCY, &signals::DOWNTIME],
+            area: Area::Service,
+            versions: &[VersionKind::Release],
+            fewest_days: FEWEST_PROBE_DAYS,
+            is_explained: false,
         }
     }
 }

@@ -6,13 +6,14 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Binomial, StandardNormal};
 
-use super::assessment::Assessment;
-use super::noise_table::BUILT_IN;
-use super::result::{Change, State, Verdict};
-use super::samples::Samples;
-use super::subject::Subject;
-use super::work::Cell;
 use crate::base::testing::seeded;
+use crate::judge::change::{Change, State};
+use crate::judge::judgement::Judgement;
+use crate::judge::series::cells::Cell;
+use crate::judge::series::noise_table::BUILT_IN;
+use crate::judge::series::samples::Samples;
+use crate::judge::subject::Subject;
+use crate::judge::verdict::Verdict;
 use crate::signals::{self, THINKING_SHARE};
 
 /// Days of one person on one model, which thinks on this share of its responses.
@@ -81,9 +82,9 @@ fn judge(seed: u64, people: &[&[Spell]]) -> Story {
         let counts = [thoughts as f64, cell.responses as f64];
         samples.add(cell, (signal, &signal.fractions[0]), era, counts);
     }
-    let judged = Assessment::new(&Subject::sessions(), &samples, &BUILT_IN, None);
+    let judged = Judgement::new(&Subject::sessions(), &samples, &BUILT_IN, None);
     Story {
-        verdict: judged.outcome.verdict,
+        verdict: judged.conclusion.verdict,
         changes: judged.changes,
         alerts: judged.alerts,
     }
@@ -93,7 +94,7 @@ fn judge(seed: u64, people: &[&[Spell]]) -> Story {
 fn story(changes: &[Change]) -> Vec<(State, Option<&str>)> {
     let mut worse = Vec::from_iter(changes.iter().filter(|change| change.is_worse));
     worse.sort_by_key(|change| change.since);
-    let told = worse.iter().map(|of| (of.state, of.model.as_deref()));
+    let told = worse.iter().map(|change| (change.state, change.model.as_deref()));
     told.collect()
 }
 
@@ -107,10 +108,10 @@ fn assert_story(spells: &[Spell], expected: &[(State, Option<&str>)]) {
     assert!(
         wrong.len() <= 1,
         "{wrong:?}: {:?}",
-        [judge(wrong[0], &[spells])].map(|of| format!(
+        [judge(wrong[0], &[spells])].map(|judged| format!(
             "{:?} {:?}",
-            story(&of.changes),
-            story(&of.alerts)
+            story(&judged.changes),
+            story(&judged.alerts)
         ))
     );
 }
@@ -177,7 +178,7 @@ proptest! {
     #[test]
     fn every_standing_alert_is_in_the_report(seed: u64, spells in histories()) {
         let judged = judge(seed, &[&spells]);
-        let told = |of: &Change| (of.signal, of.state, of.since, of.before, of.after, of.latest_days.clone());
+        let told = |change: &Change| (change.signal, change.state, change.since, change.before, change.after, change.latest_days.clone());
         for alert in judged.alerts.iter().filter(|alert| alert.state == State::Standing) {
             prop_assert!(judged.changes.iter().any(|change| told(change) == told(alert)));
         }

@@ -1,27 +1,82 @@
 //! The verdict, as a view of the changes.
 
-use super::result::{Change, Class, Evidence, Reason, Verdict};
-use crate::signals::{self, Area};
+use chrono::NaiveDate;
+use serde::Serialize;
+
+use super::change::{Change, Class, Evidence, State};
+use crate::signals::Area;
 
 /// HOLDING says that a change of this size would have been caught.
 pub const HOLDING_RULES_OUT: f64 = 3.0;
 
+/// The answer to "has it got worse?". `docs/method.md` gives the rule for each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[non_exhaustive]
+pub enum Verdict {
+    /// No break for the worse, or one that a change in the work explains.
+    #[serde(rename = "HOLDING")]
+    Holding,
+    /// Too little data to have seen a large change, or a change for the worse whose cause is unclear.
+    #[serde(rename = "INCONCLUSIVE")]
+    Inconclusive,
+    /// A break for the worse that holds when like is compared with like.
+    #[serde(rename = "SUSPECTED REGRESSION")]
+    SuspectedRegression,
+    /// A large, sure break for the worse that a comparison of versions shows too.
+    #[serde(rename = "CONFIRMED REGRESSION")]
+    ConfirmedRegression,
+}
+
+/// Which rule gave the verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    TooLittleData,
+    /// Even a threefold change could have been missed.
+    TooLittleEvidence,
+    Regression,
+    UnexplainedBreak,
+    WorkChanged,
+    RecordingChanged,
+    Improved,
+    /// Probes only: a sure break that is too small to matter.
+    TooSmall,
+    NoBreak,
+}
+
+#[derive(Clone, Debug, Serialize)]
 pub struct Conclusion {
     pub verdict: Verdict,
     pub reason: Reason,
-    /// The change that the report leads with.
+    /// Of the change that the verdict is about, where it is about one.
+    pub state: Option<State>,
+    pub recovered_on: Option<NaiveDate>,
+    /// The change to lead with.
+    #[serde(skip)]
     pub headline: Option<Change>,
 }
 
-/// `changes` are in their order of gravity. `detectable` is the size of the smallest log ratio
-/// that would have been found in a signal of the `area` that the verdict is about.
-pub(super) fn conclude(
-    changes: &[&Change],
-    area: Area,
-    is_thin: bool,
-    detectable: Option<f64>,
-) -> Conclusion {
-    let first = |is_it: &dyn Fn(&Change) -> bool| changes.iter().copied().find(|of| is_it(of));
+impl Conclusion {
+    pub const TOO_LITTLE_DATA: Self = Self {
+        verdict: Verdict::Inconclusive,
+        reason: Reason::TooLittleData,
+        state: None,
+        recovered_on: None,
+        headline: None,
+    };
+
+    /// The verdict, unless what it is about has passed.
+    pub fn standing_verdict(&self) -> Option<Verdict> {
+        let stands = self.state.is_none_or(|state| state == State::Standing);
+        stands.then_some(self.verdict)
+    }
+}
+
+/// `changes` are in their order of gravity, and the verdict is about one `area`. `can_rule_out`
+/// says whether a signal of that area would have shown a change of [`HOLDING_RULES_OUT`].
+pub fn conclude(changes: &[&Change], area: Area, is_thin: bool, can_rule_out: bool) -> Conclusion {
+    let first =
+        |is_it: &dyn Fn(&Change) -> bool| changes.iter().copied().find(|change| is_it(change));
     let is_judged =
         |change: &Change| change.area.judged_as() == area && change.is_standing_for_worse();
     let is_unexplained = |own: &Change| {
@@ -33,17 +88,19 @@ pub(super) fn conclude(
         };
         is_judged(own)
             && own.class != Class::UserSide
-            && signals::find(own.signal).is_some_and(|signal| size >= signal.regresses_from.ln())
+            && size >= own.definition().regresses_from.ln()
             && first(&is_of_new_work).is_none()
     };
     let explained = |is_recording| {
-        first(&|of| {
-            is_judged(of) && of.class == Class::UserSide && of.caveat.is_some() == is_recording
+        first(&|change| {
+            is_judged(change)
+                && change.class == Class::UserSide
+                && change.caveat.is_some() == is_recording
         })
     };
     let worse = first(&|change| change.is_worse && change.caveat.is_none());
     let (verdict, reason, headline) = if is_thin {
-        (Verdict::Inconclusive, Reason::TooLittleData, None)
+        return Conclusion::TOO_LITTLE_DATA;
     } else if let lead @ Some(_) = first(&|change| change.is_regression) {
         (Verdict::SuspectedRegression, Reason::Regression, lead)
     } else if let lead @ Some(_) = first(&is_unexplained) {
@@ -52,18 +109,58 @@ pub(super) fn conclude(
         (Verdict::Holding, Reason::WorkChanged, lead)
     } else if let lead @ Some(_) = explained(true) {
         (Verdict::Holding, Reason::RecordingChanged, lead)
-    } else if detectable.is_none_or(|size| size > HOLDING_RULES_OUT.ln()) {
+    } else if !can_rule_out {
         (Verdict::Inconclusive, Reason::TooLittleEvidence, worse)
-    } else if let lead @ Some(_) = first(&|of| {
-        of.area.judged_as() == area && of.is_better() && of.until.is_none() && of.caveat.is_none()
+    } else if let lead @ Some(_) = first(&|change| {
+        change.area.judged_as() == area
+            && change.is_better()
+            && change.until.is_none()
+            && change.caveat.is_none()
     }) {
         (Verdict::Holding, Reason::Improved, worse.or(lead))
     } else {
         (Verdict::Holding, Reason::NoBreak, worse)
     };
+    let judged =
+        headline.filter(|_| matches!(reason, Reason::Regression | Reason::UnexplainedBreak));
     Conclusion {
         verdict,
         reason,
+        state: judged.map(|change| change.state),
+        recovered_on: judged.and_then(|change| change.recovered_on),
         headline: headline.cloned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::judge::change::tests::fall;
+
+    #[test]
+    fn each_rule_gives_its_verdict() {
+        let regression = fall("thinking_share", 10);
+        let with = |class, area| Change {
+            is_regression: false,
+            class,
+            area,
+            ..regression.clone()
+        };
+        let cases = [
+            (regression.clone(), Reason::Regression),
+            (with(Class::Ambiguous, Area::Work), Reason::UnexplainedBreak),
+            (with(Class::UserSide, Area::Behaviour), Reason::WorkChanged),
+            (with(Class::ModelSide, Area::Cost), Reason::NoBreak),
+        ];
+        for (change, reason) in cases {
+            assert_eq!(
+                conclude(&[&change], Area::Behaviour, false, true).reason,
+                reason
+            );
+        }
+        assert_eq!(
+            conclude(&[], Area::Behaviour, false, false).verdict,
+            Verdict::Inconclusive
+        );
     }
 }

@@ -1,17 +1,7 @@
-//! Numbers and names as people read them.
+//! Numbers as people read them.
 
-use chrono::{Datelike, NaiveDate};
-
-use crate::signals::{Definition, SIGNATURE_UNIT, Scale};
-
-/// Names come from logs and can be of any length, but a table cell cannot.
-const NAME_CHARS: usize = 60;
 const BAR_CELLS: u8 = 20;
 const MISSING: &str = "n/a";
-
-pub fn name(text: &str) -> String {
-    crate::logs::text::one_line(text, NAME_CHARS)
-}
 
 /// A whole number with thousands separators.
 pub fn count(value: f64) -> String {
@@ -36,7 +26,7 @@ pub fn grouped(value: f64, decimals: usize) -> String {
 }
 
 /// About three significant digits.
-pub(super) fn number(value: Option<f64>) -> String {
+pub fn number(value: Option<f64>) -> String {
     let Some(value) = value else {
         return MISSING.into();
     };
@@ -52,7 +42,7 @@ pub(super) fn number(value: Option<f64>) -> String {
 }
 
 /// A share from 0 to 1. It never rounds to all or nothing unless it is.
-pub(super) fn percent(share: Option<f64>, decimals: Option<usize>) -> String {
+pub fn percent(share: Option<f64>, decimals: Option<usize>) -> String {
     let Some(share) = share else {
         return MISSING.into();
     };
@@ -67,74 +57,25 @@ pub(super) fn percent(share: Option<f64>, decimals: Option<usize>) -> String {
     }
 }
 
-/// A signal's level, to about two digits.
-pub(super) fn level(value: f64, scale: Scale) -> String {
-    match scale {
-        Scale::Share => percent(
-            Some(value),
-            Some(usize::from(!(0.0995..=0.9).contains(&value))),
-        ),
-
-        _ if (10.0..1e5).contains(&value) => count(value),
-        _ => number(Some(value)),
+/// A signal's level, to about two digits. `scale` is as its JSON spells it.
+pub fn level(value: Option<f64>, scale: &str) -> String {
+    match value {
+        Some(share) if scale == "share" => {
+            percent(value, Some(usize::from(!(0.0995..=0.9).contains(&share))))
+        }
+        Some(whole @ 10.0..1e5) => count(whole),
+        _ => number(value),
     }
 }
 
-/// The names of the two units are stored and in JSON, so only here are they put plainly.
-pub(super) fn thinking_unit(unit: &str) -> &'static str {
-    if unit == SIGNATURE_UNIT {
-        "characters of encrypted thinking"
-    } else {
-        "tokens of thinking"
-    }
-}
-
-/// As "Thinking after a prompt".
-pub(super) fn label(signal: &Definition, part: Option<&str>) -> String {
-    match part {
-        Some(part) if signal.has_separate_parts => format!("{} {part}", signal.label),
-        Some(SIGNATURE_UNIT) => format!("{} (encrypted)", signal.label),
-        _ => signal.label.into(),
-    }
-}
-
-/// As "Thinks on 19% of responses". `part` is one of the signal's parts or units.
-pub(super) fn sentence(signal: &Definition, value: f64, part: Option<&str>) -> String {
-    let with = |figure: &str| signal.sentence.replace("{}", figure);
-    match (level(value, signal.scale), part) {
-        (figure, Some(part)) if signal.has_separate_parts => format!("{} {part}", with(&figure)),
-        (figure, Some(unit)) => with(&format!("{figure} {}", thinking_unit(unit))),
-        (figure, None) => with(&figure),
-    }
-}
-
-/// What follows a level, as "of responses".
-pub(super) fn unit(signal: &Definition, part: Option<&str>) -> String {
-    match part {
-        Some(part) if signal.has_separate_parts => format!("{} {part}", signal.unit),
-        Some(unit) => format!("{} {}", thinking_unit(unit), signal.unit),
-        None => signal.unit.into(),
-    }
-}
-
-/// As "6 March", with the year unless it is that of `latest`.
-pub(super) fn day(day: NaiveDate, latest: NaiveDate) -> String {
-    day.format(if day.year() == latest.year() {
-        "%-d %B"
-    } else {
-        "%-d %B %Y"
-    })
-    .to_string()
-}
-
-pub(super) fn usd(amount: f64) -> String {
+pub fn usd(amount: f64) -> String {
     let text = grouped(amount, 2);
     text.strip_prefix('−')
         .map_or_else(|| format!("${text}"), |size| format!("−${size}"))
 }
 
 /// A relative change, with its sign.
-pub(super) fn change(change: f64) -> String {
+pub fn change(change: f64) -> String {
     match (change * 100.0).round() {
         0.0 => "0%".into(),
         100_000.0.. => "over ×1,000".into(),
@@ -144,7 +85,7 @@ pub(super) fn change(change: f64) -> String {
     }
 }
 
-pub(super) fn p_value(p: Option<f64>) -> String {
+pub fn p_value(p: Option<f64>) -> String {
     match p {
         None => "too few days to test".into(),
         Some(..0.001) => "p < 0.001".into(),
@@ -154,7 +95,7 @@ pub(super) fn p_value(p: Option<f64>) -> String {
     }
 }
 
-pub(super) fn plural(amount: f64, noun: &str) -> String {
+pub fn plural(amount: f64, noun: &str) -> String {
     format!(
         "{} {noun}{}",
         count(amount),
@@ -162,7 +103,7 @@ pub(super) fn plural(amount: f64, noun: &str) -> String {
     )
 }
 
-pub(super) fn duration(minutes: f64) -> String {
+pub fn duration(minutes: f64) -> String {
     match minutes {
         2880.0.. => plural(minutes / 1440.0, "day"),
         120.0.. => plural(minutes / 60.0, "hour"),
@@ -171,7 +112,7 @@ pub(super) fn duration(minutes: f64) -> String {
     }
 }
 
-pub(super) fn bar(value: Option<f64>, largest: Option<f64>, cells: Option<u8>) -> String {
+pub fn bar(value: Option<f64>, largest: Option<f64>, cells: Option<u8>) -> String {
     let cells = f64::from(cells.unwrap_or(BAR_CELLS));
     let share = value
         .zip(largest)

@@ -1,18 +1,12 @@
-//! A table of finished text, for a terminal or a page.
+//! A table of finished text, for a terminal.
 
 use std::fmt;
 
 use comfy_table::{CellAlignment, presets};
-use serde::Serialize;
 
 use crate::logs::text::escape;
 
-#[derive(Serialize)]
-pub struct Table {
-    /// A name that starts with ">" is of a column of numbers, as in the templates.
-    columns: Vec<String>,
-    rows: Vec<Vec<String>>,
-}
+pub struct Table(comfy_table::Table);
 
 impl Table {
     /// The columns for which `is_numeric` holds are set to the right.
@@ -21,33 +15,24 @@ impl Table {
         rows: impl Iterator<Item = Vec<String>>,
         is_numeric: impl Fn(usize) -> bool,
     ) -> Self {
-        let column = |(index, name)| format!("{}{name}", if is_numeric(index) { '>' } else { ' ' });
-        Self {
-            columns: header.iter().enumerate().map(column).collect(),
-            rows: rows.collect(),
+        let mut table = comfy_table::Table::new();
+        table.load_style(presets::NOTHING);
+        table.set_header(header.iter().map(|name| escape::terminal(name)));
+        for row in rows {
+            table.add_row(row.iter().map(|cell| escape::terminal(cell)));
         }
-    }
-
-    pub(super) fn lines(&self) -> Vec<String> {
-        self.to_string().lines().map(str::to_owned).collect()
+        for (index, column) in table.column_iter_mut().enumerate().take(header.len()) {
+            column.set_padding((0, 2));
+            if is_numeric(index) {
+                column.set_cell_alignment(CellAlignment::Right);
+            }
+        }
+        Self(table)
     }
 }
 
 impl fmt::Display for Table {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let mut table = comfy_table::Table::new();
-        table
-            .load_style(presets::NOTHING)
-            .set_header(self.columns.iter().map(|name| escape::terminal(&name[1..])));
-        for row in &self.rows {
-            table.add_row(row.iter().map(|cell| escape::terminal(cell)));
-        }
-        for (name, column) in self.columns.iter().zip(table.column_iter_mut()) {
-            column.set_padding((0, 2));
-            if name.starts_with('>') {
-                column.set_cell_alignment(CellAlignment::Right);
-            }
-        }
-        writeln!(out, "{}", table.trim_fmt())
+        writeln!(out, "{}", self.0.trim_fmt())
     }
 }

@@ -2,14 +2,18 @@
 
 use serde::Serialize;
 
-use crate::logs::text::phrases::List;
 use super::counts::COUNTS;
+use crate::logs::text::phrases::List;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+/// A further part, or one model's work, is a further chance for noise, and gets this much of the budget.
+pub const FURTHER_SHARE: f64 = 0.25;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Area {
     /// Whether what the agent made came out right.
     Work,
+    #[default]
     Behaviour,
     Cost,
     Service,
@@ -96,9 +100,24 @@ impl Elsewhere {
     }
 }
 
-#[derive(Debug)]
+/// The bounds that lucemia/claude-session-analyzer published.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Band {
+    pub healthy: f64,
+    pub concerning: f64,
+}
+
+pub(super) const fn band(healthy: f64, concerning: f64) -> Option<Band> {
+    Some(Band {
+        healthy,
+        concerning,
+    })
+}
+
+#[derive(Debug, Serialize)]
 pub struct Definition {
     pub id: &'static str,
+    #[serde(skip)]
     pub fractions: &'static [Fraction],
     pub area: Area,
     /// The chance that its own search finds a change in noise. With 0 it is not searched.
@@ -124,6 +143,7 @@ pub struct Definition {
     pub includes_subagents: bool,
     /// It is measured only in projects that have checks.
     pub needs_checks: bool,
+    #[serde(skip)]
     pub explained_by: &'static [Elsewhere],
     pub label: &'static str,
     pub unit: &'static str,
@@ -146,8 +166,7 @@ pub struct Definition {
     pub regresses_from: f64,
     /// The smallest difference between after and before that matters.
     pub least_difference: f64,
-    /// The healthy and the concerning bound published by lucemia/claude-session-analyzer.
-    pub band: Option<(f64, f64)>,
+    pub band: Option<Band>,
     /// For a share that says how logs are recorded, the smallest move worth listing, and what it is a share of.
     pub listed_from: Option<(f64, &'static str)>,
 }
@@ -209,10 +228,10 @@ impl Definition {
 
     /// Whether logs with the counts for which `gives` holds can measure it.
     pub fn is_given(&self, gives: impl Fn(&str) -> bool) -> bool {
-        self.fractions.iter().any(|of| {
-            of.numerator
+        self.fractions.iter().any(|fraction| {
+            fraction.numerator
                 .iter()
-                .chain(of.denominator)
+                .chain(fraction.denominator)
                 .all(|count| gives(count))
         })
     }
@@ -222,7 +241,7 @@ impl Definition {
             || self
                 .fractions
                 .iter()
-                .any(|of| of.numerator == ["pushback_prompts"])
+                .any(|fraction| fraction.numerator == ["pushback_prompts"])
     }
 
     /// Whether `check` tests it.
@@ -249,6 +268,23 @@ impl Definition {
         } else {
             fraction.unit
         }
+    }
+
+    /// The name of each series that is searched, with its budget.
+    pub fn parts(&self) -> impl Iterator<Item = (&'static str, f64)> {
+        let parts = self
+            .fractions
+            .chunk_by(|a, b| self.part_of(a) == self.part_of(b));
+        parts.enumerate().map(|(index, part)| {
+            let is_further = index > 0 && self.has_separate_parts;
+            let share = if is_further { FURTHER_SHARE } else { 1.0 };
+            (self.part_of(&part[0]), self.budget * share)
+        })
+    }
+
+    /// The relative change for the worse whose log ratio has this size.
+    pub fn worsened_by(&self, size: f64) -> f64 {
+        (-self.direction() * size).exp_m1()
     }
 
     /// 1 if more is better, −1 if more is worse.

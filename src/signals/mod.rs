@@ -9,7 +9,7 @@ mod searched;
 mod tabled;
 mod work;
 
-pub use definition::{Area, Definition, Elsewhere, Fraction, Scale, Worse};
+pub use definition::{Area, Band, Definition, Elsewhere, FURTHER_SHARE, Fraction, Scale, Worse};
 pub use derived::{DOWNTIME, HEALTH, LATENCY, PROMPT_COST};
 pub use ids::{READ_EDIT_RATIO, THINKING_LENGTH, THINKING_REDACTION_RATE, THINKING_SHARE};
 pub use tabled::TABLED;

@@ -1,6 +1,8 @@
 //! The signals that are compared at the health score's break, besides being searched alone.
 
-use super::definition::{Area, CONTEXT, Definition, Elsewhere, SCORED, SHARE, Scale, Worse, ratio};
+use super::definition::{
+    Area, CONTEXT, Definition, Elsewhere, SCORED, SHARE, Scale, Worse, band, ratio,
+};
 use super::ids::{READ_EDIT_RATIO, THINKING_LENGTH, THINKING_REDACTION_RATE};
 
 const READ_FIRST: &str =
@@ -33,7 +35,7 @@ pub const TABLED: &[Definition] = &[
         meaning: "How much the model reads for each edit it makes, through any tool.",
         scale: Scale::Plain,
         worse: Worse::Lower,
-        band: Some((6.0, 2.0)),
+        band: band(6.0, 2.0),
         ..SCORED
     },
     Definition {
@@ -46,7 +48,7 @@ pub const TABLED: &[Definition] = &[
         advice: "Ask in {instructions} for small edits, and not for files to be written anew.",
         unit: "of edits and writes",
         meaning: "How often it writes a whole file and does not edit a part.",
-        band: Some((0.05, 0.10)),
+        band: band(0.05, 0.10),
         ..SHARE
     },
     Definition {
@@ -58,7 +60,7 @@ pub const TABLED: &[Definition] = &[
         budget: 0.002,
         advice: "Raise the effort level, so that it works things out before it writes.",
         meaning: "Self-corrections in its replies, such as “oh wait” or “let me try again”.",
-        band: Some((10.0, 20.0)),
+        band: band(10.0, 20.0),
         ..SCORED
     },
     Definition {
@@ -72,7 +74,7 @@ pub const TABLED: &[Definition] = &[
         advice: "Read the prompts that `coalmine hits --metric frustration_rate` lists, for a fault that keeps coming back.",
         unit: "of prompts",
         meaning: "Prompts with a clear sign of frustration, such as “I already told you”.",
-        band: Some((0.06, 0.10)),
+        band: band(0.06, 0.10),
         ..SHARE
     },
     Definition {

@@ -10,10 +10,11 @@ use rand_chacha::ChaCha8Rng;
 use rand_distr::{Binomial, Distribution};
 
 use super::{Measure, Target, is_close, tally};
-use coalmine::internals::judge::crowd::changes::{self, SharedChange};
+use coalmine::internals::judge::change::Change;
+use coalmine::internals::judge::crowd::changes;
 use coalmine::internals::judge::crowd::contribution::{Contribution, SHARED_COUNTS};
 use coalmine::internals::judge::crowd::panel::Calendar;
-use coalmine::internals::judge::samples::WEEK;
+use coalmine::internals::judge::series::samples::WEEK;
 use coalmine::internals::logs::simulate::FIXED_LAST_DAY;
 use coalmine::internals::signals::{self, THINKING_SHARE};
 
@@ -60,14 +61,14 @@ fn alter(
 ) {
     let is_its = |id: &&str| {
         signals::find(signal)
-            .is_some_and(|own| own.fractions.iter().any(|of| of.numerator.contains(id)))
+            .is_some_and(|own| own.fractions.iter().any(|fraction| fraction.numerator.contains(id)))
     };
     for row in person.rows.iter_mut().filter(|row| row.day >= onset) {
         for (count, _) in row
             .counts
             .iter_mut()
             .zip(&*SHARED_COUNTS)
-            .filter(|of| *of.0 > 0.0 && is_its(of.1))
+            .filter(|(count, id)| **count > 0.0 && is_its(id))
         {
             *count = change(*count);
         }
@@ -122,7 +123,7 @@ pub fn measure(all: &[Contribution], setting: Setting, seeds: Range<u64>) -> Res
         let placed = all.iter().filter_map(|person| {
             (0..TRIES)
                 .map(|_| place(person))
-                .find(|of| is_any || is_on_both_sides(of))
+                .find(|placed| is_any || is_on_both_sides(placed))
         });
         let mut people = Vec::from_iter(placed);
         people.shuffle(&mut random);
@@ -134,9 +135,12 @@ pub fn measure(all: &[Contribution], setting: Setting, seeds: Range<u64>) -> Res
                     .map_or(count, |kept| kept.sample(&mut random) as f32)
             });
         }
-        let find = |people: &[Contribution]| changes::find(&Vec::from_iter(people), calendar());
-        let is_fault = |of: &&SharedChange| of.signal == THINKING_SHARE && of.is_worse;
-        let has_it = |people: &[Contribution]| find(people).iter().any(|of| is_fault(&of));
+        let find = |people: &[Contribution]| {
+            let found = changes::find(&Vec::from_iter(people), calendar());
+            Vec::from_iter(found.into_iter().map(|shared| shared.change))
+        };
+        let is_fault = |change: &&Change| change.signal == THINKING_SHARE && change.is_worse;
+        let has_it = |people: &[Contribution]| find(people).iter().any(|change| is_fault(&change));
         if let Some(last) =
             people.pop_if(|_| matches!(setting, Setting::MadeUpFault | Setting::MadeUpCalm))
         {
@@ -155,7 +159,7 @@ pub fn measure(all: &[Contribution], setting: Setting, seeds: Range<u64>) -> Res
                 (
                     "found",
                     Target::AtLeast(0.8),
-                    found.iter().any(|of| is_fault(&of)),
+                    found.iter().any(|change| is_fault(&change)),
                 ),
                 (
                     "dated within 3 days",
@@ -163,7 +167,7 @@ pub fn measure(all: &[Contribution], setting: Setting, seeds: Range<u64>) -> Res
                     found
                         .iter()
                         .filter(is_fault)
-                        .any(|of| is_close(of.since, onset)),
+                        .any(|change| is_close(change.since, onset)),
                 ),
             ]
         } else {
@@ -171,12 +175,12 @@ pub fn measure(all: &[Contribution], setting: Setting, seeds: Range<u64>) -> Res
                 (
                     "regression verdict",
                     Target::AtMost(0.02),
-                    found.iter().any(|of| of.is_regression),
+                    found.iter().any(|change| change.is_regression),
                 ),
                 (
                     "a change for the worse",
                     Target::None,
-                    found.iter().any(|of| of.is_worse),
+                    found.iter().any(|change| change.is_worse),
                 ),
             ]
         })

@@ -2,12 +2,12 @@
 
 use rayon::prelude::*;
 
-use coalmine::internals::judge::level::UsualRates;
-use coalmine::internals::judge::noise_table::{NoiseRow, NoiseTable};
-use coalmine::internals::judge::samples::Samples;
+use coalmine::internals::judge::series::level::UsualRates;
+use coalmine::internals::judge::series::noise_table::{NoiseRow, NoiseTable};
+use coalmine::internals::judge::series::samples::Samples;
+use coalmine::internals::judge::series::track::{Persistence, Track};
 use coalmine::internals::judge::stats::calibration::Moments;
 use coalmine::internals::judge::stats::search::FEWEST_DAYS;
-use coalmine::internals::judge::track::{Persistence, Track};
 use coalmine::internals::signals::{self, Definition};
 
 /// The estimates settle within this many rounds.
@@ -69,10 +69,10 @@ fn stratum_spread(tracks: &[Track], assumed: NoiseRow) -> f64 {
         .iter()
         .filter(|track| track.signal.id != signals::HEALTH.id)
     {
-        let of = |work| track.entries.iter().filter(move |entry| entry.work == work);
-        let baseline = UsualRates::new(of(0));
+        let entries = |work| track.entries.iter().filter(move |entry| entry.work == work);
+        let baseline = UsualRates::new(entries(0));
         let works = track.entries.iter().map(|entry| entry.work).max();
-        for level in (1..=works.unwrap_or(0)).filter_map(|work| baseline.level(track, of(work))) {
+        for level in (1..=works.unwrap_or(0)).filter_map(|work| baseline.level(track, entries(work))) {
             if level.days >= FEWEST_DAYS && level.before > 0.0 && level.after > 0.0 {
                 (squares, pairs) = (squares + level.log_ratio.powi(2), pairs + 1.0);
             }

@@ -11,10 +11,10 @@ use rand_chacha::ChaCha8Rng;
 use super::person::{Counted, Person};
 use super::plant::Fault;
 use super::{Measure, Target, tally};
-use coalmine::internals::judge::result::VersionKind;
-use coalmine::internals::judge::samples::Observed;
-use coalmine::internals::judge::side_by_side::Sides;
-use coalmine::internals::judge::work::Cell;
+use coalmine::internals::judge::change::VersionKind;
+use coalmine::internals::judge::compare::sides::Sides;
+use coalmine::internals::judge::series::cells::Cell;
+use coalmine::internals::judge::series::samples::Observed;
 use coalmine::internals::signals::THINKING_SHARE;
 
 const NAMES: [&str; 2] = ["a", "b"];
@@ -52,13 +52,13 @@ pub fn compared(person: &Person, seeds: Range<u64>) -> Result<Vec<Measure>> {
                 });
             }
             let samples = history.samples();
-            let differences = Sides::new(VersionKind::CliVersion, NAMES, &samples.cells)
+            let differences = Sides::of_versions(VersionKind::CliVersion, NAMES, &samples.cells)
                 .differences(&samples, &person.table);
             Vec::from_iter(
                 differences
                     .iter()
-                    .filter(|of| of.is_different)
-                    .map(|of| of.signal),
+                    .filter(|difference| difference.is_different)
+                    .map(|difference| difference.signal),
             )
         };
         Ok(vec![

@@ -19,9 +19,11 @@ use chrono::{Days, NaiveDate};
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
-use coalmine::internals::answers::drift::{self, Report};
+use coalmine::internals::answers::disclosure::Disclosed;
+use coalmine::internals::answers::report::{self, DriftReport, Extras};
+use coalmine::internals::judge::change::{Class, State};
 use coalmine::internals::judge::explanation::Fact;
-use coalmine::internals::judge::result::{Class, State, Verdict};
+use coalmine::internals::judge::verdict::Verdict;
 use coalmine::internals::logs::simulate::{self, DAYS, FIXED_LAST_DAY, Plan, Scenario, Truth};
 use coalmine::internals::signals::THINKING_SHARE;
 use coalmine::internals::store::load::{self, Request};
@@ -115,32 +117,27 @@ pub fn simulated(scenario: Scenario, seeds: impl Iterator<Item = u64>) -> Result
         let dataset = load::load(&Request::of_paths(vec![folder.path().to_owned()]), &())?;
         Ok(observe(
             scenario,
-            &drift::analyse(dataset, drift::Options::default())?,
+            &report::analyse(Disclosed::new(dataset, false)?, &Extras::default())?,
             &truth,
         ))
     })
 }
 
-fn observe(scenario: Scenario, report: &Report, truth: &Truth) -> Vec<Trial> {
-    let is_found = report.verdict >= Verdict::SuspectedRegression;
-    let is_confirmed = report.verdict == Verdict::ConfirmedRegression;
-    let dates = report
-        .split
+fn observe(scenario: Scenario, report: &DriftReport, truth: &Truth) -> Vec<Trial> {
+    let is_found = report.review.conclusion.verdict >= Verdict::SuspectedRegression;
+    let is_confirmed = report.review.conclusion.verdict == Verdict::ConfirmedRegression;
+    let dates = report.review.split
         .as_ref()
         .filter(|_| is_found)
         .map(|split| [split.earliest, split.date, split.latest]);
     let is_dated = dates.is_some_and(|[_, date, _]| is_close(date, truth.changed_on));
     let is_covered =
         dates.is_some_and(|[earliest, _, latest]| (earliest..=latest).contains(&truth.changed_on));
-    let is_named = report
-        .coincides_with
-        .iter()
+    let is_named = report.review.split.iter().flat_map(|split| &split.coincides_with)
         .any(|change| change.to == truth.cli_version);
-    let has_recovered = report
-        .recovered_on
+    let has_recovered = report.review.conclusion.recovered_on
         .is_some_and(|date| is_close(date, truth.ended_on));
-    let is_user_side = report
-        .findings
+    let is_user_side = report.review.findings
         .iter()
         .any(|finding| finding.class == Class::UserSide);
     let regression = |found, dated| {
@@ -150,7 +147,7 @@ fn observe(scenario: Scenario, report: &Report, truth: &Truth) -> Vec<Trial> {
             (
                 "INCONCLUSIVE",
                 Target::None,
-                report.verdict == Verdict::Inconclusive,
+                report.review.conclusion.verdict == Verdict::Inconclusive,
             ),
             (
                 "dated within 3 days, version named",
@@ -191,19 +188,19 @@ fn observe(scenario: Scenario, report: &Report, truth: &Truth) -> Vec<Trial> {
             (
                 "left behind",
                 Target::AtLeast(0.8),
-                report.state == Some(State::LeftBehind),
+                report.review.conclusion.state == Some(State::LeftBehind),
             ),
             (
                 "said to have recovered",
                 Target::AtMost(0.02),
-                report.state == Some(State::Recovered),
+                report.review.conclusion.state == Some(State::Recovered),
             ),
         ],
         Scenario::SecondRegression | Scenario::ThinkingStops => vec![
             (
                 "found, standing",
                 Target::AtLeast(0.8),
-                is_found && report.state == Some(State::Standing),
+                is_found && report.review.conclusion.state == Some(State::Standing),
             ),
             ("dated within 3 days", Target::None, is_dated),
         ],
@@ -225,15 +222,15 @@ fn observe(scenario: Scenario, report: &Report, truth: &Truth) -> Vec<Trial> {
 }
 
 /// Whether there is a change for the worse, in `signal` if one is given, and if so whether `fact` explains it best.
-fn explained(report: &Report, truth: &Truth, fact: Fact, signal: Option<&str>) -> Vec<Trial> {
-    let mut changes = report.changes.iter().map(|of| &of.change);
-    let change = changes.find(|of| {
-        of.is_worse
-            && signal.is_none_or(|signal| signal == of.signal)
-            && of.compared[1] >= truth.changed_on
+fn explained(report: &DriftReport, truth: &Truth, fact: Fact, signal: Option<&str>) -> Vec<Trial> {
+    let mut changes = report.changes.iter().map(|listed| &listed.change);
+    let change = changes.find(|change| {
+        change.is_worse
+            && signal.is_none_or(|signal| signal == change.signal)
+            && change.compared[1] >= truth.changed_on
     });
-    let is_first = change.map(|of| {
-        of.explanations
+    let is_first = change.map(|change| {
+        change.explanations
             .first()
             .is_some_and(|best| best.kind == fact)
     });
@@ -250,22 +247,22 @@ fn explained(report: &Report, truth: &Truth, fact: Fact, signal: Option<&str>) -
         .collect()
 }
 
-fn false_alarms(report: &Report) -> Vec<Trial> {
+fn false_alarms(report: &DriftReport) -> Vec<Trial> {
     vec![
         (
             "regression verdict",
             Target::AtMost(0.02),
-            report.verdict >= Verdict::SuspectedRegression,
+            report.review.conclusion.verdict >= Verdict::SuspectedRegression,
         ),
         (
             "CONFIRMED",
             Target::AtMost(0.01),
-            report.verdict == Verdict::ConfirmedRegression,
+            report.review.conclusion.verdict == Verdict::ConfirmedRegression,
         ),
         (
             "INCONCLUSIVE",
             Target::None,
-            report.verdict == Verdict::Inconclusive,
+            report.review.conclusion.verdict == Verdict::Inconclusive,
         ),
     ]
 }

@@ -9,10 +9,10 @@ use chrono::{Days, NaiveDate};
 
 use super::estimation;
 use super::plant::{self, Fault};
-use coalmine::internals::answers::by_session::BySession;
-use coalmine::internals::judge::noise_table::{BUILT_IN, NoiseTable};
-use coalmine::internals::judge::samples::{Observation, Observed};
-use coalmine::internals::judge::work::Cell;
+use coalmine::internals::answers::sessions::levels::BySession;
+use coalmine::internals::judge::series::cells::Cell;
+use coalmine::internals::judge::series::noise_table::{BUILT_IN, NoiseTable};
+use coalmine::internals::judge::series::samples::{Observation, Observed};
 use coalmine::internals::signals;
 use coalmine::internals::store::load::{self, Request};
 

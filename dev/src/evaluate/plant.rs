@@ -291,7 +291,7 @@ impl Planter<'_> {
 
     /// Returns any text that is said with it.
     fn block(&self, block: &mut Value, depth: f64) -> Option<Value> {
-        if let Some(signature) = block["signature"].as_str().filter(|of| !is_narration(of)) {
+        if let Some(signature) = block["signature"].as_str().filter(|signature| !is_narration(signature)) {
             block["signature"] = signature
                 .chars()
                 .take((signature.len() as f64 * depth) as usize)

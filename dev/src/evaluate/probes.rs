@@ -10,7 +10,7 @@ use rand_chacha::ChaCha8Rng;
 use super::{Measure, Target, deal, is_close, tally};
 use coalmine::internals::answers::history;
 use coalmine::internals::base::columns::{Timestamp, column, keep_rows, values};
-use coalmine::internals::judge::result::Verdict;
+use coalmine::internals::judge::verdict::Verdict;
 use coalmine::internals::logs::simulate::{DAYS, FIXED_LAST_DAY};
 use coalmine::internals::store::load::cycles;
 use coalmine::internals::store::tables::engine::Engine;

@@ -11,11 +11,12 @@ use rand_chacha::ChaCha8Rng;
 use super::person::{Counted, MONTH, Person};
 use super::plant::Fault;
 use super::{Measure, Target, Trial, deal, is_close, tally};
-use coalmine::internals::judge::assessment::Assessment;
-use coalmine::internals::judge::explain;
-use coalmine::internals::judge::result::{Change, Verdict};
-use coalmine::internals::judge::samples::Observed;
-use coalmine::internals::judge::work::Cell;
+use coalmine::internals::judge::change::Change;
+use coalmine::internals::judge::judgement::Judgement;
+use coalmine::internals::judge::series::cells::Cell;
+use coalmine::internals::judge::series::samples::Observed;
+use coalmine::internals::judge::subject::Subject;
+use coalmine::internals::judge::verdict::Verdict;
 use coalmine::internals::logs::simulate::FIXED_LAST_DAY;
 
 /// As many as a busy person has in 60 days.
@@ -96,7 +97,7 @@ pub fn planted(
                 })
             });
             // Thinking cannot be taken from logs that have none.
-            let rate = |of: &Observed, signal| of.samples().rate(signal, |_| true);
+            let rate = |counts: &Observed, signal| counts.samples().rate(signal, |_| true);
             let is_planted = signal_of(fault)
                 .is_none_or(|signal| rate(&untouched, signal) != rate(&history, signal));
             Ok(if is_planted {
@@ -207,18 +208,18 @@ fn judge(
     onset: NaiveDate,
 ) -> Vec<Trial> {
     let samples = history.samples();
-    let Assessment {
-        outcome,
+    let Judgement {
+        conclusion,
         changes,
         alerts,
         ..
-    } = Assessment::new(&explain::sessions(), &samples, &person.table, None);
+    } = Judgement::new(&Subject::sessions(), &samples, &person.table, None);
     let in_order = |month, shuffled| match order {
         Order::Month => month,
         Order::TwoMonths => None,
         Order::Shuffled => shuffled,
     };
-    let is_regression = outcome.verdict >= Verdict::SuspectedRegression;
+    let is_regression = conclusion.verdict >= Verdict::SuspectedRegression;
     let worse = || changes.iter().filter(|change| change.is_worse);
     if fault.is_harmless() {
         return vec![("regression verdict", Target::AtMost(0.05), is_regression)];
@@ -235,7 +236,7 @@ fn judge(
             (
                 "INCONCLUSIVE",
                 at_most(Some(0.2), None),
-                outcome.verdict == Verdict::Inconclusive,
+                conclusion.verdict == Verdict::Inconclusive,
             ),
             (
                 "a change for the worse",
@@ -263,16 +264,19 @@ fn judge(
             (
                 "put down to the person",
                 Target::AtMost(0.1),
-                outcome.headline.as_ref().is_some_and(is_put_on_the_person),
+                conclusion
+                    .headline
+                    .as_ref()
+                    .is_some_and(is_put_on_the_person),
             ),
         ];
     };
     let own = || worse().filter(|change| change.signal == signal);
     if fault.is_collapse() {
         let at_least = |share| in_order(None, Some(share)).map_or(Target::None, Target::AtLeast);
-        let measured = samples.of(signal).iter().filter(|of| of.exposure > 0.0);
+        let measured = samples.of(signal).iter().filter(|sample| sample.exposure > 0.0);
         let first_day = measured
-            .map(|of| of.cell.day)
+            .map(|sample| sample.cell.day)
             .filter(|day| *day >= onset)
             .min();
         let dated = own().find(|change| Some(change.since) == first_day);
@@ -280,8 +284,8 @@ fn judge(
         // Another signal of the same events may speak for it.
         let is_of_it = |alert: &Change| {
             alert.raised_on >= Some(onset)
-                && own().any(|of| {
-                    of.signal == alert.signal || of.same_evidence_as == Some(alert.signal)
+                && own().any(|change| {
+                    change.signal == alert.signal || change.same_evidence_as == Some(alert.signal)
                 })
         };
         return vec![
@@ -337,13 +341,13 @@ fn judge(
 
 /// Whether they are near what the changed days gave without the fault and with it, as a share of the higher.
 fn has_true_levels(change: &Change, [untouched, history]: [&Observed; 2]) -> bool {
-    let rate = |of: &Observed| {
-        of.samples().rate(change.signal, |of| {
+    let rate = |counts: &Observed| {
+        counts.samples().rate(change.signal, |sample| {
             let is_of_model = change
                 .model
                 .as_ref()
-                .is_none_or(|model| *model == of.cell.model);
-            of.cell.day >= change.since && (is_of_model || !of.signal.is_by_model)
+                .is_none_or(|model| *model == sample.cell.model);
+            sample.cell.day >= change.since && (is_of_model || !sample.signal.is_by_model)
         })
     };
     rate(untouched)
@@ -357,5 +361,5 @@ fn has_true_levels(change: &Change, [untouched, history]: [&Observed; 2]) -> boo
 }
 
 fn is_put_on_the_person(change: &Change) -> bool {
-    change.explanations.iter().any(|of| of.is_user_side)
+    change.explanations.iter().any(|change| change.is_user_side)
 }

@@ -6,7 +6,8 @@
 
 use serde::Serialize;
 
-use super::spent::Spent;
+use crate::answers::billing::Metered;
+use crate::answers::cost::spent::Priced;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -22,7 +23,7 @@ pub enum CostCause {
 }
 
 impl CostCause {
-    pub(super) const ALL: [Self; 8] = [
+    pub const ALL: [Self; 8] = [
         Self::Work,
         Self::Model,
         Self::Speed,
@@ -33,7 +34,7 @@ impl CostCause {
         Self::Prices,
     ];
 
-    pub(super) fn label(self) -> &'static str {
+    pub fn label(self) -> &'static str {
         match self {
             Self::Work => "Amount of work",
             Self::Model => "Model",
@@ -48,11 +49,11 @@ impl CostCause {
 }
 
 /// Each period's work at each period's prices, as `[prices][work]`.
-pub(super) type Periods = [[Factors; 2]; 2];
+pub type Periods = [[Factors; 2]; 2];
 
 /// One period's cost, taken apart. All but the last two are of the main thread.
 #[derive(Clone, Copy)]
-pub(super) struct Factors {
+pub struct Factors {
     pub responses_per_day: f64,
     /// As [`crate::store::pricing::Price::rates`], over the models in use.
     rates: [f64; 5],
@@ -60,11 +61,9 @@ pub(super) struct Factors {
     tokens: [f64; 4],
     /// What list prices leave out, such as the premium on a long context.
     surcharge: f64,
-    /// Shares of those reads that were written again.
-    pub missed: f64,
-    pub expired: f64,
-    /// The share that was sent as plain input, with no cache at all.
-    pub uncached: f64,
+    /// Shares of those reads that were written again, and that were sent as plain input.
+    pub missed: [f64; 2],
+    pub expired: [f64; 2],
     one_hour_share: f64,
     /// All threads over the main one, and the cost as billed over that at standard speed.
     pub with_subagents: f64,
@@ -81,70 +80,61 @@ fn ratio(top: f64, bottom: f64, otherwise: f64) -> f64 {
 
 impl Factors {
     /// `None` if nothing was spent.
-    pub(super) fn of(rows: &[&Spent], days: f64, knows_misses: bool) -> Option<Self> {
-        let has_main = rows.iter().any(|row| !row.is_subagent && row.usd > 0.0);
-        let main = || rows.iter().filter(|row| !row.is_subagent || !has_main);
-        let sum = |pick: &dyn Fn(&Spent) -> f64| main().map(|row| pick(row)).sum::<f64>();
+    pub fn of(rows: &[&Priced], days: f64, knows_misses: bool) -> Option<Self> {
+        let has_main = rows
+            .iter()
+            .any(|row| !row.usage.is_subagent && row.usd > 0.0);
+        let main = || {
+            rows.iter()
+                .filter(|row| !row.usage.is_subagent || !has_main)
+        };
+        let sum = |pick: &dyn Fn(&Priced) -> f64| main().map(|row| pick(row)).sum::<f64>();
+        let count = |pick: fn(&Metered) -> i64| sum(&|row| pick(row.usage) as f64);
         let (responses, standard) = (
-            sum(&|row| row.responses).max(1.0),
+            count(|row| row.responses).max(1.0),
             sum(&|row| row.standard_usd),
         );
-        let rewritten = |row: &Spent| {
-            if knows_misses {
-                row.rewritten_tokens
-            } else {
-                0.0
-            }
-        };
-        let (writes, lost) = (sum(&|row| row.cache_write_tokens), sum(&rewritten));
-        let reads = sum(&|row| row.cache_read_tokens) + lost;
-        let expired = sum(&|row| {
-            if row.is_expired() {
-                rewritten(row)
-            } else {
-                0.0
-            }
+        let [missed, expired] = [false, true].map(|is_expired| {
+            let own = || main().filter(|row| knows_misses && row.is_expired == is_expired);
+            let rewritten: i64 = own().map(|row| row.usage.rewritten_tokens).sum();
+            let resent: i64 = own().map(|row| row.usage.resent_tokens).sum();
+            [rewritten as f64, resent as f64]
         });
-        let uncached = sum(&|row| {
-            if row.is_uncached() {
-                rewritten(row)
-            } else {
-                0.0
-            }
-        });
+        let [rewritten, resent] = [0, 1].map(|way| missed[way] + expired[way]);
+        let writes = count(|row| row.cache_write_tokens);
+        let reads = count(|row| row.cache_read_tokens) + rewritten + resent;
         let rate = |kind: usize| {
-            let tokens = |row: &Spent| {
+            let tokens = |row: &Priced| {
+                let own = row.usage.tokens();
                 [
-                    row.input_tokens,
-                    row.cache_write_tokens,
-                    row.cache_write_tokens,
-                    row.cache_read_tokens,
-                    row.output_tokens,
-                ][kind]
+                    own.input,
+                    own.cache_write,
+                    own.cache_write,
+                    own.cache_read,
+                    own.output,
+                ][kind] as f64
             };
-            let by_responses = sum(&|row| row.responses * row.rates[kind]) / responses;
+            let by_responses = sum(&|row| row.usage.responses as f64 * row.rates[kind]) / responses;
             ratio(
                 sum(&|row| tokens(row) * row.rates[kind]),
                 sum(&tokens),
                 by_responses,
             )
         };
+        let (inputs, outputs) = (
+            count(|row| row.input_tokens),
+            count(|row| row.output_tokens),
+        );
         let all_standard: f64 = rows.iter().map(|row| row.standard_usd).sum();
         let mut factors = Self {
             responses_per_day: responses / days,
             rates: std::array::from_fn(rate),
-            tokens: [
-                sum(&|row| row.input_tokens) - uncached,
-                writes - lost + uncached,
-                reads,
-                sum(&|row| row.output_tokens),
-            ]
-            .map(|all| all / responses),
+            tokens: [inputs - resent, writes - rewritten, reads, outputs]
+                .map(|all| all / responses),
             surcharge: 1.0,
-            missed: ratio(lost - expired - uncached, reads, 0.0),
-            uncached: ratio(uncached, reads, 0.0),
-            expired: ratio(expired, reads, 0.0),
-            one_hour_share: ratio(sum(&|row| row.cache_write_1h_tokens), writes, 0.0),
+            missed: missed.map(|tokens| ratio(tokens, reads, 0.0)),
+            expired: expired.map(|tokens| ratio(tokens, reads, 0.0)),
+            one_hour_share: ratio(count(|row| row.cache_write_1h_tokens), writes, 0.0),
             with_subagents: ratio(all_standard, standard, 1.0),
             with_speed: ratio(rows.iter().map(|row| row.usd).sum(), all_standard, 1.0),
         };
@@ -154,14 +144,14 @@ impl Factors {
     }
 
     /// For a period in which nothing was spent.
-    pub(super) fn idle(self) -> Self {
+    pub fn idle(self) -> Self {
         Self {
             responses_per_day: 0.0,
             ..self
         }
     }
 
-    pub(super) fn usd_per_response(&self) -> f64 {
+    pub fn usd_per_response(&self) -> f64 {
         let one_a_day = Self {
             responses_per_day: 1.0,
             ..*self
@@ -169,36 +159,36 @@ impl Factors {
         usd_per_day(|_| &one_a_day)
     }
 
-    pub(super) fn tokens_per_response(&self) -> f64 {
+    pub fn tokens_per_response(&self) -> f64 {
         self.tokens.iter().sum()
     }
 
-    pub(super) fn usd_per_million_output(&self) -> f64 {
+    pub fn usd_per_million_output(&self) -> f64 {
         self.rates[4] * 1e6
     }
 }
 
-/// With each cause taken from the period that `of` gives.
-fn usd_per_day<'a>(of: impl Fn(CostCause) -> &'a Factors) -> f64 {
-    let [input, short_write, long_write, read, output] = of(CostCause::Model).rates;
-    let (size, lifetime) = (of(CostCause::Context), of(CostCause::CacheLifetime));
+/// With each cause taken from the period that `period` gives.
+fn usd_per_day<'a>(period: impl Fn(CostCause) -> &'a Factors) -> f64 {
+    let [input, short_write, long_write, read, output] = period(CostCause::Model).rates;
+    let (size, lifetime) = (period(CostCause::Context), period(CostCause::CacheLifetime));
     let [inputs, writes, reads, outputs] = size.tokens;
-    let rewritten = reads * (of(CostCause::CacheMisses).missed + lifetime.expired);
+    let [rewritten, resent] = [0, 1]
+        .map(|way| reads * (period(CostCause::CacheMisses).missed[way] + lifetime.expired[way]));
     let write = short_write + lifetime.one_hour_share * (long_write - short_write);
-    let resent = reads * of(CostCause::CacheMisses).uncached;
     let response = (inputs + resent) * input
         + (writes + rewritten) * write
         + (reads - rewritten - resent) * read
         + outputs * output;
-    of(CostCause::Work).responses_per_day
+    period(CostCause::Work).responses_per_day
         * response
         * size.surcharge
-        * of(CostCause::Subagents).with_subagents
-        * of(CostCause::Speed).with_speed
+        * period(CostCause::Subagents).with_subagents
+        * period(CostCause::Speed).with_speed
 }
 
 /// What `cause` adds, in USD a day.
-pub(super) fn share(cause: CostCause, periods: &Periods) -> f64 {
+pub fn share(cause: CostCause, periods: &Periods) -> f64 {
     let [earlier, later] = periods;
     let both = match cause {
         CostCause::Prices => {

@@ -1,21 +1,23 @@
 //! Why spending changed, and where it goes. It covers everything, as `usage` does.
 
 mod drivers;
-mod periods;
 mod spent;
 mod trend;
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use anyhow::{Context, Result};
+use anyhow::Result;
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use super::naming::{Naming, numbered};
+use super::disclosure::Disclosed;
 use super::{SCHEMA_VERSION, usage};
+use crate::base::columns::Name;
+use crate::base::ranking::heaviest;
+use crate::logs::link::NO_CACHING;
 use crate::store::load::Dataset;
 use spent::Spent;
-pub use trend::{Driver, Trend};
+pub use trend::Trend;
+
+const UNNAMED: &str = "(not logged)";
 
 #[derive(Debug, Serialize)]
 pub struct Cost {
@@ -35,7 +37,7 @@ pub struct Cost {
     /// Those that sent a context again with no caching at all, and all that they cost.
     pub uncached_responses: i64,
     pub uncached_usd: f64,
-    pub days: Vec<Day>,
+    pub days: Vec<CostDay>,
 }
 
 #[derive(Debug, Serialize)]
@@ -46,139 +48,88 @@ pub struct Share {
 
 impl Share {
     /// The largest first.
-    pub(super) fn ranked(sums: impl Iterator<Item = (String, f64)>) -> Vec<Self> {
-        let mut shares = Vec::from_iter(sums.map(|(name, usd)| Self { name, usd }));
-        shares.sort_by(|a, b| b.usd.total_cmp(&a.usd));
-        shares
+    pub fn ranked<'a>(amounts: impl Iterator<Item = (&'a str, f64)>) -> Vec<Self> {
+        let share = |(name, usd): (&str, f64)| Self {
+            name: name.into(),
+            // Rounded as the total is, so that all of it is not shown as 99.9%.
+            usd: (usd * 1e9).round() / 1e9,
+        };
+        heaviest(amounts).into_iter().map(share).collect()
     }
 }
 
 #[derive(Debug, Serialize)]
-pub struct Day {
+pub struct CostDay {
     pub day: NaiveDate,
     pub usd: f64,
     pub fast_usd: f64,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize)]
 pub struct ModelDay {
     pub day: NaiveDate,
-    pub model: String,
+    pub model: Name,
     pub usd: f64,
 }
 
-/// In order of day.
-pub(super) fn by_day_and_model(dataset: &Dataset) -> Result<Vec<ModelDay>> {
-    let mut sums = BTreeMap::<_, f64>::new();
-    for row in spent(dataset)? {
-        *sums.entry((row.day, row.model.clone())).or_default() += row.cost_usd;
-    }
-    let each = sums.into_iter();
-    Ok(each
+/// In order of day. What cost nothing is left out.
+pub fn by_day_and_model(dataset: &Dataset) -> Result<Vec<ModelDay>> {
+    let rows = Spent::all(dataset)?;
+    let amounts = rows
+        .iter()
+        .map(|row| ((row.usage().day, row.usage().model.clone()), row.usd()));
+    let mut sums = heaviest(amounts.filter(|(_, usd)| *usd > 0.0));
+    sums.sort_by_key(|((day, _), _)| *day);
+    Ok(sums
+        .into_iter()
         .map(|((day, model), usd)| ModelDay { day, model, usd })
         .collect())
 }
 
-fn spent(dataset: &Dataset) -> Result<Vec<Spent>> {
-    Spent::all(
-        &dataset.engine,
-        &dataset
-            .logs
-            .as_ref()
-            .context("a table of sums holds no cost")?
-            .prices,
-    )
-}
-
-pub fn analyse(dataset: &Dataset, split: Option<NaiveDate>, is_anonymous: bool) -> Result<Cost> {
-    let rows = spent(dataset)?;
-    let naming = Naming::of_names(
-        rows.iter().map(|row| &*row.project),
-        [].into_iter(),
-        is_anonymous,
-    );
-    let cost = |row: &Spent| row.cost_usd;
-    let named = |noun: &str, name: fn(&Spent) -> Option<&str>| {
-        let all = BTreeSet::from_iter(rows.iter().filter_map(name).map(str::to_owned));
-        let shown = |name: &str| {
-            if is_anonymous && name != UNNAMED {
-                numbered(noun, &all, name)
-            } else {
-                name.to_owned()
-            }
-        };
-        shares(&rows, |row| name(row).map(shown), cost)
+pub fn analyse(data: &Disclosed, split: Option<NaiveDate>) -> Result<Cost> {
+    let rows = Spent::all(data)?;
+    let shares = |name: for<'r> fn(&'r Spent) -> &'r str| {
+        let named = rows.iter().filter(|row| !name(row).is_empty());
+        Share::ranked(named.map(|row| (name(row), row.usd())))
     };
-    let day = |rows: &[Spent]| Day {
-        day: rows[0].day,
-        usd: rows.iter().map(cost).sum(),
-        fast_usd: rows
-            .iter()
-            .filter(|row| row.is_fast)
-            .fold(0.0, |sum, row| sum + row.cost_usd),
+    let day = |rows: &[Spent]| CostDay {
+        day: rows[0].usage().day,
+        usd: total(rows.iter()),
+        fast_usd: total(rows.iter().filter(|row| row.why.is_fast)),
     };
-    let uncached = || rows.iter().filter(|row| row.is_uncached());
+    let missed = rows.iter().filter(|row| !row.why.miss.is_empty());
+    let uncached = missed.clone().filter(|row| *row.why.miss == *NO_CACHING);
     Ok(Cost {
         schema_version: SCHEMA_VERSION,
-        timezone: naming.timezone(dataset.window.zone),
-        total_usd: usage::totals(&dataset.engine)?.cost_usd,
-        unpriced_models: usage::unpriced_models(&dataset.engine)?,
-        trend: trend::of(&rows, dataset, split, &naming)?,
-        by_project: shares(&rows, |row| Some(naming.project(&row.project)), cost),
-        by_model: shares(&rows, |row| Some(row.model.clone()), cost),
-        by_speed: shares(&rows, |row| Some(row.service_tier.clone()), cost),
-        by_skill: named("skill", |row| {
-            Some(&*row.skill).filter(|name| !name.is_empty())
+        timezone: data.timezone,
+        total_usd: usage::totals(&data.engine)?.cost_usd,
+        unpriced_models: usage::unpriced_models(&data.engine)?,
+        trend: trend::of(&rows, data, split)?,
+        by_project: shares(|row| &row.usage().project),
+        by_model: shares(|row| &row.usage().model),
+        by_speed: shares(|row| &row.usage().service_tier),
+        by_skill: shares(|row| &row.why.skill),
+        by_subagent: shares(|row| match &*row.why.subagent {
+            _ if !row.usage().is_subagent => "",
+            "" => UNNAMED,
+            name => name,
         }),
-        by_subagent: named("subagent", |row| {
-            row.is_subagent.then(|| {
-                if row.subagent.is_empty() {
-                    UNNAMED
-                } else {
-                    &row.subagent
-                }
-            })
-        }),
-        cache_misses: shares(
-            &rows,
-            |row| Some(row.miss.clone()).filter(|miss| !miss.is_empty()),
-            Spent::lost_usd,
-        ),
-        uncached_responses: uncached().map(|row| row.responses as i64).sum(),
-        uncached_usd: uncached().fold(0.0, |sum, row| sum + row.cost_usd),
-        days: rows.chunk_by(|a, b| a.day == b.day).map(day).collect(),
+        cache_misses: Share::ranked(missed.map(|row| (&*row.why.miss, row.bill.cache_miss_usd()))),
+        uncached_responses: uncached.clone().map(|row| row.usage().responses).sum(),
+        uncached_usd: total(uncached),
+        days: rows
+            .chunk_by(|a, b| a.usage().day == b.usage().day)
+            .map(day)
+            .collect(),
     })
 }
 
-const UNNAMED: &str = "(not logged)";
-
-fn shares(
-    rows: &[Spent],
-    name: impl Fn(&Spent) -> Option<String>,
-    usd: fn(&Spent) -> f64,
-) -> Vec<Share> {
-    let mut sums: BTreeMap<String, f64> = BTreeMap::new();
-    for (name, row) in rows.iter().filter_map(|row| Some((name(row)?, row))) {
-        *sums.entry(name).or_default() += usd(row);
-    }
-    // Rounded as the total is, so that all of it is not shown as 99.9%.
-    Share::ranked(
-        sums.into_iter()
-            .map(|(name, usd)| (name, (usd * 1e9).round() / 1e9)),
-    )
+/// The sum of no rows is 0, where `sum` would give −0.
+fn total<'a>(rows: impl Iterator<Item = &'a Spent<'a>>) -> f64 {
+    rows.fold(0.0, |sum, row| sum + row.usd())
 }
 
 /// At `split`, or else where spending clearly changed, or else between its halves.
-pub(super) fn trend(
-    dataset: &Dataset,
-    split: Option<NaiveDate>,
-    is_anonymous: bool,
-) -> Result<Trend> {
-    let rows = spent(dataset)?;
-    let naming = Naming::of_names(
-        rows.iter().map(|row| &*row.project),
-        [].into_iter(),
-        is_anonymous,
-    );
-    trend::of(&rows, dataset, split, &naming)
+pub fn trend(dataset: &Dataset, split: Option<NaiveDate>) -> Result<Trend> {
+    trend::of(&Spent::all(dataset)?, dataset, split)
 }

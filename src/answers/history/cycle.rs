@@ -39,7 +39,7 @@ result_row! {
     }
 }
 
-pub(super) struct Cycle {
+pub struct Cycle {
     pub timestamp: Timestamp,
     pub day: NaiveDate,
     pub ok: bool,
@@ -50,13 +50,13 @@ pub(super) struct Cycle {
 }
 
 impl Cycle {
-    pub(super) fn time(&self) -> DateTime<Utc> {
+    pub fn time(&self) -> DateTime<Utc> {
         DateTime::from_timestamp_millis(self.timestamp.0).unwrap_or_default()
     }
 }
 
 /// The tables of a few probes at a time, in order of name. No query compares one probe with another.
-pub(super) fn batches(engine: &Engine) -> Result<impl Iterator<Item = Result<Engine>>> {
+pub fn batches(engine: &Engine) -> Result<impl Iterator<Item = Result<Engine>>> {
     let records = engine.table("logged_cycles")?;
     let labels: Vec<i64> = values(&records, "label_key")?;
     let mut rows = KeyMap::<usize>::default();
@@ -88,17 +88,17 @@ pub(super) fn batches(engine: &Engine) -> Result<impl Iterator<Item = Result<Eng
 }
 
 #[derive(Default)]
-pub(super) struct Cycles {
+pub struct Cycles {
     pub arms: BTreeSet<Name>,
     /// In order of time.
     pub by_probe: BTreeMap<Name, Vec<Cycle>>,
 }
 
 impl Cycles {
-    pub(super) fn read(engine: &Engine) -> Result<Self> {
+    pub fn read(engine: &Engine) -> Result<Self> {
         let (mut all, table) = (Self::default(), engine.table("unique_cycles")?);
         let labels = engine.rows::<Labels>("cycle_labels")?.into_iter();
-        let labels = KeyMap::from_iter(labels.map(|of| (of.labelled_key, of)));
+        let labels = KeyMap::from_iter(labels.map(|own| (own.labelled_key, own)));
         for start in (0..table.height()).step_by(SLICE_ROWS) {
             for row in Row::rows(&table.slice(start as i64, SLICE_ROWS))? {
                 let own = &labels[&row.label_key];
@@ -133,7 +133,7 @@ pub struct Latency {
 }
 
 impl Latency {
-    pub(super) fn of<'a>(cycles: impl Iterator<Item = &'a Cycle>) -> Self {
+    pub fn of<'a>(cycles: impl Iterator<Item = &'a Cycle>) -> Self {
         let mut times: Vec<_> = cycles
             .filter(|cycle| cycle.ok)
             .filter_map(|cycle| cycle.response_ms)

@@ -1,7 +1,6 @@
 //! The history of probes: a judgement of each, with its uptime, incidents and releases.
 
 mod cycle;
-mod judged;
 mod releases;
 mod uptime;
 
@@ -12,30 +11,51 @@ use chrono::{DateTime, NaiveDate, Utc};
 use chrono_tz::Tz;
 use serde::Serialize;
 
-use super::SCHEMA_VERSION;
-use super::coverage::{self, Gap};
-use super::health::{self, Health};
-use crate::base::columns::{Name, ToFrame};
-use crate::judge::result::{State, Verdict};
+use super::gaps::{Gap, gaps};
+use crate::answers::SCHEMA_VERSION;
+use crate::base::columns::{Name, ToFrame, result_row};
+use crate::judge::health::{self, Scores};
+use crate::judge::probes::{self, ProbeJudgement};
+use crate::judge::series::cells::UNKNOWN;
+use crate::judge::series::samples::WEEK;
+use crate::judge::stats::median;
+use crate::judge::verdict::Verdict;
 use crate::store::load::Intake;
 use crate::store::tables::engine::Engine;
 use crate::store::window::Window;
 use cycle::{Cycle, Cycles, Latency};
-use judged::Judged;
-pub use judged::ProbeDay;
 use releases::{Release, ReleaseDay};
-pub use uptime::Incident;
-use uptime::Span;
+use uptime::{Incident, KnownTime};
+
+result_row! {
+    #[derive(Debug, Serialize)]
+    pub struct ProbeDay {
+        #[serde(skip)]
+        probe: String,
+        day: NaiveDate,
+        records: i64,
+        median_ms: Option<f64>,
+        uptime: Option<f64>,
+    }
+}
+
+/// Uptime and latency over some days.
+#[derive(Debug, Serialize)]
+pub struct Stretch {
+    pub first_day: NaiveDate,
+    pub last_day: NaiveDate,
+    pub uptime: Option<f64>,
+    /// The median of the daily medians.
+    pub typical_ms: Option<f64>,
+}
 
 #[derive(Serialize)]
-pub struct History {
+pub struct ProbeHistory {
     pub schema_version: u32,
     /// The gravest of the probes' verdicts.
     pub verdict: Verdict,
     pub arm: Option<String>,
     pub timezone: &'static str,
-    #[serde(skip)]
-    pub zone: Tz,
     pub probes: Vec<Probe>,
     #[serde(flatten)]
     pub intake: Intake,
@@ -49,7 +69,11 @@ pub struct Probe {
     pub records: usize,
     pub uptime: Option<f64>,
     #[serde(flatten)]
-    pub judged: Judged,
+    pub judged: ProbeJudgement,
+    /// The two sides of its inflection, and its last days.
+    pub before: Option<Stretch>,
+    pub after: Option<Stretch>,
+    pub latest: Option<Stretch>,
     pub last_checked: DateTime<Utc>,
     /// The last incident, if the last check failed too.
     pub outage: Option<Incident>,
@@ -59,19 +83,10 @@ pub struct Probe {
     pub gaps: Vec<Gap>,
     pub days: Vec<ProbeDay>,
     /// That of each day's last record.
-    #[serde(skip)]
     pub daily_releases: BTreeMap<NaiveDate, Name>,
 }
 
 impl Probe {
-    /// The verdict, unless what it is about has passed.
-    pub fn standing_verdict(&self) -> Option<Verdict> {
-        self.judged
-            .state
-            .is_none_or(|state| state == State::Standing)
-            .then_some(self.judged.verdict)
-    }
-
     pub fn is_worse_now(&self) -> bool {
         self.outage.is_some()
             || self
@@ -87,7 +102,7 @@ pub fn analyse(
     window: &Window,
     split: Option<NaiveDate>,
     intake: Intake,
-) -> Result<History> {
+) -> Result<ProbeHistory> {
     let (mut probes, mut arms, mut tables) = (Vec::new(), BTreeSet::new(), Engine::default());
     for batch in cycle::batches(engine)? {
         tables = batch?;
@@ -103,16 +118,15 @@ pub fn analyse(
         );
     }
     split.map_or(Ok(()), |date| require_split(date, &probes))?;
-    Ok(History {
+    Ok(ProbeHistory {
         schema_version: SCHEMA_VERSION,
         verdict: probes
             .iter()
-            .map(|probe| probe.judged.verdict)
+            .map(|probe| probe.judged.conclusion.verdict)
             .max()
             .unwrap_or(Verdict::Inconclusive),
         arm: arms.first().map(ToString::to_string),
         timezone: window.zone.name(),
-        zone: window.zone,
         probes,
         intake,
         tables,
@@ -148,7 +162,7 @@ fn analyse_batch(
         spans.extend(uptime::by_day(name, cycles, &known_ms, zone));
         series.push((&**name, cycles, known_ms, first..spans.len()));
     }
-    let engine = engine.with([("probe_spans", Span::frame(&spans)?)]);
+    let engine = engine.with([("probe_spans", KnownTime::frame(&spans)?)]);
     // The health score is the same query as for sessions, with the days of probes put in their place.
     let engine = engine.with([
         ("deviations", engine.table("probe_deviations")?),
@@ -177,18 +191,55 @@ fn analyse_batch(
 fn probe(
     name: &str,
     cycles: &[Cycle],
-    (known_ms, spans): (&[i64], &[Span]),
-    (health, split): (Health, Option<NaiveDate>),
+    (known_ms, spans): (&[i64], &[KnownTime]),
+    (scores, split): (Scores, Option<NaiveDate>),
     days: Vec<ProbeDay>,
     release_days: &[ReleaseDay],
 ) -> Probe {
     let incidents = uptime::incidents(cycles, known_ms);
-    let recorded = days.iter().filter(|day| day.records > 0);
+    let recorded = Vec::from_iter(days.iter().filter(|day| day.records > 0).map(|day| day.day));
+    let mut checks = BTreeMap::<_, usize>::new();
+    for cycle in cycles {
+        *checks
+            .entry((cycle.day, cycle.release.as_deref().unwrap_or(UNKNOWN)))
+            .or_default() += 1;
+    }
+    let cells = checks.into_iter().enumerate();
+    let cells = Vec::from_iter(
+        cells.map(|(number, ((day, release), checks))| probes::cell(number, day, release, checks)),
+    );
+    let figures = days.iter().map(|day| (day.day, day.median_ms, day.uptime));
+    let judged = probes::judge(&cells, figures, scores, split);
+    let stretch = |first_day: NaiveDate, last_day: NaiveDate| {
+        let is_inside = |day: NaiveDate| (first_day..=last_day).contains(&day);
+        let medians = days
+            .iter()
+            .filter(|day| is_inside(day.day))
+            .filter_map(|day| day.median_ms);
+        let checks = cycles.iter().filter(|cycle| is_inside(cycle.day));
+        Stretch {
+            first_day,
+            last_day,
+            uptime: uptime::share_of_days(spans.iter().filter(|span| is_inside(span.day)))
+                .or_else(|| uptime::share(checks.map(|cycle| (cycle, &0)))),
+            typical_ms: median(&Vec::from_iter(medians)),
+        }
+    };
+    let (at, latest) = (
+        judged.health.inflection.as_ref(),
+        &recorded[recorded.len().saturating_sub(WEEK)..],
+    );
     Probe {
         probe: name.to_owned(),
         records: cycles.len(),
         uptime: uptime::share(cycles.iter().zip(known_ms)),
-        judged: judged::judge(cycles, spans, &days, health, split),
+        before: at.map(|at| stretch(at.before.first_day, at.before.last_day)),
+        after: at.map(|at| stretch(at.after.first_day, at.after.last_day)),
+        latest: latest
+            .first()
+            .zip(latest.last())
+            .map(|(&first, &last)| stretch(first, last)),
+        judged,
         last_checked: cycles.last().map(Cycle::time).unwrap_or_default(),
         outage: incidents
             .last()
@@ -197,7 +248,7 @@ fn probe(
         latency_ms: Latency::of(cycles.iter()),
         incidents,
         releases: releases::compare(cycles, known_ms, release_days),
-        gaps: coverage::gaps(&Vec::from_iter(recorded.map(|day| day.day))),
+        gaps: gaps(&recorded),
         days,
         daily_releases: cycles
             .iter()

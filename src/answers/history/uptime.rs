@@ -6,7 +6,7 @@ use chrono::{DateTime, NaiveDate, Utc};
 use chrono_tz::Tz;
 use serde::Serialize;
 
-use super::cycle::Cycle;
+use crate::answers::history::cycle::Cycle;
 use crate::base::columns::{Name, Timestamp, input_row};
 use crate::store::window::{self, Window};
 
@@ -18,7 +18,7 @@ const FEWEST_GAPS: usize = 10;
 
 input_row! {
     /// The time of one local day in which a probe's state is known.
-    pub(super) struct Span {
+    pub struct KnownTime {
         probe: Name,
         day: NaiveDate,
         up_ms: i64,
@@ -37,7 +37,7 @@ pub struct Incident {
 }
 
 /// For each of one probe's records, in order, how long its state is known to have lasted.
-pub(super) fn known_ms(cycles: &[Cycle]) -> Vec<i64> {
+pub fn known_ms(cycles: &[Cycle]) -> Vec<i64> {
     let mut gaps: Vec<_> = cycles
         .windows(2)
         .map(|pair| pair[1].timestamp.0 - pair[0].timestamp.0)
@@ -60,14 +60,14 @@ pub(super) fn known_ms(cycles: &[Cycle]) -> Vec<i64> {
 }
 
 /// One for each day with a record or with known time. A state that lasts past midnight is cut there.
-pub(super) fn by_day(probe: &Name, cycles: &[Cycle], known_ms: &[i64], zone: Tz) -> Vec<Span> {
+pub fn by_day(probe: &Name, cycles: &[Cycle], known_ms: &[i64], zone: Tz) -> Vec<KnownTime> {
     let mut days = BTreeMap::new();
     for (cycle, lasted) in cycles.iter().zip(known_ms) {
         let (mut day, mut from) = (cycle.day, cycle.timestamp.0);
         let until = from + lasted;
         loop {
             let (span, midnight) = days.entry(day).or_insert_with(|| {
-                let span = Span {
+                let span = KnownTime {
                     probe: probe.clone(),
                     day,
                     up_ms: 0,
@@ -95,14 +95,14 @@ fn end_of(day: NaiveDate, zone: Tz) -> Option<i64> {
 }
 
 /// `None` if no time is known.
-pub(super) fn share_of_days<'a>(days: impl Iterator<Item = &'a Span> + Clone) -> Option<f64> {
+pub fn share_of_days<'a>(days: impl Iterator<Item = &'a KnownTime> + Clone) -> Option<f64> {
     let up_ms: i64 = days.clone().map(|day| day.up_ms).sum();
     let known_ms: i64 = days.map(|day| day.known_ms).sum();
     (known_ms > 0).then(|| up_ms as f64 / known_ms as f64)
 }
 
 /// The share of the known time that was up. Where no time is known, the share of checks.
-pub(super) fn share<'a>(spans: impl Iterator<Item = (&'a Cycle, &'a i64)> + Clone) -> Option<f64> {
+pub fn share<'a>(spans: impl Iterator<Item = (&'a Cycle, &'a i64)> + Clone) -> Option<f64> {
     let weighted = |weight: fn(i64) -> f64| {
         let total = |only_up: bool| {
             spans
@@ -116,7 +116,7 @@ pub(super) fn share<'a>(spans: impl Iterator<Item = (&'a Cycle, &'a i64)> + Clon
     weighted(|ms| ms as f64).or_else(|| weighted(|_| 1.0))
 }
 
-pub(super) fn incidents(cycles: &[Cycle], known_ms: &[i64]) -> Vec<Incident> {
+pub fn incidents(cycles: &[Cycle], known_ms: &[i64]) -> Vec<Incident> {
     let (mut incidents, mut open) = (Vec::new(), None);
     for (cycle, &lasted) in cycles.iter().zip(known_ms) {
         if cycle.ok {

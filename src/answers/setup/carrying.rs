@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::answers::metered::{Metered, NoteRow, Timeline};
+use crate::answers::billing::{NoteRow, Timeline};
 use crate::base::columns::Timestamp;
 
 /// From one response on, in USD a token.
@@ -16,30 +16,34 @@ struct Remaining {
 }
 
 /// By session, and whether it is of the subagents.
-pub(super) struct Carrying<'a>(HashMap<(&'a str, bool), Vec<Remaining>>);
+pub struct Carrying<'a>(HashMap<(&'a str, bool), Vec<Remaining>>);
 
 impl<'a> Carrying<'a> {
-    pub(super) fn new(timeline: &'a Timeline) -> Self {
-        let context =
-            |row: &Metered| row.input_tokens + row.cache_write_tokens + row.cache_read_tokens;
+    pub fn new(timeline: &'a Timeline) -> Self {
         let mut threads = HashMap::<_, (Vec<Remaining>, i64)>::new();
-        for row in timeline
+        for (moment, bill) in timeline
             .responses
             .iter()
             .rev()
-            .filter(|row| !row.is_advisor)
+            .filter(|(_, bill)| bill.usage.responses > 0)
         {
+            let (row, [input, short_write, long_write, read, _]) = (&bill.usage, bill.rates());
             let (later, next_context) = threads
-                .entry((&*row.session_id, row.is_subagent))
+                .entry((&*moment.session_id, row.is_subagent))
                 .or_default();
-            let prices = timeline.prices(row);
-            let is_cached = row.cache_read_tokens > 0 && row.rewritten_tokens == 0;
-            let price = if is_cached { prices.read } else { prices.fresh };
-            let is_kept = 2 * std::mem::replace(next_context, context(row)) >= context(row);
+            let long_share = row.cache_write_1h_tokens as f64 / row.cache_write_tokens as f64;
+            let fresh = match row.cache_write_tokens {
+                0 => input,
+                _ => short_write + long_share * (long_write - short_write),
+            };
+            let is_cached =
+                row.cache_read_tokens > 0 && row.rewritten_tokens + row.resent_tokens == 0;
+            let (price, context) = (if is_cached { read } else { fresh }, row.context_tokens());
+            let is_kept = 2 * std::mem::replace(next_context, context) >= context;
             let next = later.last().copied();
             later.push(Remaining {
-                from: row.timestamp,
-                writing: prices.fresh - price,
+                from: moment.timestamp,
+                writing: fresh - price,
                 to_the_end: price + next.map_or(0.0, |next| next.to_the_end),
                 to_a_compaction: price
                     + next
@@ -56,9 +60,10 @@ impl<'a> Carrying<'a> {
     }
 
     /// In USD a token. A listing is given again after a compaction, and anything else is dropped then.
-    pub(super) fn price(&self, note: &NoteRow, is_listing: bool) -> f64 {
+    pub fn price(&self, note: &NoteRow, is_listing: bool) -> f64 {
         let thread = self.0.get(&(&*note.session_id, note.is_subagent));
-        let later = thread.map(|all| &all[..all.partition_point(|of| of.from >= note.timestamp)]);
+        let later =
+            thread.map(|all| &all[..all.partition_point(|later| later.from >= note.timestamp)]);
         later.and_then(<[_]>::last).map_or(0.0, |next| {
             next.writing
                 + if is_listing {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use super::items::{ItemKind, Sightings};
+use crate::answers::setup::items::{ItemKind, Sightings};
 
 /// A hook that runs in fewer of the sessions is only seldom logged, and its first day means nothing.
 const REGULAR_SHARE: f64 = 0.8;
@@ -14,7 +14,7 @@ const DAYS_MISSING: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Turn {
+pub enum Alteration {
     Added,
     Removed,
     Edited,
@@ -23,26 +23,26 @@ pub enum Turn {
 #[derive(Debug, Serialize)]
 pub struct SetupChange {
     pub day: NaiveDate,
-    pub change: Turn,
+    pub change: Alteration,
     pub kind: ItemKind,
     pub name: String,
     pub tokens: f64,
 }
 
 /// For each kind of thing and each project, the days on which any was logged.
-pub(super) type LoggedDays<'a> = BTreeMap<(ItemKind, &'a str), BTreeSet<NaiveDate>>;
+pub type LoggedDays<'a> = BTreeMap<(ItemKind, &'a str), BTreeSet<NaiveDate>>;
 
 /// A thing is only missed in the projects that have it, and on days on which its kind was logged there.
-pub(super) fn turns(
+pub fn alterations(
     kind: ItemKind,
     seen: &Sightings,
     logged: &LoggedDays,
-) -> Vec<(NaiveDate, Turn)> {
+) -> Vec<(NaiveDate, Alteration)> {
     if kind == ItemKind::Instructions {
         return seen
             .edited_on
             .iter()
-            .map(|day| (*day, Turn::Edited))
+            .map(|day| (*day, Alteration::Edited))
             .collect();
     }
     let Some((&first, &last)) = seen.days.first().zip(seen.days.last()) else {
@@ -59,7 +59,10 @@ pub(super) fn turns(
         return Vec::new();
     }
     let later = Vec::from_iter(days.iter().copied().filter(|day| *day > last));
-    let added = days.range(..first).next().map(|_| (first, Turn::Added));
-    let removed = (later.len() >= DAYS_MISSING).then(|| (later[0], Turn::Removed));
+    let added = days
+        .range(..first)
+        .next()
+        .map(|_| (first, Alteration::Added));
+    let removed = (later.len() >= DAYS_MISSING).then(|| (later[0], Alteration::Removed));
     added.into_iter().chain(removed).collect()
 }

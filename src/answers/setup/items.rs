@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use super::carrying::Carrying;
-use crate::answers::metered::{NoteRow, Timeline};
+use crate::answers::billing::{NoteRow, Timeline};
+use crate::answers::setup::carrying::Carrying;
 use crate::logs::records::notes::{CHARS_A_TOKEN, NoteKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -20,14 +20,13 @@ pub enum ItemKind {
 }
 
 impl ItemKind {
-    /// To go before a name.
-    pub fn noun(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
-            Self::McpServer => "server ",
-            Self::Skill => "skill ",
-            Self::Subagent => "subagent ",
-            Self::Hook => "hook ",
-            Self::Instructions => "",
+            Self::McpServer => "mcp_server",
+            Self::Skill => "skill",
+            Self::Subagent => "subagent",
+            Self::Hook => "hook",
+            Self::Instructions => "instructions",
         }
     }
 }
@@ -46,7 +45,7 @@ const KINDS: [(NoteKind, ItemKind); 10] = [
 ];
 
 #[derive(Default)]
-pub(super) struct Sightings<'a> {
+pub struct Sightings<'a> {
     pub uses: i64,
     /// Those in which it was loaded or ran.
     pub sessions: HashSet<&'a str>,
@@ -63,20 +62,20 @@ pub(super) struct Sightings<'a> {
 
 impl Sightings<'_> {
     /// In each session for what is listed, and at each use for the rest. `None` if that is not logged.
-    pub(super) fn tokens(&self) -> Option<f64> {
-        let listed: i64 = self.listings.values().map(|of| of.1).sum();
+    pub fn tokens(&self) -> Option<f64> {
+        let listed: i64 = self.listings.values().map(|(_, chars)| chars).sum();
         let chars = listed as f64 + self.added_chars as f64 / self.uses.max(1) as f64;
         (!self.days.is_empty()).then_some(chars / CHARS_A_TOKEN)
     }
 }
 
-pub(super) fn gather<'a>(timeline: &'a Timeline) -> BTreeMap<(ItemKind, &'a str), Sightings<'a>> {
+pub fn gather<'a>(timeline: &'a Timeline) -> BTreeMap<(ItemKind, &'a str), Sightings<'a>> {
     let (carrying, notes) = (Carrying::new(timeline), &timeline.notes);
     let summaries = notes.iter().filter(|note| note.is(NoteKind::HookSummary));
     let summed_up = HashSet::<_>::from_iter(summaries.map(|note| (&note.session_id, &note.name)));
     let (mut items, mut listed) = (BTreeMap::<_, Sightings>::new(), HashMap::new());
     for note in notes {
-        let Some(&(kind, item_kind)) = KINDS.iter().find(|of| note.is(of.0)) else {
+        let Some(&(kind, item_kind)) = KINDS.iter().find(|(kind, _)| note.is(*kind)) else {
             continue;
         };
         let item = items.entry((item_kind, &*note.name)).or_default();

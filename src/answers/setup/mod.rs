@@ -4,28 +4,29 @@ mod carrying;
 mod changes;
 mod items;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use super::metered::Timeline;
-use super::naming::{NOT_SHOWN, numbered};
-use super::{SCHEMA_VERSION, usage};
+use crate::answers::SCHEMA_VERSION;
+use crate::answers::billing::Timeline;
+use crate::answers::disclosure::Disclosed;
+use crate::answers::usage;
 use crate::base::columns::result_row;
+use crate::judge::change::Change;
+use crate::judge::explanation::Fact;
+use crate::logs::agents;
 use crate::logs::records::notes::server_of;
 use crate::store::load::Dataset;
 use changes::LoggedDays;
-pub use changes::{SetupChange, Turn};
-pub use items::ItemKind;
+use changes::{Alteration, SetupChange};
+use items::ItemKind;
 use items::Sightings;
 
 const MONTH_DAYS: f64 = 30.0;
 const MOST_TO_REMOVE: usize = 5;
-/// The agent's own commands are logged as skills are, and are no part of a set-up.
-const BUILT_IN_COMMANDS: &str = "clear compact model effort fast context cost usage status help exit \
-    resume rename config login logout mcp plugin hooks agents memory permissions add-dir doctor ide rewind";
 
 #[derive(Debug, Serialize)]
 pub struct Setup {
@@ -70,79 +71,114 @@ result_row! {
     struct ToolUses { tool: String, calls: i64, }
 }
 
-pub fn analyse(dataset: &Dataset, is_anonymous: bool) -> Result<Setup> {
+pub fn analyse(data: &Disclosed) -> Result<Setup> {
     Ok(Setup {
-        unpriced_models: usage::unpriced_models(&dataset.engine)?,
-        ..survey(dataset, &Timeline::read(dataset)?, is_anonymous)?
+        timezone: data.timezone,
+        unpriced_models: usage::unpriced_models(&data.engine)?,
+        ..survey(data, &Timeline::read(data)?)?
     })
 }
 
-pub(super) fn changes(dataset: &Dataset, is_anonymous: bool) -> Result<Vec<SetupChange>> {
-    Ok(survey(dataset, &Timeline::of_notes(dataset)?, is_anonymous)?.changes)
+/// Gives each explanation by the set-up or the instructions what changed in them on its day.
+pub fn name_items(changes: &mut [Change], dataset: &Dataset) -> Result<()> {
+    let mut all = changes.iter().flat_map(|change| &change.explanations);
+    if dataset.logs.is_none()
+        || !all.any(|found| matches!(found.kind, Fact::Setup | Fact::Instructions))
+    {
+        return Ok(());
+    }
+    let timeline = Timeline {
+        responses: Vec::new(),
+        notes: dataset.engine.rows("notes")?,
+    };
+    let mut altered = survey(dataset, &timeline)?.changes;
+    altered.sort_by(|a, b| b.tokens.total_cmp(&a.tokens));
+    for change in changes {
+        let way = if change.is_worse {
+            Alteration::Added
+        } else {
+            Alteration::Removed
+        };
+        for found in &mut change.explanations {
+            let own = altered.iter().filter(|item| match item.kind {
+                _ if Some(item.day) != found.date => false,
+                ItemKind::Instructions => found.kind == Fact::Instructions,
+                ItemKind::McpServer | ItemKind::Skill => {
+                    found.kind == Fact::Setup && item.change == way
+                }
+                _ => false,
+            });
+            found.items = own
+                .map(|item| (item.kind.name(), item.name.clone()))
+                .collect();
+        }
+    }
+    Ok(())
 }
 
-fn survey(dataset: &Dataset, timeline: &Timeline, is_anonymous: bool) -> Result<Setup> {
+fn survey(dataset: &Dataset, timeline: &Timeline) -> Result<Setup> {
     let tools = dataset.engine.rows::<ToolUses>("tool_uses")?;
     let mut seen = items::gather(timeline);
     for (server, calls) in tools
         .iter()
-        .filter_map(|of| Some((server_of(&of.tool)?, of.calls)))
+        .filter_map(|uses| Some((server_of(&uses.tool)?, uses.calls)))
     {
         seen.entry((ItemKind::McpServer, server)).or_default().uses += calls;
     }
-    seen.retain(|(kind, name), of| {
+    // The agent's own commands are logged as skills are, and are no part of a set-up.
+    let commands = agents::ALL
+        .map(|agent| agent.public_names().commands)
+        .join(" ");
+    seen.retain(|(kind, name), own| {
         *kind != ItemKind::Skill
-            || !of.days.is_empty()
-            || !BUILT_IN_COMMANDS.split(' ').any(|own| own == *name)
+            || !own.days.is_empty()
+            || !commands.split(' ').any(|own| own == *name)
     });
 
-    let (mut logged, mut names) = (LoggedDays::new(), BTreeMap::<_, BTreeSet<String>>::new());
-    for (&(kind, name), of) in &seen {
-        names.entry(kind).or_default().insert(name.to_owned());
-        for project in &of.projects {
-            logged.entry((kind, project)).or_default().extend(&of.days);
+    let mut logged = LoggedDays::new();
+    for (&(kind, _), own) in &seen {
+        for project in &own.projects {
+            logged.entry((kind, project)).or_default().extend(&own.days);
         }
     }
-    let all_days = || timeline.responses.iter().map(|row| row.day);
+    let all_days = || timeline.responses.iter().map(|(_, bill)| bill.usage.day);
     let days = all_days()
         .max()
         .zip(all_days().min())
         .map_or(0, |(last, first)| (last - first).num_days() + 1);
     let (mut items, mut changes) = (Vec::new(), Vec::new());
-    for (&(kind, name), of) in &seen {
-        let mut turns = changes::turns(kind, of, &logged);
+    for (&(kind, name), own) in &seen {
+        let mut alterations = changes::alterations(kind, own, &logged);
         // Hooks that have only their event for a name may be any, even this one before it had its own.
         let event = name.split(' ').next().filter(|_| kind == ItemKind::Hook);
         if let Some(unnamed) = event.and_then(|event| seen.get(&(kind, event))) {
             let is_renamed = |day| unnamed.days.last().is_some_and(|last| *last <= day);
-            turns.retain(|&(day, turn)| {
-                event != Some(name) && !(turn == Turn::Added && is_renamed(day))
+            alterations.retain(|&(day, way)| {
+                event != Some(name) && !(way == Alteration::Added && is_renamed(day))
             });
         }
-        let name = match (is_anonymous, kind.noun().trim()) {
-            (false, _) => name.to_owned(),
-            (true, "") => numbered("file", &names[&kind], name),
-            (true, noun) => numbered(noun, &names[&kind], name),
-        };
-        let is_removed = turns.iter().any(|turn| turn.1 == Turn::Removed);
-        changes.extend(turns.into_iter().map(|(day, change)| SetupChange {
+        let is_removed = alterations
+            .iter()
+            .any(|(_, way)| *way == Alteration::Removed);
+        changes.extend(alterations.into_iter().map(|(day, change)| SetupChange {
             day,
             change,
             kind,
-            name: name.clone(),
-            tokens: of.tokens().unwrap_or(0.0),
+            name: name.into(),
+            tokens: own.tokens().unwrap_or(0.0),
         }));
         items.push(item(
             kind,
-            name,
-            of,
+            name.into(),
+            own,
             MONTH_DAYS / days.max(1) as f64,
             is_removed,
         ));
     }
     changes.sort_by_key(|change| (change.day, change.change, change.kind));
-    let weight =
-        |item: &Item| [item.minutes_per_month, item.usd_per_month].map(|of| of.unwrap_or(0.0));
+    let weight = |item: &Item| {
+        [item.minutes_per_month, item.usd_per_month].map(|amount| amount.unwrap_or(0.0))
+    };
     items.sort_by(|a, b| {
         weight(b)
             .partial_cmp(&weight(a))
@@ -153,18 +189,20 @@ fn survey(dataset: &Dataset, timeline: &Timeline, is_anonymous: bool) -> Result<
     let is_listed = |kind| matches!(kind, ItemKind::McpServer | ItemKind::Skill);
     let unused = items
         .iter()
-        .filter(|of| is_listed(of.kind) && of.uses == 0 && !of.is_removed);
-    let listings = seen.iter().filter(|of| is_listed(of.0.0));
+        .filter(|item| is_listed(item.kind) && item.uses == 0 && !item.is_removed);
+    let listings = seen.iter().filter(|((kind, _), _)| is_listed(*kind));
     Ok(Setup {
         schema_version: SCHEMA_VERSION,
-        timezone: if is_anonymous {
-            NOT_SHOWN
-        } else {
-            dataset.window.zone.name()
-        },
+        timezone: "",
         days,
-        sessions: BTreeSet::from_iter(timeline.responses.iter().map(|row| &row.session_id)).len(),
-        logged_sessions: BTreeSet::from_iter(listings.flat_map(|of| &of.1.sessions)).len(),
+        sessions: BTreeSet::from_iter(
+            timeline
+                .responses
+                .iter()
+                .map(|(moment, _)| &moment.session_id),
+        )
+        .len(),
+        logged_sessions: BTreeSet::from_iter(listings.flat_map(|(_, own)| &own.sessions)).len(),
         unpriced_models: Vec::new(),
         mcp_servers: of_kind(ItemKind::McpServer),
         skills: of_kind(ItemKind::Skill),
@@ -176,7 +214,7 @@ fn survey(dataset: &Dataset, timeline: &Timeline, is_anonymous: bool) -> Result<
     })
 }
 
-/// `months` turns a sum over the window into one for a month.
+/// `months` alterations a sum over the window into one for a month.
 fn item(kind: ItemKind, name: String, seen: &Sightings, months: f64, is_removed: bool) -> Item {
     let seconds = (kind == ItemKind::Hook).then_some(seen.milliseconds as f64 / 1e3);
     Item {

@@ -6,60 +6,32 @@ use std::ops::Range;
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use super::contribution::{self, Contribution, Labels};
-use super::panel::{self, Calendar, Panel, Shift, Topic, least_log_ratio};
-use super::search::{self, Cut};
 use crate::base::columns::Name;
-use crate::judge::cause::{DOUBTED_SHARE, LEFT_UNEXPLAINED};
-use crate::judge::result::State;
+use crate::judge::change::{Change, DayValue, LatestDays, State};
+use crate::judge::crowd::contribution::{self, Contribution, Labels};
+use crate::judge::crowd::panel::{self, Calendar, OwnShift, Panel, Topic, least_log_ratio};
+use crate::judge::crowd::search::{self, Cut};
+use crate::judge::search::course;
+use crate::judge::series::cells::UNKNOWN;
 use crate::judge::stats::median;
 use crate::judge::stats::people::FEWEST_PEOPLE;
-use crate::judge::track::FURTHER_SHARE;
-use crate::judge::work::UNKNOWN;
-use crate::signals::{Area, Definition, Scale};
+use crate::judge::weigh;
+use crate::signals::{Area, Definition, FURTHER_SHARE, Scale};
 
 /// A change, a model or a version is named only if so many people had it, so that no one file puts it on the page.
 const FEWEST_TO_NAME: usize = 3;
 const MOST_NAMED: usize = 8;
-/// A change in one model's work is past once these people have not used that model for so long.
-const LEFT_AFTER_DAYS: usize = 14;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct SharedChange {
-    pub signal: &'static str,
-    pub area: Area,
-    pub part: Option<&'static str>,
-    /// Set if it shows only when this model's work is taken alone.
-    pub model: Option<String>,
-    pub state: State,
-    pub since: NaiveDate,
-    pub until: Option<NaiveDate>,
-    pub recovered_on: Option<NaiveDate>,
-    pub earliest: NaiveDate,
-    pub latest: NaiveDate,
-    pub compared: [NaiveDate; 2],
-    /// The median person's level before, and that moved by the median person's ratio.
-    pub before: f64,
-    pub after: f64,
-    pub is_worse: bool,
-    pub is_regression: bool,
-    pub p_value: f64,
+    /// Its levels are the median person's. It has a model if it shows only when that one's work is taken alone.
+    #[serde(flatten)]
+    pub change: Change,
     #[serde(flatten)]
     pub turnout: Turnout,
     pub models: Vec<Affected>,
     pub cli_versions: Vec<Affected>,
-    pub days: Vec<CrowdDay>,
-    #[serde(skip)]
-    pub each: Vec<OwnLevels>,
-    #[serde(skip)]
-    is_sure: bool,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct CrowdDay {
-    pub day: NaiveDate,
-    pub value: f64,
-    pub people: usize,
+    pub members: Vec<OwnLevels>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -70,12 +42,12 @@ pub struct Turnout {
 }
 
 impl Turnout {
-    pub fn of(shifts: &[Shift], signal: &Definition, sign: f64) -> Self {
+    pub fn of(shifts: &[OwnShift], signal: &Definition, sign: f64) -> Self {
         Self {
             people: shifts.len(),
             people_moved: shifts
                 .iter()
-                .filter(|of| of.has_moved(signal, sign))
+                .filter(|shift| shift.has_moved(signal, sign))
                 .count(),
         }
     }
@@ -101,30 +73,24 @@ pub struct OwnLevels {
 /// Each series that a crowd is judged in, with its share of the error budget.
 pub fn topics<'a>() -> impl Iterator<Item = (Topic<'a>, f64)> {
     contribution::signals().flat_map(|signal| {
-        let mut parts = Vec::from_iter(signal.fractions.iter().map(|of| signal.part_of(of)));
-        parts.dedup();
-        parts.into_iter().enumerate().map(move |(index, part)| {
-            let share = if index > 0 && signal.has_separate_parts {
-                FURTHER_SHARE
-            } else {
-                1.0
-            };
+        let model = None;
+        (signal.parts()).map(move |(part, budget)| {
             (
                 Topic {
                     signal,
                     part,
-                    model: None,
+                    model,
                 },
-                signal.budget * share,
+                budget,
             )
         })
     })
 }
 
-/// Those for the worse come first, and the latest of those.
+/// The gravest first.
 pub fn find(people: &[&Contribution], calendar: Calendar) -> Vec<SharedChange> {
     let models = common(people, FEWEST_PEOPLE, |row| Some(&row.labels.model));
-    let mut all: Vec<SharedChange> = Vec::new();
+    let mut all = Vec::new();
     for (topic, budget) in topics() {
         let mut found = of_panel(&Panel::new(topic, people, calendar), budget);
         // The other models would dilute a change in one.
@@ -132,58 +98,46 @@ pub fn find(people: &[&Contribution], calendar: Calendar) -> Vec<SharedChange> {
             .iter()
             .filter(|_| models.len() > 1 && !topic.signal.is_of_account)
         {
-            let panel = Panel::new(
-                Topic {
-                    model: Some(model),
-                    ..topic
-                },
-                people,
-                calendar,
-            );
-            for own in of_panel(
-                &panel,
-                budget * FURTHER_SHARE.min(1.0 / models.len() as f64),
-            ) {
-                let ends = |of: &SharedChange| {
-                    own.is_worse != of.is_worse
-                        && of
-                            .recovered_on
-                            .is_some_and(|day| (own.earliest..=own.latest).contains(&day))
-                };
-                if !found
-                    .iter()
-                    .any(|of| (of.is_worse == own.is_worse && of.is_near(&own)) || ends(of))
-                {
+            let (model, share) = (Some(model), FURTHER_SHARE.min(1.0 / models.len() as f64));
+            let panel = Panel::new(Topic { model, ..topic }, people, calendar);
+            for own in of_panel(&panel, budget * share) {
+                if !found.iter().any(|known| covers(&known.change, &own.change)) {
                     found.push(own);
                 }
             }
         }
         all.extend(found);
     }
-    for index in 0..all.len() {
-        let own = &all[index];
-        let bears_out = |other: &SharedChange| {
-            other.signal != own.signal && other.is_regression && other.is_near(own)
-        };
-        all[index].is_sure = own.is_sure || all.iter().any(bears_out);
-    }
-    all.iter_mut()
-        .for_each(|change| change.is_regression &= change.is_sure);
-    all.sort_by_key(|of| {
-        (
-            !of.is_regression,
-            !of.is_worse,
-            of.state != State::Standing,
-            std::cmp::Reverse(of.since),
-        )
-    });
+    weigh::against_each_other(&mut Vec::from_iter(
+        all.iter_mut().map(|shared| &mut shared.change),
+    ));
+    all.sort_by_key(|shared| weigh::gravity(&shared.change));
     all
 }
 
-impl SharedChange {
-    fn is_near(&self, other: &Self) -> bool {
-        self.earliest <= other.latest && other.earliest <= self.latest
+/// Whether `other` is the start of `known`, or its recovery.
+fn covers(known: &Change, other: &Change) -> bool {
+    match known.is_worse == other.is_worse {
+        true => known.may_begin_within(other.earliest, other.latest),
+        false => known
+            .recovered_on
+            .is_some_and(|day| other.may_begin_within(day, day)),
     }
+}
+
+/// Whether `others` moved as one person's `change` did, on its days and its model.
+pub fn turnout(change: &Change, others: &[&Contribution]) -> Option<Turnout> {
+    let (topic, _) = topics().find(|(topic, _)| {
+        topic.signal.id == change.signal && change.part.is_none_or(|part| part == topic.part)
+    })?;
+    let (model, calendar) = (
+        change.model.as_deref(),
+        Calendar::new(change.compared[0], change.compared[1]),
+    );
+    let panel = Panel::new(Topic { model, ..topic }, others, calendar);
+    let shifts = panel.shifts(&(0..calendar.days), calendar.day(change.since));
+    let sign = (change.after - change.before).signum();
+    Some(Turnout::of(&shifts, topic.signal, sign))
 }
 
 /// The public names that at least `fewest` people have, the commonest first.
@@ -202,22 +156,22 @@ fn common<'a>(
     users
         .retain(|name, users| *users >= fewest && *name != UNKNOWN && !name.starts_with("custom "));
     let mut names = Vec::from_iter(users);
-    names.sort_by_key(|of| std::cmp::Reverse(of.1));
-    names.into_iter().take(MOST_NAMED).map(|of| of.0).collect()
+    names.sort_by_key(|(_, users)| std::cmp::Reverse(*users));
+    names.into_iter().take(MOST_NAMED).map(|(name, _)| name).collect()
 }
 
-fn median_log_ratio(shifts: &[Shift]) -> Option<f64> {
-    median(&Vec::from_iter(shifts.iter().map(|of| of.log_ratio)))
+fn median_log_ratio(shifts: &[OwnShift]) -> Option<f64> {
+    median(&Vec::from_iter(shifts.iter().map(|shift| shift.log_ratio)))
 }
 
 /// The median person's level before, and that moved by the median person's ratio.
-pub fn typical_levels(shifts: &[Shift], signal: &Definition) -> Option<[f64; 2]> {
-    let of = |level: fn(&Shift) -> f64| median(&Vec::from_iter(shifts.iter().map(level)));
-    let before = of(|own| own.before)?;
+pub fn typical_levels(shifts: &[OwnShift], signal: &Definition) -> Option<[f64; 2]> {
+    let typical = |level: fn(&OwnShift) -> f64| median(&Vec::from_iter(shifts.iter().map(level)));
+    let before = typical(|own| own.before)?;
     let after = if before > 0.0 {
         before * median_log_ratio(shifts)?.exp()
     } else {
-        of(|own| own.after)?
+        typical(|own| own.after)?
     };
     Some([
         before,
@@ -251,10 +205,15 @@ fn of_panel(panel: &Panel, budget: f64) -> Vec<SharedChange> {
         let Some(size) = size.filter(|_| moved >= FEWEST_TO_NAME) else {
             continue;
         };
-        if let Some((earlier_size, earlier)) = all.last_mut()
+        if let Some((
+            earlier_size,
+            SharedChange {
+                change: earlier, ..
+            },
+        )) = all.last_mut()
             && earlier.is_worse
             && earlier.state != State::Recovered
-            && (*earlier_size + size) / *earlier_size < LEFT_UNEXPLAINED
+            && course::is_back(*earlier_size, *earlier_size + size, 0.0)
         {
             let recovered_on = calendar.date(cut.day);
             (earlier.state, earlier.recovered_on, earlier.until) = (
@@ -266,14 +225,14 @@ fn of_panel(panel: &Panel, budget: f64) -> Vec<SharedChange> {
         }
         all.extend(describe(panel, cut, days, &shifts, budget).map(|change| (size, change)));
     }
-    all.into_iter().map(|of| of.1).collect()
+    all.into_iter().map(|(_, change)| change).collect()
 }
 
 fn describe(
     panel: &Panel,
     cut: &Cut,
     days: Range<usize>,
-    shifts: &[Shift],
+    shifts: &[OwnShift],
     budget: f64,
 ) -> Option<SharedChange> {
     let (
@@ -285,7 +244,7 @@ fn describe(
         },
     ) = (panel.calendar, panel.topic);
     let ([before, after], is_worse) = (typical_levels(shifts, signal)?, signal.is_worse(cut.sign));
-    let people = Vec::from_iter(shifts.iter().map(|of| of.person));
+    let people = Vec::from_iter(shifts.iter().map(|shift| shift.person));
     let later = calendar.date(cut.day)..calendar.date(days.end);
     let affected = |name: &str, is_kept: &(dyn Fn(usize, &Labels) -> bool + Sync)| {
         let own = Panel::keeping(panel.topic, &people, calendar, is_kept)
@@ -303,49 +262,73 @@ fn describe(
         });
         let each = names
             .into_iter()
-            .filter_map(|name| affected(name, &|day, of| day < cut.day || **label(of) == *name));
+            .filter_map(|name| affected(name, &|day, labels| day < cut.day || **label(labels) == *name));
         each.collect()
     };
-    let own_levels = |of: &Shift| OwnLevels {
-        member: of.person.person.clone(),
-        before: of.before,
-        after: of.after,
-        has_moved: of.has_moved(signal, cut.sign),
+    let own_levels = |shift: &OwnShift| OwnLevels {
+        member: shift.person.person.clone(),
+        before: shift.before,
+        after: shift.after,
+        has_moved: shift.has_moved(signal, cut.sign),
     };
     let values = day_values(panel, &people, days.start..cut.day, before);
     let last_seen = values.last()?.day;
-    let is_left_behind =
-        model.is_some() && calendar.days - calendar.day(last_seen) > LEFT_AFTER_DAYS;
-    Some(SharedChange {
+    let (last_day, first_day) = (calendar.date(days.end - 1), later.start);
+    let state = course::state(
+        false,
+        model.map_or(0, |_| active_days(&people, last_seen, calendar)),
+    );
+    let change = Change {
         signal: signal.id,
         area: signal.area,
         part: Some(part).filter(|part| !part.is_empty()),
         model: model.map(Into::into),
-        state: if is_left_behind {
-            State::LeftBehind
-        } else {
-            State::Standing
-        },
-        since: later.start,
-        until: is_left_behind.then_some(last_seen),
-        recovered_on: None,
+        state,
+        since: first_day,
+        until: (state != State::Standing).then_some(last_seen),
         earliest: calendar.date(*cut.interval.start()),
         latest: calendar.date(*cut.interval.end()),
-        compared: [calendar.date(days.start), calendar.date(days.end - 1)],
+        compared: [calendar.date(days.start), last_day],
         before,
         after,
+        latest_days: LatestDays {
+            first_day,
+            last_day,
+            model: model.map(Into::into),
+            before,
+            after,
+        },
         is_worse,
         is_regression: is_worse
             && signal.area.judged_as() == Area::Behaviour
             && median_log_ratio(shifts)?.abs() >= signal.matters_from.ln(),
-        is_sure: cut.p_value <= DOUBTED_SHARE * budget,
+        budget_used: cut.p_value / budget,
         p_value: cut.p_value,
-        turnout: Turnout::of(shifts, signal, cut.sign),
-        models: breakdown(|of| &of.model),
-        cli_versions: breakdown(|of| &of.cli_version),
         days: values,
-        each: shifts.iter().map(own_levels).collect(),
+        ..Change::default()
+    };
+    Some(SharedChange {
+        change,
+        turnout: Turnout::of(shifts, signal, cut.sign),
+        models: breakdown(|labels| &labels.model),
+        cli_versions: breakdown(|labels| &labels.cli_version),
+        members: shifts.iter().map(own_levels).collect(),
     })
+}
+
+/// The calendar's days after `day` on which at least two people worked.
+fn active_days(people: &[&Contribution], day: NaiveDate, calendar: Calendar) -> usize {
+    let mut workers = BTreeMap::<NaiveDate, usize>::new();
+    for rows in people
+        .iter()
+        .flat_map(|person| person.rows.chunk_by(|a, b| a.day == b.day))
+    {
+        *workers.entry(rows[0].day).or_default() += 1;
+    }
+    let later = workers
+        .range(day..calendar.date(calendar.days))
+        .skip_while(|(own, _)| **own == day);
+    later.filter(|(_, count)| **count > 1).count()
 }
 
 /// The median of people's days, each against their own `usual` days, on the scale of `level`.
@@ -354,7 +337,7 @@ fn day_values(
     people: &[&Contribution],
     usual: Range<usize>,
     level: f64,
-) -> Vec<CrowdDay> {
+) -> Vec<DayValue> {
     let (calendar, mut days) = (panel.calendar, BTreeMap::<usize, Vec<f64>>::new());
     for person in people {
         let counts = panel.topic.counts(person, calendar, &|_, _| true);
@@ -374,9 +357,9 @@ fn day_values(
     }
     // A day of one person would show that person.
     let value = |(day, values): (usize, Vec<f64>)| {
-        Some(CrowdDay {
+        Some(DayValue {
             day: calendar.date(day),
-            people: values.len(),
+            people: Some(values.len()),
             value: median(&values).filter(|_| values.len() > 1)?,
         })
     };

@@ -7,7 +7,7 @@ use anyhow::Result;
 use chrono::NaiveDate;
 
 use crate::base::columns::Name;
-use crate::judge::work::Cell;
+use crate::judge::series::cells::Cell;
 use crate::signals::counts::COUNTS;
 use crate::signals::{self, Definition, Worse};
 use crate::store::tables::engine::Engine;
@@ -15,11 +15,11 @@ use crate::store::tables::versions;
 
 /// Those that can be worse or better, and that repeat no other's events.
 pub fn signals() -> impl Iterator<Item = &'static Definition> {
-    signals::metrics().filter(|of| {
-        of.budget > 0.0
-            && of.worse != Worse::Neither
-            && of.is_part_of.is_empty()
-            && !of.needs_checks
+    signals::metrics().filter(|signal| {
+        signal.budget > 0.0
+            && signal.worse != Worse::Neither
+            && signal.is_part_of.is_empty()
+            && !signal.needs_checks
     })
 }
 
@@ -27,7 +27,7 @@ pub fn signals() -> impl Iterator<Item = &'static Definition> {
 pub static SHARED_COUNTS: LazyLock<Vec<&'static str>> = LazyLock::new(|| {
     let fractions = signals().flat_map(|signal| signal.fractions);
     let terms =
-        BTreeSet::from_iter(fractions.flat_map(|of| [of.numerator, of.denominator].concat()));
+        BTreeSet::from_iter(fractions.flat_map(|fraction| [fraction.numerator, fraction.denominator].concat()));
     let all = COUNTS.iter().map(|count| count.id);
     all.filter(|id| terms.contains(id)).collect()
 });
@@ -84,7 +84,7 @@ pub fn by_member(tables: &Engine) -> Result<BTreeMap<String, Vec<Row<i64>>>> {
     let counts = versions::comparable([&frame, &known, &bridges], SHARED_COUNTS.clone())?;
     let columns = Vec::from_iter(SHARED_COUNTS.iter().map(|id| &counts[id]));
     let mut sums = BTreeMap::<_, Box<[i64]>>::new();
-    for (index, cell) in cells.iter().enumerate().filter(|of| of.1.is_measured) {
+    for (index, cell) in cells.iter().enumerate().filter(|(_, cell)| cell.is_measured) {
         let labels = Labels {
             agent: cell.agent.as_str().into(),
             model: cell.model.as_str().into(),

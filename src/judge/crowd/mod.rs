@@ -1,9 +1,8 @@
-//! Many people's counts together: the file that each one shares, and the changes that they have in common.
+//! The changes that many people have in common. Only the test of a date is a crowd's own, since
+//! there the unit of evidence is the person. The search, the states and the verdict are anyone's.
 
 pub mod changes;
 pub mod contribution;
-pub mod file;
-pub mod folder;
-pub mod identity;
 pub mod panel;
 mod search;
+pub mod team;

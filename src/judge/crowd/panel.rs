@@ -6,8 +6,8 @@ use std::ops::Range;
 use chrono::{Days, NaiveDate};
 use rayon::prelude::*;
 
-use super::contribution::{Contribution, Labels, SHARED_COUNTS};
-use crate::judge::noise_table::BUILT_IN;
+use crate::judge::crowd::contribution::{Contribution, Labels, SHARED_COUNTS};
+use crate::judge::series::noise_table::BUILT_IN;
 use crate::judge::stats::effect::HALF_EVENT;
 use crate::judge::stats::people::{RunningSums, Vote};
 use crate::judge::stats::series::{DayCount, Series};
@@ -52,11 +52,11 @@ pub struct Panel<'a> {
     pub topic: Topic<'a>,
     pub calendar: Calendar,
     /// Those who have any of it.
-    pub(super) people: Vec<(&'a Contribution, RunningSums)>,
+    pub people: Vec<(&'a Contribution, RunningSums)>,
 }
 
 /// One person on the two sides of a date.
-pub struct Shift<'a> {
+pub struct OwnShift<'a> {
     pub person: &'a Contribution,
     /// What their later work would have given at their earlier rates, and what it gave.
     pub before: f64,
@@ -66,19 +66,19 @@ pub struct Shift<'a> {
     vote: Vote,
 }
 
-impl Shift<'_> {
+impl OwnShift<'_> {
     pub fn has_moved(&self, signal: &Definition, sign: f64) -> bool {
         self.vote.t * sign >= MOVED_FROM_T && self.log_ratio * sign >= least_log_ratio(signal)
     }
 }
 
 /// A move that is too small to trouble one person matters when everyone has it.
-pub(super) fn least_log_ratio(signal: &Definition) -> f64 {
+pub fn least_log_ratio(signal: &Definition) -> f64 {
     signal.matters_from.ln() / 2.0
 }
 
 /// Events, what the rates of `usual` would have given, and exposure, for each day of `counts`.
-pub(super) fn against<'c>(
+pub fn against<'c>(
     usual: &[DayCount],
     counts: &'c [DayCount],
 ) -> impl Iterator<Item = (usize, [f64; 3])> + 'c {
@@ -90,26 +90,26 @@ pub(super) fn against<'c>(
     counts.chunk_by(|a, b| a.day == b.day).map(move |day| {
         let known = day
             .iter()
-            .filter_map(|of| Some((of, rates.get(&of.stratum).filter(|rate| rate[1] > 0.0)?)));
-        let add = |sums: [f64; 3], (of, rate): (&DayCount, &[f64; 2])| {
+            .filter_map(|count| Some((count, rates.get(&count.stratum).filter(|rate| rate[1] > 0.0)?)));
+        let add = |sums: [f64; 3], (count, rate): (&DayCount, &[f64; 2])| {
             [
-                sums[0] + of.events,
-                sums[1] + of.exposure * rate[0] / rate[1],
-                sums[2] + of.exposure,
+                sums[0] + count.events,
+                sums[1] + count.exposure * rate[0] / rate[1],
+                sums[2] + count.exposure,
             ]
         };
         (day[0].day, known.fold([0.0; 3], add))
     })
 }
 
-pub(super) fn within(counts: &[DayCount], days: Range<usize>) -> &[DayCount] {
-    let [start, end] = [days.start, days.end].map(|day| counts.partition_point(|of| of.day < day));
+pub fn within(counts: &[DayCount], days: Range<usize>) -> &[DayCount] {
+    let [start, end] = [days.start, days.end].map(|day| counts.partition_point(|count| count.day < day));
     &counts[start..end]
 }
 
 impl Topic<'_> {
     /// In order of day. `is_kept` is given a row's day and labels.
-    pub(super) fn counts(
+    pub fn counts(
         &self,
         person: &Contribution,
         calendar: Calendar,
@@ -125,9 +125,9 @@ impl Topic<'_> {
         let fractions = signal
             .fractions
             .iter()
-            .filter(|of| signal.part_of(of) == self.part);
+            .filter(|fraction| signal.part_of(fraction) == self.part);
         let fractions = Vec::from_iter(fractions.map(|own| {
-            let is_alike = |of: &Fraction| (of.part, of.unit) == (own.part, own.unit);
+            let is_alike = |other: &Fraction| (other.part, other.unit) == (own.part, own.unit);
             let component = signal.fractions.iter().position(is_alike).unwrap_or(0);
             (component, [own.numerator, own.denominator].map(places))
         }));
@@ -149,10 +149,10 @@ impl Topic<'_> {
                 let sum = |term: &Vec<usize>| {
                     let counted = term
                         .iter()
-                        .map(|&at| Some(f64::from(row.counts[at])).filter(|of| *of >= 0.0));
+                        .map(|&at| Some(f64::from(row.counts[at])).filter(|count| *count >= 0.0));
                     Some(counted.sum::<Option<f64>>()? / signal.grain)
                 };
-                let both = sum(&terms[0]).zip(sum(&terms[1])).filter(|of| of.1 > 0.0);
+                let both = sum(&terms[0]).zip(sum(&terms[1])).filter(|(_, exposure)| *exposure > 0.0);
                 counts.extend(both.map(|(events, exposure)| DayCount {
                     day,
                     component: *component,
@@ -162,7 +162,7 @@ impl Topic<'_> {
                 }));
             }
         }
-        counts.sort_by_key(|of| (of.day, of.component, of.stratum));
+        counts.sort_by_key(|count| (count.day, count.component, count.stratum));
         counts
     }
 }
@@ -172,7 +172,7 @@ impl<'a> Panel<'a> {
         Self::keeping(topic, people, calendar, &|_, _| true)
     }
 
-    pub(super) fn keeping(
+    pub fn keeping(
         topic: Topic<'a>,
         people: &[&'a Contribution],
         calendar: Calendar,
@@ -204,16 +204,16 @@ impl<'a> Panel<'a> {
     }
 
     /// Of everyone who has comparable work on both sides of `day`, within `days`.
-    pub fn shifts(&self, days: &Range<usize>, day: usize) -> Vec<Shift<'a>> {
+    pub fn shifts(&self, days: &Range<usize>, day: usize) -> Vec<OwnShift<'a>> {
         self.shifts_keeping(days, day, &|_, _| true)
     }
 
-    pub(super) fn shifts_keeping(
+    pub fn shifts_keeping(
         &self,
         days: &Range<usize>,
         day: usize,
         is_kept: &(dyn Fn(usize, &Labels) -> bool + Sync),
-    ) -> Vec<Shift<'a>> {
+    ) -> Vec<OwnShift<'a>> {
         let shift = |(person, sums): &(&'a Contribution, RunningSums)| {
             let vote = sums.vote(days, day)?;
             let counts = self.topic.counts(person, self.calendar, is_kept);
@@ -221,10 +221,10 @@ impl<'a> Panel<'a> {
                 within(&counts, days.start..day),
                 within(&counts, day..days.end),
             );
-            let [events, expected, exposure] = later.fold([0.0; 3], |sums, (_, of)| {
-                [0, 1, 2].map(|at| sums[at] + of[at])
+            let [events, expected, exposure] = later.fold([0.0; 3], |sums, (_, of_day)| {
+                [0, 1, 2].map(|at| sums[at] + of_day[at])
             });
-            (exposure > 0.0).then(|| Shift {
+            (exposure > 0.0).then(|| OwnShift {
                 person,
                 before: self.topic.signal.scaled(expected / exposure),
                 after: self.topic.signal.scaled(events / exposure),

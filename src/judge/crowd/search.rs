@@ -1,17 +1,17 @@
-//! Looks for the dates at which people's series step together, by binary segmentation.
+//! Looks for the dates at which people's series step together.
 
 use std::ops::{Range, RangeInclusive};
 
 use rayon::prelude::*;
 
-use super::panel::Panel;
+use crate::judge::crowd::panel::Panel;
 use crate::judge::stats::people::Consensus;
-use crate::judge::stats::search::{DATE_DEVIANCE, FEWEST_DAYS, effective_tests};
+use crate::judge::stats::search::{DATE_DEVIANCE, FEWEST_DAYS, effective_tests, segment};
 
 /// The days on each side that a date is tried with. The short reach sees either end of an episode.
 const REACHES: [usize; 2] = [21, usize::MAX / 2];
 
-pub(super) struct Cut {
+pub struct Cut {
     pub day: usize,
     /// The days that were compared.
     pub days: Range<usize>,
@@ -23,15 +23,11 @@ pub(super) struct Cut {
 }
 
 /// In order of day.
-pub(super) fn cuts(panel: &Panel, days: Range<usize>, budget: f64) -> Vec<Cut> {
-    let Some(cut) = best(panel, &days).filter(|cut| cut.p_value <= budget) else {
-        return Vec::new();
-    };
-    let [mut earlier, later] =
-        [days.start..cut.day, cut.day..days.end].map(|side| cuts(panel, side, budget));
-    earlier.push(cut);
-    earlier.extend(later);
-    earlier
+pub fn cuts(panel: &Panel, days: Range<usize>, budget: f64) -> Vec<Cut> {
+    segment(days, &|days| {
+        let cut = best(panel, &days).filter(|cut| cut.p_value <= budget);
+        Vec::from_iter(cut.map(|cut| (cut.day, cut)))
+    })
 }
 
 fn best(panel: &Panel, days: &Range<usize>) -> Option<Cut> {
@@ -67,7 +63,7 @@ fn best(panel: &Panel, days: &Range<usize>) -> Option<Cut> {
     let &(day, top) = fits.iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
     let plausible = || {
         fits.iter()
-            .filter(|of| top.powi(2) - of.1.max(0.0).powi(2) <= DATE_DEVIANCE)
+            .filter(|(_, t)| top.powi(2) - t.max(0.0).powi(2) <= DATE_DEVIANCE)
     };
     Some(Cut {
         day,

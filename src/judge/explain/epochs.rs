@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
 
-use crate::judge::work::Cell;
+use crate::judge::series::cells::Cell;
 use crate::logs::records::notes::CHARS_A_TOKEN;
 
 /// A server that is slow to connect moves the listings by less than these.
@@ -12,7 +12,7 @@ const LEAST_TOKENS: f64 = 1500.0;
 const LEAST_RATIO: f64 = 1.3;
 
 #[derive(Clone, Copy)]
-pub(super) struct Turnover<'a> {
+pub struct Turnover<'a> {
     pub member: &'a str,
     pub project: &'a str,
     pub day: NaiveDate,
@@ -21,7 +21,7 @@ pub(super) struct Turnover<'a> {
 }
 
 /// In order of day within each person's project.
-pub(super) struct Epochs<'a>(pub Vec<Turnover<'a>>);
+pub struct Epochs<'a>(pub Vec<Turnover<'a>>);
 
 type Daily<'a> = BTreeMap<(&'a str, &'a str), BTreeMap<NaiveDate, [i64; 2]>>;
 
@@ -39,7 +39,7 @@ fn daily<'a>(cells: &[&'a Cell], counts: fn(&Cell) -> [Option<i64>; 2]) -> Daily
 }
 
 impl<'a> Epochs<'a> {
-    pub(super) fn of_instructions(cells: &[&'a Cell]) -> Self {
+    pub fn of_instructions(cells: &[&'a Cell]) -> Self {
         let edits = daily(cells, |cell| [cell.instruction_edits; 2]).into_iter();
         let each = edits.flat_map(|((member, project), days)| {
             days.into_keys().map(move |day| Turnover {
@@ -52,7 +52,7 @@ impl<'a> Epochs<'a> {
         Self(each.collect())
     }
 
-    pub(super) fn of_setup(cells: &[&'a Cell]) -> Self {
+    pub fn of_setup(cells: &[&'a Cell]) -> Self {
         let (mut turnovers, kinds) = (
             Vec::new(),
             daily(cells, |cell| [cell.listed_kinds, cell.listed_starts]),
@@ -88,7 +88,7 @@ impl<'a> Epochs<'a> {
     }
 
     /// Which of its project's epochs a cell is in. Each project's first is the same.
-    pub(super) fn of(&self, cell: &Cell) -> Option<usize> {
+    pub fn of(&self, cell: &Cell) -> Option<usize> {
         self.0.iter().rposition(|turn| {
             (turn.member, turn.project) == (&*cell.member, &*cell.project) && turn.day <= cell.day
         })

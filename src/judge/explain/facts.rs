@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::epochs::{Epochs, Turnover};
-use super::refit::{Left, Refit};
-use crate::judge::arrivals::Arrivals;
+use crate::judge::change::{Change, Evidence, VersionChange, VersionKind};
+use crate::judge::explain::epochs::{Epochs, Turnover};
+use crate::judge::explain::refit::{Left, Refit};
 use crate::judge::explanation::{Explanation, Fact, Grounds};
-use crate::judge::result::{Change, Evidence, VersionChange, VersionKind};
-use crate::judge::work::{self, Cell};
+use crate::judge::series::arrivals::Arrivals;
+use crate::judge::series::cells::{self, Cell};
 use crate::signals::Area;
 
 /// How often a fact's date may lie so near a change by chance: for it to be named, and for it to set the class.
@@ -20,7 +20,7 @@ const MOVED_WORK: f64 = 0.4;
 /// Sizes of listings leave out the tools' own schemas, so a set-up is credited from this share of a change.
 const LEAST_SETUP_SHARE: f64 = 0.2;
 
-pub(super) fn tried_on(refit: &Refit, arrivals: &Arrivals) -> Vec<Explanation> {
+pub fn tried_on(refit: &Refit, arrivals: &Arrivals) -> Vec<Explanation> {
     let (signal, cells) = (refit.track.signal, &refit.causes.samples.cells);
     let Change {
         since,
@@ -28,18 +28,18 @@ pub(super) fn tried_on(refit: &Refit, arrivals: &Arrivals) -> Vec<Explanation> {
         compared: [first, _],
         ..
     } = *refit.change;
-    let was_in_time = |of: &&VersionChange| {
-        !of.is_model_after(since) && (of.date <= latest || was_in_use(refit, of.kind, &of.to))
+    let was_in_time = |arrival: &&VersionChange| {
+        !arrival.is_model_after(since) && (arrival.date <= latest || was_in_use(refit, arrival.kind, &arrival.to))
     };
     let coinciding = |kind| {
         let mut all = refit.change.coincides_with.iter().filter(was_in_time);
-        all.find(|of| of.kind == kind)
+        all.find(|arrival| arrival.kind == kind)
     };
     let arrived = arrivals.changes();
     // A provider is so seldom changed that a switch on any earlier day that is compared is a suspect.
     let provider = arrived.iter().filter(was_in_time);
-    let provider = provider.filter(|of| of.kind == VersionKind::Provider && first < of.date);
-    let provider = provider.min_by_key(|of| (of.date - since).abs());
+    let provider = provider.filter(|arrival| arrival.kind == VersionKind::Provider && first < arrival.date);
+    let provider = provider.min_by_key(|arrival| (arrival.date - since).abs());
     let found = [
         version(refit, Fact::Provider, VersionKind::Provider, provider),
         version(
@@ -81,9 +81,9 @@ fn earned(kind: Fact, left: Left, has_date: bool) -> Option<Explanation> {
 
 fn with_switch(found: Explanation, switch: Option<&VersionChange>) -> Explanation {
     Explanation {
-        date: switch.map(|of| of.date),
-        from: switch.map(|of| of.from.clone()),
-        to: switch.map(|of| of.to.clone()),
+        date: switch.map(|arrival| arrival.date),
+        from: switch.map(|arrival| arrival.from.clone()),
+        to: switch.map(|arrival| arrival.to.clone()),
         ..found
     }
 }
@@ -94,7 +94,7 @@ fn version(
     kind: VersionKind,
     switch: Option<&VersionChange>,
 ) -> Option<Explanation> {
-    let date = switch.map(|of| of.date);
+    let date = switch.map(|arrival| arrival.date);
     // To call a provider's doing a regression is the worse mistake.
     let left = match fact {
         Fact::Provider => refit.within(|cell| cell.version(kind), date),
@@ -111,7 +111,7 @@ fn version(
             .to
             .clone()
             .or_else(gainer)
-            .filter(|name| name != work::UNKNOWN)
+            .filter(|name| name != cells::UNKNOWN)
             .map(Some)?,
         ..found
     })
@@ -120,23 +120,23 @@ fn version(
 /// The value whose share of the responses grew most, if any grew.
 fn gainer(refit: &Refit, label: impl Fn(&Cell) -> &str) -> Option<String> {
     let cells = refit.causes.samples.cells.iter().copied();
-    let shares = work::shares(cells, &|cell| refit.side(cell), label).into_iter();
+    let shares = cells::shares(cells, &|cell| refit.side(cell), label).into_iter();
     let (name, ..) = shares
-        .filter(|of| of.2 > of.1)
+        .filter(|(_, before, after)| after > before)
         .max_by(|a, b| (a.2 - a.1).total_cmp(&(b.2 - b.1)))?;
     Some(name.to_owned())
 }
 
 /// Those that arrived within the interval of a change's date, or coincide with it.
-pub(super) fn count_cli_versions(change: &Change, arrivals: &Arrivals) -> usize {
-    let (arrived, is_cli) = (arrivals.changes(), |of: &&VersionChange| {
-        of.kind == VersionKind::CliVersion
+pub fn count_cli_versions(change: &Change, arrivals: &Arrivals) -> usize {
+    let (arrived, is_cli) = (arrivals.changes(), |arrival: &&VersionChange| {
+        arrival.kind == VersionKind::CliVersion
     });
     let within = arrived
         .iter()
-        .filter(|of| (change.earliest..=change.latest).contains(&of.date));
+        .filter(|arrival| (change.earliest..=change.latest).contains(&arrival.date));
     let nearest = change.coincides_with.iter().find(is_cli);
-    BTreeSet::from_iter(within.filter(is_cli).chain(nearest).map(|of| &of.to)).len()
+    BTreeSet::from_iter(within.filter(is_cli).chain(nearest).map(|arrival| &arrival.to)).len()
 }
 
 /// Versions follow each other so closely that only their dates can speak for them.
@@ -160,7 +160,7 @@ fn effort(refit: &Refit, switch: Option<&VersionChange>) -> Option<Explanation> 
     );
     let left = refit.within(
         |cell| refit.causes.choices.effort(cell),
-        switch.map(|of| of.date),
+        switch.map(|arrival| arrival.date),
     );
     let by_command = || is_own.then(|| Explanation::new(Fact::Effort, Grounds::Timing, None));
     let found = earned(Fact::Effort, left, switch.is_some()).filter(|_| is_own || switch.is_some());
@@ -197,7 +197,7 @@ fn context_length(refit: &Refit) -> Option<Explanation> {
         found
             .to
             .as_deref()
-            .is_some_and(|band| band != work::UNKNOWN)
+            .is_some_and(|band| band != cells::UNKNOWN)
     };
     by_mix
         .or_else(|| lies_in(refit, Fact::ContextLength, |cell| &cell.context_band))
@@ -218,7 +218,7 @@ fn mix_of_work(refit: &Refit) -> Option<Explanation> {
         .map(|like| like.change.ln_1p() / refit.raw);
     let cells = || refit.causes.samples.cells.iter().copied();
     let moved = |label: fn(&Cell) -> &str| {
-        work::moved(&work::shares(cells(), &|cell| refit.side(cell), label))
+        cells::moved(&cells::shares(cells(), &|cell| refit.side(cell), label))
     };
     let has_moved = moved(|cell| &cell.project).max(moved(|cell| &cell.task)) >= MOVED_WORK;
     let (found, is_user_side) = match change.evidence {
@@ -294,6 +294,7 @@ fn turnover(refit: &Refit, kind: Fact, epochs: &Epochs) -> Option<Explanation> {
         project: Some(nearest.project.to_owned()),
         from,
         to,
+        tokens: nearest.sizes,
         ..Explanation::new(kind, found.grounds, share.or(found.share))
     })
 }

@@ -8,45 +8,38 @@ mod ruled_out;
 
 use std::cmp::Reverse;
 
-use crate::judge::arrivals::Arrivals;
 use crate::judge::cause::{Causes, LEFT_UNEXPLAINED};
+use crate::judge::change::{Change, Class, Evidence};
 use crate::judge::explanation::{Explanation, Fact, Grounds};
-use crate::judge::result::{Change, Class, Evidence};
-use crate::judge::subject::Subject;
+use crate::judge::series::arrivals::Arrivals;
 use refit::Refit;
 pub use ruled_out::ruled_out;
 
-/// An agent's sessions, whose changes are explained before they count towards a verdict.
-pub fn sessions() -> Subject {
-    Subject {
-        explain,
-        ..Subject::sessions()
-    }
-}
-
-fn explain(change: &mut Change, causes: &Causes, arrivals: &Arrivals) {
+/// Gives a change its explanations, the best first. They may change its class.
+pub fn explain(change: &mut Change, causes: &Causes, arrivals: &Arrivals) {
     change.cli_versions = Some(facts::count_cli_versions(change, arrivals));
-    let Some(refit) = Refit::new(change, causes).filter(|_| change.caveat.is_none()) else {
+    if change.caveat.is_some() {
         return;
-    };
+    }
+    let refit = Refit::new(change, causes);
     let mut found = facts::tried_on(&refit, arrivals);
     // A provider changes everything else that is measured, and dates alone say least.
-    found.sort_by_key(|of| {
-        let half_shares = of.share.map(|share| (2.0 * share) as u8).min(Some(1));
+    found.sort_by_key(|cause| {
+        let half_shares = cause.share.map(|share| (2.0 * share) as u8).min(Some(1));
         (
-            of.kind != Fact::Provider,
+            cause.kind != Fact::Provider,
             Reverse(half_shares.unwrap_or(0)),
-            of.kind,
+            cause.kind,
         )
     });
-    // One comes every few days, so its date adds nothing to another cause.
+    // A new CLI version comes every few days, so it is named only if nothing else is a cause.
     let is_cause =
-        |of: &Explanation| of.grounds != Grounds::Breakdown || of.kind == Fact::ToolSearch;
+        |cause: &Explanation| cause.grounds != Grounds::Breakdown || cause.kind == Fact::ToolSearch;
     if found
         .iter()
-        .any(|of| of.kind != Fact::CliVersion && is_cause(of))
+        .any(|cause| cause.kind != Fact::CliVersion && is_cause(cause))
     {
-        found.retain(|of| of.kind != Fact::CliVersion);
+        found.retain(|cause| cause.kind != Fact::CliVersion);
     }
     if let Some(class) = class(&found).filter(|class| *class > change.class) {
         (change.class, change.evidence) = (class, Evidence::Explained);
@@ -57,8 +50,8 @@ fn explain(change: &mut Change, causes: &Causes, arrivals: &Arrivals) {
 
 /// `None` if they leave the class as it is.
 fn class(found: &[Explanation]) -> Option<Class> {
-    let mut causes = found.iter().filter(|of| of.grounds != Grounds::Breakdown);
-    let own = causes.clone().find(|of| of.is_user_side)?;
+    let mut causes = found.iter().filter(|cause| cause.grounds != Grounds::Breakdown);
+    let own = causes.clone().find(|cause| cause.is_user_side)?;
     let is_enough = own.kind == Fact::Provider || own.share >= Some(LEFT_UNEXPLAINED);
     match causes
         .find(|other| !other.is_user_side)
@@ -66,5 +59,26 @@ fn class(found: &[Explanation]) -> Option<Class> {
     {
         None => Some(Class::UserSide),
         Some(rival) => rival.share.is_none().then_some(Class::Ambiguous),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn found(kind: Fact, share: Option<f64>) -> Explanation {
+        Explanation {
+            is_user_side: kind != Fact::Model,
+            ..Explanation::new(kind, Grounds::Timing, share)
+        }
+    }
+
+    #[test]
+    fn the_persons_own_cause_wins_unless_it_is_weak_and_has_a_rival() {
+        let against = |own, rival| class(&[found(Fact::Setup, own), found(Fact::Model, rival)]);
+        assert_eq!(against(Some(0.8), Some(0.9)), Some(Class::UserSide));
+        assert_eq!(against(None, None), Some(Class::Ambiguous));
+        assert_eq!(against(None, Some(0.9)), None);
+        assert_eq!(class(&[found(Fact::Setup, None)]), Some(Class::UserSide));
     }
 }

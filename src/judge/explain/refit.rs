@@ -7,11 +7,10 @@ use std::ops::Range;
 use chrono::NaiveDate;
 
 use crate::judge::cause::{Causes, LEFT_UNEXPLAINED};
-use crate::judge::result::Change;
+use crate::judge::change::Change;
+use crate::judge::series::cells::Cell;
+use crate::judge::series::track::Track;
 use crate::judge::stats::effect::{Effect, SIGNIFICANT};
-use crate::judge::track::Track;
-use crate::judge::work::Cell;
-use crate::signals;
 
 /// A value that has more of the work than this would hold most of any change.
 const LARGEST_PART: f64 = 0.5;
@@ -20,7 +19,7 @@ const PLAIN: f64 = 0.01;
 /// The values with the most events or work are the only ones that can hold a change.
 const VALUES_TRIED: usize = 6;
 
-pub(super) struct Refit<'c, 'a> {
+pub struct Refit<'c, 'a> {
     pub change: &'c Change,
     pub causes: &'c Causes<'a>,
     pub track: Track<'a>,
@@ -30,7 +29,7 @@ pub(super) struct Refit<'c, 'a> {
 
 /// What is left of a change once a fact is allowed for.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Left {
+pub enum Left {
     /// Clearly less than half. The fact accounts for this share.
     Little(f64),
     /// Most of it, so the fact is not its cause.
@@ -40,8 +39,8 @@ pub(super) enum Left {
 }
 
 impl<'c, 'a> Refit<'c, 'a> {
-    pub(super) fn new(change: &'c Change, causes: &'c Causes<'a>) -> Option<Self> {
-        let signal = signals::find(change.signal)?;
+    pub fn new(change: &'c Change, causes: &'c Causes<'a>) -> Self {
+        let signal = change.definition();
         // Where other models are steady, they would only dilute it.
         let model = change
             .model
@@ -65,18 +64,11 @@ impl<'c, 'a> Refit<'c, 'a> {
             .map(|raw| raw.log_ratio)
             .filter(|raw| raw * of_levels > 0.0);
         refit.raw = raw.unwrap_or(of_levels);
-        Some(refit)
+        refit
     }
 
-    pub(super) fn side(&self, cell: &Cell) -> Option<bool> {
-        let Change {
-            compared,
-            member,
-            since,
-            ..
-        } = self.change;
-        let is_own = member.as_ref().is_none_or(|member| *member == cell.member);
-        (is_own && (compared[0]..=compared[1]).contains(&cell.day)).then_some(cell.day >= *since)
+    pub fn side(&self, cell: &Cell) -> Option<bool> {
+        self.change.side(cell)
     }
 
     fn left(&self, effect: Option<Effect>) -> Left {
@@ -94,7 +86,7 @@ impl<'c, 'a> Refit<'c, 'a> {
     }
 
     /// The days between the change's date and `switched_on` are left out, since they are what the date was picked for.
-    pub(super) fn within<K: Eq + Hash>(
+    pub fn within<K: Eq + Hash>(
         &self,
         label: impl Fn(&'a Cell) -> K,
         switched_on: Option<NaiveDate>,
@@ -104,18 +96,18 @@ impl<'c, 'a> Refit<'c, 'a> {
         let side = |cell: &Cell| self.side(cell).filter(|_| !between.contains(&cell.day));
         self.left(
             self.track
-                .effect(&side, |of| (of.count.stratum, label(of.sample.cell))),
+                .effect(&side, |entry| (entry.count.stratum, label(entry.sample.cell))),
         )
     }
 
     /// The same, unless those days plainly show that the change came at another time than the switch.
-    pub(super) fn within_dated<K: Eq + Hash>(
+    pub fn within_dated<K: Eq + Hash>(
         &self,
         label: impl Fn(&'a Cell) -> K,
         switched_on: Option<NaiveDate>,
     ) -> Left {
-        let all_days = self.track.effect(&|cell| self.side(cell), |of| {
-            (of.count.stratum, label(of.sample.cell))
+        let all_days = self.track.effect(&|cell| self.side(cell), |entry| {
+            (entry.count.stratum, label(entry.sample.cell))
         });
         match self.left(all_days.filter(|effect| effect.p_value < PLAIN)) {
             Left::Most => Left::Most,
@@ -124,13 +116,13 @@ impl<'c, 'a> Refit<'c, 'a> {
     }
 
     /// The value without which most of the change is gone, and the share that goes.
-    pub(super) fn lies_in<K: Ord + Copy>(&self, label: impl Fn(&Cell) -> K) -> Option<(K, f64)> {
+    pub fn lies_in<K: Ord + Copy>(&self, label: impl Fn(&Cell) -> K) -> Option<(K, f64)> {
         let (mut sizes, mut whole) = (BTreeMap::<K, [f64; 2]>::new(), [0.0; 2]);
         for entry in self
             .track
             .entries
             .iter()
-            .filter(|of| self.side(of.sample.cell).is_some())
+            .filter(|entry| self.side(entry.sample.cell).is_some())
         {
             for sums in [
                 sizes.entry(label(entry.sample.cell)).or_default(),
@@ -142,7 +134,7 @@ impl<'c, 'a> Refit<'c, 'a> {
         let mut values = Vec::from_iter(
             sizes
                 .into_iter()
-                .filter(|of| of.1[1] <= LARGEST_PART * whole[1]),
+                .filter(|(_, [_, exposure])| *exposure <= LARGEST_PART * whole[1]),
         );
         let weight = |size: &[f64; 2]| size[0] / whole[0] + size[1] / whole[1];
         values.sort_by(|a, b| weight(&b.1).total_cmp(&weight(&a.1)));

@@ -2,23 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use super::epochs::Epochs;
-use super::refit::{Left, Refit};
 use crate::judge::cause::Causes;
+use crate::judge::change::{Change, Evidence, VersionKind};
+use crate::judge::explain::epochs::Epochs;
+use crate::judge::explain::refit::{Left, Refit};
 use crate::judge::explanation::{Fact, Refutation, RuledOut};
-use crate::judge::result::{Change, Evidence, VersionKind};
-use crate::judge::work::{Cell, UNKNOWN};
+use crate::judge::series::cells::{Cell, UNKNOWN};
 
 /// A fact that is neither here nor among the change's explanations could not be told either way.
 pub fn ruled_out(change: &Change, causes: &Causes) -> Vec<RuledOut> {
-    let Some(refit) = Refit::new(change, causes) else {
-        return Vec::new();
-    };
+    let refit = Refit::new(change, causes);
     let entries = refit
         .track
         .entries
         .iter()
-        .filter(|of| of.count.exposure > 0.0);
+        .filter(|entry| entry.count.exposure > 0.0);
     let compared = entries.map(|entry| entry.sample.cell);
     let compared = Vec::from_iter(compared.filter(|cell| refit.side(cell).is_some()));
     let version = |kind: VersionKind| {
@@ -31,8 +29,8 @@ pub fn ruled_out(change: &Change, causes: &Causes) -> Vec<RuledOut> {
             UNKNOWN => (String::new(), refit.side(cell)),
             known => (known.to_owned(), None),
         };
-        let switch = change.coincides_with.iter().find(|of| of.kind == kind);
-        remains(refit.within_dated(label, switch.map(|of| of.date)))
+        let switch = change.coincides_with.iter().find(|arrival| arrival.kind == kind);
+        remains(refit.within_dated(label, switch.map(|switch| switch.date)))
     };
     let epochs = |epochs: Epochs| {
         let has_several = compared.iter().any(|cell| epochs.of(cell).is_some());
@@ -59,7 +57,7 @@ pub fn ruled_out(change: &Change, causes: &Causes) -> Vec<RuledOut> {
     ];
     let unexplaining = tried
         .into_iter()
-        .filter(|(kind, _)| change.explanations.iter().all(|of| of.kind != *kind));
+        .filter(|(kind, _)| change.explanations.iter().all(|found| found.kind != *kind));
     unexplaining
         .filter_map(|(kind, grounds)| grounds.map(|grounds| RuledOut { kind, grounds }))
         .collect()

@@ -33,9 +33,9 @@ pub fn quantile(sorted: &[f64], share: f64) -> Option<f64> {
     Some(below + (above - below) * place.fract())
 }
 
-/// The chance of `count` or more in `of` tries, if each has a chance of `share`.
-pub fn chance_of_so_many(count: usize, of: usize, share: f64) -> f64 {
-    match (Binomial::new(share, of as u64), count.checked_sub(1)) {
+/// The chance of `count` or more in `tries`, if each has a chance of `share`.
+pub fn chance_of_so_many(count: usize, tries: usize, share: f64) -> f64 {
+    match (Binomial::new(share, tries as u64), count.checked_sub(1)) {
         (Ok(chances), Some(fewer)) => chances.sf(fewer as u64),
         _ => 1.0,
     }

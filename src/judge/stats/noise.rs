@@ -56,3 +56,14 @@ impl Component {
 pub fn variance_inflation(autocorrelation: f64) -> f64 {
     (1.0 + autocorrelation) / (1.0 - autocorrelation)
 }
+
+/// With less noise than this, steps too small to matter would hide the ones that do.
+const LEAST_SPREAD: f64 = 0.06;
+/// The median distance between two draws of a normal variable, in standard deviations.
+const MEDIAN_DISTANCE: f64 = 0.954;
+
+/// The standard deviation of a series that no table knows, from each day to the next.
+pub fn day_to_day_spread(logs: &[f64]) -> f64 {
+    let distances = Vec::from_iter(logs.windows(2).map(|two| (two[1] - two[0]).abs()));
+    (super::median(&distances).unwrap_or(0.0) / MEDIAN_DISTANCE).max(LEAST_SPREAD)
+}

@@ -96,15 +96,15 @@ impl Consensus {
             *values.select_nth_unstable_by(rank, f64::total_cmp).1
         };
         let outer = people.div_ceil(ONE_IN);
-        let heaviest = ranked(&|of| of.precision, people - 1 - outer);
-        let weight = |of: &Vote| of.precision.min(heaviest);
+        let heaviest = ranked(&|vote| vote.precision, people - 1 - outer);
+        let weight = |vote: &Vote| vote.precision.min(heaviest);
         let [lower, upper] =
-            [(people - 1) / 2, people / 2].map(|rank| ranked(&|of| of.t / weight(of), rank));
-        let residual = |of: &Vote| of.t - lower.midpoint(upper) * weight(of);
+            [(people - 1) / 2, people / 2].map(|rank| ranked(&|vote| vote.t / weight(vote), rank));
+        let residual = |vote: &Vote| vote.t - lower.midpoint(upper) * weight(vote);
         let [lowest, highest] = [outer, people - 1 - outer].map(|rank| ranked(&residual, rank));
         let each = || {
-            let bounded = |of: &Vote| {
-                lower.midpoint(upper) * weight(of) + residual(of).clamp(lowest, highest)
+            let bounded = |vote: &Vote| {
+                lower.midpoint(upper) * weight(vote) + residual(vote).clamp(lowest, highest)
             };
             votes.iter().map(move |of| (bounded(of), weight(of)))
         };

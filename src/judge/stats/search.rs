@@ -32,6 +32,24 @@ pub struct Shift {
     pub p_value: f64,
 }
 
+/// Binary segmentation. `best` gives the cuts of one stretch, in order, each with its day. Each
+/// piece between them is then searched in the same way.
+pub fn segment<Cut>(
+    days: Range<usize>,
+    best: &impl Fn(Range<usize>) -> Vec<(usize, Cut)>,
+) -> Vec<Cut> {
+    let (mut cuts, mut start) = (Vec::new(), days.start);
+    for (day, cut) in best(days.clone()) {
+        cuts.extend(segment(start..day, best));
+        cuts.push(cut);
+        start = day;
+    }
+    if !cuts.is_empty() {
+        cuts.extend(segment(start..days.end, best));
+    }
+    cuts
+}
+
 pub fn effective_tests(candidates: usize) -> f64 {
     (candidates as f64).powf(EFFECTIVE_TESTS_EXPONENT)
 }
@@ -81,7 +99,7 @@ impl Regression<'_> {
         let fits =
             Vec::from_iter(alike.map(|(place, _)| (place, self.deviance(|index| index >= place))));
         let &(place, least) = fits.iter().min_by(|a, b| a.1.total_cmp(&b.1))?;
-        let mut near = fits.iter().filter(|of| of.1 - least <= DATE_DEVIANCE);
+        let mut near = fits.iter().filter(|(_, deviance)| deviance - least <= DATE_DEVIANCE);
         let [first, last] = [near.clone().next()?.0, near.next_back()?.0];
         shift.start = self.day(place);
         shift.interval = self.day(first - 1)..=self.day(last);
@@ -124,8 +142,8 @@ impl Regression<'_> {
         let p_value = test.tail(test.t) * effective_tests(ranked.len()) * EPISODE_PENALTY;
         let alike = tests
             .iter()
-            .filter(|of| p_value < 1.0 && is_plausible(&test, &of.1));
-        let fits = alike.map(|of| (of.0, self.deviance(|index| of.0.contains(&index))));
+            .filter(|fit| p_value < 1.0 && is_plausible(&test, &fit.1));
+        let fits = alike.map(|fit| (fit.0, self.deviance(|index| fit.0.contains(&index))));
         let days = fits
             .min_by(|a, b| a.1.total_cmp(&b.1))
             .map_or(days, |best| best.0);

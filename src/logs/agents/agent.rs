@@ -55,6 +55,11 @@ pub trait Agent: Sync {
     fn model_key(&self, name: &str) -> Option<String>;
 
     fn public_names(&self) -> PublicNames;
+
+    /// Whether nobody would read what a hook of its prints now. `input` is what the hook was given.
+    fn is_unattended(&self, _input: Option<&serde_json::Value>) -> bool {
+        false
+    }
 }
 
 /// The names that an agent's makers have published, with spaces between them. Any other may be private.
@@ -63,6 +68,9 @@ pub struct PublicNames {
     pub tools: &'static str,
     pub efforts: &'static str,
     pub cache_miss_reasons: &'static str,
+    pub hook_events: &'static str,
+    /// Its own commands, which are logged as skills are.
+    pub commands: &'static str,
 }
 
 /// The agent's own words for things.
@@ -75,7 +83,7 @@ pub struct Wording {
     pub retention: &'static str,
     /// The command that takes a session up again, to go before its id.
     pub resume: &'static str,
-    /// For each `{placeholder}` in the table of signals.
+    /// For each `{placeholder}` in the table of signals and in the templates.
     #[serde(skip)]
     pub terms: &'static [(&'static str, &'static str)],
 }

@@ -2,6 +2,7 @@
 //! text keeps its size.
 
 use chrono::{Datelike, NaiveDate};
+use serde::Deserialize;
 
 use crate::render::numbers::grouped;
 
@@ -23,9 +24,10 @@ pub struct Tick {
 }
 
 /// What the labels of a value axis are in.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Unit {
-    #[default]
+    #[serde(alias = "per_thousand")]
     Plain,
     Usd,
     Share,
@@ -37,6 +39,14 @@ impl Axis {
     /// How far along it a value lies, in thousandths. What lies beyond it is at its end.
     pub fn place(&self, value: f64) -> u32 {
         (((value - self.low) / (self.high - self.low)).clamp(0.0, 1.0) * 1000.0).round() as u32
+    }
+
+    /// Each with its place.
+    pub fn labels(&self) -> Vec<(u32, String)> {
+        let ticks = self.ticks.iter();
+        ticks
+            .map(|tick| (self.place(tick.value), tick.label.clone()))
+            .collect()
     }
 
     /// The place of a day's noon, and `offset` days more.
@@ -66,7 +76,9 @@ pub(super) fn value_axis(values: impl Iterator<Item = f64>, unit: Unit) -> Axis 
     let rough = Some((most - least) / VALUE_STEPS).filter(|step| *step > 0.0);
     let rough = rough.unwrap_or(1.0);
     let power = 10_f64.powf(rough.log10().floor());
-    let factor = [1.0, 2.0, 5.0].into_iter().find(|of| of * power >= rough);
+    let factor = [1.0, 2.0, 5.0]
+        .into_iter()
+        .find(|factor| factor * power >= rough);
     let step = power * factor.unwrap_or(10.0);
     // Without the margin, rounding would put a tick above 100%.
     let (first, last) = ((least / step + 1e-9).floor(), (most / step - 1e-9).ceil());
@@ -104,6 +116,18 @@ pub fn date_axis([first, last]: [NaiveDate; 2]) -> Axis {
         low: f64::from(start) - 0.5,
         high: f64::from(end) + 0.5,
         ticks: days.filter_map(tick).collect(),
+    }
+}
+
+pub fn hour_axis() -> Axis {
+    let tick = |value| Tick {
+        value,
+        label: format!("{value}:00"),
+    };
+    Axis {
+        low: -0.5,
+        high: 23.5,
+        ticks: [0.0, 6.0, 12.0, 18.0].map(tick).into(),
     }
 }
 

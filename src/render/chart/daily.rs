@@ -1,249 +1,198 @@
 //! A figure day by day, with the steps in it: as a full chart, and as a sparkline.
 
+use std::collections::BTreeMap;
+
 use chrono::NaiveDate;
+use serde::Deserialize;
 
 use super::axes::{Axis, Unit, date_axis, value_axis};
-use super::svg::{self, Element, across, block, dot, line_to, path, upright};
-use super::{Chart, Key};
-use crate::answers::coverage::Gap;
-use crate::judge::result::Change;
-use crate::logs::text::one_line;
-use crate::render::lists::distinct;
-use crate::render::table::Table;
+use super::plot::{Plot, WHOLE, across, block, dot, line_to, upright};
+use crate::judge::stats::quantile;
 
 /// Days further apart than a long weekend are not joined.
 const JOINED_DAYS: i64 = 4;
 /// Over a longer span the dots are smaller.
 const DENSE_DAYS: i64 = 120;
-/// A label of this length fits beside its line on a phone.
-const LABEL_CHARS: usize = 26;
-const MOST_LABELS: usize = 5;
-const LABEL_PIXELS: i32 = 14;
-const WHOLE: [u32; 2] = [0, 1000];
+/// The usual range holds the middle eight days in ten.
+const USUAL: [f64; 2] = [0.1, 0.9];
+const FEWEST_USUAL_DAYS: usize = 4;
 
-#[derive(Default)]
-pub struct Daily<'a> {
-    pub title: String,
-    pub unit: String,
-    pub axis_unit: Unit,
+#[derive(Deserialize)]
+pub struct Daily {
+    unit: Unit,
     /// The first and last day of the axis.
-    pub span: [NaiveDate; 2],
-    pub points: Vec<Point>,
-    /// The names of each point's `cells`.
-    pub columns: Vec<String>,
-    /// The range of ordinary days.
-    pub usual: Option<[f64; 2]>,
-    /// The first is labelled.
-    pub steps: Vec<Step>,
-    /// The first and last day of each, and its value.
-    pub levels: Vec<([NaiveDate; 2], f64)>,
-    pub levels_label: String,
-    /// Days that are labelled above the plot.
-    pub notes: Vec<(NaiveDate, String)>,
-    /// What the ticks along the bottom mark, and their days.
-    pub ticks: (&'static str, Vec<NaiveDate>),
-    pub gaps: &'a [Gap],
+    span: [NaiveDate; 2],
+    /// With a value for each.
+    days: Vec<Point>,
+    values: Vec<f64>,
+    models: Vec<String>,
+    steps: Vec<StepLine>,
+    /// Its steps are neither worse nor better.
+    is_context: bool,
+    levels: Vec<LevelLine>,
+    /// Days that are labelled above the plot. The first is that of the first step, if there is one.
+    noted: Vec<NaiveDate>,
+    /// Days that are marked along the bottom.
+    ticks: Vec<NaiveDate>,
+    gaps: Vec<Dates>,
 }
 
-pub struct Point {
-    pub day: NaiveDate,
-    pub value: f64,
+#[derive(Deserialize)]
+struct Point {
+    day: NaiveDate,
     /// Its sample is so small that it is drawn faintly, and does not stretch the axis.
-    pub is_thin: bool,
-    pub key: Key,
-    pub cells: Vec<String>,
+    #[serde(default)]
+    is_thin: bool,
+    model: Option<String>,
 }
 
-pub struct Step {
-    pub since: NaiveDate,
-    /// The 95% interval of `since`.
-    pub interval: [NaiveDate; 2],
-    /// The last changed day, where it has one.
-    pub until: Option<NaiveDate>,
-    /// `worse`, `better` or `moved`.
-    pub kind: &'static str,
+#[derive(Deserialize)]
+struct StepLine {
+    since: NaiveDate,
+    earliest: NaiveDate,
+    latest: NaiveDate,
+    until: Option<NaiveDate>,
+    is_worse: bool,
 }
 
-impl From<&Change> for Step {
-    fn from(change: &Change) -> Self {
-        Self {
-            since: change.since,
-            interval: [change.earliest, change.latest],
-            until: change.until,
-            kind: match (change.is_worse, change.is_better()) {
-                (true, _) => "worse",
-                (_, true) => "better",
-                _ => "moved",
-            },
-        }
-    }
+#[derive(Deserialize)]
+struct LevelLine {
+    first_day: NaiveDate,
+    last_day: NaiveDate,
+    /// It ends as its last day begins, since that is the first of a step.
+    #[serde(default)]
+    is_before: bool,
+    value: f64,
 }
 
-impl Daily<'_> {
-    fn axes(&self) -> (Axis, Axis) {
-        let solid = self.points.iter().filter(|point| !point.is_thin);
-        let levels = self.levels.iter().map(|level| level.1);
-        let values = solid.map(|point| point.value).chain(levels);
-        (date_axis(self.span), value_axis(values, self.axis_unit))
+#[derive(Deserialize)]
+struct Dates {
+    first_day: NaiveDate,
+    last_day: NaiveDate,
+}
+
+impl Daily {
+    fn solid(&self) -> impl Iterator<Item = (NaiveDate, f64)> {
+        let all = self.days.iter().zip(&self.values);
+        all.filter_map(|(point, value)| (!point.is_thin).then_some((point.day, *value)))
     }
 
-    fn trace(&self, x: &Axis, y: &Axis) -> Option<Element> {
-        let mut previous: Option<NaiveDate> = None;
-        let piece = |point: &Point| {
-            let at = [x.place_day(point.day, 0.0), y.place(point.value)];
-            match previous.replace(point.day) {
-                Some(day) if (point.day - day).num_days() <= JOINED_DAYS => line_to(at),
-                _ => dot(at),
-            }
+    /// Of the days before the first step.
+    fn usual(&self) -> Option<[f64; 2]> {
+        let first_step = self.steps.iter().map(|step| step.since).min();
+        let earlier = self
+            .solid()
+            .filter(|(day, _)| first_step.is_none_or(|since| *day < since));
+        let mut values = Vec::from_iter(earlier.map(|(_, value)| value));
+        values.sort_by(f64::total_cmp);
+        let [low, high] = USUAL.map(|share| quantile(&values, share));
+        Some([low?, high?])
+            .filter(|_| values.len() >= FEWEST_USUAL_DAYS && self.unit != Unit::NearlyAll)
+    }
+
+    pub fn plot(&self) -> Plot {
+        let values = self.solid().map(|(_, value)| value);
+        let y = value_axis(
+            values.chain(self.levels.iter().map(|level| level.value)),
+            self.unit,
+        );
+        let x = date_axis(self.span);
+        let mut plot = Plot::new(&x, &y);
+        let start = |day: &NaiveDate| x.place_day(*day, -0.5);
+        let days = |first, last| [start(&first), x.place_day(last, 0.5)];
+        plot.usual = self.usual();
+        plot.noted = self.noted.iter().map(start).collect();
+        plot.places = self
+            .days
+            .iter()
+            .map(|point| x.place_day(point.day, 0.0))
+            .collect();
+
+        plot.draw(
+            "usual",
+            plot.usual
+                .map(|range| block(WHOLE, range.map(|value| y.place(value)))),
+        );
+        plot.draw(
+            "gap",
+            self.gaps
+                .iter()
+                .map(|gap| block(days(gap.first_day, gap.last_day), WHOLE)),
+        );
+        let uncertain = self.steps.iter().filter(|step| step.earliest < step.latest);
+        plot.draw(
+            "interval",
+            uncertain.map(|step| block(days(step.earliest, step.latest), WHOLE)),
+        );
+        plot.draw_grid(&y);
+        plot.draw(
+            "ticks",
+            self.ticks.iter().map(|day| upright(start(day), 40)),
+        );
+        let noted = self.noted.iter().skip(self.steps.len().min(1));
+        plot.draw("noted", noted.map(|day| upright(start(day), 1000)));
+        self.draw_steps(&mut plot, &x);
+        let level = |level: &LevelLine| {
+            let end = x.place_day(level.last_day, if level.is_before { -0.5 } else { 0.5 });
+            across([start(&level.first_day), end], y.place(level.value))
         };
-        let solid = self.points.iter().filter(|point| !point.is_thin);
-        path("trace", solid.map(piece))
-    }
+        plot.draw("level", self.levels.iter().map(level));
+        self.draw_days(&mut plot, &x, &y);
 
-    fn usual_band(&self, y: &Axis) -> Option<Element> {
-        let range = self.usual?.map(|value| y.place(value));
-        path("usual", [block(WHOLE, range)])
+        let is_of_spark = |class: &str| {
+            ["usual", "step", "trace"]
+                .iter()
+                .any(|kind| class.starts_with(kind))
+        };
+        plot.spark = plot
+            .paths
+            .iter()
+            .filter(|(class, _)| is_of_spark(class))
+            .cloned()
+            .collect();
+        plot
     }
 
     /// Each step is a line that turns along the top for as long as it lasts, and down again if it ends.
-    fn step_lines(&self, x: &Axis) -> impl Iterator<Item = Option<Element>> {
-        let lines = move |step: &Step| {
+    fn draw_steps(&self, plot: &mut Plot, x: &Axis) {
+        for step in &self.steps {
+            let kind = match step.is_worse {
+                _ if self.is_context => "moved",
+                true => "worse",
+                false => "better",
+            };
             let start = x.place_day(step.since, -0.5);
             let end = step.until.map(|until| x.place_day(until, 0.5));
             let top = across([start, end.unwrap_or(1000)], 1000);
-            [
-                path(&format!("step {}", step.kind), [upright(start, 1000), top]),
-                path(
-                    &format!("step end {}", step.kind),
-                    end.map(|end| upright(end, 1000)),
-                ),
-            ]
-        };
-        self.steps.iter().flat_map(lines)
-    }
-
-    pub fn sparkline(&self) -> Element {
-        let (x, y) = self.axes();
-        let shapes = [self.usual_band(&y), self.trace(&x, &y)];
-        svg::square(shapes.into_iter().chain(self.step_lines(&x)))
-    }
-
-    fn dots(&self, x: &Axis, y: &Axis) -> Vec<Option<Element>> {
-        let is_dense = (self.span[1] - self.span[0]).num_days() > DENSE_DAYS;
-        let mut groups = std::collections::BTreeMap::<_, Vec<_>>::new();
-        for point in &self.points {
-            let at = [x.place_day(point.day, 0.0), y.place(point.value)];
-            let group = groups.entry((!point.is_thin, point.key.class));
-            group.or_default().push(dot(at));
+            plot.draw(&format!("step {kind}"), [upright(start, 1000), top]);
+            plot.draw(
+                &format!("step end {kind}"),
+                end.map(|end| upright(end, 1000)),
+            );
         }
-        let draw = |((is_solid, colour), dots)| {
+    }
+
+    fn draw_days(&self, plot: &mut Plot, x: &Axis, y: &Axis) {
+        let at = |day, value| [x.place_day(day, 0.0), y.place(value)];
+        let mut previous: Option<NaiveDate> = None;
+        let piece = |(day, value)| match previous.replace(day) {
+            Some(earlier) if (day - earlier).num_days() <= JOINED_DAYS => line_to(at(day, value)),
+            _ => dot(at(day, value)),
+        };
+        plot.draw("trace", self.solid().map(piece));
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for (point, &value) in self.days.iter().zip(&self.values) {
+            let colour = plot.colour(&self.models, point.model.as_ref());
+            groups
+                .entry((!point.is_thin, colour))
+                .or_default()
+                .push(dot(at(point.day, value)));
+        }
+        let is_dense = (self.span[1] - self.span[0]).num_days() > DENSE_DAYS;
+        for ((is_solid, colour), dots) in groups {
             let size = if is_dense { " small" } else { "" };
             let weight = if is_solid { "" } else { " thin" };
-            path(&format!("dots {colour}{size}{weight}"), dots)
-        };
-        groups.into_iter().map(draw).collect()
-    }
-
-    /// The place and the words of each label above the plot.
-    fn labels(&self, x: &Axis) -> Vec<(u32, String)> {
-        let short = |day: NaiveDate| day.format("%-d %b").to_string();
-        let lead = self.steps.first().map(|step| {
-            let words = match step.until {
-                Some(until) => format!("{} to {}", short(step.since), short(until)),
-                None => format!("since {}", short(step.since)),
-            };
-            (step.since, words)
-        });
-        let all = lead.iter().chain(&self.notes).take(MOST_LABELS);
-        all.map(|(day, words)| (x.place_day(*day, -0.5), one_line(words, LABEL_CHARS)))
-            .collect()
-    }
-
-    fn legend(&self) -> Vec<Key> {
-        let has = |test: fn(&Step) -> bool| self.steps.iter().any(test);
-        let steps = self.steps.iter().map(|step| {
-            let label = match step.kind {
-                "moved" => "a step".to_owned(),
-                kind => format!("a step for the {kind}"),
-            };
-            Key::new(step.kind, "┏", label)
-        });
-        let is_thin = self.points.iter().any(|point| point.is_thin);
-        let others = [
-            (is_thin, "faint", "●", "little work that day"),
-            (self.usual.is_some(), "usual", "█", "usual range"),
-            (has(|step| step.until.is_some()), "", "┊", "its last day"),
-            (
-                has(|step| step.interval[0] < step.interval[1]),
-                "interval",
-                "█",
-                "when it may have begun",
-            ),
-            (!self.levels.is_empty(), "level", "╍", &self.levels_label),
-            (!self.ticks.1.is_empty(), "ticks", "╷", self.ticks.0),
-            (!self.gaps.is_empty(), "gap", "█", "no data"),
-        ];
-        let others = others.into_iter().filter(|of| of.0);
-        let others = others.map(|(_, class, glyph, label)| Key::new(class, glyph, label));
-        let points = self.points.iter().map(|point| point.key.clone());
-        distinct(points.chain(steps).chain(others))
-    }
-
-    pub fn chart(&self) -> Option<Chart> {
-        self.points.first()?;
-        let (x, y) = self.axes();
-        let days = |first, last| [x.place_day(first, -0.5), x.place_day(last, 0.5)];
-        let gaps = self.gaps.iter();
-        let intervals = self.steps.iter().map(|step| step.interval);
-        let intervals = intervals.filter(|[earliest, latest]| earliest < latest);
-        let level = |&([first, last], value): &([NaiveDate; 2], f64)| {
-            across(days(first, last), y.place(value))
-        };
-        let tick = |day: &NaiveDate| upright(x.place_day(*day, -0.5), 40);
-        let labels = self.labels(&x);
-        let noted = labels.iter().skip(usize::from(!self.steps.is_empty()));
-        let behind = [
-            self.usual_band(&y),
-            path(
-                "gap",
-                gaps.map(|of| block(days(of.first_day, of.last_day), WHOLE)),
-            ),
-            path("interval", intervals.map(|[a, b]| block(days(a, b), WHOLE))),
-            svg::grid(&y),
-            path("ticks", self.ticks.1.iter().map(tick)),
-            path("noted", noted.map(|label| upright(label.0, 1000))),
-        ];
-        let lines = [
-            path("level", self.levels.iter().map(level)),
-            self.trace(&x, &y),
-        ];
-        let shapes = behind.into_iter().chain(self.step_lines(&x)).chain(lines);
-        let mut elements = vec![svg::square(shapes.chain(self.dots(&x, &y)))];
-        elements.extend(svg::axis_labels(&x, &y));
-        for (row, (place, words)) in (0..).zip(&labels) {
-            let (class, dx, words) = match place {
-                ..400 => ("note", -4, format!("↓ {words}")),
-                _ => ("note before", 4, format!("{words} ↓")),
-            };
-            let label = svg::text(class, [*place, 1000], &words).set("dx", dx);
-            elements.push(label.set("dy", -7 - LABEL_PIXELS * row));
+            plot.draw(&format!("dots c{colour}{size}{weight}"), dots);
         }
-        let header = Vec::from_iter(
-            ["Day"]
-                .into_iter()
-                .chain(self.columns.iter().map(|of| &**of)),
-        );
-        let row = |point: &Point| [vec![point.day.to_string()], point.cells.clone()].concat();
-        Some(Chart {
-            title: self.title.clone(),
-            unit: self.unit.clone(),
-            label_rows: labels.len(),
-            elements,
-            legend: self.legend(),
-            values: Table::new(&header, self.points.iter().map(row), |at| {
-                at == 1 || at == 2
-            }),
-            places: Vec::from_iter(self.points.iter().map(|of| x.place_day(of.day, 0.0))),
-        })
     }
 }

@@ -39,7 +39,6 @@ pub const QUERIES: &[(&str, &str)] = embed![
     counted_tool_calls,
     cycles,
     daily,
-    daily_metrics,
     described_counts,
     described_observations,
     descriptions,
@@ -78,7 +77,7 @@ pub const QUERIES: &[(&str, &str)] = embed![
     unique_tool_calls,
     usage,
     version_comparison,
-    weekly_metrics,
+    billed_responses,
     windowed,
 ];
 

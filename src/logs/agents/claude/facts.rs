@@ -28,6 +28,10 @@ pub(super) const PUBLIC_NAMES: PublicNames = PublicNames {
     efforts: "low medium high xhigh max auto",
     cache_miss_reasons: "tools_changed system_changed model_changed messages_changed \
         previous_message_not_found unavailable",
+    hook_events: "Notification PermissionRequest PostCompact PostToolUse PostToolUseFailure PreCompact \
+        PreToolUse SessionEnd SessionStart Stop SubagentStart SubagentStop UserPromptSubmit",
+    commands: "clear compact model effort fast context cost usage status help exit resume rename config \
+        login logout mcp plugin hooks agents memory permissions add-dir doctor ide rewind",
 };
 
 const TOOLS: &str = "\

@@ -27,7 +27,6 @@ use crate::logs::records::{Conventions, LogFile, Record};
 pub use folders::config_folders;
 pub use thinking::is_narration;
 pub use tools::kind as tool_kind;
-pub use user::is_run_by_program;
 
 pub struct ClaudeCode;
 
@@ -45,6 +44,7 @@ impl Agent for ClaudeCode {
             terms: &[
                 ("{instructions}", "CLAUDE.md"),
                 ("{effort}", "`/effort`"),
+                ("{compact}", "`/compact`"),
                 ("{model}", "`/model`"),
                 ("{context}", "`/context`"),
                 (
@@ -127,6 +127,10 @@ impl Agent for ClaudeCode {
 
     fn model_key(&self, name: &str) -> Option<String> {
         models::key(name)
+    }
+
+    fn is_unattended(&self, input: Option<&serde_json::Value>) -> bool {
+        user::is_run_by_program() || input.is_some_and(|input| input["source"] == "compact")
     }
 
     fn public_names(&self) -> PublicNames {

@@ -20,6 +20,8 @@ pub(super) const PUBLIC_NAMES: PublicNames = PublicNames {
     tools: TOOLS,
     efforts: "none minimal low medium high xhigh max ultra persistent",
     cache_miss_reasons: "",
+    hook_events: "",
+    commands: "",
 };
 
 const TOOLS: &str = "\

@@ -39,6 +39,7 @@ impl Agent for Codex {
             terms: &[
                 ("{instructions}", "AGENTS.md"),
                 ("{effort}", "`/model`"),
+                ("{compact}", "`/compact`"),
                 ("{model}", "`/model`"),
                 ("{context}", "`/status`"),
                 ("{provider_setting}", "`model_provider` in `config.toml`"),

@@ -1,0 +1,109 @@
+//! An alert: a change that the watch raised, and what the person has made of it.
+
+use chrono::NaiveDate;
+use serde::{Deserialize, Serialize};
+
+use crate::judge::change::{Change, LatestDays, State};
+use crate::judge::explanation::Explanation;
+
+/// What one sentence says of a change. The state of `check` stores it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Gist {
+    pub signal: String,
+    pub part: Option<String>,
+    pub since: NaiveDate,
+    pub before: f64,
+    pub after: f64,
+    // An alert that an earlier release stored has none of the rest.
+    #[serde(default)]
+    pub state: State,
+    pub gap_since: Option<NaiveDate>,
+    pub member: Option<String>,
+    pub model: Option<String>,
+    pub until: Option<NaiveDate>,
+    pub recovered_on: Option<NaiveDate>,
+    pub latest_days: Option<LatestDays>,
+    #[serde(default)]
+    pub is_model_dropped: bool,
+    #[serde(default)]
+    pub is_overtaken: bool,
+}
+
+impl From<&Change> for Gist {
+    fn from(change: &Change) -> Self {
+        Self {
+            signal: change.signal.into(),
+            part: change.part.map(Into::into),
+            since: change.since,
+            gap_since: change.gap_since,
+            before: change.before,
+            after: change.after,
+            state: change.state,
+            member: change.member.clone(),
+            model: change.model.clone(),
+            until: change.until,
+            recovered_on: change.recovered_on,
+            latest_days: Some(change.latest_days.clone()),
+            is_model_dropped: change.is_model_dropped,
+            is_overtaken: change.is_overtaken,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Alert {
+    #[serde(flatten)]
+    pub gist: Gist,
+    pub raised_on: NaiveDate,
+    /// The day on which it was seen to have ended, or was accepted.
+    pub cleared_on: Option<NaiveDate>,
+    pub is_accepted: bool,
+    /// They are worked out on each run, and not stored.
+    #[serde(skip)]
+    pub explanations: Vec<Explanation>,
+}
+
+/// The person took a standing alert's level as the usual, after this day.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Acceptance {
+    pub signal: String,
+    pub on: NaiveDate,
+}
+
+impl Alert {
+    /// `None` unless the watch raised it.
+    pub fn of(change: &Change) -> Option<Self> {
+        Some(Self {
+            gist: change.into(),
+            raised_on: change.raised_on?,
+            cleared_on: change.cleared_on,
+            is_accepted: false,
+            explanations: change.explanations.clone(),
+        })
+    }
+
+    pub fn is_standing(&self) -> bool {
+        self.cleared_on.is_none()
+    }
+}
+
+impl Acceptance {
+    /// Ends the alerts that stood on its day. A later log can move the day on which one is raised,
+    /// so if none had been raised by then, it is of those that had begun.
+    pub fn apply(&self, alerts: &mut [Alert]) {
+        let is_open = |alert: &Alert| {
+            alert.gist.signal == self.signal
+                && alert.gist.since <= self.on
+                && alert.cleared_on.is_none_or(|day| day > self.on)
+        };
+        let was_raised = alerts
+            .iter()
+            .any(|alert| is_open(alert) && alert.raised_on <= self.on);
+        for alert in alerts
+            .iter_mut()
+            .filter(|alert| is_open(alert) && (alert.raised_on <= self.on || !was_raised))
+        {
+            (alert.cleared_on, alert.is_accepted) = (Some(self.on.max(alert.raised_on)), true);
+        }
+    }
+}

@@ -1,0 +1,252 @@
+//! `compare`: which two things are meant, and how they differ.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use anyhow::{Context, Result, bail, ensure};
+use chrono::NaiveDate;
+use serde::Serialize;
+
+use crate::answers::SCHEMA_VERSION;
+use crate::answers::gaps::flag_for;
+use crate::base::columns::result_row;
+use crate::judge::change::VersionKind;
+use crate::judge::compare::difference::Difference;
+use crate::judge::compare::sides::{Obstacle, Sides};
+use crate::judge::series::cells::{self, Cell};
+use crate::judge::series::noise_table::BUILT_IN;
+use crate::judge::series::samples::Observed;
+use crate::logs::agents::model_key;
+use crate::signals::{Area, PROMPT_COST};
+use crate::store::load::Dataset;
+
+const KINDS: [VersionKind; 4] = VersionKind::OF_SESSIONS;
+/// The judge adds up whole counts, so cost is counted in millionths of a dollar.
+const COUNTS_A_DOLLAR: f64 = 1e6;
+const NAMES_SUGGESTED: usize = 8;
+
+#[derive(Debug, Serialize)]
+pub struct Comparison {
+    pub schema_version: u32,
+    /// `None` for the weeks around a date.
+    pub kind: Option<VersionKind>,
+    /// Set if the days before and after it are compared, so that nothing tells it from whatever else changed then.
+    pub switched_on: Option<NaiveDate>,
+    /// The flag that would bring in work of these two that is left out.
+    pub left_out_flag: Option<&'static str>,
+    pub a: ComparedSide,
+    pub b: ComparedSide,
+    pub is_comparable: bool,
+    pub reason: Option<Obstacle>,
+    pub signals: Vec<Difference>,
+    pub cost_per_prompt: Option<Difference>,
+    /// Those whose list price changed within the compared days, which moves the cost by itself.
+    pub repriced_models: BTreeSet<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ComparedSide {
+    pub name: String,
+    pub first_day: Option<NaiveDate>,
+    pub last_day: Option<NaiveDate>,
+    pub active_days: usize,
+    /// Those among days of the other, or else around the switch.
+    pub compared_days: usize,
+    pub responses: i64,
+}
+
+result_row! {
+    struct CellCost { cell: i64, cost_usd: f64, cost_complete: bool, }
+}
+
+result_row! {
+    struct Unmeasured { model: String, cli_version: String, effort: String, provider: String, scope: String, is_subagent: bool, responses: i64, }
+}
+
+#[derive(Clone, Copy)]
+pub enum Wanted<'a> {
+    Two([&'a str; 2]),
+    Around(NaiveDate),
+}
+
+/// The flag that brings in most of the responses that `wanted` names and that are not measured, and how many.
+fn left_out(dataset: &Dataset, wanted: &str) -> Result<Option<(&'static str, i64)>> {
+    let mut responses = BTreeMap::new();
+    for row in dataset.engine.rows::<Unmeasured>("windowed")? {
+        let is_left_out = row.is_subagent && !dataset.scope.include_agents;
+        let Some(flag) = flag_for(&row.scope).or(flag_for("subagent").filter(|_| is_left_out))
+        else {
+            continue;
+        };
+        let mut labels = [&row.cli_version, &row.effort, &row.provider].into_iter();
+        if labels.any(|label| label.eq_ignore_ascii_case(wanted))
+            || is_part_of_model(wanted, &row.model)
+        {
+            *responses.entry(flag).or_insert(0) += row.responses;
+        }
+    }
+    responses.retain(|_, count| *count > 0);
+    Ok(responses.into_iter().max_by_key(|(_, count)| *count))
+}
+
+fn is_part_of_model(wanted: &str, model: &str) -> bool {
+    model
+        .to_lowercase()
+        .contains(&wanted.to_lowercase().replace(['.', ' '], "-"))
+}
+
+pub fn analyse(dataset: &Dataset, wanted: Wanted) -> Result<Comparison> {
+    let observed = Observed::read(&dataset.engine)?;
+    let mut samples = observed.samples();
+    let cells = samples.cells.clone();
+    let sides = match wanted {
+        Wanted::Two(wanted) => {
+            let (kind, names) = resolve(wanted, &cells, dataset)?;
+            Sides::of_versions(kind, names, &cells)
+        }
+        Wanted::Around(date) => {
+            let (sides, ends) = (
+                Sides::of_date(date, &cells),
+                samples.days.first().zip(samples.days.last()),
+            );
+            let known =
+                ends.map(|(first, last)| format!(", and there are some from {first} to {last}"));
+            ensure!(
+                !sides.days.iter().any(BTreeSet::is_empty),
+                "{date} needs measured days within two months on both sides{}",
+                known.unwrap_or_default()
+            );
+            sides
+        }
+    };
+    let (labels, costs) = (
+        sides.labels,
+        dataset.engine.rows::<CellCost>("prompt_costs")?,
+    );
+    let by_number = HashMap::<_, _>::from_iter(cells.iter().map(|cell| (cell.cell, *cell)));
+    for cost in costs.iter().filter(|cost| cost.cost_complete) {
+        if let Some(cell) = by_number.get(&cost.cell) {
+            let counts = [cost.cost_usd * COUNTS_A_DOLLAR, cell.prompts as f64];
+            samples.add(cell, (&PROMPT_COST, &PROMPT_COST.fractions[0]), 0, counts);
+        }
+    }
+    let mut signals = sides.differences(&samples, &BUILT_IN);
+    let cost_per_prompt = signals.pop().map(|cost| {
+        let [a, b] = [cost.a, cost.b].map(|level| Some(level? / COUNTS_A_DOLLAR));
+        Difference { a, b, ..cost }
+    });
+    // People choose a model by its work and its cost.
+    signals.sort_by_key(|signal| signal.area != Area::Work);
+    let [a, b] = [0, 1].map(|side| {
+        let is_own = |cell: &Cell| sides.owner(cell) == Some(side);
+        let (days, name) = (
+            cells::days(&cells, is_own),
+            labels.map(|(_, names)| names[side]),
+        );
+        ComparedSide {
+            name: name.unwrap_or(["before", "after"][side]).to_owned(),
+            first_day: days.first().copied(),
+            last_day: days.last().copied(),
+            active_days: days.len(),
+            compared_days: sides.days[side].len(),
+            responses: cells
+                .iter()
+                .filter(|cell| is_own(cell))
+                .map(|cell| cell.responses)
+                .sum(),
+        }
+    });
+    let mut left_out_flag = None;
+    for side in [&a, &b].into_iter().filter(|_| labels.is_some()) {
+        let more = left_out(dataset, &side.name)?.filter(|(_, count)| *count > side.responses);
+        left_out_flag = left_out_flag.or(more.map(|(flag, _)| flag));
+    }
+    Ok(Comparison {
+        schema_version: SCHEMA_VERSION,
+        kind: labels.map(|(kind, _)| kind),
+        switched_on: sides.switched_on,
+        left_out_flag,
+        a,
+        b,
+        is_comparable: sides.obstacle.is_none(),
+        reason: sides.obstacle,
+        cost_per_prompt,
+        repriced_models: repriced_models(dataset, &cells, &sides.days),
+        signals,
+    })
+}
+
+fn repriced_models(
+    dataset: &Dataset,
+    cells: &[&Cell],
+    days: &[BTreeSet<NaiveDate>; 2],
+) -> BTreeSet<String> {
+    let mut first_seen = HashMap::new();
+    let compared = cells
+        .iter()
+        .filter(|cell| days.iter().any(|side| side.contains(&cell.day)));
+    let repriced = compared.filter_map(|cell| {
+        let since = dataset
+            .logs
+            .as_ref()?
+            .prices
+            .find(&cell.model)?
+            .on(cell.day)?
+            .since;
+        (*first_seen.entry(&cell.model).or_insert(since) != since).then(|| cell.model.clone())
+    });
+    repriced.collect()
+}
+
+fn resolve<'a>(
+    wanted: [&str; 2],
+    cells: &[&'a Cell],
+    dataset: &Dataset,
+) -> Result<(VersionKind, [&'a str; 2])> {
+    let known = |kind| {
+        BTreeSet::from_iter(
+            cells
+                .iter()
+                .filter(|cell| cell.has_version(kind))
+                .map(|cell| cell.version(kind)),
+        )
+    };
+    let find = |wanted: &str| {
+        let all = || {
+            KINDS
+                .into_iter()
+                .flat_map(|kind| known(kind).into_iter().map(move |name| (kind, name)))
+        };
+        let is_exactly = |&(kind, name): &(_, &str)| {
+            name.eq_ignore_ascii_case(wanted)
+                || (kind == VersionKind::Model && model_key(name) == model_key(wanted))
+        };
+        let mut found = Vec::from_iter(all().filter(is_exactly).take(1));
+        if found.is_empty() {
+            found.extend(all().filter(|(kind, name)| {
+                *kind == VersionKind::Model && is_part_of_model(wanted, name)
+            }));
+        }
+        let list = |names: &mut dyn Iterator<Item = &str>| {
+            Vec::from_iter(names.take(NAMES_SUGGESTED)).join(", ")
+        };
+        ensure!(
+            found.len() < 2,
+            "{wanted} could be any of {}. Give more of its name",
+            list(&mut found.iter().map(|(_, name)| *name))
+        );
+        if let (true, Some((flag, _))) = (found.is_empty(), left_out(dataset, wanted)?) {
+            bail!("all the work of {wanted} is left out of what is measured. Add {flag}");
+        }
+        found.pop().with_context(|| {
+            let [models, versions, efforts, _] = KINDS.map(|kind| Some(list(&mut known(kind).into_iter().rev())).filter(|all| !all.is_empty()).unwrap_or("none".into()));
+            format!("{wanted} is no model, CLI version or effort level of the window's measured sessions.\nModels: {models}\nSome CLI versions: {versions}\nEffort levels: {efforts}")
+        })
+    };
+    let ((kind, a), (other_kind, b)) = (find(wanted[0])?, find(wanted[1])?);
+    ensure!(
+        kind == other_kind,
+        "{a} and {b} are not of one kind. Give two models, two CLI versions, two effort levels or two providers"
+    );
+    ensure!(a != b, "both are {a}. Give two that differ");
+    Ok((kind, [a, b]))
+}

@@ -1,0 +1,122 @@
+//! Each signal day by day, as its chart shows it. A day has one value, whatever changes the signal has.
+
+use std::collections::BTreeSet;
+
+use chrono::NaiveDate;
+use serde::Serialize;
+
+use crate::base::ranking::heaviest;
+use crate::judge::change::Caveat;
+use crate::judge::judgement::Judgement;
+use crate::judge::review::metrics::Metric;
+use crate::judge::series::cells::{Cell, UNKNOWN};
+use crate::judge::series::track::{Entry, Track};
+use crate::judge::stats::median;
+use crate::signals::Definition;
+
+/// A day is thin with under this share of the median day's sample.
+const THIN: f64 = 0.2;
+
+/// A signal, or one of its parts, in everyone's work or in one person's.
+pub struct SignalDays {
+    pub signal: &'static Definition,
+    pub part: Option<&'static str>,
+    pub member: Option<String>,
+    /// The smallest relative change that would have shown. `None` if the days cannot tell.
+    pub could_have_shown: Option<f64>,
+    pub median_sample: f64,
+    pub days: Vec<SignalDay>,
+}
+
+#[derive(Serialize)]
+pub struct SignalDay {
+    pub day: NaiveDate,
+    pub value: f64,
+    /// The denominator of `value`.
+    pub sample: f64,
+    pub is_thin: bool,
+    /// Those that most of the sample is of.
+    pub model: String,
+    pub cli_version: String,
+}
+
+/// In a team, a signal that changed for someone is of that person's work.
+pub fn all(judgement: &Judgement, metrics: &[Metric]) -> Vec<SignalDays> {
+    let (mut all, causes) = (Vec::new(), &judgement.causes);
+    let is_measured =
+        |metric: &&Metric| !matches!(metric.caveat, Some(Caveat::NotLogged | Caveat::NotEnglish));
+    for metric in metrics.iter().filter(is_measured) {
+        for track in causes.track(metric.id).clone().parts() {
+            let changes = judgement.changes.iter();
+            let changes =
+                changes.filter(|change| (change.signal, change.part) == (metric.id, track.part));
+            let mut members = BTreeSet::from_iter(changes.clone().map(|change| &change.member));
+            members.extend(members.is_empty().then_some(&None));
+            for member in members {
+                let own = track.keeping(|sample| {
+                    member
+                        .as_ref()
+                        .is_none_or(|name| *name == sample.cell.member)
+                });
+                let changed = changes.clone().filter(|change| change.member == *member);
+                let models = Vec::from_iter(changed.filter_map(|change| change.model.as_deref()));
+                let mut days = days(&own, &causes.samples.days, &models);
+                let Some(median_sample) =
+                    median(&Vec::from_iter(days.iter().map(|day| day.sample)))
+                else {
+                    continue;
+                };
+                for day in &mut days {
+                    day.is_thin = day.sample < THIN * median_sample;
+                }
+                all.push(SignalDays {
+                    signal: track.signal,
+                    part: track.part,
+                    member: member.clone(),
+                    could_have_shown: judgement.could_have_shown(&own, metric.overall),
+                    median_sample,
+                    days,
+                });
+            }
+        }
+    }
+    all
+}
+
+/// A signal that is compared within one model is of one each day: the first of `preferred` that was used, or else the main one.
+fn days(track: &Track, calendar: &[NaiveDate], preferred: &[&str]) -> Vec<SignalDay> {
+    let signal = track.signal;
+    let of_day = |entries: &[Entry]| {
+        let mut own = Vec::from_iter(entries);
+        if signal.is_by_model {
+            let counted = || own.iter().filter(|entry| entry.count.exposure > 0.0);
+            let changed = preferred
+                .iter()
+                .find(|model| counted().any(|entry| entry.sample.cell.model == **model));
+            let model =
+                changed.map_or_else(|| main(&own, |cell| &cell.model), |model| model.to_string());
+            own.retain(|entry| entry.sample.cell.model == model);
+        }
+        let events: f64 = own.iter().map(|entry| entry.count.events).sum();
+        let exposure: f64 = own.iter().map(|entry| entry.count.exposure).sum();
+        (exposure > 0.0).then_some(SignalDay {
+            day: *calendar.get(entries[0].count.day)?,
+            value: signal.scaled(events / exposure),
+            sample: (exposure * signal.grain).round(),
+            is_thin: false,
+            model: main(&own, |cell| &cell.model),
+            cli_version: main(&own, |cell| &cell.cli_version),
+        })
+    };
+    let by_day = track.entries.chunk_by(|a, b| a.count.day == b.count.day);
+    by_day.filter_map(of_day).collect()
+}
+
+/// The known label with the largest sample.
+fn main(entries: &[&Entry], label: fn(&Cell) -> &str) -> String {
+    let sizes = entries
+        .iter()
+        .map(|entry| (label(entry.sample.cell), entry.count.exposure));
+    let ranked = heaviest(sizes.filter(|(name, size)| *name != UNKNOWN && *size > 0.0));
+    ranked.first().map_or(UNKNOWN, |(name, _)| name).to_owned()
+}

@@ -1,0 +1,194 @@
+//! The drift report: a judgement of sessions, and the evidence around it.
+
+mod appendices;
+mod coverage;
+mod daily;
+pub mod leads;
+mod own_side;
+mod request_ids;
+mod stories;
+mod this_week;
+pub mod view;
+mod weeks;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::SCHEMA_VERSION;
+use super::cost::{self, ModelDay, Trend};
+use super::crowd::{self, Others};
+use super::disclosure::Disclosed;
+use super::incidents::{self, ConfirmedIncident};
+use super::limits::{self, Limits};
+use super::setup::{self, Setup};
+use crate::judge::cause::Causes;
+use crate::judge::change::{Caveat, Change, VersionChange};
+use crate::judge::judgement::Judgement;
+use crate::judge::review::Review;
+use crate::judge::series::noise_table::BUILT_IN;
+use crate::judge::series::samples::Observed;
+use crate::judge::subject::Subject;
+use crate::judge::verdict::{Reason, Verdict};
+use crate::signals::{self, HEALTH};
+use crate::store::tables::settings;
+use appendices::Appendices;
+use coverage::Coverage;
+use daily::SignalDays;
+pub use leads::Extras;
+use leads::WithLeads;
+use own_side::{OwnSetting, WorkShift};
+use this_week::ThisWeek;
+use weeks::Week;
+
+#[derive(Serialize)]
+pub struct DriftReport {
+    pub schema_version: u32,
+    pub agent: &'static str,
+    #[serde(flatten)]
+    pub review: Review,
+    /// The verdict rests on one signal's change, and not on the health score.
+    pub is_by_changes: bool,
+    pub changes: Vec<WithLeads>,
+    /// `None` for a report from a table of sums.
+    pub cost: Option<Trend>,
+    pub own_settings: Vec<OwnSetting>,
+    /// The confirmed ones that overlap its days and models.
+    pub incidents: Vec<ConfirmedIncident>,
+    pub crowd: Option<Others>,
+    /// Set when only one model's work shows a regression. All but cost and sessions is then of it.
+    pub one_model: Option<OneModel>,
+    pub is_simulated: bool,
+    pub is_anonymous: bool,
+    pub work_shifts: Vec<WorkShift>,
+    pub version_changes: Vec<VersionChange>,
+    pub weeks: Vec<Week>,
+    /// Only where there is too little for a verdict.
+    pub this_week: Option<ThisWeek>,
+    pub coverage: Coverage,
+    pub appendices: Appendices,
+    /// Every step in the health score, though most only repeat a signal's.
+    #[serde(skip)]
+    health_steps: Vec<Change>,
+    #[serde(skip)]
+    signal_days: Vec<SignalDays>,
+    #[serde(skip)]
+    surroundings: Option<Surroundings>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct OneModel {
+    pub model: String,
+    pub all_models_verdict: Verdict,
+}
+
+/// What only the dashboard has room for.
+#[derive(Serialize)]
+struct Surroundings {
+    spending: Vec<ModelDay>,
+    setup: Setup,
+    limits: Limits,
+}
+
+impl DriftReport {
+    pub fn has_standing_change(&self) -> bool {
+        self.changes
+            .iter()
+            .any(|listed| listed.change.is_standing_for_worse())
+    }
+}
+
+/// Worked out on the other cores while the judge runs.
+const OF_LOGS: [&str; 7] = [
+    "usage",
+    "spending",
+    "sessions",
+    "left_out_work",
+    "phrase_hits",
+    "tool_mix",
+    "thinking_hours",
+];
+
+pub fn analyse(mut data: Disclosed, extras: &Extras) -> Result<DriftReport> {
+    let has_logs = data.logs.is_some();
+    let evidence = if has_logs { &OF_LOGS[..] } else { &[] };
+    let observed = data
+        .engine
+        .preparing(evidence, || Observed::read(&data.engine))?;
+    let all = observed.samples();
+    let judge = || Judgement::new(&Subject::sessions(), &all, &BUILT_IN, extras.split);
+    let judgement = data.engine.preparing(&["inflection"], judge);
+    let changes = leads::add(&judgement, &data, extras)?;
+    // A date with measured days on both sides may still have priced ones on one only.
+    let trend = || cost::trend(&data, extras.split).or_else(|_| cost::trend(&data, None));
+    let cost = has_logs.then(trend).transpose()?;
+    let surroundings = (extras.is_for_dashboard && has_logs).then(|| surroundings(&data));
+    let surroundings = surroundings.transpose()?;
+
+    // Subagents often run on another model, so with them measured no model's work stands alone.
+    let model = judgement
+        .lone_model()
+        .filter(|_| !data.scope.include_agents);
+    if model.is_some() {
+        data.dataset.engine = data.engine.with([settings::focus(model)?]);
+    }
+    let focused = model.map(|_| Observed::read(&data.engine)).transpose()?;
+    let focused = focused.as_ref().map(Observed::samples);
+    let focused = focused
+        .as_ref()
+        .map(|samples| Causes::new(samples, &BUILT_IN));
+    let shown = focused.as_ref().unwrap_or(&judgement.causes);
+    let mut review = Review::new(&judgement, shown, &data.engine)?;
+    for (metric, signal) in review.metrics.iter_mut().zip(signals::metrics()) {
+        if !signal.is_given(|count| data.agent.gives(count)) {
+            metric.caveat = Some(Caveat::NotLogged);
+        }
+    }
+
+    let (samples, split, conclusion) = (shown.samples, review.split.as_ref(), &review.conclusion);
+    let lead = conclusion.state.and(conclusion.headline.as_ref());
+    let is_too_little = matches!(
+        conclusion.reason,
+        Reason::TooLittleData | Reason::TooLittleEvidence
+    );
+    let work = samples.cells.iter().map(|cell| (cell.day, &*cell.model));
+    Ok(DriftReport {
+        schema_version: SCHEMA_VERSION,
+        agent: data.agent.id(),
+        is_by_changes: lead.is_some_and(|change| change.signal != HEALTH.id),
+        changes,
+        cost,
+        own_settings: own_side::settings(&all.cells),
+        incidents: incidents::met(data.agent, work)?,
+        crowd: extras
+            .crowd
+            .as_ref()
+            .and_then(|people| crowd::others(people, &all)),
+        one_model: model.map(|model| OneModel {
+            model: model.into(),
+            all_models_verdict: judgement.pooled_verdict,
+        }),
+        is_simulated: false,
+        is_anonymous: data.is_anonymous,
+        work_shifts: own_side::shifts(&samples.cells, &|cell| split?.side(cell)),
+        version_changes: judgement.arrivals.changes(),
+        weeks: weeks::all(&data, samples)?,
+        this_week: this_week::of(samples).filter(|_| is_too_little),
+        coverage: coverage::coverage(&data, samples, judgement.days_needed)?,
+        appendices: match split.filter(|_| judgement.days_needed == 0) {
+            Some(split) => appendices::build(&data, samples, split)?,
+            None => Appendices::default(),
+        },
+        health_steps: judgement.steps_of(HEALTH.id).cloned().collect(),
+        signal_days: daily::all(&judgement, &review.metrics),
+        surroundings,
+        review,
+    })
+}
+
+fn surroundings(data: &Disclosed) -> Result<Surroundings> {
+    Ok(Surroundings {
+        spending: cost::by_day_and_model(data)?,
+        setup: setup::analyse(data)?,
+        limits: limits::analyse(data)?,
+    })
+}

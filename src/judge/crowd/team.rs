@@ -1,0 +1,37 @@
+//! The verdict of a crowd, and of a team, whose members are also judged one by one.
+
+use chrono::NaiveDate;
+
+use super::changes::SharedChange;
+use crate::judge::change::Change;
+use crate::judge::stats::people::FEWEST_PEOPLE;
+use crate::judge::verdict::{self, Conclusion, Verdict};
+use crate::signals::Area;
+
+/// A member's verdict for a window from `first_day`. A regression that had ended by then is not the window's.
+pub fn own_verdict(conclusion: Conclusion, first_day: NaiveDate) -> Conclusion {
+    let is_past = |change: &Change| !change.lasted_until(first_day);
+    match conclusion.headline.as_ref().is_some_and(is_past) {
+        true => Conclusion {
+            verdict: conclusion.verdict.min(Verdict::Inconclusive),
+            ..conclusion
+        },
+        false => conclusion,
+    }
+}
+
+/// Anyone's regression counts, and one that stands comes first. Too few people have only their own verdicts.
+pub fn conclude(changes: &[SharedChange], compared: usize, members: &[&Conclusion]) -> Conclusion {
+    let changes = Vec::from_iter(changes.iter().map(|shared| &shared.change));
+    let is_thin = compared < FEWEST_PEOPLE && !changes.iter().any(|change| change.is_regression);
+    let shared = verdict::conclude(&changes, Area::Behaviour, is_thin, true);
+    let regressions = members.iter().copied().chain([&shared]);
+    let regression = regressions
+        .filter(|own| own.verdict >= Verdict::SuspectedRegression)
+        .max_by_key(|own| own.standing_verdict());
+    let gravest = members.iter().copied().max_by_key(|own| own.verdict);
+    regression
+        .or(gravest.filter(|_| is_thin))
+        .unwrap_or(&shared)
+        .clone()
+}

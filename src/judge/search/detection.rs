@@ -1,0 +1,240 @@
+//! Every step of one series with its course and its cause, once each, whether the scan or the watch saw it.
+
+use crate::judge::cause::{Cause, Causes};
+use crate::judge::change::{Class, State};
+use crate::judge::search::course::{self, Course};
+use crate::judge::search::scan;
+use crate::judge::search::step::Step;
+use crate::judge::search::watch;
+use crate::judge::series::track::{Entry, Persistence, Track};
+use crate::judge::stats::search::FEWEST_DAYS;
+use crate::signals::HEALTH;
+
+/// This share of a change, in logs, is the whole of it within noise.
+const AS_LARGE: f64 = 0.8;
+
+pub struct Detection<'a> {
+    pub step: Step,
+    pub course: Course<'a>,
+    pub cause: Cause,
+    /// Its p-value as a share of its budget. It is `None` if only the watch saw it.
+    pub budget_used: Option<f64>,
+    /// The day on which the watch raised it, and the one on which it saw its end.
+    pub alert: Option<(usize, Option<usize>)>,
+    /// It shows with every model and person taken together.
+    pub is_pooled: bool,
+}
+
+/// A `given` day is tested in place of searching and watching. `persistence` are for the watch.
+pub fn all<'a>(
+    track: &Track<'a>,
+    causes: &Causes,
+    given: Option<usize>,
+    persistence: &[Persistence],
+) -> Vec<Detection<'a>> {
+    let (subsets, days) = (track.subsets(), causes.samples.days.len());
+    let subsets = || [track].into_iter().chain(&subsets);
+    let mut scanned = Vec::from_iter(subsets().flat_map(|subset| scanned(track, subset, causes, given)));
+    scanned.sort_by(|a, b| {
+        a.budget_used
+            .unwrap_or(1.0)
+            .total_cmp(&b.budget_used.unwrap_or(1.0))
+    });
+    let mut all: Vec<Detection> = Vec::new();
+    for found in scanned {
+        match all.iter_mut().find(|kept| kept.is_same(&found)) {
+            Some(kept) => kept.absorb(found),
+            None => all.push(found),
+        }
+    }
+    all.sort_by_key(|found| found.step.after.start);
+
+    let mut watched = Vec::new();
+    for subset in subsets().filter(|_| given.is_none() && track.signal.is_watched()) {
+        for watch::Warning {
+            step,
+            raised_on,
+            ended_on,
+        } in watch::warnings(track, subset, causes, persistence)
+        {
+            let step = Step {
+                after: step.after.start..raised_on + 1,
+                ..step
+            };
+            let course = course::follow(
+                track,
+                subset,
+                &step,
+                &[ended_on.map_or(days, |day| day + 1)],
+            );
+            // Later days may show that the work, or its recording, explains it after all.
+            let whole = Step {
+                after: step.after.start..ended_on.map_or(days, |_| raised_on + 1),
+                ..step.clone()
+            };
+            let cause = causes.of(subset, &whole);
+            watched.extend(
+                course
+                    .filter(|_| cause.class != Class::UserSide)
+                    .map(|course| Detection {
+                        cause,
+                        step,
+                        course,
+                        budget_used: None,
+                        alert: Some((raised_on, ended_on)),
+                        is_pooled: std::ptr::eq(track, subset),
+                    }),
+            );
+        }
+    }
+    watched.sort_by_key(|found| found.alert);
+    for found in watched {
+        let same = all.iter().position(|kept| kept.is_same(&found));
+        match same.or_else(|| all.iter().rposition(|kept| kept.covers(&found))) {
+            Some(index) => all[index].alert = all[index].alert.or(found.alert),
+            None => all.push(found),
+        }
+    }
+    for index in 0..all.len() {
+        let (earlier, later) = all.split_at_mut(index);
+        let found = &mut later[0];
+        // The watch may have taken a short return for noise, and so not have seen the change come again.
+        if found.alert.is_none() && earlier.iter().any(|first| first.comes_again_as(found, track)) {
+            found.alert = Some((
+                found
+                    .last_day()
+                    .min(found.step.after.start + FEWEST_DAYS - 1),
+                None,
+            ));
+        }
+    }
+    // One search may have found the end of what another found whole.
+    let ends = Vec::from_iter(all.iter().map(|found| {
+        let mut earlier = all
+            .iter()
+            .filter(|earlier| earlier.step.after.start < found.step.after.start);
+        found.alert.is_none()
+            && earlier.any(|earlier| {
+                earlier.budget_used.is_some()
+                    && earlier.shares_work(found)
+                    && earlier.ends_with(&found.step, track)
+            })
+    }));
+    let kept = all.into_iter().zip(ends).filter(|(_, is_end)| !is_end);
+    kept.map(|(found, _)| found).collect()
+}
+
+fn scanned<'a>(
+    track: &Track<'a>,
+    subset: &Track<'a>,
+    causes: &Causes,
+    given: Option<usize>,
+) -> Vec<Detection<'a>> {
+    let steps = scan::steps(
+        subset,
+        &causes.persistence,
+        0..causes.samples.days.len(),
+        given,
+    );
+    let mut all: Vec<Detection> = Vec::new();
+    for (index, step) in steps.iter().enumerate() {
+        if all.iter().any(|earlier| earlier.ends_with(step, track)) {
+            continue;
+        }
+        let stops = Vec::from_iter(steps[index..].iter().map(|step| step.after.end));
+        let Some(course) = course::follow(track, subset, step, &stops) else {
+            continue;
+        };
+        // An episode's two ends support each other only if the same work came back.
+        let p_value = match course.state {
+            State::Recovered => step.p_value,
+            _ => step.lone_p_value,
+        };
+        if p_value <= subset.budget {
+            all.push(Detection {
+                step: Step {
+                    p_value,
+                    ..step.clone()
+                },
+                course,
+                cause: causes.of(subset, step),
+                budget_used: Some(p_value / subset.budget),
+                alert: None,
+                is_pooled: std::ptr::eq(track, subset),
+            });
+        }
+    }
+    all
+}
+
+impl Detection<'_> {
+    pub fn last_day(&self) -> usize {
+        let last = self.course.changed.last();
+        last.map_or(self.step.after.start, |entry| entry.count.day)
+    }
+
+    /// Whether a later step is only this one's end. A better level that outlasted the one before
+    /// it has become the usual, so its end is a change of its own. So is an end that goes far past the start.
+    fn ends_with(&self, later: &Step, track: &Track) -> bool {
+        let has_ended = if track.signal.is_worse(self.step.sign()) {
+            self.course.state == State::Recovered
+        } else {
+            let overshoot = later.level.log_ratio.abs() - self.step.level.log_ratio.abs();
+            self.course.state != State::Standing
+                && self.step.after.len() < self.step.before.len()
+                && overshoot < track.signal.regresses_from.ln()
+        };
+        let end = self.course.recovered_on.unwrap_or(self.last_day() + 1);
+        has_ended && later.sign() != self.step.sign() && later.after.start < end + FEWEST_DAYS
+    }
+
+    /// Takes in the same change as a less sure search found it. One that is as large over all work is
+    /// not one model's or one person's, and all work has the most days to date it by.
+    fn absorb(&mut self, other: Self) {
+        let share = other.step.level.log_ratio / self.step.level.log_ratio;
+        if other.is_pooled && !self.is_pooled && share >= AS_LARGE {
+            let (p_value, budget_used) = (self.step.p_value, self.budget_used);
+            *self = other;
+            (self.step.p_value, self.budget_used) = (p_value, budget_used);
+        } else {
+            self.is_pooled |= other.is_pooled;
+        }
+    }
+
+    /// Whether this raised an alert and recovered, and `later` is as much cause for one.
+    fn comes_again_as(&self, later: &Self, track: &Track) -> bool {
+        self.alert.is_some()
+            && self.course.state == State::Recovered
+            && self.step.after.start < later.step.after.start
+            && self.is_alike(later)
+            // The health score would only repeat the alert of one of its signals.
+            && track.signal.id != HEALTH.id
+            && later.cause.class == Class::ModelSide
+            && later
+                .step
+                .level
+                .matters(track.signal, track.signal.regresses_from)
+    }
+
+    fn shares_work(&self, other: &Self) -> bool {
+        let is_shared = |own: &Entry| other.course.changed.iter().any(|entry| entry.work == own.work);
+        self.course.changed.iter().any(is_shared)
+    }
+
+    fn is_alike(&self, other: &Self) -> bool {
+        self.step.sign() == other.step.sign() && self.shares_work(other)
+    }
+
+    fn is_same(&self, other: &Self) -> bool {
+        self.is_alike(other) && self.step.is_near(&other.step)
+    }
+
+    /// Whether the watch was only slow to see this one, or had taken a few good days for its end.
+    fn covers(&self, watched: &Self) -> bool {
+        let is_watching = |(_, ended_on): (usize, Option<usize>)| ended_on.is_none();
+        self.is_alike(watched)
+            && !self.alert.is_some_and(is_watching)
+            && self.step.after.start < watched.step.after.end
+            && watched.step.after.start <= self.last_day()
+    }
+}

@@ -1,0 +1,112 @@
+//! Each signal's usual noise, as many people's logs show it.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use crate::judge::stats::noise::{Component, Noise, Sampling};
+use crate::signals::{self, Definition, Scale};
+
+/// For a signal that the table lacks. It is on the wide side of those that it has.
+const UNMEASURED: NoiseRow = NoiseRow {
+    noise: Noise {
+        spread: 0.5,
+        dispersion: 1.5,
+        autocorrelation: 0.3,
+    },
+    stratum_spread: 1.0,
+};
+/// In the health score no signal counts as steadier than this, so that none outvotes the rest.
+pub const LEAST_SCORED_SPREAD: f64 = 0.35;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct NoiseRow {
+    pub noise: Noise,
+    /// The standard deviation of the log ratio between two of a person's models or projects.
+    pub stratum_spread: f64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct NoiseTable(pub BTreeMap<&'static str, NoiseRow>);
+
+pub static BUILT_IN: LazyLock<NoiseTable> = LazyLock::new(|| {
+    let row = |line: &'static str| {
+        let mut fields = line.split(',');
+        let signal = fields.next()?;
+        let mut number = || fields.next()?.parse().ok();
+        let noise = Noise {
+            spread: number()?,
+            dispersion: number()?,
+            autocorrelation: number()?,
+        };
+        let stratum_spread = number()?;
+        Some((
+            signal,
+            NoiseRow {
+                noise,
+                stratum_spread,
+            },
+        ))
+    };
+    NoiseTable(
+        include_str!("../../../data/noise.csv")
+            .lines()
+            .filter_map(row)
+            .collect(),
+    )
+});
+
+impl NoiseTable {
+    pub fn to_csv(&self) -> String {
+        let line = |(
+            signal,
+            NoiseRow {
+                noise,
+                stratum_spread,
+            },
+        ): (&&str, &NoiseRow)| {
+            let Noise {
+                spread,
+                dispersion,
+                autocorrelation,
+            } = noise;
+            format!(
+                "{signal},{spread:.3},{dispersion:.3},{autocorrelation:.3},{stratum_spread:.3}\n"
+            )
+        };
+        "signal,spread,dispersion,autocorrelation,stratum_spread\n".to_owned()
+            + &String::from_iter(self.0.iter().map(line))
+    }
+
+    pub fn row(&self, signal: &Definition) -> NoiseRow {
+        self.0.get(signal.id).copied().unwrap_or(UNMEASURED)
+    }
+
+    /// `signal` as a part of the series of `whole`, which is itself or the health score.
+    pub fn component(&self, whole: &Definition, signal: &Definition) -> Component {
+        let own = Component {
+            noise: self.row(signal).noise,
+            sampling: match signal.scale {
+                Scale::PerThousand => Sampling::Poisson,
+                Scale::Share => Sampling::Binomial,
+                Scale::Plain => Sampling::Ratio,
+            },
+            sign: 1.0,
+            is_all_or_nothing: signal.is_of_account && signal.scale == Scale::Share,
+        };
+        if whole.id != signals::HEALTH.id {
+            return own;
+        }
+        // The health score's row scales its signals' noise, since they move together.
+        let scale = self.row(whole).noise;
+        let noise = Noise {
+            spread: own.noise.spread.max(LEAST_SCORED_SPREAD) * scale.spread,
+            dispersion: own.noise.dispersion * scale.dispersion,
+            ..scale
+        };
+        Component {
+            noise,
+            sign: signal.direction(),
+            ..own
+        }
+    }
+}
