@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::billing::{Bill, Metered, Moment, NoteRow, Timeline};
 use super::disclosure::Disclosed;
 use super::{SCHEMA_VERSION, usage};
-use crate::answers::cost::Share;
+use crate::answers::cost::{Share, rounded};
 use crate::logs::records::notes::{FIVE_HOUR_LIMIT, NoteKind, WEEKLY_LIMIT};
 
 const HOUR_MS: i64 = 3_600_000;
@@ -265,7 +265,8 @@ impl Account<'_> {
         let bills = self.responses[start..end].iter().map(|(_, bill)| bill);
         let rows = bills.clone().map(|bill| &bill.usage);
         let count = |pick: fn(&Metered) -> i64| rows.clone().map(pick).sum();
-        let usd = |pick: fn(&Bill) -> f64| bills.clone().fold(0.0, |sum, bill| sum + pick(bill));
+        let usd =
+            |pick: fn(&Bill) -> f64| rounded(bills.clone().fold(0.0, |sum, bill| sum + pick(bill)));
         Used {
             responses: count(|row| row.responses),
             input_tokens: count(|row| row.input_tokens),

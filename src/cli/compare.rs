@@ -44,8 +44,12 @@ pub(super) fn run(Args { a, b, mut question }: Args) -> Result<Outcome> {
     // Agents are never pooled, so the two have to be of one.
     let each =
         load::load_each(&question.request(Detail::Counts)?, &Progress::default())?.into_iter();
-    let each =
-        each.map(|dataset| compare::analyse(&Disclosed::new(dataset, question.anonymous)?.dataset, wanted));
+    let each = each.map(|dataset| {
+        compare::analyse(
+            &Disclosed::new(dataset, question.anonymous)?.dataset,
+            wanted,
+        )
+    });
     let comparison = each
         .reduce(|first, next| first.or_else(|error| next.or(Err(error))))
         .context("no logs")??;

@@ -73,8 +73,9 @@ impl<'a> Causes<'a> {
     pub fn of(&self, track: &Track, step: &Step) -> Cause {
         // The other signals are compared on the same work as this one.
         let compared = track.within(step.before.start..step.after.end).iter();
-        let works =
-            BTreeSet::from_iter(compared.map(|entry| (&entry.sample.cell.member, &entry.sample.cell.model)));
+        let works = BTreeSet::from_iter(
+            compared.map(|entry| (&entry.sample.cell.member, &entry.sample.cell.model)),
+        );
         let dated = step.side(&self.samples.days);
         let side =
             |cell: &Cell| dated(cell).filter(|_| works.contains(&(&cell.member, &cell.model)));
@@ -155,8 +156,9 @@ impl<'a> Causes<'a> {
         let caveat = self.moved_elsewhere(signal, side, sign);
         // Longer prompts hit more phrases, and longer sessions have larger contexts.
         let is_by_habit = signal.follows.is_some_and(|(habit, ratio)| {
-            moved(habit)
-                .is_some_and(|effect| effect.p_value < SIGNIFICANT && effect.log_ratio * sign >= ratio.ln())
+            moved(habit).is_some_and(|effect| {
+                effect.p_value < SIGNIFICANT && effect.log_ratio * sign >= ratio.ln()
+            })
         });
         let is_by_effort = signal.follows_effort && self.choices.moved_effort(side, sign) && {
             let within = self.track(signal.id).effect(side, |entry| {

@@ -94,7 +94,9 @@ fn judge(seed: u64, people: &[&[Spell]]) -> Story {
 fn story(changes: &[Change]) -> Vec<(State, Option<&str>)> {
     let mut worse = Vec::from_iter(changes.iter().filter(|change| change.is_worse));
     worse.sort_by_key(|change| change.since);
-    let told = worse.iter().map(|change| (change.state, change.model.as_deref()));
+    let told = worse
+        .iter()
+        .map(|change| (change.state, change.model.as_deref()));
     told.collect()
 }
 

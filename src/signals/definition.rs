@@ -229,7 +229,8 @@ impl Definition {
     /// Whether logs with the counts for which `gives` holds can measure it.
     pub fn is_given(&self, gives: impl Fn(&str) -> bool) -> bool {
         self.fractions.iter().any(|fraction| {
-            fraction.numerator
+            fraction
+                .numerator
                 .iter()
                 .chain(fraction.denominator)
                 .all(|count| gives(count))

@@ -60,8 +60,11 @@ fn alter(
     mut change: impl FnMut(f32) -> f32,
 ) {
     let is_its = |id: &&str| {
-        signals::find(signal)
-            .is_some_and(|own| own.fractions.iter().any(|fraction| fraction.numerator.contains(id)))
+        signals::find(signal).is_some_and(|own| {
+            own.fractions
+                .iter()
+                .any(|fraction| fraction.numerator.contains(id))
+        })
     };
     for row in person.rows.iter_mut().filter(|row| row.day >= onset) {
         for (count, _) in row

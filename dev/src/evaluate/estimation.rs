@@ -72,7 +72,9 @@ fn stratum_spread(tracks: &[Track], assumed: NoiseRow) -> f64 {
         let entries = |work| track.entries.iter().filter(move |entry| entry.work == work);
         let baseline = UsualRates::new(entries(0));
         let works = track.entries.iter().map(|entry| entry.work).max();
-        for level in (1..=works.unwrap_or(0)).filter_map(|work| baseline.level(track, entries(work))) {
+        for level in
+            (1..=works.unwrap_or(0)).filter_map(|work| baseline.level(track, entries(work)))
+        {
             if level.days >= FEWEST_DAYS && level.before > 0.0 && level.after > 0.0 {
                 (squares, pairs) = (squares + level.log_ratio.powi(2), pairs + 1.0);
             }

@@ -126,18 +126,29 @@ pub fn simulated(scenario: Scenario, seeds: impl Iterator<Item = u64>) -> Result
 fn observe(scenario: Scenario, report: &DriftReport, truth: &Truth) -> Vec<Trial> {
     let is_found = report.review.conclusion.verdict >= Verdict::SuspectedRegression;
     let is_confirmed = report.review.conclusion.verdict == Verdict::ConfirmedRegression;
-    let dates = report.review.split
+    let dates = report
+        .review
+        .split
         .as_ref()
         .filter(|_| is_found)
         .map(|split| [split.earliest, split.date, split.latest]);
     let is_dated = dates.is_some_and(|[_, date, _]| is_close(date, truth.changed_on));
     let is_covered =
         dates.is_some_and(|[earliest, _, latest]| (earliest..=latest).contains(&truth.changed_on));
-    let is_named = report.review.split.iter().flat_map(|split| &split.coincides_with)
+    let is_named = report
+        .review
+        .split
+        .iter()
+        .flat_map(|split| &split.coincides_with)
         .any(|change| change.to == truth.cli_version);
-    let has_recovered = report.review.conclusion.recovered_on
+    let has_recovered = report
+        .review
+        .conclusion
+        .recovered_on
         .is_some_and(|date| is_close(date, truth.ended_on));
-    let is_user_side = report.review.findings
+    let is_user_side = report
+        .review
+        .findings
         .iter()
         .any(|finding| finding.class == Class::UserSide);
     let regression = |found, dated| {
@@ -230,7 +241,8 @@ fn explained(report: &DriftReport, truth: &Truth, fact: Fact, signal: Option<&st
             && change.compared[1] >= truth.changed_on
     });
     let is_first = change.map(|change| {
-        change.explanations
+        change
+            .explanations
             .first()
             .is_some_and(|best| best.kind == fact)
     });

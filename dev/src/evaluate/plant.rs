@@ -291,7 +291,10 @@ impl Planter<'_> {
 
     /// Returns any text that is said with it.
     fn block(&self, block: &mut Value, depth: f64) -> Option<Value> {
-        if let Some(signature) = block["signature"].as_str().filter(|signature| !is_narration(signature)) {
+        if let Some(signature) = block["signature"]
+            .as_str()
+            .filter(|signature| !is_narration(signature))
+        {
             block["signature"] = signature
                 .chars()
                 .take((signature.len() as f64 * depth) as usize)

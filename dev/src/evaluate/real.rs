@@ -274,7 +274,10 @@ fn judge(
     let own = || worse().filter(|change| change.signal == signal);
     if fault.is_collapse() {
         let at_least = |share| in_order(None, Some(share)).map_or(Target::None, Target::AtLeast);
-        let measured = samples.of(signal).iter().filter(|sample| sample.exposure > 0.0);
+        let measured = samples
+            .of(signal)
+            .iter()
+            .filter(|sample| sample.exposure > 0.0);
         let first_day = measured
             .map(|sample| sample.cell.day)
             .filter(|day| *day >= onset)

@@ -51,8 +51,7 @@ impl Share {
     pub fn ranked<'a>(amounts: impl Iterator<Item = (&'a str, f64)>) -> Vec<Self> {
         let share = |(name, usd): (&str, f64)| Self {
             name: name.into(),
-            // Rounded as the total is, so that all of it is not shown as 99.9%.
-            usd: (usd * 1e9).round() / 1e9,
+            usd: rounded(usd),
         };
         heaviest(amounts).into_iter().map(share).collect()
     }
@@ -122,6 +121,11 @@ pub fn analyse(data: &Disclosed, split: Option<NaiveDate>) -> Result<Cost> {
             .map(day)
             .collect(),
     })
+}
+
+/// As the queries round a total, so that all of it is not shown as 99.9%.
+pub fn rounded(usd: f64) -> f64 {
+    (usd * 1e9).round() / 1e9
 }
 
 /// The sum of no rows is 0, where `sum` would give −0.

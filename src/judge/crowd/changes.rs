@@ -157,7 +157,11 @@ fn common<'a>(
         .retain(|name, users| *users >= fewest && *name != UNKNOWN && !name.starts_with("custom "));
     let mut names = Vec::from_iter(users);
     names.sort_by_key(|(_, users)| std::cmp::Reverse(*users));
-    names.into_iter().take(MOST_NAMED).map(|(name, _)| name).collect()
+    names
+        .into_iter()
+        .take(MOST_NAMED)
+        .map(|(name, _)| name)
+        .collect()
 }
 
 fn median_log_ratio(shifts: &[OwnShift]) -> Option<f64> {
@@ -260,9 +264,11 @@ fn describe(
         let names = common(&people, FEWEST_TO_NAME, |row| {
             later.contains(&row.day).then(|| label(&row.labels))
         });
-        let each = names
-            .into_iter()
-            .filter_map(|name| affected(name, &|day, labels| day < cut.day || **label(labels) == *name));
+        let each = names.into_iter().filter_map(|name| {
+            affected(name, &|day, labels| {
+                day < cut.day || **label(labels) == *name
+            })
+        });
         each.collect()
     };
     let own_levels = |shift: &OwnShift| OwnLevels {

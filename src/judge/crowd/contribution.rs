@@ -26,8 +26,9 @@ pub fn signals() -> impl Iterator<Item = &'static Definition> {
 /// The counts that those signals are made of.
 pub static SHARED_COUNTS: LazyLock<Vec<&'static str>> = LazyLock::new(|| {
     let fractions = signals().flat_map(|signal| signal.fractions);
-    let terms =
-        BTreeSet::from_iter(fractions.flat_map(|fraction| [fraction.numerator, fraction.denominator].concat()));
+    let terms = BTreeSet::from_iter(
+        fractions.flat_map(|fraction| [fraction.numerator, fraction.denominator].concat()),
+    );
     let all = COUNTS.iter().map(|count| count.id);
     all.filter(|id| terms.contains(id)).collect()
 });
@@ -84,7 +85,11 @@ pub fn by_member(tables: &Engine) -> Result<BTreeMap<String, Vec<Row<i64>>>> {
     let counts = versions::comparable([&frame, &known, &bridges], SHARED_COUNTS.clone())?;
     let columns = Vec::from_iter(SHARED_COUNTS.iter().map(|id| &counts[id]));
     let mut sums = BTreeMap::<_, Box<[i64]>>::new();
-    for (index, cell) in cells.iter().enumerate().filter(|(_, cell)| cell.is_measured) {
+    for (index, cell) in cells
+        .iter()
+        .enumerate()
+        .filter(|(_, cell)| cell.is_measured)
+    {
         let labels = Labels {
             agent: cell.agent.as_str().into(),
             model: cell.model.as_str().into(),

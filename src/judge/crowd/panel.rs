@@ -88,9 +88,12 @@ pub fn against<'c>(
         (*events, *exposure) = (*events + count.events, *exposure + count.exposure);
     }
     counts.chunk_by(|a, b| a.day == b.day).map(move |day| {
-        let known = day
-            .iter()
-            .filter_map(|count| Some((count, rates.get(&count.stratum).filter(|rate| rate[1] > 0.0)?)));
+        let known = day.iter().filter_map(|count| {
+            Some((
+                count,
+                rates.get(&count.stratum).filter(|rate| rate[1] > 0.0)?,
+            ))
+        });
         let add = |sums: [f64; 3], (count, rate): (&DayCount, &[f64; 2])| {
             [
                 sums[0] + count.events,
@@ -103,7 +106,8 @@ pub fn against<'c>(
 }
 
 pub fn within(counts: &[DayCount], days: Range<usize>) -> &[DayCount] {
-    let [start, end] = [days.start, days.end].map(|day| counts.partition_point(|count| count.day < day));
+    let [start, end] =
+        [days.start, days.end].map(|day| counts.partition_point(|count| count.day < day));
     &counts[start..end]
 }
 
@@ -152,7 +156,9 @@ impl Topic<'_> {
                         .map(|&at| Some(f64::from(row.counts[at])).filter(|count| *count >= 0.0));
                     Some(counted.sum::<Option<f64>>()? / signal.grain)
                 };
-                let both = sum(&terms[0]).zip(sum(&terms[1])).filter(|(_, exposure)| *exposure > 0.0);
+                let both = sum(&terms[0])
+                    .zip(sum(&terms[1]))
+                    .filter(|(_, exposure)| *exposure > 0.0);
                 counts.extend(both.map(|(events, exposure)| DayCount {
                     day,
                     component: *component,

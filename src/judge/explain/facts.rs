@@ -29,7 +29,8 @@ pub fn tried_on(refit: &Refit, arrivals: &Arrivals) -> Vec<Explanation> {
         ..
     } = *refit.change;
     let was_in_time = |arrival: &&VersionChange| {
-        !arrival.is_model_after(since) && (arrival.date <= latest || was_in_use(refit, arrival.kind, &arrival.to))
+        !arrival.is_model_after(since)
+            && (arrival.date <= latest || was_in_use(refit, arrival.kind, &arrival.to))
     };
     let coinciding = |kind| {
         let mut all = refit.change.coincides_with.iter().filter(was_in_time);
@@ -38,7 +39,8 @@ pub fn tried_on(refit: &Refit, arrivals: &Arrivals) -> Vec<Explanation> {
     let arrived = arrivals.changes();
     // A provider is so seldom changed that a switch on any earlier day that is compared is a suspect.
     let provider = arrived.iter().filter(was_in_time);
-    let provider = provider.filter(|arrival| arrival.kind == VersionKind::Provider && first < arrival.date);
+    let provider =
+        provider.filter(|arrival| arrival.kind == VersionKind::Provider && first < arrival.date);
     let provider = provider.min_by_key(|arrival| (arrival.date - since).abs());
     let found = [
         version(refit, Fact::Provider, VersionKind::Provider, provider),
@@ -136,7 +138,13 @@ pub fn count_cli_versions(change: &Change, arrivals: &Arrivals) -> usize {
         .iter()
         .filter(|arrival| (change.earliest..=change.latest).contains(&arrival.date));
     let nearest = change.coincides_with.iter().find(is_cli);
-    BTreeSet::from_iter(within.filter(is_cli).chain(nearest).map(|arrival| &arrival.to)).len()
+    BTreeSet::from_iter(
+        within
+            .filter(is_cli)
+            .chain(nearest)
+            .map(|arrival| &arrival.to),
+    )
+    .len()
 }
 
 /// Versions follow each other so closely that only their dates can speak for them.

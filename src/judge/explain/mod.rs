@@ -50,7 +50,9 @@ pub fn explain(change: &mut Change, causes: &Causes, arrivals: &Arrivals) {
 
 /// `None` if they leave the class as it is.
 fn class(found: &[Explanation]) -> Option<Class> {
-    let mut causes = found.iter().filter(|cause| cause.grounds != Grounds::Breakdown);
+    let mut causes = found
+        .iter()
+        .filter(|cause| cause.grounds != Grounds::Breakdown);
     let own = causes.clone().find(|cause| cause.is_user_side)?;
     let is_enough = own.kind == Fact::Provider || own.share >= Some(LEFT_UNEXPLAINED);
     match causes

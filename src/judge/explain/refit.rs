@@ -94,10 +94,9 @@ impl<'c, 'a> Refit<'c, 'a> {
         let (since, other) = (self.change.since, switched_on.unwrap_or(self.change.since));
         let between: Range<_> = since.min(other)..since.max(other);
         let side = |cell: &Cell| self.side(cell).filter(|_| !between.contains(&cell.day));
-        self.left(
-            self.track
-                .effect(&side, |entry| (entry.count.stratum, label(entry.sample.cell))),
-        )
+        self.left(self.track.effect(&side, |entry| {
+            (entry.count.stratum, label(entry.sample.cell))
+        }))
     }
 
     /// The same, unless those days plainly show that the change came at another time than the switch.

@@ -29,7 +29,10 @@ pub fn ruled_out(change: &Change, causes: &Causes) -> Vec<RuledOut> {
             UNKNOWN => (String::new(), refit.side(cell)),
             known => (known.to_owned(), None),
         };
-        let switch = change.coincides_with.iter().find(|arrival| arrival.kind == kind);
+        let switch = change
+            .coincides_with
+            .iter()
+            .find(|arrival| arrival.kind == kind);
         remains(refit.within_dated(label, switch.map(|switch| switch.date)))
     };
     let epochs = |epochs: Epochs| {

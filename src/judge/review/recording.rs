@@ -75,8 +75,8 @@ fn step(causes: &Causes, signal: &Definition) -> Option<RecordingChange> {
         .best_step(model.inner_places(), f64::abs)
         .filter(|best| best.p_value < SIGNIFICANT)?
         .start;
-    let [before, after] =
-        [false, true].map(|is_after| samples.rate(signal.id, |sample| (sample.day >= day) == is_after));
+    let [before, after] = [false, true]
+        .map(|is_after| samples.rate(signal.id, |sample| (sample.day >= day) == is_after));
     ((after? - before?).abs() >= smallest).then(|| RecordingChange {
         id: signal.id,
         description: String::new(),

@@ -167,7 +167,10 @@ impl<'a> Follower<'_, 'a> {
 
     /// Leaves out last days that look like the old level, and are too few to be a recovery.
     fn trim(&self, entries: &mut Vec<Entry<'a>>) {
-        if let Some((day, _)) = self.likeliest_return(entries).filter(|(_, support)| *support >= 1.0) {
+        if let Some((day, _)) = self
+            .likeliest_return(entries)
+            .filter(|(_, support)| *support >= 1.0)
+        {
             entries.retain(|entry| entry.count.day < day);
         }
     }

@@ -44,7 +44,12 @@ fn describe(
         ..
     } = found;
     let (signal, days) = (track.signal, &causes.samples.days);
-    let is_of_work = |entry: &&Entry| course.changed.iter().any(|changed| changed.basis == entry.basis);
+    let is_of_work = |entry: &&Entry| {
+        course
+            .changed
+            .iter()
+            .any(|changed| changed.basis == entry.basis)
+    };
     let earlier = Vec::from_iter(track.within(step.before.clone()).iter().filter(is_of_work));
     // The levels are those up to the next step, since that is a change of its own.
     let next_step = if found.budget_used.is_some() {

@@ -34,7 +34,8 @@ pub fn all<'a>(
 ) -> Vec<Detection<'a>> {
     let (subsets, days) = (track.subsets(), causes.samples.days.len());
     let subsets = || [track].into_iter().chain(&subsets);
-    let mut scanned = Vec::from_iter(subsets().flat_map(|subset| scanned(track, subset, causes, given)));
+    let mut scanned =
+        Vec::from_iter(subsets().flat_map(|subset| scanned(track, subset, causes, given)));
     scanned.sort_by(|a, b| {
         a.budget_used
             .unwrap_or(1.0)
@@ -99,7 +100,11 @@ pub fn all<'a>(
         let (earlier, later) = all.split_at_mut(index);
         let found = &mut later[0];
         // The watch may have taken a short return for noise, and so not have seen the change come again.
-        if found.alert.is_none() && earlier.iter().any(|first| first.comes_again_as(found, track)) {
+        if found.alert.is_none()
+            && earlier
+                .iter()
+                .any(|first| first.comes_again_as(found, track))
+        {
             found.alert = Some((
                 found
                     .last_day()
@@ -217,7 +222,13 @@ impl Detection<'_> {
     }
 
     fn shares_work(&self, other: &Self) -> bool {
-        let is_shared = |own: &Entry| other.course.changed.iter().any(|entry| entry.work == own.work);
+        let is_shared = |own: &Entry| {
+            other
+                .course
+                .changed
+                .iter()
+                .any(|entry| entry.work == own.work)
+        };
         self.course.changed.iter().any(is_shared)
     }
 

@@ -42,7 +42,10 @@ pub fn warnings(
 ) -> Vec<Warning> {
     let (mut warnings, mut start) = (Vec::<Warning>::new(), 0);
     for today in 0..causes.samples.days.len() {
-        for open in warnings.iter_mut().filter(|warning| warning.ended_on.is_none()) {
+        for open in warnings
+            .iter_mut()
+            .filter(|warning| warning.ended_on.is_none())
+        {
             let course = course::follow(track, subset, &open.step, &[today + 1]);
             if let Some(course) = course.filter(|course| course.state != State::Standing) {
                 open.ended_on = Some(today);

@@ -77,7 +77,7 @@ impl<'a> Arrivals<'a> {
         let mut all = Vec::new();
         for (&kind, &member) in kinds
             .iter()
-            .flat_map(|kind| members.iter().map(move |of| (kind, of)))
+            .flat_map(|kind| members.iter().map(move |member| (kind, member)))
         {
             let own = samples.cells.iter().copied();
             let own =

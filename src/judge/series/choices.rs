@@ -22,7 +22,9 @@ impl<'a> Choices<'a> {
         for day in samples.cells.chunk_by(|a, b| a.day == b.day) {
             for cell in day {
                 let commands = cell.effort_choices.zip(cell.chosen_effort_levels);
-                if let Some((commands, sum)) = commands.filter(|(commands, sum)| *commands > 0 && *sum > 0) {
+                if let Some((commands, sum)) =
+                    commands.filter(|(commands, sum)| *commands > 0 && *sum > 0)
+                {
                     in_force.insert(&cell.member, sum / commands);
                 }
             }

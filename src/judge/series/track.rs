@@ -61,12 +61,18 @@ struct Ranks(Vec<(&'static Fraction, [usize; 3])>);
 
 impl Ranks {
     fn of(samples: &[Sample]) -> Self {
-        let mut all = Vec::from_iter(samples.iter().map(|sample| (sample.signal.id, sample.fraction)));
+        let mut all = Vec::from_iter(
+            samples
+                .iter()
+                .map(|sample| (sample.signal.id, sample.fraction)),
+        );
         all.sort_unstable_by_key(|(_, fraction)| std::ptr::from_ref(*fraction));
         all.dedup_by_key(|(_, fraction)| std::ptr::from_ref(*fraction));
         let ranks = |&(id, own): &(&str, &'static Fraction)| {
             let before = |is_before: &dyn Fn(&str, &Fraction) -> bool| {
-                all.iter().filter(|(id, other)| is_before(id, other)).count()
+                all.iter()
+                    .filter(|(id, other)| is_before(id, other))
+                    .count()
             };
             let ranks = [
                 before(&|other, _| other < id),
@@ -79,7 +85,10 @@ impl Ranks {
     }
 
     fn of_fraction(&self, fraction: &Fraction) -> [usize; 3] {
-        let found = self.0.iter().find(|(known, _)| std::ptr::eq(*known, fraction));
+        let found = self
+            .0
+            .iter()
+            .find(|(known, _)| std::ptr::eq(*known, fraction));
         found.map_or([0; 3], |(_, ranks)| *ranks)
     }
 }
@@ -179,7 +188,8 @@ impl<'a> Track<'a> {
         let mut subsets = Vec::new();
         let labels: [fn(&Cell) -> &str; 2] = [|cell| &cell.model, |cell| &cell.member];
         for label in labels {
-            let names = BTreeSet::from_iter(self.entries.iter().map(|entry| label(entry.sample.cell)));
+            let names =
+                BTreeSet::from_iter(self.entries.iter().map(|entry| label(entry.sample.cell)));
             subsets.extend(names.iter().filter(|_| names.len() > 1).map(|name| Self {
                 budget: self.budget * FURTHER_SHARE.min(1.0 / names.len() as f64),
                 ..self.keeping(|sample| label(sample.cell) == *name)

@@ -99,7 +99,9 @@ impl Regression<'_> {
         let fits =
             Vec::from_iter(alike.map(|(place, _)| (place, self.deviance(|index| index >= place))));
         let &(place, least) = fits.iter().min_by(|a, b| a.1.total_cmp(&b.1))?;
-        let mut near = fits.iter().filter(|(_, deviance)| deviance - least <= DATE_DEVIANCE);
+        let mut near = fits
+            .iter()
+            .filter(|(_, deviance)| deviance - least <= DATE_DEVIANCE);
         let [first, last] = [near.clone().next()?.0, near.next_back()?.0];
         shift.start = self.day(place);
         shift.interval = self.day(first - 1)..=self.day(last);

@@ -65,7 +65,11 @@ pub struct Series<'a> {
 
 impl<'a> Series<'a> {
     pub fn new(counts: &[DayCount], components: &'a [Component], autocorrelation: f64) -> Self {
-        let strata = counts.iter().map(|count| count.stratum + 1).max().unwrap_or(0);
+        let strata = counts
+            .iter()
+            .map(|count| count.stratum + 1)
+            .max()
+            .unwrap_or(0);
         // A stratum of one day can only be compared with itself.
         let mut spans = vec![(usize::MAX, 0); strata];
         for count in counts.iter().filter(|count| count.exposure > 0.0) {
@@ -168,8 +172,12 @@ impl<'a> Series<'a> {
         );
         let mut caps = vec![CAP; distances.len()];
         // Days in a row that are all far out on one side are no wild days, and count for what lies past the cap.
-        let length =
-            FEWEST_DAYS + usize::from(self.components.iter().any(|component| component.is_all_or_nothing));
+        let length = FEWEST_DAYS
+            + usize::from(
+                self.components
+                    .iter()
+                    .any(|component| component.is_all_or_nothing),
+            );
         for (first, run) in distances.windows(length).enumerate() {
             let nearest = run
                 .iter()
@@ -191,7 +199,8 @@ impl<'a> Series<'a> {
         }
         self.terms
             .retain(|term| totals[term.count.stratum][0] > 0.0);
-        let expect = |count: &DayCount| count.exposure * totals[count.stratum][0] / totals[count.stratum][1];
+        let expect =
+            |count: &DayCount| count.exposure * totals[count.stratum][0] / totals[count.stratum][1];
         self.residuals.clear();
         for day in self.terms.chunk_by_mut(|a, b| a.count.day == b.count.day) {
             let (mut score, mut information, mut own) = (0.0, 0.0, 0.0);
@@ -219,7 +228,8 @@ impl<'a> Series<'a> {
                 }
             }
             if information > 0.0 {
-                day.iter_mut().for_each(|term| term.day_share /= information);
+                day.iter_mut()
+                    .for_each(|term| term.day_share /= information);
                 self.residuals.push(Residual {
                     day: day[0].count.day,
                     value: (score / information.sqrt()).clamp(-WIDE_CAP, WIDE_CAP),
@@ -238,7 +248,8 @@ impl<'a> Series<'a> {
 
     /// The place of the first residual from `day` on.
     pub fn place_of(&self, day: usize) -> usize {
-        self.residuals.partition_point(|residual| residual.day < day)
+        self.residuals
+            .partition_point(|residual| residual.day < day)
     }
 
     /// The days, less those that the strata's own rates use up.
