@@ -5,40 +5,40 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Distribution, LogNormal};
 
-use coalmine::internals::monitors::canary::alerts::{Alerts, State};
-use coalmine::internals::monitors::canary::evidence::{BASELINE_SAMPLES, CYCLE_SAMPLES, Evidence};
-use coalmine::internals::monitors::canary::measurement::{Measurement, Sample};
+use coalmine::internals::monitors::canary::alerts::Alerts;
+use coalmine::internals::monitors::canary::anomaly::{AnomalyState, Status};
+use coalmine::internals::monitors::canary::measurement::{Measurement, Mode, PageSample};
 use coalmine::internals::monitors::canary::pace::wanted_in_baseline;
-use coalmine::internals::monitors::canary::sampler::Mode;
-use coalmine::internals::monitors::canary::score::Status;
+use coalmine::internals::monitors::canary::recent::{
+    BASELINE_SAMPLES, CYCLE_SAMPLES, RecentCycles,
+};
 
 const RUNS: usize = 2000;
 
-fn answered(milliseconds: f64) -> Sample {
-    Sample {
+fn answered(milliseconds: f64) -> PageSample {
+    PageSample {
         http_status: Some(200),
         response_ms: Some(milliseconds),
-        ..Sample::default()
+        ..PageSample::default()
     }
 }
 
 /// Whether a watch alerted at all, and whether it would exit 1. `cycle` gives each cycle's samples.
 fn watch(
-    baseline: &[Sample],
+    baseline: &[PageSample],
     cycles: usize,
-    mut cycle: impl FnMut(usize, &Evidence) -> Vec<Sample>,
+    mut cycle: impl FnMut(usize, &RecentCycles) -> Vec<PageSample>,
 ) -> [bool; 2] {
-    let mut evidence = Evidence::new(Mode::Http, &Measurement::of_baseline(baseline));
+    let mut recent = RecentCycles::new(Mode::Http, &Measurement::of_baseline(baseline));
     let (mut alerts, mut has_alerted) = (Alerts::new(false), false);
     for number in 0..cycles {
-        let samples = cycle(number, &evidence);
-        let steps = alerts.advance(&evidence.judge(&samples, &alerts).1);
-        has_alerted |= steps.iter().any(|step| step.state == State::Alert);
+        let samples = cycle(number, &recent);
+        let (_, seen) = recent.judge(&samples, &alerts);
+        has_alerted |=
+            (alerts.advance(seen).iter()).any(|anomaly| anomaly.state == AnomalyState::Alert);
     }
-    [
-        has_alerted,
-        alerts.standing().next().is_some() && alerts.held() >= Status::Degraded,
-    ]
+    let has_failed = alerts.confirmed_status() >= Some(Status::Degraded);
+    [has_alerted, has_failed]
 }
 
 /// A 200 ms page with log-normal jitter, 5% spikes of two to six times, and a wander of 5% that a
@@ -62,7 +62,11 @@ impl Site {
         }
     }
 
-    fn batch(self, random: &mut ChaCha8Rng, wanted: impl Fn(&[Sample]) -> usize) -> Vec<Sample> {
+    fn batch(
+        self,
+        random: &mut ChaCha8Rng,
+        wanted: impl Fn(&[PageSample]) -> usize,
+    ) -> Vec<PageSample> {
         let level = 200.0 * self.factor * LogNormal::new(0.0, 0.05).unwrap().sample(random);
         let (noise, mut samples) = (LogNormal::new(0.0, self.jitter).unwrap(), Vec::new());
         while samples.len() < wanted(&samples) {
@@ -73,7 +77,7 @@ impl Site {
             } else {
                 1.0
             };
-            samples.push(Sample {
+            samples.push(PageSample {
                 http_status: Some(if random.random_bool(self.failing) {
                     503
                 } else {
@@ -90,8 +94,8 @@ impl Site {
         let (mut random, mut counts) = (ChaCha8Rng::seed_from_u64(1), [0.0; 2]);
         for _ in 0..RUNS {
             let baseline = self.batch(&mut random, wanted_in_baseline);
-            let cycle = |_, evidence: &Evidence| {
-                after.batch(&mut random, |samples| evidence.wanted(samples))
+            let cycle = |_, recent: &RecentCycles| {
+                after.batch(&mut random, |samples| recent.wanted(samples))
             };
             let outcome = watch(&baseline, cycles, cycle);
             counts = [0, 1].map(|at| counts[at] + f64::from(u8::from(outcome[at])));
@@ -182,7 +186,7 @@ fn real_response_times_seldom_alert() {
                 times.iter().map(|time| answered(time * factor)).collect()
             };
             let alerted = runs.clone().filter(|run| {
-                let cycle = |number, _: &Evidence| {
+                let cycle = |number, _: &RecentCycles| {
                     samples(&run[in_baseline + number * in_cycle..][..in_cycle], factor)
                 };
                 watch(&samples(&run[..in_baseline], 1.0), 3, cycle)[0]

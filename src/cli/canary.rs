@@ -4,26 +4,27 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::ValueEnum;
 use futures_util::future::try_join_all;
 use reqwest::header::HeaderMap;
-use url::Url;
 
 use super::output::{self, Outcome};
 use crate::logs::text::escape;
+use crate::monitors::canary::anomaly::Status;
 use crate::monitors::canary::baseline::Baseline;
+use crate::monitors::canary::capture::capture;
 use crate::monitors::canary::content::Expected;
 use crate::monitors::canary::folder::FileSet;
 use crate::monitors::canary::gate::Gate;
-use crate::monitors::canary::report::Report;
-use crate::monitors::canary::sampler::Sampler;
-use crate::monitors::canary::score::Status;
-use crate::monitors::canary::target::Target;
-use crate::monitors::canary::watch::{Plan, RECORDS, Watch};
+use crate::monitors::canary::report::CanaryReport;
+use crate::monitors::canary::sampler::{Loader, Sampler};
+use crate::monitors::canary::target::ProbeTarget;
+use crate::monitors::canary::watch::{RECORDS, Watch, WatchPlan};
+use crate::monitors::probe::browser::chromium::Chromium;
+use crate::monitors::probe::http::{HttpRequest, Prober};
 use crate::monitors::probe::secrets::Secrets;
-use crate::monitors::probe::variables::Variables;
-use crate::monitors::probe::{self, address, duration};
+use crate::monitors::probe::{self, address, duration, variables, view};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -35,7 +36,7 @@ Examples:
   coalmine canary URL --header 'Cookie: session=${SESSION}'
 
 Exits 1 if the site got worse, and 2 if nothing was shown to work.")]
-pub(super) struct Args {
+pub struct Args {
     /// The pages to watch. One is asked for on a terminal if left out
     #[arg(value_name = "URL")]
     urls: Vec<String>,
@@ -130,27 +131,16 @@ fn final_status(text: &str) -> Result<u16, &'static str> {
     }
 }
 
-pub(super) fn run(args: Args) -> Result<Outcome> {
-    let typed = if args.urls.is_empty() {
-        vec![ask_for_url()?]
-    } else {
-        args.urls.clone()
-    };
-    let mut urls: Vec<Url> = Vec::new();
-    for text in typed {
-        let url = address::parse(&text)?;
-        if !urls.contains(&url) {
-            urls.push(url);
-        }
+pub fn run(mut args: Args) -> Result<Outcome> {
+    if args.urls.is_empty() {
+        args.urls.push(ask_for_url()?);
     }
-    let (headers, secrets) = headers(&args.header).context("--header or COALMINE_CANARY_HEADER")?;
-    let target = |url| Target::new(url, args.timeout, headers.clone(), secrets.clone());
-    let targets = Vec::from_iter(urls.iter().map(target));
+    let targets = args.targets()?;
     probe::block_on(async {
         let mut interrupt = Box::pin(interrupt()?);
         let mut warnings = Vec::new();
         let sampler = tokio::select! {
-            sampler = args.sampler(&urls, &mut warnings) => sampler?,
+            loader = args.loader(&targets, &mut warnings) => Sampler::new(loader?),
             () = &mut interrupt => bail!("interrupted before anything was measured"),
         };
         let outcome = args.monitor(&sampler, &targets, warnings, interrupt).await;
@@ -161,94 +151,110 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
 
 /// No error quotes a value.
 fn headers(lines: &[String]) -> Result<(HeaderMap, Secrets)> {
-    let mut variables = Variables {
-        environment: &|name| std::env::var(name).ok(),
-        secrets: Secrets::default(),
-    };
-    let mut headers = HeaderMap::new();
+    let (mut headers, mut secrets) = Default::default();
     for line in lines {
         let (name, value) = line.split_once(':').context("write it as 'Name: value'")?;
-        ensure!(
-            !value.trim().is_empty(),
-            "a value is blank; is a variable unset?"
-        );
-        variables.add_header(&mut headers, name.trim(), value)?;
+        let is_blank = value.trim().is_empty();
+        ensure!(!is_blank, "a value is blank; is a variable unset?");
+        variables::add_header(&mut headers, name.trim(), value, &mut secrets)?;
     }
-    Ok((headers, variables.secrets))
+    Ok((headers, secrets))
 }
 
 impl Args {
-    async fn sampler(&self, urls: &[Url], warnings: &mut Vec<String>) -> Result<Sampler> {
-        let expected = Expected {
-            texts: self.expect.clone(),
-            selectors: self.expect_selector.clone(),
-            statuses: self.expect_status.clone(),
-        };
-        if self.mode != ModeChoice::Http {
-            let browser = async {
-                ensure!(
-                    self.ca_cert.is_none(),
-                    "Chromium cannot use --ca-cert; add the authority to its own store instead"
-                );
-                Sampler::browser(self.chromium.as_deref(), expected.clone()).await
+    fn targets(&self) -> Result<Vec<ProbeTarget>> {
+        let urls: Result<Vec<_>> = self.urls.iter().map(|text| address::parse(text)).collect();
+        let (urls, mut targets) = (urls?, Vec::<ProbeTarget>::new());
+        let (headers, secrets) =
+            headers(&self.header).context("--header or COALMINE_CANARY_HEADER")?;
+        for url in urls {
+            if targets.iter().any(|target| target.request.url == url) {
+                continue;
+            }
+            let mut secrets = secrets.clone();
+            secrets.add_url(&url);
+            let mut request = HttpRequest::get(url, self.timeout);
+            request.headers = headers.clone();
+            let expected = Expected {
+                texts: self.expect.clone(),
+                selectors: self.expect_selector.clone(),
+                statuses: self.expect_status.clone(),
             };
-            match browser.await {
-                Err(reason) if self.mode == ModeChoice::Auto => warn(
-                    warnings,
-                    format!(
-                        "Using HTTP mode, which runs no scripts and sees no console errors or failed requests: {reason:#}."
-                    ),
-                ),
-                outcome => return outcome,
+            targets.push(ProbeTarget {
+                request,
+                expected,
+                secrets,
+            });
+        }
+        Ok(targets)
+    }
+
+    async fn loader(&self, targets: &[ProbeTarget], warnings: &mut Vec<String>) -> Result<Loader> {
+        if self.mode != ModeChoice::Http {
+            let launched = match self.ca_cert {
+                Some(_) => Err(anyhow!(
+                    "Chromium cannot use --ca-cert; add the authority to its own store instead"
+                )),
+                None => Chromium::launch(self.chromium.as_deref()).await,
+            };
+            match launched {
+                Err(reason) if self.mode == ModeChoice::Auto => {
+                    let limits = "runs no scripts and sees no console errors or failed requests";
+                    warn(
+                        warnings,
+                        format!("Using HTTP mode, which {limits}: {reason:#}."),
+                    );
+                }
+                launched => return Ok(Loader::Browser(Box::new(launched?))),
             }
         }
-        Sampler::http(urls, self.ca_cert.as_deref(), expected)
+        (self.expect_selector.iter()).try_for_each(|selector| view::check_selector(selector))?;
+        let urls = targets.iter().map(|target| &target.request.url);
+        Ok(Loader::Http(Prober::new(self.ca_cert.as_deref(), urls)?))
     }
 
     async fn monitor(
         &self,
         sampler: &Sampler,
-        targets: &[Target],
+        targets: &[ProbeTarget],
         mut warnings: Vec<String>,
         mut interrupt: impl Future<Output = ()> + Unpin,
     ) -> Result<Outcome> {
         let mut baselines = Vec::new();
-        for target in targets {
-            self.say_line(&format!(
-                "Canary: {} in {} mode",
-                target.url(),
-                sampler.mode().name()
-            ))?;
-            let mut own_warnings = Vec::new();
+        let mut said = vec![Vec::new(); targets.len()];
+        for (target, said) in targets.iter().zip(&mut said) {
+            let mode = sampler.mode.name();
+            self.say_line(format!("Canary: {} in {mode} mode", target.url()))?;
             let baseline = tokio::select! {
-                baseline = self.find_or_capture(sampler, target, &mut own_warnings) => baseline?,
+                baseline = self.find_or_capture(sampler, target, said) => baseline?,
                 () = &mut interrupt => bail!("cut short while capturing the baseline; nothing was compared"),
             };
-            self.say_line(&format!("Baseline: {}", baseline.describe()))?;
+            self.say_line(format!("Baseline: {}", baseline.describe()))?;
             if let Some(doubt) = baseline.doubt() {
-                warn(&mut own_warnings, doubt);
+                warn(said, doubt);
             }
-            baselines.push((baseline, own_warnings));
+            baselines.push(baseline);
         }
         if self.baseline {
-            return self.conclude_baselines(&Vec::from_iter(baselines.into_iter().map(|of| of.0)));
+            return self.conclude_baselines(&baselines);
         }
 
-        let plan = Plan {
+        if self.duration < self.interval * 2 && !self.immediate {
+            let advice = "One cycle cannot confirm an alert; make --duration at least twice --interval, or pass --immediate.";
+            warn(&mut warnings, advice.to_owned());
+        }
+        let plan = WatchPlan {
             duration: self.duration,
             interval: self.interval,
             immediate: self.immediate,
             release: self.release.clone(),
+            files: FileSet::claim(&self.dir, RECORDS)?,
         };
-        if plan.cycles() == 1 && !self.immediate {
-            let advice = "One cycle cannot confirm an alert; make --duration at least twice --interval, or pass --immediate.";
-            warn(&mut warnings, advice.to_owned());
-        }
-        let (files, mut watches) = (FileSet::claim(&self.dir, RECORDS)?, Vec::new());
-        let (baselines, said): (Vec<_>, Vec<_>) = baselines.into_iter().unzip();
+        let mut watches = Vec::new();
         for (index, baseline) in baselines.into_iter().enumerate() {
-            let page = (targets.len() > 1).then_some(index + 1);
-            watches.push(Watch::new(plan.clone(), baseline, files.clone(), page)?);
+            let mut watch = Watch::new(&plan, baseline, (targets.len() > 1).then_some(index + 1))?;
+            watch.warnings = [&warnings[..], &said[index]].concat();
+            watches.push(watch);
         }
         let runs = watches.iter_mut().zip(targets);
         let runs = runs.map(|(watch, target)| watch.run(sampler, target, |lines| self.say(lines)));
@@ -257,49 +263,38 @@ impl Args {
             () = interrupt => Ok(()),
         };
         for (watch, said) in watches.iter_mut().zip(said) {
-            watch.warnings.retain(|warning| !said.contains(warning));
-            watch.warnings.iter().for_each(output::warn);
-            watch
-                .warnings
-                .splice(..0, warnings.iter().cloned().chain(said));
+            let unsaid = &watch.warnings[warnings.len() + said.len()..];
+            unsaid.iter().for_each(output::warn);
             if let Err(error) = &ended {
-                watch
-                    .warnings
-                    .push(format!("The watch could not go on: {error:#}."));
+                (watch.warnings).push(format!("The watch could not go on: {error:#}."));
             }
         }
         // Whatever stopped the watch, what it saw is reported.
-        let outcome = self.conclude(&watches);
-        ended.and(outcome)
+        ended.and(self.conclude(&watches))
     }
 
     async fn find_or_capture(
         &self,
         sampler: &Sampler,
-        target: &Target,
+        target: &ProbeTarget,
         warnings: &mut Vec<String>,
     ) -> Result<Baseline> {
         if !self.baseline {
-            let missing = match Baseline::newest(&self.dir, &target.url(), sampler)? {
-                Some(found) if found.mode == sampler.mode() => return Ok(found),
-                Some(found) => format!(
+            let missing = match Baseline::newest(&self.dir, target, sampler.mode)? {
+                Some(found) if found.mode == sampler.mode => return Ok(found),
+                Some(found) => &format!(
                     "The only baseline of this URL is from {} mode",
                     found.mode.name()
                 ),
-                None => "There was no baseline of this URL".to_owned(),
+                None => "There was no baseline of this URL",
             };
-            warn(
-                warnings,
-                format!(
-                    "{missing}, so one is captured now, and harm already done will not show. Run with --baseline before you deploy."
-                ),
-            );
+            let advice = "so one is captured now, and harm already done will not show. Run with --baseline before you deploy.";
+            warn(warnings, format!("{missing}, {advice}"));
         }
-        let mut more = Vec::new();
-        let (baseline, path) =
-            Baseline::capture(sampler, target, &self.dir, self.release.clone(), &mut more).await?;
-        more.into_iter().for_each(|warning| warn(warnings, warning));
-        self.say_line(&format!("Saved {}", path.display()))?;
+        let (release, said) = (self.release.clone(), warnings.len());
+        let (baseline, path) = capture(sampler, target, &self.dir, release, warnings).await?;
+        warnings[said..].iter().for_each(output::warn);
+        self.say_line(format!("Saved {}", path.display()))?;
         Ok(baseline)
     }
 
@@ -323,7 +318,7 @@ impl Args {
             FailOn::Degraded => Status::Degraded,
             FailOn::Broken => Status::Broken,
         };
-        let report = Report::of(watches, fails_from);
+        let report = CanaryReport::of(watches, fails_from);
         report.save()?;
         self.say(&report.summary()?)?;
         if self.json {
@@ -336,8 +331,8 @@ impl Args {
         }
     }
 
-    fn say_line(&self, line: &str) -> Result<()> {
-        self.say(&(escape::terminal(line) + "\n"))
+    fn say_line(&self, line: String) -> Result<()> {
+        self.say(&(escape::terminal(&line) + "\n"))
     }
 
     fn say(&self, lines: &str) -> Result<()> {
@@ -362,9 +357,7 @@ fn ask_for_url() -> Result<String> {
     );
     write!(io::stderr(), "URL to watch: ")?;
     let mut answer = String::new();
-    io::stdin()
-        .read_line(&mut answer)
-        .context("cannot read the URL")?;
+    (io::stdin().read_line(&mut answer)).context("cannot read the URL")?;
     Ok(answer)
 }
 

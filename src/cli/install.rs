@@ -7,7 +7,7 @@ use crate::monitors::install::Source;
 
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("pin").requires("source")))]
-pub(super) struct InstallArgs {
+pub struct InstallArgs {
     /// Where the workflow gets coalmine: a git repository (with --rev) or a release's x86-64 Linux archive (with --sha256)
     #[arg(long, value_name = "URL", requires = "pin")]
     source: Option<String>,
@@ -20,7 +20,7 @@ pub(super) struct InstallArgs {
 }
 
 impl InstallArgs {
-    pub(super) fn source(&self) -> Result<Source> {
+    pub fn source(&self) -> Result<Source> {
         match (&self.source, &self.rev, &self.sha256) {
             (Some(url), Some(revision), _) => Source::git(url, revision),
             (Some(url), _, Some(sha256)) => Source::binary(url, sha256),
@@ -28,7 +28,7 @@ impl InstallArgs {
         }
     }
 
-    pub(super) fn is_left_open(&self) -> bool {
+    pub fn is_left_open(&self) -> bool {
         self.source.is_none()
     }
 }

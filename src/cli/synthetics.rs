@@ -12,17 +12,13 @@ use super::output::{self, Outcome};
 use crate::base::files;
 use crate::logs::text::escape;
 use crate::monitors::probe::{self, duration, record};
-use crate::monitors::synthetics::config::CONFIG;
-use crate::monitors::synthetics::config::Config;
+use crate::monitors::synthetics::config::{CONFIG, Config};
 use crate::monitors::synthetics::counts::{self, Digest};
-use crate::monitors::synthetics::init::{STATE_FOLDER, Setup};
+use crate::monitors::synthetics::init::{ArmSetup, STATE_FOLDER};
 use crate::monitors::synthetics::issues::Tracker;
-use crate::monitors::synthetics::run::{self, ProbeResult, Summary};
-use crate::monitors::synthetics::schedule::Schedule;
+use crate::monitors::synthetics::run::{self, ProbeResult, RunSummary};
 use crate::monitors::synthetics::workflow;
 use crate::render;
-
-const DAY: Duration = Duration::from_secs(24 * 3600);
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -30,7 +26,7 @@ Examples:
   coalmine synthetics init
   coalmine synthetics run --config synthetics.yaml
   coalmine synthetics digest")]
-pub(super) struct Args {
+pub struct Args {
     #[command(subcommand)]
     command: Command,
 }
@@ -115,14 +111,12 @@ struct StateFolder {
 impl StateFolder {
     fn path(&self) -> Result<PathBuf> {
         let default = || Some(std::env::home_dir()?.join(".claude").join(STATE_FOLDER));
-        self.state_dir
-            .clone()
-            .or_else(default)
+        (self.state_dir.clone().or_else(default))
             .context("there is no home folder; pass --state-dir")
     }
 }
 
-pub(super) fn run(args: Args) -> Result<Outcome> {
+pub fn run(args: Args) -> Result<Outcome> {
     match args.command {
         Command::Init(args) => init(args),
         Command::Run(args) => probe::block_on(run_probes(args)),
@@ -131,18 +125,12 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
 }
 
 fn init(args: InitArgs) -> Result<Outcome> {
-    let source = args.install.source()?;
-    let setup = Setup {
+    let setup = ArmSetup {
         folder: args.dir,
         arm: args.arm,
         url: args.url,
-        schedule: args
-            .schedule
-            .as_deref()
-            .map(Schedule::parse)
-            .transpose()
-            .context("--schedule")?,
-        source,
+        schedule: args.schedule,
+        source: args.install.source()?,
         replace_workflow: args.force,
     };
     let changes = setup.apply()?;
@@ -152,86 +140,64 @@ fn init(args: InitArgs) -> Result<Outcome> {
 }
 
 async fn run_probes(args: RunArgs) -> Result<Outcome> {
-    let environment = |name: &str| std::env::var(name).ok();
-    let mut config = Config::load(&args.config, &environment)?;
-    config.ca_file = args.ca_cert.clone().or(config.ca_file);
-    config
-        .warnings
-        .iter()
-        .chain(&workflow::schedule_mismatch(&config))
-        .for_each(output::warn);
+    let mut config = Config::load(&args.config)?;
+    config.ca_file = args.ca_cert.or(config.ca_file);
+    config.warnings.extend(workflow::schedule_mismatch(&config));
+    config.warnings.iter().for_each(output::warn);
     let state = args.state.path()?;
-    let tracker = args
-        .issues
-        .then(|| Tracker::new(&config, &environment))
-        .transpose()?;
+    let note = |line: String| output::note(escape::terminal(&line));
+    let tracker = (args.issues.then(|| Tracker::new(&config, note))).transpose()?;
 
     let say = |line: String| {
         if args.json {
-            output::note(escape::terminal(&line));
+            note(line);
             return Ok(());
         }
         print_line(&line)
     };
     let announce = |result: &ProbeResult| {
-        say(format!(
-            "{} {}",
-            if result.record.ok { "PASS" } else { "FAIL" },
-            result.line()
-        ))
+        let verdict = if result.record.ok { "PASS" } else { "FAIL" };
+        say(format!("{verdict} {}", result.line()))
     };
-    let results = run::run(
-        &config,
-        args.concurrency.into(),
-        args.release.as_deref(),
-        announce,
-    )
-    .await?;
-    let mut summary = Summary::of(&results);
-    say(format!(
-        "{} passed, {} failed",
-        summary.passed.len(),
-        summary.failed.len()
-    ))?;
+    let (concurrency, release) = (args.concurrency.into(), args.release.as_deref());
+    let results = run::run(&config, concurrency, release, announce).await?;
+    let mut summary = RunSummary::of(&results);
+    let (passed, failed) = (summary.passed.len(), summary.failed.len());
+    say(format!("{passed} passed, {failed} failed"))?;
 
-    // Each of the three is tried, whatever became of the others.
-    let counted = counts::save(&state, &config, &summary);
-    let delivered = match tracker {
-        Some(mut tracker) => {
-            tracker
-                .update(&results, |line| output::note(escape::terminal(&line)))
-                .await
-        }
-        None => Ok(()),
-    };
-    if counted.is_err() || delivered.is_err() {
-        summary.exit_code = 2;
+    // The count file, the issues and `--out` are each tried, whatever became of the others.
+    let mut problems = Vec::from_iter(counts::save(&state, &config, &summary).err());
+    if let Some(mut tracker) = tracker {
+        problems.extend(tracker.update(&results).await.err());
     }
-    let written = args.out.as_deref().map_or(Ok(()), |path| {
-        files::write(path, serde_json::to_string_pretty(&summary)? + "\n")
-    });
-    let mut problems: Vec<_> = [counted, delivered, written]
-        .into_iter()
-        .filter_map(Result::err)
-        .collect();
     if !problems.is_empty() {
         summary.exit_code = 2;
     }
+    if let Some(path) = &args.out
+        && let Err(problem) = files::write(path, serde_json::to_string_pretty(&summary)? + "\n")
+    {
+        problems.push(problem);
+        summary.exit_code = 2;
+    }
     if args.json {
-        output::print_json(&run::Document::of(&summary, &results))?;
+        output::print_json(&json!({
+            "schema_version": 1,
+            "total": summary.total,
+            "passed": summary.passed,
+            "failed": summary.failed,
+            "exit_code": summary.exit_code,
+            "probes": Vec::from_iter(results.iter().map(|result| &result.record)),
+        }))?;
     }
     let last = problems.pop();
-    problems
-        .iter()
-        .for_each(|problem| output::note(format_args!("error: {problem:#}")));
-    last.map_or(
-        Ok(if summary.failed.is_empty() {
-            Outcome::Clear
-        } else {
-            Outcome::Finding
-        }),
-        Err,
-    )
+    for problem in problems {
+        output::note(format_args!("error: {problem:#}"));
+    }
+    match last {
+        Some(problem) => Err(problem),
+        None if failed == 0 => Ok(Outcome::Clear),
+        None => Ok(Outcome::Finding),
+    }
 }
 
 fn digest(args: &DigestArgs) -> Result<Outcome> {
@@ -240,16 +206,10 @@ fn digest(args: &DigestArgs) -> Result<Outcome> {
     if args.json {
         output::print_json(&digest)?;
     } else {
-        let period = match args.stale_after {
-            DAY => "today".to_owned(),
-            other => format!("in the last {}", humantime::format_duration(other)),
-        };
+        let stale_after = humantime::format_duration(args.stale_after).to_string();
+        let context = json!({ "digest": digest, "stale_after": stale_after });
         let template = include_str!("../../templates/synthetics/digest.txt");
-        output::print(render::template(
-            "digest.txt",
-            template,
-            &json!({ "digest": digest, "period": period }),
-        )?)?;
+        output::print(render::template("digest.txt", template, &context)?)?;
     }
     Ok(Outcome::Clear)
 }

@@ -1,6 +1,7 @@
 //! How a generated GitHub workflow installs coalmine.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use regex::regex;
 use serde_json::{Value, json};
 
 use crate::monitors::probe::address;
@@ -15,16 +16,13 @@ pub enum Source {
         url: String,
         sha256: String,
     },
-    /// A git repository and revision, left to two variables of its repository.
+    /// Two variables of the workflow's own repository name the git URL and revision.
     Variables,
 }
 
 impl Source {
     pub fn git(url: &str, revision: &str) -> Result<Self> {
-        let is_plain = revision.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && revision
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "._-/+".contains(c));
+        let is_plain = regex!("^[[:alnum:]][[:alnum:]._/+-]*$").is_match(revision);
         ensure!(
             is_plain && !["HEAD", "main", "master"].contains(&revision),
             "--rev must be a commit or a tag, so that the version stays fixed"
@@ -37,7 +35,7 @@ impl Source {
 
     pub fn binary(url: &str, sha256: &str) -> Result<Self> {
         ensure!(
-            sha256.len() == 64 && sha256.bytes().all(|byte| byte.is_ascii_hexdigit()),
+            regex!("^[[:xdigit:]]{64}$").is_match(sha256),
             "--sha256 must be 64 hex digits, as sha256sum prints them"
         );
         Ok(Self::Binary {
@@ -66,9 +64,7 @@ impl Source {
 
 /// It will be committed, and Actions would evaluate a `${{` in it.
 fn public_url(text: &str) -> Result<String> {
-    let url = address::parse(text)
-        .map_err(|error| error.context("--source"))?
-        .to_string();
+    let url = address::parse(text).context("--source")?.to_string();
     ensure!(
         address::without_credentials(&url) == url && !url.contains("${"),
         "--source goes into a committed file; give an address with no credentials or variables"

@@ -2,5 +2,6 @@
 
 pub mod canary;
 pub mod install;
+mod listing;
 pub mod probe;
 pub mod synthetics;

@@ -2,31 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use super::anomaly::AnomalyState::{Active, Alert, Clear, Flag};
+use super::anomaly::{Anomaly, AnomalyKey, Status, score};
 
-use super::score::{Anomaly, Key, Status, score};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "UPPERCASE")]
-pub enum State {
-    /// Seen once. Nothing is said yet.
-    Flag,
-    /// Seen twice running. Said now, and not again.
-    Alert,
-    Active,
-    Clear,
-}
-
-#[derive(Clone, Debug)]
-pub struct Step {
-    pub state: State,
-    pub anomaly: Anomaly,
-}
-
+#[derive(Default)]
 pub struct Alerts {
     immediate: bool,
-    open: BTreeMap<Key, Step>,
+    open: BTreeMap<AnomalyKey, Anomaly>,
     previous: Status,
+    /// The better of the last two statuses, which is the worst that more than one cycle vouches for.
     held: Status,
     /// The status that the standing alerts have told of.
     announced: Option<Status>,
@@ -37,16 +21,13 @@ impl Alerts {
     pub fn new(immediate: bool) -> Self {
         Self {
             immediate,
-            open: BTreeMap::new(),
-            previous: Status::Healthy,
-            held: Status::Healthy,
-            announced: None,
+            ..Self::default()
         }
     }
 
-    /// Takes one cycle's anomalies, and gives the state of each and of those that just ended.
-    pub fn advance(&mut self, anomalies: &[Anomaly]) -> Vec<Step> {
-        let status = Status::of(score(anomalies));
+    /// Gives one cycle's anomalies their states, and adds those that it no longer saw.
+    pub fn advance(&mut self, mut anomalies: Vec<Anomaly>) -> Vec<Anomaly> {
+        let status = Status::of(score(&anomalies));
         let previous = if self.immediate {
             status
         } else {
@@ -54,11 +35,10 @@ impl Alerts {
         };
         (self.previous, self.held) = (status, status.min(previous));
 
-        let mut before = std::mem::take(&mut self.open);
-        let status_alert = before.remove(&Key::StatusWorse);
-        let mut steps = self.advance_anomalies(anomalies, before);
-        let alerting = steps.iter().any(|step| step.state == State::Alert);
-        let standing = steps.iter().any(Step::stands);
+        let status_alert = self.open.remove(&AnomalyKey::StatusWorse);
+        self.set_states(&mut anomalies);
+        let alerting = anomalies.iter().any(|anomaly| anomaly.state == Alert);
+        let standing = anomalies.iter().any(Anomaly::stands);
 
         // An improvement has to hold as well, or one better cycle would earn a repeat of the alert.
         let told = self.announced.map(|told| told.min(status.max(previous)));
@@ -66,76 +46,40 @@ impl Alerts {
             Some(told) if standing || status_alert.is_some() => self.held > told,
             _ => self.held == Status::Broken,
         };
-        self.announced = if alerting || worse {
-            told.max(Some(self.held))
-        } else {
-            told
+        self.announced = told.max((alerting || worse).then_some(self.held));
+        let (state, status_alert) = match status {
+            _ if worse && !alerting => (Alert, Some(AnomalyKey::StatusWorse.costs(0, self.held))),
+            Status::Healthy => (Clear, status_alert),
+            _ => (Active, status_alert),
         };
-        if worse && !alerting {
-            let message = format!("Status is now {}", self.held.name());
-            let anomaly = Anomaly {
-                key: Key::StatusWorse,
-                deduction: 0,
-                message,
-            };
-            steps.push(Step {
-                state: State::Alert,
-                anomaly,
-            });
-        } else if let Some(Step { anomaly, .. }) = status_alert {
-            let state = if status == Status::Healthy {
-                State::Clear
-            } else {
-                State::Active
-            };
-            steps.push(Step { state, anomaly });
-        }
+        anomalies.extend(status_alert.map(|alert| Anomaly { state, ..alert }));
 
-        let open = steps.iter().filter(|step| step.state != State::Clear);
-        self.open = open
-            .map(|step| (step.anomaly.key.clone(), step.clone()))
-            .collect();
-        if self.standing().next().is_none() {
+        for anomaly in anomalies.iter().filter(|anomaly| anomaly.state != Clear) {
+            self.open.insert(anomaly.key.clone(), anomaly.clone());
+        }
+        if self.confirmed_status().is_none() {
             self.announced = None;
         }
-        steps
+        anomalies
     }
 
-    fn advance_anomalies(
-        &self,
-        anomalies: &[Anomaly],
-        mut before: BTreeMap<Key, Step>,
-    ) -> Vec<Step> {
-        let mut steps = Vec::new();
-        for anomaly in anomalies {
-            let state = match before.remove(&anomaly.key).map(|step| step.state) {
-                Some(State::Alert | State::Active) => State::Active,
-                None if !self.immediate => State::Flag,
-                _ => State::Alert,
+    fn set_states(&mut self, anomalies: &mut Vec<Anomaly>) {
+        let mut before = std::mem::take(&mut self.open);
+        for anomaly in anomalies.iter_mut() {
+            anomaly.state = match before.remove(&anomaly.key) {
+                Some(earlier) if earlier.stands() => Active,
+                None if !self.immediate => Flag,
+                _ => Alert,
             };
-            steps.push(Step {
-                state,
-                anomaly: anomaly.clone(),
-            });
         }
         // A failed page hides its other faults. They have not been seen to recover.
-        let hidden = anomalies
-            .iter()
-            .any(|anomaly| anomaly.key == Key::PageFailed);
-        for gone in before.into_values() {
-            match (hidden, gone.stands()) {
-                (true, true) => steps.push(Step {
-                    state: State::Active,
-                    ..gone
-                }),
-                (true, false) => {}
-                (false, _) => steps.push(Step {
-                    state: State::Clear,
-                    ..gone
-                }),
+        let is_hidden = (anomalies.iter()).any(|anomaly| anomaly.key == AnomalyKey::PageFailed);
+        for mut gone in before.into_values() {
+            if !is_hidden || gone.stands() {
+                (gone.state, gone.deduction) = (if is_hidden { Active } else { Clear }, 0);
+                anomalies.push(gone);
             }
         }
-        steps
     }
 
     /// Whether the next cycle could raise one.
@@ -143,23 +87,13 @@ impl Alerts {
         self.immediate || !self.open.is_empty()
     }
 
-    /// What has alerted and not cleared.
-    pub fn standing(&self) -> impl Iterator<Item = &Anomaly> {
-        self.open
-            .values()
-            .filter(|step| step.stands())
-            .map(|step| &step.anomaly)
+    pub fn stands(&self, key: &AnomalyKey) -> bool {
+        self.open.get(key).is_some_and(Anomaly::stands)
     }
 
-    /// The better of the last two statuses: the worst that more than one cycle vouches for.
-    pub fn held(&self) -> Status {
-        self.held
-    }
-}
-
-impl Step {
-    fn stands(&self) -> bool {
-        matches!(self.state, State::Alert | State::Active)
+    /// With an alert standing, the status that more than one cycle vouches for.
+    pub fn confirmed_status(&self) -> Option<Status> {
+        self.open.values().any(Anomaly::stands).then_some(self.held)
     }
 }
 

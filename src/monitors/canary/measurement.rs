@@ -1,21 +1,38 @@
 //! Several samples of a page, as one measurement.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::content::wall::Wall;
 use super::content::{Fault, Shown};
-use super::signature;
+use super::signature::{of_address, of_message};
 use super::units::percent_change;
 use crate::judge::stats::median;
-use crate::monitors::probe::assets::{Asset, Fetched, State};
+use crate::monitors::probe::assets::{AssetState, Assets, Fetched};
 use crate::monitors::probe::failure::Failure;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    Http,
+    Browser,
+}
+
+impl Mode {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Http => "HTTP",
+            Self::Browser => "browser",
+        }
+    }
+}
 
 /// One request or page load, with secrets already removed.
 #[derive(Clone, Debug, Default)]
-pub struct Sample {
+pub struct PageSample {
     pub http_status: Option<u16>,
     pub failure: Option<Failure>,
     pub page: Option<String>,
@@ -34,12 +51,15 @@ pub struct Sample {
     /// Why it does not work, whatever the baseline did.
     pub plain_fault: Option<Fault>,
     /// In HTTP mode, the scripts and stylesheets that are still to be fetched.
-    pub links: Vec<Asset>,
+    pub unfetched: Assets,
     pub sound_assets: Vec<String>,
     pub empty_assets: Vec<String>,
+    /// It met a rate limit, and so says nothing about the page.
+    pub is_throttled: bool,
+    pub retry_after: Option<Duration>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct FailedRequest {
     pub url: String,
     pub reason: String,
@@ -50,13 +70,13 @@ pub struct FailedRequest {
     pub is_prefetch: bool,
 }
 
-impl Sample {
+impl PageSample {
     pub fn add_assets(&mut self, fetched: Fetched) {
         for (url, state) in fetched {
             match state {
-                State::Sound => self.sound_assets.push(url),
-                State::Empty => self.empty_assets.push(url),
-                State::Broken(reason) => self.failed_requests.push(FailedRequest {
+                AssetState::Sound => self.sound_assets.push(url),
+                AssetState::Empty => self.empty_assets.push(url),
+                AssetState::Broken(reason) => self.failed_requests.push(FailedRequest {
                     url,
                     reason,
                     is_asset: true,
@@ -74,9 +94,32 @@ impl Sample {
         matches!(self.fault, Some(Fault::Unseen(_)))
     }
 
+    pub fn is_shell(&self) -> bool {
+        self.shown.as_ref().is_some_and(Shown::is_shell)
+    }
+
     /// Failing, or no use to a visitor though its status is good.
     pub fn is_bad(&self, usual_status: Option<u16>) -> bool {
         self.is_failing(usual_status) || self.fault.as_ref().is_some_and(Fault::is_failure)
+    }
+
+    /// Why it is bad, if it is.
+    pub fn problem(&self, usual_status: Option<u16>) -> Option<String> {
+        match &self.fault {
+            _ if self.is_failing(usual_status) => Some(outcome(&self.failure, self.http_status)),
+            fault => fault
+                .as_ref()
+                .filter(|fault| fault.is_failure())
+                .map(Fault::describe),
+        }
+    }
+}
+
+fn outcome(failure: &Option<Failure>, status: Option<u16>) -> String {
+    match (failure, status) {
+        (Some(failure), _) => failure.to_string(),
+        (None, Some(status)) => format!("HTTP {status}"),
+        (None, None) => "no response".to_owned(),
     }
 }
 
@@ -109,7 +152,7 @@ pub struct Measurement {
     pub empty_assets: Vec<String>,
     pub samples: usize,
     pub failed_samples: usize,
-    /// What most samples had.
+    /// From here on: what most of the samples had.
     #[serde(skip)]
     pub fault: Option<Fault>,
     #[serde(skip)]
@@ -124,96 +167,67 @@ pub struct Measurement {
 
 impl Measurement {
     /// The usual outcome, with every error that was seen even once: none of those is news later.
-    pub fn of_baseline(samples: &[Sample]) -> Self {
-        let outcome = |sample: &Sample| sample.failure.is_none().then_some(sample.http_status);
-        let usual = by_frequency(samples.iter().map(outcome))
-            .into_iter()
-            .next()
-            .flatten();
-        let typical: Vec<_> = samples
-            .iter()
-            .filter(|sample| outcome(sample) == usual)
-            .collect();
-        Self::of(samples, &typical, usual.flatten(), 1)
+    pub fn of_baseline(samples: &[PageSample]) -> Self {
+        let outcome = |sample: &PageSample| sample.failure.is_none().then_some(sample.http_status);
+        let typical = commonest(samples.iter().collect(), outcome);
+        let usual = typical.first().and_then(|sample| outcome(sample)?);
+        Self::of(samples, &typical, usual, 1)
     }
 
     /// Failed if `failures_needed` samples did, or all. Otherwise what most of the others showed.
-    pub fn of_cycle(samples: &[Sample], usual_status: Option<u16>, failures_needed: usize) -> Self {
-        let (failed, good): (Vec<_>, Vec<_>) = samples
-            .iter()
-            .partition(|sample| sample.is_failing(usual_status));
-        let deciding = if failed.len() >= failures_needed || good.is_empty() {
-            failed
-        } else {
-            good
-        };
-        let outcome = |sample: &Sample| (sample.failure.is_none(), sample.http_status);
-        let usual = by_frequency(deciding.iter().copied().map(outcome))
-            .into_iter()
-            .next();
-        let typical: Vec<_> = deciding
-            .into_iter()
-            .filter(|sample| Some(outcome(sample)) == usual)
-            .collect();
+    pub fn of_cycle(
+        samples: &[PageSample],
+        usual_status: Option<u16>,
+        failures_needed: usize,
+    ) -> Self {
+        let is_failing = |sample: &&PageSample| sample.is_failing(usual_status);
+        let (failed, good): (Vec<_>, Vec<_>) = samples.iter().partition(is_failing);
+        let has_failed = failed.len() >= failures_needed || good.is_empty();
+        let outcome = |sample: &PageSample| (sample.failure.is_none(), sample.http_status);
+        let typical = commonest(if has_failed { failed } else { good }, outcome);
         Self::of(samples, &typical, usual_status, typical.len() / 2 + 1)
     }
 
+    /// An error or an asset is kept if `fewest` of the `typical` samples had it.
     fn of(
-        all: &[Sample],
-        typical: &[&Sample],
+        all: &[PageSample],
+        typical: &[&PageSample],
         usual_status: Option<u16>,
-        min_sightings: usize,
+        fewest: usize,
     ) -> Self {
-        let values = |field: fn(&Sample) -> Option<f64>| -> Vec<f64> {
-            typical.iter().copied().filter_map(field).collect()
+        let each = || typical.iter().copied();
+        let middle =
+            |value: fn(&PageSample) -> _| median(&Vec::from_iter(each().filter_map(value)));
+        let most = |has: fn(&PageSample) -> bool| {
+            each().filter(|sample| has(sample)).count() * 2 > typical.len()
         };
-        let most = |has: fn(&Sample) -> bool| {
-            typical.iter().filter(|of| has(of)).count() * 2 > typical.len()
+        let texts = |list: fn(&PageSample) -> &Vec<String>, kind_of: fn(&str) -> String| {
+            recurring(each().map(list), |text| kind_of(text), fewest)
         };
-        let addresses = |field: fn(&Sample) -> &Vec<String>| {
-            let kind_of = |address: &String| signature::of_address(address);
-            recurring(typical.iter().copied().map(field), kind_of, min_sightings)
-        };
+        let requests = each().map(|sample| &sample.failed_requests);
+        let expiries = all.iter().filter_map(|sample| sample.certificate_expires);
+        let failed = all.iter().filter(|sample| sample.is_bad(usual_status));
         Self {
             http_status: typical.last().and_then(|sample| sample.http_status),
             failure: typical.last().and_then(|sample| sample.failure.clone()),
-            pages: by_frequency(typical.iter().filter_map(|sample| sample.page.clone())),
-            content_types: by_frequency(
-                typical
-                    .iter()
-                    .filter_map(|sample| sample.media_type.clone()),
-            ),
-            body_bytes: median(&values(|sample| Some(sample.body_bytes? as f64)))
-                .map(|bytes| bytes as u64),
-            certificate_expires: all
-                .iter()
-                .filter_map(|sample| sample.certificate_expires)
-                .min(),
-            samples_ms: values(|sample| sample.response_ms),
-            first_byte_ms: median(&values(|sample| sample.first_byte_ms)),
-            dom_ready_ms: median(&values(|sample| sample.dom_ready_ms)),
-            console_errors: recurring(
-                typical.iter().map(|sample| &sample.console_errors),
-                |message| signature::of_message(message),
-                min_sightings,
-            ),
-            failed_requests: recurring(
-                typical.iter().map(|sample| &sample.failed_requests),
-                |request| signature::of_address(&request.url),
-                min_sightings,
-            ),
-            assets: addresses(|sample| &sample.sound_assets),
-            empty_assets: addresses(|sample| &sample.empty_assets),
+            pages: by_frequency(each().filter_map(|sample| sample.page.clone())),
+            content_types: by_frequency(each().filter_map(|sample| sample.media_type.clone())),
+            body_bytes: middle(|sample| Some(sample.body_bytes? as f64)).map(|bytes| bytes as u64),
+            certificate_expires: expiries.min(),
+            samples_ms: each().filter_map(|sample| sample.response_ms).collect(),
+            first_byte_ms: middle(|sample| sample.first_byte_ms),
+            dom_ready_ms: middle(|sample| sample.dom_ready_ms),
+            console_errors: texts(|sample| &sample.console_errors, of_message),
+            failed_requests: recurring(requests, |request| of_address(&request.url), fewest),
+            assets: texts(|sample| &sample.sound_assets, of_address),
+            empty_assets: texts(|sample| &sample.empty_assets, of_address),
             samples: all.len(),
-            failed_samples: all
-                .iter()
-                .filter(|sample| sample.is_bad(usual_status))
-                .count(),
+            failed_samples: failed.count(),
             fault: usual_fault(typical),
-            plain_fault: (typical.iter().find_map(|sample| sample.plain_fault.clone()))
+            plain_fault: (each().find_map(|sample| sample.plain_fault.clone()))
                 .filter(|_| most(|sample| sample.plain_fault.is_some())),
             is_same_page: most(|sample| sample.is_same_page),
-            is_shell: most(|sample| sample.shown.as_ref().is_some_and(Shown::is_shell)),
+            is_shell: most(PageSample::is_shell),
             has_lost_text: most(|sample| sample.has_lost_text),
         }
     }
@@ -252,20 +266,26 @@ impl Measurement {
 
     /// "HTTP 200", or why there was no response.
     pub fn outcome(&self) -> String {
-        match (&self.failure, self.http_status) {
-            (Some(failure), _) => failure.to_string(),
-            (None, Some(status)) => format!("HTTP {status}"),
-            (None, None) => "no response".to_owned(),
-        }
+        outcome(&self.failure, self.http_status)
     }
 }
 
 /// A failure that comes and goes is weighed across cycles instead, so that it stays one anomaly.
-fn usual_fault(samples: &[&Sample]) -> Option<Fault> {
+fn usual_fault(samples: &[&PageSample]) -> Option<Fault> {
     let faults = Vec::from_iter(samples.iter().filter_map(|sample| sample.fault.as_ref()));
     let fault = *faults.get(faults.len() / 2)?;
     let least_share = if fault.is_failure() { 0.8 } else { 0.5 };
     (faults.len() as f64 > least_share * samples.len() as f64).then(|| fault.clone())
+}
+
+/// Those with the most frequent outcome.
+fn commonest<T: PartialEq>(
+    mut samples: Vec<&PageSample>,
+    outcome: fn(&PageSample) -> T,
+) -> Vec<&PageSample> {
+    let outcomes = by_frequency(samples.iter().copied().map(outcome));
+    samples.retain(|sample| outcome(sample) == outcomes[0]);
+    samples
 }
 
 /// The distinct values, the most frequent first, and the earliest among equals.
@@ -281,11 +301,11 @@ fn by_frequency<T: PartialEq>(values: impl Iterator<Item = T>) -> Vec<T> {
     counted.into_iter().map(|(value, _)| value).collect()
 }
 
-/// One example of each kind that at least `min_sightings` samples had.
+/// One example of each kind that at least `fewest` samples had.
 fn recurring<'a, T: Clone + 'a>(
     samples: impl Iterator<Item = &'a Vec<T>>,
     kind_of: impl Fn(&T) -> String,
-    min_sightings: usize,
+    fewest: usize,
 ) -> Vec<T> {
     let mut kinds: BTreeMap<String, (&T, usize)> = BTreeMap::new();
     for items in samples {
@@ -294,21 +314,19 @@ fn recurring<'a, T: Clone + 'a>(
             kinds.entry(kind).or_insert((item, 0)).1 += 1;
         }
     }
-    let frequent = kinds
-        .into_values()
-        .filter(|&(_, count)| count >= min_sightings);
-    frequent.map(|(item, _)| item.clone()).collect()
+    kinds.retain(|_, (_, count)| *count >= fewest);
+    kinds.into_values().map(|(item, _)| item.clone()).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn answers(statuses: &[u16]) -> Vec<Sample> {
-        let sample = |&status| Sample {
+    fn answers(statuses: &[u16]) -> Vec<PageSample> {
+        let sample = |&status| PageSample {
             http_status: Some(status),
             response_ms: Some(f64::from(status)),
-            ..Sample::default()
+            ..PageSample::default()
         };
         statuses.iter().map(sample).collect()
     }
@@ -327,17 +345,9 @@ mod tests {
         let mut samples = answers(&[200; 3]);
         samples[0].console_errors = vec!["ad 1 failed".into(), "ad 2 failed".into()];
         assert_eq!(Measurement::of_baseline(&samples).console_errors.len(), 1);
-        assert!(
-            Measurement::of_cycle(&samples, Some(200), 2)
-                .console_errors
-                .is_empty()
-        );
+        let errors = |samples: &[_]| Measurement::of_cycle(samples, Some(200), 2).console_errors;
+        assert!(errors(&samples).is_empty());
         samples[2].console_errors = vec!["ad 3 failed".into()];
-        assert_eq!(
-            Measurement::of_cycle(&samples, Some(200), 2)
-                .console_errors
-                .len(),
-            1
-        );
+        assert_eq!(errors(&samples).len(), 1);
     }
 }

@@ -1,9 +1,6 @@
 //! A page that now ends at another address, and whether a visitor would mind.
 
-use std::borrow::Cow;
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 use url::Url;
 
 use super::content::wall::{is_same_host, is_sign_in_address};
@@ -24,20 +21,14 @@ pub fn is_harmless(before: &str, after: &str, is_same_page: bool) -> bool {
         return false;
     };
     let has_lost_tls = before.scheme() == "https" && after.scheme() != "https";
-    // That much is known even of a page with no steady text. What it shows is judged as ever.
-    let is_same_path = [after.path(), &bare_path(&after)]
-        .iter()
-        .any(|path| path.trim_end_matches('/') == before.path().trim_end_matches('/'));
+    // The same path, or that behind a language such as `/pt-BR`, is harmless even with no steady text.
+    let bare = regex!("^/[a-z]{2}([-_][A-Za-z]{2,4})?(/|$)").replace(after.path(), "/");
+    let [path, bare, usual] =
+        [after.path(), &bare, before.path()].map(|path| path.trim_end_matches('/'));
+    let is_same_path = path == usual || bare == usual;
     is_same_host(&before, &after)
         && !has_lost_tls
         && (is_same_path || (is_same_page && !is_sign_in_address(after.path())))
-}
-
-/// Without a language such as `/en` or `/pt-BR`.
-fn bare_path(url: &Url) -> Cow<'_, str> {
-    static LANGUAGE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("^/[a-z]{2}([-_][A-Za-z]{2,4})?(/|$)").unwrap());
-    LANGUAGE.replace(url.path(), "/")
 }
 
 #[test]
@@ -51,10 +42,7 @@ fn only_a_move_within_the_site_to_the_same_page_is_harmless() {
         ("https://staging.shop.test/teas", true, false),
         ("http://shop.test/teas", true, false),
     ] {
-        assert_eq!(
-            is_harmless("https://shop.test/teas", after, is_same_page),
-            expected,
-            "{after}"
-        );
+        let found = is_harmless("https://shop.test/teas", after, is_same_page);
+        assert_eq!(found, expected, "{after}");
     }
 }

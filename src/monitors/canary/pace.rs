@@ -6,201 +6,181 @@ use std::time::Duration;
 use anyhow::Result;
 use tokio::time::{Instant, sleep_until};
 
-use super::content::Shown;
-use super::evidence::{BASELINE_SAMPLES, CLOSER_LOOK, CYCLE_SAMPLES, Evidence, PLAIN_OUTAGE};
-use super::measurement::Sample;
-use super::sampler::{Before, Mode, Picture, Sampler};
-use super::target::Target;
+use super::baseline::Baseline;
+use super::inspect::Inspector;
+use super::measurement::{Mode, PageSample};
+use super::recent::{BASELINE_SAMPLES, CLOSER_LOOK, CYCLE_SAMPLES, PLAIN_OUTAGE, RecentCycles};
+use super::sampler::{Picture, Sampler};
+use super::target::ProbeTarget;
 
 /// The fewest that can show a slowdown. A cycle that has run out of time stops there.
 const MIN_SAMPLES: usize = 3;
-/// A cycle may take this long whatever the interval, and the second if something is amiss.
+/// A cycle may take this long whatever the interval.
 const SHORTEST_CYCLE: Duration = Duration::from_secs(1);
+/// And this long if something is amiss.
 const DOUBTFUL_CYCLE: Duration = Duration::from_secs(10);
 /// How much a rate limit may add to a baseline or to a whole watch. Most are by the minute.
 pub const LONGEST_DELAY: Duration = Duration::from_secs(65);
 const MOST_REFUSALS_IN_A_ROW: u32 = 4;
 
-#[derive(Default)]
-pub struct Batch {
-    pub samples: Vec<Sample>,
-    /// Those answered with 429, which say nothing about the page.
-    pub throttled: Vec<Sample>,
-    /// Of the first sample that was wrong, or else of the first.
-    pub picture: Option<Picture>,
-    is_picture_of_fault: bool,
-    refusals_in_a_row: u32,
-}
-
-impl Batch {
-    /// Why a pass may say less than it seems to.
-    pub fn doubt(&self, sampler: &Sampler) -> Option<String> {
-        let mut pages = self.samples.iter().flat_map(|sample| &sample.shown);
-        let checked = match self
-            .samples
-            .iter()
-            .all(|sample| sample.sound_assets.is_empty())
-        {
-            true => "Nothing in it could be checked",
-            false => "Only its scripts and stylesheets were checked",
-        };
-        (sampler.mode() == Mode::Http && pages.any(Shown::is_shell)).then(|| format!(
-            "This page shows nothing until its scripts run, so HTTP mode cannot tell whether it renders. {checked}. Use --mode browser."
-        ))
-    }
-}
-
-pub struct Slot {
+/// The time that a cycle has.
+pub struct TimeSlot {
     pub ends: Instant,
     /// No pause is waited out past this.
     pub gives_up: Instant,
     pub wants_picture: bool,
 }
 
-pub struct Pace<'a> {
-    pub sampler: &'a Sampler,
-    pub target: &'a Target,
-    pub before: Option<Before<'a>>,
-}
-
-impl Pace<'_> {
-    pub async fn baseline(&self) -> Result<Batch> {
-        let mut batch = Batch::default();
-        let gives_up = Instant::now() + LONGEST_DELAY;
-        loop {
-            let samples = &batch.samples;
-            let unanswered = samples
-                .iter()
-                .filter(|sample| sample.failure.is_some())
-                .count();
-            // A site that hangs would otherwise cost a timeout for every sample.
-            let is_down = unanswered >= PLAIN_OUTAGE && unanswered * 2 > samples.len();
-            let is_walled = samples.len() >= PLAIN_OUTAGE && samples.iter().all(Sample::is_unseen);
-            let is_refused = batch.refusals_in_a_row >= MOST_REFUSALS_IN_A_ROW
-                || self.sampler.paused_until(self.target) > Some(gives_up);
-            let is_late = samples.len() >= BASELINE_SAMPLES && Instant::now() > gives_up;
-            if is_down
-                || is_walled
-                || is_late
-                || samples.len() >= wanted_in_baseline(samples)
-                || (is_refused && samples.len() + batch.throttled.len() > 0)
-            {
-                return Ok(self.with_assets(batch).await);
-            }
-            self.add(&mut batch, gives_up, true, &|_| false).await?;
+pub async fn baseline(sampler: &Sampler, target: &ProbeTarget) -> Result<SampleBatch> {
+    let (mut batch, gives_up) = (SampleBatch::default(), Instant::now() + LONGEST_DELAY);
+    let (mode, baseline) = (sampler.mode, None);
+    let inspector = Inspector {
+        target,
+        mode,
+        baseline,
+    };
+    loop {
+        let samples = &batch.samples;
+        let unanswered = (samples.iter().filter(|sample| sample.failure.is_some())).count();
+        // A site that hangs would otherwise cost a timeout for every sample.
+        let is_down = unanswered >= PLAIN_OUTAGE && unanswered * 2 > samples.len();
+        let is_walled = samples.len() >= PLAIN_OUTAGE && samples.iter().all(PageSample::is_unseen);
+        let is_refused = batch.refusals_in_a_row >= MOST_REFUSALS_IN_A_ROW
+            || sampler.paused_until(target) > Some(gives_up);
+        let is_late = samples.len() >= BASELINE_SAMPLES && Instant::now() > gives_up;
+        let has_enough = samples.len() >= wanted_in_baseline(samples);
+        let has_tried = samples.len() + batch.throttled.len() > 0;
+        if is_down || is_walled || is_late || has_enough || (is_refused && has_tried) {
+            return Ok(batch.with_assets(sampler, inspector).await);
         }
-    }
-
-    /// It has no samples if the site let none through.
-    pub async fn cycle(&self, evidence: &Evidence, slot: &Slot) -> Result<Batch> {
-        let (mut batch, start) = (Batch::default(), Instant::now());
-        let mut tries_when_late = 0;
-        loop {
-            let overrun = if evidence.is_doubtful(&batch.samples) {
-                DOUBTFUL_CYCLE
-            } else {
-                SHORTEST_CYCLE
-            };
-            let deadline = slot.ends.max(start + overrun);
-            let pause = self.sampler.paused_until(self.target);
-            if pause > Some(deadline) {
-                tries_when_late += 1;
-                if !batch.samples.is_empty() || tries_when_late > 1 || pause > Some(slot.gives_up) {
-                    return Ok(batch);
-                }
-            }
-            let is_bad = |sample: &Sample| evidence.is_bad(sample) || sample.fault.is_some();
-            let began = Instant::now();
-            let busy_for = self
-                .add(&mut batch, slot.gives_up, slot.wants_picture, &is_bad)
-                .await?;
-
-            let samples = &batch.samples;
-            let left = evidence.wanted(samples).saturating_sub(samples.len());
-            let fewest = if samples.iter().all(|sample| sample.failure.is_some()) {
-                2
-            } else {
-                MIN_SAMPLES
-            };
-            let is_late = !evidence.is_doubtful(samples) && Instant::now() >= deadline
-                || Instant::now() >= slot.ends.max(start + DOUBTFUL_CYCLE);
-            if left == 0
-                || (is_late && samples.len() >= fewest)
-                || batch.refusals_in_a_row >= MOST_REFUSALS_IN_A_ROW
-            {
-                return Ok(self.with_assets(batch).await);
-            }
-            // By the usual count, so that an outage is reported as soon as it is plain.
-            let shares = left.max(CYCLE_SAMPLES.saturating_sub(samples.len())) + 1;
-            let next = began + slot.ends.saturating_duration_since(began) / shares as u32;
-            let asked = busy_for
-                .map(|wait| Instant::now() + wait)
-                .filter(|&at| at < slot.ends);
-            sleep_until(asked.map_or(next, |asked| asked.max(next))).await;
-        }
-    }
-
-    /// The newest page's scripts and stylesheets are fetched once, and count for every sample.
-    async fn with_assets(&self, mut batch: Batch) -> Batch {
-        let newest = batch
-            .samples
-            .iter()
-            .rfind(|sample| !sample.is_failing(None));
-        let is_older = self.before.is_some_and(Before::is_from_older_release);
-        if let Some(newest) = newest.filter(|_| !is_older) {
-            let fetched = self.sampler.fetch_assets(self.target, &newest.links).await;
-            for sample in &mut batch.samples {
-                sample.add_assets(fetched.clone());
-            }
-        }
-        batch
-    }
-
-    /// Returns the `Retry-After` of an answer that was no 429.
-    async fn add(
-        &self,
-        batch: &mut Batch,
-        gives_up: Instant,
-        wants_picture: bool,
-        is_wrong: &dyn Fn(&Sample) -> bool,
-    ) -> Result<Option<Duration>> {
-        let is_pictured = |sample: &Sample| {
-            wants_picture
-                && (batch.picture.is_none() || (is_wrong(sample) && !batch.is_picture_of_fault))
-        };
-        let unstated_pause = Duration::from_secs(1 << batch.refusals_in_a_row);
-        let taken = self
-            .sampler
-            .take(
-                self.target,
-                self.before,
-                (unstated_pause, gives_up),
-                &is_pictured,
-            )
-            .await?;
-        if taken.is_throttled {
-            batch.refusals_in_a_row += 1;
-            batch.throttled.push(taken.sample);
-            return Ok(None);
-        }
-        if taken.picture.is_some() {
-            (batch.picture, batch.is_picture_of_fault) = (taken.picture, is_wrong(&taken.sample));
-        }
-        batch.refusals_in_a_row = 0;
-        batch.samples.push(taken.sample);
-        Ok(taken.retry_after)
+        (batch.add(sampler, inspector, gives_up, true, |_| false)).await?;
     }
 }
 
 /// One failure among a few samples could be a stray or one in ten, and the watch has to know which.
-pub fn wanted_in_baseline(samples: &[Sample]) -> usize {
-    let failed = samples
-        .iter()
-        .filter(|sample| sample.is_failing(None) || sample.is_unseen())
-        .count();
-    if failed > 0 && failed < samples.len() {
-        BASELINE_SAMPLES * CLOSER_LOOK
-    } else {
-        BASELINE_SAMPLES
+pub fn wanted_in_baseline(samples: &[PageSample]) -> usize {
+    let has_failed = |sample: &PageSample| sample.is_failing(None) || sample.is_unseen();
+    let is_mixed = samples.iter().any(has_failed) && !samples.iter().all(has_failed);
+    BASELINE_SAMPLES * if is_mixed { CLOSER_LOOK } else { 1 }
+}
+
+/// It has no samples if the site let none through.
+pub async fn cycle(
+    sampler: &Sampler,
+    target: &ProbeTarget,
+    baseline: &Baseline,
+    recent: &RecentCycles,
+    slot: TimeSlot,
+) -> Result<SampleBatch> {
+    let (mut batch, start) = (SampleBatch::default(), Instant::now());
+    let (mode, baseline) = (sampler.mode, Some(baseline));
+    let inspector = Inspector {
+        target,
+        mode,
+        baseline,
+    };
+    let mut tries_when_late = 0;
+    loop {
+        let deadline = match recent.is_doubtful(&batch.samples) {
+            true => slot.ends.max(start + DOUBTFUL_CYCLE),
+            false => slot.ends.max(start + SHORTEST_CYCLE),
+        };
+        let pause = sampler.paused_until(target);
+        if pause > Some(deadline) {
+            tries_when_late += 1;
+            if !batch.samples.is_empty() || tries_when_late > 1 || pause > Some(slot.gives_up) {
+                return Ok(batch);
+            }
+        }
+        let is_wrong = |sample: &PageSample| recent.is_bad(sample) || sample.fault.is_some();
+        let began = Instant::now();
+        let added = batch.add(
+            sampler,
+            inspector,
+            slot.gives_up,
+            slot.wants_picture,
+            is_wrong,
+        );
+        let busy_for = added.await?;
+
+        let samples = &batch.samples;
+        let left = recent.wanted(samples).saturating_sub(samples.len());
+        let is_unanswered = samples.iter().all(|sample| sample.failure.is_some());
+        let fewest = if is_unanswered { 2 } else { MIN_SAMPLES };
+        let is_late = !recent.is_doubtful(samples) && Instant::now() >= deadline
+            || Instant::now() >= slot.ends.max(start + DOUBTFUL_CYCLE);
+        let is_refused = batch.refusals_in_a_row >= MOST_REFUSALS_IN_A_ROW;
+        if left == 0 || (is_late && samples.len() >= fewest) || is_refused {
+            return Ok(batch.with_assets(sampler, inspector).await);
+        }
+        // The gaps suit the usual number of samples, so an outage, which needs fewer, is reported early.
+        let shares = left.max(CYCLE_SAMPLES.saturating_sub(samples.len())) + 1;
+        let next = began + slot.ends.saturating_duration_since(began) / shares as u32;
+        let asked = (busy_for.map(|wait| Instant::now() + wait)).filter(|&at| at < slot.ends);
+        sleep_until(asked.map_or(next, |asked| asked.max(next))).await;
+    }
+}
+
+#[derive(Default)]
+pub struct SampleBatch {
+    pub samples: Vec<PageSample>,
+    /// Those answered with 429, which say nothing about the page.
+    pub throttled: Vec<PageSample>,
+    /// Of the first sample that was wrong, or else of the first.
+    pub picture: Option<Picture>,
+    is_picture_of_fault: bool,
+    refusals_in_a_row: u32,
+}
+
+impl SampleBatch {
+    /// Why a pass may say less than it seems to.
+    pub fn doubt(&self, mode: Mode) -> Option<String> {
+        let checked = match (self.samples.iter()).all(|sample| sample.sound_assets.is_empty()) {
+            true => "Nothing in it could be checked",
+            false => "Only its scripts and stylesheets were checked",
+        };
+        (mode == Mode::Http && self.samples.iter().any(PageSample::is_shell)).then(|| format!(
+            "This page shows nothing until its scripts run, so HTTP mode cannot tell whether it renders. {checked}. Use --mode browser."
+        ))
+    }
+
+    /// Takes one more sample. Returns the `Retry-After` of an answer that was no 429.
+    async fn add(
+        &mut self,
+        sampler: &Sampler,
+        inspector: Inspector<'_>,
+        gives_up: Instant,
+        wants_picture: bool,
+        is_wrong: impl Fn(&PageSample) -> bool,
+    ) -> Result<Option<Duration>> {
+        let is_pictured = |sample: &PageSample| {
+            wants_picture
+                && (self.picture.is_none() || (is_wrong(sample) && !self.is_picture_of_fault))
+        };
+        let pause = Duration::from_secs(1 << self.refusals_in_a_row);
+        let (sample, picture) = (sampler.take(inspector, pause, gives_up, is_pictured)).await?;
+        if sample.is_throttled {
+            self.refusals_in_a_row += 1;
+            self.throttled.push(sample);
+            return Ok(None);
+        }
+        if picture.is_some() {
+            (self.picture, self.is_picture_of_fault) = (picture, is_wrong(&sample));
+        }
+        self.refusals_in_a_row = 0;
+        Ok(self.samples.push_mut(sample).retry_after)
+    }
+
+    /// The newest page's scripts and stylesheets are fetched once, and count for every sample.
+    async fn with_assets(mut self, sampler: &Sampler, inspector: Inspector<'_>) -> Self {
+        if let Some(newest) = self.samples.iter().rfind(|sample| !sample.is_failing(None))
+            && inspector.baseline.is_none_or(Baseline::knows_assets)
+        {
+            let fetched = (sampler.fetch_assets(inspector.target, &newest.unfetched)).await;
+            for sample in &mut self.samples {
+                sample.add_assets(fetched.clone());
+            }
+        }
+        self
     }
 }

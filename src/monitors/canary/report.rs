@@ -6,28 +6,31 @@ use humantime::format_duration;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::alerts::State;
+use super::anomaly::{AnomalyKey, AnomalyState, Status};
 use super::baseline::Baseline;
 use super::gate::Gate;
-use super::sampler::Mode;
-use super::score::{Key, Status};
+use super::measurement::Mode;
 use super::side_by_side::metrics;
 use super::watch::{Cycle, RECORDS, Watch};
-use crate::base::files;
+use crate::logs::text::escape::code_span;
 use crate::render;
 
 const SCHEMA_VERSION: u32 = 1;
 
 /// Of a whole run. With one page, its document is that page's.
-pub struct Report<'a> {
-    pages: Vec<Page<'a>>,
+pub struct CanaryReport<'a> {
+    pages: Vec<PageReport<'a>>,
     pub gate: Gate,
 }
 
-impl<'a> Report<'a> {
+impl<'a> CanaryReport<'a> {
     /// There is at least one watch.
-    pub fn of(watches: &'a [Watch], fails_from: Status) -> Self {
-        let pages = Vec::from_iter(watches.iter().map(|watch| Page::of(watch, fails_from)));
+    pub fn of(watches: &'a [Watch<'a>], fails_from: Status) -> Self {
+        let pages = Vec::from_iter(
+            watches
+                .iter()
+                .map(|watch| PageReport::of(watch, fails_from)),
+        );
         let gates = pages.iter().map(|page| match &page.gate {
             Gate::Unproven(why) if pages.len() > 1 => {
                 Gate::Unproven(format!("{}: {why}", page.url))
@@ -59,16 +62,12 @@ impl<'a> Report<'a> {
     }
 
     pub fn save(&self) -> Result<()> {
-        let (template, first) = (
-            include_str!("../../../templates/canary/report.md"),
-            &self.pages[0],
-        );
-        files::write(
-            &first.watch.files.path("report.md"),
-            render::template("report.md", template, &self.view())?,
-        )?;
-        let document = serde_json::to_string_pretty(&self.document())? + "\n";
-        files::write(&first.watch.files.path("report.json"), document)
+        let files = &self.pages[0].watch.plan.files;
+        let template = include_str!("../../../templates/canary/report.md");
+        let page = render::template("report.md", template, &self.view())?;
+        files.write("report.md", page)?;
+        let document = serde_json::to_string_pretty(&self.document())?;
+        files.write("report.json", document + "\n")
     }
 
     pub fn summary(&self) -> Result<String> {
@@ -77,12 +76,12 @@ impl<'a> Report<'a> {
     }
 
     fn view(&self) -> Value {
-        json!({ "pages": Vec::from_iter(self.pages.iter().map(Page::view)) })
+        json!({ "pages": Vec::from_iter(self.pages.iter().map(PageReport::view)) })
     }
 }
 
 #[derive(Serialize)]
-struct Page<'a> {
+struct PageReport<'a> {
     schema_version: u32,
     /// What a run of this page alone would exit with.
     exit_code: u8,
@@ -99,7 +98,7 @@ struct Page<'a> {
     /// With an alert standing, the status that more than one cycle vouches for. Otherwise null.
     confirmed_status: Option<Status>,
     verdict: String,
-    alerts: Vec<Alert<'a>>,
+    alerts: Vec<FiredAlert<'a>>,
     cycles: &'a [Cycle],
     baseline: &'a Baseline,
     warnings: &'a [String],
@@ -108,24 +107,22 @@ struct Page<'a> {
     #[serde(skip)]
     gate: Gate,
     #[serde(skip)]
-    watch: &'a Watch,
+    watch: &'a Watch<'a>,
 }
 
 #[derive(Serialize)]
-struct Alert<'a> {
-    #[serde(skip)]
-    key: &'a Key,
+struct FiredAlert<'a> {
     cycle: u32,
     timestamp: DateTime<Utc>,
-    kind: &'static str,
+    kind: &'a AnomalyKey,
     message: &'a str,
     /// Null while it stands.
     cleared_cycle: Option<u32>,
     screenshot: Option<&'a str>,
 }
 
-impl<'a> Page<'a> {
-    fn of(watch: &'a Watch, fails_from: Status) -> Self {
+impl<'a> PageReport<'a> {
+    fn of(watch: &'a Watch<'a>, fails_from: Status) -> Self {
         let (last, alerts) = (watch.cycles.last(), alerts(&watch.cycles));
         let gate = Gate::of(watch, fails_from);
         Self {
@@ -140,56 +137,49 @@ impl<'a> Page<'a> {
             cut_short: watch.is_cut_short(),
             status: last.map(|cycle| cycle.status),
             score: last.map(|cycle| cycle.score),
-            confirmed_status: watch.confirmed_status(),
+            confirmed_status: watch.alerts.confirmed_status(),
             verdict: verdict(&gate, &watch.cycles, &alerts),
             alerts,
             gate,
             cycles: &watch.cycles,
             baseline: &watch.baseline,
             warnings: &watch.warnings,
-            report: watch.files.path("report.md").display().to_string(),
-            records: watch.files.path(RECORDS).display().to_string(),
+            report: watch.plan.files.path("report.md").display().to_string(),
+            records: watch.plan.files.path(RECORDS).display().to_string(),
             watch,
         }
     }
 
     fn view(&self) -> Value {
         let before = &self.baseline.measurement;
-        let row = |cycle| json!({ "cycle": cycle, "answer": Cycle::answer(cycle), "time": Cycle::time(cycle, before) });
         let last = self.cycles.last();
         json!({
             "run": self,
-            "url": self.baseline.url_in_markdown(),
+            // As code, since escaped text holds invisible characters that would be copied with it.
+            "url": code_span(self.url),
             "mode": self.mode.name(),
             "interval": format_duration(self.watch.plan.interval).to_string(),
             "baseline_age": self.baseline.age(self.started),
-            "timeline": self.cycles.iter().map(row).collect::<Vec<_>>(),
+            "times": Vec::from_iter(self.cycles.iter().map(|cycle| self.watch.time(cycle))),
             "metrics": last.map(|cycle| metrics(self.mode, before, &cycle.measurement)),
         })
     }
 }
 
-fn verdict(gate: &Gate, cycles: &[Cycle], alerts: &[Alert]) -> String {
-    let standing = alerts
-        .iter()
-        .filter(|alert| alert.cleared_cycle.is_none())
-        .count();
-    let is_flagged = |cycle: &Cycle| cycle.count(State::Flag) > 0;
-    let total = |pick: fn(&Cycle) -> usize| cycles.iter().map(pick).sum::<usize>();
-    let (samples, failed) = (
-        total(|cycle| cycle.measurement.samples),
-        total(|cycle| cycle.measurement.failed_samples),
-    );
+fn verdict(gate: &Gate, cycles: &[Cycle], alerts: &[FiredAlert]) -> String {
+    let standing = (alerts.iter().filter(|alert| alert.cleared_cycle.is_none())).count();
+    let is_flagged = |cycle: &Cycle| cycle.has(AnomalyState::Flag);
+    let ends_badly = (cycles.last()).is_some_and(|last| is_flagged(last) || !last.works);
+    let measured = cycles.iter().map(|cycle| &cycle.measurement);
+    let samples: usize = measured.clone().map(|found| found.samples).sum();
+    let failed: usize = measured.map(|found| found.failed_samples).sum();
     let verdict = match (gate, standing) {
         (Gate::Unproven(why), _) => &format!("Nothing was shown to work: {why}."),
         (_, 1) => "1 alert stands. Investigate it, starting with what this deployment changed.",
         (_, 2..) => &format!(
             "{standing} alerts stand. Investigate them, starting with what this deployment changed."
         ),
-        _ if cycles
-            .last()
-            .is_some_and(|last| is_flagged(last) || !last.works) =>
-        {
+        _ if ends_badly => {
             "The last cycle saw a change that no second cycle confirmed. Watch again before acting on it."
         }
         _ if !alerts.is_empty() => {
@@ -206,22 +196,21 @@ fn verdict(gate: &Gate, cycles: &[Cycle], alerts: &[Alert]) -> String {
     verdict.to_owned()
 }
 
-fn alerts(cycles: &[Cycle]) -> Vec<Alert<'_>> {
-    let mut alerts: Vec<Alert> = Vec::new();
+fn alerts(cycles: &[Cycle]) -> Vec<FiredAlert<'_>> {
+    let mut alerts: Vec<FiredAlert> = Vec::new();
     for cycle in cycles {
-        for finding in &cycle.anomalies {
-            if finding.state == State::Alert {
-                alerts.push(Alert {
-                    key: &finding.key,
+        for anomaly in &cycle.anomalies {
+            if anomaly.state == AnomalyState::Alert {
+                alerts.push(FiredAlert {
                     cycle: cycle.cycle,
                     timestamp: cycle.timestamp,
-                    kind: finding.kind,
-                    message: &finding.message,
+                    kind: &anomaly.key,
+                    message: &anomaly.message,
                     cleared_cycle: None,
                     screenshot: cycle.screenshot.as_deref(),
                 });
-            } else if finding.state == State::Clear {
-                for alert in alerts.iter_mut().filter(|alert| *alert.key == finding.key) {
+            } else if anomaly.state == AnomalyState::Clear {
+                for alert in alerts.iter_mut().filter(|alert| *alert.kind == anomaly.key) {
                     alert.cleared_cycle.get_or_insert(cycle.cycle);
                 }
             }

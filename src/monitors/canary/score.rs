@@ -1,238 +1,111 @@
 //! How a cycle differs from the baseline, and what each difference costs.
 
-use serde::{Serialize, Serializer};
-
+use super::anomaly::{Anomaly, AnomalyKey, FATAL};
 use super::content::Fault;
 use super::content::wall::Wall;
-use super::measurement::Measurement;
+use super::measurement::{Measurement, Mode};
 use super::moves;
-use super::sampler::Mode;
-use super::signature;
-use super::slowdown::Slowdown;
+use super::signature::{of_address, of_message};
 
-pub const PAGE_FAILED: u32 = 70;
 const PAGE_CHANGED: u32 = 30;
-/// From this many times slower, this deduction. The first that fits applies.
-const SLOWER: [(f64, u32); 3] = [(2.0, 30), (1.5, 20), (1.0, 10)];
 const CONSOLE_ERROR: u32 = 5;
 const FAILED_REQUEST: u32 = 10;
-
-/// In order of severity.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Status {
-    Healthy,
-    Degraded,
-    Broken,
-}
-
-impl Status {
-    pub fn of(score: u32) -> Self {
-        match score {
-            80.. => Self::Healthy,
-            40.. => Self::Degraded,
-            _ => Self::Broken,
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Healthy => "HEALTHY",
-            Self::Degraded => "DEGRADED",
-            Self::Broken => "BROKEN",
-        }
-    }
-}
-
-impl Serialize for Status {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
-    }
-}
-
-/// What makes an anomaly the same one in the next cycle.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Key {
-    /// However it failed: a 502 that becomes a timeout is one outage.
-    PageFailed,
-    /// It answers, but renders nothing or lacks what was expected.
-    ContentMissing,
-    /// It shows a program's debris, reports a failure, is cut off, or is served as something else.
-    ContentBroken,
-    PageChanged,
-    Slower,
-    ConsoleError(String),
-    FailedRequest(String),
-    /// Not an anomaly of its own: the status as a whole got worse and stayed so.
-    StatusWorse,
-}
-
-impl Key {
-    pub fn kind(&self) -> &'static str {
-        match self {
-            Self::PageFailed => "page_failed",
-            Self::ContentMissing => "content_missing",
-            Self::ContentBroken => "content_broken",
-            Self::PageChanged => "page_changed",
-            Self::Slower => "slower",
-            Self::ConsoleError(_) => "console_error",
-            Self::FailedRequest(_) => "failed_request",
-            Self::StatusWorse => "status_worse",
-        }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Anomaly {
-    pub key: Key,
-    pub deduction: u32,
-    pub message: String,
-}
-
-impl Anomaly {
-    /// The page is of no use to a visitor.
-    pub fn is_fatal(&self) -> bool {
-        self.deduction >= PAGE_FAILED
-    }
-}
-
-pub fn score(anomalies: &[Anomaly]) -> u32 {
-    100u32.saturating_sub(anomalies.iter().map(|anomaly| anomaly.deduction).sum())
-}
 
 pub fn compare(
     baseline: &Measurement,
     cycle: &Measurement,
     mode: Mode,
-    slowdown: Option<Slowdown>,
+    slowdown: Option<Anomaly>,
 ) -> Vec<Anomaly> {
-    let mut found = Vec::new();
-    let mut add = |key, deduction, message| {
-        found.push(Anomaly {
-            key,
-            deduction,
-            message,
-        })
-    };
-    // A deploy can put up the site's own walls. Any other says nothing about it.
-    match &cycle.fault {
-        Some(Fault::Unseen(Wall::Refusal(_))) if cycle.is_failing(baseline.usual_status()) => {}
-        Some(fault @ Fault::Unseen(wall)) => {
-            if *wall == Wall::OwnSignIn
-                && !baseline.is_down()
-                && moves::of(baseline, cycle).is_some()
-            {
-                add(
-                    Key::PageFailed,
-                    PAGE_FAILED,
-                    format!("Page failed: {}", fault.describe()),
-                );
-            }
-            return found;
-        }
-        _ => {}
+    let is_failing = cycle.is_failing(baseline.usual_status());
+    // A deploy can put up the site's own refusal or sign-in. Any other wall says nothing about it.
+    if let Some(Fault::Unseen(wall)) = &cycle.fault
+        && !(is_failing && matches!(wall, Wall::Refusal(_)))
+    {
+        let has_moved = !baseline.is_down() && moves::of(baseline, cycle).is_some();
+        let failure = AnomalyKey::PageFailed.costs(FATAL, wall.describe());
+        return Vec::from_iter((has_moved && *wall == Wall::OwnSignIn).then_some(failure));
     }
-    if cycle.is_failing(baseline.usual_status()) {
-        let mut message = format!("Page failed: {}", cycle.outcome());
+    if is_failing {
+        let mut detail = cycle.outcome();
         if cycle.failed_samples < cycle.samples {
-            message += &format!(" ({} of {} samples)", cycle.failed_samples, cycle.samples);
+            detail += &format!(" ({} of {} samples)", cycle.failed_samples, cycle.samples);
         }
-        add(Key::PageFailed, PAGE_FAILED, message);
-        return found;
+        return vec![AnomalyKey::PageFailed.costs(FATAL, detail)];
     }
     // Only a browser can tell that nothing is rendered. Another status is a change of page.
     let is_rendered = mode == Mode::Browser && cycle.http_status == baseline.http_status;
-    let unusable = cycle.fault.as_ref().and_then(|fault| {
-        let (key, words) = match fault {
-            Fault::Missing(_) => (Key::ContentMissing, "Content missing"),
-            Fault::Blank if is_rendered => (Key::ContentMissing, "Content missing"),
-            Fault::Debris(_)
-            | Fault::Retyped(..)
-            | Fault::Unwell
-            | Fault::Nulled
-            | Fault::CutOff => (Key::ContentBroken, "Content broken"),
-            _ => return None,
-        };
-        Some((key, format!("{words}: {}", fault.describe())))
-    });
-    if let Some((key, message)) = unusable.clone() {
-        add(key, PAGE_FAILED, message);
-    }
+    let unusable = (cycle.fault.as_ref()).and_then(|fault| unusable(fault, is_rendered));
     // A page that works is no worse than an outage, whatever its size and speed.
     if baseline.is_down() && !cycle.is_down() {
-        return found;
+        return Vec::from_iter(unusable);
     }
-    if let Some(change) = page_change(baseline, cycle).filter(|_| unusable.is_none()) {
-        add(
-            Key::PageChanged,
-            PAGE_CHANGED,
-            format!("Page changed: {change}"),
-        );
-    }
-    if let Some(Slowdown { ratio, message }) = slowdown {
-        let step = SLOWER.iter().find(|(from, _)| ratio >= *from);
-        add(Key::Slower, step.map_or(0, |step| step.1), message);
-    }
-    let known: Vec<_> = baseline
-        .console_errors
-        .iter()
-        .map(|error| signature::of_message(error))
-        .collect();
-    for error in &cycle.console_errors {
-        let kind = signature::of_message(error);
-        if !known.contains(&kind) {
-            add(
-                Key::ConsoleError(kind),
-                CONSOLE_ERROR,
-                format!("New console error: {error}"),
-            );
-        }
-    }
-    let known: Vec<_> = baseline
-        .failed_requests
-        .iter()
-        .map(|request| signature::of_address(&request.url))
-        .collect();
-    let mut has_counted_prefetch = false;
-    for request in &cycle.failed_requests {
-        let kind = signature::of_address(&request.url);
-        if !known.contains(&kind) {
-            let message = format!("Request now fails: {} ({})", request.url, request.reason);
-            let deduction = if request.is_asset {
-                PAGE_FAILED
-            } else if request.is_prefetch && std::mem::replace(&mut has_counted_prefetch, true) {
-                // They are other pages, and a menu asks for many at once.
-                0
-            } else {
-                FAILED_REQUEST
-            };
-            add(Key::FailedRequest(kind), deduction, message);
-        }
-    }
-    for url in &cycle.empty_assets {
-        let kind = signature::of_address(url);
-        if (baseline.assets.iter()).any(|before| signature::of_address(before) == kind) {
-            let message = format!("Request now fails: {url} (it is empty)");
-            add(Key::FailedRequest(kind), PAGE_FAILED, message);
-        }
-    }
+    let mut found = Vec::from_iter(unusable.or_else(|| page_change(baseline, cycle)));
+    found.extend(slowdown);
+    found.extend(new_problems(baseline, cycle));
+
     let is_script_fault = |anomaly: &Anomaly| match &anomaly.key {
-        Key::ConsoleError(kind) => kind.starts_with("Uncaught"),
-        Key::FailedRequest(address) => address.ends_with("js"),
+        AnomalyKey::ConsoleError(kind) => kind.starts_with("Uncaught"),
+        AnomalyKey::FailedRequest(address) => address.ends_with("js"),
         _ => false,
     };
-    let is_counted = |anomaly: &Anomaly| anomaly.key == Key::PageChanged || anomaly.is_fatal();
+    let is_counted =
+        |anomaly: &Anomaly| anomaly.key == AnomalyKey::PageChanged || anomaly.is_fatal();
     if cycle.has_lost_text && found.iter().any(is_script_fault) && !found.iter().any(is_counted) {
-        found.push(Anomaly {
-            key: Key::PageChanged,
-            deduction: PAGE_CHANGED,
-            message: "Page changed: a script fails, and some of the usual text is gone".to_owned(),
-        });
+        let detail = "a script fails, and some of the usual text is gone";
+        found.push(AnomalyKey::PageChanged.costs(PAGE_CHANGED, detail));
+    }
+    found
+}
+
+fn unusable(fault: &Fault, is_rendered: bool) -> Option<Anomaly> {
+    let key = match fault {
+        Fault::Missing(_) => AnomalyKey::ContentMissing,
+        Fault::Blank if is_rendered => AnomalyKey::ContentMissing,
+        Fault::Debris(_) | Fault::Retyped(..) | Fault::Unwell | Fault::Nulled | Fault::CutOff => {
+            AnomalyKey::ContentBroken
+        }
+        _ => return None,
+    };
+    Some(key.costs(FATAL, fault.describe()))
+}
+
+/// The console errors and failed requests that the baseline never saw, and the assets that emptied.
+fn new_problems(baseline: &Measurement, cycle: &Measurement) -> Vec<Anomaly> {
+    let mut found = Vec::new();
+    let known = Vec::from_iter(baseline.console_errors.iter().map(|old| of_message(old)));
+    for error in &cycle.console_errors {
+        let kind = of_message(error);
+        if !known.contains(&kind) {
+            found.push(AnomalyKey::ConsoleError(kind).costs(CONSOLE_ERROR, error));
+        }
+    }
+    let known = Vec::from_iter((baseline.failed_requests.iter()).map(|old| of_address(&old.url)));
+    // Prefetches are of other pages, and a menu asks for many at once, so only the first costs.
+    let mut prefetch_cost = FAILED_REQUEST;
+    for request in &cycle.failed_requests {
+        let kind = of_address(&request.url);
+        let deduction = match request {
+            _ if known.contains(&kind) => continue,
+            _ if request.is_asset => FATAL,
+            _ if request.is_prefetch => std::mem::take(&mut prefetch_cost),
+            _ => FAILED_REQUEST,
+        };
+        let detail = format!("{} ({})", request.url, request.reason);
+        found.push(AnomalyKey::FailedRequest(kind).costs(deduction, detail));
+    }
+    for url in &cycle.empty_assets {
+        let kind = of_address(url);
+        if baseline.assets.iter().any(|old| of_address(old) == kind) {
+            let detail = format!("{url} (it is empty)");
+            found.push(AnomalyKey::FailedRequest(kind).costs(FATAL, detail));
+        }
     }
     found
 }
 
 /// These come together when a page is swapped for another, so they count once.
-fn page_change(baseline: &Measurement, cycle: &Measurement) -> Option<String> {
+fn page_change(baseline: &Measurement, cycle: &Measurement) -> Option<Anomaly> {
     let mut changes = Vec::new();
     if cycle.http_status != baseline.http_status {
         changes.push(format!("{}, was {}", cycle.outcome(), baseline.outcome()));
@@ -252,12 +125,12 @@ fn page_change(baseline: &Measurement, cycle: &Measurement) -> Option<String> {
         changes.push(format!("the body has {after} bytes, had {before}"));
     }
     changes.extend(cycle.fault.as_ref().map(Fault::describe));
-    (!changes.is_empty()).then(|| changes.join("; "))
+    (!changes.is_empty()).then(|| AnomalyKey::PageChanged.costs(PAGE_CHANGED, changes.join("; ")))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::measurement::FailedRequest;
+    use super::super::{anomaly::score, measurement::FailedRequest, slowdown};
     use super::*;
 
     fn page(status: u16, milliseconds: f64) -> Measurement {
@@ -278,47 +151,32 @@ mod tests {
     }
 
     fn against(before: &Measurement, after: &Measurement) -> u32 {
-        let slowdown =
-            super::super::slowdown::find(&before.samples_ms, &after.samples_ms, &[], false);
+        let slowdown = slowdown::find(&before.samples_ms, &after.samples_ms, &[], false);
         score(&compare(before, after, Mode::Browser, slowdown))
     }
 
     #[test]
     fn each_change_costs_what_the_table_says() {
-        for (time, expected) in [
-            (1199.0, 100),
-            (1200.0, 90),
-            (1500.0, 80),
-            (1999.0, 80),
-            (2000.0, 70),
-        ] {
-            assert_eq!(scored(|cycle| *cycle = page(200, time)), expected, "{time}");
-        }
+        let times = [1199.0, 1200.0, 1500.0, 1999.0, 2000.0];
+        let scores = times.map(|time| scored(|cycle| *cycle = page(200, time)));
+        assert_eq!(scores, [100, 90, 80, 80, 70]);
         assert_eq!(scored(|cycle| cycle.http_status = Some(404)), 30);
         assert_eq!(scored(|cycle| cycle.http_status = Some(204)), 70);
-        assert_eq!(
-            scored(|cycle| cycle.pages = vec!["http://h/login".into()]),
-            70
-        );
+        let moved = vec!["http://h/login".into()];
+        assert_eq!(scored(|cycle| cycle.pages = moved), 70);
         assert_eq!(scored(|cycle| cycle.fault = Some(Fault::Blank)), 30);
         assert_eq!(scored(|cycle| cycle.fault = Some(Fault::Notice(0.0))), 70);
         assert_eq!(scored(|cycle| cycle.body_bytes = Some(500)), 100);
         assert_eq!(scored(|cycle| cycle.body_bytes = Some(499)), 70);
-        assert_eq!(
-            scored(|cycle| cycle.console_errors = vec!["old error 2".into(), "new".into()]),
-            95
-        );
-        let missing = |n| FailedRequest {
-            url: format!("http://h/{n}.png"),
-            reason: "HTTP 404".into(),
-            is_asset: false,
-            is_prefetch: false,
+        let errors = vec!["old error 2".into(), "new".into()];
+        assert_eq!(scored(|cycle| cycle.console_errors = errors), 95);
+        let missing = |number| FailedRequest {
+            url: format!("http://h/{number}.png"),
+            ..FailedRequest::default()
         };
         assert_eq!(scored(|cycle| cycle.failed_requests = vec![missing(1)]), 90);
-        assert_eq!(
-            scored(|cycle| cycle.failed_requests = (0..11).map(missing).collect()),
-            0
-        );
+        let many = (0..11).map(missing).collect();
+        assert_eq!(scored(|cycle| cycle.failed_requests = many), 0);
     }
 
     #[test]
@@ -335,11 +193,5 @@ mod tests {
         assert_eq!(against(401, page(500, 100.0)), 30);
         assert_eq!(against(401, page(200, 100.0)), 70);
         assert_eq!(against(503, page(200, 900.0)), 100);
-    }
-
-    #[test]
-    fn statuses_change_at_80_and_40() {
-        let names = [80, 79, 40, 39].map(|score| Status::of(score).name());
-        assert_eq!(names, ["HEALTHY", "DEGRADED", "DEGRADED", "BROKEN"]);
     }
 }

@@ -1,89 +1,54 @@
 //! Two measurements as the rows of a table.
 
-use serde::Serialize;
+use serde_json::{Value, json};
 
-use super::measurement::Measurement;
-use super::sampler::Mode;
+use super::measurement::{Measurement, Mode};
 use super::units::{percent_change, seconds};
 
-#[derive(Serialize)]
-pub struct Metric {
-    name: &'static str,
-    before: String,
-    after: String,
-    change: String,
+/// The rows of "baseline against final". A row that neither has a value for is left out.
+pub fn metrics(mode: Mode, before: &Measurement, after: &Measurement) -> Vec<Value> {
+    let [old, new] = [before, after].map(|found| cells(mode, found));
+    let size_change = match (before.body_bytes, after.body_bytes) {
+        (Some(old @ 1..), Some(new)) => Some(percent_change(new as f64 / old as f64)),
+        _ => None,
+    };
+    let row = |((name, old), (_, new)): (NamedCell, NamedCell)| {
+        let change = match name {
+            "Load time" | "Response time" => after.time_change(before),
+            "Body size" => size_change.clone(),
+            _ => None,
+        };
+        (old.is_some() || new.is_some())
+            .then(|| json!({ "name": name, "before": old, "after": new, "change": change }))
+    };
+    old.into_iter().zip(new).filter_map(row).collect()
 }
 
-/// The rows of "baseline against final". A row that neither has a value for is left out.
-pub fn metrics(mode: Mode, before: &Measurement, after: &Measurement) -> Vec<Metric> {
-    let mut rows = Vec::new();
-    let mut row = |name, value: &dyn Fn(&Measurement) -> Option<String>, change: Option<String>| {
-        if value(before).or(value(after)).is_some() {
-            let [before, after, change] =
-                [value(before), value(after), change].map(|cell| cell.unwrap_or("-".to_owned()));
-            rows.push(Metric {
-                name,
-                before,
-                after,
-                change,
-            });
-        }
-    };
-    let time = |milliseconds: Option<f64>| milliseconds.map(|_| seconds(milliseconds));
-    let sizes = before
-        .body_bytes
-        .zip(after.body_bytes)
-        .filter(|&(before, _)| before > 0);
-    row("Answer", &|one| Some(one.outcome()), None);
-    row("Final page", &|one| one.pages.first().cloned(), None);
-    row(
-        "Content type",
-        &|one| one.content_types.first().cloned(),
-        None,
-    );
-    let timing = if mode == Mode::Browser {
+type NamedCell = (&'static str, Option<String>);
+
+fn cells(mode: Mode, found: &Measurement) -> [NamedCell; 11] {
+    let is_browser = mode == Mode::Browser;
+    let timing = if is_browser {
         "Load time"
     } else {
         "Response time"
     };
-    row(
-        timing,
-        &|one| time(one.response_ms()),
-        after.time_change(before),
-    );
-    row("First byte", &|one| time(one.first_byte_ms), None);
-    row("DOM ready", &|one| time(one.dom_ready_ms), None);
-    row(
-        "Body size",
-        &|one| one.body_bytes.map(|bytes| format!("{bytes} bytes")),
-        sizes.map(|(before, after)| percent_change(after as f64 / before as f64)),
-    );
-    if mode == Mode::Browser {
-        let count =
-            |one: &Measurement, count: usize| one.failure.is_none().then(|| count.to_string());
-        row(
-            "Kinds of console error",
-            &|one| count(one, one.console_errors.len()),
-            None,
-        );
-        row(
-            "Failed requests",
-            &|one| count(one, one.failed_requests.len()),
-            None,
-        );
-    }
-    row(
-        "Failed samples",
-        &|one| Some(format!("{} of {}", one.failed_samples, one.samples)),
-        None,
-    );
-    row(
-        "Certificate expires",
-        &|one| {
-            one.certificate_expires
-                .map(|at| at.date_naive().to_string())
-        },
-        None,
-    );
-    rows
+    let time = |milliseconds: Option<f64>| milliseconds.map(|_| seconds(milliseconds));
+    let count = |count: usize| (is_browser && found.failure.is_none()).then(|| count.to_string());
+    let size = found.body_bytes.map(|bytes| format!("{bytes} bytes"));
+    let failed = format!("{} of {}", found.failed_samples, found.samples);
+    let expiry = (found.certificate_expires).map(|at| at.date_naive().to_string());
+    [
+        ("Answer", Some(found.outcome())),
+        ("Final page", found.pages.first().cloned()),
+        ("Content type", found.content_types.first().cloned()),
+        (timing, time(found.response_ms())),
+        ("First byte", time(found.first_byte_ms)),
+        ("DOM ready", time(found.dom_ready_ms)),
+        ("Body size", size),
+        ("Kinds of console error", count(found.console_errors.len())),
+        ("Failed requests", count(found.failed_requests.len())),
+        ("Failed samples", Some(failed)),
+        ("Certificate expires", expiry),
+    ]
 }

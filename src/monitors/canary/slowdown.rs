@@ -1,5 +1,6 @@
 //! Whether a cycle is slower than the baseline by more than noise.
 
+use super::anomaly::{Anomaly, AnomalyKey};
 use super::units::{percent_change, seconds};
 use crate::judge::stats::{chance_of_so_many, median};
 
@@ -7,26 +8,24 @@ use crate::judge::stats::{chance_of_so_many, median};
 const MIN_RATIO: f64 = 1.2;
 const MIN_MILLISECONDS: f64 = 50.0;
 
-/// One-sided p < 0.01. `simulation.rs` shows the false alarms and misses that follow from it.
+/// One-sided p < 0.01. `dev/src/canary.rs` shows the false alarms and misses that follow from it.
 const MIN_Z: f64 = 2.326;
 
-/// A batch shares the network and the load of its moment, so more samples than these, of a baseline
-/// and of a cycle, make it no surer.
+/// The most samples of a baseline and of a cycle that the test counts. Samples that are taken together
+/// share the network and the load of the moment, so more of them would make it look surer than it is.
 const MOST_TELLING: [f64; 2] = [21.0, 9.0];
 /// A cycle with fewer samples than this borrows the latest of those before it.
 const TELLING_SAMPLES: usize = 8;
 
 /// A sample has stalled from this many times the baseline's median, and twice its second slowest.
 const STALLED_FROM: f64 = 5.0;
-/// Healthy sites stall on up to this share of requests, and it matters from the second.
+/// Healthy sites stall on up to this share of requests.
 const USUALLY_STALLED: f64 = 0.03;
 const STALLS_MATTER_FROM: f64 = 0.2;
 const STALLS_SURE_BELOW: f64 = 1e-4;
 
-pub struct Slowdown {
-    pub ratio: f64,
-    pub message: String,
-}
+/// From this many times slower, this deduction. The first that fits applies.
+const DEDUCTIONS: [(f64, u32); 3] = [(2.0, 30), (1.5, 20), (1.0, 10)];
 
 /// `earlier` are the times of the cycles just before, oldest first. `established` is for one that has alerted.
 pub fn find(
@@ -34,22 +33,22 @@ pub fn find(
     cycle: &[f64],
     earlier: &[f64],
     established: bool,
-) -> Option<Slowdown> {
-    let borrowed = TELLING_SAMPLES
-        .saturating_sub(cycle.len())
-        .min(earlier.len());
-    let tested = [&earlier[earlier.len() - borrowed..], cycle].concat();
+) -> Option<Anomaly> {
+    let borrowed = TELLING_SAMPLES.saturating_sub(cycle.len());
+    let tested = [&earlier[earlier.len().saturating_sub(borrowed)..], cycle].concat();
     let whole = ratio(baseline, cycle, established)
         .or_else(|| ratio(baseline, &tested, false).and(ratio(baseline, cycle, true)));
     let Some(ratio) = whole else {
         return stalls(baseline, cycle, earlier, established);
     };
     let [before, after] = [baseline, cycle].map(|times| seconds(median(times)));
-    let message = format!(
-        "Slower: {after} against {before} ({})",
-        percent_change(ratio)
-    );
-    Some(Slowdown { ratio, message })
+    let detail = format!("{after} against {before} ({})", percent_change(ratio));
+    Some(slower(ratio, detail))
+}
+
+fn slower(ratio: f64, detail: String) -> Anomaly {
+    let fitting = DEDUCTIONS.iter().find(|(from, _)| ratio >= *from);
+    AnomalyKey::Slower.costs(fitting.map_or(0, |&(_, deduction)| deduction), detail)
 }
 
 pub fn stalled_from(baseline: &[f64]) -> Option<f64> {
@@ -57,38 +56,30 @@ pub fn stalled_from(baseline: &[f64]) -> Option<f64> {
     sorted.sort_by(f64::total_cmp);
     // The very slowest is often the first, on a cold server.
     let slow = sorted[sorted.len().saturating_sub(2)];
-    Some(
-        (usual * STALLED_FROM)
-            .max(slow * 2.0)
-            .max(usual + MIN_MILLISECONDS),
-    )
+    let unusual = f64::max(usual * STALLED_FROM, slow * 2.0);
+    Some(unusual.max(usual + MIN_MILLISECONDS))
 }
 
 /// Some requests are far slower, which the median and the ranks may not show.
-fn stalls(baseline: &[f64], cycle: &[f64], earlier: &[f64], established: bool) -> Option<Slowdown> {
+fn stalls(baseline: &[f64], cycle: &[f64], earlier: &[f64], established: bool) -> Option<Anomaly> {
     let from = stalled_from(baseline)?;
     let stalled =
         |times: &[f64]| Vec::from_iter(times.iter().copied().filter(|&time| time >= from));
     let all = [earlier, cycle].concat();
     let (own, pooled) = (stalled(cycle), stalled(&all));
-    let is_often = |stalled: usize, of: usize| {
-        stalled as f64 >= STALLS_MATTER_FROM * of as f64
-            && chance_of_so_many(stalled, of, USUALLY_STALLED) < STALLS_SURE_BELOW
+    let is_often = |stalled: usize, total: usize| {
+        stalled as f64 >= STALLS_MATTER_FROM * total as f64
+            && chance_of_so_many(stalled, total, USUALLY_STALLED) < STALLS_SURE_BELOW
     };
     let is_sure = is_often(pooled.len(), all.len()) || is_often(own.len(), cycle.len());
     if own.len() < if established { 1 } else { 2 } || !(is_sure || established) {
         return None;
     }
-    Some(Slowdown {
-        ratio: median(&pooled)? / median(baseline)?,
-        message: format!(
-            "Slower: {} of the last {} samples took about {}, against {}",
-            pooled.len(),
-            all.len(),
-            seconds(median(&pooled)),
-            seconds(median(baseline))
-        ),
-    })
+    let (count, total) = (pooled.len(), all.len());
+    let [after, before] = [&pooled, baseline].map(|times| seconds(median(times)));
+    let detail =
+        format!("{count} of the last {total} samples took about {after}, against {before}");
+    Some(slower(median(&pooled)? / median(baseline)?, detail))
 }
 
 /// How many times slower the cycle's median is, if that counts.
@@ -115,26 +106,21 @@ fn rank_z(baseline: &[f64], cycle: &[f64]) -> f64 {
     excess / ((m + n + 1.0) / (12.0 * m * n)).sqrt()
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+#[test]
+fn z_agrees_with_a_count_by_hand() {
+    // U = 3.5 + 4 + 2 of 12 pairs, against a mean of 6 and a variance of 8.
+    let z = rank_z(&[1.0, 2.0, 3.0, 4.0], &[4.0, 5.0, 2.5]);
+    assert!((z - 3.5 / 8f64.sqrt()).abs() < 1e-12);
+    assert_eq!(median(&[4.0, 1.0, 3.0, 2.0]), Some(2.5));
+    assert_eq!(median(&[]), None);
+}
 
-    #[test]
-    fn z_agrees_with_a_count_by_hand() {
-        // U = 3.5 + 4 + 2 of 12 pairs, against a mean of 6 and a variance of 8.
-        let z = rank_z(&[1.0, 2.0, 3.0, 4.0], &[4.0, 5.0, 2.5]);
-        assert!((z - 3.5 / 8f64.sqrt()).abs() < 1e-12);
-        assert_eq!(median(&[4.0, 1.0, 3.0, 2.0]), Some(2.5));
-        assert_eq!(median(&[]), None);
-    }
-
-    #[test]
-    fn a_slowdown_needs_size_and_evidence() {
-        assert_eq!(ratio(&[10.0; 21], &[59.0; 9], false), None);
-        assert_eq!(ratio(&[1000.0; 21], &[1190.0; 9], false), None);
-        assert_eq!(ratio(&[1000.0; 21], &[1200.0; 9], false), Some(1.2));
-        let noisy: Vec<f64> = (1..=21).map(|step| f64::from(step) * 40.0).collect();
-        assert_eq!(ratio(&noisy, &[550.0; 9], false), None);
-        assert_eq!(ratio(&noisy, &[550.0; 9], true), Some(1.25));
-    }
+#[test]
+fn a_slowdown_needs_size_and_evidence() {
+    assert_eq!(ratio(&[10.0; 21], &[59.0; 9], false), None);
+    assert_eq!(ratio(&[1000.0; 21], &[1190.0; 9], false), None);
+    assert_eq!(ratio(&[1000.0; 21], &[1200.0; 9], false), Some(1.2));
+    let noisy: Vec<f64> = (1..=21).map(|step| f64::from(step) * 40.0).collect();
+    assert_eq!(ratio(&noisy, &[550.0; 9], false), None);
+    assert_eq!(ratio(&noisy, &[550.0; 9], true), Some(1.25));
 }

@@ -5,34 +5,24 @@ use std::io::ErrorKind;
 
 use encoding_rs::{Encoding, UTF_8};
 use mime::Mime;
-use reqwest::header::{
-    CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, HeaderMap, TRANSFER_ENCODING,
-};
+use reqwest::header::{CONTENT_ENCODING, CONTENT_LENGTH, HeaderMap, TRANSFER_ENCODING};
 use reqwest::{Response, Version};
 use tower::{ServiceExt, service_fn};
 use tower_http::decompression::Decompression;
 
-use super::failure::{Failure, Kind, has_io_kind, root_cause};
+use super::failure::{Failure, FailureKind, has_io_kind, root_cause};
+use super::headers;
 
 /// Above any page or health endpoint, and small enough to hold one for every probe in flight.
 const LIMIT_MIB: usize = 16;
 const LIMIT: usize = LIMIT_MIB << 20;
 
-pub struct Body {
-    /// After decompression.
-    pub bytes: u64,
-    pub text: String,
-}
-
-pub(super) fn too_large() -> Failure {
-    Failure::new(
-        Kind::Body,
-        format!("the body is over the limit of {LIMIT_MIB} MiB"),
-    )
+pub fn too_large() -> Failure {
+    FailureKind::Body.because(format!("the body is over the limit of {LIMIT_MIB} MiB"))
 }
 
 /// The client does not decompress, as that would hide the headers that say where a body ends.
-pub(super) async fn receive(response: Response) -> Result<Vec<u8>, Failure> {
+pub async fn receive(response: Response) -> Result<Vec<u8>, Failure> {
     let headers = response.headers().clone();
     let ends_with_connection = response.version() <= Version::HTTP_11
         && !headers.contains_key(CONTENT_LENGTH)
@@ -64,32 +54,20 @@ async fn read(mut response: Response, ends_with_connection: bool) -> Result<Vec<
             Err(error) => {
                 let cause = root_cause(&error);
                 let message = format!("the body broke off or is badly compressed ({cause})");
-                return Err(Failure::new(Kind::Body, message));
+                return Err(FailureKind::Body.because(message));
             }
         }
     }
 }
 
 /// As in a browser, a byte-order mark outranks the header, and that outranks a page's `<meta>`.
-pub(super) fn decode(bytes: &[u8], headers: &HeaderMap) -> Body {
-    let kind = || {
-        headers
-            .get(CONTENT_TYPE)?
-            .to_str()
-            .ok()?
-            .parse::<Mime>()
-            .ok()
-    };
+pub fn decode(bytes: &[u8], headers: &HeaderMap) -> String {
+    let kind = headers::text(headers, "content-type").and_then(|text| text.parse().ok());
     let named = |kind: Mime| match kind.get_param(mime::CHARSET) {
         Some(label) => Encoding::for_label_no_replacement(label.as_str().as_bytes()),
         // JSON may quote a page, meta tag and all.
         None => kind.essence_str().ends_with("json").then_some(UTF_8),
     };
-    let encoding = kind()
-        .and_then(named)
-        .unwrap_or_else(|| fhp_encoding::detect(bytes));
-    Body {
-        bytes: bytes.len() as u64,
-        text: encoding.decode(bytes).0.into_owned(),
-    }
+    let encoding = (kind.and_then(named)).unwrap_or_else(|| fhp_encoding::detect(bytes));
+    encoding.decode(bytes).0.into_owned()
 }

@@ -3,15 +3,17 @@
 use scraper::{ElementRef, Html};
 use serde::{Deserialize, Serialize};
 
+use crate::logs::text::is_in;
+
 /// From the HTML standard, "Optional tags".
 const OPTIONAL_END_TAGS: &str =
     "html head body p li dt dd rt rp optgroup option colgroup caption thead tbody tfoot tr td th";
 const MARKER: &str = "coalmine: the end";
 
-/// From the soundest.
+/// In order, from the soundest to the worst.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Ending {
+pub enum SourceEnding {
     /// With `</body>` or `</html>`, or it is no markup.
     #[default]
     Closed,
@@ -24,7 +26,7 @@ pub enum Ending {
 }
 
 /// A comment is put after the source, and where the parser places it shows what was still open.
-pub(super) fn parse_markup(source: &str, is_xml: bool) -> (Html, Ending) {
+pub fn parse_markup(source: &str, is_xml: bool) -> (Html, SourceEnding) {
     let lower = source.to_ascii_lowercase();
     if is_xml {
         return (Html::parse_document(source), of_xml(&lower));
@@ -34,45 +36,47 @@ pub(super) fn parse_markup(source: &str, is_xml: bool) -> (Html, Ending) {
         .find(|node| (node.value().as_comment()).is_some_and(|text| &**text == MARKER));
     let Some(marker) = marker else {
         // It may have become part of a title or a field.
-        return (Html::parse_document(source), Ending::Severed);
+        return (Html::parse_document(source), SourceEnding::Severed);
     };
-    let is_optional = |name: &str| OPTIONAL_END_TAGS.split(' ').any(|tag| tag == name);
     let mut open = marker.ancestors().filter_map(ElementRef::wrap);
     let ending = if lower.contains("</html>") || lower.contains("</body>") {
-        Ending::Closed
-    } else if open.all(|element| is_optional(element.value().name())) {
-        Ending::Implied
+        SourceEnding::Closed
+    } else if open.all(|element| is_in(OPTIONAL_END_TAGS, element.value().name())) {
+        SourceEnding::Implied
     } else {
-        Ending::Unclosed
+        SourceEnding::Unclosed
     };
     (page, ending)
 }
 
 /// An HTML parser leaves elements of sound XML open, so only the root's end tag is looked for.
-fn of_xml(source: &str) -> Ending {
+fn of_xml(source: &str) -> SourceEnding {
     let root = (source.split('<').skip(1)).find(|tag| tag.starts_with(char::is_alphabetic));
     let name = root.and_then(|tag| tag.split(|c: char| c == '>' || c.is_whitespace()).next());
     match name.is_none_or(|name| source.contains(&format!("</{name}"))) {
-        true => Ending::Closed,
-        false => Ending::Unclosed,
+        true => SourceEnding::Closed,
+        false => SourceEnding::Unclosed,
     }
 }
 
 #[test]
 fn the_ending_is_told_from_what_is_left_open() {
     for (source, ending) in [
-        ("<div><p>Tea</BODY><script></script>", Ending::Closed),
-        ("<title>Tea</title><ul><li>Tea</ul><p>Tea", Ending::Implied),
-        ("", Ending::Implied),
-        ("<main><p>Tea</p>", Ending::Unclosed),
-        ("<table><tr><td>Tea", Ending::Unclosed),
-        ("<p>Tea<a href='/te", Ending::Severed),
-        ("<p>Tea</", Ending::Severed),
-        ("<p>Tea<script>write('</html>'", Ending::Severed),
+        ("<div><p>Tea</BODY><script></script>", SourceEnding::Closed),
+        (
+            "<title>Tea</title><ul><li>Tea</ul><p>Tea",
+            SourceEnding::Implied,
+        ),
+        ("", SourceEnding::Implied),
+        ("<main><p>Tea</p>", SourceEnding::Unclosed),
+        ("<table><tr><td>Tea", SourceEnding::Unclosed),
+        ("<p>Tea<a href='/te", SourceEnding::Severed),
+        ("<p>Tea</", SourceEnding::Severed),
+        ("<p>Tea<script>write('</html>'", SourceEnding::Severed),
     ] {
         assert_eq!(parse_markup(source, false).1, ending, "{source}");
     }
     let feed = "<?xml version='1.0'?><feed a='1'><entry><div><title/></entry></feed>";
-    assert_eq!(parse_markup(feed, true).1, Ending::Closed);
-    assert_eq!(parse_markup(&feed[..60], true).1, Ending::Unclosed);
+    assert_eq!(parse_markup(feed, true).1, SourceEnding::Closed);
+    assert_eq!(parse_markup(&feed[..60], true).1, SourceEnding::Unclosed);
 }

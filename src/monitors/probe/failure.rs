@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum FailureKind {
     Dns,
     Refused,
     /// Unreachable, reset, or closed before a response.
@@ -22,91 +22,67 @@ pub enum Kind {
     Slow,
 }
 
-impl Kind {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Dns => "dns",
-            Self::Refused => "refused",
-            Self::Connection => "connection",
-            Self::Tls => "tls",
-            Self::Timeout => "timeout",
-            Self::Status => "status",
-            Self::Body => "body",
-            Self::Slow => "slow",
+impl FailureKind {
+    pub fn because(self, message: impl Into<String>) -> Failure {
+        let message = message.into();
+        Failure {
+            kind: self,
+            message,
         }
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
-    pub kind: Kind,
+    pub kind: FailureKind,
     pub message: String,
 }
 
 impl Failure {
-    pub fn new(kind: Kind, message: impl Into<String>) -> Self {
-        Self {
-            kind,
-            message: message.into(),
-        }
-    }
-
-    pub(super) fn timeout(what: &str, limit: Duration) -> Self {
+    pub fn timeout(what: &str, limit: Duration) -> Self {
         let limit = humantime::format_duration(limit);
-        Self::new(Kind::Timeout, format!("{what} within {limit}"))
+        FailureKind::Timeout.because(format!("{what} within {limit}"))
     }
 
     /// Sorts an error from before the response's headers. The message may still hold a secret.
-    pub(super) fn of_request(error: reqwest::Error) -> Self {
+    pub fn of_request(error: reqwest::Error) -> Self {
         let error = error.without_url();
-        let detail = root_cause(&error);
-        if error.is_dns() {
-            Self::new(Kind::Dns, detail)
+        let kind = if error.is_dns() {
+            FailureKind::Dns
         } else if has_io_kind(&error, io::ErrorKind::ConnectionRefused) {
-            Self::new(Kind::Refused, "the connection was refused")
-        } else if causes(&error)
-            .iter()
-            .any(|cause| cause.is::<rustls::Error>())
-        {
-            Self::new(Kind::Tls, detail)
+            return FailureKind::Refused.because("the connection was refused");
+        } else if causes(&error).any(|cause| cause.is::<rustls::Error>()) {
+            FailureKind::Tls
         } else if error.is_timeout() {
-            Self::new(Kind::Timeout, detail)
+            FailureKind::Timeout
         } else {
-            Self::new(Kind::Connection, detail)
-        }
+            FailureKind::Connection
+        };
+        kind.because(root_cause(&error))
     }
 }
 
 impl fmt::Display for Failure {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}: {}", self.kind.name(), self.message)
+        self.kind.serialize(&mut *out)?;
+        write!(out, ": {}", self.message)
     }
 }
 
-pub(super) fn has_io_kind(error: &(dyn Error + 'static), kind: io::ErrorKind) -> bool {
-    let mut errors = causes(error)
-        .into_iter()
-        .filter_map(|cause| cause.downcast_ref::<io::Error>());
-    errors.any(|error| error.kind() == kind)
+type Cause = dyn Error + 'static;
+
+pub fn has_io_kind(error: &Cause, kind: io::ErrorKind) -> bool {
+    causes(error).any(|cause| cause.downcast_ref().map(io::Error::kind) == Some(kind))
 }
 
-pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
-    causes(error)
-        .last()
-        .map(ToString::to_string)
-        .unwrap_or_default()
+pub fn root_cause(error: &Cause) -> String {
+    causes(error).last().unwrap_or(error).to_string()
 }
 
-fn causes<'a>(error: &'a (dyn Error + 'static)) -> Vec<&'a (dyn Error + 'static)> {
+fn causes(error: &Cause) -> impl Iterator<Item = &Cause> {
     std::iter::successors(Some(error), |&cause| {
         // An io::Error's `source` skips the error that it wraps, which is where rustls puts its own.
-        match cause
-            .downcast_ref::<io::Error>()
-            .and_then(io::Error::get_ref)
-        {
-            Some(wrapped) => Some(wrapped as &(dyn Error + 'static)),
-            None => cause.source(),
-        }
+        let wrapped = cause.downcast_ref().and_then(io::Error::get_ref);
+        wrapped.map(|wrapped| wrapped as &Cause).or(cause.source())
     })
-    .collect()
 }

@@ -11,9 +11,8 @@ use reqwest::header::{self, HeaderMap, HeaderValue};
 use reqwest::{Client, Method, StatusCode};
 use url::Url;
 
-use super::body::{self, Body};
-use super::failure::{Failure, Kind};
-use super::{secrets, tls};
+use super::failure::{Failure, FailureKind};
+use super::{body, secrets, tls};
 
 const USER_AGENT: &str = concat!("coalmine/", env!("CARGO_PKG_VERSION"));
 
@@ -24,7 +23,7 @@ const MAX_HEADERS: usize = 5000;
 const MAX_HEADER_BYTES: u32 = 256 << 10;
 
 #[derive(Clone)]
-pub struct Request {
+pub struct HttpRequest {
     pub method: Method,
     pub url: Url,
     /// Sent to the origin of `url` only.
@@ -38,7 +37,7 @@ pub struct Request {
     pub stays_on_origin: bool,
 }
 
-impl Request {
+impl HttpRequest {
     pub fn get(url: Url, timeout: Duration) -> Self {
         Self {
             method: Method::GET,
@@ -52,6 +51,40 @@ impl Request {
         }
     }
 
+    /// For a script or stylesheet of this page, with the page's headers if they are for that origin.
+    pub fn for_asset(&self, url: &Url, cookies: &Jar) -> Self {
+        Self {
+            headers: self.headers_for(url, cookies),
+            stays_on_origin: true,
+            ..Self::get(url.clone(), self.timeout)
+        }
+    }
+
+    fn headers_for(&self, url: &Url, cookies: &Jar) -> HeaderMap {
+        let mut headers = HeaderMap::new();
+        if url.origin() == self.url.origin() {
+            headers.clone_from(&self.headers);
+            let basic = secrets::basic_authorization(&self.url);
+            if let Some(value) = basic.and_then(|value| HeaderValue::try_from(value).ok()) {
+                headers.entry(header::AUTHORIZATION).or_insert(value);
+            }
+        }
+        let default = HeaderValue::from_static;
+        let user_agent = self.user_agent.clone().unwrap_or(default(USER_AGENT));
+        headers.entry(header::USER_AGENT).or_insert(user_agent);
+        // Servers disagree on what deflate is, so it is not asked for.
+        let encodings = default("gzip, br");
+        headers.entry(header::ACCEPT_ENCODING).or_insert(encodings);
+        if let Some(kept) = cookies.cookies(url) {
+            let joined = headers.get(header::COOKIE).and_then(|configured| {
+                HeaderValue::from_bytes(&[configured.as_bytes(), b"; ", kept.as_bytes()].concat())
+                    .ok()
+            });
+            headers.insert(header::COOKIE, joined.unwrap_or(kept));
+        }
+        headers
+    }
+
     fn follows(&self, status: StatusCode) -> bool {
         // Someone who expects only a 301 wants to hear of the 302, not of the page behind it.
         let expects_only_redirects =
@@ -62,28 +95,23 @@ impl Request {
     }
 }
 
-/// What came of a request. The status and expiry are kept even when the body then failed.
+/// What came of a request. After a failure, only the status and the expiry may be known.
+#[derive(Clone, Default)]
 pub struct Exchange {
+    pub failure: Option<Failure>,
     pub status: Option<u16>,
     /// The earliest among the servers that answered.
     pub certificate_expires: Option<DateTime<Utc>>,
-    pub response: Result<Response, Failure>,
-}
-
-pub struct Response {
-    pub url: Url,
+    /// Where the redirects ended.
+    pub url: Option<Url>,
     pub headers: HeaderMap,
-    pub body: Body,
-    /// Those that it and its redirects set.
+    pub body: String,
+    /// After decompression.
+    pub body_bytes: Option<u64>,
+    /// Those that the response and its redirects set.
     pub cookies: Arc<Jar>,
-    /// From before the DNS lookup to the last byte.
-    pub milliseconds: f64,
-}
-
-#[derive(Default)]
-struct Progress {
-    status: Option<u16>,
-    certificate_expires: Option<DateTime<Utc>>,
+    /// From before the DNS lookup to the last byte, or in a browser to the load event.
+    pub milliseconds: Option<f64>,
 }
 
 #[derive(Clone)]
@@ -116,63 +144,39 @@ impl Prober {
     }
 
     /// A failure's message may hold a secret, such as a host name from a variable.
-    pub async fn send(&self, request: &Request) -> Exchange {
-        let mut progress = Progress::default();
-        let outcome =
-            tokio::time::timeout(request.timeout, self.fetch(request, &mut progress)).await;
-        let response = outcome.unwrap_or_else(|_| {
-            let what = match progress.status {
-                Some(_) => "the body did not end",
-                None => "no response",
-            };
-            Err(Failure::timeout(what, request.timeout))
-        });
-        Exchange {
-            status: progress.status,
-            certificate_expires: progress.certificate_expires,
-            response,
-        }
-    }
-
-    /// Asks for a part of the `page`, with its headers if they are for that origin.
-    pub(super) async fn send_for(&self, page: &Request, part: &Url, cookies: &Jar) -> Exchange {
-        let request = Request {
-            headers: headers_for(page, part, cookies),
-            stays_on_origin: true,
-            ..Request::get(part.clone(), page.timeout)
+    pub async fn send(&self, request: &HttpRequest) -> Exchange {
+        let (started, mut exchange) = (Instant::now(), Exchange::default());
+        let fetch = async {
+            let response = self.follow_redirects(request, &mut exchange).await?;
+            let (url, headers) = (response.url().clone(), response.headers().clone());
+            let bytes = body::receive(response).await?;
+            exchange.milliseconds = Some(started.elapsed().as_micros() as f64 / 1000.0);
+            exchange.body = body::decode(&bytes, &headers);
+            exchange.body_bytes = Some(bytes.len() as u64);
+            (exchange.url, exchange.headers) = (Some(url), headers);
+            Ok(())
         };
-        self.send(&request).await
-    }
-
-    async fn fetch(&self, request: &Request, progress: &mut Progress) -> Result<Response, Failure> {
-        let started = Instant::now();
-        let cookies = Arc::default();
-        let response = self.follow_redirects(request, &cookies, progress).await?;
-        let (url, headers) = (response.url().clone(), response.headers().clone());
-        let bytes = body::receive(response).await?;
-        let milliseconds = started.elapsed().as_micros() as f64 / 1000.0;
-        Ok(Response {
-            body: body::decode(&bytes, &headers),
-            url,
-            headers,
-            cookies,
-            milliseconds,
-        })
+        let outcome = tokio::time::timeout(request.timeout, fetch).await;
+        exchange.failure = match (outcome, exchange.status) {
+            (Ok(outcome), _) => outcome.err(),
+            (Err(_), Some(_)) => Some(Failure::timeout("the body did not end", request.timeout)),
+            (Err(_), None) => Some(Failure::timeout("no response", request.timeout)),
+        };
+        exchange
     }
 
     async fn follow_redirects(
         &self,
-        request: &Request,
-        cookies: &Jar,
-        progress: &mut Progress,
+        request: &HttpRequest,
+        exchange: &mut Exchange,
     ) -> Result<reqwest::Response, Failure> {
         let (mut url, mut method) = (request.url.clone(), request.method.clone());
         let mut body = request.body.clone();
         for _ in 0..=MAX_REDIRECTS {
-            progress.status = None;
-            // They travel as a header, and only to their own origin.
+            exchange.status = None;
+            // The user and password travel as a header, and only to their own origin.
             let _ = (url.set_username(""), url.set_password(None));
-            let mut headers = headers_for(request, &url, cookies);
+            let mut headers = request.headers_for(&url, &exchange.cookies);
             let mut hop = self.client.request(method.clone(), url.clone());
             if let Some(body) = &body {
                 hop = hop.body(body.clone());
@@ -180,20 +184,15 @@ impl Prober {
                 // Some servers answer 411 without it.
                 headers.insert(header::CONTENT_LENGTH, HeaderValue::from(0));
             }
-            let response = hop
-                .headers(headers)
-                .send()
-                .await
-                .map_err(Failure::of_request)?;
+            let response = hop.headers(headers).send().await;
+            let response = response.map_err(Failure::of_request)?;
 
             let status = response.status();
-            progress.status = Some(status.as_u16());
-            let expiries = [progress.certificate_expires, tls::leaf_expiry(&response)];
-            progress.certificate_expires = expiries.into_iter().flatten().min();
-            cookies.set_cookies(
-                &mut response.headers().get_all(header::SET_COOKIE).iter(),
-                &url,
-            );
+            exchange.status = Some(status.as_u16());
+            let expiries = [exchange.certificate_expires, tls::leaf_expiry(&response)];
+            exchange.certificate_expires = expiries.into_iter().flatten().min();
+            let mut new_cookies = response.headers().get_all(header::SET_COOKIE).iter();
+            exchange.cookies.set_cookies(&mut new_cookies, &url);
             let location = response.headers().get(header::LOCATION);
             let Some(location) = location.filter(|_| request.follows(status)) else {
                 return Ok(response);
@@ -206,45 +205,15 @@ impl Prober {
                 (method, body) = (Method::GET, None);
             }
         }
-        Err(Failure::new(
-            Kind::Status,
-            format!("more than {MAX_REDIRECTS} redirects"),
-        ))
+        Err(FailureKind::Status.because(format!("more than {MAX_REDIRECTS} redirects")))
     }
-}
-
-fn headers_for(request: &Request, url: &Url, cookies: &Jar) -> HeaderMap {
-    let mut headers = HeaderMap::new();
-    if url.origin() == request.url.origin() {
-        headers.clone_from(&request.headers);
-        let basic = secrets::basic_authorization(&request.url);
-        if let Some(value) = basic.and_then(|value| HeaderValue::try_from(value).ok()) {
-            headers.entry(header::AUTHORIZATION).or_insert(value);
-        }
-    }
-    let user_agent = request
-        .user_agent
-        .clone()
-        .unwrap_or(HeaderValue::from_static(USER_AGENT));
-    headers.entry(header::USER_AGENT).or_insert(user_agent);
-    // Servers disagree on what deflate is, so it is not asked for.
-    headers
-        .entry(header::ACCEPT_ENCODING)
-        .or_insert(HeaderValue::from_static("gzip, br"));
-    if let Some(kept) = cookies.cookies(url) {
-        let joined = headers.get(header::COOKIE).and_then(|configured| {
-            HeaderValue::from_bytes(&[configured.as_bytes(), b"; ", kept.as_bytes()].concat()).ok()
-        });
-        headers.insert(header::COOKIE, joined.unwrap_or(kept));
-    }
-    headers
 }
 
 fn redirect_target(from: &Url, location: &HeaderValue) -> Result<Url, Failure> {
     from.join(&String::from_utf8_lossy(location.as_bytes()))
         .ok()
         .filter(|url| matches!(url.scheme(), "http" | "https"))
-        .ok_or_else(|| Failure::new(Kind::Status, "a redirect leads to no web address"))
+        .ok_or_else(|| FailureKind::Status.because("a redirect leads to no web address"))
 }
 
 /// What browsers do: the Fetch standard, "HTTP-redirect fetch".

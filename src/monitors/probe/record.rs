@@ -13,8 +13,8 @@ use super::failure::Failure;
 const SCHEMA_VERSION: u32 = 1;
 
 /// Every field is always written. What was not measured is null.
-#[derive(Clone, Debug, Serialize)]
-pub struct Record {
+#[derive(Default, Serialize)]
+pub struct CycleRecord {
     pub timestamp: DateTime<Utc>,
     pub probe: String,
     pub ok: bool,
@@ -25,8 +25,8 @@ pub struct Record {
     pub arm: Option<String>,
     pub release: Option<String>,
     pub score: Option<u32>,
-    pub status: Option<&'static str>,
-    pub anomalies: Vec<String>,
+    pub status: Option<String>,
+    pub anomalies: Vec<&'static str>,
     pub failure: Option<Failure>,
     pub body_bytes: Option<u64>,
     pub certificate_expires: Option<DateTime<Utc>>,
@@ -35,27 +35,15 @@ pub struct Record {
     pub failed_samples: usize,
 }
 
-impl Record {
+impl CycleRecord {
     /// A record with nothing measured yet.
     pub fn new(source: &'static str, probe: String, timestamp: DateTime<Utc>) -> Self {
         Self {
             timestamp,
             probe,
-            ok: false,
-            http_status: None,
-            response_ms: None,
             schema_version: SCHEMA_VERSION,
             source,
-            arm: None,
-            release: None,
-            score: None,
-            status: None,
-            anomalies: Vec::new(),
-            failure: None,
-            body_bytes: None,
-            certificate_expires: None,
-            samples: 0,
-            failed_samples: 0,
+            ..Self::default()
         }
     }
 }
@@ -73,21 +61,20 @@ pub struct RecordFile {
 
 impl RecordFile {
     pub fn open(path: &Path) -> Result<Self> {
-        let file =
-            open_at_line_start(path).with_context(|| format!("cannot write {}", path.display()))?;
-        Ok(Self {
-            path: path.to_owned(),
-            file,
-        })
+        let file = open_at_line_start(path).with_context(|| cannot_write(path))?;
+        let path = path.to_owned();
+        Ok(Self { path, file })
     }
 
     /// One unbuffered write, so that a killed run keeps the line and two runs do not interleave.
-    pub fn append(&mut self, record: &Record) -> Result<()> {
+    pub fn append(&mut self, record: &CycleRecord) -> Result<()> {
         let line = serde_json::to_string(record)? + "\n";
-        self.file
-            .write_all(line.as_bytes())
-            .with_context(|| format!("cannot write {}", self.path.display()))
+        (self.file.write_all(line.as_bytes())).with_context(|| cannot_write(&self.path))
     }
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
 }
 
 fn open_at_line_start(path: &Path) -> io::Result<File> {

@@ -1,12 +1,13 @@
 //! Keeping secrets out of text that came from elsewhere: a response, a console, a library's error.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
+use std::collections::BTreeSet;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use super::address;
-pub use super::address::{REDACTED, is_sensitive_name};
+use super::address::{self, REDACTED, is_sensitive_name};
+use crate::logs::text::one_line;
 
 /// A shorter cookie is a setting, such as `consent=1`, and hiding it would garble every address.
 const SHORTEST_CREDENTIAL: usize = 5;
@@ -24,7 +25,7 @@ pub fn basic_authorization(url: &Url) -> Option<String> {
 /// The secrets of one run, in each spelling that a server is likely to echo.
 #[derive(Clone, Default)]
 pub struct Secrets {
-    lowercase: Vec<String>,
+    lowercase: BTreeSet<String>,
 }
 
 impl Secrets {
@@ -51,12 +52,8 @@ impl Secrets {
             spellings.extend(url.query().map(str::to_owned));
             spellings.push(url.path()[1..].to_owned());
         }
-        for spelling in spellings {
-            let spelling = spelling.to_ascii_lowercase();
-            if !spelling.is_empty() && !self.lowercase.contains(&spelling) {
-                self.lowercase.push(spelling);
-            }
-        }
+        spellings.retain(|spelling| !spelling.is_empty());
+        (self.lowercase).extend(spellings.iter().map(|text| text.to_ascii_lowercase()));
     }
 
     /// A header's whole value, and the part after `Bearer` or each `name=`.
@@ -87,15 +84,9 @@ impl Secrets {
     /// Ignores case, because host names and percent escapes change theirs on the way.
     pub fn scrub(&self, text: &str) -> String {
         let lowercase = text.to_ascii_lowercase();
-        let mut found: Vec<(usize, usize)> = self
-            .lowercase
-            .iter()
-            .flat_map(|secret| lowercase.match_indices(secret.as_str()))
-            .map(|(at, secret)| (at, at + secret.len()))
-            .collect();
-        found.sort_unstable();
-        let mut clean = String::new();
-        let mut done = 0;
+        let matches = (self.lowercase.iter()).flat_map(|secret| lowercase.match_indices(secret));
+        let found = BTreeSet::from_iter(matches.map(|(at, secret)| (at, at + secret.len())));
+        let (mut clean, mut done) = (String::new(), 0);
         for (start, end) in found {
             if start >= done {
                 clean.push_str(&text[done..start]);
@@ -106,43 +97,43 @@ impl Secrets {
         clean.push_str(&text[done..]);
         address::without_credentials(&clean)
     }
+
+    /// Scrubs before it shortens, because half of a secret would not be found.
+    pub fn excerpt(&self, text: &str, most_chars: usize) -> String {
+        one_line(&self.scrub(text), most_chars)
+    }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_secret_is_found_in_each_spelling() {
-        let mut secrets = Secrets::default();
-        secrets.add("a/b c\"&d");
-        for echoed in [
-            "a/b c\"&d",
-            "A%2fb%20c%22%26d",
-            "a%2Fb+c%22%26d",
-            "a/b%20c%22&d",
-            r#"a\/b c\"&d"#,
-            "a/b c&quot;&amp;d",
-            "YS9iIGMiJmQ=",
-        ] {
-            assert_eq!(secrets.scrub(&format!("é {echoed}.")), "é [redacted].");
-        }
+#[test]
+fn a_secret_is_found_in_each_spelling() {
+    let mut secrets = Secrets::default();
+    secrets.add("a/b c\"&d");
+    for echoed in [
+        "a/b c\"&d",
+        "A%2fb%20c%22%26d",
+        "a%2Fb+c%22%26d",
+        "a/b%20c%22&d",
+        r#"a\/b c\"&d"#,
+        "a/b c&quot;&amp;d",
+        "YS9iIGMiJmQ=",
+    ] {
+        assert_eq!(secrets.scrub(&format!("é {echoed}.")), "é [redacted].");
     }
+}
 
-    #[test]
-    fn overlapping_secrets_leave_no_tail() {
-        let mut secrets = Secrets::default();
-        secrets.add("abcd");
-        secrets.add("cdefgh");
-        secrets.add("");
-        assert_eq!(secrets.scrub("1 abcdefgh 2"), "1 [redacted] 2");
-    }
+#[test]
+fn overlapping_secrets_leave_no_tail() {
+    let mut secrets = Secrets::default();
+    secrets.add("abcd");
+    secrets.add("cdefgh");
+    secrets.add("");
+    assert_eq!(secrets.scrub("1 abcdefgh 2"), "1 [redacted] 2");
+}
 
-    #[test]
-    fn the_credential_inside_a_header_is_a_secret_too() {
-        let mut secrets = Secrets::default();
-        secrets.add_header("Bearer tok123");
-        secrets.add_header("sid=one11; csrf=two22; consent=1");
-        assert_eq!(secrets.scrub("tok123,two22,1"), "[redacted],[redacted],1");
-    }
+#[test]
+fn the_credential_inside_a_header_is_a_secret_too() {
+    let mut secrets = Secrets::default();
+    secrets.add_header("Bearer tok123");
+    secrets.add_header("sid=one11; csrf=two22; consent=1");
+    assert_eq!(secrets.scrub("tok123,two22,1"), "[redacted],[redacted],1");
 }

@@ -1,3 +1,5 @@
+//! Trusting a self-signed certificate that was given with `--ca-cert`.
+//!
 //! `openssl req -x509` marks its certificate as an authority, which rustls refuses from a server.
 //! One that the person gave byte for byte needs no chain, only the right name and dates.
 
@@ -8,7 +10,7 @@ use rustls::{CertificateError, DigitallySignedStruct, Error, SignatureScheme};
 use rustls_platform_verifier::Verifier;
 
 #[derive(Debug)]
-pub(super) struct AlsoSelfSigned {
+pub struct AlsoSelfSigned {
     pub usual: Verifier,
     pub given: Vec<CertificateDer<'static>>,
 }
@@ -24,10 +26,7 @@ fn verify_given(der: &CertificateDer, host: &ServerName, now: UnixTime) -> Resul
         return Err(CertificateError::Expired.into());
     }
     // As in curl, the common name stands in only where there is no list of names.
-    let mut common_names = leaf
-        .subject()
-        .iter_common_name()
-        .flat_map(|name| name.as_str());
+    let mut common_names = (leaf.subject().iter_common_name()).flat_map(|name| name.as_str());
     if matches!(leaf.subject_alternative_name(), Ok(None))
         && common_names.any(|name| name.eq_ignore_ascii_case(&host.to_str()))
     {

@@ -15,8 +15,8 @@ use super::self_signed::AlsoSelfSigned;
 
 /// Trusts the system's authorities and those in `ca_file`. A bare container has none of its own,
 /// which only matters when `required`.
-pub(super) fn config(ca_file: Option<&Path>, required: bool) -> Result<ClientConfig> {
-    let extra = ca_file.map(authorities).transpose()?.unwrap_or_default();
+pub fn config(ca_file: Option<&Path>, required: bool) -> Result<ClientConfig> {
+    let given = ca_file.map(authorities).transpose()?.unwrap_or_default();
     #[allow(
         deprecated,
         reason = "ring lacks post-quantum key exchange, but spares a long C build"
@@ -24,13 +24,11 @@ pub(super) fn config(ca_file: Option<&Path>, required: bool) -> Result<ClientCon
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let builder = ClientConfig::builder_with_provider(provider.clone())
         .with_safe_default_protocol_versions()?;
-    let builder = match Verifier::new_with_extra_roots(extra.clone(), provider) {
-        Ok(usual) => builder
-            .dangerous()
-            .with_custom_certificate_verifier(Arc::new(AlsoSelfSigned {
-                usual,
-                given: extra,
-            })),
+    let builder = match Verifier::new_with_extra_roots(given.clone(), provider) {
+        Ok(usual) => {
+            let verifier = Arc::new(AlsoSelfSigned { usual, given });
+            (builder.dangerous()).with_custom_certificate_verifier(verifier)
+        }
         Err(_) if !required => builder.with_root_certificates(RootCertStore::empty()),
         Err(error) => {
             return Err(error).context(
@@ -58,11 +56,8 @@ fn authorities(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
     Ok(found)
 }
 
-pub(super) fn leaf_expiry(response: &reqwest::Response) -> Option<DateTime<Utc>> {
-    let der = response
-        .extensions()
-        .get::<reqwest::tls::TlsInfo>()?
-        .peer_certificate()?;
-    let (_, leaf) = x509_parser::parse_x509_certificate(der).ok()?;
+pub fn leaf_expiry(response: &reqwest::Response) -> Option<DateTime<Utc>> {
+    let tls: &reqwest::tls::TlsInfo = response.extensions().get()?;
+    let (_, leaf) = x509_parser::parse_x509_certificate(tls.peer_certificate()?).ok()?;
     DateTime::from_timestamp(leaf.validity().not_after.timestamp(), 0)
 }

@@ -9,37 +9,34 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::assets::Links;
-use super::ending::{self, Ending};
+use super::ending::{self, SourceEnding};
+use crate::logs::text::is_in;
 
-const UNSHOWN: [&str; 7] = [
-    "head", "title", "script", "style", "noscript", "template", "datalist",
-];
-const MEDIA: [&str; 8] = [
-    "img", "svg", "canvas", "video", "iframe", "embed", "object", "input",
-];
+const UNSHOWN: &str = "head title script style noscript template datalist";
+const MEDIA: &str = "img svg canvas video iframe embed object input";
 
 /// `browser/view.js` is handed these four too.
-pub(super) const QUOTED: &str =
+pub const QUOTED: &str =
     "code, kbd, samp, tt, var, q, blockquote, pre *, textarea, [v-cloak], [ng-cloak], [x-cloak]";
-pub(super) const FRAME: &str = "nav, aside, :is(header, footer):not(main *, article *), \
+pub const FRAME: &str = "nav, aside, :is(header, footer):not(main *, article *), \
     [role=navigation], [role=banner], [role=contentinfo]";
 /// The elements that apps usually render into, as `tag#id`.
-pub(super) const MOUNT: &str = r"^(main|app-root)#|^(div|section|article|body)#(root|main|content|(my|vue|react|ng)?[-_]?app|app[-_]?root|_+(next|nuxt|gatsby))$";
-pub(super) const CAPTCHA: &str = ".g-recaptcha, .h-captcha, .cf-turnstile, #px-captcha, #challenge-form, \
+pub const MOUNT: &str = r"^(main|app-root)#|^(div|section|article|body)#(root|main|content|(my|vue|react|ng)?[-_]?app|app[-_]?root|_+(next|nuxt|gatsby))$";
+pub const CAPTCHA: &str = ".g-recaptcha, .h-captcha, .cf-turnstile, #px-captcha, #challenge-form, \
     iframe[src*=captcha-delivery], iframe[src*=_Incapsula_Resource]";
 
 /// Text between two tags.
 #[derive(Debug, Default, Deserialize)]
 pub struct Run {
     pub text: String,
-    pub setting: Setting,
+    pub role: TextRole,
     /// In the menus, header or footer around the main content.
     pub is_in_frame: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Setting {
+pub enum TextRole {
     #[default]
     Plain,
     Link,
@@ -53,7 +50,7 @@ impl Run {
     fn of_data(text: &str) -> Self {
         Self {
             text: text.to_owned(),
-            setting: Setting::Data,
+            role: TextRole::Data,
             is_in_frame: false,
         }
     }
@@ -61,9 +58,9 @@ impl Run {
 
 /// What an element hands down to all within it.
 #[derive(Clone, Default)]
-struct Place<'a> {
+struct Inherited<'a> {
     parent: &'a str,
-    setting: Setting,
+    role: TextRole,
     is_in_frame: bool,
     mounts: Vec<String>,
 }
@@ -77,7 +74,7 @@ pub struct View {
     pub runs: Vec<Run>,
     /// Each element's tag after its parent's, or the keys of JSON.
     pub outline: Vec<String>,
-    /// Whether each shows anything.
+    /// For each element that matches `MOUNT`, whether it shows anything.
     pub mounts: BTreeMap<String, bool>,
     /// Pictures, frames and fields.
     pub has_media: bool,
@@ -87,9 +84,9 @@ pub struct View {
     /// The type of each `input` and `textarea` that shows.
     pub fields: Vec<String>,
     pub pictures: usize,
-    /// These two are of the source, which a rendered page no longer tells.
+    /// These two come from the source, since a rendered page no longer shows them.
     #[serde(skip)]
-    pub ending: Ending,
+    pub ending: SourceEnding,
     #[serde(skip)]
     pub json: Option<Value>,
     /// The browser fetches these by itself.
@@ -116,15 +113,13 @@ impl View {
             }
         } else if content_type.is_empty() || is("html") || is("xml") || is("json") {
             let (page, ending) = ending::parse_markup(body, is("xml"));
-            Self {
-                ending,
-                ..Self::of_html(&page, selectors)
-            }
+            let view = Self::of_html(&page, selectors);
+            Self { ending, ..view }
         } else {
             return None;
         };
         if body.trim_start().starts_with(['{', '[']) && json.is_err_and(|error| error.is_eof()) {
-            view.ending = Ending::Severed;
+            view.ending = SourceEnding::Severed;
         }
         Some(view)
     }
@@ -135,8 +130,7 @@ impl View {
             match value {
                 Value::Object(members) => {
                     view.outline.extend(members.keys().cloned());
-                    view.runs
-                        .extend(members.keys().map(|key| Run::of_data(key)));
+                    (view.runs).extend(members.keys().map(|key| Run::of_data(key)));
                     pending.extend(members.values());
                 }
                 Value::Array(items) => pending.extend(items),
@@ -162,18 +156,16 @@ impl View {
             ..Self::default()
         };
         let [quoted, frame] = [QUOTED, FRAME].map(|selector| Selector::parse(selector).unwrap());
-        let (mut pending, mut lesser) =
-            (vec![(*page.root_element(), Place::default())], Vec::new());
+        let mut pending = vec![(*page.root_element(), Inherited::default())];
+        let mut lesser = Vec::new();
         while let Some((node, mut place)) = pending.pop() {
-            if let Some(text) = node
-                .value()
-                .as_text()
-                .filter(|text| !text.trim().is_empty())
+            if let Some(text) = node.value().as_text()
+                && !text.trim().is_empty()
             {
                 view.fill(&place.mounts, !says_loading(text));
                 view.runs.push(Run {
                     text: text.to_string(),
-                    setting: place.setting,
+                    role: place.role,
                     is_in_frame: place.is_in_frame,
                 });
             }
@@ -185,16 +177,16 @@ impl View {
             place.parent = tag;
             place.is_in_frame |= frame.matches(&element);
             if quoted.matches(&element) {
-                place.setting = Setting::Quoted;
-            } else if tag == "a" && place.setting == Setting::Plain {
-                place.setting = Setting::Link;
+                place.role = TextRole::Quoted;
+            } else if tag == "a" && place.role == TextRole::Plain {
+                place.role = TextRole::Link;
             }
             let name = format!("{tag}#{}", element.attr("id").unwrap_or_default());
             if is_mount(&name) && !place.mounts.contains(&name) {
                 place.mounts.push(name);
             }
-            view.fill(&place.mounts, MEDIA.contains(&tag));
-            view.has_media |= MEDIA.contains(&tag);
+            view.fill(&place.mounts, is_in(MEDIA, tag));
+            view.has_media |= is_in(MEDIA, tag);
             view.pictures += usize::from(tag == "img");
             if matches!(tag, "input" | "textarea") {
                 let unnamed = if tag == "input" { "text" } else { tag };
@@ -232,12 +224,12 @@ fn is_shown(element: &ElementRef) -> bool {
     let style = element.attr("style").unwrap_or_default().replace(' ', "");
     // A streamed page sends its content hidden, for a script to move into place.
     let is_streamed = element.attr("id").is_some_and(|id| id.starts_with("S:"));
-    !UNSHOWN.contains(&element.value().name())
+    !is_in(UNSHOWN, element.value().name())
         && (element.attr("hidden").is_none() || is_streamed)
         && !style.contains("display:none")
 }
 
-/// Why HTTP mode cannot use it, if so.
+/// The HTML parser knows fewer selectors than a browser does.
 pub fn check_selector(selector: &str) -> anyhow::Result<()> {
     anyhow::ensure!(
         Selector::parse(selector).is_ok(),

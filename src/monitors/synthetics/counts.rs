@@ -1,19 +1,17 @@
 //! Count files and their digest: all that leaves an arm. Nothing here can hold a name or a URL.
 
-use std::fs;
-use std::io::ErrorKind;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::config::Config;
-use super::run::Summary;
+use super::run::RunSummary;
 use super::{opaque_name, repository};
-use crate::base::files;
-use crate::base::versioned;
+use crate::base::{files, versioned};
+use crate::monitors::listing::files_ending;
 use crate::monitors::probe::record;
 
 const SCHEMA_VERSION: u32 = 1;
@@ -30,28 +28,22 @@ struct Counts {
 }
 
 /// Replaces the arm's count file.
-pub fn save(state: &Path, config: &Config, summary: &Summary) -> Result<()> {
+pub fn save(state: &Path, config: &Config, summary: &RunSummary) -> Result<()> {
     let counts = Counts {
         schema_version: SCHEMA_VERSION,
         timestamp: record::now(),
         probes: summary.total.try_into()?,
         failing: summary.failed.len().try_into()?,
     };
-    files::write(
-        &state.join(file_name(config)?),
-        serde_json::to_string(&counts)? + "\n",
-    )
+    let path = state.join(file_name(config)?);
+    files::write(&path, serde_json::to_string(&counts)? + "\n")
 }
 
 /// The same from every clone of a repository, so that an arm run both here and in CI counts once.
 fn file_name(config: &Config) -> Result<String> {
     let place = match repository::origin(&config.folder).zip(repository::prefix(&config.folder)) {
         Some((remote, prefix)) => {
-            let name = config
-                .path
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy();
+            let name = config.path.file_name().unwrap_or_default().display();
             format!("{}/{prefix}{name}", remote.path.to_lowercase())
         }
         None => config.path.canonicalize()?.to_string_lossy().into_owned(),
@@ -81,15 +73,7 @@ impl Digest {
             ..Self::default()
         };
         let fresh = -CLOCK_SKEW..=TimeDelta::from_std(stale_after)?;
-        let entries = match fs::read_dir(state) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(digest),
-            entries => entries.with_context(|| format!("cannot read {}", state.display()))?,
-        };
-        for entry in entries {
-            let path = entry?.path();
-            if path.extension().is_none_or(|extension| extension != "json") {
-                continue;
-            }
+        for path in files_ending(state, ".json")? {
             match read(&path) {
                 Ok(counts) if fresh.contains(&(now - counts.timestamp)) => {
                     digest.arms += 1;

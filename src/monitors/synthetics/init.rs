@@ -1,4 +1,4 @@
-//! Setting an arm up: its config, its workflow, and what git should ignore.
+//! TextRole an arm up: its config, its workflow, and what git should ignore.
 
 use std::fs;
 use std::io::ErrorKind;
@@ -10,7 +10,7 @@ use serde_json::json;
 use super::config::{CONFIG, ConfigFile, folder_name};
 use super::repository;
 use super::run::RECORDS_FOLDER;
-use super::schedule::Schedule;
+use super::schedule::{self, Schedule};
 use super::workflow;
 use crate::base::files;
 use crate::monitors::install::Source;
@@ -19,12 +19,12 @@ use crate::render;
 
 pub const STATE_FOLDER: &str = "synthetics-state";
 
-pub struct Setup {
+pub struct ArmSetup {
     pub folder: PathBuf,
     /// These three fill in a new config.
     pub arm: Option<String>,
     pub url: Option<String>,
-    pub schedule: Option<Schedule>,
+    pub schedule: Option<String>,
     pub source: Source,
     pub replace_workflow: bool,
 }
@@ -36,7 +36,7 @@ pub struct Changes {
     writes: Vec<(PathBuf, Vec<u8>)>,
 }
 
-impl Setup {
+impl ArmSetup {
     /// Everything is checked before the first file is written.
     pub fn apply(&self) -> Result<Changes> {
         let mut changes = Changes::default();
@@ -48,12 +48,14 @@ impl Setup {
         }
         if repository::prefix(&self.folder).is_some_and(|prefix| !prefix.is_empty()) {
             let warning = "this is not the top folder of its repository, and GitHub runs only the workflows there";
-            changes.warnings.push(warning.to_owned());
+            changes.warn(warning);
         }
         Ok(changes)
     }
 
     fn plan_config(&self, changes: &mut Changes) -> Result<ConfigFile> {
+        let cron = self.schedule.as_deref().unwrap_or(schedule::DEFAULT);
+        let schedule = Schedule::parse(cron).context("--schedule")?;
         let path = self.folder.join(CONFIG);
         if path.symlink_metadata().is_ok() {
             ensure!(
@@ -68,53 +70,40 @@ impl Setup {
         if !url.contains("${") {
             address::parse(url).context("--url")?;
         }
-        let schedule = self
-            .schedule
-            .clone()
-            .map_or_else(Schedule::every_six_hours, Ok)?;
         let (open_after, close_after, reopen_hours) = schedule.suited_thresholds();
         let context = json!({
             // A JSON string is a YAML one too.
             "arm": json!(self.arm.clone().unwrap_or_else(|| folder_name(&self.folder))).to_string(),
             "url": json!(url).to_string(),
             "cron": schedule.text,
-        "open_after": open_after,
-        "close_after": close_after,
-        "reopen_hours": reopen_hours,
+            "open_after": open_after,
+            "close_after": close_after,
+            "reopen_hours": reopen_hours,
         });
-        let text = render::template(
-            CONFIG,
-            include_str!("../../../templates/synthetics.yaml.template"),
-            &context,
-        )?;
+        let template = include_str!("../../../templates/synthetics.yaml.template");
+        let text = render::template(CONFIG, template, &context)?;
         let config = ConfigFile::parse(&path, &text)?;
-        let next = if self.url.is_none() {
-            ": put your own URLs in it"
-        } else {
-            ""
-        };
+        let next = (self.url.as_ref()).map_or(": put your own URLs in it", |_| "");
         changes.write(path, text, format!("Wrote {CONFIG}{next}"));
         Ok(config)
     }
 
     fn plan_workflow(&self, config: &ConfigFile, changes: &mut Changes) -> Result<()> {
         let (name, path) = (workflow::PATH, self.folder.join(workflow::PATH));
-        let (schedule, variables) = (config.schedule()?, config.variable_names());
+        let (schedule, mut secrets) = (config.schedule()?, config.variable_names());
+        // Actions sets the `GITHUB_` variables itself, and allows no secret such a name.
+        secrets.retain(|name| !name.to_ascii_uppercase().starts_with("GITHUB_"));
         schedule.ensure_fits_github()?;
         let has_source = !matches!(self.source, Source::Variables);
         let Some(existing) = read_if_there(&path)?.filter(|_| !self.replace_workflow) else {
-            let text = workflow::render(&schedule, &self.source, &variables)?;
+            let text = workflow::render(&schedule, &self.source, &secrets)?;
             changes.write(path, text, format!("Wrote {name}"));
-            for secret in workflow::secret_names(&variables) {
-                changes
-                    .lines
-                    .push(format!("  It needs the repository secret {secret}"));
-            }
+            let needs = |secret| format!("  It needs the repository secret {secret}");
+            changes.lines.extend(secrets.iter().map(needs));
             if !has_source {
-                changes.warnings.push(
+                changes.warn(
                     "no --source was given, so the workflow cannot run until the repository variables \
-                     COALMINE_SOURCE (coalmine's git URL) and COALMINE_REV (a commit or tag) are set"
-                        .to_owned(),
+                     COALMINE_SOURCE (coalmine's git URL) and COALMINE_REV (a commit or tag) are set",
                 );
             }
             return Ok(());
@@ -122,26 +111,22 @@ impl Setup {
 
         let existing = String::from_utf8(existing)
             .with_context(|| format!("{name} is not UTF-8; replace it with --force"))?;
+        let cron = &schedule.text;
         if workflow::runs_on(&existing, &schedule) {
             changes.lines.push(format!("Kept {name}"));
         } else if let Some(updated) = workflow::with_schedule(&existing, &schedule) {
-            changes.write(
-                path,
-                updated,
-                format!("Set the cron in {name} to {:?}", schedule.text),
-            );
+            changes.write(path, updated, format!("Set the cron in {name} to {cron:?}"));
         } else {
-            changes.warnings.push(format!("kept {name}, which has no single cron to set to {:?}; edit it, or replace it with --force", schedule.text));
+            changes.warn(format!("kept {name}, which has no single cron to set to {cron:?}; edit it, or replace it with --force"));
         }
         if has_source {
-            changes.warnings.push(format!(
+            changes.warn(format!(
                 "--source was not used, because {name} exists; add --force to replace it"
             ));
         }
-        for secret in workflow::secret_names(&variables)
-            .filter(|secret| !existing.contains(&format!(" {secret}:")))
-        {
-            changes.warnings.push(format!("{name} does not pass {secret} to the probes; add it under `env:`, or replace the file with --force"));
+        secrets.retain(|secret| !existing.contains(&format!(" {secret}:")));
+        for secret in secrets {
+            changes.warn(format!("{name} does not pass {secret} to the probes; add it under `env:`, or replace the file with --force"));
         }
         Ok(())
     }
@@ -153,23 +138,22 @@ impl Setup {
         let mut missing = vec![format!("{RECORDS_FOLDER}/"), format!("{STATE_FOLDER}/")];
         missing.retain(|pattern| !existing.lines().any(|line| line.trim() == pattern));
         if !missing.is_empty() {
-            let gap = if existing.is_empty() || existing.ends_with('\n') {
-                ""
-            } else {
-                "\n"
-            };
-            contents.extend(format!("{gap}{}\n", missing.join("\n")).bytes());
-            changes.write(
-                path,
-                contents,
-                format!("Added {} to .gitignore", missing.join(" and ")),
-            );
+            if contents.last().is_some_and(|&last| last != b'\n') {
+                contents.push(b'\n');
+            }
+            contents.extend((missing.join("\n") + "\n").bytes());
+            let line = format!("Added {} to .gitignore", missing.join(" and "));
+            changes.write(path, contents, line);
         }
         Ok(())
     }
 }
 
 impl Changes {
+    fn warn(&mut self, warning: impl Into<String>) {
+        self.warnings.push(warning.into());
+    }
+
     fn write(&mut self, path: PathBuf, contents: impl Into<Vec<u8>>, line: String) {
         self.writes.push((path, contents.into()));
         self.lines.push(line);
@@ -179,8 +163,6 @@ impl Changes {
 fn read_if_there(path: &Path) -> Result<Option<Vec<u8>>> {
     match fs::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        read => read
-            .map(Some)
-            .with_context(|| format!("cannot read {}", path.display())),
+        read => (read.map(Some)).with_context(|| format!("cannot read {}", path.display())),
     }
 }

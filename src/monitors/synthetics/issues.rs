@@ -6,11 +6,9 @@ use serde_json::json;
 
 use super::config::Config;
 use super::github::{GitHub, Issue};
-use super::opaque_name;
 use super::run::ProbeResult;
-use super::streaks::{self, Streak};
-use crate::logs::text::escape;
-use crate::logs::text::one_line;
+use super::{opaque_name, streaks};
+use crate::logs::text::{escape, one_line};
 use crate::render;
 
 const LABEL: &str = "arm-synthetic-failure";
@@ -29,24 +27,27 @@ pub struct Tracker<'a> {
     login: Option<String>,
     arm: String,
     has_label: bool,
+    /// Is told of each thing that is done or left.
+    say: fn(String),
 }
 
 impl<'a> Tracker<'a> {
     /// Fails before any probe is sent if the token or the repository is missing.
-    pub fn new(config: &'a Config, environment: &dyn Fn(&str) -> Option<String>) -> Result<Self> {
+    pub fn new(config: &'a Config, say: fn(String)) -> Result<Self> {
         Ok(Self {
-            github: GitHub::new(config, environment)?,
+            github: GitHub::new(config)?,
             arm: config.arm(),
             has_label: false,
             closed: None,
             login: None,
             config,
+            say,
         })
     }
 
     /// One probe's trouble with GitHub does not keep the others' issues back.
-    pub async fn update(&mut self, results: &[ProbeResult], say: impl Fn(String)) -> Result<()> {
-        let open = self.github.open_issues().await;
+    pub async fn update(&mut self, results: &[ProbeResult]) -> Result<()> {
+        let (say, open) = (self.say, self.github.open_issues().await);
         let open = open.context("cannot list the repository's issues")?;
         let (mut open, copies) = self.own_and_copies(open).await?;
         for Issue { number, .. } in copies {
@@ -55,12 +56,10 @@ impl<'a> Tracker<'a> {
             ));
         }
         let mut problems = Vec::new();
-        for (result, streak) in results.iter().zip(streaks::read(self.config, results)?) {
+        for (result, runs) in results.iter().zip(streaks::read(self.config, results)?) {
             let marker = self.marker(result);
-            let own: Vec<_> = open
-                .extract_if(.., |issue| starts_with(issue, &marker))
-                .collect();
-            if let Err(error) = self.update_one(result, streak, &own, &say).await {
+            let own = Vec::from_iter(open.extract_if(.., |issue| starts_with(issue, &marker)));
+            if let Err(error) = self.update_one(result, runs, &own).await {
                 problems.push(format!("{}: {error:#}", result.record.probe));
                 if self.github.blocked {
                     break;
@@ -72,16 +71,15 @@ impl<'a> Tracker<'a> {
             "cannot update the repository's issues\n{}",
             problems.join("\n")
         );
-        for orphan in open {
+        for Issue { number, .. } in open {
             say(format!(
-                "Issue #{} is for a probe that this config no longer has; close it yourself",
-                orphan.number
+                "Issue #{number} is for a probe that this config no longer has; close it yourself"
             ));
         }
         Ok(())
     }
 
-    /// Of the issues with this arm's marker, which anyone can copy, those that the token's account opened.
+    /// Anyone can copy this arm's marker, so an issue with it is ours only if the token's account opened it.
     async fn own_and_copies(&mut self, mut issues: Vec<Issue>) -> Result<(Vec<Issue>, Vec<Issue>)> {
         let marker = self.arm_marker();
         issues.retain(|issue| starts_with(issue, &marker));
@@ -94,14 +92,8 @@ impl<'a> Tracker<'a> {
         Ok(issues.into_iter().partition(is_own))
     }
 
-    async fn update_one(
-        &mut self,
-        result: &ProbeResult,
-        Streak { runs, needed }: Streak,
-        own: &[Issue],
-        say: impl Fn(String),
-    ) -> Result<()> {
-        let name = &result.record.probe;
+    async fn update_one(&mut self, result: &ProbeResult, runs: u32, own: &[Issue]) -> Result<()> {
+        let (say, name, needed) = (self.say, &result.record.probe, result.threshold());
         let when = result.record.timestamp.format("%F %T");
         if result.record.ok {
             for &Issue { number, .. } in own {
@@ -112,11 +104,10 @@ impl<'a> Tracker<'a> {
                     continue;
                 }
                 // Closing comes first: if it fails, the next run must not repeat the comment.
-                self.github.close(number).await?;
+                self.github.set_state(number, "closed", "completed").await?;
                 say(format!("Closed issue #{number} for {name}"));
-                self.github
-                    .comment(number, &format!("The probe passed again at {when} UTC."))
-                    .await?;
+                let comment = format!("The probe passed again at {when} UTC.");
+                self.github.comment(number, comment).await?;
             }
         } else if let Some(issue) = own.first() {
             say(format!("Issue #{} is still open for {name}", issue.number));
@@ -124,19 +115,11 @@ impl<'a> Tracker<'a> {
             say(format!(
                 "No issue yet for {name}: {runs} of the {needed} failed runs in a row that open one"
             ));
-        } else if let Some(number) = self.closed_lately(result, &say).await {
-            self.github.reopen(number).await?;
+        } else if let Some(number) = self.closed_lately(result).await {
+            self.github.set_state(number, "open", "reopened").await?;
             say(format!("Reopened issue #{number} for {name}"));
-            let failure = result
-                .record
-                .failure
-                .as_ref()
-                .map(|failure| code(&failure.to_string()));
-            let comment = format!(
-                "The probe failed again at {when} UTC: {}",
-                failure.unwrap_or_default()
-            );
-            self.github.comment(number, &comment).await?;
+            let comment = format!("The probe failed again at {when} UTC: {}", failure(result));
+            self.github.comment(number, comment).await?;
         } else {
             if !self.has_label {
                 self.github.ensure_label(LABEL).await?;
@@ -145,72 +128,64 @@ impl<'a> Tracker<'a> {
             let [arm, probe] =
                 [&self.arm, name].map(|part| one_line(&escape::terminal(part), TITLE_PART_CHARS));
             let title = format!("[{arm}] Synthetic probe failing: {probe}");
-            let number = self
-                .github
-                .create(&title, &self.body(result, runs)?, LABEL)
-                .await?;
+            let body = self.body(result, runs)?;
+            let number = self.github.create(&title, &body, LABEL).await?;
             say(format!("Opened issue #{number} for {name}"));
         }
         Ok(())
     }
 
-    async fn closed_lately(&mut self, result: &ProbeResult, say: impl Fn(String)) -> Option<u64> {
+    async fn closed_lately(&mut self, result: &ProbeResult) -> Option<u64> {
         if self.closed.is_none() && !self.config.reopen_within.is_zero() {
             let since = Utc::now() - self.config.reopen_within;
             let listed = match self.github.issues_closed_since(since).await {
                 Ok(issues) => self.own_and_copies(issues).await.map(|(own, _)| own),
                 failed => failed,
             };
-            // A second issue is better than none.
-            let listed = listed
-                .inspect_err(|error| say(format!("Cannot look for an issue to reopen: {error:#}")));
+            if let Err(error) = &listed {
+                (self.say)(format!("Cannot look for an issue to reopen: {error:#}"));
+            }
+            // A second issue is better than none, so the error does not stop the run.
             self.closed = Some(listed.unwrap_or_default());
         }
         let marker = self.marker(result);
-        let own = self
-            .closed
-            .iter()
-            .flatten()
-            .filter(|issue| starts_with(issue, &marker));
+        let own = (self.closed.iter().flatten()).filter(|issue| starts_with(issue, &marker));
         own.map(|issue| issue.number).max()
     }
 
     fn body(&self, result: &ProbeResult, runs: u32) -> Result<String> {
-        let record = &result.record;
+        let (probe, record) = (&result.probe, &result.record);
         let response = result.response.as_deref().filter(|text| !text.is_empty());
         let context = json!({
             "marker": self.marker(result),
             "arm": code(&self.arm),
             "probe": code(&record.probe),
-            "request": code(&result.request),
-            "failure": record.failure.as_ref().map(|failure| code(&failure.to_string())),
+            "request": code(&format!("{} {}", probe.request.method, probe.shown_url)),
+            "failure": failure(result),
             "release": record.release.as_deref().map(code),
             "response": response.map(code),
             "time": record.timestamp.format("%F %T").to_string(),
             "attempts": record.samples,
-        "runs": runs,
+            "runs": runs,
         });
-        render::template(
-            "issue.md",
-            include_str!("../../../templates/synthetics/issue.md"),
-            &context,
-        )
+        let template = include_str!("../../../templates/synthetics/issue.md");
+        render::template("issue.md", template, &context)
     }
 
     fn arm_marker(&self) -> String {
-        format!(
-            "<!-- coalmine-synthetics v1 arm={} ",
-            opaque_name(&["arm", &self.arm])
-        )
+        let arm = opaque_name(&["arm", &self.arm]);
+        format!("<!-- coalmine-synthetics v1 arm={arm} ")
     }
 
     fn marker(&self, result: &ProbeResult) -> String {
-        format!(
-            "{}probe={} -->",
-            self.arm_marker(),
-            opaque_name(&["probe", &result.record.probe])
-        )
+        let probe = opaque_name(&["probe", &result.record.probe]);
+        format!("{}probe={probe} -->", self.arm_marker())
     }
+}
+
+fn failure(result: &ProbeResult) -> String {
+    let failure = result.record.failure.as_ref();
+    failure.map_or(String::new(), |failure| code(&failure.to_string()))
 }
 
 fn code(text: &str) -> String {
@@ -219,8 +194,5 @@ fn code(text: &str) -> String {
 
 /// Only at the start: further down it may be a quotation, or part of a response.
 fn starts_with(issue: &Issue, marker: &str) -> bool {
-    issue
-        .body
-        .as_deref()
-        .is_some_and(|body| body.trim_start().starts_with(marker))
+    (issue.body.as_ref()).is_some_and(|body| body.trim_start().starts_with(marker))
 }

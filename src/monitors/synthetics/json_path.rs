@@ -1,23 +1,23 @@
 //! Finding a value in a JSON response, and saying whether it is the one expected.
 
-use std::sync::LazyLock;
+use std::iter::zip;
 
 use anyhow::{Result, anyhow, ensure};
-use regex::Regex;
+use regex::regex;
 use serde_json::Value;
 use serde_json_path::JsonPath;
 
 /// The parser's time doubles with each level of nested filters.
 const MAX_DEPTH: i32 = 8;
 
-pub(super) struct Path {
+pub struct JsonQuery {
     pub text: String,
     compiled: JsonPath,
 }
 
-impl Path {
+impl JsonQuery {
     /// RFC 9535, or plain keys joined by dots: `ok`, `$.a-b`, `items.0.id`.
-    pub(super) fn parse(text: &str) -> Result<Self> {
+    pub fn parse(text: &str) -> Result<Self> {
         let text = text.trim();
         let mut depths = text.chars().scan(0, |depth, c| {
             *depth = 0.max(*depth + i32::from("[(".contains(c)) - i32::from("])".contains(c)));
@@ -39,20 +39,16 @@ impl Path {
         })
     }
 
-    pub(super) fn find<'a>(&self, document: &'a Value) -> Vec<&'a Value> {
+    pub fn find<'a>(&self, document: &'a Value) -> Vec<&'a Value> {
         self.compiled.query(document).all()
     }
 }
 
 fn from_dotted(text: &str) -> Option<String> {
-    static STEP: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^([\w@:/-]+(?: [\w-]+)*)((?:\[-?[0-9]+\])*)$").unwrap());
-    let keys = text
-        .strip_prefix("$.")
-        .or(text.strip_prefix('.'))
-        .unwrap_or(text);
+    let key_and_indexes = regex!(r"^([\w@:/-]+(?: [\w-]+)*)((?:\[-?[0-9]+\])*)$");
+    let keys = (text.strip_prefix("$.").or(text.strip_prefix('.'))).unwrap_or(text);
     keys.split('.').try_fold("$".to_owned(), |path, step| {
-        let (_, [key, indexes]) = STEP.captures(step)?.extract();
+        let (_, [key, indexes]) = key_and_indexes.captures(step)?.extract();
         Some(match key.parse::<u32>() {
             Ok(index) => format!("{path}['{key}',{index}]{indexes}"),
             Err(_) => format!("{path}['{key}']{indexes}"),
@@ -61,7 +57,7 @@ fn from_dotted(text: &str) -> Option<String> {
 }
 
 /// Everything but null, false, zero and what is empty.
-pub(super) fn is_truthy(value: &Value) -> bool {
+pub fn is_truthy(value: &Value) -> bool {
     match value {
         Value::Null => false,
         Value::Bool(value) => *value,
@@ -73,7 +69,7 @@ pub(super) fn is_truthy(value: &Value) -> bool {
 }
 
 /// Types must match, except that 5 is 5.0.
-pub(super) fn is_same(left: &Value, right: &Value) -> bool {
+pub fn is_same(left: &Value, right: &Value) -> bool {
     match (left, right) {
         (Value::Number(left), Value::Number(right)) => match (left.as_i128(), right.as_i128()) {
             // Large ids differ in digits that a float does not keep.
@@ -81,19 +77,11 @@ pub(super) fn is_same(left: &Value, right: &Value) -> bool {
             _ => left.as_f64() == right.as_f64(),
         },
         (Value::Array(left), Value::Array(right)) => {
-            left.len() == right.len()
-                && left
-                    .iter()
-                    .zip(right)
-                    .all(|(left, right)| is_same(left, right))
+            left.len() == right.len() && zip(left, right).all(|(left, right)| is_same(left, right))
         }
         (Value::Object(left), Value::Object(right)) => {
-            let matches = |(key, left)| {
-                right
-                    .get::<String>(key)
-                    .is_some_and(|right| is_same(left, right))
-            };
-            left.len() == right.len() && left.iter().all(matches)
+            let has = |key: &str, left| right.get(key).is_some_and(|right| is_same(left, right));
+            left.len() == right.len() && left.iter().all(|(key, left)| has(key, left))
         }
         _ => left == right,
     }
@@ -109,42 +97,26 @@ mod tests {
     fn standard_and_dotted_paths_find_the_same_value() {
         let document =
             json!({"ok": 1, "a-b": {"c": [1]}, "7": 1, "list": [{"id": 1, "up": true}, {"id": 2}]});
-        for text in [
-            "ok",
-            "$.ok",
-            "$.a-b.c[0]",
-            "a-b.c.0",
-            "$['a-b'].c[-1]",
-            "$.7",
-            "$.list[?@.up].id",
-            "list.0.id",
-        ] {
-            assert_eq!(
-                Path::parse(text).unwrap().find(&document),
-                [&json!(1)],
-                "{text}"
-            );
+        let paths = "ok $.ok $.a-b.c[0] a-b.c.0 $['a-b'].c[-1] $.7 $.list[?@.up].id list.0.id";
+        for text in paths.split(' ') {
+            let found = JsonQuery::parse(text).unwrap().find(&document);
+            assert_eq!(found, [&json!(1)], "{text}");
         }
         for text in ["", "$.", "$[", "a..b", "$.ok == true", &"$[?@".repeat(40)] {
-            assert!(Path::parse(text).is_err(), "{text}");
+            assert!(JsonQuery::parse(text).is_err(), "{text}");
         }
     }
 
     #[test]
     fn comparison_is_typed() {
-        assert!(is_same(
-            &json!({"a": [5], "b": null}),
-            &json!({"b": null, "a": [5.0]})
-        ));
+        let reordered = json!({"b": null, "a": [5.0]});
+        assert!(is_same(&json!({"a": [5], "b": null}), &reordered));
         for (left, right) in [
             (json!(true), json!(1)),
             (json!(true), json!("true")),
             (json!(5), json!("5")),
             (json!({}), json!({"a": null})),
-            (
-                json!(9_007_199_254_740_993_u64),
-                json!(9_007_199_254_740_992_u64),
-            ),
+            (json!((1_u64 << 53) + 1), json!(1_u64 << 53)),
         ] {
             assert!(!is_same(&left, &right), "{left} {right}");
         }
@@ -152,19 +124,9 @@ mod tests {
 
     #[test]
     fn what_is_empty_is_not_truthy() {
-        assert!(
-            !json!([null, false, 0, 0.0, "", [], {}])
-                .as_array()
-                .unwrap()
-                .iter()
-                .any(is_truthy)
-        );
-        assert!(
-            json!([true, -1, "false", [0]])
-                .as_array()
-                .unwrap()
-                .iter()
-                .all(is_truthy)
-        );
+        let empty = json!([null, false, 0, 0.0, "", [], {}]);
+        assert!(!empty.as_array().unwrap().iter().any(is_truthy));
+        let filled = json!([true, -1, "false", [0]]);
+        assert!(filled.as_array().unwrap().iter().all(is_truthy));
     }
 }

@@ -1,6 +1,6 @@
 //! Scheduled probes for one repository (an arm), with its failures kept in that repository.
 
-mod checks;
+mod assertions;
 pub mod config;
 pub mod counts;
 mod github;
@@ -16,8 +16,9 @@ pub mod workflow;
 /// A stable name for `parts` that does not spell them out: half a SHA-256, in hex.
 fn opaque_name(parts: &[&str]) -> String {
     let digest = ring::digest::digest(&ring::digest::SHA256, parts.join("\0").as_bytes());
-    digest.as_ref()[..16]
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
+    String::from_iter(
+        digest.as_ref()[..16]
+            .iter()
+            .map(|byte| format!("{byte:02x}")),
+    )
 }

@@ -3,76 +3,46 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::io::ErrorKind;
-use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::config::Config;
 use super::run::{ProbeResult, RECORDS_ENDING, RECORDS_FOLDER};
-
-#[derive(Clone, Copy)]
-pub(super) struct Streak {
-    /// With the latest, and counted no further than is `needed`.
-    pub runs: u32,
-    pub needed: u32,
-}
+use crate::monitors::listing::files_ending;
 
 #[derive(Deserialize)]
-struct Line {
+struct PastRun {
     arm: Option<String>,
     probe: String,
     ok: bool,
 }
 
-/// For each of `results`, which have been recorded already.
-pub(super) fn read(config: &Config, results: &[ProbeResult]) -> Result<Vec<Streak>> {
+/// For each of `results`, which have been recorded already. None is counted past its threshold.
+pub fn read(config: &Config, results: &[ProbeResult]) -> Result<Vec<u32>> {
     let (mut streaks, mut unfinished) = (Vec::new(), HashMap::new());
-    for (index, (probe, result)) in config.probes.iter().zip(results).enumerate() {
-        let needed = if result.record.ok {
-            probe.close_after
-        } else {
-            probe.open_after
-        };
-        streaks.push(Streak {
-            runs: u32::from(needed == 1),
-            needed,
-        });
-        if needed > 1 {
-            unfinished.insert(probe.name.as_str(), index);
+    for (index, result) in results.iter().enumerate() {
+        streaks.push(u32::from(result.threshold() == 1));
+        if result.threshold() > 1 {
+            unfinished.insert(&result.record.probe, index);
         }
     }
-    let (arm, mut files) = (Some(config.arm()), monthly_files(config)?);
-    while let Some(path) = files.pop().filter(|_| !unfinished.is_empty()) {
+    let arm = Some(config.arm());
+    let mut months = files_ending(&config.folder.join(RECORDS_FOLDER), RECORDS_ENDING)?;
+    while let Some(path) = months.pop().filter(|_| !unfinished.is_empty()) {
         let bytes = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        let lines = bytes
-            .rsplit(|&byte| byte == b'\n')
-            .flat_map(serde_json::from_slice::<Line>);
-        for line in lines.filter(|line| line.arm == arm) {
-            let Some(&index) = unfinished.get(line.probe.as_str()) else {
+        let runs =
+            (bytes.rsplit(|&byte| byte == b'\n')).flat_map(serde_json::from_slice::<PastRun>);
+        for run in runs.filter(|run| run.arm == arm) {
+            let Some(&index) = unfinished.get(&run.probe) else {
                 continue;
             };
-            let (streak, is_same) = (&mut streaks[index], line.ok == results[index].record.ok);
-            streak.runs += u32::from(is_same);
-            if !is_same || streak.runs == streak.needed {
-                unfinished.remove(line.probe.as_str());
+            let is_same = run.ok == results[index].record.ok;
+            streaks[index] += u32::from(is_same);
+            if !is_same || streaks[index] == results[index].threshold() {
+                unfinished.remove(&run.probe);
             }
         }
     }
     Ok(streaks)
-}
-
-/// Oldest first.
-fn monthly_files(config: &Config) -> Result<Vec<PathBuf>> {
-    let folder = config.folder.join(RECORDS_FOLDER);
-    let mut paths: Vec<PathBuf> = match fs::read_dir(&folder) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-        entries => entries
-            .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect())
-            .with_context(|| format!("cannot read {}", folder.display()))?,
-    };
-    paths.retain(|path| path.to_string_lossy().ends_with(RECORDS_ENDING));
-    paths.sort();
-    Ok(paths)
 }

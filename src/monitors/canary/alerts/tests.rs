@@ -8,17 +8,13 @@ use super::*;
 fn cycle(letters: &str) -> Vec<Anomaly> {
     let anomaly = |letter: char| {
         let (key, deduction) = match letter {
-            'F' => (Key::PageFailed, 70),
-            'S' => (Key::Slower, 30),
-            's' => (Key::Slower, 10),
-            'C' => (Key::PageChanged, 30),
-            _ => (Key::ConsoleError(letter.into()), 20),
+            'F' => (AnomalyKey::PageFailed, 70),
+            'S' => (AnomalyKey::Slower, 30),
+            's' => (AnomalyKey::Slower, 10),
+            'C' => (AnomalyKey::PageChanged, 30),
+            _ => (AnomalyKey::ConsoleError(letter.into()), 20),
         };
-        Anomaly {
-            key,
-            deduction,
-            message: letter.into(),
-        }
+        key.costs(deduction, letter)
     };
     letters.chars().map(anomaly).collect()
 }
@@ -26,18 +22,14 @@ fn cycle(letters: &str) -> Vec<Anomaly> {
 /// What alerts in each of the cycles, which are separated by `|`. `!` is a status alert.
 fn alerts(cycles: &str, immediate: bool) -> String {
     let mut machine = Alerts::new(immediate);
+    let letter = |anomaly: Anomaly| match anomaly.key {
+        _ if anomaly.state != Alert => None,
+        AnomalyKey::StatusWorse => Some('!'),
+        _ => anomaly.message.chars().last(),
+    };
     let fired = cycles.split('|').map(|letters| {
-        let steps = machine.advance(&cycle(letters)).into_iter();
-        steps
-            .filter(|step| step.state == State::Alert)
-            .map(|step| {
-                if step.anomaly.key == Key::StatusWorse {
-                    "!".into()
-                } else {
-                    step.anomaly.message
-                }
-            })
-            .collect::<String>()
+        let anomalies = machine.advance(cycle(letters));
+        String::from_iter(anomalies.into_iter().filter_map(letter))
     });
     fired.collect::<Vec<_>>().join("|")
 }
@@ -45,12 +37,9 @@ fn alerts(cycles: &str, immediate: bool) -> String {
 #[test]
 fn an_anomaly_goes_from_flag_to_alert_to_active_to_clear() {
     let mut machine = Alerts::new(false);
-    let states = ["F", "F", "F", ""].map(|letters| machine.advance(&cycle(letters))[0].state);
-    assert_eq!(
-        states,
-        [State::Flag, State::Alert, State::Active, State::Clear]
-    );
-    assert!(machine.advance(&[]).is_empty());
+    let states = ["F", "F", "F", ""].map(|letters| machine.advance(cycle(letters))[0].state);
+    assert_eq!(states, [Flag, Alert, Active, Clear]);
+    assert!(machine.advance(Vec::new()).is_empty());
 }
 
 #[test]
@@ -99,13 +88,13 @@ proptest! {
     #[test]
     fn an_anomaly_alerts_on_its_second_sighting_and_not_again_until_cleared(history in histories()) {
         let mut machine = Alerts::new(false);
-        let (mut last, mut said): (Vec<Key>, Vec<Key>) = (Vec::new(), Vec::new());
+        let (mut last, mut said): (Vec<AnomalyKey>, Vec<AnomalyKey>) = (Vec::new(), Vec::new());
         for letters in &history {
-            let now: Vec<Key> = cycle(letters).into_iter().map(|anomaly| anomaly.key).collect();
-            let due: Vec<Key> = now.iter().filter(|key| last.contains(key) && !said.contains(key)).cloned().collect();
-            let steps = machine.advance(&cycle(letters)).into_iter();
-            let fired = steps.filter(|step| step.state == State::Alert).map(|step| step.anomaly.key);
-            prop_assert_eq!(&fired.filter(|key| *key != Key::StatusWorse).collect::<Vec<_>>(), &due);
+            let now: Vec<AnomalyKey> = cycle(letters).into_iter().map(|anomaly| anomaly.key).collect();
+            let due: Vec<AnomalyKey> = now.iter().filter(|key| last.contains(key) && !said.contains(key)).cloned().collect();
+            let all = machine.advance(cycle(letters)).into_iter();
+            let fired = all.filter(|anomaly| anomaly.state == Alert).map(|anomaly| anomaly.key);
+            prop_assert_eq!(&fired.filter(|key| *key != AnomalyKey::StatusWorse).collect::<Vec<_>>(), &due);
             said.retain(|key| now.contains(key) || letters == "F");
             said.extend(due);
             last = now;
@@ -116,9 +105,9 @@ proptest! {
     fn an_alert_stands_after_two_broken_cycles_and_none_after_a_clean_one(history in histories()) {
         let mut machine = Alerts::new(false);
         for letters in &history {
-            machine.advance(&cycle(letters));
-            let stands = machine.standing().next().is_some();
-            prop_assert!(stands || machine.held() != Status::Broken);
+            machine.advance(cycle(letters));
+            let stands = machine.confirmed_status().is_some();
+            prop_assert!(stands || machine.held != Status::Broken);
             prop_assert!(!stands || !letters.is_empty());
         }
     }

@@ -8,35 +8,25 @@ use regex::Regex;
 use reqwest::header::HeaderMap;
 
 use super::expected::Expected;
-use super::words::words;
-use crate::logs::text;
-use crate::monitors::probe::view::{Setting, View};
+use super::words::{any_cue, words};
+use crate::logs::text::is_in;
+use crate::monitors::probe::headers;
+use crate::monitors::probe::view::{TextRole, View};
 
 /// Those of Cloudflare, AWS, Vercel and SiteGround.
-const HEADERS: [&str; 4] = [
-    "cf-mitigated",
-    "x-amzn-waf-action",
-    "x-vercel-mitigated",
-    "sg-captcha",
-];
-/// The most words of main content: under a demand for a heading, with it only further down, and
-/// among the site's own menus.
+const HEADERS: &str = "cf-mitigated x-amzn-waf-action x-vercel-mitigated sg-captcha";
+/// The most words of main content in a challenge whose heading asks for proof.
 const HEADED_WORDS: usize = 200;
+/// In one that asks only further down.
 const UNHEADED_WORDS: usize = 80;
+/// In one that is shown among the site's own menus.
 const FRAMED_WORDS: usize = 50;
 /// More links than these are a menu.
 const FOOTER_LINKS: usize = 8;
 
 pub fn is_declared(headers: &HeaderMap) -> bool {
-    let mut values = HEADERS
-        .iter()
-        .filter_map(|name| headers.get(*name)?.to_str().ok());
-    values.any(|value| {
-        matches!(
-            &*value.to_ascii_lowercase(),
-            "challenge" | "captcha" | "deny"
-        )
-    })
+    let mut values = (HEADERS.split(' ')).filter_map(|name| headers::text(headers, name));
+    values.any(|value| is_in("challenge captcha deny", &value.to_ascii_lowercase()))
 }
 
 pub fn is_shown(view: &View, expected: &Expected) -> bool {
@@ -44,18 +34,15 @@ pub fn is_shown(view: &View, expected: &Expected) -> bool {
     static TITLE: LazyLock<Regex> = LazyLock::new(|| cues("title"));
 
     let main = view.runs.iter().filter(|run| !run.is_in_frame);
-    let length = main
-        .clone()
-        .flat_map(|run| words(&run.text))
-        .take(HEADED_WORDS + 1)
-        .count();
+    let main_words = main.clone().flat_map(|run| words(&run.text));
+    let length = main_words.take(HEADED_WORDS + 1).count();
     // Someone who expects these very words knows the page better.
     let is_meant = || expected.texts.iter().any(|text| says(&DEMAND, text));
     if length > HEADED_WORDS || view.json.is_some() || has_own_form(view) || is_meant() {
         return false;
     }
     let leading = Vec::from_iter(view.headings.iter().take(1).chain([&view.title]));
-    let mut prose = main.filter(|run| matches!(run.setting, Setting::Plain | Setting::Data));
+    let mut prose = main.filter(|run| matches!(run.role, TextRole::Plain | TextRole::Data));
     let has_demand = prose.any(|run| says(&DEMAND, &run.text));
     let is_headed = leading.iter().any(|text| {
         says_only(&DEMAND, text) || (says_only(&TITLE, text) && (has_demand || view.has_captcha))
@@ -75,17 +62,12 @@ pub fn is_shown(view: &View, expected: &Expected) -> bool {
 
 /// A challenge asks at most for the letters in a picture.
 fn has_own_form(view: &View) -> bool {
-    let count = |kinds: &[&str]| {
-        view.fields
-            .iter()
-            .filter(|kind| kinds.contains(&kind.as_str()))
-            .count()
-    };
-    count(&["textarea", "email", "password", "tel", "file"]) > 0 || count(&["text", "number"]) > 1
+    let count = |kinds| view.fields.iter().filter(|kind| is_in(kinds, kind)).count();
+    count("textarea email password tel file") > 0 || count("text number") > 1
 }
 
 fn is_framed(view: &View) -> bool {
-    let links = view.runs.iter().filter(|run| run.setting == Setting::Link);
+    let links = view.runs.iter().filter(|run| run.role == TextRole::Link);
     links.count() > FOOTER_LINKS
         || (view.outline.iter()).any(|tags| tags.ends_with(" nav") || tags.ends_with(" article"))
 }
@@ -94,98 +76,58 @@ fn says(cues: &Regex, text: &str) -> bool {
     clauses(text).any(|clause| cues.is_match(&clause))
 }
 
-/// Beside the site's name. A headline goes on to say something of its own.
+/// Whether a title is a cue and nothing more, apart from the site's name. An article's headline says more.
 fn says_only(cues: &Regex, title: &str) -> bool {
     let mut parts = (title.split(['|', '–', '—', '·'])).flat_map(|part| part.split(" - "));
-    parts.any(|part| {
-        !part.contains(':')
-            && says(cues, part)
-            && clauses(part).all(|clause| cues.is_match(&clause))
-    })
+    let is_all_cues = |part| clauses(part).all(|clause| cues.is_match(&clause));
+    parts.any(|part| !part.contains(':') && says(cues, part) && is_all_cues(part))
 }
 
 fn clauses(text: &str) -> impl Iterator<Item = String> {
-    let clauses = text.split(['.', '!', '?', '…', ',']);
-    let plain = clauses.map(|clause| Vec::from_iter(clause.split_whitespace()).join(" "));
-    plain
+    text.split(['.', '!', '?', '…', ','])
+        .map(|clause| Vec::from_iter(clause.to_lowercase().split_whitespace()).join(" "))
         .filter(|clause| !clause.is_empty())
-        .map(|clause| clause.to_lowercase())
 }
 
 fn cues(section: &str) -> Regex {
-    let lines = text::sections(include_str!("../../../../data/challenges.txt"));
-    let lines = lines.filter(|line| line.1 == section && !line.2.is_empty());
-    let each = Vec::from_iter(lines.map(|line| line.2));
-    Regex::new(&format!("^(?:{})", each.join("|"))).unwrap()
+    let cue = any_cue(include_str!("../../../../data/challenges.txt"), section);
+    Regex::new(&format!("^(?:{cue})")).unwrap()
 }
 
 #[test]
 fn a_challenge_is_told_from_a_form_and_from_an_article() {
     let menu = "<nav><a>Home</a></nav>";
     let prose = "<p>Such puzzles have grown harder as the programs have grown better.".repeat(20);
-    for (body, is_challenge) in [
-        ("<title>Just a moment...</title><h1>shop.test</h1>", true),
-        (
-            "<h1>shop.test</h1><p>Verifying you are human. This may take a while.",
-            true,
-        ),
-        (
-            "<title>News - Are you a robot?</title><p>Tick the box.",
-            true,
-        ),
-        ("<h1>Making sure you’re not a bot!</h1>", true),
-        (
-            "<p>Type the characters you see<input><input type=hidden>",
-            true,
-        ),
-        ("<p>Bitte bestätigen Sie, dass Sie ein Mensch sind.", true),
-        ("<p>Hetkinen<div class=cf-turnstile></div>", true),
-        (
-            &format!("{menu}<h1>Please confirm that you are a human</h1>"),
-            true,
-        ),
-        (
-            "<title>Teas</title><div id=root>Just a moment…</div>",
-            false,
-        ),
-        (
-            &format!("{menu}<h1>Security check</h1><p>Before you go on, prove you're human."),
-            true,
-        ),
-        (
-            &format!("{menu}<h1>Are you a robot? A history of the question</h1>"),
-            false,
-        ),
-        (
-            "<h1>Captchas</h1><p>Sites ask you to prove that you are human.",
-            false,
-        ),
-        ("<h1>Captchas</h1><p>They all ask: are you a robot?", false),
-        ("<div id=root></div><div class=g-recaptcha></div>", false),
-        (
-            "<h1>Contact</h1><textarea></textarea><p>Verify you are human<div class=h-captcha>",
-            false,
-        ),
-        (
-            "<h1>Our letter</h1><input type=email><label>I'm not a robot",
-            false,
-        ),
-        (
-            &format!("{menu}<h1>Downloads</h1><p>Please complete the captcha"),
-            false,
-        ),
-        (&format!("<h1>Are you a robot?</h1>{prose}"), false),
-        (
-            "<h1>Why “verify you are human” fails</h1><q>Are you a robot?</q>",
-            false,
-        ),
-        (r#"{"label":"Verify you are human"}"#, false),
-    ] {
+    let is_challenge = |body: &str| {
         let view = View::of_body("text/html", body, &[]).unwrap();
-        assert_eq!(
-            is_shown(&view, &Expected::default()),
-            is_challenge,
-            "{body}"
-        );
+        is_shown(&view, &Expected::default())
+    };
+    for body in [
+        "<title>Just a moment...</title><h1>shop.test</h1>",
+        "<h1>shop.test</h1><p>Verifying you are human. This may take a while.",
+        "<title>News - Are you a robot?</title><p>Tick the box.",
+        "<h1>Making sure you’re not a bot!</h1>",
+        "<p>Type the characters you see<input><input type=hidden>",
+        "<p>Bitte bestätigen Sie, dass Sie ein Mensch sind.",
+        "<p>Hetkinen<div class=cf-turnstile></div>",
+        &format!("{menu}<h1>Please confirm that you are a human</h1>"),
+        &format!("{menu}<h1>Security check</h1><p>Before you go on, prove you're human."),
+    ] {
+        assert!(is_challenge(body), "{body}");
+    }
+    for body in [
+        "<title>Teas</title><div id=root>Just a moment…</div>",
+        &format!("{menu}<h1>Are you a robot? A history of the question</h1>"),
+        "<h1>Captchas</h1><p>Sites ask you to prove that you are human.",
+        "<h1>Captchas</h1><p>They all ask: are you a robot?",
+        "<div id=root></div><div class=g-recaptcha></div>",
+        "<h1>Contact</h1><textarea></textarea><p>Verify you are human<div class=h-captcha>",
+        "<h1>Our letter</h1><input type=email><label>I'm not a robot",
+        &format!("{menu}<h1>Downloads</h1><p>Please complete the captcha"),
+        &format!("<h1>Are you a robot?</h1>{prose}"),
+        "<h1>Why “verify you are human” fails</h1><q>Are you a robot?</q>",
+        r#"{"label":"Verify you are human"}"#,
+    ] {
+        assert!(!is_challenge(body), "{body}");
     }
 }

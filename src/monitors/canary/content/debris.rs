@@ -10,15 +10,14 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::marks::{Mark, Marks, mark};
-use super::words::{lasting_words, pairs};
-use crate::logs::text;
-use crate::monitors::probe::view::{Run, Setting, View};
+use super::marks::{Marks, TextMark, mark};
+use super::words::{any_cue, lasting_words, pairs};
+use crate::monitors::probe::view::{Run, TextRole, View};
 use Certainty::{Doubtful, Likely, Sure};
 
 /// The pairs of words on each side of a match that are its surroundings: about a line.
 const NEARBY_PAIRS: usize = 15;
-/// So many new pairs there are a sentence or a headline.
+/// With this many new pairs in its surroundings, a match is part of a new sentence or headline.
 const SENTENCE_PAIRS: usize = 5;
 /// A template's loop repeats its fault, and people seldom write one thing so often.
 const REPEATS: usize = 3;
@@ -68,8 +67,8 @@ const SECTIONS: [(&str, Debris, Certainty); 8] = [
 /// A page's text in order, as marks.
 #[derive(Clone, Debug, Default)]
 pub struct Passages {
-    /// Of the words that are no debris. Code and traces have none.
-    pairs: Vec<Mark>,
+    /// The pairs of words around the suspects. Code and traces add none.
+    pairs: Vec<TextMark>,
     suspects: Vec<Suspect>,
     /// Every pair of words, and the word at each end of a run, next to which a value may go missing.
     wording: Marks,
@@ -85,14 +84,14 @@ struct Suspect {
     run: Range<usize>,
     is_first_in_run: bool,
     /// Of what matched.
-    text: Mark,
+    text: TextMark,
     /// How often that has come so far.
     times: usize,
 }
 
 impl Suspect {
     /// It changes each time the count doubles, so that one more row of the same is no news.
-    fn sighting(&self, growth: usize) -> Mark {
+    fn sighting(&self, growth: usize) -> TextMark {
         mark(format!("{} {}", self.text, (self.times * growth).ilog2()))
     }
 }
@@ -116,8 +115,8 @@ impl Passages {
         page
     }
 
-    fn add(&mut self, run: &Run, matches: &[Match], seen: &mut HashMap<Mark, usize>) {
-        let is_quoted = run.setting == Setting::Quoted;
+    fn add(&mut self, run: &Run, matches: &[CueMatch], seen: &mut HashMap<TextMark, usize>) {
+        let is_quoted = run.role == TextRole::Quoted;
         let is_prose = !is_quoted && matches.iter().all(|found| found.debris != Debris::Trace);
         let marks = |text: &str| {
             let all = is_prose.then(|| pairs(&text.to_lowercase()));
@@ -130,11 +129,8 @@ impl Passages {
             }
             self.pairs.extend(marks(&run.text[done..found.place.start]));
             done = found.place.end;
-            let text = mark(
-                run.text[found.place.clone()]
-                    .replace(char::is_numeric, "")
-                    .trim(),
-            );
+            let matched = run.text[found.place.clone()].replace(char::is_numeric, "");
+            let text = mark(matched.trim());
             let times = seen.entry(text).or_default();
             *times += 1;
             self.suspects.push(Suspect {
@@ -153,13 +149,11 @@ impl Passages {
             suspect.run.end = self.pairs.len();
         }
     }
+}
 
-    fn doubtful_count(&self) -> usize {
-        self.suspects
-            .iter()
-            .filter(|of| of.certainty == Doubtful)
-            .count()
-    }
+fn count_doubtful<'a>(suspects: impl IntoIterator<Item = &'a Suspect>) -> usize {
+    let is_doubtful = |suspect: &&Suspect| suspect.certainty == Doubtful;
+    suspects.into_iter().filter(is_doubtful).count()
 }
 
 /// All that any sample of a baseline had. Stored in baselines.
@@ -173,12 +167,12 @@ pub struct Familiar {
 impl Familiar {
     pub fn of<'a>(samples: impl Iterator<Item = &'a Passages> + Clone) -> Self {
         let suspects = samples.clone().flat_map(|sample| &sample.suspects);
+        let sightings = suspects.flat_map(|suspect| [suspect.sighting(1), suspect.sighting(2)]);
+        let doubtful = (samples.clone()).map(|sample| count_doubtful(&sample.suspects));
         Self {
-            wording: Marks::shared(samples.clone().map(|sample| &sample.wording), 1),
-            sightings: suspects
-                .flat_map(|of| [of.sighting(1), of.sighting(2)])
-                .collect(),
-            doubtful_count: samples.map(Passages::doubtful_count).max().unwrap_or(0),
+            wording: Marks::shared(samples.map(|sample| &sample.wording), 1),
+            sightings: sightings.collect(),
+            doubtful_count: doubtful.max().unwrap_or(0),
         }
     }
 
@@ -202,19 +196,15 @@ impl Familiar {
                 continue;
             }
             let times = repeats.entry(suspect.text).or_insert(0);
-            if suspect.is_first_in_run
-                && suspect.certainty == Likely
-                && suspect.debris != Debris::Trace
-            {
-                *times += 1;
-            }
+            let may_repeat = suspect.certainty == Likely && suspect.debris != Debris::Trace;
+            *times += usize::from(suspect.is_first_in_run && may_repeat);
             let nearby = new_in(at.saturating_sub(NEARBY_PAIRS), at + NEARBY_PAIRS);
             if nearby < SENTENCE_PAIRS || *times >= REPEATS || suspect.certainty == Sure {
                 found.push(suspect);
             }
         }
-        let doubtful = found.iter().filter(|of| of.certainty == Doubtful).count();
-        let gained = now.doubtful_count().saturating_sub(self.doubtful_count);
+        let doubtful = count_doubtful(found.iter().copied());
+        let gained = count_doubtful(&now.suspects).saturating_sub(self.doubtful_count);
         if doubtful.min(gained).min(lost) < REPEATS {
             found.retain(|suspect| suspect.certainty != Doubtful);
         }
@@ -227,7 +217,7 @@ impl Familiar {
     }
 }
 
-struct Match {
+struct CueMatch {
     debris: Debris,
     certainty: Certainty,
     /// Within its run.
@@ -235,7 +225,7 @@ struct Match {
 }
 
 /// For each run, from its start. Of two that start together, the earlier section comes first.
-fn matches_by_run(runs: &[&Run]) -> Vec<Vec<Match>> {
+fn matches_by_run(runs: &[&Run]) -> Vec<Vec<CueMatch>> {
     static CUES: LazyLock<[Regex; SECTIONS.len()]> =
         LazyLock::new(|| SECTIONS.map(|section| cues(section.0)));
     static NAME: LazyLock<Regex> = LazyLock::new(|| cues("name"));
@@ -256,22 +246,22 @@ fn matches_by_run(runs: &[&Run]) -> Vec<Vec<Match>> {
                 let (run, start) = (&runs[index], starts[index]);
                 let within = |at: usize| at.saturating_sub(start).min(run.text.len());
                 let place = within(found.start())..within(found.end());
-                let can_be_debris = match run.setting {
-                    Setting::Plain => true,
-                    // A runtime makes no links, so that is the title of a question.
-                    Setting::Link => debris != Debris::Trace,
-                    Setting::Quoted => debris == Debris::Trace,
+                let can_be_debris = match run.role {
+                    TextRole::Plain => true,
+                    // A runtime makes no links, so a trace in one is the title of a forum question.
+                    TextRole::Link => debris != Debris::Trace,
+                    TextRole::Quoted => debris == Debris::Trace,
                     // Data holds markup, templates and keys as a matter of course.
-                    Setting::Data => {
+                    TextRole::Data => {
                         matches!(debris, Debris::Trace | Debris::Value) && certainty != Doubtful
                     }
                 };
                 // PHP sets parts of its warning in bold, and someone who quotes one pastes plain text.
                 let is_marked_up = debris == Debris::Trace
-                    && run.setting == Setting::Plain
+                    && run.role == TextRole::Plain
                     && place.len() < found.as_str().trim().len();
                 if can_be_debris && !run.text[place.clone()].trim().is_empty() {
-                    by_run[index].push(Match {
+                    by_run[index].push(CueMatch {
                         debris,
                         certainty: if is_marked_up { Sure } else { certainty },
                         place,
@@ -287,17 +277,11 @@ fn matches_by_run(runs: &[&Run]) -> Vec<Vec<Match>> {
 }
 
 fn cues(section: &str) -> Regex {
-    let lines = text::sections(include_str!("../../../../data/debris.txt"));
-    let lines = lines.filter(|line| line.1 == section && !line.2.is_empty());
-    let mut pattern = Vec::from_iter(lines.map(|line| format!("(?:{})", line.2))).join("|");
     // Unicode's classes would take a thousand times the memory.
-    for (class, ascii) in [
-        (r"\w", "[[:word:]]"),
-        (r"\d", "[0-9]"),
-        (r"\b", r"(?-u:\b)"),
-        (r"\B", r"(?-u:\B)"),
-    ] {
-        pattern = pattern.replace(class, ascii);
-    }
+    let pattern = any_cue(include_str!("../../../../data/debris.txt"), section)
+        .replace(r"\w", "[[:word:]]")
+        .replace(r"\d", "[0-9]")
+        .replace(r"\b", r"(?-u:\b)")
+        .replace(r"\B", r"(?-u:\B)");
     Regex::new(&pattern).unwrap()
 }

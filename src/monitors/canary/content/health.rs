@@ -9,7 +9,8 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::marks::{Mark, Marks, Path};
+use super::marks::{KeyPath, Marks};
+use crate::logs::text::is_in;
 
 /// Keys, in lower case with `_` between their words.
 static VERDICT: LazyLock<Regex> = LazyLock::new(|| {
@@ -24,11 +25,10 @@ static PARTS: LazyLock<Regex> = LazyLock::new(|| whole("components|services|(sub
 static UNRELATED: LazyLock<Regex> = LazyLock::new(|| {
     whole("(.*_)?(features?|flags|settings|config|options|trend|direction|change|vote)")
 });
-/// Values, likewise. The first are said of little but health.
-static WELL: LazyLock<Regex> = LazyLock::new(|| whole("ok|healthy|up|passing|connected"));
-static FAIR: LazyLock<Regex> = LazyLock::new(|| {
-    whole("pass(ed)?|success|green|good|operational|ready|running|alive|serving|working")
-});
+/// Values, in the same form. These are said of little but health.
+const WELL: &str = "ok healthy up passing connected";
+/// These mean health only under a key that does.
+const FAIR: &str = "pass passed success green good operational ready running alive serving working";
 static DOWN: LazyLock<Regex> = LazyLock::new(|| {
     whole(
         "(error|fail(ed|ing|ure)?|unhealthy|critical|unreachable|disconnected|timeout)(_.*)?|down|ko|nok\
@@ -44,32 +44,32 @@ fn whole(pattern: &str) -> Regex {
 
 /// The places of one answer, by what they say.
 #[derive(Clone, Debug, Default)]
-pub struct Health {
-    well: Vec<Mark>,
-    ill: Vec<Mark>,
+pub struct JsonHealth {
+    well: Marks,
+    ill: Marks,
     /// Those of `ill` that cannot be ordinary data.
-    failing_checks: Vec<Mark>,
+    failing_checks: Marks,
     /// Its verdict on itself.
     pub is_down: bool,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Place {
-    path: Path,
+struct JsonPlace {
+    path: KeyPath,
     depth: usize,
     is_in_list: bool,
     is_among_checks: bool,
 }
 
-impl Health {
+impl JsonHealth {
     pub fn of(json: &Value) -> Self {
         let mut health = Self::default();
-        health.read(json, "", "", Place::default());
+        health.read(json, "", "", JsonPlace::default());
         health
     }
 
-    /// The parser limits the depth.
-    fn read(&mut self, value: &Value, parent: &str, key: &str, place: Place) {
+    /// The recursion is safe, because the JSON parser limits the depth.
+    fn read(&mut self, value: &Value, parent: &str, key: &str, place: JsonPlace) {
         let is_error = match (key, value) {
             ("error", Value::Bool(is_set)) => *is_set,
             ("error", Value::String(text)) => {
@@ -82,38 +82,28 @@ impl Health {
         if is_error && (place.depth == 1 || place.is_among_checks) {
             return self.add_ill(place, true);
         }
-        let inner = Place {
-            depth: place.depth + 1,
-            is_among_checks: place.is_among_checks || CHECKS.is_match(key) || PARTS.is_match(key),
-            ..place
-        };
+        let mut inner = place;
+        inner.depth += 1;
+        inner.is_among_checks |= holds_checks(key);
         match value {
             Value::Object(members) => {
                 for (name, member) in members {
                     let (path, name) = (place.path.then(name), plain(name));
                     let is_unrelated = UNRELATED.is_match(&name) && !inner.is_among_checks;
                     if !is_unrelated && !name.starts_with("last_") {
-                        self.read(member, key, &name, Place { path, ..inner });
+                        self.read(member, key, &name, JsonPlace { path, ..inner });
                     }
                 }
             }
             Value::Array(items) => {
+                inner.is_in_list = true;
                 for item in items {
                     let names = ["name", "service", "component", "check", "id"];
                     let name = names.iter().find_map(|name| item[name].as_str());
-                    // With no name, a failed record cannot be told from a check that turned.
+                    // With no name, a failed record cannot be told from a check that began to fail.
                     if name.is_some() || inner.is_among_checks {
                         let path = place.path.then(name.unwrap_or_default());
-                        self.read(
-                            item,
-                            key,
-                            "",
-                            Place {
-                                path,
-                                is_in_list: true,
-                                ..inner
-                            },
-                        );
+                        self.read(item, key, "", JsonPlace { path, ..inner });
                     }
                 }
             }
@@ -121,12 +111,12 @@ impl Health {
         }
     }
 
-    fn read_value(&mut self, value: &Value, parent: &str, key: &str, place: Place) {
+    fn read_value(&mut self, value: &Value, parent: &str, key: &str, place: JsonPlace) {
         let is_verdict = VERDICT.is_match(key);
         let is_health = is_verdict || PART.is_match(key);
         let mut is_check = place.is_among_checks && is_health;
         let word = if let Value::String(text) = value {
-            is_check |= CHECKS.is_match(parent) || PARTS.is_match(parent);
+            is_check |= holds_checks(parent);
             plain(text)
         } else {
             match flag(value, key, place).filter(|_| is_health || CHECKS.is_match(parent)) {
@@ -139,26 +129,31 @@ impl Health {
         let is_own_verdict = is_down && is_verdict && place.depth == 1;
         self.is_down |= is_own_verdict;
         let is_well = match place.is_in_list {
-            true => is_health && WELL.is_match(&word),
-            false => WELL.is_match(&word) || (is_health && FAIR.is_match(&word)),
+            true => is_health && is_in(WELL, &word),
+            false => is_in(WELL, &word) || (is_health && is_in(FAIR, &word)),
         };
         if is_down || POORLY.is_match(&word) {
             self.add_ill(place, is_check || is_own_verdict);
         } else if is_well {
-            self.well.push(place.path.mark());
+            self.well.insert(place.path.mark());
         }
     }
 
-    fn add_ill(&mut self, place: Place, is_check: bool) {
-        self.ill.push(place.path.mark());
-        self.failing_checks
-            .extend(is_check.then(|| place.path.mark()));
+    fn add_ill(&mut self, place: JsonPlace, is_check: bool) {
+        self.ill.insert(place.path.mark());
+        if is_check {
+            self.failing_checks.insert(place.path.mark());
+        }
     }
 }
 
-/// `None` for what is no flag, or is a record's own.
-fn flag(value: &Value, key: &str, place: Place) -> Option<bool> {
-    // A switch has a state, and a question has a result.
+fn holds_checks(key: &str) -> bool {
+    CHECKS.is_match(key) || PARTS.is_match(key)
+}
+
+/// A true or false that speaks of health. `None` for any other value.
+fn flag(value: &Value, key: &str, place: JsonPlace) -> Option<bool> {
+    // `"state": false` is a switch that is off, and `"result": false` is the answer to a question.
     let is_data = key.ends_with("state")
         || key == "result"
         || (place.is_in_list && !place.is_among_checks && !matches!(key, "ok" | "healthy"));
@@ -190,21 +185,15 @@ pub struct UsualHealth {
 }
 
 impl UsualHealth {
-    pub fn of(samples: &[&Health]) -> Self {
-        let most = |pick: fn(&Health) -> &Vec<Mark>| {
-            let sets = samples
-                .iter()
-                .map(|sample| pick(sample).iter().copied().collect());
-            Marks::shared(Vec::<Marks>::from_iter(sets).iter(), samples.len() / 2 + 1)
-        };
+    pub fn of<'a>(samples: impl Iterator<Item = &'a JsonHealth> + Clone) -> Self {
         Self {
-            well: most(|health| &health.well),
-            ill: most(|health| &health.ill),
+            well: Marks::of_most(samples.clone().map(|health| health.well.clone())),
+            ill: Marks::of_most(samples.map(|health| health.ill.clone())),
         }
     }
 
-    pub fn is_worse(&self, now: &Health) -> bool {
-        let turned = now.ill.iter().filter(|&&place| self.well.has(place));
-        (turned.chain(&now.failing_checks)).any(|&place| !self.ill.has(place))
+    pub fn is_worse(&self, now: &JsonHealth) -> bool {
+        let turned = now.ill.iter().filter(|&place| self.well.has(place));
+        (turned.chain(now.failing_checks.iter())).any(|place| !self.ill.has(place))
     }
 }

@@ -8,34 +8,34 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 /// Enough to tell a share to within a few points.
 const MOST_KEPT: usize = 256;
 
-/// 16 bits, so that many phrases share it.
-pub type Mark = u16;
+/// Only 16 bits, so that many phrases share one and the text cannot be read back.
+pub type TextMark = u16;
 
 /// Baselines hold them, so the hash must not change.
-pub fn mark(text: impl AsRef<str>) -> Mark {
-    xxh3_64(text.as_ref().as_bytes()) as Mark
+pub fn mark(text: impl AsRef<str>) -> TextMark {
+    xxh3_64(text.as_ref().as_bytes()) as TextMark
 }
 
 /// A place in JSON, as a hash of the keys that lead to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Path(u64);
+pub struct KeyPath(u64);
 
-impl Path {
+impl KeyPath {
     pub fn then(self, key: &str) -> Self {
         Self(xxh3_64_with_seed(key.as_bytes(), self.0))
     }
 
-    pub fn mark(self) -> Mark {
-        self.0 as Mark
+    pub fn mark(self) -> TextMark {
+        self.0 as TextMark
     }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
-pub struct Marks(BTreeSet<Mark>);
+pub struct Marks(BTreeSet<TextMark>);
 
-impl FromIterator<Mark> for Marks {
-    fn from_iter<I: IntoIterator<Item = Mark>>(marks: I) -> Self {
+impl FromIterator<TextMark> for Marks {
+    fn from_iter<I: IntoIterator<Item = TextMark>>(marks: I) -> Self {
         Self(marks.into_iter().collect())
     }
 }
@@ -45,8 +45,16 @@ impl Marks {
         texts.into_iter().map(mark).collect()
     }
 
-    pub fn has(&self, mark: Mark) -> bool {
+    pub fn has(&self, mark: TextMark) -> bool {
         self.0.contains(&mark)
+    }
+
+    pub fn insert(&mut self, mark: TextMark) {
+        self.0.insert(mark);
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = TextMark> {
+        self.0.iter().copied()
     }
 
     pub fn len(&self) -> usize {
@@ -55,12 +63,16 @@ impl Marks {
 
     /// Those that at least `fewest` of the sets have.
     pub fn shared<'a>(sets: impl Iterator<Item = &'a Self>, fewest: usize) -> Self {
-        let mut all = Vec::from_iter(sets.flat_map(|set| set.0.iter().copied()));
+        let mut all = Vec::from_iter(sets.flat_map(Self::iter));
         all.sort_unstable();
-        let runs = all
-            .chunk_by(|a, b| a == b)
-            .filter(|run| run.len() >= fewest);
-        Self(runs.map(|run| run[0]).collect())
+        let runs = all.chunk_by(TextMark::eq).filter(|run| run.len() >= fewest);
+        runs.map(|run| run[0]).collect()
+    }
+
+    /// Those that more than half of the sets have.
+    pub fn of_most(sets: impl Iterator<Item = Self>) -> Self {
+        let sets = Vec::from_iter(sets);
+        Self::shared(sets.iter(), sets.len() / 2 + 1)
     }
 
     /// The lowest hashes are a random sample.
@@ -90,9 +102,9 @@ impl TryFrom<String> for Marks {
     type Error = std::num::ParseIntError;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let marks = text
-            .split_whitespace()
-            .map(|mark| u16::from_str_radix(mark, 16));
-        marks.collect::<Result<_, _>>().map(Self)
+        let marks = text.split_whitespace();
+        marks
+            .map(|mark| TextMark::from_str_radix(mark, 16))
+            .collect()
     }
 }

@@ -5,12 +5,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::debris::Passages;
-use super::health::Health;
-use super::marks::Marks;
+use super::health::JsonHealth;
+use super::marks::{Marks, mark};
 use super::nulls::Columns;
 use super::words::{lasting_words, pairs, words};
 use crate::logs::text;
-use crate::monitors::probe::ending::Ending;
+use crate::monitors::probe::ending::SourceEnding;
 use crate::monitors::probe::view::View;
 
 /// A longer heading is a headline, and a page with more of them is no notice.
@@ -38,11 +38,11 @@ pub struct Shown {
     /// What it has of `data/notices.txt`, anywhere and in its title or headings.
     pub notices: Notices,
     pub leading_notices: Notices,
-    pub ending: Ending,
+    pub ending: SourceEnding,
     pub last_words: Marks,
     /// What has no words: pictures, and the values of JSON.
     pub items: usize,
-    pub health: Health,
+    pub health: JsonHealth,
     pub columns: Columns,
 }
 
@@ -56,46 +56,38 @@ pub struct Notices {
 impl Shown {
     pub fn of(view: &View) -> Self {
         let texts = Vec::from_iter(view.runs.iter().map(|run| run.text.to_lowercase()));
-        let main = texts.iter().zip(&view.runs).filter(|of| !of.1.is_in_frame);
+        let main = (texts.iter().zip(&view.runs))
+            .filter_map(|(text, run)| (!run.is_in_frame).then_some(text));
         let headings = Vec::from_iter(view.headings.iter().map(|text| text.to_lowercase()));
         let title = view.title.to_lowercase();
         let word_count = texts.iter().map(|text| words(text).count()).sum();
-        let leading = if headings.len() <= NOTICE_HEADINGS {
-            NOTICE_HEADINGS
-        } else {
-            1
-        };
-        let leading = headings.iter().take(leading);
+        let has_few = headings.len() <= NOTICE_HEADINGS;
+        let leading = (headings.iter()).take(if has_few { NOTICE_HEADINGS } else { 1 });
         let leading = leading.filter(|text| words(text).count() <= NOTICE_HEADING_WORDS);
-        let mounts = |is_filled| {
-            let some = view.mounts.iter().filter(|of| *of.1 == is_filled);
-            Marks::of(some.map(|of| of.0))
+        let mounts = |wanted| {
+            let mounts = view.mounts.iter();
+            Marks::of(mounts.filter_map(|(name, &is_filled)| (is_filled == wanted).then_some(name)))
         };
         let columns = view.json.as_ref().map(Columns::of).unwrap_or_default();
-        let last = texts
-            .iter()
-            .map(|text| pairs(text))
-            .rfind(|pairs| !pairs.is_empty());
+        let last = (texts.iter().map(|text| pairs(text))).rfind(|pairs| !pairs.is_empty());
+        let is_loading = |text: &String| words(text).next() == Some("loading");
         Self {
             ending: view.ending,
             last_words: Marks::of(last.map(|pairs| pairs.join(" "))),
             items: view.pictures + columns.scalars(),
-            health: view.json.as_ref().map(Health::of).unwrap_or_default(),
+            health: view.json.as_ref().map(JsonHealth::of).unwrap_or_default(),
             columns,
             filled_mounts: mounts(true),
             empty_mounts: mounts(false),
             words: word_count,
             has_media: view.has_media,
             has_scripts: view.has_scripts,
-            says_loading: word_count <= PLACEHOLDER_WORDS
-                && texts
-                    .iter()
-                    .any(|text| words(text).next() == Some("loading")),
+            says_loading: word_count <= PLACEHOLDER_WORDS && texts.iter().any(is_loading),
             title: Marks::of(lasting_words(&title)),
             heading: Marks::of(headings.iter().take(1).flat_map(|text| lasting_words(text))),
             pairs: Marks::of(texts.iter().flat_map(|text| pairs(text))),
-            main_words: main.clone().map(|of| words(of.0).count()).sum(),
-            main_pairs: Marks::of(main.flat_map(|of| pairs(of.0))),
+            main_words: main.clone().map(|text| words(text).count()).sum(),
+            main_pairs: Marks::of(main.flat_map(|text| pairs(text))),
             passages: Passages::of(view),
             outline: Marks::of(&view.outline),
             notices: notices(texts.iter().chain([&title])),
@@ -105,10 +97,6 @@ impl Shown {
 
     pub fn is_blank(&self) -> bool {
         self.words == 0 && !self.has_media
-    }
-
-    pub fn says_it_is_down(&self) -> bool {
-        self.health.is_down
     }
 
     /// As served, it leaves its main content to its scripts.
@@ -121,21 +109,19 @@ impl Shown {
 fn notices<'a>(texts: impl Iterator<Item = &'a String>) -> Notices {
     static CUES: LazyLock<Vec<(&str, Regex)>> = LazyLock::new(|| {
         let lines = text::sections(include_str!("../../../../data/notices.txt"));
-        let cues = lines.filter(|line| !line.2.is_empty());
-        cues.map(|line| (line.1, Regex::new(line.2).unwrap()))
-            .collect()
+        let cues = lines.filter(|(_, _, cue)| !cue.is_empty());
+        Vec::from_iter(cues.map(|(_, section, cue)| (section, Regex::new(cue).unwrap())))
     });
-    let mut found = Vec::new();
+    let mut notices = Notices::default();
     for text in texts {
         for (section, cue) in CUES.iter() {
-            found.extend(
-                cue.find_iter(text.trim())
-                    .map(|cue| (*section, cue.as_str())),
-            );
+            for found in cue.find_iter(text.trim()).map(|found| mark(found.as_str())) {
+                notices.all.insert(found);
+                if *section == "failure" {
+                    notices.failures.insert(found);
+                }
+            }
         }
     }
-    Notices {
-        all: Marks::of(found.iter().map(|of| of.1)),
-        failures: Marks::of(found.iter().filter(|of| of.0 == "failure").map(|of| of.1)),
-    }
+    notices
 }

@@ -1,8 +1,6 @@
 //! What stood between a visit and the page, so that the page itself was never seen.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 use url::Url;
 
 use super::words::words;
@@ -40,16 +38,7 @@ impl Wall {
         status: Option<u16>,
         view: Option<&View>,
     ) -> Option<Self> {
-        static TITLE: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"(?i-u)\b(sign|log)[ -]?(in|on)\b").unwrap());
-        let asks_to_sign_in = || {
-            view.is_some_and(|view| {
-                let mut leading = view.headings.iter().take(1).chain([&view.title]);
-                let length: usize = view.runs.iter().map(|run| words(&run.text).count()).sum();
-                leading.any(|text| TITLE.is_match(text))
-                    || (view.has_password && length <= FORM_WORDS)
-            })
-        };
+        let asks_to_sign_in = || view.is_some_and(is_sign_in_page);
         let [path_before, path] =
             [asked, ended].map(|url| &url[url::Position::BeforePath..url::Position::AfterQuery]);
         if is_same_host(asked, ended) {
@@ -69,40 +58,43 @@ impl Wall {
         const EXEMPT: &str =
             "let this machine through the firewall, or give its bypass token with --header";
         const SIGN_IN: &str = "get past it with --header";
-        let (what, advice) = match self {
-            Self::SignIn(host) => (
-                format!("ends on the sign-in page of {host}"),
-                SIGN_IN.to_owned(),
-            ),
-            Self::OwnSignIn => (
-                "ends on the site's sign-in page".to_owned(),
-                format!("{SIGN_IN}, or give the sign-in page's own address to watch that"),
-            ),
-            Self::Refusal(code) => (
-                format!("answers HTTP {code}"),
-                format!("{SIGN_IN}, or pass --expect-status {code} to watch the refusal itself"),
-            ),
-            Self::Challenge => ("answers with a bot challenge".to_owned(), EXEMPT.to_owned()),
-            Self::EmptyAccepted => (
-                "answers with an empty HTTP 202, as a firewall does".to_owned(),
-                format!("{EXEMPT}, or pass --expect-status 202 if that is the right answer"),
-            ),
+        let what = match self {
+            Self::SignIn(host) => &format!("ends on the sign-in page of {host}"),
+            Self::OwnSignIn => "ends on the site's sign-in page",
+            Self::Refusal(code) => &format!("answers HTTP {code}"),
+            Self::Challenge => "answers with a bot challenge",
+            Self::EmptyAccepted => "answers with an empty HTTP 202, as a firewall does",
+        };
+        let advice = match self {
+            Self::SignIn(_) => SIGN_IN,
+            Self::OwnSignIn => {
+                &format!("{SIGN_IN}, or give the sign-in page's own address to watch that")
+            }
+            Self::Refusal(code) => {
+                &format!("{SIGN_IN}, or pass --expect-status {code} to watch the refusal itself")
+            }
+            Self::Challenge => EXEMPT,
+            Self::EmptyAccepted => {
+                &format!("{EXEMPT}, or pass --expect-status 202 if that is the right answer")
+            }
         };
         format!("it {what}, so the page itself was never seen; {advice}")
     }
 }
 
+fn is_sign_in_page(view: &View) -> bool {
+    let mut leading = view.headings.iter().take(1).chain([&view.title]);
+    let length: usize = view.runs.iter().map(|run| words(&run.text).count()).sum();
+    leading.any(|text| regex!(r"(?i-u)\b(sign|log)[ -]?(in|on)\b").is_match(text))
+        || (view.has_password && length <= FORM_WORDS)
+}
+
 pub fn is_sign_in_address(address: &str) -> bool {
-    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
-        let step =
-            "log[-_]?[io]n|sign[-_]?in|sso|saml2?|oauth2?|oidc|auth|authori[sz]e|authenticate";
-        let query = "client_id|redirect_uri|samlrequest";
-        Regex::new(&format!(
-            r"(?i-u)(^|/|/wp-)({step})([/.?]|$)|[?&]({query})="
-        ))
-        .unwrap()
-    });
-    ADDRESS.is_match(address)
+    let step = regex!(
+        r"(?i-u)(^|/|/wp-)(log[-_]?[io]n|sign[-_]?in|sso|saml2?|oauth2?|oidc|auth|authori[sz]e|authenticate)([/.?]|$)"
+    );
+    let query = regex!(r"(?i-u)[?&](client_id|redirect_uri|samlrequest)=");
+    step.is_match(address) || query.is_match(address)
 }
 
 pub fn is_same_host(one: &Url, other: &Url) -> bool {
@@ -116,39 +108,24 @@ fn host_and_port(url: &Url) -> &str {
 
 #[test]
 fn a_redirect_to_a_sign_in_is_told_from_other_redirects() {
-    let (other, own) = (
-        |host: &str| Some(Wall::SignIn(host.into())),
-        Some(Wall::OwnSignIn),
-    );
-    let form = "<input type=password>";
+    let other = |host: &str| Some(Wall::SignIn(host.into()));
+    let own = Some(Wall::OwnSignIn);
+    let (form, titled) = ("<input type=password>", "<title>Sign in to Acme</title>");
+    let linked = "<h1>Teas</h1><a>Sign in</a>";
     for (asked, ended, body, wall) in [
         ("/", "https://login.idp.test/", "", other("login.idp.test")),
         ("/", "https://idp.test/v2/authorize", "", other("idp.test")),
         ("/", "https://idp.test/x?client_id=1", "", other("idp.test")),
-        (
-            "/",
-            "https://idp.test/",
-            "<title>Sign in to Acme</title>",
-            other("idp.test"),
-        ),
+        ("/", "https://idp.test/", titled, other("idp.test")),
         ("/", "https://idp.test/", form, other("idp.test")),
         ("/", "https://www.shop.test/login", form, own),
         ("/login", "https://shop.test/en/login/", form, None),
         ("/", "https://shop.test/en/", form, None),
-        (
-            "/",
-            "https://new.test/authors",
-            "<h1>Teas</h1><a>Sign in</a>",
-            None,
-        ),
+        ("/", "https://new.test/authors", linked, None),
     ] {
         let view = View::of_body("text/html", body, &[]);
-        let [asked, ended] =
-            [&format!("http://shop.test{asked}"), ended].map(|url| url.parse().unwrap());
-        assert_eq!(
-            Wall::of_redirect(&asked, &ended, Some(200), view.as_ref()),
-            wall,
-            "{ended} {body}"
-        );
+        let asked = format!("http://shop.test{asked}").parse().unwrap();
+        let found = Wall::of_redirect(&asked, &ended.parse().unwrap(), Some(200), view.as_ref());
+        assert_eq!(found, wall, "{ended} {body}");
     }
 }

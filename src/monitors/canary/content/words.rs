@@ -1,16 +1,15 @@
-//! A text's words, in any script.
+//! A text's words, in any script, and the patterns that are looked for in them.
 
-use std::sync::LazyLock;
+use regex::regex;
 
-use regex::Regex;
+use crate::logs::text::sections;
 
 /// Where no spaces are written, each character stands for a word.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    static WORD: LazyLock<Regex> = LazyLock::new(|| {
-        let unspaced = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]";
-        Regex::new(&format!(r"{unspaced}|[\w--{unspaced}]+")).unwrap()
-    });
-    WORD.find_iter(text).map(|word| word.as_str())
+    let word = regex!(
+        r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]+"
+    );
+    word.find_iter(text).map(|word| word.as_str())
 }
 
 /// Times, prices, counts and ids change by themselves.
@@ -23,4 +22,10 @@ pub fn pairs(text: &str) -> Vec<String> {
     let words = Vec::from_iter(lasting_words(text));
     let pairs = words.windows(words.len().clamp(1, 2));
     pairs.map(|pair| pair.join(" ")).collect()
+}
+
+/// One section of a file in `data/`, as a pattern that matches any of its lines.
+pub fn any_cue(file: &str, section: &str) -> String {
+    let lines = sections(file).filter(|&(_, name, line)| name == section && !line.is_empty());
+    Vec::from_iter(lines.map(|(_, _, line)| format!("(?:{line})"))).join("|")
 }

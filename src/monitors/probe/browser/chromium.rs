@@ -55,19 +55,22 @@ const LAUNCHER: &str = r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >/dev/null"#;
 const REPLY_TIMEOUT: Duration = Duration::from_secs(60);
 const EXIT_TIMEOUT: Duration = Duration::from_secs(5);
 
-pub(super) struct Chromium {
+pub struct Chromium {
     process: Child,
     commands: ChildStdin,
     messages: BufReader<ChildStdout>,
     /// Kept here so that a read cut off by a deadline loses nothing.
     partial: Vec<u8>,
     last_id: u64,
+    /// The id of the tab that commands go to. While it is null, they go to the browser.
+    pub session: Value,
     profile: TempDir,
 }
 
 impl Chromium {
-    /// One that is installed may not start: Ubuntu allows a sandbox to Chrome and not to Chromium.
-    pub(super) async fn launch(program: Option<&Path>) -> Result<Self> {
+    /// Starts `program`, or else the first Chromium or Chrome on the machine that will start.
+    /// One that is installed may not: Ubuntu allows a sandbox to Chrome and not to Chromium.
+    pub async fn launch(program: Option<&Path>) -> Result<Self> {
         ensure!(cfg!(unix), "browser mode needs Linux or macOS");
         let mut reasons = Vec::new();
         for program in locate(program)? {
@@ -105,54 +108,40 @@ impl Chromium {
                 command.arg("--no-sandbox");
             }
         }
-        let mut process = command
-            .spawn()
-            .context("cannot run /bin/sh to start Chromium")?;
+        let mut process = (command.spawn()).context("cannot run /bin/sh to start Chromium")?;
         let mut chromium = Self {
             commands: process.stdin.take().context("no pipe to Chromium")?,
             messages: BufReader::new(process.stdout.take().context("no pipe from Chromium")?),
             process,
             partial: Vec::new(),
             last_id: 0,
+            session: Value::Null,
             profile,
         };
-        if chromium
-            .call(None, "Browser.getVersion", json!({}))
-            .await
-            .is_err()
-        {
-            let said = fs::read_to_string(log).unwrap_or_default();
-            let telling = said.lines().find(|line| line.contains("FATAL"));
-            let said = telling
-                .or(said.lines().last())
-                .unwrap_or("it gave no reason");
+        if (chromium.call("Browser.getVersion", json!({})).await).is_err() {
+            let log = fs::read_to_string(log).unwrap_or_default();
+            let fatal = log.lines().find(|line| line.contains("FATAL"));
+            let said = fatal.or(log.lines().last()).unwrap_or("it gave no reason");
             bail!("{} did not start: {said}", program.display());
         }
         Ok(chromium)
     }
 
     /// Returns the id that the reply will carry.
-    pub(super) async fn send(
-        &mut self,
-        session: Option<&str>,
-        method: &str,
-        params: Value,
-    ) -> Result<u64> {
+    pub async fn send(&mut self, method: &str, params: Value) -> Result<u64> {
         self.last_id += 1;
         let mut command = json!({ "id": self.last_id, "method": method, "params": params });
-        if let Some(session) = session {
-            command["sessionId"] = session.into();
+        if !self.session.is_null() {
+            command["sessionId"] = self.session.clone();
         }
         let framed = format!("{command}\0");
-        self.commands
-            .write_all(framed.as_bytes())
-            .await
-            .context("Chromium has exited")?;
+        let written = self.commands.write_all(framed.as_bytes()).await;
+        written.context("Chromium has exited")?;
         Ok(self.last_id)
     }
 
     /// The next reply or event.
-    pub(super) async fn receive(&mut self) -> Result<Value> {
+    pub async fn receive(&mut self) -> Result<Value> {
         self.messages.read_until(0, &mut self.partial).await?;
         let mut bytes = std::mem::take(&mut self.partial);
         ensure!(bytes.pop() == Some(0), "Chromium has exited");
@@ -161,13 +150,8 @@ impl Chromium {
     }
 
     /// Waits for the command's result. Events that arrive meanwhile are dropped.
-    pub(super) async fn call(
-        &mut self,
-        session: Option<&str>,
-        method: &str,
-        params: Value,
-    ) -> Result<Value> {
-        let id = self.send(session, method, params).await?;
+    pub async fn call(&mut self, method: &str, params: Value) -> Result<Value> {
+        let id = self.send(method, params).await?;
         let reply = async {
             loop {
                 let message = self.receive().await?;
@@ -186,9 +170,10 @@ impl Chromium {
     }
 
     /// Lets Chromium stop its helpers and finish writing, so that the profile can be removed.
-    pub(super) async fn close(mut self) {
+    pub async fn close(mut self) {
+        self.session = Value::Null;
         let polite = async {
-            let _ = self.send(None, "Browser.close", json!({})).await;
+            let _ = self.send("Browser.close", json!({})).await;
             while self.receive().await.is_ok() {}
             self.process.wait().await
         };
@@ -199,7 +184,7 @@ impl Chromium {
     }
 }
 
-/// At least one, and each once, however many links lead to it.
+/// The programs to try. Several names are often links to one, which is listed once.
 fn locate(program: Option<&Path>) -> Result<Vec<PathBuf>> {
     let path = env::var_os("PATH").unwrap_or_default();
     let names = match program {

@@ -4,10 +4,10 @@ use reqwest::header::COOKIE;
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::monitors::probe::http::Request;
+use crate::monitors::probe::http::HttpRequest;
 
 /// Cookies go into the jar, since those that the page sets would replace a header.
-pub(super) fn before_visit(request: &Request) -> Vec<(&'static str, Value)> {
+pub fn before_visit(request: &HttpRequest) -> Vec<(&'static str, Value)> {
     let origin = request.url.origin().ascii_serialization();
     let mut commands = Vec::new();
     for cookies in request.headers.get_all(COOKIE) {
@@ -25,22 +25,16 @@ pub(super) fn before_visit(request: &Request) -> Vec<(&'static str, Value)> {
     commands
 }
 
-/// They last for one hop, so a redirect does not carry them off.
-pub(super) fn added_to(paused: &Value, request: &Request) -> Value {
+/// Resumes a paused request with the headers. They last for one hop, so a redirect does not carry them off.
+pub fn added_to(paused: &Value, request: &HttpRequest) -> Value {
     let url = Url::parse(paused["request"]["url"].as_str().unwrap_or_default());
     let is_own = url.is_ok_and(|url| url.origin() == request.url.origin());
-    let added = request
-        .headers
-        .iter()
-        .filter(|(name, _)| is_own && *name != COOKIE);
+    let added = (request.headers.iter()).filter(|(name, _)| is_own && *name != COOKIE);
     let added = added.map(|(name, value)| {
         json!({ "name": name.as_str(), "value": String::from_utf8_lossy(value.as_bytes()) })
     });
     // Of two with one name, Chromium keeps the later.
-    let own = paused["request"]["headers"]
-        .as_object()
-        .into_iter()
-        .flatten();
+    let own = (paused["request"]["headers"].as_object().into_iter()).flatten();
     let own = own.map(|(name, value)| json!({ "name": name, "value": value }));
     json!({ "requestId": paused["requestId"], "headers": Vec::from_iter(own.chain(added)) })
 }

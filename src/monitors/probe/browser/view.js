@@ -32,8 +32,8 @@
     const node = pending.pop();
     if (node.nodeType === Node.TEXT_NODE && node.data.trim() && isShown(parentOf(node))) {
       const isIn = (selector) => parentOf(node).closest(selector) !== null;
-      const setting = isData ? "data" : isIn(QUOTED) ? "quoted" : isIn("a") ? "link" : "plain";
-      view.runs.push({ text: node.data, setting, is_in_frame: isIn(FRAME) });
+      const role = isData ? "data" : isIn(QUOTED) ? "quoted" : isIn("a") ? "link" : "plain";
+      view.runs.push({ text: node.data, role, is_in_frame: isIn(FRAME) });
       if (!/^\s*loading\W*$/i.test(node.data)) fill(node);
     }
     if (node.nodeType !== Node.ELEMENT_NODE) continue;

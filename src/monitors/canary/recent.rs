@@ -3,45 +3,45 @@
 use std::collections::VecDeque;
 
 use super::alerts::Alerts;
+use super::anomaly::{Anomaly, AnomalyKey, FATAL};
 use super::content::Fault;
-use super::measurement::{Measurement, Sample};
-use super::sampler::Mode;
-use super::score::{self, Anomaly, Key};
-use super::slowdown;
+use super::measurement::{Measurement, Mode, PageSample};
+use super::{score, slowdown};
 use crate::judge::stats::chance_of_so_many;
 
-/// Enough for the rates in `simulation.rs`.
+/// Enough for the rates in `dev/src/canary.rs`.
 pub const BASELINE_SAMPLES: usize = 21;
 pub const CYCLE_SAMPLES: usize = 12;
-/// Beside the current one.
+/// How many are weighed with the current one.
 const CYCLES_KEPT: usize = 2;
 /// Once some samples fail and some pass, this many times the usual number are taken.
 pub const CLOSER_LOOK: usize = 3;
 /// So many failures in a row at the start end a cycle.
 pub const PLAIN_OUTAGE: usize = 3;
 
-/// Healthy sites drop about this share of requests. It matters from the second.
+/// Healthy sites drop about this share of requests.
 const STRAY_SHARE: f64 = 0.005;
+/// Failures count from this share of samples, and if chance would give so many this seldom.
 const MATTERS_FROM: f64 = 1.0 / 15.0;
 const SURE_BELOW: f64 = 0.001;
 /// With one failure in five, this many would pass in a row less than once in a hundred times.
 const RECOVERED_AFTER: usize = 22;
 
 #[derive(Default)]
-struct Past {
+struct PastCycle {
     /// For each sample, why it was bad. Empty for a cycle that failed as a whole, which may be a blip.
     problems: Vec<Option<String>>,
     times: Vec<f64>,
 }
 
-pub struct Evidence {
+pub struct RecentCycles {
     mode: Mode,
     baseline: Measurement,
     stalled_from: Option<f64>,
-    past: VecDeque<Past>,
+    past: VecDeque<PastCycle>,
 }
 
-impl Evidence {
+impl RecentCycles {
     pub fn new(mode: Mode, baseline: &Measurement) -> Self {
         Self {
             mode,
@@ -51,7 +51,7 @@ impl Evidence {
         }
     }
 
-    pub fn is_bad(&self, sample: &Sample) -> bool {
+    pub fn is_bad(&self, sample: &PageSample) -> bool {
         sample.is_bad(self.baseline.usual_status())
     }
 
@@ -61,7 +61,7 @@ impl Evidence {
     }
 
     /// How many samples a cycle that began with these should have.
-    pub fn wanted(&self, samples: &[Sample]) -> usize {
+    pub fn wanted(&self, samples: &[PageSample]) -> usize {
         match samples.iter().filter(|sample| self.is_bad(sample)).count() {
             bad @ 1.. if bad == samples.len() => PLAIN_OUTAGE,
             0 if !self.failed_lately() => CYCLE_SAMPLES,
@@ -70,41 +70,37 @@ impl Evidence {
     }
 
     /// Whether something is amiss that is worth running late for.
-    pub fn is_doubtful(&self, samples: &[Sample]) -> bool {
-        let before = self
-            .past
-            .back()
-            .into_iter()
-            .flat_map(|last| last.times.iter().copied());
-        let mut times = before.chain(samples.iter().filter_map(|sample| sample.response_ms));
+    pub fn is_doubtful(&self, samples: &[PageSample]) -> bool {
+        let before = self.past.back().map_or(&[][..], |last| &last.times);
+        let now = samples.iter().filter_map(|sample| sample.response_ms);
+        let mut times = before.iter().copied().chain(now);
         self.failed_lately()
             || samples.iter().any(|sample| self.is_bad(sample))
             || times.any(|time| self.stalled_from.is_some_and(|from| time >= from))
     }
 
-    pub fn judge(&mut self, samples: &[Sample], alerts: &Alerts) -> (Measurement, Vec<Anomaly>) {
-        let stands = |key: Key| alerts.standing().any(|anomaly| anomaly.key == key);
+    pub fn judge(
+        &mut self,
+        samples: &[PageSample],
+        alerts: &Alerts,
+    ) -> (Measurement, Vec<Anomaly>) {
         let usual = self.baseline.usual_status();
         let mut cycle = Measurement::of_cycle(samples, usual, samples.len() / 2 + 1);
-        let mut now = Past::default();
-        if !cycle.is_failing(usual) && !cycle.fault.as_ref().is_some_and(Fault::is_failure) {
-            now.problems = samples.iter().map(|sample| self.problem(sample)).collect();
-        }
+        let mut now = PastCycle::default();
         if !cycle.is_failing(usual) {
             now.times.clone_from(&cycle.samples_ms);
+            if !cycle.fault.as_ref().is_some_and(Fault::is_failure) {
+                now.problems = samples.iter().map(|sample| sample.problem(usual)).collect();
+            }
         }
-        let anomalies = if let Some(anomaly) = self.failing_at_times(&now, stands(Key::PageFailed))
-        {
+        let flaky = self.failing_at_times(&now, alerts.stands(&AnomalyKey::PageFailed));
+        let anomalies = if let Some(anomaly) = flaky {
             cycle = Measurement::of_cycle(samples, usual, 1);
             vec![anomaly]
         } else {
             let earlier = Vec::from_iter(self.past.iter().flat_map(|past| past.times.clone()));
-            let slowdown = slowdown::find(
-                &self.baseline.samples_ms,
-                &now.times,
-                &earlier,
-                stands(Key::Slower),
-            );
+            let is_slow = alerts.stands(&AnomalyKey::Slower);
+            let slowdown = slowdown::find(&self.baseline.samples_ms, &now.times, &earlier, is_slow);
             score::compare(&self.baseline, &cycle, self.mode, slowdown)
         };
         self.past.push_back(now);
@@ -114,48 +110,28 @@ impl Evidence {
         (cycle, anomalies)
     }
 
-    fn problem(&self, sample: &Sample) -> Option<String> {
-        self.is_bad(sample)
-            .then(|| match (&sample.failure, &sample.fault) {
-                (Some(failure), _) => failure.to_string(),
-                (None, Some(fault)) if !sample.is_failing(self.baseline.usual_status()) => {
-                    fault.describe()
-                }
-                _ => format!("HTTP {}", sample.http_status.unwrap_or_default()),
-            })
-    }
-
-    fn failing_at_times(&self, now: &Past, has_alerted: bool) -> Option<Anomaly> {
+    fn failing_at_times(&self, now: &PastCycle, has_alerted: bool) -> Option<Anomaly> {
         let cycles = Vec::from_iter(self.past.iter().chain([now]));
         let since = |first: usize| cycles[first..].iter().flat_map(|cycle| &cycle.problems);
         let latest = since(0).flatten().next_back()?;
-        let passed_since = since(0)
-            .rev()
-            .take_while(|problem| problem.is_none())
-            .count();
+        let passed_since = since(0).rev().take_while(|problem| problem.is_none());
+        let has_recovered = passed_since.count() >= RECOVERED_AFTER;
         let has_failed_now = now.problems.iter().any(Option::is_some);
-        if now.problems.is_empty()
-            || passed_since >= RECOVERED_AFTER
-            || !(has_failed_now || has_alerted)
-        {
+        if now.problems.is_empty() || has_recovered || !(has_failed_now || has_alerted) {
             return None;
         }
         // The trouble may have begun in any of the cycles.
-        let mut counts =
-            (0..cycles.len()).map(|first| (since(first).flatten().count(), since(first).count()));
-        let (failed, of) = counts.find(|&(failed, of)| {
-            let matters = failed as f64 >= MATTERS_FROM * of as f64;
-            matters
-                && (has_alerted || chance_of_so_many(failed, of, self.usual_share()) < SURE_BELOW)
-        })?;
-        Some(Anomaly {
-            key: Key::PageFailed,
-            deduction: score::PAGE_FAILED,
-            message: format!("Page failed: {latest} ({failed} of the last {of} samples)"),
+        (0..cycles.len()).find_map(|first| {
+            let (failed, total) = (since(first).flatten().count(), since(first).count());
+            let is_sure = || chance_of_so_many(failed, total, self.usual_share()) < SURE_BELOW;
+            let matters = failed as f64 >= MATTERS_FROM * total as f64;
+            let detail = format!("{latest} ({failed} of the last {total} samples)");
+            (matters && (has_alerted || is_sure()))
+                .then(|| AnomalyKey::PageFailed.costs(FATAL, detail))
         })
     }
 
-    /// The most that the baseline's own failures leave likely. One alone is a stray.
+    /// A high estimate of the share of samples that failed before the deploy. One failure is a stray.
     fn usual_share(&self) -> f64 {
         let failed = self.baseline.failed_samples as f64;
         match self.baseline.failed_samples {

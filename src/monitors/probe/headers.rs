@@ -1,13 +1,18 @@
-//! What kind of thing a response says it is. Types that a visitor could not tell apart are one.
+//! Reading the headers of a response.
 
 use mime::Mime;
-use reqwest::header::{CONTENT_DISPOSITION, CONTENT_TYPE, HeaderMap};
+use reqwest::header::{CONTENT_DISPOSITION, HeaderMap};
 
-pub(super) const HTML: &str = "text/html";
-pub(super) const SCRIPT: &str = "text/javascript";
-pub(super) const STYLESHEET: &str = "text/css";
+pub const HTML: &str = "text/html";
+pub const SCRIPT: &str = "text/javascript";
+pub const STYLESHEET: &str = "text/css";
 
-pub(super) fn family(content_type: &str) -> Option<String> {
+pub fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}
+
+/// One name for all the content types that a visitor could not tell apart.
+pub fn family(content_type: &str) -> Option<String> {
     let essence: Mime = content_type.split(';').next()?.trim().parse().ok()?;
     let subtype = essence.suffix().unwrap_or(essence.subtype()).as_str();
     let family = match (essence.type_().as_str(), subtype) {
@@ -22,15 +27,15 @@ pub(super) fn family(content_type: &str) -> Option<String> {
     Some(family.to_owned())
 }
 
-pub(super) fn of_headers(headers: &HeaderMap) -> Option<String> {
-    family(headers.get(CONTENT_TYPE)?.to_str().ok()?)
+pub fn media_type(headers: &HeaderMap) -> Option<String> {
+    family(text(headers, "content-type")?)
 }
 
 /// `None` if the response does not say.
-pub fn of_page(headers: &HeaderMap) -> Option<String> {
+pub fn page_type(headers: &HeaderMap) -> Option<String> {
     let disposition = headers.get(CONTENT_DISPOSITION);
     match disposition.is_some_and(|value| value.as_bytes().starts_with(b"attachment")) {
         true => Some("a download".to_owned()),
-        false => of_headers(headers),
+        false => media_type(headers),
     }
 }
