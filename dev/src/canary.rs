@@ -7,11 +7,12 @@ use rand_distr::{Distribution, LogNormal};
 
 use coalmine::internals::monitors::canary::alerts::Alerts;
 use coalmine::internals::monitors::canary::anomaly::{AnomalyState, Status};
-use coalmine::internals::monitors::canary::measurement::{Measurement, Mode, PageSample};
+use coalmine::internals::monitors::canary::measurement::Measurement;
 use coalmine::internals::monitors::canary::pace::wanted_in_baseline;
 use coalmine::internals::monitors::canary::recent::{
     BASELINE_SAMPLES, CYCLE_SAMPLES, RecentCycles,
 };
+use coalmine::internals::monitors::canary::sample::{Mode, PageSample};
 
 const RUNS: usize = 2000;
 
@@ -34,8 +35,10 @@ fn watch(
     for number in 0..cycles {
         let samples = cycle(number, &recent);
         let (_, seen) = recent.judge(&samples, &alerts);
-        has_alerted |=
-            (alerts.advance(seen).iter()).any(|anomaly| anomaly.state == AnomalyState::Alert);
+        has_alerted |= alerts
+            .advance(seen)
+            .iter()
+            .any(|anomaly| anomaly.state == AnomalyState::Alert);
     }
     let has_failed = alerts.confirmed_status() >= Some(Status::Degraded);
     [has_alerted, has_failed]

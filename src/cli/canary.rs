@@ -199,16 +199,17 @@ impl Args {
             };
             match launched {
                 Err(reason) if self.mode == ModeChoice::Auto => {
-                    let limits = "runs no scripts and sees no console errors or failed requests";
-                    warn(
-                        warnings,
-                        format!("Using HTTP mode, which {limits}: {reason:#}."),
+                    let warning = format!(
+                        "Using HTTP mode, which runs no scripts and sees no console errors or failed requests: {reason:#}."
                     );
+                    warn(warnings, warning);
                 }
                 launched => return Ok(Loader::Browser(Box::new(launched?))),
             }
         }
-        (self.expect_selector.iter()).try_for_each(|selector| view::check_selector(selector))?;
+        for selector in &self.expect_selector {
+            view::check_selector(selector)?;
+        }
         let urls = targets.iter().map(|target| &target.request.url);
         Ok(Loader::Http(Prober::new(self.ca_cert.as_deref(), urls)?))
     }
@@ -266,7 +267,9 @@ impl Args {
             let unsaid = &watch.warnings[warnings.len() + said.len()..];
             unsaid.iter().for_each(output::warn);
             if let Err(error) = &ended {
-                (watch.warnings).push(format!("The watch could not go on: {error:#}."));
+                watch
+                    .warnings
+                    .push(format!("The watch could not go on: {error:#}."));
             }
         }
         // Whatever stopped the watch, what it saw is reported.
@@ -318,13 +321,16 @@ impl Args {
             FailOn::Degraded => Status::Degraded,
             FailOn::Broken => Status::Broken,
         };
-        let report = CanaryReport::of(watches, fails_from);
+        let report = CanaryReport {
+            watches,
+            fails_from,
+        };
         report.save()?;
         self.say(&report.summary()?)?;
         if self.json {
             output::print_json(&report.document())?;
         }
-        match report.gate {
+        match report.gate() {
             Gate::Passed => Ok(Outcome::Clear),
             Gate::Failed => Ok(Outcome::Finding),
             Gate::Unproven(why) => bail!("nothing was shown to work: {why}"),
@@ -357,7 +363,9 @@ fn ask_for_url() -> Result<String> {
     );
     write!(io::stderr(), "URL to watch: ")?;
     let mut answer = String::new();
-    (io::stdin().read_line(&mut answer)).context("cannot read the URL")?;
+    io::stdin()
+        .read_line(&mut answer)
+        .context("cannot read the URL")?;
     Ok(answer)
 }
 

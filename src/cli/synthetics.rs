@@ -111,7 +111,9 @@ struct StateFolder {
 impl StateFolder {
     fn path(&self) -> Result<PathBuf> {
         let default = || Some(std::env::home_dir()?.join(".claude").join(STATE_FOLDER));
-        (self.state_dir.clone().or_else(default))
+        self.state_dir
+            .clone()
+            .or_else(default)
             .context("there is no home folder; pass --state-dir")
     }
 }
@@ -146,7 +148,10 @@ async fn run_probes(args: RunArgs) -> Result<Outcome> {
     config.warnings.iter().for_each(output::warn);
     let state = args.state.path()?;
     let note = |line: String| output::note(escape::terminal(&line));
-    let tracker = (args.issues.then(|| Tracker::new(&config, note))).transpose()?;
+    let tracker = args
+        .issues
+        .then(|| Tracker::new(&config, note))
+        .transpose()?;
 
     let say = |line: String| {
         if args.json {

@@ -73,7 +73,9 @@ impl Alerts {
             };
         }
         // A failed page hides its other faults. They have not been seen to recover.
-        let is_hidden = (anomalies.iter()).any(|anomaly| anomaly.key == AnomalyKey::PageFailed);
+        let is_hidden = anomalies
+            .iter()
+            .any(|anomaly| anomaly.key == AnomalyKey::PageFailed);
         for mut gone in before.into_values() {
             if !is_hidden || gone.stands() {
                 (gone.state, gone.deduction) = (if is_hidden { Active } else { Clear }, 0);

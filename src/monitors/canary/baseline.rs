@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::content::wall::Wall;
 use super::content::{Fault, Usual};
-use super::measurement::{Measurement, Mode};
+use super::measurement::Measurement;
+use super::sample::Mode;
 use super::target::ProbeTarget;
 use super::units::seconds;
 use crate::base::versioned;
@@ -77,7 +78,9 @@ impl Baseline {
 
     /// An older file cannot say whether a script that fails now failed then too.
     pub fn knows_assets(&self) -> bool {
-        (self.shown.as_ref()).map_or(self.measurement.is_down(), Usual::knows_debris)
+        self.shown
+            .as_ref()
+            .map_or(self.measurement.is_down(), Usual::knows_debris)
     }
 
     /// Why comparing with this baseline may say less than it seems to.

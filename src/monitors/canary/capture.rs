@@ -8,8 +8,9 @@ use serde_json::json;
 use super::baseline::{Baseline, FILE_ENDING, SCHEMA_VERSION};
 use super::content::{Fault, Usual};
 use super::folder::FileSet;
-use super::measurement::{Measurement, PageSample};
-use super::pace;
+use super::measurement::Measurement;
+use super::pace::Pace;
+use super::sample::PageSample;
 use super::sampler::Sampler;
 use super::side_by_side;
 use super::target::ProbeTarget;
@@ -27,7 +28,7 @@ pub async fn capture(
     release: Option<String>,
     warnings: &mut Vec<String>,
 ) -> Result<(Baseline, PathBuf)> {
-    let batch = pace::baseline(sampler, target).await?;
+    let batch = Pace::new(sampler, target, None).baseline().await?;
     if !batch.throttled.is_empty() {
         let count = batch.samples.len();
         warnings.push(format!("The site answered 429 (too many requests), so the baseline waited, and has {count} samples."));
@@ -92,7 +93,11 @@ fn measure(
     // A page that is blank at times already must not fail for that later.
     let faults = pages.iter().filter_map(|page| shown.as_ref()?.fault(page));
     measurement.failed_samples += faults.filter(Fault::is_failure).count();
-    for asset in (measurement.failed_requests.iter()).filter(|request| request.is_asset) {
+    for asset in measurement
+        .failed_requests
+        .iter()
+        .filter(|request| request.is_asset)
+    {
         let (url, reason) = (&asset.url, &asset.reason);
         warnings.push(format!("At the baseline {url} already fails ({reason}), so that will not count against the deploy."));
     }

@@ -52,7 +52,8 @@ impl FileSet {
         ending: &str,
         warnings: &mut Vec<String>,
     ) -> Option<String> {
-        (picture?.and_then(|png| self.write(ending, png)))
+        picture?
+            .and_then(|png| self.write(ending, png))
             .map(|()| self.name(ending))
             .map_err(|error| warnings.push(format!("There is no {ending}: {error:#}.")))
             .ok()

@@ -6,7 +6,7 @@ use tokio::time::timeout;
 use super::baseline::Baseline;
 use super::content::wall::Wall;
 use super::content::{Fault, Shown, Usual, challenge};
-use super::measurement::{FailedRequest, Mode, PageSample};
+use super::sample::{FailedRequest, Mode, PageSample};
 use super::target::ProbeTarget;
 use crate::monitors::probe::browser::events::PageLoad;
 use crate::monitors::probe::http::Exchange;
@@ -41,7 +41,10 @@ impl Inspector<'_> {
             (view.ending, view.json) = (served.ending, served.json);
         }
         let mut sample = self.sample(&load.exchange, load.view.as_ref(), "");
-        sample.retry_after = (load.retry_after.as_deref()).and_then(duration::of_retry_after);
+        sample.retry_after = load
+            .retry_after
+            .as_deref()
+            .and_then(duration::of_retry_after);
         // The page may look wrong only because its own requests met the rate limit.
         let looks_wrong = sample.fault.is_some() || sample.plain_fault.is_some();
         sample.is_throttled |= load.is_partly_throttled && looks_wrong;
@@ -103,7 +106,10 @@ impl Inspector<'_> {
             sample.failure = Some(failure.kind.because(target.scrub(&failure.message)));
             return sample;
         }
-        sample.page = (exchange.url.as_ref()).map(|url| target.scrub(&address::page(url)));
+        sample.page = exchange
+            .url
+            .as_ref()
+            .map(|url| target.scrub(&address::page(url)));
         sample.media_type = headers::page_type(&exchange.headers).map(|text| target.scrub(&text));
         (sample.body_bytes, sample.response_ms) = (exchange.body_bytes, exchange.milliseconds);
         sample.shown = view.map(Shown::of);
@@ -115,7 +121,9 @@ impl Inspector<'_> {
             sample.plain_fault = self.plain_fault(shown, status);
         }
         // A wall, the status and the type outrank what the page shows.
-        sample.fault = (self.wall(&sample, exchange, view).map(Fault::Unseen))
+        sample.fault = self
+            .wall(&sample, exchange, view)
+            .map(Fault::Unseen)
             .or_else(|| target.expected.missing_status(status).map(Fault::Missing))
             .or_else(|| self.retyped(&sample))
             .or_else(|| self.content_fault(view, sample.shown.as_ref(), source));
@@ -135,7 +143,9 @@ impl Inspector<'_> {
         source: &str,
     ) -> Option<Fault> {
         let missing = self.target.expected.missing(view, source);
-        (missing.map(Fault::Missing)).or_else(|| self.usual()?.fault(shown?))
+        missing
+            .map(Fault::Missing)
+            .or_else(|| self.usual()?.fault(shown?))
     }
 
     /// Someone who names what the page must show has their own test of it.
@@ -159,7 +169,8 @@ impl Inspector<'_> {
 
     fn wall(self, sample: &PageSample, exchange: &Exchange, view: Option<&View>) -> Option<Wall> {
         let (target, status) = (self.target, exchange.status);
-        // The usual page may gain a captcha. An older baseline cannot vouch for it, since it may itself be of a challenge.
+        // The usual page may gain a captcha. An older baseline cannot vouch for the page, since it
+        // may itself be of a challenge.
         let is_known = sample.is_same_page && self.usual().is_some_and(Usual::knows_structure);
         if challenge::is_declared(&exchange.headers)
             || (!is_known && view.is_some_and(|view| challenge::is_shown(view, &target.expected)))

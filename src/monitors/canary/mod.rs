@@ -18,6 +18,7 @@ mod moves;
 pub mod pace;
 pub mod recent;
 pub mod report;
+pub mod sample;
 pub mod sampler;
 mod score;
 mod side_by_side;

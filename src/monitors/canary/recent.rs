@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 use super::alerts::Alerts;
 use super::anomaly::{Anomaly, AnomalyKey, FATAL};
 use super::content::Fault;
-use super::measurement::{Measurement, Mode, PageSample};
+use super::measurement::Measurement;
+use super::sample::{Mode, PageSample};
 use super::{score, slowdown};
 use crate::judge::stats::chance_of_so_many;
 

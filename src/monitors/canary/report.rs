@@ -7,9 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::anomaly::{AnomalyKey, AnomalyState, Status};
-use super::baseline::Baseline;
 use super::gate::Gate;
-use super::measurement::Mode;
 use super::side_by_side::metrics;
 use super::watch::{Cycle, RECORDS, Watch};
 use crate::logs::text::escape::code_span;
@@ -17,52 +15,75 @@ use crate::render;
 
 const SCHEMA_VERSION: u32 = 1;
 
-/// Of a whole run. With one page, its document is that page's.
+/// Of a whole run, which has at least one watch.
 pub struct CanaryReport<'a> {
-    pages: Vec<PageReport<'a>>,
-    pub gate: Gate,
+    pub watches: &'a [Watch<'a>],
+    /// The status from which a standing alert fails the deploy.
+    pub fails_from: Status,
 }
 
-impl<'a> CanaryReport<'a> {
-    /// There is at least one watch.
-    pub fn of(watches: &'a [Watch<'a>], fails_from: Status) -> Self {
-        let pages = Vec::from_iter(
-            watches
-                .iter()
-                .map(|watch| PageReport::of(watch, fails_from)),
-        );
-        let gates = pages.iter().map(|page| match &page.gate {
-            Gate::Unproven(why) if pages.len() > 1 => {
-                Gate::Unproven(format!("{}: {why}", page.url))
+impl CanaryReport<'_> {
+    /// The worst of any page.
+    pub fn gate(&self) -> Gate {
+        let gate = |watch: &Watch| match Gate::of(watch, self.fails_from) {
+            Gate::Unproven(why) if self.watches.len() > 1 => {
+                Gate::Unproven(format!("{}: {why}", watch.baseline.url))
             }
-            gate => gate.clone(),
-        });
-        Self {
-            gate: gates.max().unwrap_or(Gate::Passed),
-            pages,
-        }
+            gate => gate,
+        };
+        self.watches.iter().map(gate).max().unwrap_or(Gate::Passed)
     }
 
     pub fn document(&self) -> Value {
-        let pages = &self.pages;
-        if let [page] = &pages[..] {
-            return json!(page);
+        let watches = self.watches.iter();
+        let mut pages = Vec::from_iter(watches.clone().map(|watch| self.page(watch)));
+        if pages.len() == 1 {
+            return pages.remove(0);
         }
+        let last_cycles = watches.clone().filter_map(|watch| watch.cycles.last());
         json!({
             "schema_version": SCHEMA_VERSION,
-            "exit_code": self.gate.exit_code(),
-            "cut_short": pages.iter().any(|page| page.cut_short),
-            "status": pages.iter().filter_map(|page| page.status).max(),
-            "score": pages.iter().filter_map(|page| page.score).min(),
-            "confirmed_status": pages.iter().filter_map(|page| page.confirmed_status).max(),
-            "report": pages[0].report,
-            "records": pages[0].records,
+            "exit_code": self.gate().exit_code(),
+            "cut_short": watches.clone().any(Watch::is_cut_short),
+            "status": last_cycles.clone().map(|cycle| cycle.status).max(),
+            "score": last_cycles.map(|cycle| cycle.score).min(),
+            "confirmed_status": watches.filter_map(|watch| watch.alerts.confirmed_status()).max(),
+            "report": pages[0]["report"],
+            "records": pages[0]["records"],
             "pages": pages,
         })
     }
 
+    /// The document that a run of this page alone would give.
+    fn page(&self, watch: &Watch) -> Value {
+        let (plan, last) = (watch.plan, watch.cycles.last());
+        let gate = Gate::of(watch, self.fails_from);
+        let alerts = alerts(&watch.cycles);
+        json!({
+            "schema_version": SCHEMA_VERSION,
+            "exit_code": gate.exit_code(),
+            "url": watch.baseline.url,
+            "mode": watch.baseline.mode,
+            "release": plan.release,
+            "started": watch.started,
+            "interval_seconds": plan.interval.as_secs_f64(),
+            "planned_cycles": plan.cycles(),
+            "cut_short": watch.is_cut_short(),
+            "status": last.map(|cycle| cycle.status),
+            "score": last.map(|cycle| cycle.score),
+            "confirmed_status": watch.alerts.confirmed_status(),
+            "verdict": verdict(&gate, &watch.cycles, &alerts),
+            "alerts": alerts,
+            "cycles": watch.cycles,
+            "baseline": watch.baseline,
+            "warnings": watch.warnings,
+            "report": plan.files.path("report.md").to_string_lossy(),
+            "records": plan.files.path(RECORDS).to_string_lossy(),
+        })
+    }
+
     pub fn save(&self) -> Result<()> {
-        let files = &self.pages[0].watch.plan.files;
+        let files = &self.watches[0].plan.files;
         let template = include_str!("../../../templates/canary/report.md");
         let page = render::template("report.md", template, &self.view())?;
         files.write("report.md", page)?;
@@ -75,39 +96,23 @@ impl<'a> CanaryReport<'a> {
         render::template("summary.txt", template, &self.view())
     }
 
+    /// What the templates are given.
     fn view(&self) -> Value {
-        json!({ "pages": Vec::from_iter(self.pages.iter().map(PageReport::view)) })
+        let page = |watch: &Watch| {
+            let (baseline, last) = (&watch.baseline, watch.cycles.last());
+            json!({
+                "run": self.page(watch),
+                // As code, since escaped text holds invisible characters that would be copied with it.
+                "url": code_span(&baseline.url),
+                "mode": baseline.mode.name(),
+                "interval": format_duration(watch.plan.interval).to_string(),
+                "baseline_age": baseline.age(watch.started),
+                "times": Vec::from_iter(watch.cycles.iter().map(|cycle| watch.time(cycle))),
+                "metrics": last.map(|cycle| metrics(baseline.mode, &baseline.measurement, &cycle.measurement)),
+            })
+        };
+        json!({ "pages": Vec::from_iter(self.watches.iter().map(page)) })
     }
-}
-
-#[derive(Serialize)]
-struct PageReport<'a> {
-    schema_version: u32,
-    /// What a run of this page alone would exit with.
-    exit_code: u8,
-    url: &'a str,
-    mode: Mode,
-    release: Option<&'a str>,
-    started: DateTime<Utc>,
-    interval_seconds: f64,
-    planned_cycles: u32,
-    cut_short: bool,
-    /// Of the last cycle. Null if none finished.
-    status: Option<Status>,
-    score: Option<u32>,
-    /// With an alert standing, the status that more than one cycle vouches for. Otherwise null.
-    confirmed_status: Option<Status>,
-    verdict: String,
-    alerts: Vec<FiredAlert<'a>>,
-    cycles: &'a [Cycle],
-    baseline: &'a Baseline,
-    warnings: &'a [String],
-    report: String,
-    records: String,
-    #[serde(skip)]
-    gate: Gate,
-    #[serde(skip)]
-    watch: &'a Watch<'a>,
 }
 
 #[derive(Serialize)]
@@ -121,55 +126,15 @@ struct FiredAlert<'a> {
     screenshot: Option<&'a str>,
 }
 
-impl<'a> PageReport<'a> {
-    fn of(watch: &'a Watch<'a>, fails_from: Status) -> Self {
-        let (last, alerts) = (watch.cycles.last(), alerts(&watch.cycles));
-        let gate = Gate::of(watch, fails_from);
-        Self {
-            schema_version: SCHEMA_VERSION,
-            exit_code: gate.exit_code(),
-            url: &watch.baseline.url,
-            mode: watch.baseline.mode,
-            release: watch.plan.release.as_deref(),
-            started: watch.started,
-            interval_seconds: watch.plan.interval.as_secs_f64(),
-            planned_cycles: watch.plan.cycles(),
-            cut_short: watch.is_cut_short(),
-            status: last.map(|cycle| cycle.status),
-            score: last.map(|cycle| cycle.score),
-            confirmed_status: watch.alerts.confirmed_status(),
-            verdict: verdict(&gate, &watch.cycles, &alerts),
-            alerts,
-            gate,
-            cycles: &watch.cycles,
-            baseline: &watch.baseline,
-            warnings: &watch.warnings,
-            report: watch.plan.files.path("report.md").display().to_string(),
-            records: watch.plan.files.path(RECORDS).display().to_string(),
-            watch,
-        }
-    }
-
-    fn view(&self) -> Value {
-        let before = &self.baseline.measurement;
-        let last = self.cycles.last();
-        json!({
-            "run": self,
-            // As code, since escaped text holds invisible characters that would be copied with it.
-            "url": code_span(self.url),
-            "mode": self.mode.name(),
-            "interval": format_duration(self.watch.plan.interval).to_string(),
-            "baseline_age": self.baseline.age(self.started),
-            "times": Vec::from_iter(self.cycles.iter().map(|cycle| self.watch.time(cycle))),
-            "metrics": last.map(|cycle| metrics(self.mode, before, &cycle.measurement)),
-        })
-    }
-}
-
 fn verdict(gate: &Gate, cycles: &[Cycle], alerts: &[FiredAlert]) -> String {
-    let standing = (alerts.iter().filter(|alert| alert.cleared_cycle.is_none())).count();
+    let standing = alerts
+        .iter()
+        .filter(|alert| alert.cleared_cycle.is_none())
+        .count();
     let is_flagged = |cycle: &Cycle| cycle.has(AnomalyState::Flag);
-    let ends_badly = (cycles.last()).is_some_and(|last| is_flagged(last) || !last.works);
+    let ends_badly = cycles
+        .last()
+        .is_some_and(|last| is_flagged(last) || !last.works);
     let measured = cycles.iter().map(|cycle| &cycle.measurement);
     let samples: usize = measured.clone().map(|found| found.samples).sum();
     let failed: usize = measured.map(|found| found.failed_samples).sum();

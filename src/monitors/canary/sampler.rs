@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep_until};
 use url::Origin;
 
 use super::inspect::Inspector;
-use super::measurement::{Mode, PageSample};
+use super::sample::{Mode, PageSample};
 use super::target::ProbeTarget;
 use crate::monitors::probe::assets::{Assets, Fetched};
 use crate::monitors::probe::browser::chromium::Chromium;
@@ -96,7 +96,9 @@ impl Sampler {
         if sample.is_throttled {
             let pause = sample.retry_after.unwrap_or(unstated_pause);
             let until = Instant::now() + pause.max(SHORTEST_PAUSE);
-            (self.pauses.borrow_mut()).insert(target.request.url.origin(), until);
+            self.pauses
+                .borrow_mut()
+                .insert(target.request.url.origin(), until);
         }
         Ok((sample, picture))
     }

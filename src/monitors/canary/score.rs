@@ -3,8 +3,9 @@
 use super::anomaly::{Anomaly, AnomalyKey, FATAL};
 use super::content::Fault;
 use super::content::wall::Wall;
-use super::measurement::{Measurement, Mode};
+use super::measurement::Measurement;
 use super::moves;
+use super::sample::Mode;
 use super::signature::{of_address, of_message};
 
 const PAGE_CHANGED: u32 = 30;
@@ -35,7 +36,10 @@ pub fn compare(
     }
     // Only a browser can tell that nothing is rendered. Another status is a change of page.
     let is_rendered = mode == Mode::Browser && cycle.http_status == baseline.http_status;
-    let unusable = (cycle.fault.as_ref()).and_then(|fault| unusable(fault, is_rendered));
+    let unusable = cycle
+        .fault
+        .as_ref()
+        .and_then(|fault| unusable(fault, is_rendered));
     // A page that works is no worse than an outage, whatever its size and speed.
     if baseline.is_down() && !cycle.is_down() {
         return Vec::from_iter(unusable);
@@ -80,7 +84,12 @@ fn new_problems(baseline: &Measurement, cycle: &Measurement) -> Vec<Anomaly> {
             found.push(AnomalyKey::ConsoleError(kind).costs(CONSOLE_ERROR, error));
         }
     }
-    let known = Vec::from_iter((baseline.failed_requests.iter()).map(|old| of_address(&old.url)));
+    let known = Vec::from_iter(
+        baseline
+            .failed_requests
+            .iter()
+            .map(|old| of_address(&old.url)),
+    );
     // Prefetches are of other pages, and a menu asks for many at once, so only the first costs.
     let mut prefetch_cost = FAILED_REQUEST;
     for request in &cycle.failed_requests {
@@ -130,7 +139,7 @@ fn page_change(baseline: &Measurement, cycle: &Measurement) -> Option<Anomaly> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{anomaly::score, measurement::FailedRequest, slowdown};
+    use super::super::{anomaly::score, sample::FailedRequest, slowdown};
     use super::*;
 
     fn page(status: u16, milliseconds: f64) -> Measurement {

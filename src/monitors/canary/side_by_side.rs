@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::measurement::{Measurement, Mode};
+use super::measurement::Measurement;
+use super::sample::Mode;
 use super::units::{percent_change, seconds};
 
 /// The rows of "baseline against final". A row that neither has a value for is left out.
@@ -37,7 +38,9 @@ fn cells(mode: Mode, found: &Measurement) -> [NamedCell; 11] {
     let count = |count: usize| (is_browser && found.failure.is_none()).then(|| count.to_string());
     let size = found.body_bytes.map(|bytes| format!("{bytes} bytes"));
     let failed = format!("{} of {}", found.failed_samples, found.samples);
-    let expiry = (found.certificate_expires).map(|at| at.date_naive().to_string());
+    let expiry = found
+        .certificate_expires
+        .map(|at| at.date_naive().to_string());
     [
         ("Answer", Some(found.outcome())),
         ("Final page", found.pages.first().cloned()),

@@ -23,7 +23,9 @@ pub fn of_address(address: &str) -> String {
         let is_id = word.len() >= ID_LENGTH && regex!("[0-9]|^[[:xdigit:]]+$").is_match(word);
         if is_id { "#" } else { word }.to_owned()
     };
-    (regex!("[[:alnum:]]+").replace_all(&address, without_id)).into_owned()
+    regex!("[[:alnum:]]+")
+        .replace_all(&address, without_id)
+        .into_owned()
 }
 
 /// Ids, bundle hashes and all numbers aside.

@@ -13,9 +13,10 @@ use super::anomaly::{self, Anomaly, AnomalyKey, AnomalyState, FATAL, Status};
 use super::baseline::Baseline;
 use super::content::Fault;
 use super::folder::FileSet;
-use super::measurement::{Measurement, Mode};
-use super::pace::{self, LONGEST_DELAY, SampleBatch, TimeSlot};
+use super::measurement::Measurement;
+use super::pace::{LONGEST_DELAY, Pace, SampleBatch, TimeSlot};
 use super::recent::RecentCycles;
+use super::sample::Mode;
 use super::sampler::Sampler;
 use super::target::ProbeTarget;
 use super::units::seconds;
@@ -107,20 +108,24 @@ impl<'a> Watch<'a> {
             };
             due += plan.interval;
             let timestamp = record::now();
-            let batch = pace::cycle(sampler, target, &self.baseline, &self.recent, slot).await?;
+            let pace = Pace::new(sampler, target, Some(&self.baseline));
+            let batch = pace.cycle(&self.recent, slot).await?;
             if batch.samples.is_empty() {
                 self.throttled_cycles += 1;
                 say(&self.lines(number, None)?)?;
                 continue;
             }
-            let doubt = (batch.doubt(sampler.mode)).filter(|doubt| !self.warnings.contains(doubt));
+            let doubt = batch
+                .doubt(sampler.mode)
+                .filter(|doubt| !self.warnings.contains(doubt));
             self.warnings.extend(doubt);
             let mut cycle = self.judge(number, timestamp, &batch, !target.expected.is_empty());
             if cycle.has(AnomalyState::Alert) {
                 let page = self.page.map(|page| format!("page-{page}-"));
                 let ending = format!("{}alert-cycle-{number}.png", page.unwrap_or_default());
                 cycle.screenshot =
-                    (plan.files).save_screenshot(batch.picture, &ending, &mut self.warnings);
+                    plan.files
+                        .save_screenshot(batch.picture, &ending, &mut self.warnings);
             }
             self.records.append(&self.record(&cycle))?;
             self.cycles.push(cycle);
@@ -173,7 +178,10 @@ impl<'a> Watch<'a> {
             Mode::Http => self.baseline.url.clone(),
             Mode::Browser => format!("{} (browser)", self.baseline.url),
         };
-        let scored = (cycle.anomalies.iter()).filter(|anomaly| anomaly.deduction > 0);
+        let scored = cycle
+            .anomalies
+            .iter()
+            .filter(|anomaly| anomaly.deduction > 0);
         CycleRecord {
             ok: cycle.works,
             http_status: found.http_status,
@@ -221,11 +229,11 @@ impl Cycle {
     /// Why it does not work.
     pub fn failure(&self) -> Failure {
         let found = &self.measurement;
-        let broken_asset = (self.anomalies.iter())
-            .find(|anomaly| {
-                matches!(anomaly.key, AnomalyKey::FailedRequest(_)) && anomaly.is_fatal()
-            })
-            .map(|anomaly| anomaly.message.as_str());
+        let is_broken_asset = |anomaly: &&Anomaly| {
+            anomaly.is_fatal() && matches!(anomaly.key, AnomalyKey::FailedRequest(_))
+        };
+        let broken_asset = self.anomalies.iter().find(is_broken_asset);
+        let broken_asset = broken_asset.map(|anomaly| anomaly.message.as_str());
         let other = || match found.fault.as_ref().or(found.plain_fault.as_ref()) {
             Some(fault) if found.is_unseen() => FailureKind::Status.because(fault.describe()),
             _ if found.http_status >= Some(400) => FailureKind::Status.because(found.outcome()),

@@ -68,6 +68,8 @@ pub fn decode(bytes: &[u8], headers: &HeaderMap) -> String {
         // JSON may quote a page, meta tag and all.
         None => kind.essence_str().ends_with("json").then_some(UTF_8),
     };
-    let encoding = (kind.and_then(named)).unwrap_or_else(|| fhp_encoding::detect(bytes));
+    let encoding = kind
+        .and_then(named)
+        .unwrap_or_else(|| fhp_encoding::detect(bytes));
     encoding.decode(bytes).0.into_owned()
 }

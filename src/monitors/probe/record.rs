@@ -69,7 +69,9 @@ impl RecordFile {
     /// One unbuffered write, so that a killed run keeps the line and two runs do not interleave.
     pub fn append(&mut self, record: &CycleRecord) -> Result<()> {
         let line = serde_json::to_string(record)? + "\n";
-        (self.file.write_all(line.as_bytes())).with_context(|| cannot_write(&self.path))
+        self.file
+            .write_all(line.as_bytes())
+            .with_context(|| cannot_write(&self.path))
     }
 }
 

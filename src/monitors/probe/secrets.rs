@@ -53,7 +53,8 @@ impl Secrets {
             spellings.push(url.path()[1..].to_owned());
         }
         spellings.retain(|spelling| !spelling.is_empty());
-        (self.lowercase).extend(spellings.iter().map(|text| text.to_ascii_lowercase()));
+        self.lowercase
+            .extend(spellings.iter().map(|text| text.to_ascii_lowercase()));
     }
 
     /// A header's whole value, and the part after `Bearer` or each `name=`.
@@ -84,7 +85,10 @@ impl Secrets {
     /// Ignores case, because host names and percent escapes change theirs on the way.
     pub fn scrub(&self, text: &str) -> String {
         let lowercase = text.to_ascii_lowercase();
-        let matches = (self.lowercase.iter()).flat_map(|secret| lowercase.match_indices(secret));
+        let matches = self
+            .lowercase
+            .iter()
+            .flat_map(|secret| lowercase.match_indices(secret));
         let found = BTreeSet::from_iter(matches.map(|(at, secret)| (at, at + secret.len())));
         let (mut clean, mut done) = (String::new(), 0);
         for (start, end) in found {

@@ -26,7 +26,10 @@ fn verify_given(der: &CertificateDer, host: &ServerName, now: UnixTime) -> Resul
         return Err(CertificateError::Expired.into());
     }
     // As in curl, the common name stands in only where there is no list of names.
-    let mut common_names = (leaf.subject().iter_common_name()).flat_map(|name| name.as_str());
+    let mut common_names = leaf
+        .subject()
+        .iter_common_name()
+        .flat_map(|name| name.as_str());
     if matches!(leaf.subject_alternative_name(), Ok(None))
         && common_names.any(|name| name.eq_ignore_ascii_case(&host.to_str()))
     {

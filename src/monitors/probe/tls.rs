@@ -27,7 +27,9 @@ pub fn config(ca_file: Option<&Path>, required: bool) -> Result<ClientConfig> {
     let builder = match Verifier::new_with_extra_roots(given.clone(), provider) {
         Ok(usual) => {
             let verifier = Arc::new(AlsoSelfSigned { usual, given });
-            (builder.dangerous()).with_custom_certificate_verifier(verifier)
+            builder
+                .dangerous()
+                .with_custom_certificate_verifier(verifier)
         }
         Err(_) if !required => builder.with_root_certificates(RootCertStore::empty()),
         Err(error) => {

@@ -9,7 +9,9 @@ use super::secrets::Secrets;
 
 /// `None` if it is blank too: GitHub Actions passes a secret that does not exist as an empty string.
 pub fn from_environment(name: &str) -> Option<String> {
-    (std::env::var(name).ok()).filter(|value| !value.trim().is_empty())
+    std::env::var(name)
+        .ok()
+        .filter(|value| !value.trim().is_empty())
 }
 
 /// Each is an escaped `$${`, a variable, or a `${` that is neither.

@@ -130,7 +130,8 @@ impl View {
             match value {
                 Value::Object(members) => {
                     view.outline.extend(members.keys().cloned());
-                    (view.runs).extend(members.keys().map(|key| Run::of_data(key)));
+                    view.runs
+                        .extend(members.keys().map(|key| Run::of_data(key)));
                     pending.extend(members.values());
                 }
                 Value::Array(items) => pending.extend(items),

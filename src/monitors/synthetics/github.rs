@@ -93,9 +93,13 @@ impl GitHub {
         // An app's token has no user, and only GraphQL tells its name. That is at /api/graphql beside /api/v3.
         let query = Some(json!({ "query": "{ viewer { login } }" }));
         let url = below(&self.api, "").join("../graphql")?;
-        let answer = (self.call(Method::POST, url, query, &[200, 403, 404])).await?;
+        let answer = self
+            .call(Method::POST, url, query, &[200, 403, 404])
+            .await?;
         let viewer: Value = serde_json::from_str(&answer.body).unwrap_or_default();
-        let app = (viewer["data"]["viewer"]["login"].as_str()).unwrap_or(ACTIONS_APP);
+        let app = viewer["data"]["viewer"]["login"]
+            .as_str()
+            .unwrap_or(ACTIONS_APP);
         Ok(format!("{}[bot]", app.trim_end_matches("[bot]")))
     }
 
@@ -126,7 +130,8 @@ impl GitHub {
                 "GitHub's list of issues leads to another server or in a circle; check GITHUB_API_URL"
             );
             let page = self.call(Method::GET, url, None, &[200]).await?;
-            let items: Vec<Issue> = (serde_json::from_str(&page.body).ok())
+            let items: Vec<Issue> = serde_json::from_str(&page.body)
+                .ok()
                 .context("the answer is not a list of issues; check GITHUB_API_URL")?;
             issues.extend(items.into_iter().filter(|item| item.pull_request.is_none()));
             match next_page(&page) {
@@ -145,7 +150,8 @@ impl GitHub {
     pub async fn create(&mut self, title: &str, body: &str, label: &str) -> Result<u64> {
         let issue = json!({ "title": title, "body": body, "labels": [label] });
         let answer = self.post("issues", issue, &[201]).await?;
-        let created: Issue = (serde_json::from_str(&answer.body).ok())
+        let created: Issue = serde_json::from_str(&answer.body)
+            .ok()
             .context("the answer is not an issue; check GITHUB_API_URL")?;
         Ok(created.number)
     }
@@ -206,7 +212,8 @@ impl GitHub {
             return self.secrets.scrub(&failure.to_string());
         }
         let document: Value = serde_json::from_str(&answer.body).unwrap_or_default();
-        let said = (document["message"].as_str())
+        let said = document["message"]
+            .as_str()
             .map(|said| format!(" ({})", self.secrets.excerpt(said, 200)));
         let status = answer.status.unwrap_or_default();
         let advice = match (limited, status) {
@@ -228,7 +235,9 @@ fn rate_limit_wait(answer: &Exchange) -> Option<Duration> {
     let until_reset = number("x-ratelimit-reset")
         .filter(|_| number("x-ratelimit-remaining") == Some(0))
         .map(|reset| reset.saturating_sub(now).saturating_add(1));
-    let stated = (number("retry-after").or(until_reset)).map(Duration::from_secs);
+    let stated = number("retry-after")
+        .or(until_reset)
+        .map(Duration::from_secs);
     match answer.status.filter(|_| answer.failure.is_none())? {
         403 if !answer.body.contains("rate limit") => stated,
         403 | 429 => stated.or(Some(UNSTATED_WAIT)),

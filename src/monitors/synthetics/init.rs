@@ -1,4 +1,4 @@
-//! TextRole an arm up: its config, its workflow, and what git should ignore.
+//! Setting an arm up: its config, its workflow, and what git should ignore.
 
 use std::fs;
 use std::io::ErrorKind;
@@ -83,7 +83,10 @@ impl ArmSetup {
         let template = include_str!("../../../templates/synthetics.yaml.template");
         let text = render::template(CONFIG, template, &context)?;
         let config = ConfigFile::parse(&path, &text)?;
-        let next = (self.url.as_ref()).map_or(": put your own URLs in it", |_| "");
+        let next = self
+            .url
+            .as_ref()
+            .map_or(": put your own URLs in it", |_| "");
         changes.write(path, text, format!("Wrote {CONFIG}{next}"));
         Ok(config)
     }
@@ -163,6 +166,8 @@ impl Changes {
 fn read_if_there(path: &Path) -> Result<Option<Vec<u8>>> {
     match fs::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        read => (read.map(Some)).with_context(|| format!("cannot read {}", path.display())),
+        read => read
+            .map(Some)
+            .with_context(|| format!("cannot read {}", path.display())),
     }
 }

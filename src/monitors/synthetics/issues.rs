@@ -149,7 +149,11 @@ impl<'a> Tracker<'a> {
             self.closed = Some(listed.unwrap_or_default());
         }
         let marker = self.marker(result);
-        let own = (self.closed.iter().flatten()).filter(|issue| starts_with(issue, &marker));
+        let own = self
+            .closed
+            .iter()
+            .flatten()
+            .filter(|issue| starts_with(issue, &marker));
         own.map(|issue| issue.number).max()
     }
 
@@ -194,5 +198,8 @@ fn code(text: &str) -> String {
 
 /// Only at the start: further down it may be a quotation, or part of a response.
 fn starts_with(issue: &Issue, marker: &str) -> bool {
-    (issue.body.as_ref()).is_some_and(|body| body.trim_start().starts_with(marker))
+    issue
+        .body
+        .as_ref()
+        .is_some_and(|body| body.trim_start().starts_with(marker))
 }

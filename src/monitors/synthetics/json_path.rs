@@ -46,7 +46,10 @@ impl JsonQuery {
 
 fn from_dotted(text: &str) -> Option<String> {
     let key_and_indexes = regex!(r"^([\w@:/-]+(?: [\w-]+)*)((?:\[-?[0-9]+\])*)$");
-    let keys = (text.strip_prefix("$.").or(text.strip_prefix('.'))).unwrap_or(text);
+    let keys = text
+        .strip_prefix("$.")
+        .or(text.strip_prefix('.'))
+        .unwrap_or(text);
     keys.split('.').try_fold("$".to_owned(), |path, step| {
         let (_, [key, indexes]) = key_and_indexes.captures(step)?.extract();
         Some(match key.parse::<u32>() {

@@ -24,7 +24,10 @@ pub fn prefix(folder: &Path) -> Option<String> {
 fn git(folder: &Path, arguments: &[&str]) -> Option<String> {
     let mut git = Command::new("git");
     let output = git.arg("-C").arg(folder).args(arguments).output().ok()?;
-    (output.status.success()).then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    output
+        .status
+        .success()
+        .then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }
 
 fn parse_remote(address: &str) -> Option<Remote> {

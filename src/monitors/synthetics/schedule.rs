@@ -29,7 +29,8 @@ impl Schedule {
             "{text:?} is not a cron schedule; {ADVICE}"
         );
         let parser = CronParser::builder().sloppy_ranges(true).build();
-        let cron = (parser.parse(&text))
+        let cron = parser
+            .parse(&text)
             .map_err(|error| anyhow!("{text:?} is not a cron schedule ({error}); {ADVICE}"))?;
         ensure!(
             cron.iter_after(DateTime::UNIX_EPOCH).next().is_some(),
@@ -84,8 +85,16 @@ fn only_what_github_runs_is_a_schedule() {
     for good in [DEFAULT, odd, "*/5 * * * *", "0 0 29 2 *"] {
         assert!(fits(good), "{good}");
     }
-    for bad in "|@daily|0 0 * *|0 0 0 * * *|61 * * * *|*/0 * * * *|0 0 L * *|0 0 30 2 *".split('|')
-    {
+    for bad in [
+        "",
+        "@daily",
+        "0 0 * *",
+        "0 0 0 * * *",
+        "61 * * * *",
+        "*/0 * * * *",
+        "0 0 L * *",
+        "0 0 30 2 *",
+    ] {
         assert!(Schedule::parse(bad).is_err(), "{bad}");
     }
     for unfit in ["* * * * *", "0,58 * * * *", "0 0 * * 7"] {

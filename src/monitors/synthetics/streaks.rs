@@ -31,8 +31,9 @@ pub fn read(config: &Config, results: &[ProbeResult]) -> Result<Vec<u32>> {
     let mut months = files_ending(&config.folder.join(RECORDS_FOLDER), RECORDS_ENDING)?;
     while let Some(path) = months.pop().filter(|_| !unfinished.is_empty()) {
         let bytes = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        let runs =
-            (bytes.rsplit(|&byte| byte == b'\n')).flat_map(serde_json::from_slice::<PastRun>);
+        let runs = bytes
+            .rsplit(|&byte| byte == b'\n')
+            .flat_map(serde_json::from_slice::<PastRun>);
         for run in runs.filter(|run| run.arm == arm) {
             let Some(&index) = unfinished.get(&run.probe) else {
                 continue;

@@ -23,7 +23,8 @@ pub fn render(schedule: &Schedule, source: &Source, secrets: &BTreeSet<String>) 
 
 fn crons(workflow: &str) -> impl Iterator<Item = Match<'_>> {
     let cron = regex!(r#"(?m)^[ \t]*-[ \t]*cron:[ \t]*['"]?([^'"\#\r\n]*[^'"\#\s])"#);
-    (cron.captures_iter(workflow)).filter_map(|found| found.get(1))
+    cron.captures_iter(workflow)
+        .filter_map(|found| found.get(1))
 }
 
 pub fn runs_on(workflow: &str, schedule: &Schedule) -> bool {

@@ -81,7 +81,12 @@ fn assets_are_fetched_once_a_cycle_and_from_no_other_origin() {
     .with_baseline();
     let report = site.watch(2, "--fail-on broken").exits(1).json();
     assert_eq!(alerts(&report)[0], json!(["failed_request", 2, null]));
-    let mut asked = Vec::from_iter(site.server.requests().into_iter().map(|of| of.target));
+    let mut asked = Vec::from_iter(
+        site.server
+            .requests()
+            .into_iter()
+            .map(|request| request.target),
+    );
     asked.retain(|target| target != "/");
     asked.sort();
     assert_eq!(

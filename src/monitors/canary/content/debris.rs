@@ -168,7 +168,9 @@ impl Familiar {
     pub fn of<'a>(samples: impl Iterator<Item = &'a Passages> + Clone) -> Self {
         let suspects = samples.clone().flat_map(|sample| &sample.suspects);
         let sightings = suspects.flat_map(|suspect| [suspect.sighting(1), suspect.sighting(2)]);
-        let doubtful = (samples.clone()).map(|sample| count_doubtful(&sample.suspects));
+        let doubtful = samples
+            .clone()
+            .map(|sample| count_doubtful(&sample.suspects));
         Self {
             wording: Marks::shared(samples.map(|sample| &sample.wording), 1),
             sightings: sightings.collect(),

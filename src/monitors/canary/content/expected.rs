@@ -41,7 +41,10 @@ impl Expected {
             format!("{}\0{texts}", view.title)
         });
         let shown = comparable(&format!("{}\0{source}", shown.unwrap_or_default()));
-        let text = (self.texts.iter()).find(|text| !shown.contains(&comparable(text)));
+        let text = self
+            .texts
+            .iter()
+            .find(|text| !shown.contains(&comparable(text)));
         let is_matched = |index| view.is_some_and(|view| view.matches.get(index) == Some(&true));
         let selector = (0..self.selectors.len()).find(|&index| !is_matched(index));
         text.map(|text| format!("the text {text:?}"))

@@ -194,6 +194,8 @@ impl UsualHealth {
 
     pub fn is_worse(&self, now: &JsonHealth) -> bool {
         let turned = now.ill.iter().filter(|&place| self.well.has(place));
-        (turned.chain(now.failing_checks.iter())).any(|place| !self.ill.has(place))
+        turned
+            .chain(now.failing_checks.iter())
+            .any(|place| !self.ill.has(place))
     }
 }

@@ -106,8 +106,9 @@ impl UsualColumns {
         let was_filled =
             |path: &KeyPath| self.filled.has(path.mark()) && !self.null.has(path.mark());
         now.0.iter().any(|(group, columns)| {
-            let usual =
-                (columns.iter()).filter_map(|(path, column)| was_filled(path).then_some(column));
+            let usual = columns
+                .iter()
+                .filter_map(|(path, column)| was_filled(path).then_some(column));
             let lost = usual.clone().filter(|column| column.is_null());
             let nulls: usize = lost.clone().map(|column| column.nulls).sum();
             let kept = usual.filter(|column| column.scalars > 0).count();

@@ -56,20 +56,27 @@ pub struct Notices {
 impl Shown {
     pub fn of(view: &View) -> Self {
         let texts = Vec::from_iter(view.runs.iter().map(|run| run.text.to_lowercase()));
-        let main = (texts.iter().zip(&view.runs))
+        let main = texts
+            .iter()
+            .zip(&view.runs)
             .filter_map(|(text, run)| (!run.is_in_frame).then_some(text));
         let headings = Vec::from_iter(view.headings.iter().map(|text| text.to_lowercase()));
         let title = view.title.to_lowercase();
         let word_count = texts.iter().map(|text| words(text).count()).sum();
         let has_few = headings.len() <= NOTICE_HEADINGS;
-        let leading = (headings.iter()).take(if has_few { NOTICE_HEADINGS } else { 1 });
+        let leading = headings
+            .iter()
+            .take(if has_few { NOTICE_HEADINGS } else { 1 });
         let leading = leading.filter(|text| words(text).count() <= NOTICE_HEADING_WORDS);
         let mounts = |wanted| {
             let mounts = view.mounts.iter();
             Marks::of(mounts.filter_map(|(name, &is_filled)| (is_filled == wanted).then_some(name)))
         };
         let columns = view.json.as_ref().map(Columns::of).unwrap_or_default();
-        let last = (texts.iter().map(|text| pairs(text))).rfind(|pairs| !pairs.is_empty());
+        let last = texts
+            .iter()
+            .map(|text| pairs(text))
+            .rfind(|pairs| !pairs.is_empty());
         let is_loading = |text: &String| words(text).next() == Some("loading");
         Self {
             ending: view.ending,

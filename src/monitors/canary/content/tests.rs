@@ -33,7 +33,10 @@ fn fault(baseline: &[&str], after: &str) -> String {
 /// The rows of a table whose three columns are set apart by ` | `.
 fn rows(table: &str) -> impl Iterator<Item = [&str; 3]> {
     let row = |line| Vec::from_iter(str::split(line, " | ").map(str::trim));
-    (table.trim().lines()).map(move |line| row(line).try_into().unwrap())
+    table
+        .trim()
+        .lines()
+        .map(move |line| row(line).try_into().unwrap())
 }
 
 #[test]
@@ -167,7 +170,9 @@ fn a_page_is_cut_off_wherever_the_cut_falls_and_not_by_leaving_out_end_tags() {
         .replace("li>", "p>");
     let whole = format!("<html><title>Teas</title><body><h1>Teas</h1>{paragraphs}</body></html>");
     let json = serde_json::json!({ "goods": GOODS, "other": [OTHER] }).to_string();
-    let wrapped = (whole.replace("<body>", "<body><main>")).replace("</body>", "</main></body>");
+    let wrapped = whole
+        .replace("<body>", "<body><main>")
+        .replace("</body>", "</main></body>");
     for before in [&wrapped, &whole, &json] {
         for end in before.len() / 3..before.len() * 3 / 4 {
             let after = &before[..end];

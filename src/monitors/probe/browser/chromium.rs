@@ -108,7 +108,9 @@ impl Chromium {
                 command.arg("--no-sandbox");
             }
         }
-        let mut process = (command.spawn()).context("cannot run /bin/sh to start Chromium")?;
+        let mut process = command
+            .spawn()
+            .context("cannot run /bin/sh to start Chromium")?;
         let mut chromium = Self {
             commands: process.stdin.take().context("no pipe to Chromium")?,
             messages: BufReader::new(process.stdout.take().context("no pipe from Chromium")?),
@@ -118,7 +120,11 @@ impl Chromium {
             session: Value::Null,
             profile,
         };
-        if (chromium.call("Browser.getVersion", json!({})).await).is_err() {
+        if chromium
+            .call("Browser.getVersion", json!({}))
+            .await
+            .is_err()
+        {
             let log = fs::read_to_string(log).unwrap_or_default();
             let fatal = log.lines().find(|line| line.contains("FATAL"));
             let said = fatal.or(log.lines().last()).unwrap_or("it gave no reason");

@@ -29,12 +29,18 @@ pub fn before_visit(request: &HttpRequest) -> Vec<(&'static str, Value)> {
 pub fn added_to(paused: &Value, request: &HttpRequest) -> Value {
     let url = Url::parse(paused["request"]["url"].as_str().unwrap_or_default());
     let is_own = url.is_ok_and(|url| url.origin() == request.url.origin());
-    let added = (request.headers.iter()).filter(|(name, _)| is_own && *name != COOKIE);
+    let added = request
+        .headers
+        .iter()
+        .filter(|(name, _)| is_own && *name != COOKIE);
     let added = added.map(|(name, value)| {
         json!({ "name": name.as_str(), "value": String::from_utf8_lossy(value.as_bytes()) })
     });
     // Of two with one name, Chromium keeps the later.
-    let own = (paused["request"]["headers"].as_object().into_iter()).flatten();
+    let own = paused["request"]["headers"]
+        .as_object()
+        .into_iter()
+        .flatten();
     let own = own.map(|(name, value)| json!({ "name": name, "value": value }));
     json!({ "requestId": paused["requestId"], "headers": Vec::from_iter(own.chain(added)) })
 }

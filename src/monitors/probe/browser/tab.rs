@@ -48,7 +48,9 @@ impl<'a> Tab<'a> {
 
         chromium.session = session;
         for domain in ["Page", "Network", "Runtime", "Log", "Inspector"] {
-            (chromium.call(&format!("{domain}.enable"), json!({}))).await?;
+            chromium
+                .call(&format!("{domain}.enable"), json!({}))
+                .await?;
         }
         for (method, params) in credentials::before_visit(request) {
             chromium.call(method, params).await?;
@@ -114,7 +116,9 @@ impl<'a> Tab<'a> {
     pub async fn close(self) -> Result<()> {
         self.chromium.session = Value::Null;
         let context = json!({ "browserContextId": self.context });
-        (self.chromium.call("Target.disposeBrowserContext", context)).await?;
+        self.chromium
+            .call("Target.disposeBrowserContext", context)
+            .await?;
         Ok(())
     }
 
@@ -137,7 +141,10 @@ impl<'a> Tab<'a> {
                 active_at = Instant::now();
             }
             // A script may send the visitor on to another page, which then has to load in turn.
-            loaded_at = (self.page.has_ended()).then(|| loaded_at.unwrap_or(active_at));
+            loaded_at = self
+                .page
+                .has_ended()
+                .then(|| loaded_at.unwrap_or(active_at));
         }
     }
 

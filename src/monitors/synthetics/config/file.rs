@@ -90,12 +90,15 @@ impl ConfigFile {
         let no_probes = "there are no probes; list at least one under `probes:`, each with a `url`";
         let top: Option<TopLevel> = serde_saphyr::from_str(text).map_err(|error| {
             // A snippet would quote the lines around, and any password on them.
-            let problem = (error.without_snippet()).render_with_formatter(&UserMessageFormatter);
+            let problem = error
+                .without_snippet()
+                .render_with_formatter(&UserMessageFormatter);
             let Some(line) = error.location().map(|at| at.line()) else {
                 return anyhow!("{name}: {problem}");
             };
-            let problem =
-                (problem.rsplit_once(" at line ")).map_or(&*problem, |(problem, _)| problem);
+            let problem = problem
+                .rsplit_once(" at line ")
+                .map_or(&*problem, |(problem, _)| problem);
             let written = text.lines().nth(line.saturating_sub(1) as usize);
             let advice =
                 advice(problem, written.unwrap_or_default()).map(|advice| format!("; {advice}"));
@@ -142,7 +145,9 @@ impl ConfigFile {
         value: &Scalar,
         convert: impl FnOnce(&str) -> Result<U>,
     ) -> Result<Option<U>> {
-        let converted = (value.as_ref()).map(|value| self.blame(key, value, convert(&value.value)));
+        let converted = value
+            .as_ref()
+            .map(|value| self.blame(key, value, convert(&value.value)));
         converted.transpose()
     }
 }

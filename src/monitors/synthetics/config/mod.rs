@@ -87,7 +87,9 @@ impl Config {
     }
 
     pub fn arm(&self) -> String {
-        (self.slug.clone()).unwrap_or_else(|| folder_name(&self.folder))
+        self.slug
+            .clone()
+            .unwrap_or_else(|| folder_name(&self.folder))
     }
 }
 

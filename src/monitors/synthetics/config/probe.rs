@@ -44,7 +44,9 @@ impl Probe {
         let url = expand(&entry.url.value, secrets).and_then(|text| address::parse(&text));
         let url = file.blame("url", &entry.url, url)?;
         secrets.add_url(&url);
-        let method = (file.scalar("method", &entry.method, method)?).unwrap_or(Method::GET);
+        let method = file
+            .scalar("method", &entry.method, method)?
+            .unwrap_or(Method::GET);
         let assertions = assertions(file, entry, &method)?;
         let shown_url = address::without_credentials(entry.url.value.trim());
         let name = file.scalar("name", &entry.name, name)?;
@@ -84,7 +86,9 @@ impl Probe {
                 Method::GET => shown_url.clone(),
                 ref other => format!("{other} {shown_url}"),
             }),
-            retries: (file.scalar("retries", &entry.retries, retries)?).unwrap_or(0),
+            retries: file
+                .scalar("retries", &entry.retries, retries)?
+                .unwrap_or(0),
             shown_url,
             request,
             assertions,
@@ -156,14 +160,20 @@ fn milliseconds(text: &str) -> Result<f64> {
 }
 
 fn statuses(value: &Value) -> Result<Vec<u16>> {
-    let items = (value.as_array()).map_or(std::slice::from_ref(value), Vec::as_slice);
+    let items = value
+        .as_array()
+        .map_or(std::slice::from_ref(value), Vec::as_slice);
     ensure!(
         !items.is_empty(),
         "the list is empty; name a status, or leave the key out"
     );
     let status = |item: &Value| {
         let text = item.as_str().map_or(item.to_string(), str::to_owned);
-        let code = (text.trim().parse().ok()).filter(|code| (100..600).contains(code));
+        let code = text
+            .trim()
+            .parse()
+            .ok()
+            .filter(|code| (100..600).contains(code));
         let advice = "write one such as 200, or a list such as [200, 204]";
         code.with_context(|| format!("{item} is not an HTTP status; {advice}"))
     };
