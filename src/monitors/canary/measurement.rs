@@ -5,85 +5,13 @@ use std::collections::BTreeMap;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::content::Fault;
 use super::content::wall::Wall;
-use super::content::{Fault, Shown};
-use super::signature;
+use super::sample::{FailedRequest, PageSample, is_failing, outcome};
+use super::signature::{of_address, of_message};
 use super::units::percent_change;
 use crate::judge::stats::median;
-use crate::monitors::probe::assets::{Asset, Fetched, State};
 use crate::monitors::probe::failure::Failure;
-
-/// One request or page load, with secrets already removed.
-#[derive(Clone, Debug, Default)]
-pub struct Sample {
-    pub http_status: Option<u16>,
-    pub failure: Option<Failure>,
-    pub page: Option<String>,
-    pub media_type: Option<String>,
-    pub body_bytes: Option<u64>,
-    pub certificate_expires: Option<DateTime<Utc>>,
-    pub response_ms: Option<f64>,
-    pub first_byte_ms: Option<f64>,
-    pub dom_ready_ms: Option<f64>,
-    pub console_errors: Vec<String>,
-    pub failed_requests: Vec<FailedRequest>,
-    pub shown: Option<Shown>,
-    pub fault: Option<Fault>,
-    pub has_lost_text: bool,
-    pub is_same_page: bool,
-    /// Why it does not work, whatever the baseline did.
-    pub plain_fault: Option<Fault>,
-    /// In HTTP mode, the scripts and stylesheets that are still to be fetched.
-    pub links: Vec<Asset>,
-    pub sound_assets: Vec<String>,
-    pub empty_assets: Vec<String>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct FailedRequest {
-    pub url: String,
-    pub reason: String,
-    /// It is one of the page's scripts or stylesheets.
-    #[serde(skip)]
-    pub is_asset: bool,
-    #[serde(skip)]
-    pub is_prefetch: bool,
-}
-
-impl Sample {
-    pub fn add_assets(&mut self, fetched: Fetched) {
-        for (url, state) in fetched {
-            match state {
-                State::Sound => self.sound_assets.push(url),
-                State::Empty => self.empty_assets.push(url),
-                State::Broken(reason) => self.failed_requests.push(FailedRequest {
-                    url,
-                    reason,
-                    is_asset: true,
-                    is_prefetch: false,
-                }),
-            }
-        }
-    }
-
-    pub fn is_failing(&self, usual_status: Option<u16>) -> bool {
-        is_failing(self.failure.as_ref(), self.http_status, usual_status)
-    }
-
-    pub fn is_unseen(&self) -> bool {
-        matches!(self.fault, Some(Fault::Unseen(_)))
-    }
-
-    /// Failing, or no use to a visitor though its status is good.
-    pub fn is_bad(&self, usual_status: Option<u16>) -> bool {
-        self.is_failing(usual_status) || self.fault.as_ref().is_some_and(Fault::is_failure)
-    }
-}
-
-/// No whole response, or a 4xx or 5xx other than the usual status.
-fn is_failing(failure: Option<&Failure>, status: Option<u16>, usual: Option<u16>) -> bool {
-    failure.is_some() || (status >= Some(400) && status != usual)
-}
 
 /// Stored in baselines: a change here needs a new schema version there.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -109,7 +37,7 @@ pub struct Measurement {
     pub empty_assets: Vec<String>,
     pub samples: usize,
     pub failed_samples: usize,
-    /// What most samples had.
+    /// From here on: what most of the samples had.
     #[serde(skip)]
     pub fault: Option<Fault>,
     #[serde(skip)]
@@ -124,96 +52,68 @@ pub struct Measurement {
 
 impl Measurement {
     /// The usual outcome, with every error that was seen even once: none of those is news later.
-    pub fn of_baseline(samples: &[Sample]) -> Self {
-        let outcome = |sample: &Sample| sample.failure.is_none().then_some(sample.http_status);
-        let usual = by_frequency(samples.iter().map(outcome))
-            .into_iter()
-            .next()
-            .flatten();
-        let typical: Vec<_> = samples
-            .iter()
-            .filter(|sample| outcome(sample) == usual)
-            .collect();
-        Self::of(samples, &typical, usual.flatten(), 1)
+    pub fn of_baseline(samples: &[PageSample]) -> Self {
+        let outcome = |sample: &PageSample| sample.failure.is_none().then_some(sample.http_status);
+        let typical = commonest(samples.iter().collect(), outcome);
+        let usual = typical.first().and_then(|sample| outcome(sample)?);
+        Self::of(samples, &typical, usual, 1)
     }
 
     /// Failed if `failures_needed` samples did, or all. Otherwise what most of the others showed.
-    pub fn of_cycle(samples: &[Sample], usual_status: Option<u16>, failures_needed: usize) -> Self {
-        let (failed, good): (Vec<_>, Vec<_>) = samples
-            .iter()
-            .partition(|sample| sample.is_failing(usual_status));
-        let deciding = if failed.len() >= failures_needed || good.is_empty() {
-            failed
-        } else {
-            good
-        };
-        let outcome = |sample: &Sample| (sample.failure.is_none(), sample.http_status);
-        let usual = by_frequency(deciding.iter().copied().map(outcome))
-            .into_iter()
-            .next();
-        let typical: Vec<_> = deciding
-            .into_iter()
-            .filter(|sample| Some(outcome(sample)) == usual)
-            .collect();
+    pub fn of_cycle(
+        samples: &[PageSample],
+        usual_status: Option<u16>,
+        failures_needed: usize,
+    ) -> Self {
+        let is_failing = |sample: &&PageSample| sample.is_failing(usual_status);
+        let (failed, good): (Vec<_>, Vec<_>) = samples.iter().partition(is_failing);
+        let has_failed = failed.len() >= failures_needed || good.is_empty();
+        let outcome = |sample: &PageSample| (sample.failure.is_none(), sample.http_status);
+        let typical = commonest(if has_failed { failed } else { good }, outcome);
         Self::of(samples, &typical, usual_status, typical.len() / 2 + 1)
     }
 
+    /// An error or an asset is kept if `fewest` of the `typical` samples had it.
     fn of(
-        all: &[Sample],
-        typical: &[&Sample],
+        all: &[PageSample],
+        typical: &[&PageSample],
         usual_status: Option<u16>,
-        min_sightings: usize,
+        fewest: usize,
     ) -> Self {
-        let values = |field: fn(&Sample) -> Option<f64>| -> Vec<f64> {
-            typical.iter().copied().filter_map(field).collect()
+        let each = || typical.iter().copied();
+        let middle =
+            |value: fn(&PageSample) -> _| median(&Vec::from_iter(each().filter_map(value)));
+        let most = |has: fn(&PageSample) -> bool| {
+            each().filter(|sample| has(sample)).count() * 2 > typical.len()
         };
-        let most = |has: fn(&Sample) -> bool| {
-            typical.iter().filter(|of| has(of)).count() * 2 > typical.len()
+        let texts = |list: fn(&PageSample) -> &Vec<String>, kind_of: fn(&str) -> String| {
+            recurring(each().map(list), |text| kind_of(text), fewest)
         };
-        let addresses = |field: fn(&Sample) -> &Vec<String>| {
-            let kind_of = |address: &String| signature::of_address(address);
-            recurring(typical.iter().copied().map(field), kind_of, min_sightings)
-        };
+        let requests = each().map(|sample| &sample.failed_requests);
+        let expiries = all.iter().filter_map(|sample| sample.certificate_expires);
+        let failed = all.iter().filter(|sample| sample.is_bad(usual_status));
         Self {
             http_status: typical.last().and_then(|sample| sample.http_status),
             failure: typical.last().and_then(|sample| sample.failure.clone()),
-            pages: by_frequency(typical.iter().filter_map(|sample| sample.page.clone())),
-            content_types: by_frequency(
-                typical
-                    .iter()
-                    .filter_map(|sample| sample.media_type.clone()),
-            ),
-            body_bytes: median(&values(|sample| Some(sample.body_bytes? as f64)))
-                .map(|bytes| bytes as u64),
-            certificate_expires: all
-                .iter()
-                .filter_map(|sample| sample.certificate_expires)
-                .min(),
-            samples_ms: values(|sample| sample.response_ms),
-            first_byte_ms: median(&values(|sample| sample.first_byte_ms)),
-            dom_ready_ms: median(&values(|sample| sample.dom_ready_ms)),
-            console_errors: recurring(
-                typical.iter().map(|sample| &sample.console_errors),
-                |message| signature::of_message(message),
-                min_sightings,
-            ),
-            failed_requests: recurring(
-                typical.iter().map(|sample| &sample.failed_requests),
-                |request| signature::of_address(&request.url),
-                min_sightings,
-            ),
-            assets: addresses(|sample| &sample.sound_assets),
-            empty_assets: addresses(|sample| &sample.empty_assets),
+            pages: by_frequency(each().filter_map(|sample| sample.page.clone())),
+            content_types: by_frequency(each().filter_map(|sample| sample.media_type.clone())),
+            body_bytes: middle(|sample| Some(sample.body_bytes? as f64)).map(|bytes| bytes as u64),
+            certificate_expires: expiries.min(),
+            samples_ms: each().filter_map(|sample| sample.response_ms).collect(),
+            first_byte_ms: middle(|sample| sample.first_byte_ms),
+            dom_ready_ms: middle(|sample| sample.dom_ready_ms),
+            console_errors: texts(|sample| &sample.console_errors, of_message),
+            failed_requests: recurring(requests, |request| of_address(&request.url), fewest),
+            assets: texts(|sample| &sample.sound_assets, of_address),
+            empty_assets: texts(|sample| &sample.empty_assets, of_address),
             samples: all.len(),
-            failed_samples: all
-                .iter()
-                .filter(|sample| sample.is_bad(usual_status))
-                .count(),
+            failed_samples: failed.count(),
             fault: usual_fault(typical),
-            plain_fault: (typical.iter().find_map(|sample| sample.plain_fault.clone()))
+            plain_fault: each()
+                .find_map(|sample| sample.plain_fault.clone())
                 .filter(|_| most(|sample| sample.plain_fault.is_some())),
             is_same_page: most(|sample| sample.is_same_page),
-            is_shell: most(|sample| sample.shown.as_ref().is_some_and(Shown::is_shell)),
+            is_shell: most(PageSample::is_shell),
             has_lost_text: most(|sample| sample.has_lost_text),
         }
     }
@@ -250,22 +150,27 @@ impl Measurement {
         matches!(self.fault, Some(Fault::Unseen(_)))
     }
 
-    /// "HTTP 200", or why there was no response.
     pub fn outcome(&self) -> String {
-        match (&self.failure, self.http_status) {
-            (Some(failure), _) => failure.to_string(),
-            (None, Some(status)) => format!("HTTP {status}"),
-            (None, None) => "no response".to_owned(),
-        }
+        outcome(&self.failure, self.http_status)
     }
 }
 
 /// A failure that comes and goes is weighed across cycles instead, so that it stays one anomaly.
-fn usual_fault(samples: &[&Sample]) -> Option<Fault> {
+fn usual_fault(samples: &[&PageSample]) -> Option<Fault> {
     let faults = Vec::from_iter(samples.iter().filter_map(|sample| sample.fault.as_ref()));
     let fault = *faults.get(faults.len() / 2)?;
     let least_share = if fault.is_failure() { 0.8 } else { 0.5 };
     (faults.len() as f64 > least_share * samples.len() as f64).then(|| fault.clone())
+}
+
+/// Those with the most frequent outcome.
+fn commonest<T: PartialEq>(
+    mut samples: Vec<&PageSample>,
+    outcome: fn(&PageSample) -> T,
+) -> Vec<&PageSample> {
+    let outcomes = by_frequency(samples.iter().copied().map(outcome));
+    samples.retain(|sample| outcome(sample) == outcomes[0]);
+    samples
 }
 
 /// The distinct values, the most frequent first, and the earliest among equals.
@@ -281,11 +186,11 @@ fn by_frequency<T: PartialEq>(values: impl Iterator<Item = T>) -> Vec<T> {
     counted.into_iter().map(|(value, _)| value).collect()
 }
 
-/// One example of each kind that at least `min_sightings` samples had.
+/// One example of each kind that at least `fewest` samples had.
 fn recurring<'a, T: Clone + 'a>(
     samples: impl Iterator<Item = &'a Vec<T>>,
     kind_of: impl Fn(&T) -> String,
-    min_sightings: usize,
+    fewest: usize,
 ) -> Vec<T> {
     let mut kinds: BTreeMap<String, (&T, usize)> = BTreeMap::new();
     for items in samples {
@@ -294,21 +199,19 @@ fn recurring<'a, T: Clone + 'a>(
             kinds.entry(kind).or_insert((item, 0)).1 += 1;
         }
     }
-    let frequent = kinds
-        .into_values()
-        .filter(|&(_, count)| count >= min_sightings);
-    frequent.map(|(item, _)| item.clone()).collect()
+    kinds.retain(|_, (_, count)| *count >= fewest);
+    kinds.into_values().map(|(item, _)| item.clone()).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn answers(statuses: &[u16]) -> Vec<Sample> {
-        let sample = |&status| Sample {
+    fn answers(statuses: &[u16]) -> Vec<PageSample> {
+        let sample = |&status| PageSample {
             http_status: Some(status),
             response_ms: Some(f64::from(status)),
-            ..Sample::default()
+            ..PageSample::default()
         };
         statuses.iter().map(sample).collect()
     }
@@ -327,17 +230,9 @@ mod tests {
         let mut samples = answers(&[200; 3]);
         samples[0].console_errors = vec!["ad 1 failed".into(), "ad 2 failed".into()];
         assert_eq!(Measurement::of_baseline(&samples).console_errors.len(), 1);
-        assert!(
-            Measurement::of_cycle(&samples, Some(200), 2)
-                .console_errors
-                .is_empty()
-        );
+        let errors = |samples: &[_]| Measurement::of_cycle(samples, Some(200), 2).console_errors;
+        assert!(errors(&samples).is_empty());
         samples[2].console_errors = vec!["ad 3 failed".into()];
-        assert_eq!(
-            Measurement::of_cycle(&samples, Some(200), 2)
-                .console_errors
-                .len(),
-            1
-        );
+        assert_eq!(errors(&samples).len(), 1);
     }
 }

@@ -6,69 +6,89 @@ use humantime::format_duration;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::alerts::State;
-use super::baseline::Baseline;
+use super::anomaly::{AnomalyKey, AnomalyState, Status};
 use super::gate::Gate;
-use super::sampler::Mode;
-use super::score::{Key, Status};
 use super::side_by_side::metrics;
 use super::watch::{Cycle, RECORDS, Watch};
-use crate::base::files;
+use crate::logs::text::escape::code_span;
 use crate::render;
 
 const SCHEMA_VERSION: u32 = 1;
 
-/// Of a whole run. With one page, its document is that page's.
-pub struct Report<'a> {
-    pages: Vec<Page<'a>>,
-    pub gate: Gate,
+/// Of a whole run, which has at least one watch.
+pub struct CanaryReport<'a> {
+    pub watches: &'a [Watch<'a>],
+    /// The status from which a standing alert fails the deploy.
+    pub fails_from: Status,
 }
 
-impl<'a> Report<'a> {
-    /// There is at least one watch.
-    pub fn of(watches: &'a [Watch], fails_from: Status) -> Self {
-        let pages = Vec::from_iter(watches.iter().map(|watch| Page::of(watch, fails_from)));
-        let gates = pages.iter().map(|page| match &page.gate {
-            Gate::Unproven(why) if pages.len() > 1 => {
-                Gate::Unproven(format!("{}: {why}", page.url))
+impl CanaryReport<'_> {
+    /// The worst of any page.
+    pub fn gate(&self) -> Gate {
+        let gate = |watch: &Watch| match Gate::of(watch, self.fails_from) {
+            Gate::Unproven(why) if self.watches.len() > 1 => {
+                Gate::Unproven(format!("{}: {why}", watch.baseline.url))
             }
-            gate => gate.clone(),
-        });
-        Self {
-            gate: gates.max().unwrap_or(Gate::Passed),
-            pages,
-        }
+            gate => gate,
+        };
+        self.watches.iter().map(gate).max().unwrap_or(Gate::Passed)
     }
 
     pub fn document(&self) -> Value {
-        let pages = &self.pages;
-        if let [page] = &pages[..] {
-            return json!(page);
+        let watches = self.watches.iter();
+        let mut pages = Vec::from_iter(watches.clone().map(|watch| self.page(watch)));
+        if pages.len() == 1 {
+            return pages.remove(0);
         }
+        let last_cycles = watches.clone().filter_map(|watch| watch.cycles.last());
         json!({
             "schema_version": SCHEMA_VERSION,
-            "exit_code": self.gate.exit_code(),
-            "cut_short": pages.iter().any(|page| page.cut_short),
-            "status": pages.iter().filter_map(|page| page.status).max(),
-            "score": pages.iter().filter_map(|page| page.score).min(),
-            "confirmed_status": pages.iter().filter_map(|page| page.confirmed_status).max(),
-            "report": pages[0].report,
-            "records": pages[0].records,
+            "exit_code": self.gate().exit_code(),
+            "cut_short": watches.clone().any(Watch::is_cut_short),
+            "status": last_cycles.clone().map(|cycle| cycle.status).max(),
+            "score": last_cycles.map(|cycle| cycle.score).min(),
+            "confirmed_status": watches.filter_map(|watch| watch.alerts.confirmed_status()).max(),
+            "report": pages[0]["report"],
+            "records": pages[0]["records"],
             "pages": pages,
         })
     }
 
+    /// The document that a run of this page alone would give.
+    fn page(&self, watch: &Watch) -> Value {
+        let (plan, last) = (watch.plan, watch.cycles.last());
+        let gate = Gate::of(watch, self.fails_from);
+        let alerts = alerts(&watch.cycles);
+        json!({
+            "schema_version": SCHEMA_VERSION,
+            "exit_code": gate.exit_code(),
+            "url": watch.baseline.url,
+            "mode": watch.baseline.mode,
+            "release": plan.release,
+            "started": watch.started,
+            "interval_seconds": plan.interval.as_secs_f64(),
+            "planned_cycles": plan.cycles(),
+            "cut_short": watch.is_cut_short(),
+            "status": last.map(|cycle| cycle.status),
+            "score": last.map(|cycle| cycle.score),
+            "confirmed_status": watch.alerts.confirmed_status(),
+            "verdict": verdict(&gate, &watch.cycles, &alerts),
+            "alerts": alerts,
+            "cycles": watch.cycles,
+            "baseline": watch.baseline,
+            "warnings": watch.warnings,
+            "report": plan.files.path("report.md").to_string_lossy(),
+            "records": plan.files.path(RECORDS).to_string_lossy(),
+        })
+    }
+
     pub fn save(&self) -> Result<()> {
-        let (template, first) = (
-            include_str!("../../../templates/canary/report.md"),
-            &self.pages[0],
-        );
-        files::write(
-            &first.watch.files.path("report.md"),
-            render::template("report.md", template, &self.view())?,
-        )?;
-        let document = serde_json::to_string_pretty(&self.document())? + "\n";
-        files::write(&first.watch.files.path("report.json"), document)
+        let files = &self.watches[0].plan.files;
+        let template = include_str!("../../../templates/canary/report.md");
+        let page = render::template("report.md", template, &self.view())?;
+        files.write("report.md", page)?;
+        let document = serde_json::to_string_pretty(&self.document())?;
+        files.write("report.json", document + "\n")
     }
 
     pub fn summary(&self) -> Result<String> {
@@ -76,120 +96,55 @@ impl<'a> Report<'a> {
         render::template("summary.txt", template, &self.view())
     }
 
+    /// What the templates are given.
     fn view(&self) -> Value {
-        json!({ "pages": Vec::from_iter(self.pages.iter().map(Page::view)) })
+        let page = |watch: &Watch| {
+            let (baseline, last) = (&watch.baseline, watch.cycles.last());
+            json!({
+                "run": self.page(watch),
+                // As code, since escaped text holds invisible characters that would be copied with it.
+                "url": code_span(&baseline.url),
+                "mode": baseline.mode.name(),
+                "interval": format_duration(watch.plan.interval).to_string(),
+                "baseline_age": baseline.age(watch.started),
+                "times": Vec::from_iter(watch.cycles.iter().map(|cycle| watch.time(cycle))),
+                "metrics": last.map(|cycle| metrics(baseline.mode, &baseline.measurement, &cycle.measurement)),
+            })
+        };
+        json!({ "pages": Vec::from_iter(self.watches.iter().map(page)) })
     }
 }
 
 #[derive(Serialize)]
-struct Page<'a> {
-    schema_version: u32,
-    /// What a run of this page alone would exit with.
-    exit_code: u8,
-    url: &'a str,
-    mode: Mode,
-    release: Option<&'a str>,
-    started: DateTime<Utc>,
-    interval_seconds: f64,
-    planned_cycles: u32,
-    cut_short: bool,
-    /// Of the last cycle. Null if none finished.
-    status: Option<Status>,
-    score: Option<u32>,
-    /// With an alert standing, the status that more than one cycle vouches for. Otherwise null.
-    confirmed_status: Option<Status>,
-    verdict: String,
-    alerts: Vec<Alert<'a>>,
-    cycles: &'a [Cycle],
-    baseline: &'a Baseline,
-    warnings: &'a [String],
-    report: String,
-    records: String,
-    #[serde(skip)]
-    gate: Gate,
-    #[serde(skip)]
-    watch: &'a Watch,
-}
-
-#[derive(Serialize)]
-struct Alert<'a> {
-    #[serde(skip)]
-    key: &'a Key,
+struct FiredAlert<'a> {
     cycle: u32,
     timestamp: DateTime<Utc>,
-    kind: &'static str,
+    kind: &'a AnomalyKey,
     message: &'a str,
     /// Null while it stands.
     cleared_cycle: Option<u32>,
     screenshot: Option<&'a str>,
 }
 
-impl<'a> Page<'a> {
-    fn of(watch: &'a Watch, fails_from: Status) -> Self {
-        let (last, alerts) = (watch.cycles.last(), alerts(&watch.cycles));
-        let gate = Gate::of(watch, fails_from);
-        Self {
-            schema_version: SCHEMA_VERSION,
-            exit_code: gate.exit_code(),
-            url: &watch.baseline.url,
-            mode: watch.baseline.mode,
-            release: watch.plan.release.as_deref(),
-            started: watch.started,
-            interval_seconds: watch.plan.interval.as_secs_f64(),
-            planned_cycles: watch.plan.cycles(),
-            cut_short: watch.is_cut_short(),
-            status: last.map(|cycle| cycle.status),
-            score: last.map(|cycle| cycle.score),
-            confirmed_status: watch.confirmed_status(),
-            verdict: verdict(&gate, &watch.cycles, &alerts),
-            alerts,
-            gate,
-            cycles: &watch.cycles,
-            baseline: &watch.baseline,
-            warnings: &watch.warnings,
-            report: watch.files.path("report.md").display().to_string(),
-            records: watch.files.path(RECORDS).display().to_string(),
-            watch,
-        }
-    }
-
-    fn view(&self) -> Value {
-        let before = &self.baseline.measurement;
-        let row = |cycle| json!({ "cycle": cycle, "answer": Cycle::answer(cycle), "time": Cycle::time(cycle, before) });
-        let last = self.cycles.last();
-        json!({
-            "run": self,
-            "url": self.baseline.url_in_markdown(),
-            "mode": self.mode.name(),
-            "interval": format_duration(self.watch.plan.interval).to_string(),
-            "baseline_age": self.baseline.age(self.started),
-            "timeline": self.cycles.iter().map(row).collect::<Vec<_>>(),
-            "metrics": last.map(|cycle| metrics(self.mode, before, &cycle.measurement)),
-        })
-    }
-}
-
-fn verdict(gate: &Gate, cycles: &[Cycle], alerts: &[Alert]) -> String {
+fn verdict(gate: &Gate, cycles: &[Cycle], alerts: &[FiredAlert]) -> String {
     let standing = alerts
         .iter()
         .filter(|alert| alert.cleared_cycle.is_none())
         .count();
-    let is_flagged = |cycle: &Cycle| cycle.count(State::Flag) > 0;
-    let total = |pick: fn(&Cycle) -> usize| cycles.iter().map(pick).sum::<usize>();
-    let (samples, failed) = (
-        total(|cycle| cycle.measurement.samples),
-        total(|cycle| cycle.measurement.failed_samples),
-    );
+    let is_flagged = |cycle: &Cycle| cycle.has(AnomalyState::Flag);
+    let ends_badly = cycles
+        .last()
+        .is_some_and(|last| is_flagged(last) || !last.works);
+    let measured = cycles.iter().map(|cycle| &cycle.measurement);
+    let samples: usize = measured.clone().map(|found| found.samples).sum();
+    let failed: usize = measured.map(|found| found.failed_samples).sum();
     let verdict = match (gate, standing) {
         (Gate::Unproven(why), _) => &format!("Nothing was shown to work: {why}."),
         (_, 1) => "1 alert stands. Investigate it, starting with what this deployment changed.",
         (_, 2..) => &format!(
             "{standing} alerts stand. Investigate them, starting with what this deployment changed."
         ),
-        _ if cycles
-            .last()
-            .is_some_and(|last| is_flagged(last) || !last.works) =>
-        {
+        _ if ends_badly => {
             "The last cycle saw a change that no second cycle confirmed. Watch again before acting on it."
         }
         _ if !alerts.is_empty() => {
@@ -206,22 +161,21 @@ fn verdict(gate: &Gate, cycles: &[Cycle], alerts: &[Alert]) -> String {
     verdict.to_owned()
 }
 
-fn alerts(cycles: &[Cycle]) -> Vec<Alert<'_>> {
-    let mut alerts: Vec<Alert> = Vec::new();
+fn alerts(cycles: &[Cycle]) -> Vec<FiredAlert<'_>> {
+    let mut alerts: Vec<FiredAlert> = Vec::new();
     for cycle in cycles {
-        for finding in &cycle.anomalies {
-            if finding.state == State::Alert {
-                alerts.push(Alert {
-                    key: &finding.key,
+        for anomaly in &cycle.anomalies {
+            if anomaly.state == AnomalyState::Alert {
+                alerts.push(FiredAlert {
                     cycle: cycle.cycle,
                     timestamp: cycle.timestamp,
-                    kind: finding.kind,
-                    message: &finding.message,
+                    kind: &anomaly.key,
+                    message: &anomaly.message,
                     cleared_cycle: None,
                     screenshot: cycle.screenshot.as_deref(),
                 });
-            } else if finding.state == State::Clear {
-                for alert in alerts.iter_mut().filter(|alert| *alert.key == finding.key) {
+            } else if anomaly.state == AnomalyState::Clear {
+                for alert in alerts.iter_mut().filter(|alert| *alert.kind == anomaly.key) {
                     alert.cleared_cycle.get_or_insert(cycle.cycle);
                 }
             }

@@ -1,3 +1,5 @@
+//! Trusting a self-signed certificate that was given with `--ca-cert`.
+//!
 //! `openssl req -x509` marks its certificate as an authority, which rustls refuses from a server.
 //! One that the person gave byte for byte needs no chain, only the right name and dates.
 
@@ -8,7 +10,7 @@ use rustls::{CertificateError, DigitallySignedStruct, Error, SignatureScheme};
 use rustls_platform_verifier::Verifier;
 
 #[derive(Debug)]
-pub(super) struct AlsoSelfSigned {
+pub struct AlsoSelfSigned {
     pub usual: Verifier,
     pub given: Vec<CertificateDer<'static>>,
 }
