@@ -213,8 +213,7 @@ fn digest(args: &DigestArgs) -> Result<Outcome> {
     } else {
         let stale_after = humantime::format_duration(args.stale_after).to_string();
         let context = json!({ "digest": digest, "stale_after": stale_after });
-        let template = include_str!("../../templates/synthetics/digest.txt");
-        output::print(render::template("digest.txt", template, &context)?)?;
+        output::print(render::text("synthetics/digest.txt", &context)?)?;
     }
     Ok(Outcome::Clear)
 }

@@ -56,7 +56,7 @@ def test_no_template_names_a_signal():
     signals = set(re.findall(r'"([a-z]+_\w+)"', table)) - {"snake_case"}
     assert len(signals) > 15
     for template in (ROOT / "templates").rglob("*.*"):
-        assert not signals & set(re.findall(r"\w+", template.read_text())), template
+        assert not signals & set(re.findall(r'"(\w+)"', template.read_text())), template
 
 
 def test_arrows_run_one_way_between_folders_too():

@@ -1,5 +1,6 @@
 //! Each signal day by day, as its chart shows it. A day has one value, whatever changes the signal has.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use chrono::NaiveDate;
@@ -112,11 +113,15 @@ fn days(track: &Track, calendar: &[NaiveDate], preferred: &[&str]) -> Vec<Signal
     by_day.filter_map(of_day).collect()
 }
 
-/// The known label with the largest sample.
+/// The known label with the largest sample. Of equal ones it is the last, which is the newer version.
 fn main(entries: &[&Entry], label: fn(&Cell) -> &str) -> String {
     let sizes = entries
         .iter()
         .map(|entry| (label(entry.sample.cell), entry.count.exposure));
-    let ranked = heaviest(sizes.filter(|(name, size)| *name != UNKNOWN && *size > 0.0));
-    ranked.first().map_or(UNKNOWN, |(name, _)| name).to_owned()
+    let known = sizes.filter(|(name, size)| *name != UNKNOWN && *size > 0.0);
+    let ranked = heaviest(known.map(|(name, size)| (Reverse(name), size)));
+    ranked
+        .first()
+        .map_or(UNKNOWN, |(Reverse(name), _)| name)
+        .to_owned()
 }

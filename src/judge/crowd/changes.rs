@@ -168,6 +168,13 @@ fn median_log_ratio(shifts: &[OwnShift]) -> Option<f64> {
     median(&Vec::from_iter(shifts.iter().map(|shift| shift.log_ratio)))
 }
 
+/// Of the people's log ratio.
+fn standard_error(shifts: &[OwnShift]) -> f64 {
+    let middle = median_log_ratio(shifts).unwrap_or_default();
+    let squares = shifts.iter().map(|shift| (shift.log_ratio - middle).powi(2));
+    squares.sum::<f64>().sqrt() / shifts.len() as f64
+}
+
 /// The median person's level before, and that moved by the median person's ratio.
 pub fn typical_levels(shifts: &[OwnShift], signal: &Definition) -> Option<[f64; 2]> {
     let typical = |level: fn(&OwnShift) -> f64| median(&Vec::from_iter(shifts.iter().map(level)));
@@ -217,7 +224,7 @@ fn of_panel(panel: &Panel, budget: f64) -> Vec<SharedChange> {
         )) = all.last_mut()
             && earlier.is_worse
             && earlier.state != State::Recovered
-            && course::is_back(*earlier_size, *earlier_size + size, 0.0)
+            && course::is_back(*earlier_size, *earlier_size + size, standard_error(&shifts))
         {
             let recovered_on = calendar.date(cut.day);
             (earlier.state, earlier.recovered_on, earlier.until) = (

@@ -104,7 +104,7 @@ impl<'a> Arrivals<'a> {
     }
 
     pub fn changes(&self) -> Vec<VersionChange> {
-        let mut changes = Vec::from_iter(self.all.iter().map(|member| member.change.clone()));
+        let mut changes = Vec::from_iter(self.all.iter().map(|arrival| arrival.change.clone()));
         changes.dedup();
         changes
     }

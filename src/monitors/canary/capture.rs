@@ -65,8 +65,7 @@ pub async fn capture(
         "metrics": side_by_side::metrics(baseline.mode, &baseline.measurement, &baseline.measurement),
         "doubt": baseline.doubt(),
     });
-    let template = include_str!("../../../templates/canary/baseline.md");
-    files.write(PAGE, render::template(PAGE, template, &context)?)?;
+    files.write(PAGE, render::text("canary/baseline.md", &context)?)?;
     files.write(FILE_ENDING, serde_json::to_string_pretty(&baseline)? + "\n")?;
     Ok((baseline, files.path(PAGE)))
 }

@@ -84,16 +84,14 @@ impl CanaryReport<'_> {
 
     pub fn save(&self) -> Result<()> {
         let files = &self.watches[0].plan.files;
-        let template = include_str!("../../../templates/canary/report.md");
-        let page = render::template("report.md", template, &self.view())?;
+        let page = render::text("canary/report.md", &self.view())?;
         files.write("report.md", page)?;
         let document = serde_json::to_string_pretty(&self.document())?;
         files.write("report.json", document + "\n")
     }
 
     pub fn summary(&self) -> Result<String> {
-        let template = include_str!("../../../templates/canary/summary.txt");
-        render::template("summary.txt", template, &self.view())
+        render::text("canary/summary.txt", &self.view())
     }
 
     /// What the templates are given.

@@ -207,8 +207,7 @@ impl<'a> Watch<'a> {
             "planned": self.plan.cycles(),
             "time": cycle.map(|cycle| self.time(cycle)),
         });
-        let template = include_str!("../../../templates/canary/cycle.txt");
-        render::template("cycle.txt", template, &context)
+        render::text("canary/cycle.txt", &context)
     }
 
     /// Such as "0.245s (+5%)". An error page's speed is not compared with the real page's.

@@ -80,8 +80,7 @@ impl ArmSetup {
             "close_after": close_after,
             "reopen_hours": reopen_hours,
         });
-        let template = include_str!("../../../templates/synthetics.yaml.template");
-        let text = render::template(CONFIG, template, &context)?;
+        let text = render::text("synthetics.yaml.template", &context)?;
         let config = ConfigFile::parse(&path, &text)?;
         let next = self
             .url

@@ -172,8 +172,7 @@ impl<'a> Tracker<'a> {
             "attempts": record.samples,
             "runs": runs,
         });
-        let template = include_str!("../../../templates/synthetics/issue.md");
-        render::template("issue.md", template, &context)
+        render::text("synthetics/issue.md", &context)
     }
 
     fn arm_marker(&self) -> String {

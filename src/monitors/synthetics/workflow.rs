@@ -17,8 +17,7 @@ pub const PATH: &str = ".github/workflows/arm-synthetics.yml";
 pub fn render(schedule: &Schedule, source: &Source, secrets: &BTreeSet<String>) -> Result<String> {
     let mut context = source.context();
     (context["cron"], context["secrets"]) = (json!(schedule.text), json!(secrets));
-    let template = include_str!("../../../templates/synthetics.yml.workflow-template");
-    render::template("workflow.yml", template, &context)
+    render::text("synthetics.yml.workflow-template", &context)
 }
 
 fn crons(workflow: &str) -> impl Iterator<Item = Match<'_>> {
