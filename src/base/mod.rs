@@ -1,9 +1,13 @@
-//! What every part needs: files, frames, keys and the home folder.
+//! What every part needs: files, frames, keys, text and the home folder.
 
 pub mod columns;
+pub mod escape;
 pub mod files;
 pub mod home;
 pub mod keys;
+pub mod private;
+pub mod spreadsheet;
 #[cfg(test)]
 pub mod testing;
+pub mod text;
 pub mod versioned;

@@ -9,8 +9,8 @@ use super::places;
 use super::progress::Progress;
 use crate::answers::usage::{self, Grain};
 use crate::logs::records::rules::Rules;
+use crate::store::archive::FORMAT_VERSION;
 use crate::store::load::{self, Detail, Request, Selection};
-use crate::store::tables::archive::FORMAT_VERSION;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
 use crate::base::home::{folder_in, under_home};
-use crate::store::tables::archive;
+use crate::store::archive;
 
 pub(super) fn default_archive() -> Option<PathBuf> {
     let usual = || match env::consts::OS {

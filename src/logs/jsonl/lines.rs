@@ -8,11 +8,11 @@ use encoding_rs::{Encoding, UTF_8};
 use super::skipped::Damage;
 
 /// Thirty times the longest line seen in real logs, and room for a pasted PDF.
-pub(super) const MAX_LINE_BYTES: usize = 64 << 20;
+pub const MAX_LINE_BYTES: usize = 64 << 20;
 
 /// Calls `visit` with each line that starts within `range`, and its offset.
 /// Unless the range starts at 0, `reader` must stand one byte before it.
-pub(super) fn for_each(
+pub fn for_each(
     mut reader: impl BufRead,
     range: Range<u64>,
     mut visit: impl FnMut(Result<&[u8], Damage>, u64),

@@ -51,7 +51,7 @@ impl Default for Parser {
 }
 
 impl Parser {
-    pub(super) fn with_reused<T>(work: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn with_reused<T>(work: impl FnOnce(&mut Self) -> T) -> T {
         thread_local!(static PARSER: RefCell<Parser> = RefCell::default());
         PARSER.with_borrow_mut(|parser| {
             let outcome = work(parser);

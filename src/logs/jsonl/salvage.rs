@@ -7,7 +7,7 @@ use super::skipped::Damage;
 use super::value::Json;
 
 /// `parse` visits a text if it is exactly one object.
-pub(super) fn line(
+pub fn line(
     mut parse: impl FnMut(&[u8], &mut dyn FnMut(Json)) -> Result<(), Damage>,
     line: &[u8],
     stands_alone: fn(Json) -> bool,
@@ -89,7 +89,7 @@ fn outside_strings(text: &[u8]) -> impl Iterator<Item = (usize, u8)> {
     })
 }
 
-pub(super) fn count_values(line: &[u8]) -> usize {
+pub fn count_values(line: &[u8]) -> usize {
     outside_strings(line)
         .filter(|(_, byte)| matches!(byte, b',' | b':' | b'[' | b'{'))
         .count()

@@ -40,7 +40,7 @@ pub struct Occurrences {
 pub struct Skipped(pub BTreeMap<Damage, Occurrences>);
 
 impl Skipped {
-    pub(super) fn add(&mut self, damage: Damage, line: u64) {
+    pub fn add(&mut self, damage: Damage, line: u64) {
         self.0
             .entry(damage)
             .or_insert(Occurrences {
@@ -51,7 +51,7 @@ impl Skipped {
     }
 
     /// Adds a later chunk, whose line numbers start after `lines_before`.
-    pub(super) fn merge(&mut self, later: &Self, lines_before: u64) {
+    pub fn merge(&mut self, later: &Self, lines_before: u64) {
         for (&damage, found) in &later.0 {
             let first_line = found.first_line + lines_before;
             let known = self.0.entry(damage).or_insert(Occurrences {

@@ -8,7 +8,7 @@ use simd_json::{Node, StaticNode};
 pub struct Json<'a>(&'a [Node<'a>]);
 
 impl<'a> Json<'a> {
-    pub(super) fn new(nodes: &'a [Node<'a>]) -> Self {
+    pub fn new(nodes: &'a [Node<'a>]) -> Self {
         Self(nodes)
     }
 

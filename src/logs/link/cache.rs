@@ -8,7 +8,7 @@ use crate::logs::records::{CacheRules, Tokens};
 pub const NO_CACHING: &str = "no_caching";
 
 /// `requests` has one entry for each row, and so has `passes`, with the row's first and last request.
-pub(super) fn mark_misses(
+pub fn mark_misses(
     rows: &mut [Response],
     requests: &[Request],
     passes: &[[Tokens; 2]],

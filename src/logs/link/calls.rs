@@ -25,7 +25,7 @@ struct Made {
 }
 
 #[derive(Default)]
-pub(super) struct Calls {
+pub struct Calls {
     pub rows: Vec<ToolCall>,
     pub touches: Vec<FileTouch>,
     /// By session and call id.
@@ -47,13 +47,7 @@ fn key_in_thread(ledger: &Ledger, call_key: i64, place: Place) -> i64 {
 }
 
 impl Calls {
-    pub(super) fn add(
-        &mut self,
-        ledger: &mut Ledger,
-        call: ToolUse,
-        context_key: i64,
-        place: Place,
-    ) {
+    pub fn add(&mut self, ledger: &mut Ledger, call: ToolUse, context_key: i64, place: Place) {
         let id = key_in_thread(ledger, call.key, place);
         if self.index.contains_key(&id) {
             return;
@@ -186,26 +180,26 @@ impl Calls {
     }
 
     /// Takes note of any line of the thread whose log this is.
-    pub(super) fn reach(&mut self, place: Place) {
+    pub fn reach(&mut self, place: Place) {
         if let Some(progress) = self.progress.get(&place.session) {
             progress.reach(place.line(), &mut self.rows);
         }
     }
 
-    pub(super) fn announce(&mut self, expects_failure: bool, place: Place) {
+    pub fn announce(&mut self, expects_failure: bool, place: Place) {
         self.progress
             .entry(place.session)
             .or_default()
             .expects_failure = expects_failure;
     }
 
-    pub(super) fn end_turn(&mut self, session: usize, is_finished: bool) {
+    pub fn end_turn(&mut self, session: usize, is_finished: bool) {
         if let Some(progress) = self.progress.get_mut(&session) {
             progress.end_turn(is_finished, &mut self.rows);
         }
     }
 
-    pub(super) fn touch(&mut self, ledger: &mut Ledger, file: i64, place: Place) {
+    pub fn touch(&mut self, ledger: &mut Ledger, file: i64, place: Place) {
         let session = &mut ledger.sessions[place.session];
         if session.seen_files.insert(file, ()).is_none() {
             let file_key = combine(&[session.key, file]);
@@ -218,7 +212,7 @@ impl Calls {
         }
     }
 
-    pub(super) fn add_result(&mut self, ledger: &mut Ledger, result: &ToolResult, place: Place) {
+    pub fn add_result(&mut self, ledger: &mut Ledger, result: &ToolResult, place: Place) {
         let id = key_in_thread(ledger, result.tool_call_key, place);
         let made = self.index.get(&id).copied();
         let session = &mut ledger.sessions[place.session];

@@ -74,7 +74,7 @@ input_row! {
 
 /// The line being linked.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub struct Place {
     pub session: usize,
     pub position: Position,
     pub timestamp: Timestamp,
@@ -83,13 +83,13 @@ pub(super) struct Place {
 }
 
 impl Place {
-    pub(super) fn line(self) -> i64 {
+    pub fn line(self) -> i64 {
         self.position.line as i64
     }
 }
 
 #[derive(Default)]
-pub(super) struct Ledger {
+pub struct Ledger {
     pub file: LogFile,
     pub source_key: i64,
     agent: &'static str,
@@ -117,7 +117,7 @@ pub fn hit_key(owner_key: i64, text_key: i64, found: &Match) -> i64 {
 }
 
 impl Ledger {
-    pub(super) fn new(agent: &dyn Agent, file: LogFile, source_key: i64, counted_by: &str) -> Self {
+    pub fn new(agent: &dyn Agent, file: LogFile, source_key: i64, counted_by: &str) -> Self {
         Self {
             file,
             source_key,
@@ -128,7 +128,7 @@ impl Ledger {
         }
     }
 
-    pub(super) fn enter_session(&mut self, envelope: &Envelope) -> usize {
+    pub fn enter_session(&mut self, envelope: &Envelope) -> usize {
         let index = match (&envelope.session_id, self.current) {
             (None, Some(current)) => current,
             (id, _) => {
@@ -161,7 +161,7 @@ impl Ledger {
         index
     }
 
-    pub(super) fn context_key(
+    pub fn context_key(
         &mut self,
         index: usize,
         turn: Turn,
@@ -222,7 +222,7 @@ impl Ledger {
     }
 
     /// The context of the turn under way, on the model that last answered.
-    pub(super) fn current_context(&mut self, place: Place) -> i64 {
+    pub fn current_context(&mut self, place: Place) -> i64 {
         let session = &self.sessions[place.session];
         self.context_key(
             place.session,
@@ -233,12 +233,12 @@ impl Ledger {
     }
 
     /// `None` for a subagent's line in another's log, where several may run at once.
-    pub(super) fn thread(&mut self, place: Place) -> Option<&mut Thread> {
+    pub fn thread(&mut self, place: Place) -> Option<&mut Thread> {
         let is_own = !place.is_nested && place.is_subagent == self.file.is_subagent;
         is_own.then(|| &mut self.sessions[place.session].thread)
     }
 
-    pub(super) fn row_key(&self, id: i64, place: Place) -> i64 {
+    pub fn row_key(&self, id: i64, place: Place) -> i64 {
         let session = self.sessions[place.session].key;
         combine(&[
             id,
@@ -249,7 +249,7 @@ impl Ledger {
         ])
     }
 
-    pub(super) fn hit(
+    pub fn hit(
         &self,
         found: &Match,
         owner_key: i64,
@@ -273,18 +273,13 @@ impl Ledger {
         }
     }
 
-    pub(super) fn add_event(
-        &mut self,
-        kind: &'static str,
-        uuid: Option<i64>,
-        place: Place,
-    ) -> &mut Event {
+    pub fn add_event(&mut self, kind: &'static str, uuid: Option<i64>, place: Place) -> &mut Event {
         let event_key = uuid.unwrap_or_else(|| combine(&[key(kind), place.timestamp.0]));
         let context_key = self.current_context(place);
         self.push_event(kind, event_key, context_key, place)
     }
 
-    pub(super) fn add_note(&mut self, note: Note, event_key: i64, context_key: i64, place: Place) {
+    pub fn add_note(&mut self, note: Note, event_key: i64, context_key: i64, place: Place) {
         let event = self.push_event(note.kind.name(), event_key, context_key, place);
         (event.note_name, event.note_size) = (Some(note.name), Some(note.size));
         event.note_ms = note.duration_ms;
@@ -313,7 +308,7 @@ impl Ledger {
         self.events.push_mut(event)
     }
 
-    pub(super) fn end_sessions(&mut self) {
+    pub fn end_sessions(&mut self) {
         for &(row, session) in self.context_index.values() {
             let (context, session) = (&mut self.contexts[row], &self.sessions[session]);
             (context.session_started, context.session_ended) = (session.started, session.ended);

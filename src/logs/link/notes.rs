@@ -5,21 +5,21 @@ use crate::base::keys::{combine, key};
 use crate::logs::records::notes::{Note, NoteKind};
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Listed {
+pub struct Listed {
     pub chars: i64,
     /// 1 if skills are logged, plus 2 if subagents are. Every session has some, but older versions log neither.
     pub kinds: i32,
 }
 
 #[derive(Default)]
-pub(super) struct Notes {
+pub struct Notes {
     /// Each with the key that its copies in other logs share.
     waiting: Vec<(Note, i64, Place)>,
 }
 
 impl Notes {
     /// `notes` are those of one line.
-    pub(super) fn add(&mut self, notes: Vec<Note>, uuid: Option<i64>, place: Place) {
+    pub fn add(&mut self, notes: Vec<Note>, uuid: Option<i64>, place: Place) {
         for (index, note) in (0..).zip(notes) {
             let is_its_hook = |(run, ..): &&mut (Note, i64, Place)| {
                 note.kind == NoteKind::HookContext
@@ -37,12 +37,7 @@ impl Notes {
     }
 
     /// Gives those of a response's own thread its context. Returns any listings among them.
-    pub(super) fn settle(
-        &mut self,
-        ledger: &mut Ledger,
-        context: i64,
-        at: Place,
-    ) -> Option<Listed> {
+    pub fn settle(&mut self, ledger: &mut Ledger, context: i64, at: Place) -> Option<Listed> {
         let is_own = |(.., place): &mut (Note, i64, Place)| {
             (place.session, place.is_subagent) == (at.session, at.is_subagent)
         };
@@ -60,7 +55,7 @@ impl Notes {
     }
 
     /// A log of nothing but notes is no session.
-    pub(super) fn finish(self, ledger: &mut Ledger) {
+    pub fn finish(self, ledger: &mut Ledger) {
         if ledger.contexts.is_empty() {
             return;
         }

@@ -16,7 +16,7 @@ enum Standing {
 }
 
 #[derive(Default)]
-pub(super) struct Progress {
+pub struct Progress {
     /// Since the last check with a result.
     has_changed_source: bool,
     has_changed_tests: bool,
@@ -32,7 +32,7 @@ pub(super) struct Progress {
 
 impl Progress {
     /// For a call whose changes went through.
-    pub(super) fn change(&mut self, work: &Work, row: usize, rows: &mut [ToolCall]) {
+    pub fn change(&mut self, work: &Work, row: usize, rows: &mut [ToolCall]) {
         for &file in &work.sources {
             rows[row].source_edits += 1;
             rows[row].edited_files += i32::from(self.changed_this_turn.insert(file, ()).is_none());
@@ -45,17 +45,11 @@ impl Progress {
         }
     }
 
-    pub(super) fn lose_sight(&mut self) {
+    pub fn lose_sight(&mut self) {
         self.standing = Standing::Unknown;
     }
 
-    pub(super) fn check(
-        &mut self,
-        check: &Check,
-        has_passed: bool,
-        row: usize,
-        rows: &mut [ToolCall],
-    ) {
+    pub fn check(&mut self, check: &Check, has_passed: bool, row: usize, rows: &mut [ToolCall]) {
         let is_of_new_test =
             check.is_meant_to_fail || (self.has_changed_tests && !self.has_changed_source);
         // Passing with nothing changed, it was flaky.
@@ -79,14 +73,14 @@ impl Progress {
     }
 
     /// A later reading of a growing log has to outrank one that took this line for the turn's last.
-    pub(super) fn reach(&self, line: i64, rows: &mut [ToolCall]) {
+    pub fn reach(&self, line: i64, rows: &mut [ToolCall]) {
         if let Some(row) = self.latest_change {
             rows[row].last_line = line;
         }
     }
 
     /// A turn that was stopped, or cut off, says nothing of how it would have ended.
-    pub(super) fn end_turn(&mut self, is_finished: bool, rows: &mut [ToolCall]) {
+    pub fn end_turn(&mut self, is_finished: bool, rows: &mut [ToolCall]) {
         self.changed_this_turn.clear();
         if let Some(row) = self.latest_change.take().filter(|_| is_finished) {
             rows[row].turn_end = match self.standing {

@@ -26,12 +26,12 @@ input_row! {
 }
 
 #[derive(Default)]
-pub(super) struct Prompts {
+pub struct Prompts {
     pub rows: Vec<Prompt>,
 }
 
 impl Prompts {
-    pub(super) fn add(&mut self, ledger: &mut Ledger, prompt: &TypedPrompt, place: Place) {
+    pub fn add(&mut self, ledger: &mut Ledger, prompt: &TypedPrompt, place: Place) {
         let session = &mut ledger.sessions[place.session];
         let task = if prompt.is_plan_mode {
             Some(Task::Review)
@@ -70,7 +70,7 @@ impl Prompts {
             .push(Unanswered { row, hits, turn });
     }
 
-    pub(super) fn add_to_latest(&mut self, ledger: &mut Ledger, said: &TypedPrompt, place: Place) {
+    pub fn add_to_latest(&mut self, ledger: &mut Ledger, said: &TypedPrompt, place: Place) {
         let session = &ledger.sessions[place.session];
         let Some(row) = session.latest_prompt else {
             return;
@@ -97,7 +97,7 @@ impl Prompts {
     }
 
     /// The waiting prompts go with the model that has just answered.
-    pub(super) fn answer(&mut self, ledger: &mut Ledger, setting: &Setting, place: Place) {
+    pub fn answer(&mut self, ledger: &mut Ledger, setting: &Setting, place: Place) {
         for prompt in std::mem::take(&mut ledger.sessions[place.session].unanswered) {
             let context_key = ledger.context_key(place.session, prompt.turn, setting, false);
             self.rows[prompt.row].context_key = context_key;

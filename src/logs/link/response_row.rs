@@ -75,7 +75,7 @@ input_row! {
 }
 
 impl Response {
-    pub(super) fn tokens(&self) -> Tokens {
+    pub fn tokens(&self) -> Tokens {
         Tokens {
             input: self.input_tokens,
             output: self.output_tokens,
@@ -86,7 +86,7 @@ impl Response {
     }
 
     /// What any one of its lines may say of the whole.
-    pub(super) fn note(&mut self, line: &ResponseLine) {
+    pub fn note(&mut self, line: &ResponseLine) {
         self.is_us_only |= line.is_us_only;
         if line.tier != Tier::Standard {
             self.is_fast = line.tier != Tier::Flex;
@@ -117,7 +117,7 @@ impl Response {
 
     /// Every line repeats the usage so far, and the last one is not always the largest.
     /// A gateway may open with a guess at the input, so a finished line outranks the others there.
-    pub(super) fn absorb(&mut self, tokens: Tokens, is_finished: bool, place: Place) {
+    pub fn absorb(&mut self, tokens: Tokens, is_finished: bool, place: Place) {
         self.last_line = self.last_line.max(place.line());
         self.timestamp = self.timestamp.min(place.timestamp);
         self.output_tokens = self.output_tokens.max(tokens.output);

@@ -13,7 +13,7 @@ use crate::logs::text::phrases::{List, Match};
 use crate::logs::text::pushback::Ending;
 
 #[derive(Default)]
-pub(super) struct Responses {
+pub struct Responses {
     pub rows: Vec<Response>,
     /// By message id with its request id, or with its input usage where there is none.
     exact: KeyMap<usize>,
@@ -31,7 +31,7 @@ pub(super) struct Responses {
 
 impl Responses {
     /// Takes all of a line but its blocks. Returns its row, and whether that is new.
-    pub(super) fn add(
+    pub fn add(
         &mut self,
         ledger: &mut Ledger,
         line: &ResponseLine,
@@ -71,7 +71,7 @@ impl Responses {
         self.passes.get(&row).copied().unwrap_or_else(only)
     }
 
-    pub(super) fn last_pass(&self, row: usize) -> Tokens {
+    pub fn last_pass(&self, row: usize) -> Tokens {
         self.first_and_last_pass(row)[1]
     }
 
@@ -177,13 +177,7 @@ impl Responses {
         }
     }
 
-    pub(super) fn add_block(
-        &mut self,
-        ledger: &mut Ledger,
-        row: usize,
-        block: &Block,
-        place: Place,
-    ) {
+    pub fn add_block(&mut self, ledger: &mut Ledger, row: usize, block: &Block, place: Place) {
         let mut is_new = |key| {
             self.blocks
                 .insert(combine(&[row as i64, key]), ())
@@ -254,7 +248,7 @@ impl Responses {
     }
 
     /// Settles what depends on the lines after a response.
-    pub(super) fn finish(&mut self, ledger: &mut Ledger) {
+    pub fn finish(&mut self, ledger: &mut Ledger) {
         let passes = Vec::from_iter((0..self.rows.len()).map(|row| self.first_and_last_pass(row)));
         cache::mark_misses(
             &mut self.rows,

@@ -9,7 +9,7 @@ use crate::logs::records::{Envelope, Provider};
 use crate::logs::text::prompt::Task;
 use crate::logs::text::pushback::Ending;
 
-pub(super) struct Session {
+pub struct Session {
     pub id: Name,
     pub key: i64,
     pub project: Option<Name>,
@@ -43,7 +43,7 @@ pub(super) struct Session {
 
 /// What the person asked for. It never depends on what the model then did.
 #[derive(Clone, Copy)]
-pub(super) struct Turn {
+pub struct Turn {
     pub task: Task,
     pub is_english: bool,
     /// `None` until a prompt has said.
@@ -51,7 +51,7 @@ pub(super) struct Turn {
 }
 
 #[derive(Clone)]
-pub(super) struct Setting {
+pub struct Setting {
     pub model: Name,
     pub effort: Name,
     pub cli_version: Name,
@@ -63,7 +63,7 @@ pub(super) struct Setting {
 }
 
 /// Each is twice the last, since what a long context does goes with its ratio.
-pub(super) fn context_band(tokens: i64) -> &'static str {
+pub fn context_band(tokens: i64) -> &'static str {
     match tokens {
         ..=0 => "unknown",
         1..40_000 => "0-40K",
@@ -75,14 +75,14 @@ pub(super) fn context_band(tokens: i64) -> &'static str {
 }
 
 /// A prompt that is waiting to learn which model answers it.
-pub(super) struct Unanswered {
+pub struct Unanswered {
     pub row: usize,
     pub hits: Range<usize>,
     pub turn: Turn,
 }
 
 impl Session {
-    pub(super) fn new(id: String, first: &Envelope) -> Self {
+    pub fn new(id: String, first: &Envelope) -> Self {
         Self {
             key: key(&id),
             id: id.into(),
@@ -120,7 +120,7 @@ impl Session {
         }
     }
 
-    pub(super) fn carry_on_from(&mut self, earlier: &Self) {
+    pub fn carry_on_from(&mut self, earlier: &Self) {
         self.turn = earlier.turn;
         self.has_answered = earlier.has_answered;
         self.is_driven_by_app = earlier.is_driven_by_app;
@@ -128,7 +128,7 @@ impl Session {
         self.seen_files = earlier.seen_files.clone();
     }
 
-    pub(super) fn start_turn(&mut self, turn: Turn) {
+    pub fn start_turn(&mut self, turn: Turn) {
         self.turn = turn;
         self.latest_response = None;
         self.thread.is_in_loop = false;

@@ -7,7 +7,7 @@ use crate::logs::records::Body;
 use crate::logs::records::tools::{ToolKind, ToolUse};
 
 #[derive(Default)]
-pub(super) struct Thread {
+pub struct Thread {
     /// The row of its latest response.
     previous: Option<usize>,
     /// That response made a call, and no prompt has come since.
@@ -33,7 +33,7 @@ pub(super) struct Thread {
 
 /// What was so when a response began.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Request {
+pub struct Request {
     pub is_to_prompt: bool,
     pub sent: Option<Timestamp>,
     /// The response whose context this one carries on.
@@ -45,7 +45,7 @@ pub(super) struct Request {
 
 impl Thread {
     /// Takes note of any record but a response.
-    pub(super) fn observe(&mut self, body: &Body, at: Timestamp) {
+    pub fn observe(&mut self, body: &Body, at: Timestamp) {
         match body {
             Body::Response(_) | Body::Noted(_) => return,
             Body::Retry => self.is_retrying = true,
@@ -62,26 +62,26 @@ impl Thread {
     }
 
     /// Results that come between a response's lines are not what the next one waits for.
-    pub(super) fn speak(&mut self) {
+    pub fn speak(&mut self) {
         self.latest_input = None;
     }
 
     /// Its latest response made no call, and so ended a turn.
-    pub(super) fn has_finished(&self) -> bool {
+    pub fn has_finished(&self) -> bool {
         self.previous.is_some() && !self.has_called
     }
 
     /// Nothing has come since the latest line of a response.
-    pub(super) fn is_speaking(&self) -> bool {
+    pub fn is_speaking(&self) -> bool {
         self.latest_input.is_none()
     }
 
     /// The row of the response whose context the next one carries on.
-    pub(super) fn carried(&self) -> Option<usize> {
+    pub fn carried(&self) -> Option<usize> {
         self.previous.filter(|_| !self.was_compacted)
     }
 
-    pub(super) fn begin_response(&mut self, row: usize, model: &Name) -> Request {
+    pub fn begin_response(&mut self, row: usize, model: &Name) -> Request {
         let is_switch = self.latest_model.replace(model.clone()).as_ref() != Some(model);
         // Apps and shortcuts change the model between turns, and leave no trace in the log.
         if self.has_new_setting || (is_switch && (!self.is_in_loop || self.may_switch_model)) {
@@ -104,12 +104,12 @@ impl Thread {
         request
     }
 
-    pub(super) fn go_on(&mut self) {
+    pub fn go_on(&mut self) {
         (self.is_in_loop, self.has_called) = (true, true);
     }
 
     /// Returns whether the call repeats a lookup whose answer still holds.
-    pub(super) fn call(&mut self, call: &ToolUse) -> bool {
+    pub fn call(&mut self, call: &ToolUse) -> bool {
         self.go_on();
         self.has_searched_tools |= call.is_tool_search;
         self.may_switch_model |= matches!(call.kind, ToolKind::Plan | ToolKind::Other);
@@ -137,7 +137,7 @@ impl Thread {
     }
 
     /// A lookup that gave no answer is worth another try.
-    pub(super) fn forget(&mut self, lookup: i64) {
+    pub fn forget(&mut self, lookup: i64) {
         self.lookups.remove(&lookup);
     }
 }

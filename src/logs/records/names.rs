@@ -98,7 +98,7 @@ pub fn on_a_drive(path: &str) -> Option<String> {
     is_drive.then(|| format!("{drive}:{rest}").to_lowercase())
 }
 
-pub(super) fn is_absolute(path: &str) -> bool {
+pub fn is_absolute(path: &str) -> bool {
     path.starts_with(['/', '\\', '~']) || path.as_bytes().get(1) == Some(&b':')
 }
 

@@ -135,7 +135,7 @@ pub fn keyed(access: Access, path: Option<&str>, cwd: Option<&str>) -> (Access, 
 }
 
 /// The folders above the project say nothing of a file.
-pub(super) fn within_project(path: &str, cwd: Option<&str>) -> String {
+pub fn within_project(path: &str, cwd: Option<&str>) -> String {
     let path = path.replace('\\', "/");
     let root = cwd.unwrap_or_default().replace('\\', "/") + "/";
     let inner = path.strip_prefix(&root).filter(|_| root.len() > 1);
@@ -143,7 +143,7 @@ pub(super) fn within_project(path: &str, cwd: Option<&str>) -> String {
 }
 
 /// Whether a file is only there for a moment, as a trial script or a commit message is.
-pub(super) fn is_scratch(path: &str, cwd: Option<&str>) -> bool {
+pub fn is_scratch(path: &str, cwd: Option<&str>) -> bool {
     static SCRATCH: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = concat!(
             r"(?i-u)^(\./)?\.?(te?mp|scratch)/|^[/~]([ -~]*/)?tmp/|/var/folders/|/appdata/local/temp/",

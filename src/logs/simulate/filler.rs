@@ -36,29 +36,29 @@ fn take(pool: &'static str, bytes: usize) -> &'static str {
     pool[..bytes.min(pool.len())].trim_end_matches('\\')
 }
 
-pub(super) fn code(bytes: usize) -> &'static str {
+pub fn code(bytes: usize) -> &'static str {
     take(&CODE, bytes)
 }
 
-pub(super) fn prose(bytes: usize) -> &'static str {
+pub fn prose(bytes: usize) -> &'static str {
     take(&PROSE, bytes)
 }
 
-pub(super) fn signature(bytes: usize) -> &'static str {
+pub fn signature(bytes: usize) -> &'static str {
     take(&SIGNATURE, bytes)
 }
 
 /// A size with this mean, and a long tail of this spread in logs.
-pub(super) fn skewed(mean: f64, spread: f64, random: &mut impl Rng) -> usize {
+pub fn skewed(mean: f64, spread: f64, random: &mut impl Rng) -> usize {
     let draw: f64 = random.sample(StandardNormal);
     (mean * (spread * draw - spread * spread / 2.0).exp()).round() as usize
 }
 
-pub(super) fn one_of(choices: &[&'static str], random: &mut impl Rng) -> &'static str {
+pub fn one_of(choices: &[&'static str], random: &mut impl Rng) -> &'static str {
     choices.choose(random).copied().unwrap_or_default()
 }
 
-pub(super) fn prompt(task: Task, random: &mut impl Rng) -> String {
+pub fn prompt(task: Task, random: &mut impl Rng) -> String {
     let subjects = [
         "the order store",
         "the checkout flow",
@@ -92,25 +92,25 @@ pub(super) fn prompt(task: Task, random: &mut impl Rng) -> String {
     one_of(forms, random).replace("{}", one_of(&subjects, random))
 }
 
-pub(super) const FRUSTRATION: &[&str] = &[
+pub const FRUSTRATION: &[&str] = &[
     "That's not what I asked for.",
     "I already told you not to touch the schema.",
     "Ugh, you broke the build.",
 ];
-pub(super) const LOOPS: &[&str] = &[
+pub const LOOPS: &[&str] = &[
     "Oh wait, that is the wrong file.",
     "Let me try again with the other import.",
     "Actually, the test needs a fixture.",
 ];
-pub(super) const ADMISSIONS: &[&str] = &[
+pub const ADMISSIONS: &[&str] = &[
     "You're right, I skipped the migration.",
     "My mistake, that flag does not exist.",
 ];
-pub(super) const SHORTCUTS: &[&str] = &[
+pub const SHORTCUTS: &[&str] = &[
     "The simplest option is to skip the check.",
     "I'll add a workaround in the caller.",
 ];
-pub(super) const STOPS: &[&str] = &[
+pub const STOPS: &[&str] = &[
     "This is a good stopping point.",
     "Should I continue with the other files?",
 ];

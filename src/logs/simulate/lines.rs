@@ -15,7 +15,7 @@ const PROGRESS_BYTES: f64 = 1400.0;
 const PROGRESS_LINES: f64 = 1.2;
 
 /// One file being written.
-pub(super) struct Thread<'a> {
+pub struct Thread<'a> {
     setting: &'a Setting,
     pub session_id: String,
     is_subagent: bool,
@@ -28,7 +28,7 @@ pub(super) struct Thread<'a> {
     pub totals: Totals,
 }
 
-pub(super) fn uuid(random: &mut impl Rng) -> String {
+pub fn uuid(random: &mut impl Rng) -> String {
     let hex = format!("{:032x}", random.random::<u128>());
     format!(
         "{}-{}-{}-{}-{}",
@@ -40,12 +40,12 @@ pub(super) fn uuid(random: &mut impl Rng) -> String {
     )
 }
 
-pub(super) fn text_block(text: &str) -> String {
+pub fn text_block(text: &str) -> String {
     format!(r#"{{"type":"text","text":"{text}"}}"#)
 }
 
 impl<'a> Thread<'a> {
-    pub(super) fn new(
+    pub fn new(
         setting: &'a Setting,
         session_id: String,
         clock: NaiveDateTime,
@@ -65,7 +65,7 @@ impl<'a> Thread<'a> {
         }
     }
 
-    pub(super) fn subagent(&self) -> Self {
+    pub fn subagent(&self) -> Self {
         Self {
             is_subagent: true,
             ..Self::new(
@@ -78,7 +78,7 @@ impl<'a> Thread<'a> {
     }
 
     /// A size in padded logs, and next to nothing otherwise. It draws the same numbers either way.
-    pub(super) fn bulk(&self, mean: f64, random: &mut impl Rng) -> usize {
+    pub fn bulk(&self, mean: f64, random: &mut impl Rng) -> usize {
         let bytes = skewed(mean, 1.3, random);
         if self.is_padded { bytes } else { bytes.min(12) }
     }
@@ -107,7 +107,7 @@ impl<'a> Thread<'a> {
     }
 
     /// `content` is JSON.
-    pub(super) fn user(&mut self, content: &str, after: &str, random: &mut impl Rng) {
+    pub fn user(&mut self, content: &str, after: &str, random: &mut impl Rng) {
         let line = self.line(
             &format!(r#""type":"user","message":{{"role":"user","content":{content}}}"#),
             after,
@@ -116,7 +116,7 @@ impl<'a> Thread<'a> {
         self.text += &line;
     }
 
-    pub(super) fn attachment(&mut self, json: &str, random: &mut impl Rng) {
+    pub fn attachment(&mut self, json: &str, random: &mut impl Rng) {
         let line = self.line(
             &format!(r#""attachment":{json},"type":"attachment""#),
             "",
@@ -125,7 +125,7 @@ impl<'a> Thread<'a> {
         self.text += &line;
     }
 
-    pub(super) fn thinking_block(&self, chars: usize) -> String {
+    pub fn thinking_block(&self, chars: usize) -> String {
         let shown = if self.setting.is_thinking_hidden {
             0
         } else if self.is_padded {
@@ -141,7 +141,7 @@ impl<'a> Thread<'a> {
     }
 
     /// One line for each block, each repeating the usage.
-    pub(super) fn response(&mut self, blocks: &[String], stop_reason: &str, random: &mut impl Rng) {
+    pub fn response(&mut self, blocks: &[String], stop_reason: &str, random: &mut impl Rng) {
         let (id, [growth, longest]) = (random.random::<u128>() >> 32, self.setting.growth);
         let (input, written, read) = (
             random.random_range(1..40),
@@ -208,7 +208,7 @@ impl<'a> Thread<'a> {
     }
 
     /// `error` is the text of a call that failed.
-    pub(super) fn result(&mut self, call_id: &str, error: Option<&str>, random: &mut impl Rng) {
+    pub fn result(&mut self, call_id: &str, error: Option<&str>, random: &mut impl Rng) {
         for _ in 0..skewed(PROGRESS_LINES, 0.8, random) {
             let output = filler::code(self.bulk(PROGRESS_BYTES, random));
             let body = format!(

@@ -6,7 +6,7 @@ use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 
 #[derive(Clone, Copy)]
-pub(super) enum Rate {
+pub enum Rate {
     ReadsPerEdit,
     WriteShare,
     Loops,
@@ -58,35 +58,35 @@ const SHARED_VARIANCE: f64 = 0.15;
 
 /// The log of a multiplier for each rate.
 #[derive(Clone, Copy, Default)]
-pub(super) struct LogRatios([f64; BEHAVIOURS.len()]);
+pub struct LogRatios([f64; BEHAVIOURS.len()]);
 
 impl LogRatios {
     /// The published regression, in logs, times `size`. A negative size is an improvement.
-    pub(super) fn published(size: f64) -> Self {
+    pub fn published(size: f64) -> Self {
         Self(BEHAVIOURS.map(|behaviour| behaviour.published.ln() * size))
     }
 
-    pub(super) fn random(spread: f64, random: &mut impl Rng) -> Self {
+    pub fn random(spread: f64, random: &mut impl Rng) -> Self {
         Self(BEHAVIOURS.map(|_| spread * random.sample::<f64, _>(StandardNormal)))
     }
 
-    pub(super) fn times(mut self, rate: Rate, factor: f64) -> Self {
+    pub fn times(mut self, rate: Rate, factor: f64) -> Self {
         self.0[rate as usize] += factor.ln();
         self
     }
 
-    pub(super) fn and(self, other: &Self) -> Self {
+    pub fn and(self, other: &Self) -> Self {
         Self(std::array::from_fn(|index| self.0[index] + other.0[index]))
     }
 
-    pub(super) fn rates(&self) -> Rates {
+    pub fn rates(&self) -> Rates {
         Rates(std::array::from_fn(|index| {
             BEHAVIOURS[index].usual * self.0[index].exp()
         }))
     }
 }
 
-pub(super) struct Rates([f64; BEHAVIOURS.len()]);
+pub struct Rates([f64; BEHAVIOURS.len()]);
 
 impl Index<Rate> for Rates {
     type Output = f64;
@@ -97,13 +97,13 @@ impl Index<Rate> for Rates {
 }
 
 /// Each active day's luck.
-pub(super) struct DayNoise {
+pub struct DayNoise {
     correlation: f64,
     state: LogRatios,
 }
 
 impl DayNoise {
-    pub(super) fn new(correlation: f64, random: &mut impl Rng) -> Self {
+    pub fn new(correlation: f64, random: &mut impl Rng) -> Self {
         Self {
             correlation,
             state: Self::shock(random),
@@ -125,7 +125,7 @@ impl DayNoise {
         }))
     }
 
-    pub(super) fn next(&mut self, random: &mut impl Rng) -> LogRatios {
+    pub fn next(&mut self, random: &mut impl Rng) -> LogRatios {
         let (shock, fresh) = (Self::shock(random), (1.0 - self.correlation.powi(2)).sqrt());
         self.state = LogRatios(std::array::from_fn(|index| {
             self.correlation * self.state.0[index] + fresh * shock.0[index]

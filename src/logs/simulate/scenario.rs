@@ -70,18 +70,18 @@ pub enum Scenario {
 }
 
 impl Scenario {
-    pub(super) fn day_to_day_correlation(self) -> f64 {
+    pub fn day_to_day_correlation(self) -> f64 {
         if self == Self::Correlated { 0.4 } else { 0.0 }
     }
 }
 
 const THINKING_SHARE: f64 = 0.65;
-pub(super) const PROJECTS: [&str; 3] = ["/simulated/shop", "/simulated/api", "/simulated/etl"];
+pub const PROJECTS: [&str; 3] = ["/simulated/shop", "/simulated/api", "/simulated/etl"];
 /// Projects differ by about this much, in logs, even when none is meant to stand out.
 const PROJECT_SPREAD: f64 = 0.2;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Task {
+pub enum Task {
     Question,
     Review,
     Fix,
@@ -89,7 +89,7 @@ pub(super) enum Task {
 }
 
 impl Task {
-    pub(super) fn shift(self) -> LogRatios {
+    pub fn shift(self) -> LogRatios {
         let (reads, calls, loops) = match self {
             Self::Question => (8.0, 0.5, 0.5),
             Self::Review => (5.0, 1.0, 0.5),
@@ -109,7 +109,7 @@ impl Task {
 }
 
 /// All that one session needs to know of its history.
-pub(super) struct Setting {
+pub struct Setting {
     pub project: &'static str,
     pub cwd: String,
     pub model: &'static str,
@@ -135,7 +135,7 @@ pub(super) struct Setting {
     pub denied_edit_share: f64,
 }
 
-pub(super) struct World {
+pub struct World {
     scenario: Scenario,
     /// The days on which the scenario's change is in force.
     pub change: Range<usize>,
@@ -144,7 +144,7 @@ pub(super) struct World {
 }
 
 impl World {
-    pub(super) fn new(scenario: Scenario, random: &mut impl Rng) -> Self {
+    pub fn new(scenario: Scenario, random: &mut impl Rng) -> Self {
         let change = match scenario {
             Scenario::Recovery | Scenario::DroppedModel => {
                 let start = random.random_range(15..=25);
@@ -165,14 +165,14 @@ impl World {
         }
     }
 
-    pub(super) fn cli_version(&self, day: usize) -> String {
+    pub fn cli_version(&self, day: usize) -> String {
         format!(
             "2.1.{}",
             50 + self.release_days.partition_point(|&release| release <= day)
         )
     }
 
-    pub(super) fn setting(&self, day: usize, luck: &LogRatios, random: &mut impl Rng) -> Setting {
+    pub fn setting(&self, day: usize, luck: &LogRatios, random: &mut impl Rng) -> Setting {
         let during = |scenario| self.scenario == scenario && self.change.contains(&day);
         let before = |scenario| self.scenario == scenario && !self.change.contains(&day);
         let project = match self.scenario {

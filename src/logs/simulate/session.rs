@@ -19,7 +19,7 @@ const FILE_CALL_SHARE: f64 = 0.5;
 const LONG_CONTEXT: u64 = 80_000;
 const COMMENTARY_SHARE: f64 = 0.35;
 
-pub(super) struct Written {
+pub struct Written {
     /// Paths under `projects/`.
     pub files: Vec<(PathBuf, String)>,
     pub totals: Totals,
@@ -27,13 +27,13 @@ pub(super) struct Written {
 }
 
 /// A session's first turn, which a session that resumes it copies under its own id.
-pub(super) struct Opening {
+pub struct Opening {
     session_id: String,
     project: &'static str,
     text: String,
 }
 
-pub(super) struct Session<'a> {
+pub struct Session<'a> {
     setting: &'a Setting,
     main: Thread<'a>,
     subagent: Thread<'a>,
@@ -42,7 +42,7 @@ pub(super) struct Session<'a> {
 }
 
 impl Session<'_> {
-    pub(super) fn simulate(
+    pub fn simulate(
         setting: Setting,
         day: NaiveDate,
         is_padded: bool,

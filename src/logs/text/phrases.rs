@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::prose;
 pub use super::prose::Speaker;
+use crate::base::text;
 
 const BUILT_IN: &str = include_str!("../../../data/phrases.txt");
 /// A phrase ends a turn only if it is within this many bytes of the reply's end: a short paragraph.
@@ -100,7 +101,7 @@ impl Phrases {
                         !text.contains(char::REPLACEMENT_CHARACTER),
                         "it is not UTF-8"
                     );
-                    parse(&super::with_plain_spaces(&text))
+                    parse(&text::with_plain_spaces(&text))
                 });
             lists.extend(
                 replaced.with_context(|| format!("cannot use --phrases {}", path.display()))?,
@@ -168,7 +169,7 @@ impl Phrases {
 
 fn parse(file: &str) -> Result<BTreeMap<List, Vec<String>>> {
     let mut lists: BTreeMap<List, Vec<String>> = BTreeMap::new();
-    for (number, section, line) in super::sections(file) {
+    for (number, section, line) in text::sections(file) {
         let Some(list) = List::ALL.into_iter().find(|list| list.name() == section) else {
             let names = List::ALL
                 .map(|list| format!("[{}]", list.name()))

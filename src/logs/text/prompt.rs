@@ -5,11 +5,12 @@ use std::sync::LazyLock;
 
 use super::phrases::Speaker;
 use super::{prose, pushback};
+use crate::base::text;
 
 /// The sections of `data/vocabulary.txt` that each word is in.
 static VOCABULARY: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
     let mut vocabulary: HashMap<_, Vec<_>> = HashMap::new();
-    for (_, section, line) in super::sections(include_str!("../../../data/vocabulary.txt")) {
+    for (_, section, line) in text::sections(include_str!("../../../data/vocabulary.txt")) {
         line.split_whitespace()
             .for_each(|word| vocabulary.entry(word).or_default().push(section));
     }

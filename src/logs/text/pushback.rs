@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexSet, RegexSetBuilder};
 
+use crate::base::text;
+
 /// People object first, and explain afterwards.
 const WORDS_READ: usize = 60;
 /// A longer prompt meets weak cues by chance.
@@ -14,7 +16,7 @@ const ENOUGH_POINTS: i32 = 3;
 const ENDING_BYTES: usize = 600;
 
 static CUES: LazyLock<(Vec<i32>, RegexSet)> = LazyLock::new(|| {
-    let lines = super::sections(include_str!("../../../data/pushback.txt"));
+    let lines = text::sections(include_str!("../../../data/pushback.txt"));
     let cues = lines.filter(|line| !line.2.is_empty());
     let (points, patterns): (_, Vec<_>) = cues
         .map(|(_, points, cue)| (points.parse::<i32>().unwrap(), cue))
@@ -58,7 +60,7 @@ impl Ending {
 }
 
 /// What the words alone score. `prose` is in lower case, and `words` is the whole prompt's length.
-pub(super) fn points(prose: &str, words: i32) -> i32 {
+pub fn points(prose: &str, words: i32) -> i32 {
     let lines = prose
         .trim()
         .split('\n')

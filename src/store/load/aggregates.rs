@@ -15,9 +15,13 @@ use crate::base::keys::key;
 use crate::logs::agents::{self, Agent};
 use crate::logs::records::rules::Rules;
 use crate::signals::counts::{COUNTS, Counting};
+use crate::store::archive::bridges;
+use crate::store::rows::format_1;
+use crate::store::sums::projects;
 use crate::store::tables::engine::Engine;
+use crate::store::tables::parquet;
+use crate::store::tables::settings;
 use crate::store::tables::versions::CountVersion;
-use crate::store::tables::{bridges, format_1, parquet, projects, settings};
 
 /// One for each chosen agent.
 pub fn load(path: &Path, request: &Request, observer: &dyn Observer) -> Result<Vec<Dataset>> {

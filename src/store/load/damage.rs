@@ -8,9 +8,9 @@ use crate::logs::jsonl::Skipped;
 use crate::logs::jsonl::discover::Unread;
 
 /// Warnings past this many are summed up, so that a damaged disk does not fill the screen.
-pub(super) const NAMED: usize = 5;
+pub const NAMED: usize = 5;
 
-pub(super) fn skipped_warnings<'a>(
+pub fn skipped_warnings<'a>(
     files: impl Iterator<Item = (&'a Path, &'a Skipped)>,
     unread: &[Unread],
     name: &dyn Fn(&Path) -> String,

@@ -7,10 +7,10 @@ use chrono::NaiveDate;
 use polars::prelude::DataFrame;
 
 use crate::base::columns::{ToFrame, input_row, result_row, values};
+use crate::base::escape;
 use crate::base::keys::KeyMap;
 use crate::logs::agents::{self, model_key};
 use crate::logs::records::names::{on_a_drive, project_name};
-use crate::logs::text::escape;
 use crate::store::tables::engine::Engine;
 use crate::store::window::Window;
 
@@ -41,7 +41,7 @@ result_row! {
 }
 
 impl Filter {
-    pub(super) fn applied(&self, engine: &Engine, window: &Window) -> Result<Engine> {
+    pub fn applied(&self, engine: &Engine, window: &Window) -> Result<Engine> {
         let contexts = engine.table("unique_contexts")?;
         let keys = values::<i64>(&contexts, "context_key")?;
         let kept: KeyMap<bool> = keys.into_iter().zip(self.keeps(&contexts)?).collect();
@@ -66,7 +66,7 @@ impl Filter {
     }
 
     /// For each row of a frame with `project` and `model` columns, whether it is wanted.
-    pub(super) fn keeps(&self, frame: &DataFrame) -> Result<Vec<bool>> {
+    pub fn keeps(&self, frame: &DataFrame) -> Result<Vec<bool>> {
         let mut keep = vec![true; frame.height()];
         let tests: [(_, _, NameTest); 2] = [
             ("project", &self.project, is_project),

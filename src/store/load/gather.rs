@@ -11,13 +11,13 @@ use super::own_archive::{OwnArchive, default_member};
 use super::request::{Observer, Origin};
 use super::scan::{scan, source_key};
 use super::{selection, team};
+use crate::base::escape;
 use crate::logs::agents::{self, Agent};
 use crate::logs::jsonl::discover::Found;
 use crate::logs::records::rules::Rules;
-use crate::logs::text::escape;
 use crate::signals::counts;
-use crate::store::tables::archive::Archive;
-use crate::store::tables::stored::{self, History};
+use crate::store::archive::Archive;
+use crate::store::rows::stored::{self, History};
 
 pub struct Gathered {
     pub histories: Vec<History>,

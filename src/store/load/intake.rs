@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use crate::logs::jsonl::discover::Unread;
-use crate::store::tables::logged::Source;
+use crate::store::rows::logged::Source;
 
 /// What was read and what could not be.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -19,7 +19,7 @@ pub struct Intake {
     pub archive_trouble: bool,
 }
 
-pub(super) fn of_sources(sources: &[&Source], unread: &[Unread]) -> Intake {
+pub fn of_sources(sources: &[&Source], unread: &[Unread]) -> Intake {
     // A log that was moved is in the archive under both its paths.
     let mut seen = HashSet::new();
     let (logs, others): (Vec<&Source>, Vec<_>) = sources

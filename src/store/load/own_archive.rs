@@ -12,12 +12,12 @@ use crate::base::keys::key;
 use crate::logs::agents;
 use crate::logs::jsonl::discover::Found;
 use crate::logs::records::rules::Rules;
-use crate::store::tables::archive::{self, Archive};
-use crate::store::tables::logged::Source;
-use crate::store::tables::stored::{History, Part};
+use crate::store::archive::{self, Archive};
+use crate::store::rows::logged::Source;
+use crate::store::rows::stored::{History, Part};
 
 #[derive(Default)]
-pub(super) struct OwnArchive {
+pub struct OwnArchive {
     archive: Option<Archive>,
     /// The rows, where there is no archive.
     unstored: History,
@@ -27,7 +27,7 @@ pub(super) struct OwnArchive {
 }
 
 impl OwnArchive {
-    pub(super) fn open(origin: &Origin, has_logs: bool, rules: &Rules) -> Result<Self> {
+    pub fn open(origin: &Origin, has_logs: bool, rules: &Rules) -> Result<Self> {
         // A first run that finds nothing should leave nothing behind.
         let Some(folder) = origin
             .archive
@@ -68,7 +68,7 @@ impl OwnArchive {
         parts.flat_map(|part| &part.sources)
     }
 
-    pub(super) fn not_yet_read<'a>(&self, files: &'a [Found], counted_by: &str) -> Vec<&'a Found> {
+    pub fn not_yet_read<'a>(&self, files: &'a [Found], counted_by: &str) -> Vec<&'a Found> {
         let mut known = HashMap::new();
         for source in self.sources() {
             // A log that moves back has the size and time that it left with.
@@ -98,7 +98,7 @@ impl OwnArchive {
     }
 
     /// The keys of the logs that are gone, by how they opened.
-    pub(super) fn vacated(&self, on_disk: &[Found]) -> Vacated {
+    pub fn vacated(&self, on_disk: &[Found]) -> Vacated {
         let (mut vacated, present) = (
             Vacated::new(),
             HashSet::<_>::from_iter(on_disk.iter().map(source_key)),
@@ -116,7 +116,7 @@ impl OwnArchive {
     }
 
     /// Stores newly read rows if it can. A log that opens as one that is gone has moved from there.
-    pub(super) fn add(&mut self, mut fresh: Part, vacated: &Vacated) -> Result<()> {
+    pub fn add(&mut self, mut fresh: Part, vacated: &Vacated) -> Result<()> {
         for source in &mut fresh.sources {
             let former = source.opening_key.and_then(|opening| vacated.get(&opening));
             source.former_keys = former.into_iter().flatten().copied().collect();
@@ -130,7 +130,7 @@ impl OwnArchive {
     }
 
     /// The newly read rows, with all the earlier ones.
-    pub(super) fn finish(&mut self, origin: &Origin, observer: &dyn Observer) -> Result<History> {
+    pub fn finish(&mut self, origin: &Origin, observer: &dyn Observer) -> Result<History> {
         let Some((mut archive, folder)) = self.archive.take().zip(origin.archive.as_ref()) else {
             let mut history = std::mem::take(&mut self.unstored);
             history.member =
@@ -158,7 +158,7 @@ impl OwnArchive {
 type Vacated = HashMap<i64, BTreeSet<i64>>;
 
 /// Opaque, so that sharing an archive or an export shares no user or host name.
-pub(super) fn default_member(origin: &Origin, places: &[PathBuf]) -> String {
+pub fn default_member(origin: &Origin, places: &[PathBuf]) -> String {
     let places: Vec<_> = places
         .iter()
         .map(|place| std::path::absolute(place).unwrap_or_default())

@@ -11,9 +11,9 @@ use crate::logs::agents::Agent;
 use crate::logs::jsonl::discover::Found;
 use crate::logs::records::rules::{RuleFiles, Rules};
 use crate::store::pricing::Prices;
+use crate::store::sums::batches::Detail;
 use crate::store::tables::engine::Engine;
 use crate::store::tables::settings::Scope;
-use crate::store::tables::summary::Detail;
 use crate::store::window::Window;
 
 /// Where rows come from.
@@ -40,7 +40,7 @@ pub struct Origin {
 
 impl Origin {
     /// What a message calls the file or folder at `path`.
-    pub(super) fn shown(&self, path: &Path, noun: &str) -> String {
+    pub fn shown(&self, path: &Path, noun: &str) -> String {
         if self.is_anonymous {
             noun.to_owned()
         } else {
@@ -49,7 +49,7 @@ impl Origin {
     }
 
     /// A message about the archive in `folder`, whose name may be its owner's.
-    pub(super) fn about_archive(&self, folder: &Path, message: &str) -> String {
+    pub fn about_archive(&self, folder: &Path, message: &str) -> String {
         message.replace(&*folder.to_string_lossy(), &self.shown(folder, "ARCHIVE"))
     }
 
@@ -122,7 +122,7 @@ pub struct Logs {
 }
 
 impl Dataset {
-    pub(super) fn new(
+    pub fn new(
         engine: Engine,
         agent: &'static dyn Agent,
         request: &Request,

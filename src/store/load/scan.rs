@@ -14,8 +14,8 @@ use crate::logs::link::{Linker, Rows};
 use crate::logs::records::rules::Rules;
 use crate::logs::records::{Envelope, LogFile};
 use crate::signals::counts::{self, Counting};
-use crate::store::tables::logged::{Logged, Source};
-use crate::store::tables::stored::{BATCH_ROWS, Part};
+use crate::store::rows::logged::{Logged, Source};
+use crate::store::rows::stored::{BATCH_ROWS, Part};
 
 pub fn source_key(file: &Found) -> i64 {
     key(&file.path.to_string_lossy())

@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use crate::base::columns::{Name, values};
 use crate::logs::agents::{self, Agent};
-use crate::store::tables::logged::CONTEXTS;
-use crate::store::tables::stored::History;
+use crate::store::rows::logged::CONTEXTS;
+use crate::store::rows::stored::History;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Selection {
@@ -18,7 +18,7 @@ pub enum Selection {
 
 impl Selection {
     /// The chosen agents among those with these ids, and a line on any that is passed over unasked.
-    pub(super) fn among(self, ids: &[Name]) -> (Vec<&'static dyn Agent>, Option<String>) {
+    pub fn among(self, ids: &[Name]) -> (Vec<&'static dyn Agent>, Option<String>) {
         let mut present = Vec::from_iter(
             agents::by_preference().filter(|agent| ids.iter().any(|id| **id == *agent.id())),
         );
@@ -45,7 +45,7 @@ impl Selection {
     }
 
     /// The agent to speak of when there are no rows.
-    pub(super) fn meant(self) -> &'static dyn Agent {
+    pub fn meant(self) -> &'static dyn Agent {
         agents::by_preference()
             .find(|agent| self == Self::One(agent.id()))
             .unwrap_or(agents::DEFAULT)
@@ -53,7 +53,7 @@ impl Selection {
 }
 
 /// The ids of the agents that have rows, some of them more than once.
-pub(super) fn agents_in(histories: &[History]) -> Result<Vec<Name>> {
+pub fn agents_in(histories: &[History]) -> Result<Vec<Name>> {
     let mut ids = Vec::new();
     for part in histories.iter().flat_map(|history| &history.parts) {
         ids.extend(values::<Name>(

@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 
 use crate::base::columns::{Name, values};
-use crate::logs::text::escape;
-use crate::store::tables::logged::CONTEXTS;
-use crate::store::tables::stored::History;
+use crate::base::escape;
+use crate::store::rows::logged::CONTEXTS;
+use crate::store::rows::stored::History;
 
 /// A name can pass to someone else, so a copy has to share a session too.
 fn is_renamed_from(history: &History, copy: &History) -> bool {
@@ -21,7 +21,7 @@ fn is_renamed_from(history: &History, copy: &History) -> bool {
 }
 
 /// Renames the copies from before a change of name, and returns the names of those who have rows.
-pub(super) fn settle_names(histories: &mut [History]) -> BTreeSet<String> {
+pub fn settle_names(histories: &mut [History]) -> BTreeSet<String> {
     let name = |history| {
         let renamed = histories
             .iter()
@@ -40,7 +40,7 @@ pub(super) fn settle_names(histories: &mut [History]) -> BTreeSet<String> {
     members
 }
 
-pub(super) fn who_was_read(members: &BTreeSet<String>, is_anonymous: bool) -> String {
+pub fn who_was_read(members: &BTreeSet<String>, is_anonymous: bool) -> String {
     let people = match members.len() {
         1 => "1 person".to_owned(),
         count => format!("{count} people"),

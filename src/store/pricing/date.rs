@@ -18,7 +18,7 @@ const YEARS: Range<i32> = 2024..2069;
 const MIDNIGHT: [&str; 8] = ["0", "00", "000", "000000", "z", "00z", "000z", "utc"];
 
 /// Every day that `cell` could mean.
-pub(super) fn readings(cell: &str) -> BTreeSet<NaiveDate> {
+pub fn readings(cell: &str) -> BTreeSet<NaiveDate> {
     if let Ok(date) = window::parse_date(cell)
         && cell.len() == "2026-08-21".len()
     {
@@ -37,7 +37,7 @@ pub(super) fn readings(cell: &str) -> BTreeSet<NaiveDate> {
     BTreeSet::from_iter(dates.filter(|date| is_whole && YEARS.contains(&date.year())))
 }
 
-pub(super) fn parse(cell: &str) -> Result<NaiveDate> {
+pub fn parse(cell: &str) -> Result<NaiveDate> {
     match Vec::from_iter(readings(cell))[..] {
         [date] => Ok(date),
         [one, other, ..] => bail!("{cell:?} may be {one} or {other}. Write it as one of those"),

@@ -7,8 +7,8 @@ use csv::StringRecord;
 
 use super::date;
 use super::price::Price;
+use crate::base::spreadsheet::Sheet;
 use crate::logs::agents::model_key;
-use crate::logs::text::spreadsheet::Sheet;
 
 const NEEDED: [&str; 6] = [
     "model",
@@ -30,7 +30,7 @@ const SINCE: [&str; 6] = [
 /// Words that would name the column of its last day.
 const UNTIL: [&str; 5] = ["until", "to", "through", "end", "expires"];
 
-pub(super) fn rows(sheet: Sheet) -> Result<Vec<Price>> {
+pub fn rows(sheet: Sheet) -> Result<Vec<Price>> {
     if let Some(missing) = NEEDED
         .iter()
         .find(|needed| !sheet.header.iter().any(|name| name == **needed))

@@ -16,7 +16,7 @@ const MAKERS: [&str; 2] = ["anthropic", "openai"];
 const USUAL_REGIONAL_MULTIPLIER: f64 = 1.1;
 
 /// The prices of each model: its maker's if that is listed. A reseller's never replaces a `known` one.
-pub(super) fn rows(text: &str, known: &Prices) -> Result<Vec<Price>> {
+pub fn rows(text: &str, known: &Prices) -> Result<Vec<Price>> {
     let list: Map<String, Value> = serde_json::from_str(text)?;
     let mut ranked = Vec::from_iter(list.iter().map(|(name, entry)| {
         let seller = entry["litellm_provider"].as_str();

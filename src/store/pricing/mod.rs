@@ -13,8 +13,8 @@ use chrono::NaiveDate;
 
 use crate::base::files;
 use crate::base::keys::key;
+use crate::base::spreadsheet::Sheet;
 use crate::logs::agents::model_key;
-use crate::logs::text::spreadsheet::Sheet;
 pub use price::{Price, Region, Terms};
 
 const BUILT_IN: &str = include_str!("../../../data/prices.csv");

@@ -47,19 +47,19 @@ pub struct Price {
     /// Its first day, in UTC. It is in 1970 for a price without a date.
     #[serde(skip)]
     pub since: NaiveDate,
-    pub(super) input: f64,
-    pub(super) output: f64,
-    pub(super) cache_write_5m: f64,
-    pub(super) cache_write_1h: f64,
-    pub(super) cache_read: f64,
-    pub(super) fast_multiplier: Option<f64>,
-    pub(super) long_context_above: Option<f64>,
-    pub(super) long_input_multiplier: Option<f64>,
-    pub(super) long_output_multiplier: Option<f64>,
-    pub(super) flex_multiplier: Option<f64>,
-    pub(super) ultrafast_multiplier: Option<f64>,
-    pub(super) regional_multiplier: Option<f64>,
-    pub(super) govcloud_multiplier: Option<f64>,
+    pub input: f64,
+    pub output: f64,
+    pub cache_write_5m: f64,
+    pub cache_write_1h: f64,
+    pub cache_read: f64,
+    pub fast_multiplier: Option<f64>,
+    pub long_context_above: Option<f64>,
+    pub long_input_multiplier: Option<f64>,
+    pub long_output_multiplier: Option<f64>,
+    pub flex_multiplier: Option<f64>,
+    pub ultrafast_multiplier: Option<f64>,
+    pub regional_multiplier: Option<f64>,
+    pub govcloud_multiplier: Option<f64>,
 }
 
 impl Price {
@@ -119,7 +119,7 @@ impl Price {
         }
     }
 
-    pub(super) fn is_sane(&self) -> bool {
+    pub fn is_sane(&self) -> bool {
         let factors = [
             self.fast_multiplier,
             self.flex_multiplier,

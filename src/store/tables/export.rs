@@ -11,8 +11,8 @@ use polars_io::ipc::IpcWriter;
 use serde_json::Value;
 
 use super::parquet;
+use crate::base::escape;
 use crate::base::files;
-use crate::logs::text::escape;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

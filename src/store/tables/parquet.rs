@@ -23,7 +23,7 @@ pub fn read(bytes: impl AsRef<[u8]> + Send + Sync) -> Result<DataFrame> {
 const GROUP_ROWS: usize = 8192;
 
 /// In order of time, so that the rows of a window lie together.
-pub(super) fn in_groups(frame: &DataFrame) -> Result<Vec<u8>> {
+pub fn in_groups(frame: &DataFrame) -> Result<Vec<u8>> {
     let (mut frame, mut bytes) = (frame.clone(), Vec::new());
     if frame.schema().contains("timestamp") {
         let stable = SortMultipleOptions::default().with_maintain_order(true);
@@ -35,12 +35,12 @@ pub(super) fn in_groups(frame: &DataFrame) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub(super) fn count_rows(bytes: &[u8]) -> Result<usize> {
+pub fn count_rows(bytes: &[u8]) -> Result<usize> {
     without_panic(|| Ok(ParquetReader::new(Cursor::new(bytes)).num_rows()?))
 }
 
 /// Those of `names` that it has.
-pub(super) fn read_columns(bytes: &[u8], names: &[&str]) -> Result<DataFrame> {
+pub fn read_columns(bytes: &[u8], names: &[&str]) -> Result<DataFrame> {
     without_panic(|| {
         let mut reader = ParquetReader::new(Cursor::new(bytes));
         let schema = reader.schema()?;
@@ -50,7 +50,7 @@ pub(super) fn read_columns(bytes: &[u8], names: &[&str]) -> Result<DataFrame> {
 }
 
 /// `keep` has one flag for each row.
-pub(super) fn read_rows(bytes: &[u8], keep: &[bool]) -> Result<DataFrame> {
+pub fn read_rows(bytes: &[u8], keep: &[bool]) -> Result<DataFrame> {
     let slice = |start: usize, length| {
         let reader = ParquetReader::new(Cursor::new(bytes)).with_slice(Some((start, length)));
         keep_rows(

@@ -97,14 +97,14 @@ pub fn run<'a>(
         .collect()?)
 }
 
-pub(super) fn text_of(name: &str) -> Result<&'static str> {
+pub fn text_of(name: &str) -> Result<&'static str> {
     let found = QUERIES.iter().find(|query| query.0 == name);
     Ok(found
         .with_context(|| format!("there is no query {name}"))?
         .1)
 }
 
-pub(super) fn run_file(sql: &str, tables: Vec<(&str, DataFrame)>) -> Result<DataFrame> {
+pub fn run_file(sql: &str, tables: Vec<(&str, DataFrame)>) -> Result<DataFrame> {
     let mut result = run(sql, named_columns_only(sql, &tables))?;
     let Some(base) = sql
         .lines()
@@ -150,7 +150,7 @@ pub fn with_row_ids(mut frame: DataFrame) -> Result<DataFrame> {
 }
 
 /// The names after `from` and `join`, less those of the query's own CTEs.
-pub(super) fn tables_read_by(sql: &str) -> Vec<&str> {
+pub fn tables_read_by(sql: &str) -> Vec<&str> {
     let code = sql
         .lines()
         .filter(|line| !line.trim_start().starts_with("--"));

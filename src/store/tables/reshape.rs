@@ -19,7 +19,7 @@ use crate::signals::counts::COUNTS;
 type Reshape = fn(&[DataFrame]) -> Result<DataFrame>;
 
 /// Each table's name, those that it reads, and how it is made from them.
-pub(super) const RESHAPES: [(&str, &[&str], Reshape); 4] = [
+pub const RESHAPES: [(&str, &[&str], Reshape); 4] = [
     (
         "activity",
         &[
@@ -147,7 +147,7 @@ fn add_up(totals: &mut [i64], places: &[usize], each: impl IntoIterator<Item = i
 }
 
 /// An empty cell is 0.
-pub(super) fn whole_numbers(frame: &DataFrame, name: &str) -> Result<Vec<i64>> {
+pub fn whole_numbers(frame: &DataFrame, name: &str) -> Result<Vec<i64>> {
     let column = frame.column(name)?.cast(&DataType::Int64)?;
     let filled = column.i64()?.fill_null_with_values(0)?;
     Ok(filled.data_views().collect::<Vec<_>>().concat())

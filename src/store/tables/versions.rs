@@ -13,7 +13,7 @@ use crate::signals::counts::{self, Count};
 const FEWEST_EVENTS: i64 = 10;
 
 /// A count, and its version in each row.
-pub(super) type Versions = (&'static str, Vec<Option<i64>>);
+pub type Versions = (&'static str, Vec<Option<i64>>);
 
 result_row! {
     pub struct CountVersion {
@@ -136,7 +136,7 @@ impl Splice<'_> {
 }
 
 /// Each count, with its version in each row of `cells`.
-pub(super) fn of_counts(
+pub fn of_counts(
     cells: &DataFrame,
     known: &DataFrame,
     counts: Vec<&'static str>,

@@ -38,7 +38,7 @@ static NEEDLES: LazyLock<[Finder; 5]> = LazyLock::new(|| {
 });
 
 /// The line with an empty string for the tool's output, and a 0 for what is kept for the screen.
-pub(super) fn cut(line: &[u8]) -> Option<[&[u8]; 4]> {
+pub fn cut(line: &[u8]) -> Option<[&[u8]; 4]> {
     (line.len() >= SHORTEST_LINE && line.starts_with(br#"{"parentUuid":"#)).then_some(())?;
     let [result, progress, output, message, parent] = &*NEEDLES;
     let after = |needle: &Finder, text: &[u8]| Some(needle.find(text)? + needle.needle().len());
@@ -90,7 +90,7 @@ fn end_of_last_container(text: &[u8]) -> Option<usize> {
 }
 
 /// Whether an abridged line holds all that would be read from the whole one.
-pub(super) fn is_enough(line: Json) -> bool {
+pub fn is_enough(line: Json) -> bool {
     let blocks = || line.get("message").get("content").items();
     let only_successes = || {
         let successes = content::result_blocks(line)

@@ -29,7 +29,7 @@ const OWN_TROUBLE: [&str; 10] = [
 ];
 
 /// Calls that belong to no response go to `before`.
-pub(super) fn read(
+pub fn read(
     line: Json,
     envelope: &Envelope,
     rules: &Rules,
@@ -169,7 +169,7 @@ fn provider(names: [Json; 3], cli_version: &str) -> Provider {
     }
 }
 
-pub(super) fn limit_hit(line: Json) -> Option<Note> {
+pub fn limit_hit(line: Json) -> Option<Note> {
     line.get("isApiErrorMessage").is_true().then_some(())?;
     let text = content::texts(line.get("message").get("content"))
         .next()?

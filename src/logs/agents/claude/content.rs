@@ -2,18 +2,18 @@
 
 use crate::logs::jsonl::Json;
 
-pub(super) const INTERRUPT_MARKER: &str = "[Request interrupted by user";
+pub const INTERRUPT_MARKER: &str = "[Request interrupted by user";
 /// What the harness writes when it ends a turn itself.
-pub(super) const STOP_NOTICES: [&str; 3] = [
+pub const STOP_NOTICES: [&str; 3] = [
     "[Request interrupted: ",
     "[This turn ended before it finished",
     "[This turn was stopped before it finished",
 ];
 /// What the harness writes in place of a result.
-pub(super) const CALL_NOTICE: &str = "[Tool call ";
+pub const CALL_NOTICE: &str = "[Tool call ";
 
 /// The text of a message's content, which is one string or a list of blocks.
-pub(super) fn texts(content: Json<'_>) -> impl Iterator<Item = &str> {
+pub fn texts(content: Json<'_>) -> impl Iterator<Item = &str> {
     let blocks = content
         .items()
         .filter(|block| block.get("type").str() == Some("text"));
@@ -23,7 +23,7 @@ pub(super) fn texts(content: Json<'_>) -> impl Iterator<Item = &str> {
         .chain(blocks.filter_map(|block| block.get("text").str()))
 }
 
-pub(super) fn result_blocks(line: Json<'_>) -> impl Iterator<Item = Json<'_>> {
+pub fn result_blocks(line: Json<'_>) -> impl Iterator<Item = Json<'_>> {
     let blocks = line.get("message").get("content").items();
     blocks.filter(|block| block.get("type").str() == Some("tool_result"))
 }

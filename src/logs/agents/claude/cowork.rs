@@ -12,7 +12,7 @@ const TASKS: &str = "local-agent-mode-sessions";
 /// The one project of all tasks that were given no folder.
 const NO_FOLDER: &str = "Cowork";
 
-pub(super) fn default_logs() -> impl Iterator<Item = PathBuf> {
+pub fn default_logs() -> impl Iterator<Item = PathBuf> {
     let application_data = [
         under_home("Library/Application Support"),
         folder_in("APPDATA"),
@@ -34,12 +34,12 @@ fn task_of(file: &Path) -> Option<&Path> {
 }
 
 /// Beside its transcripts a task has an audit trail that repeats them, and the person's own files.
-pub(super) fn is_beside_transcripts(file: &Path) -> bool {
+pub fn is_beside_transcripts(file: &Path) -> bool {
     task_of(file).is_some_and(|task| !file.starts_with(task.join(".claude")))
 }
 
 /// `None` unless `file` is a task's. A task works in a folder of its own, which says nothing.
-pub(super) fn project(file: &Path) -> Option<String> {
+pub fn project(file: &Path) -> Option<String> {
     let description = files::read_text(&task_of(file)?.with_added_extension("json"));
     let description: Value =
         serde_json::from_str(&description.unwrap_or_default()).unwrap_or_default();

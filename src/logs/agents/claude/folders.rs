@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::cowork;
 use crate::base::home::{folder_in, folders_in, under_home};
 
-pub(super) const CONFIG_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+pub const CONFIG_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 
 /// Claude Code's own folders. `CLAUDE_CONFIG_DIR` replaces the defaults.
 pub fn config_folders() -> Vec<PathBuf> {
@@ -23,7 +23,7 @@ pub fn config_folders() -> Vec<PathBuf> {
     .collect()
 }
 
-pub(super) fn default_logs() -> Vec<PathBuf> {
+pub fn default_logs() -> Vec<PathBuf> {
     let projects = |folder: PathBuf| {
         let inner = folder.join("projects");
         if inner.is_dir() || !folder.ends_with("projects") {

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::base::text::is_in;
 use crate::logs::records::shell::lexer;
-use crate::logs::text::is_in;
 
 const SCRIPT_ENDINGS: [&str; 9] = [
     ".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".ps1",
@@ -34,7 +34,7 @@ fn is_script(word: &str) -> bool {
 }
 
 /// The event alone, unless `command` plainly runs a program.
-pub(super) fn name(event: &str, command: Option<&str>) -> String {
+pub fn name(event: &str, command: Option<&str>) -> String {
     let programs = command.filter(|text| !is_prose(text)).map(programs);
     let programs = programs.unwrap_or_default();
     let script = programs.iter().rfind(|program| is_script(program));

@@ -13,7 +13,7 @@ use crate::logs::records::{Block, Body, Envelope, Record, TypedPrompt};
 /// On each line of a conversation that was exported from the Claude apps.
 const IMPORTED_VERSION: &str = "claude-export-import";
 
-pub(super) struct Reader<'a> {
+pub struct Reader<'a> {
     rules: &'a Rules,
     names: Names,
     /// The calls in this piece of the log that are no checks, whose output need not be read.
@@ -21,7 +21,7 @@ pub(super) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(rules: &'a Rules) -> Self {
+    pub fn new(rules: &'a Rules) -> Self {
         Self {
             rules,
             names: Names::default(),
@@ -259,7 +259,7 @@ fn kind(line: Json) -> Option<Kind> {
 }
 
 /// The texts on a line in which phrases were looked for.
-pub(super) fn spoken_texts(line: Json) -> Vec<String> {
+pub fn spoken_texts(line: Json) -> Vec<String> {
     let is_nested = line.get("type").str() == Some("progress");
     let inner = if is_nested {
         line.get("data").get("message")

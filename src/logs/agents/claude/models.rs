@@ -1,6 +1,6 @@
 //! Model names as the API, Bedrock, Vertex and gateways spell them.
 
-pub(super) fn key(name: &str) -> Option<String> {
+pub fn key(name: &str) -> Option<String> {
     let bare = name[name.rfind("claude")?..]
         .split(['[', '@', ':'])
         .next()

@@ -11,7 +11,7 @@ use crate::logs::records::notes::{Note, NoteKind, server_of};
 const LONGEST_RUN_MS: f64 = 1e10;
 
 /// Empty for any other line.
-pub(super) fn notes(line: Json, names: &mut Names) -> Vec<Note> {
+pub fn notes(line: Json, names: &mut Names) -> Vec<Note> {
     let mut notes = Vec::new();
     let mut add = |kind, name: &str, size, duration: Json| {
         let duration = duration.number();

@@ -7,6 +7,7 @@ use regex::Regex;
 
 use super::{content, facts};
 use crate::base::keys::{combine, key};
+use crate::base::text::is_in;
 use crate::logs::jsonl::Json;
 use crate::logs::records::Envelope;
 use crate::logs::records::checks::{Checks, Summary};
@@ -15,7 +16,6 @@ use crate::logs::records::names::{Names, resolve};
 use crate::logs::records::rules::Rules;
 use crate::logs::records::shell::{self, Access};
 use crate::logs::records::tools::{Outcome, ToolKind, ToolResult, ToolUse, keyed};
-use crate::logs::text::is_in;
 
 const REJECTION_OPENING: &str = "The user doesn't want to";
 /// The harness's own notices are short. In a command's long output, "Cancelled" is just a word.
@@ -57,7 +57,7 @@ pub fn kind(tool: &str) -> ToolKind {
     }
 }
 
-pub(super) fn read_use(
+pub fn read_use(
     key: i64,
     block: Json,
     envelope: &Envelope,
@@ -183,12 +183,12 @@ fn error_text(block: Json<'_>) -> Option<&str> {
     block.get("is_error").is_true().then(text)
 }
 
-pub(super) fn call_key(result: Json) -> i64 {
+pub fn call_key(result: Json) -> i64 {
     key(result.get("tool_use_id").str().unwrap_or_default())
 }
 
 /// `denial` is the `toolDenialKind` of its line, which outranks its text. `checks` are given where the call may be one.
-pub(super) fn read_result(
+pub fn read_result(
     block: Json,
     denial: Option<&str>,
     cwd: Option<&str>,
@@ -259,7 +259,7 @@ fn outcome_of_error(text: &str) -> Outcome {
 }
 
 /// What the person typed when they rejected a call.
-pub(super) fn rejection_feedback(block: Json<'_>) -> Option<&str> {
+pub fn rejection_feedback(block: Json<'_>) -> Option<&str> {
     let text = error_text(block).filter(|text| text.starts_with(REJECTION_OPENING))?;
     Some(text.split_once("the user said:")?.1.trim()).filter(|said| !said.is_empty())
 }

@@ -8,7 +8,7 @@ use crate::logs::records::names::Names;
 /// Far above any context window, and low enough that sums cannot overflow.
 const MAX_TOKENS: f64 = 1e12;
 
-pub(super) struct Usage {
+pub struct Usage {
     /// On the response's own model.
     pub tokens: Tokens,
     /// Empty unless those took several requests.
@@ -20,7 +20,7 @@ pub(super) struct Usage {
     pub has_bad_count: bool,
 }
 
-pub(super) fn read(message: Json, names: &mut Names) -> Usage {
+pub fn read(message: Json, names: &mut Names) -> Usage {
     let [usage, model, paused] = message.get_all(["usage", "model", "pausedResponses"]);
     let mut has_bad_count = false;
     let mut read = |usage: Json| {
@@ -66,7 +66,7 @@ pub(super) fn read(message: Json, names: &mut Names) -> Usage {
     }
 }
 
-pub(super) fn count(value: Json) -> Option<i64> {
+pub fn count(value: Json) -> Option<i64> {
     value
         .number()
         .filter(|count| (0.0..=MAX_TOKENS).contains(count))

@@ -27,7 +27,7 @@ const APP_WRAPPER: &str = "<system_instruction";
 const WRAPPERS: [&str; 3] = ["<ide_", APP_WRAPPER, "<system-reminder"];
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Said {
+pub enum Said {
     Prompt(String),
     /// The arguments of a slash command.
     Command(String),
@@ -44,7 +44,7 @@ pub(super) enum Said {
 }
 
 /// Whether a prompt came through the SDK, with nothing to say that a person typed it.
-pub(super) fn is_from_program(line: Json) -> bool {
+pub fn is_from_program(line: Json) -> bool {
     let origins = [
         line.get("attachment").get("origin").get("kind"),
         line.get("origin").get("kind"),
@@ -63,7 +63,7 @@ pub(super) fn is_from_program(line: Json) -> bool {
     }
 }
 
-pub(super) fn is_wrapped_by_app(line: Json) -> bool {
+pub fn is_wrapped_by_app(line: Json) -> bool {
     texts(line.get("message").get("content")).any(|text| text.trim_start().starts_with(APP_WRAPPER))
 }
 
@@ -71,7 +71,7 @@ fn is_sdk(entrypoint: &str) -> bool {
     entrypoint.starts_with("sdk-")
 }
 
-pub(super) fn is_from_sdk(line: Json) -> bool {
+pub fn is_from_sdk(line: Json) -> bool {
     line.get("entrypoint").str().is_some_and(is_sdk)
 }
 
@@ -80,7 +80,7 @@ pub fn is_run_by_program() -> bool {
     std::env::var("CLAUDE_CODE_ENTRYPOINT").is_ok_and(|entrypoint| is_sdk(&entrypoint))
 }
 
-pub(super) fn read(line: Json) -> Said {
+pub fn read(line: Json) -> Said {
     let content = line.get("message").get("content");
     if line.get("isCompactSummary").is_true() {
         return Said::Summary;
@@ -104,7 +104,7 @@ pub(super) fn read(line: Json) -> Said {
 }
 
 /// A prompt typed while the model was still working.
-pub(super) fn read_queued(line: Json) -> Said {
+pub fn read_queued(line: Json) -> Said {
     let queued = line.get("attachment");
     if queued.get("commandMode").str() != Some("prompt") || queued.get("isMeta").is_true() {
         return Said::Nothing;
@@ -145,7 +145,7 @@ fn typed(line: Json, origin: Json, content: Json) -> Said {
 }
 
 /// A slash command, the CLI's own answer to one, or both.
-pub(super) fn read_command(text: &str) -> Said {
+pub fn read_command(text: &str) -> Said {
     let inside = |tag: &str| {
         let (_, rest) = text.split_once(&format!("<{tag}>"))?;
         Some(
@@ -227,7 +227,7 @@ fn choices_in(answer: &str) -> Vec<Choice> {
 }
 
 /// A prompt without what was pasted into it, which is not the person's words.
-pub(super) fn own_words(text: &str) -> String {
+pub fn own_words(text: &str) -> String {
     let mut pieces = text.split("<pasted_content");
     let mut own = pieces.next().unwrap_or_default().to_owned();
     for pasted in pieces {

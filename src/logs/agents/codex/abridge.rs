@@ -28,7 +28,7 @@ const KINDS: [&[u8]; 11] = [
 static PAYLOAD: LazyLock<Finder> = LazyLock::new(|| Finder::new(br#","payload":{"type":""#));
 
 /// A line that is not exactly one record is left whole, so that its damage is counted.
-pub(super) fn cut(line: &[u8]) -> Option<[&[u8]; 4]> {
+pub fn cut(line: &[u8]) -> Option<[&[u8]; 4]> {
     line.starts_with(OPENING).then_some(())?;
     let start = PAYLOAD.find(&line[..HEAD.min(line.len())])? + PAYLOAD.needle().len();
     let kind = KINDS.iter().find(|kind| line[start..].starts_with(kind))?;

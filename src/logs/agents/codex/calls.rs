@@ -23,7 +23,7 @@ struct Open {
     printed: Option<String>,
 }
 
-pub(super) struct Calls<'a> {
+pub struct Calls<'a> {
     checks: &'a Checks,
     /// What each output that has yet to come speaks of.
     awaited: KeyMap<Vec<Open>>,
@@ -31,7 +31,7 @@ pub(super) struct Calls<'a> {
 }
 
 impl<'a> Calls<'a> {
-    pub(super) fn new(checks: &'a Checks) -> Self {
+    pub fn new(checks: &'a Checks) -> Self {
         Self {
             checks,
             awaited: KeyMap::default(),
@@ -39,7 +39,7 @@ impl<'a> Calls<'a> {
         }
     }
 
-    pub(super) fn open(
+    pub fn open(
         &mut self,
         call: Call,
         call_key: i64,
@@ -96,7 +96,7 @@ impl<'a> Calls<'a> {
         uses
     }
 
-    pub(super) fn close(&mut self, output: Output) -> Vec<ToolResult> {
+    pub fn close(&mut self, output: Output) -> Vec<ToolResult> {
         let mut open = self.awaited.remove(&output.call_key).unwrap_or_default();
         for printed in open.iter_mut().filter_map(|call| call.printed.as_mut()) {
             *printed = ends(&format!("{printed}\n{}", output.ends));
@@ -154,7 +154,7 @@ impl<'a> Calls<'a> {
     }
 
     /// For an event that gives a command's exit code.
-    pub(super) fn settle(
+    pub fn settle(
         &mut self,
         command_key: i64,
         has_failed: bool,

@@ -8,7 +8,7 @@ use crate::logs::jsonl::discover::{Found, is_compressed};
 
 const LOG_FOLDERS: [&str; 2] = ["sessions", "archived_sessions"];
 
-pub(super) fn default_logs() -> Vec<PathBuf> {
+pub fn default_logs() -> Vec<PathBuf> {
     let mut homes = folders_in("CODEX_HOME");
     if homes.is_empty() {
         homes.extend(under_home(".codex"));
@@ -20,14 +20,14 @@ pub(super) fn default_logs() -> Vec<PathBuf> {
 }
 
 /// The same for a file and its compressed copy.
-pub(super) fn rollout_name(file: &Found) -> Option<&str> {
+pub fn rollout_name(file: &Found) -> Option<&str> {
     let name = file.relative.file_name()?.to_str()?;
     name.starts_with("rollout-")
         .then(|| name.trim_end_matches(".zst"))
 }
 
 /// Keeps each rollout once, plain if possible, and no other file of a Codex home: credentials live there.
-pub(super) fn pass_over(files: &mut Vec<Found>) {
+pub fn pass_over(files: &mut Vec<Found>) {
     let is_log_folder = |folder: &&Path| LOG_FOLDERS.iter().any(|name| folder.ends_with(name));
     let mut rollouts = Vec::from_iter(files.iter().filter(|file| rollout_name(file).is_some()));
     let homes = rollouts.iter().filter_map(|file| {

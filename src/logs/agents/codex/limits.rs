@@ -8,7 +8,7 @@ const HOUR_MINUTES: f64 = 60.0;
 const LONGEST_WAIT_SECONDS: f64 = 1e8;
 
 /// One for each window of `limits`, as they stood at the time `now_ms`.
-pub(super) fn readings(limits: Json, now_ms: i64) -> Vec<Note> {
+pub fn readings(limits: Json, now_ms: i64) -> Vec<Note> {
     let reading = |window: Json| {
         let used = window.get("used_percent").number()?.clamp(0.0, 100.0);
         // Some versions give a minute less than the whole.

@@ -25,7 +25,7 @@ const OWN_TROUBLE: [&str; 6] = [
     "bad_request",
 ];
 
-pub(super) enum Line {
+pub enum Line {
     Meta(Box<Meta>),
     Context {
         model: Option<String>,
@@ -54,13 +54,13 @@ pub(super) enum Line {
     Said(Body),
 }
 
-pub(super) struct Turn {
+pub struct Turn {
     pub id: String,
     /// A copy keeps this, and not its line's timestamp.
     pub started_seconds: Option<i64>,
 }
 
-pub(super) struct Meta {
+pub struct Meta {
     pub id: Option<String>,
     pub created: Option<Timestamp>,
     pub parent: Option<String>,
@@ -76,16 +76,16 @@ pub(super) struct Meta {
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Usage {
+pub struct Usage {
     pub tokens: Tokens,
     pub thinking: i64,
 }
 
-pub(super) struct Reader<'a> {
+pub struct Reader<'a> {
     pub rules: &'a Rules,
 }
 
-pub(super) fn is_codex(line: Json) -> bool {
+pub fn is_codex(line: Json) -> bool {
     let kinds = [
         "session_meta",
         "turn_context",
@@ -357,7 +357,7 @@ fn typed(kind: &str, payload: Json) -> Option<String> {
     Some(request.map_or(&*text, |parts| parts.1).trim().to_owned())
 }
 
-pub(super) fn spoken_texts(line: Json) -> Vec<String> {
+pub fn spoken_texts(line: Json) -> Vec<String> {
     Vec::from_iter(match kind(line) {
         (true, Some("message")) => reply(line.get("payload")),
         (false, Some(kind)) => typed(kind, line.get("payload")),

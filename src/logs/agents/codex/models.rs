@@ -5,7 +5,7 @@ use chrono::NaiveDate;
 use crate::logs::records::Choice;
 
 /// Names match exactly, but for a provider and a date.
-pub(super) fn key(name: &str) -> Option<String> {
+pub fn key(name: &str) -> Option<String> {
     let name = name.rsplit('/').next()?.rsplit("openai.").next()?;
     let is_o_series = matches!(
         name.as_bytes(),
@@ -19,7 +19,7 @@ pub(super) fn key(name: &str) -> Option<String> {
 }
 
 /// Levels have only ever been added above "high".
-pub(super) fn effort(name: &str) -> Choice {
+pub fn effort(name: &str) -> Choice {
     Choice::Effort(match name {
         "none" | "minimal" | "low" => 1,
         "medium" => 2,

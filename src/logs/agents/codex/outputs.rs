@@ -17,7 +17,7 @@ const REJECTIONS: [&str; 3] = [
 /// The harness's own notices are short, and come first.
 const NOTICE_BYTES: usize = 600;
 
-pub(super) struct Output {
+pub struct Output {
     pub call_key: i64,
     pub state: State,
     /// Output that may list files, as a search's does.
@@ -26,7 +26,7 @@ pub(super) struct Output {
     pub ends: String,
 }
 
-pub(super) enum State {
+pub enum State {
     Ended(Outcome),
     /// A poll that names this will say more.
     Running(Handle),
@@ -37,13 +37,13 @@ pub(super) enum State {
 
 /// A running process or script.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Handle {
+pub enum Handle {
     Session(i64),
     Cell(i64),
 }
 
 /// One string, or text blocks.
-pub(super) fn text(value: Json<'_>) -> Cow<'_, str> {
+pub fn text(value: Json<'_>) -> Cow<'_, str> {
     let joined =
         || Vec::from_iter(value.items().filter_map(|block| block.get("text").str())).join("\n");
     value.str().map_or_else(|| joined().into(), Cow::from)
@@ -90,7 +90,7 @@ fn ends_of(whole: &str, head: &str, body: &str) -> String {
     }
 }
 
-pub(super) fn read(payload: Json) -> Output {
+pub fn read(payload: Json) -> Output {
     let whole = text(payload.get("output"));
     let whole = whole.trim_start();
     let (head, body) = whole

@@ -9,7 +9,7 @@ const TIME_CHARS: usize = 13;
 const LONGEST_PAUSE_MS: i64 = 1000;
 
 #[derive(Default)]
-pub(super) struct Replay {
+pub struct Replay {
     pub is_under_way: bool,
     /// No turn has yet proved to be the thread's own.
     may_go_on: bool,
@@ -25,7 +25,7 @@ fn time_of(uuid: &str) -> Option<&str> {
 }
 
 impl Replay {
-    pub(super) fn new(meta: &Meta, at: Timestamp) -> Self {
+    pub fn new(meta: &Meta, at: Timestamp) -> Self {
         Self {
             is_under_way: meta.opens_with_copy,
             may_go_on: meta.opens_with_copy,
@@ -37,12 +37,12 @@ impl Replay {
     }
 
     /// Where no turn says when it began, the copy ends at the first pause.
-    pub(super) fn see_line(&mut self, at: Timestamp) {
+    pub fn see_line(&mut self, at: Timestamp) {
         let pause_ms = at.0 - std::mem::replace(&mut self.latest_line, at).0;
         self.is_under_way &= self.has_timed_turns || pause_ms <= LONGEST_PAUSE_MS;
     }
 
-    pub(super) fn see_turn(&mut self, turn: &Turn) {
+    pub fn see_turn(&mut self, turn: &Turn) {
         let ids = time_of(&turn.id).zip(self.own_time.as_deref());
         let by_id = ids.map(|(turn, own)| turn < own);
         // A turn's start is logged in whole seconds.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::iter::Peekable;
 use std::str::Chars;
 
-pub(super) const PATCH_OPENING: &str = "*** Begin Patch";
+pub const PATCH_OPENING: &str = "*** Begin Patch";
 /// Far more than any real call's arguments, and it keeps unclosed calls from taking quadratic time.
 const MOST_ARGUMENT_TOKENS: usize = 400;
 

@@ -22,7 +22,7 @@ enum Waiting {
     Body(Body),
 }
 
-pub(super) struct Thread<'a> {
+pub struct Thread<'a> {
     tiers: Tiers<'a>,
     names: Names,
     envelope: Envelope,
@@ -46,10 +46,7 @@ pub(super) struct Thread<'a> {
 }
 
 impl<'a> Thread<'a> {
-    pub(super) fn new(
-        checks: &'a Checks,
-        consume: &'a mut (dyn FnMut(Record, Position) + Send),
-    ) -> Self {
+    pub fn new(checks: &'a Checks, consume: &'a mut (dyn FnMut(Record, Position) + Send)) -> Self {
         Self {
             tiers: Tiers::new(consume),
             names: Names::default(),
@@ -74,7 +71,7 @@ impl<'a> Thread<'a> {
         }
     }
 
-    pub(super) fn add(&mut self, (at, line): (Timestamp, Line), position: Position) {
+    pub fn add(&mut self, (at, line): (Timestamp, Line), position: Position) {
         self.copy.see_line(at);
         if let Line::TurnStarted(turn) = &line {
             self.start_turn(turn);
@@ -295,7 +292,7 @@ impl<'a> Thread<'a> {
         self.flush(Some((message_key, usage)));
     }
 
-    pub(super) fn finish(mut self) {
+    pub fn finish(mut self) {
         self.flush(None);
         self.tiers.settle();
     }

@@ -4,7 +4,7 @@
 use crate::logs::jsonl::Position;
 use crate::logs::records::{Body, Record, Tier};
 
-pub(super) struct Tiers<'a> {
+pub struct Tiers<'a> {
     consume: &'a mut (dyn FnMut(Record, Position) + Send),
     current: Tier,
     first_logged: Option<Tier>,
@@ -15,7 +15,7 @@ pub(super) struct Tiers<'a> {
 }
 
 impl<'a> Tiers<'a> {
-    pub(super) fn new(consume: &'a mut (dyn FnMut(Record, Position) + Send)) -> Self {
+    pub fn new(consume: &'a mut (dyn FnMut(Record, Position) + Send)) -> Self {
         Self {
             consume,
             current: Tier::Standard,
@@ -26,16 +26,16 @@ impl<'a> Tiers<'a> {
         }
     }
 
-    pub(super) fn start_turn(&mut self) {
+    pub fn start_turn(&mut self) {
         self.is_past_first_turn = self.has_responded;
     }
 
-    pub(super) fn set(&mut self, tier: Tier) {
+    pub fn set(&mut self, tier: Tier) {
         self.current = tier;
         self.first_logged.get_or_insert(tier);
     }
 
-    pub(super) fn add(&mut self, mut record: Record, position: Position) {
+    pub fn add(&mut self, mut record: Record, position: Position) {
         if let Body::Response(line) = &mut record.body {
             (line.tier, self.has_responded) = (self.current, true);
             if self.is_past_first_turn || self.first_logged.is_some() {
@@ -49,7 +49,7 @@ impl<'a> Tiers<'a> {
     }
 
     /// Hands over what has waited. A tier that was logged within the first turn was a change.
-    pub(super) fn settle(&mut self) {
+    pub fn settle(&mut self) {
         let tier = self.first_logged.filter(|_| self.is_past_first_turn);
         for (mut record, position) in self.waiting.take().into_iter().flatten() {
             if let Body::Response(line) = &mut record.body {

@@ -22,7 +22,7 @@ const POLLS: [&str; 2] = ["write_stdin", "wait"];
 const WITHOUT_FILES: &str = "update_plan view_image web_search tool_search tool_suggest send_input send_message wait_agent \
     close_agent resume_agent list_agents followup_task list_mcp_resources list_mcp_resource_templates exec";
 
-pub(super) struct Call {
+pub struct Call {
     pub key: Option<i64>,
     /// One, or as many as a script makes. A poll has none.
     pub uses: Vec<Use>,
@@ -32,7 +32,7 @@ pub(super) struct Call {
     pub is_done: bool,
 }
 
-pub(super) struct Use {
+pub struct Use {
     pub tool: String,
     pub kind: ToolKind,
     pub command: Option<String>,
@@ -50,7 +50,7 @@ fn kind_of(tool: &str) -> ToolKind {
 }
 
 /// A command as one string, or as the words of one, such as `["bash", "-lc", SCRIPT]`.
-pub(super) fn script_of(command: Json) -> Option<String> {
+pub fn script_of(command: Json) -> Option<String> {
     command
         .str()
         .map(str::to_owned)
@@ -74,7 +74,7 @@ fn script_of_words(words: Vec<&str>) -> Option<String> {
 }
 
 /// For totals, only the tools are told, and not what they were given.
-pub(super) fn read(kind: &str, payload: Json, is_for_totals: bool) -> Call {
+pub fn read(kind: &str, payload: Json, is_for_totals: bool) -> Call {
     let tool = payload
         .get("name")
         .name()

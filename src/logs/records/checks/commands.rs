@@ -86,7 +86,7 @@ fn is_operand(word: &str) -> bool {
     !word.starts_with(|c: char| c == '-' || c.is_ascii_digit()) && !word.contains('=')
 }
 
-pub(super) struct Runners {
+pub struct Runners {
     runners: Patterns,
     not_runners: Patterns,
     wrappers: Patterns,
@@ -96,7 +96,7 @@ pub(super) struct Runners {
 }
 
 impl Runners {
-    pub(super) fn new<'a>(section: impl Fn(&str) -> &'a [&'a str]) -> Self {
+    pub fn new<'a>(section: impl Fn(&str) -> &'a [&'a str]) -> Self {
         let words = section("task_words")
             .iter()
             .flat_map(|line| line.split(['|', ' ']));
@@ -113,7 +113,7 @@ impl Runners {
         }
     }
 
-    pub(super) fn find(&self, script: &str) -> Option<Check> {
+    pub fn find(&self, script: &str) -> Option<Check> {
         self.in_script(script, 0)
     }
 

@@ -17,7 +17,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::shell::Access;
 use super::tools::{file_key, is_scratch, within_project};
 use crate::base::files;
-use crate::logs::text;
+use crate::base::text;
 pub use commands::Check;
 use commands::Runners;
 use output::Summaries;

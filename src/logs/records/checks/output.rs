@@ -22,7 +22,7 @@ pub enum Summary {
     Unfinished,
 }
 
-pub(super) struct Summaries {
+pub struct Summaries {
     pub unfinished: Pattern,
     pub failed: Pattern,
     pub passed: Pattern,
@@ -41,7 +41,7 @@ pub fn ends(output: &str) -> String {
 }
 
 impl Summaries {
-    pub(super) fn read(&self, output: &str) -> Summary {
+    pub fn read(&self, output: &str) -> Summary {
         let ends = ends(output);
         let ends = self.ignored.replace_all(ends.as_bytes(), b"");
         let in_order = [

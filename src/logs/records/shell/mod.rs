@@ -5,7 +5,7 @@ pub mod lexer;
 mod programs;
 
 use super::names::is_absolute;
-use crate::logs::text::is_in;
+use crate::base::text::is_in;
 use lexer::Command;
 use programs::{may_show_a_file, unwrapped};
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::lexer::Command;
-use crate::logs::text::is_in;
+use crate::base::text::is_in;
 
 /// The programs whose use of files is known.
 const KNOWN: &str = "awk bat cat egrep fgrep git grep head jj less mv nl perl rg sed tail";
@@ -20,7 +20,7 @@ fn file_name(path: &str) -> &str {
 
 /// The program and its arguments. Wrappers that shorten output come and go, so any unknown program
 /// that is followed by a known one is taken for one.
-pub(super) fn unwrapped<'w, 'a>(words: &'w [&'a str]) -> Option<(&'a str, &'w [&'a str])> {
+pub fn unwrapped<'w, 'a>(words: &'w [&'a str]) -> Option<(&'a str, &'w [&'a str])> {
     let (first, arguments) = words.split_first()?;
     let program = file_name(first);
     let is_own = |word: &&&str| word.starts_with('-') || **word == "proxy";
@@ -42,7 +42,7 @@ pub(super) fn unwrapped<'w, 'a>(words: &'w [&'a str]) -> Option<(&'a str, &'w [&
 }
 
 /// Whether it runs a script that it is given as text, or is given a file's name and is not told to change it.
-pub(super) fn may_show_a_file(program: &str, arguments: &[&str], command: &Command) -> bool {
+pub fn may_show_a_file(program: &str, arguments: &[&str], command: &Command) -> bool {
     let is_file = |word: &&str| {
         let ending = file_name(word).rsplit_once('.').map_or("", |parts| parts.1);
         ending.starts_with(char::is_alphabetic) && !word.contains([' ', '='])
@@ -63,7 +63,7 @@ pub(super) fn may_show_a_file(program: &str, arguments: &[&str], command: &Comma
 }
 
 /// The files that a script in Python, JavaScript or Ruby opens by name.
-pub(super) fn opened_in(script: &str) -> impl Iterator<Item = &str> {
+pub fn opened_in(script: &str) -> impl Iterator<Item = &str> {
     static OPENING: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"(?-u)(?:open|Path|[rR]ead\w*)\(\\?["']([\w./~@-]+\.\w+)\\?["']"#).unwrap()
     });

@@ -3,6 +3,7 @@
 //! An update only ever adds a part, by renaming a finished folder into place. Reading a row twice
 //! is harmless, so there is no moment at which a crash loses or doubles anything.
 
+pub mod bridges;
 mod part;
 
 use std::fs::{self, File};
@@ -11,9 +12,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::stored::{self, BATCH_ROWS, Bridge, History, Part};
-use super::{bridges, cache, private, replacement};
+use crate::base::private;
 use crate::logs::text::phrases::Phrases;
+use crate::store::rows::replacement;
+use crate::store::rows::stored::{self, BATCH_ROWS, Bridge, History, Part};
+use crate::store::sums::cache;
 pub use part::FORMAT_VERSION;
 use part::{Reading, check_version};
 

@@ -6,13 +6,13 @@ use chrono::{NaiveDate, NaiveDateTime, Timelike};
 use chrono_tz::Tz;
 use polars::prelude::DataFrame;
 
-use super::engine::Input;
-use super::logged::Logged;
-use super::queries::with_row_ids;
 use crate::base::columns::{Name, Timestamp, column, keep_rows, values};
 use crate::base::keys::{KeyMap, combine, key};
 use crate::logs::records::{Tier, Tokens};
 use crate::store::pricing::{PriceHistory, Prices, Region, Terms};
+use crate::store::rows::logged::Logged;
+use crate::store::tables::engine::Input;
+use crate::store::tables::queries::with_row_ids;
 use crate::store::window;
 
 /// All that a row's place in the sums depends on, besides the rows.
@@ -23,7 +23,7 @@ pub struct Reading<'a> {
 }
 
 impl Reading<'_> {
-    pub(super) fn key(&self) -> i64 {
+    pub fn key(&self) -> i64 {
         combine(&[
             self.prices.key(),
             key(self.zone.name()),
@@ -33,7 +33,7 @@ impl Reading<'_> {
 }
 
 /// The `logged_` tables.
-pub(super) fn of_logged(logged: Logged, reading: &Reading) -> Result<Vec<Input>> {
+pub fn of_logged(logged: Logged, reading: &Reading) -> Result<Vec<Input>> {
     let mut inputs = Vec::new();
     let mut context_prices = KeyMap::default();
     for (name, mut frame) in Logged::names().zip(logged.frames) {

@@ -13,16 +13,17 @@ use polars_io::ipc::{IpcCompression, IpcReader, IpcWriter};
 use polars_io::{SerReader, SerWriter};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::queries::QUERIES;
-use super::{parquet, private};
 use crate::base::keys::{combine, key};
+use crate::base::private;
+use crate::store::tables::parquet;
+use crate::store::tables::queries::QUERIES;
 
 const FOLDER: &str = "cache";
 /// Enough for every table under three settings, such as time zones. The oldest files go first.
 const MOST_FILES: usize = 24;
 
 /// One table.
-pub(super) struct Cached {
+pub struct Cached {
     /// Stands for all the parts that the archive had.
     pub parts: i64,
     /// Of the groups that it covers, with rows or without.
@@ -30,12 +31,12 @@ pub(super) struct Cached {
     pub frame: DataFrame,
 }
 
-pub(super) struct Cache {
+pub struct Cache {
     folder: PathBuf,
     settings: i64,
 }
 
-pub(super) fn clear(archive: &Path) -> io::Result<()> {
+pub fn clear(archive: &Path) -> io::Result<()> {
     let folder = archive.join(FOLDER);
     if folder.exists() {
         fs::remove_dir_all(folder)?;
@@ -45,7 +46,7 @@ pub(super) fn clear(archive: &Path) -> io::Result<()> {
 
 impl Cache {
     /// `settings` stands for all that the sums depend on besides the rows and this program.
-    pub(super) fn of(archive: &Path, settings: i64) -> Option<Self> {
+    pub fn of(archive: &Path, settings: i64) -> Option<Self> {
         // Any new build may count differently, so it is known by its file, as ccache knows a compiler.
         let path = std::env::current_exe().ok()?;
         let file = path.metadata().ok()?;
@@ -67,7 +68,7 @@ impl Cache {
     }
 
     /// The file has a checksum, the key of the parts, the number of stamps, the stamps, and Arrow data.
-    pub(super) fn read(&self, table: &str) -> Option<Cached> {
+    pub fn read(&self, table: &str) -> Option<Cached> {
         let bytes = fs::read(self.path(table)).ok()?;
         let (checksum, rest) = bytes.split_first_chunk()?;
         (*checksum == self.checksum(table, rest)).then_some(())?;
@@ -84,7 +85,7 @@ impl Cache {
     }
 
     /// The caller holds the archive's lock.
-    pub(super) fn write(
+    pub fn write(
         &self,
         table: &str,
         parts: i64,
@@ -105,7 +106,7 @@ impl Cache {
         Ok(())
     }
 
-    pub(super) fn trim(&self) -> Result<()> {
+    pub fn trim(&self) -> Result<()> {
         let mut files = Vec::new();
         for entry in fs::read_dir(&self.folder)? {
             let entry = entry?;

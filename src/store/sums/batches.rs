@@ -12,12 +12,12 @@ use polars::prelude::DataFrame;
 use rayon::prelude::*;
 
 use super::cache::{Cache, Cached};
-use super::engine::{Engine, Input};
 use super::groups::Groups;
 use super::inputs::{self, Reading};
-use super::stored::History;
 use crate::base::columns::{column, in_one_piece, keep_rows, values};
 use crate::base::keys::{combine, key};
+use crate::store::rows::stored::History;
+use crate::store::tables::engine::{Engine, Input};
 
 /// In a cached table, the stamp of each row's group.
 const GROUP: &str = "group_stamp";

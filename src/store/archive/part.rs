@@ -11,13 +11,15 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::base::columns::{Name, column, values};
+use crate::base::private;
 use crate::logs::agents::claude::hooks;
 use crate::logs::records::notes::NoteKind;
 use crate::logs::text::phrases::Phrases;
 use crate::signals::counts::Counting;
-use crate::store::tables::logged::{EVENTS, Logged, Source};
-use crate::store::tables::stored::{Part, Table};
-use crate::store::tables::{format_1, parquet, private};
+use crate::store::rows::format_1;
+use crate::store::rows::logged::{EVENTS, Logged, Source};
+use crate::store::rows::stored::{Part, Table};
+use crate::store::tables::parquet;
 
 pub const FORMAT_VERSION: u64 = 2;
 const MANIFEST: &str = "part.json";
@@ -36,7 +38,7 @@ struct Manifest {
     has_safe_hook_names: bool,
 }
 
-pub(super) enum Reading {
+pub enum Reading {
     Whole(Part),
     /// Whole, but stored in an earlier format, or with names that have been scrubbed on reading.
     Old(Part),
@@ -53,7 +55,7 @@ fn checksum(bytes: &[u8]) -> String {
 }
 
 /// Fills `folder`, which nothing reads until it is renamed, and returns the part's id.
-pub(super) fn write(folder: &Path, part: &Part) -> Result<i64> {
+pub fn write(folder: &Path, part: &Part) -> Result<i64> {
     private::create_folder(folder)?;
     let tables = Vec::from_iter(
         Logged::names()
@@ -77,13 +79,13 @@ pub(super) fn write(folder: &Path, part: &Part) -> Result<i64> {
     Ok(xxh3_64(&manifest) as i64)
 }
 
-pub(super) fn tables_in(folder: &Path) -> Vec<Table> {
+pub fn tables_in(folder: &Path) -> Vec<Table> {
     let path = |table| Table::File(folder.join(file_name(table)));
     Logged::names().map(path).collect()
 }
 
 /// An error is a fault of the moment, such as a missing permission. It says nothing about the part.
-pub(super) fn read(folder: &Path, phrases: &Phrases) -> Result<Reading> {
+pub fn read(folder: &Path, phrases: &Phrases) -> Result<Reading> {
     let load = |name: &str| match fs::read(folder.join(name)) {
         Err(error) if error.kind() == ErrorKind::NotFound => io::Result::Ok(Vec::new()),
         outcome => outcome,
@@ -141,7 +143,7 @@ fn scrub_hook_names(part: &mut Part) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn check_version(json: &[u8], folder: &Path) -> Result<()> {
+pub fn check_version(json: &[u8], folder: &Path) -> Result<()> {
     #[derive(Deserialize)]
     struct Versioned {
         format_version: u64,

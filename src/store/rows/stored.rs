@@ -13,10 +13,10 @@ use serde::{Deserialize, Serialize};
 use tempfile::SpooledTempFile;
 
 use super::logged::{Logged, Source};
-use super::parquet;
 use crate::base::columns::{input_row, keep_rows};
 use crate::base::keys::KeyMap;
 use crate::signals::counts::Counting;
+use crate::store::tables::parquet;
 
 /// So many rows are parsed, stored or queried at a time. As frames they take about 20 MB.
 pub const BATCH_ROWS: usize = if cfg!(test) { 3_000 } else { 100_000 };
@@ -29,7 +29,7 @@ const SPOOL_BYTES: usize = 160 * BATCH_ROWS;
 type Spool = Arc<Mutex<SpooledTempFile>>;
 
 #[derive(Clone)]
-pub(super) enum Table {
+pub enum Table {
     Frame(DataFrame),
     /// These two hold Parquet.
     Spooled(Spool, Range<u64>),
@@ -60,7 +60,7 @@ impl Table {
     }
 
     /// `keep` has one flag for each row. `None` keeps them all.
-    pub(super) fn rows(&self, keep: Option<&[bool]>) -> Result<DataFrame> {
+    pub fn rows(&self, keep: Option<&[bool]>) -> Result<DataFrame> {
         match keep.filter(|keep| keep.is_empty() || keep.contains(&false)) {
             Some(keep) if !keep.contains(&true) => Ok(DataFrame::empty()),
             None => self.read(|frame| Ok(frame.clone()), parquet::read),
@@ -75,9 +75,9 @@ impl Table {
 #[derive(Clone)]
 pub struct Part {
     /// Stands for its contents, once it is in an archive.
-    pub(super) id: Option<i64>,
+    pub id: Option<i64>,
     /// In the order of [`Logged::names`].
-    pub(super) tables: Vec<Table>,
+    pub tables: Vec<Table>,
     pub sources: Vec<Source>,
     pub countings: Vec<Counting>,
 }
@@ -100,7 +100,7 @@ impl Part {
         Logged::conform(table, &stored?, |name| names.contains(&name))
     }
 
-    pub(super) fn count_rows(&self) -> Result<usize> {
+    pub fn count_rows(&self) -> Result<usize> {
         let count = |table: &Table| {
             table.read(
                 |frame| Ok(frame.height()),
@@ -111,10 +111,7 @@ impl Part {
     }
 
     /// `keep` gives the flags for a table's rows, or `None` for all of them.
-    pub(super) fn decode(
-        &self,
-        keep: impl Fn(usize) -> Option<Vec<bool>> + Sync,
-    ) -> Result<Logged> {
+    pub fn decode(&self, keep: impl Fn(usize) -> Option<Vec<bool>> + Sync) -> Result<Logged> {
         let tables = self.tables.par_iter().enumerate();
         let frames = tables.map(|(at, table)| table.rows(keep(at).as_deref()));
         Logged::conformed(frames.collect::<Result<_>>()?)
@@ -164,8 +161,8 @@ pub struct History {
     pub parts: Vec<Part>,
     pub bridges: Vec<Bridge>,
     /// Keeps the files of an archive's parts in place. It is released when the process dies.
-    pub(super) lock: Option<File>,
-    pub(super) spool: Option<Spool>,
+    pub lock: Option<File>,
+    pub spool: Option<Spool>,
 }
 
 impl History {

@@ -10,12 +10,12 @@ use anyhow::Result;
 use polars::prelude::DataFrame;
 use rayon::prelude::*;
 
-use super::logged::{CONTEXTS, COPIED_BY, Logged, TOOL_CALLS, TOUCHES};
-use super::replacement;
-use super::stored::{BATCH_ROWS, History, Part};
 use crate::base::columns::{FromFrame, Name, keep_rows, result_row, values};
 use crate::base::keys::{KeyMap, combine, key};
 use crate::logs::link::CARRIED_MS;
+use crate::store::rows::logged::{CONTEXTS, COPIED_BY, Logged, TOOL_CALLS, TOUCHES};
+use crate::store::rows::replacement;
+use crate::store::rows::stored::{BATCH_ROWS, History, Part};
 
 const DAY_MS: i64 = 24 * 3_600_000;
 /// Stands for the session of a row whose context is missing. No query counts such a row.
@@ -52,7 +52,7 @@ impl Group {
     }
 }
 
-pub(super) struct Groups<'a> {
+pub struct Groups<'a> {
     histories: &'a [History],
     /// By session. Only a group's first session stands for it.
     sessions: Vec<Group>,
@@ -64,7 +64,7 @@ pub(super) struct Groups<'a> {
 }
 
 impl<'a> Groups<'a> {
-    pub(super) fn of(histories: &'a [History]) -> Result<Self> {
+    pub fn of(histories: &'a [History]) -> Result<Self> {
         let parts = Vec::from_iter(histories.iter().flat_map(|history| &history.parts));
         let mut groups = Self {
             histories,
@@ -189,13 +189,13 @@ impl<'a> Groups<'a> {
             .filter(|(number, _)| self.leaders[*number as usize] == *number)
     }
 
-    pub(super) fn stamps(&self) -> Vec<i64> {
+    pub fn stamps(&self) -> Vec<i64> {
         self.all().map(|(_, group)| group.stamp).collect()
     }
 
     /// Of the groups whose stamp `is_wanted`, those with a row in `times`, and the rest. An agent
     /// with no row in them has all its groups near, so that an error can give its dates.
-    pub(super) fn near_and_far(
+    pub fn near_and_far(
         &self,
         times: Option<&RangeInclusive<i64>>,
         is_wanted: impl Fn(i64) -> bool,
@@ -212,7 +212,7 @@ impl<'a> Groups<'a> {
         sides
     }
 
-    pub(super) fn stamp_of_context(&self, context: i64) -> i64 {
+    pub fn stamp_of_context(&self, context: i64) -> i64 {
         let session = self.session_of_context.get(&context);
         session.map_or(0, |&own| {
             self.sessions[self.leaders[own as usize] as usize].stamp
@@ -220,7 +220,7 @@ impl<'a> Groups<'a> {
     }
 
     /// Groups whose rows are stored near each other go together.
-    pub(super) fn batches(&self, mut groups: Vec<u32>) -> Vec<Vec<u32>> {
+    pub fn batches(&self, mut groups: Vec<u32>) -> Vec<Vec<u32>> {
         let group = |number: &u32| &self.sessions[*number as usize];
         groups.sort_by_key(|number| (group(number).last_part, group(number).first));
         let (mut batches, mut rows) = (Vec::<Vec<_>>::new(), BATCH_ROWS);
@@ -239,7 +239,7 @@ impl<'a> Groups<'a> {
     }
 
     /// The latest reading of each row of these groups, or only of their contexts.
-    pub(super) fn rows(&self, groups: &[u32], is_contexts_only: bool) -> Result<Logged> {
+    pub fn rows(&self, groups: &[u32], is_contexts_only: bool) -> Result<Logged> {
         let mut is_chosen = vec![false; self.sessions.len()];
         groups
             .iter()

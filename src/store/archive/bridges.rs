@@ -7,14 +7,14 @@ use anyhow::Result;
 use chrono::NaiveDate;
 use polars::prelude::{Column, DataFrame};
 
-use super::inputs::Reading;
-use super::logged::CONTEXTS;
-use super::reshape::whole_numbers;
-use super::stored::{self, Bridge, History, Part};
-use super::summary::{Detail, Summary};
 use crate::base::columns::{FromFrame, Name, ToFrame, result_row, values};
 use crate::base::keys::KeyMap;
 use crate::store::pricing::Prices;
+use crate::store::rows::logged::CONTEXTS;
+use crate::store::rows::stored::{self, Bridge, History, Part};
+use crate::store::sums::batches::{Detail, Summary};
+use crate::store::sums::inputs::Reading;
+use crate::store::tables::reshape::whole_numbers;
 
 /// A rule's effect drifts with the work, so it is measured on the oldest days that remain, which
 /// adjoin those that are scaled. They are this many, or as many as it takes to hold enough events.

@@ -53,7 +53,7 @@ pub fn add_agent(frame: &mut DataFrame, phrases: &Phrases) -> Result<Vec<Countin
 }
 
 /// Adds the columns that follow from those it has. `frames` start with contexts, responses and calls.
-pub(super) fn upgrade(frames: &mut [DataFrame], phrases: &Phrases) -> Result<Vec<Counting>> {
+pub fn upgrade(frames: &mut [DataFrame], phrases: &Phrases) -> Result<Vec<Counting>> {
     let mut found = vec![0_i32; frames[1].height()];
     for list in ["reasoning_loops", "admitted_errors", "shortcut_words"] {
         let of_list = values::<i32>(&frames[1], list)?;

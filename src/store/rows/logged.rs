@@ -36,11 +36,11 @@ const TABLES: [(&str, &[&str], &str); 7] = [
 ];
 
 pub const CONTEXTS: usize = 0;
-pub(super) const TOOL_CALLS: usize = 2;
-pub(super) const EVENTS: usize = 4;
-pub(super) const TOUCHES: usize = 5;
+pub const TOOL_CALLS: usize = 2;
+pub const EVENTS: usize = 4;
+pub const TOUCHES: usize = 5;
 /// The tables whose rows belong to a context, and the column that copies of a row share.
-pub(super) const COPIED_BY: [(usize, &str); 5] = [
+pub const COPIED_BY: [(usize, &str); 5] = [
     (1, "message_key"),
     (TOOL_CALLS, "tool_call_key"),
     (3, "prompt_key"),
@@ -112,7 +112,7 @@ impl Logged {
     }
 
     /// Gives stored frames today's columns.
-    pub(super) fn conformed(stored: Vec<DataFrame>) -> Result<Self> {
+    pub fn conformed(stored: Vec<DataFrame>) -> Result<Self> {
         let frames = stored.iter().enumerate();
         let frames = frames.map(|(table, frame)| Self::conform(table, frame, |_| true));
         Ok(Self {
@@ -121,7 +121,7 @@ impl Logged {
     }
 
     /// A column that `stored` lacks is empty: it was not counted.
-    pub(super) fn conform(
+    pub fn conform(
         table: usize,
         stored: &DataFrame,
         is_wanted: impl Fn(&str) -> bool,

@@ -26,7 +26,7 @@ result_row! {
 }
 
 /// Each row's fullest reading, from readings that are given oldest first.
-pub(super) fn latest(readings: Vec<(Logged, &[Source])>, is_to_be_stored: bool) -> Result<Logged> {
+pub fn latest(readings: Vec<(Logged, &[Source])>, is_to_be_stored: bool) -> Result<Logged> {
     let (mut replaced, mut newest_first) = (Replaced::default(), Vec::new());
     for (index, (rows, sources)) in readings.into_iter().enumerate().rev() {
         newest_first.push(replaced.remove_from(&rows)?);
@@ -44,7 +44,7 @@ pub(super) fn latest(readings: Vec<(Logged, &[Source])>, is_to_be_stored: bool) 
 }
 
 /// The files that were touched, by anyone. One may be listed twice.
-pub(super) fn latest_touches(histories: &[History]) -> Result<DataFrame> {
+pub fn latest_touches(histories: &[History]) -> Result<DataFrame> {
     let mut all = Logged::empty()?.frames.swap_remove(TOUCHES);
     for history in histories {
         let mut replaced = Replaced::default();

@@ -1,0 +1,7 @@
+//! Adds rows up by context and day, a batch of sessions at a time, and caches the result.
+
+pub mod batches;
+pub mod cache;
+mod groups;
+pub mod inputs;
+pub mod projects;
