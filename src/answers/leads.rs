@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::by_session::BySession;
 use crate::base::files;
+use crate::base::text::one_line;
 use crate::judge::cause::Causes;
 use crate::judge::crowd::changes::Turnout;
 use crate::judge::explain;
@@ -16,7 +17,6 @@ use crate::judge::explanation::RuledOut;
 use crate::judge::noise_table::BUILT_IN;
 use crate::judge::result::{Change, VersionChange, VersionKind};
 use crate::judge::track::Track;
-use crate::logs::text::one_line;
 use crate::signals::{self, Definition};
 use crate::store::load::Dataset;
 

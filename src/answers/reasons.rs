@@ -4,11 +4,11 @@ use anyhow::Result;
 
 use super::naming::Naming;
 use super::setup::{self, ItemKind, SetupChange, Turn};
+use crate::base::text::one_line;
 use crate::judge::explanation::{Explanation, Fact, Grounds};
 use crate::judge::result::{Change, Evidence};
 use crate::judge::work::Cell;
 use crate::logs::agents::Wording;
-use crate::logs::text::one_line;
 use crate::signals;
 use crate::store::load::Dataset;
 

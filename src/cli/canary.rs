@@ -11,7 +11,7 @@ use reqwest::header::HeaderMap;
 use url::Url;
 
 use super::output::{self, Outcome};
-use crate::logs::text::escape;
+use crate::base::escape;
 use crate::monitors::canary::baseline::Baseline;
 use crate::monitors::canary::content::Expected;
 use crate::monitors::canary::folder::FileSet;

@@ -7,9 +7,9 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::output::{self, Outcome};
+use crate::base::escape;
 use crate::base::files;
 use crate::judge::result::Verdict;
-use crate::logs::text::escape;
 use crate::render::pages::Format;
 
 #[derive(Clone, Copy, clap::ValueEnum)]

@@ -11,8 +11,8 @@ use clap::builder::PossibleValuesParser;
 use super::places;
 use crate::logs::agents;
 use crate::logs::records::rules::RuleFiles;
+use crate::store::archive;
 use crate::store::load::{self, Detail, Filter, Origin, Request, Selection};
-use crate::store::tables::archive;
 use crate::store::tables::settings::Scope;
 use crate::store::window::{self, Window};
 

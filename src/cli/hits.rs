@@ -10,7 +10,7 @@ use super::output::{self, Outcome};
 use super::progress::Progress;
 use crate::answers::SCHEMA_VERSION;
 use crate::answers::hits::Hits;
-use crate::logs::text::escape;
+use crate::base::escape;
 use crate::signals;
 use crate::store::load::{self, Detail};
 

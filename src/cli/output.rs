@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::logs::text::escape;
+use crate::base::escape;
 use crate::render;
 
 /// How a command that did its job ended.

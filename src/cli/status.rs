@@ -13,8 +13,8 @@ use serde_json::{Deserializer, Value, json};
 use super::output::{self, Outcome};
 use super::places;
 use crate::answers::alerts::state::{CheckState, Known, STALE_DAYS, WatchState};
+use crate::base::escape;
 use crate::logs::agents::{self, Agent};
-use crate::logs::text::escape;
 use crate::render::alerts;
 
 const INPUT_WAIT: Duration = Duration::from_millis(250);

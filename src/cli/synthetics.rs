@@ -9,8 +9,8 @@ use serde_json::json;
 
 use super::install::InstallArgs;
 use super::output::{self, Outcome};
+use crate::base::escape;
 use crate::base::files;
-use crate::logs::text::escape;
 use crate::monitors::probe::{self, duration, record};
 use crate::monitors::synthetics::config::CONFIG;
 use crate::monitors::synthetics::config::Config;

@@ -6,7 +6,7 @@ use super::numbers::{self, plural};
 use super::sentences;
 use crate::answers::alerts::alert::Alert;
 use crate::answers::gist::Gist;
-use crate::logs::text::escape;
+use crate::base::escape;
 use crate::signals;
 
 /// A weekday names a day within this many.

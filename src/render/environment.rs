@@ -7,7 +7,7 @@ use minijinja::{Environment, UndefinedBehavior, Value};
 use serde::Serialize;
 
 use super::numbers;
-use crate::logs::text::escape;
+use crate::base::escape;
 use crate::signals::Scale;
 
 const TERMINAL_COLUMNS: usize = 96;

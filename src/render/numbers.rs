@@ -10,7 +10,7 @@ const BAR_CELLS: u8 = 20;
 const MISSING: &str = "n/a";
 
 pub fn name(text: &str) -> String {
-    crate::logs::text::one_line(text, NAME_CHARS)
+    crate::base::text::one_line(text, NAME_CHARS)
 }
 
 /// A whole number with thousands separators.

@@ -5,7 +5,7 @@ use std::fmt;
 use comfy_table::{CellAlignment, presets};
 use serde::Serialize;
 
-use crate::logs::text::escape;
+use crate::base::escape;
 
 #[derive(Serialize)]
 pub struct Table {

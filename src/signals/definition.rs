@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use crate::logs::text::phrases::List;
 use super::counts::COUNTS;
+use crate::logs::text::phrases::List;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]

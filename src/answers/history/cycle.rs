@@ -11,9 +11,9 @@ use crate::base::columns::{
 };
 use crate::base::keys::KeyMap;
 use crate::judge::stats::quantile;
+use crate::store::rows::stored::BATCH_ROWS;
 use crate::store::tables::engine::Engine;
 use crate::store::tables::queries::with_row_ids;
-use crate::store::tables::stored::BATCH_ROWS;
 
 /// Rows are read so many at a time, since each is smaller once it is filed under its probe.
 const SLICE_ROWS: usize = 50_000;

@@ -6,9 +6,9 @@ use csv::StringRecord;
 
 use super::contribution::{Contribution, Labels, Row, SHARED_COUNTS};
 use crate::base::columns::Name;
+use crate::base::spreadsheet::Sheet;
 use crate::logs::agents;
 use crate::logs::records::names::Names;
-use crate::logs::text::spreadsheet::Sheet;
 use crate::store::window;
 
 pub const FORMAT_VERSION: u32 = 1;

@@ -19,9 +19,9 @@ use super::sampler::{Before, Mode, Sampler};
 use super::side_by_side;
 use super::target::Target;
 use super::units::seconds;
+use crate::base::escape::code_span;
 use crate::base::files;
 use crate::base::versioned;
-use crate::logs::text::escape::code_span;
 use crate::monitors::probe::record;
 use crate::render;
 

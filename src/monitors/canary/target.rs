@@ -6,7 +6,7 @@ use reqwest::header::HeaderMap;
 use url::Url;
 
 use super::measurement::Sample;
-use crate::logs::text::one_line;
+use crate::base::text::one_line;
 use crate::monitors::probe::address;
 use crate::monitors::probe::assets::{Fetched, State};
 use crate::monitors::probe::http::Request;

@@ -6,7 +6,7 @@ use serde_json::Value;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::json_path::{self, Path};
-use crate::logs::text::one_line;
+use crate::base::text::one_line;
 use crate::monitors::probe::failure::{Failure, Kind};
 use crate::monitors::probe::http::Exchange;
 use crate::monitors::probe::secrets::Secrets;

@@ -16,7 +16,7 @@ use url::Url;
 
 use super::config::{Config, TOKEN_VARIABLES};
 use super::repository;
-use crate::logs::text::one_line;
+use crate::base::text::one_line;
 use crate::monitors::probe::address;
 use crate::monitors::probe::http::{Prober, Request, Response};
 use crate::monitors::probe::secrets::Secrets;

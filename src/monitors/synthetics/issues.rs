@@ -9,8 +9,8 @@ use super::github::{GitHub, Issue};
 use super::opaque_name;
 use super::run::ProbeResult;
 use super::streaks::{self, Streak};
-use crate::logs::text::escape;
-use crate::logs::text::one_line;
+use crate::base::escape;
+use crate::base::text::one_line;
 use crate::render;
 
 const LABEL: &str = "arm-synthetic-failure";

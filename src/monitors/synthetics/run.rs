@@ -9,7 +9,7 @@ use futures_util::{StreamExt, stream};
 use serde::Serialize;
 
 use super::config::{Config, Probe};
-use crate::logs::text::one_line;
+use crate::base::text::one_line;
 use crate::monitors::probe::http::Prober;
 use crate::monitors::probe::record::{self, Record, RecordFile};
 use crate::monitors::probe::secrets::Secrets;

@@ -6,8 +6,8 @@ use super::axes::{Axis, Unit, date_axis, value_axis};
 use super::svg::{self, Element, across, block, dot, line_to, path, upright};
 use super::{Chart, Key};
 use crate::answers::coverage::Gap;
+use crate::base::text::one_line;
 use crate::judge::result::Change;
-use crate::logs::text::one_line;
 use crate::render::lists::distinct;
 use crate::render::table::Table;
 

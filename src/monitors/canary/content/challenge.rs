@@ -9,7 +9,7 @@ use reqwest::header::HeaderMap;
 
 use super::expected::Expected;
 use super::words::words;
-use crate::logs::text;
+use crate::base::text;
 use crate::monitors::probe::view::{Setting, View};
 
 /// Those of Cloudflare, AWS, Vercel and SiteGround.

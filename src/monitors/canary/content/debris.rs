@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::marks::{Mark, Marks, mark};
 use super::words::{lasting_words, pairs};
-use crate::logs::text;
+use crate::base::text;
 use crate::monitors::probe::view::{Run, Setting, View};
 use Certainty::{Doubtful, Likely, Sure};
 

@@ -9,7 +9,7 @@ use super::health::Health;
 use super::marks::Marks;
 use super::nulls::Columns;
 use super::words::{lasting_words, pairs, words};
-use crate::logs::text;
+use crate::base::text;
 use crate::monitors::probe::ending::Ending;
 use crate::monitors::probe::view::View;
 
