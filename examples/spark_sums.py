@@ -61,7 +61,7 @@ def define(spark: SparkSession, name: str, queries: Path) -> DataFrame:
 def by_context_and_day(rows: DataFrame) -> DataFrame:
     """Sums every number. A key may overflow, and nothing reads its sum."""
     keys = ["context_key", "day"]
-    numbers = [of.name for of in rows.schema if isinstance(of.dataType, NumericType)]
+    numbers = [field.name for field in rows.schema if isinstance(field.dataType, NumericType)]
     totals = [f.try_sum(name).alias(name) for name in numbers if name not in keys]
     return rows.groupBy(*keys).agg(*totals)
 
@@ -111,7 +111,7 @@ def crowd_of(spark: SparkSession, folder: str) -> dict[str, DataFrame]:
         print(f"left out, since it does not start as `coalmine share` writes: {row['file']}")
     reader = spark.read.options(header=True, mode="FAILFAST")
     each = [reader.csv(kind["files"]) for kind in kinds]
-    rows = stacked([of.withColumn("file", f.col("_metadata.file_path")) for of in each])
+    rows = stacked([kind.withColumn("file", f.col("_metadata.file_path")) for kind in each])
     counts = [name for name in rows.columns[rows.columns.index("counting") :] if name != "file"]
     types = {name: "long" for name in counts} | {"day": "date", "shared_on": "date"}
     rows = rows.withColumns({name: f.col(name).cast(kind) for name, kind in types.items()})

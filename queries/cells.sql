@@ -1,12 +1,7 @@
 -- The sums, numbered. Cells of the same `work` are of one person, project and kind of task.
 -- With one model in focus subagents stay, so that reading that moved into them is still seen.
 with numbered as (
-    select
-        *,
-        cast(row_number() over (
-            order by day, agent, member, project, task, model, cli_version, effort, is_english, counted_by,
-                provider, context_band, follows_tool_search
-        ) as bigint) as cell
+    select *, cast(row_number() over (order by row_id) as bigint) as cell
     from sums
     cross join focus
     where focus_model is null or model = focus_model or task = 'subagent'

@@ -16,11 +16,6 @@ openings as (
     group by session_id
 )
 
-select
-    activity_row, session_id,
-    day, agent, member, project, task, model, cli_version, effort, is_english, counted_by,
-    provider, context_band, follows_tool_search,
-    cost_usd, unpriced_responses,
-    case when opening_key is not null then 1 else 0 end as sessions
+select *, case when opening_key is not null then 1 else 0 end as sessions
 from kept
 left join openings on kept.context_key = openings.opening_key and kept.day = openings.opening_day

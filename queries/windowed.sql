@@ -3,7 +3,7 @@
 -- A session's words are counted over all of it, so moving the window does not change its scope.
 with counted as (
     select
-        row_id as activity_row, context_key, day,
+        row_id as activity_row, context_key as own_key, day,
         input_tokens, output_tokens, cache_write_tokens, cache_read_tokens, cost_usd,
         cast(responses as bigint) as responses,
         cast(unpriced_responses as bigint) as unpriced_responses,
@@ -21,15 +21,8 @@ with counted as (
     from activity
 ),
 
-described as (
-    select
-        context_key as own_key, agent, member, session_id, project, model, cli_version, effort, task,
-        counted_by, is_english, is_subagent, is_automated, provider, context_band, follows_tool_search
-    from unique_contexts
-),
-
 joined as (
-    select * from counted inner join described on counted.context_key = described.own_key
+    select * from counted inner join unique_contexts on counted.own_key = unique_contexts.context_key
 ),
 
 whole_sessions as (

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
-use chrono::{NaiveDate, TimeDelta};
+use anyhow::{Context, Result, ensure};
+use chrono::NaiveDate;
 use polars::prelude::{
     BooleanChunked, Column, DataFrame, DataType, IntoColumn, NewChunkedArray, Series,
 };
@@ -16,11 +16,19 @@ use crate::base::keys::{KeyMap, key};
 /// Text that many rows share.
 pub type Name = Arc<str>;
 
+/// Makes the name for each text once, and shares it.
+#[derive(Default)]
+pub struct Interner(KeyMap<Name>);
+
+impl Interner {
+    pub fn get(&mut self, text: &str, name: impl FnOnce() -> Name) -> Name {
+        self.0.entry(key(text)).or_insert_with(name).clone()
+    }
+}
+
 /// Milliseconds since 1970, UTC.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Timestamp(pub i64);
-
-const EPOCH: NaiveDate = NaiveDate::from_ymd_opt(1970, 1, 1).unwrap();
 
 pub trait ToColumn: Sized {
     fn array<'a>(values: impl ExactSizeIterator<Item = &'a Self>) -> Box<dyn Array>
@@ -30,16 +38,17 @@ pub trait ToColumn: Sized {
 
 pub trait FromColumn: Sized {
     /// `None` stands for null.
-    fn read(column: &Column) -> Result<Vec<Option<Self>>>;
+    fn with_nulls(column: &Column) -> Result<Vec<Option<Self>>>;
 
-    fn for_null() -> Option<Self> {
-        None
+    /// A null is an error, unless the type is an `Option`.
+    fn all(column: &Column) -> Result<Vec<Self>> {
+        let filled: Option<_> = Self::with_nulls(column)?.into_iter().collect();
+        filled.with_context(|| has_null(column))
     }
+}
 
-    /// A quicker way than `read`, where there is one.
-    fn read_full(_column: &Column) -> Option<Vec<Self>> {
-        None
-    }
+fn has_null(column: &Column) -> String {
+    format!("column {} has an empty cell", column.name())
 }
 
 pub trait ToFrame: Sized {
@@ -67,13 +76,33 @@ pub fn frame_of<Row: Sync>(rows: &[Row], columns: &[ColumnOf<Row>]) -> Result<Da
 }
 
 pub fn values<T: FromColumn>(frame: &DataFrame, name: &str) -> Result<Vec<T>> {
-    let column = frame.column(name)?;
-    if let Some(values) = T::read_full(column) {
-        return Ok(values);
+    T::all(frame.column(name)?)
+}
+
+/// Adds a column, or replaces the one of that name.
+pub fn set_column<'a, T: ToColumn + 'a>(
+    frame: &mut DataFrame,
+    name: &str,
+    values: impl ExactSizeIterator<Item = &'a T>,
+) -> Result<()> {
+    frame.with_column(column(name, values)?)?;
+    Ok(())
+}
+
+/// The same, with one text in every row.
+pub fn fill_column(frame: &mut DataFrame, name: &str, text: &str) -> Result<()> {
+    frame.with_column(Column::new(name.into(), vec![text; frame.height()]))?;
+    Ok(())
+}
+
+/// Appends rows. A frame with none need not have the other's columns.
+pub fn stack(all: &mut DataFrame, more: DataFrame) -> Result<()> {
+    if all.height() == 0 {
+        *all = more;
+    } else if more.height() > 0 {
+        all.vstack_mut_owned(more)?;
     }
-    let read = T::read(column)?.into_iter();
-    let filled: Option<_> = read.map(|value| value.or_else(T::for_null)).collect();
-    filled.with_context(|| format!("column {name} has an empty cell"))
+    Ok(())
 }
 
 /// `keep` has one flag for each row.
@@ -86,15 +115,10 @@ pub fn map_columns(
     frame: DataFrame,
     change: impl Fn(Column) -> Result<Column> + Send + Sync,
 ) -> Result<DataFrame> {
-    let columns: Vec<_> = frame
-        .into_columns()
-        .into_par_iter()
-        .map(change)
-        .collect::<Result<_>>()?;
-    Ok(DataFrame::new(
-        columns.first().map_or(0, Column::len),
-        columns,
-    )?)
+    let changed = frame.into_columns().into_par_iter().map(change);
+    let columns: Vec<_> = changed.collect::<Result<_>>()?;
+    let height = columns.first().map_or(0, Column::len);
+    Ok(DataFrame::new(height, columns)?)
 }
 
 /// Polars would otherwise copy a frame of several pieces for each query.
@@ -121,7 +145,9 @@ macro_rules! input_row {
 macro_rules! result_row {
     ($(#[$meta:meta])* $vis:vis struct $row:ident { $($(#[$doc:meta])* $field:ident: $kind:ty,)* }) => {
         $(#[$meta])* $vis struct $row { $($(#[$doc])* pub $field: $kind,)* }
-
+        $crate::base::columns::result_row!(@read $row: $($field),*);
+    };
+    (@read $row:ident: $($field:ident),*) => {
         impl $crate::base::columns::FromFrame for $row {
             const COLUMNS: &[&str] = &[$(stringify!($field)),*];
 
@@ -133,7 +159,15 @@ macro_rules! result_row {
     };
 }
 
-pub(crate) use {input_row, result_row};
+/// Declares a struct that goes both ways.
+macro_rules! table_row {
+    ($(#[$meta:meta])* $vis:vis struct $row:ident { $($(#[$doc:meta])* $field:ident: $kind:ty,)* }) => {
+        $crate::base::columns::input_row! { $(#[$meta])* $vis struct $row { $($(#[$doc])* $field: $kind,)* } }
+        $crate::base::columns::result_row!(@read $row: $($field),*);
+    };
+}
+
+pub(crate) use {input_row, result_row, table_row};
 
 macro_rules! numbers {
     ($($kind:ident as $dtype:ident),*) => {$(
@@ -150,13 +184,14 @@ macro_rules! numbers {
         }
 
         impl FromColumn for $kind {
-            fn read(column: &Column) -> Result<Vec<Option<Self>>> {
+            fn with_nulls(column: &Column) -> Result<Vec<Option<Self>>> {
                 Ok(column.cast(&DataType::$dtype)?.$kind()?.iter().collect())
             }
 
-            fn read_full(column: &Column) -> Option<Vec<Self>> {
-                let cast = column.cast(&DataType::$dtype).ok().filter(|cast| cast.null_count() == 0)?;
-                Some(cast.$kind().ok()?.data_views().collect::<Vec<_>>().concat())
+            fn all(column: &Column) -> Result<Vec<Self>> {
+                let cast = column.cast(&DataType::$dtype)?;
+                ensure!(cast.null_count() == 0, has_null(column));
+                Ok(cast.$kind()?.data_views().collect::<Vec<_>>().concat())
             }
         }
     )*};
@@ -201,7 +236,7 @@ impl ToColumn for Timestamp {
 
 impl ToColumn for NaiveDate {
     fn array<'a>(values: impl ExactSizeIterator<Item = &'a Self>) -> Box<dyn Array> {
-        let days = values.map(|day| (*day - EPOCH).num_days() as i32);
+        let days = values.map(|day| day.to_epoch_days());
         PrimitiveArray::from_vec(days.collect())
             .to(ArrowDataType::Date32)
             .boxed()
@@ -209,72 +244,53 @@ impl ToColumn for NaiveDate {
 }
 
 impl<T: FromColumn> FromColumn for Option<T> {
-    fn read(column: &Column) -> Result<Vec<Option<Self>>> {
-        Ok(T::read(column)?.into_iter().map(Some).collect())
+    fn with_nulls(column: &Column) -> Result<Vec<Option<Self>>> {
+        Ok(T::with_nulls(column)?.into_iter().map(Some).collect())
     }
 
-    fn for_null() -> Option<Self> {
-        Some(None)
-    }
-
-    fn read_full(column: &Column) -> Option<Vec<Self>> {
-        T::read(column).ok()
+    fn all(column: &Column) -> Result<Vec<Self>> {
+        T::with_nulls(column)
     }
 }
 
 impl FromColumn for bool {
-    fn read(column: &Column) -> Result<Vec<Option<Self>>> {
+    fn with_nulls(column: &Column) -> Result<Vec<Option<Self>>> {
         Ok(column.cast(&DataType::Boolean)?.bool()?.iter().collect())
     }
 }
 
+fn texts<T>(column: &Column, mut own: impl FnMut(&str) -> T) -> Result<Vec<Option<T>>> {
+    let cast = column.cast(&DataType::String)?;
+    Ok(cast.str()?.iter().map(|text| text.map(&mut own)).collect())
+}
+
 impl FromColumn for String {
-    fn read(column: &Column) -> Result<Vec<Option<Self>>> {
-        Ok(column
-            .cast(&DataType::String)?
-            .str()?
-            .iter()
-            .map(|text| text.map(Self::from))
-            .collect())
+    fn with_nulls(column: &Column) -> Result<Vec<Option<Self>>> {
+        texts(column, str::to_owned)
     }
 }
 
 impl FromColumn for Name {
-    fn read(column: &Column) -> Result<Vec<Option<Self>>> {
-        let (texts, mut known) = (column.cast(&DataType::String)?, KeyMap::<Self>::default());
-        let mut shared = |text: &str| {
-            known
-                .entry(key(text))
-                .or_insert_with(|| text.into())
-                .clone()
-        };
-        Ok(texts
-            .str()?
-            .iter()
-            .map(|text| text.map(&mut shared))
-            .collect())
+    fn with_nulls(column: &Column) -> Result<Vec<Option<Self>>> {
+        let mut known = Interner::default();
+        texts(column, |text| known.get(text, || text.into()))
     }
 }
 
 impl FromColumn for Timestamp {
-    fn read_full(column: &Column) -> Option<Vec<Self>> {
-        Some(i64::read_full(column)?.into_iter().map(Self).collect())
+    fn with_nulls(column: &Column) -> Result<Vec<Option<Self>>> {
+        let each = i64::with_nulls(column)?.into_iter();
+        Ok(each.map(|ms| ms.map(Self)).collect())
     }
 
-    fn read(column: &Column) -> Result<Vec<Option<Self>>> {
-        Ok(i64::read(column)?
-            .into_iter()
-            .map(|ms| ms.map(Self))
-            .collect())
+    fn all(column: &Column) -> Result<Vec<Self>> {
+        Ok(i64::all(column)?.into_iter().map(Self).collect())
     }
 }
 
 impl FromColumn for NaiveDate {
-    fn read(column: &Column) -> Result<Vec<Option<Self>>> {
-        let date = |days: i32| EPOCH.checked_add_signed(TimeDelta::days(days.into()));
-        Ok(i32::read(&column.cast(&DataType::Date)?)?
-            .into_iter()
-            .map(|days| date(days?))
-            .collect())
+    fn with_nulls(column: &Column) -> Result<Vec<Option<Self>>> {
+        let each = i32::with_nulls(&column.cast(&DataType::Date)?)?.into_iter();
+        Ok(each.map(|days| Self::from_epoch_days(days?)).collect())
     }
 }

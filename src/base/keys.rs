@@ -1,6 +1,7 @@
 //! Numbers that stand for ids, paths and phrases, so that rows hold no text.
 
-use std::hash::{Hash, Hasher};
+use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasherDefault, Hash, Hasher};
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -34,4 +35,5 @@ impl Hasher for KeyHasher {
     }
 }
 
-pub type KeyMap<T> = std::collections::HashMap<i64, T, std::hash::BuildHasherDefault<KeyHasher>>;
+pub type KeyMap<T> = HashMap<i64, T, BuildHasherDefault<KeyHasher>>;
+pub type KeySet = HashSet<i64, BuildHasherDefault<KeyHasher>>;

@@ -20,13 +20,8 @@ impl Sheet {
     pub fn find(text: &str, column: &str) -> Result<Self> {
         // Only a header is sniffed, since numbers may hold commas.
         let sniff = |line: &str| {
-            Some(
-                Sniffer::new()
-                    .sniff_bytes(line.as_bytes())
-                    .ok()?
-                    .dialect
-                    .delimiter,
-            )
+            let sniffed = Sniffer::new().sniff_bytes(line.as_bytes()).ok()?;
+            Some(sniffed.dialect.delimiter)
         };
         Self::split_by(sniff, text, column)
     }
@@ -54,11 +49,7 @@ impl Sheet {
                 body: lines[at + 1..].join("\n"),
             })
         };
-        let found = lines
-            .iter()
-            .enumerate()
-            .take(MOST_TITLE_LINES)
-            .find_map(table);
+        let found = (0..MOST_TITLE_LINES).zip(&lines).find_map(table);
         found.context("no row names the columns")
     }
 
@@ -66,12 +57,8 @@ impl Sheet {
     pub fn rows(&self) -> impl Iterator<Item = (usize, StringRecord)> {
         let filled = records(&self.body, self.separator)
             .filter(|row| row.iter().any(|cell| !cell.is_empty()));
-        filled.map(|row| {
-            (
-                self.header_line + row.position().map_or(0, |at| at.line() as usize),
-                row,
-            )
-        })
+        let line = |row: &StringRecord| row.position().map_or(0, |at| at.line() as usize);
+        filled.map(move |row| (self.header_line + line(&row), row))
     }
 }
 

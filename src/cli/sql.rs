@@ -2,14 +2,14 @@
 
 use anyhow::{Result, anyhow};
 use polars::prelude::DataFrame;
-use regex::RegexBuilder;
+use regex::Regex;
 use serde_json::{Map, Value, json};
 
 use super::flags::LogArgs;
 use super::output::{self, Outcome};
 use super::tables::{self, Tables};
 use crate::answers::SCHEMA_VERSION;
-use crate::base::columns::column;
+use crate::base::columns::set_column;
 use crate::render::table::Table;
 use crate::store::tables::{export, parquet, queries};
 
@@ -38,7 +38,7 @@ enum Format {
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Tables: responses, tool_calls, prompts, events, sessions, daily, contexts, sums, counts,
+Tables: responses, tool_calls, prompts, events, sessions, daily, contexts, sums,
 count_versions, count_bridges, all_events, cycles
 
 Examples:
@@ -59,24 +59,15 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
     let tables = Tables::load(&args.logs)?;
-    let known: Vec<_> = tables::OF_SESSIONS
-        .into_iter()
-        .chain([tables::CYCLES])
-        .collect();
+    let known = [&tables::OF_SESSIONS[..], &[tables::CYCLES]].concat();
     let lowercase = args.query.to_lowercase();
+    let is_named = |name: &&&str| lowercase.contains(**name) || lowercase.contains("tables");
     let mut inputs = Vec::new();
-    for &name in known
-        .iter()
-        .filter(|name| lowercase.contains(**name) || lowercase.contains("tables"))
-    {
+    for &name in known.iter().filter(is_named) {
         inputs.push((name, tables.get(name)?));
     }
     for (pattern, advice) in PITFALLS {
-        if RegexBuilder::new(pattern)
-            .case_insensitive(true)
-            .build()?
-            .is_match(&args.query)
-        {
+        if Regex::new(&format!("(?i){pattern}"))?.is_match(&args.query) {
             output::warn(format_args!(
                 "{advice}. DuckDB on an export has no such limit"
             ));
@@ -86,15 +77,11 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         // What follows is Polars' plan, which tells a user nothing.
         let cause = error.to_string();
         let cause = cause.split("\n\n").next().unwrap_or_default();
-        anyhow!(
-            "the query failed: {cause}\nThe tables are {}",
-            known.join(", ")
-        )
+        let known = known.join(", ");
+        anyhow!("the query failed: {cause}\nThe tables are {known}")
     })?;
-    print(
-        &with_signed_counts(&result)?,
-        if args.json { Format::Json } else { args.format },
-    )?;
+    let format = if args.json { Format::Json } else { args.format };
+    print(&with_signed_counts(&result)?, format)?;
     Ok(Outcome::Clear)
 }
 
@@ -102,26 +89,16 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
 /// so read as signed the result is right again.
 fn with_signed_counts(result: &DataFrame) -> Result<DataFrame> {
     let mut signed = result.clone();
-    for counts in result
-        .columns()
-        .iter()
-        .filter_map(|column| column.u32().ok())
-    {
-        let values: Vec<_> = counts
-            .iter()
-            .map(|count| count.map(u32::cast_signed))
-            .collect();
-        signed.with_column(column(counts.name(), values.iter())?)?;
+    let columns = result.columns().iter();
+    for counts in columns.filter_map(|column| column.u32().ok()) {
+        let values = Vec::from_iter(counts.iter().map(|count| count.map(u32::cast_signed)));
+        set_column(&mut signed, counts.name(), values.iter())?;
     }
     Ok(signed)
 }
 
 fn print(result: &DataFrame, format: Format) -> Result<()> {
-    let columns: Vec<_> = result
-        .get_column_names()
-        .into_iter()
-        .map(|name| name.as_str())
-        .collect();
+    let columns = Vec::from_iter(result.columns().iter().map(|column| column.name().as_str()));
     match format {
         Format::Csv => {
             let mut text = Vec::new();
@@ -147,12 +124,8 @@ fn print(result: &DataFrame, format: Format) -> Result<()> {
                 other => other.to_string(),
             };
             let rows = export::json_rows(result).map(|row| row.into_iter().map(text).collect());
-            output::print(
-                Table::new(&columns, rows, |index| {
-                    result.columns()[index].dtype().is_primitive_numeric()
-                })
-                .to_string(),
-            )
+            let is_number = |at: usize| result.columns()[at].dtype().is_primitive_numeric();
+            output::print(Table::new(&columns, rows, is_number).to_string())
         }
     }
 }

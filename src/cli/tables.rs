@@ -10,7 +10,7 @@ use crate::store::tables::engine::Engine;
 use crate::store::tables::queries::ROW_ID;
 
 pub(super) const CYCLES: &str = "cycles";
-pub(super) const OF_SESSIONS: [&str; 12] = [
+pub(super) const OF_SESSIONS: [&str; 11] = [
     "responses",
     "tool_calls",
     "prompts",
@@ -19,7 +19,6 @@ pub(super) const OF_SESSIONS: [&str; 12] = [
     "daily",
     "contexts",
     "sums",
-    "counts",
     "count_versions",
     "all_events",
     "count_bridges",
@@ -62,11 +61,6 @@ impl Tables {
     }
 
     pub(super) fn get(&self, name: &str) -> Result<DataFrame> {
-        let table = if name == "counts" {
-            "described_counts"
-        } else {
-            name
-        };
-        Ok(self.engine.table(table)?.drop_many(INTERNAL))
+        Ok(self.engine.table(name)?.drop_many(INTERNAL))
     }
 }

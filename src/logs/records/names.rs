@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::base::columns::Name;
-use crate::base::keys::{KeyMap, key};
+use crate::base::columns::{Interner, Name};
+use crate::base::keys::key;
 use crate::logs::text::redact;
 
 /// No real name comes close, and a runaway one would be repeated in every table.
@@ -12,34 +12,33 @@ const MAX_NAME_CHARS: usize = 200;
 /// Shares one copy of each name between the records of a chunk.
 #[derive(Default)]
 pub struct Names {
-    verbatim: KeyMap<Name>,
-    labels: KeyMap<Name>,
+    verbatim: Interner,
+    labels: Interner,
 }
 
 impl Names {
     pub fn verbatim(&mut self, text: &str) -> Name {
-        self.verbatim
-            .entry(key(text))
-            .or_insert_with(|| text.into())
-            .clone()
+        self.verbatim.get(text, || text.into())
     }
 
     pub fn label(&mut self, text: Option<&str>) -> Name {
         let text = text.unwrap_or("unknown");
-        self.labels
-            .entry(key(text))
-            .or_insert_with(|| label(text).into())
-            .clone()
+        self.labels.get(text, || label(text).into())
     }
 }
 
-/// `text` without secrets. Two names that lose their difference that way get a tag to keep it.
+/// `text` without secrets.
 fn label(text: &str) -> String {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'.';
     if text.len() < 16 && text.bytes().all(is_plain) {
         return text.to_owned();
     }
-    let safe: String = redact::redact(text).chars().take(MAX_NAME_CHARS).collect();
+    let safe = redact::redact(text).chars().take(MAX_NAME_CHARS).collect();
+    tagged(safe, text)
+}
+
+/// `safe` is what was kept of `text`. If anything was lost, a tag keeps two such names apart.
+pub fn tagged(safe: String, text: &str) -> String {
     if safe == text {
         safe
     } else {

@@ -1,20 +1,21 @@
 //! Counts the same logs under an earlier rule and a later one, from the two readings that an archive holds.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use chrono::NaiveDate;
-use polars::prelude::{Column, DataFrame};
+use polars::prelude::DataFrame;
 
-use crate::base::columns::{FromFrame, Name, ToFrame, result_row, values};
+use crate::base::columns::{FromFrame, Name, ToFrame, fill_column, result_row, values};
 use crate::base::keys::KeyMap;
 use crate::store::pricing::Prices;
-use crate::store::rows::logged::CONTEXTS;
-use crate::store::rows::stored::{self, Bridge, History, Part};
+use crate::store::rows::member::History;
+use crate::store::rows::part::{self, Part};
 use crate::store::sums::batches::{Detail, Summary};
 use crate::store::sums::inputs::Reading;
 use crate::store::tables::reshape::whole_numbers;
+use crate::store::tables::versions::Bridge;
 
 /// A rule's effect drifts with the work, so it is measured on the oldest days that remain, which
 /// adjoin those that are scaled. They are this many, or as many as it takes to hold enough events.
@@ -37,7 +38,7 @@ result_row! {
 pub fn table(histories: &[History]) -> Result<DataFrame> {
     let of_one = |member: &str, bridges: &[Bridge]| {
         let mut frame = Bridge::frame(bridges)?;
-        frame.with_column(Column::new("member".into(), vec![member; bridges.len()]))?;
+        fill_column(&mut frame, "member", member)?;
         anyhow::Ok(frame)
     };
     let mut all = of_one("", &[])?;
@@ -54,22 +55,10 @@ pub fn unmeasured(history: &History) -> Result<Vec<Bridge>> {
     let runs = Vec::from_iter(history.parts.chunk_by(|a, b| label(a) == label(b)));
     let mut found: Vec<Bridge> = Vec::new();
     for two in runs.windows(2) {
-        let ends = |of: &Bridge| {
-            (
-                of.agent.clone(),
-                of.count.clone(),
-                of.from_version,
-                of.to_version,
-            )
-        };
         let mut wanted = changed_rules(two[0], two[1]);
-        wanted.retain(|new| {
-            history
-                .bridges
-                .iter()
-                .chain(&found)
-                .all(|of| ends(of) != ends(new))
-        });
+        for known in history.bridges.iter().chain(&found) {
+            wanted.retain(|bridge| ends(bridge) != ends(known));
+        }
         if wanted.is_empty() {
             continue;
         }
@@ -78,14 +67,11 @@ pub fn unmeasured(history: &History) -> Result<Vec<Bridge>> {
         let [old_calls, new_calls] = [old.by_day("tool_calls")?, new.by_day("tool_calls")?];
         for bridge in &mut wanted {
             let [from, to] = [old.by_day(&bridge.count)?, new.by_day(&bridge.count)?];
-            let own = old_calls
-                .keys()
-                .copied()
-                .filter(|key| *key.1 == bridge.agent);
+            let all = old_calls.keys().copied();
+            let own = all.filter(|key| *key.1 == bridge.agent);
             // Calls have always been counted alike, so they tell whether a log has grown since.
-            let same = own
-                .clone()
-                .filter(|key| new_calls.get(key) == old_calls.get(key));
+            let is_unchanged = |key: &&SessionDay| new_calls.get(key) == old_calls.get(key);
+            let same = own.clone().filter(is_unchanged);
             let first_day = same.clone().next().map(|key| key.0);
             let gone = own.filter(|key| !new_calls.contains_key(key) && Some(key.0) <= first_day);
             let [from_total, to_total, calls] = first_days(same, [&from, &to, &old_calls]);
@@ -101,6 +87,11 @@ pub fn unmeasured(history: &History) -> Result<Vec<Bridge>> {
     Ok(found)
 }
 
+fn ends(bridge: &Bridge) -> (&str, &str, [i64; 2]) {
+    let versions = [bridge.from_version, bridge.to_version];
+    (&bridge.agent, &bridge.count, versions)
+}
+
 /// The total of each count, over as many of the first days as it takes.
 fn first_days<'a, const N: usize>(
     keys: impl Iterator<Item = &'a SessionDay>,
@@ -112,16 +103,14 @@ fn first_days<'a, const N: usize>(
             break;
         }
         for (total, count) in totals.iter_mut().zip(counts) {
-            *total = day
-                .iter()
-                .filter_map(|key| count.get(key))
-                .fold(*total, |sum, more| sum.saturating_add(*more));
+            let each = day.iter().filter_map(|key| count.get(key));
+            *total = each.fold(*total, |sum, more| sum.saturating_add(*more));
         }
     }
     totals
 }
 
-/// Of the rules that a part was last added to under.
+/// The `counted_by` of a part's latest log.
 fn label(part: &Part) -> &str {
     part.sources.last().map_or("", |source| &source.counted_by)
 }
@@ -129,7 +118,7 @@ fn label(part: &Part) -> &str {
 /// An empty bridge for each count whose version differs.
 fn changed_rules(old: &[Part], new: &[Part]) -> Vec<Bridge> {
     let [old, new] = [old, new].map(|parts| {
-        let countings = stored::countings(parts).into_iter();
+        let countings = part::countings(parts).into_iter();
         let own = countings.filter(|counting| counting.counted_by == label(&parts[0]));
         BTreeMap::from_iter(own.flat_map(|counting| {
             let versions = counting.versions.into_iter();
@@ -143,21 +132,18 @@ fn changed_rules(old: &[Part], new: &[Part]) -> Vec<Bridge> {
             count: key.1,
             from_version,
             to_version,
-            from_total: 0,
-            to_total: 0,
-            earlier_total: 0,
+            ..Bridge::default()
         })
     });
     changed.collect()
 }
 
+/// The times that a bridge to the reading in `parts` can be measured on.
 fn span(parts: &[Part]) -> Result<RangeInclusive<i64>> {
     let mut first = i64::MAX;
     for part in parts {
-        let contexts = part.columns(CONTEXTS, &["session_started"])?;
-        first = values(&contexts, "session_started")?
-            .into_iter()
-            .fold(first, i64::min);
+        let starts = part.context_column("session_started")?;
+        first = starts.into_iter().fold(first, i64::min);
     }
     Ok(first.saturating_sub(EARLIER_MS)..=i64::MAX)
 }
@@ -168,7 +154,8 @@ type SessionDay = (NaiveDate, Name, Name);
 /// One reading of the main threads.
 struct Counted {
     activity: DataFrame,
-    rows: HashMap<usize, SessionDay>,
+    /// For each row of that. `None` for a subagent, or another label.
+    rows: Vec<Option<SessionDay>>,
 }
 
 impl Counted {
@@ -190,16 +177,12 @@ impl Counted {
         };
         let mut tables = summary.tables()?;
         let (activity, mut contexts) = (tables.remove(1).1, Context::rows(&tables[0].1)?);
-        contexts.retain(|of| !of.is_subagent && *of.counted_by == *label(&parts[0]));
-        let contexts = KeyMap::from_iter(contexts.into_iter().map(|of| (of.context_key, of)));
+        contexts.retain(|row| !row.is_subagent && *row.counted_by == *label(&parts[0]));
+        let contexts = KeyMap::from_iter(contexts.iter().map(|row| (row.context_key, row)));
         let keys = values::<i64>(&activity, "context_key")?.into_iter();
-        let rows = keys.zip(values(&activity, "day")?).enumerate();
-        let rows = rows.filter_map(|(row, (key, day))| {
+        let rows = keys.zip(values(&activity, "day")?).map(|(key, day)| {
             let context = contexts.get(&key)?;
-            Some((
-                row,
-                (day, context.agent.clone(), context.session_id.clone()),
-            ))
+            Some((day, context.agent.clone(), context.session_id.clone()))
         });
         Ok(Self {
             rows: rows.collect(),
@@ -211,10 +194,10 @@ impl Counted {
     fn by_day(&self, count: &str) -> Result<BTreeMap<&SessionDay, i64>> {
         let mut totals = BTreeMap::<_, i64>::new();
         if self.activity.schema().contains(count) {
-            let each = whole_numbers(&self.activity, count)?;
-            for (&row, key) in &self.rows {
+            let each = self.rows.iter().zip(whole_numbers(&self.activity, count)?);
+            for (key, value) in each.filter_map(|(key, value)| Some((key.as_ref()?, value))) {
                 let total = totals.entry(key).or_default();
-                *total = total.saturating_add(each[row]);
+                *total = total.saturating_add(value);
             }
         }
         Ok(totals)

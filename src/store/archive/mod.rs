@@ -4,7 +4,7 @@
 //! is harmless, so there is no moment at which a crash loses or doubles anything.
 
 pub mod bridges;
-mod part;
+mod disk;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -14,11 +14,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::private;
 use crate::logs::text::phrases::Phrases;
+use crate::store::rows::member::History;
+use crate::store::rows::part::{self, BATCH_ROWS, Part};
 use crate::store::rows::replacement;
-use crate::store::rows::stored::{self, BATCH_ROWS, Bridge, History, Part};
+use crate::store::rows::source;
 use crate::store::sums::cache;
-pub use part::FORMAT_VERSION;
-use part::{Reading, check_version};
+use crate::store::tables::versions::Bridge;
+pub use disk::FORMAT_VERSION;
+use disk::{Reading, check_version};
 
 const HEADER: &str = "archive.json";
 const LOCK: &str = "lock";
@@ -30,7 +33,7 @@ const SCRATCH: &str = "scratch";
 /// Those of a whole batch are left alone, which bounds both the time a merge takes and what one fault can cost.
 const MERGE_AT_PARTS: usize = 8;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Header {
     format_version: u64,
     member: String,
@@ -40,6 +43,7 @@ struct Header {
     bridges: Vec<Bridge>,
 }
 
+#[derive(Default)]
 pub struct Archive {
     folder: PathBuf,
     pub history: History,
@@ -71,38 +75,18 @@ impl Archive {
             .with_context(|| format!("cannot use {} as the archive", folder.display()))?;
         let stored = read_header(folder)?;
         let is_new = stored.is_none() && list(&folder.join(PARTS))?.is_empty();
-        let member = member
-            .or(stored.as_ref().map(|header| header.member.as_str()))
-            .unwrap_or(default_member)
-            .to_owned();
-        let known = stored
-            .iter()
-            .flat_map(|header| header.former_names.iter().chain([&header.member]));
-        let mut archive = Self {
-            folder: folder.to_owned(),
-            history: History {
-                former_names: known.filter(|name| **name != member).cloned().collect(),
-                member,
-                bridges: stored
-                    .iter()
-                    .flat_map(|header| header.bridges.clone())
-                    .collect(),
-                lock: Some(lock),
-                ..History::default()
-            },
-            paths: Vec::new(),
-            is_new,
-            has_grown: false,
-            warnings: Vec::new(),
-        };
+        let mut header = stored.clone().unwrap_or_default();
+        let former = stored.as_ref().map(|header| header.member.as_str());
+        header.member = member.or(former).unwrap_or(default_member).to_owned();
+        header.former_names.extend(former.map(str::to_owned));
+        header.former_names.retain(|name| *name != header.member);
+        let is_current = former == Some(&header.member) && header.format_version == FORMAT_VERSION;
+        let mut archive = Self::new(folder, header, Some(lock));
+        archive.is_new = is_new;
         // The header is raised first, so that an older coalmine never meets a part that it cannot read.
-        let is_current = |header: &Header| {
-            header.member == archive.history.member && header.format_version == FORMAT_VERSION
-        };
-        if !stored.as_ref().is_some_and(is_current) {
-            archive
-                .write_header()
-                .with_context(|| cannot_write(folder))?;
+        if !is_current {
+            let written = archive.write_header();
+            written.with_context(|| cannot_write(folder))?;
         }
         if stored.is_none() && !is_new {
             archive.warnings.push(format!(
@@ -122,29 +106,30 @@ impl Archive {
             folder.display()
         );
         // A copy on a read-only or network drive may have no lock to take.
-        let lock = File::open(folder.join(LOCK))
-            .ok()
-            .filter(|lock| lock.lock_shared().is_ok());
+        let lock = File::open(folder.join(LOCK)).ok();
+        let lock = lock.filter(|lock| lock.lock_shared().is_ok());
         let header = read_header(folder)?.unwrap_or_else(|| Header {
             member: default_member.to_owned(),
             ..Header::default()
         });
-        let mut archive = Self {
-            folder: folder.to_owned(),
-            history: History {
-                member: header.member,
-                former_names: header.former_names,
-                bridges: header.bridges,
-                lock,
-                ..History::default()
-            },
-            paths: Vec::new(),
-            is_new: false,
-            has_grown: false,
-            warnings: Vec::new(),
-        };
+        let mut archive = Self::new(folder, header, lock);
         archive.read_parts(false, phrases)?;
         Ok(archive)
+    }
+
+    fn new(folder: &Path, header: Header, lock: Option<File>) -> Self {
+        let history = History {
+            member: header.member,
+            former_names: header.former_names,
+            bridges: header.bridges,
+            lock,
+            ..History::default()
+        };
+        Self {
+            folder: folder.to_owned(),
+            history,
+            ..Self::default()
+        }
     }
 
     fn write_header(&self) -> Result<()> {
@@ -162,7 +147,7 @@ impl Archive {
     fn read_parts(&mut self, may_write: bool, phrases: &Phrases) -> Result<()> {
         let damaged = self.folder.join(DAMAGED);
         for path in list(&self.folder.join(PARTS))? {
-            match part::read(&path, phrases)? {
+            match disk::read(&path, phrases)? {
                 Reading::Old(part) if may_write => {
                     self.migrate(&path, part)
                         .with_context(|| cannot_write(&self.folder))?;
@@ -252,11 +237,11 @@ impl Archive {
     /// From then on its rows are read from its files.
     fn store(&self, part: &mut Part, path: &Path) -> Result<()> {
         let (parts, draft) = (self.folder.join(PARTS), self.scratch()?.join(PARTS));
-        let id = part::write(&draft, part)?;
+        let id = disk::write(&draft, part)?;
         private::create_folder(&parts)?;
         fs::rename(draft, path)?;
         private::sync_folder(&parts)?;
-        (part.id, part.tables) = (Some(id), part::tables_in(path));
+        (part.id, part.tables) = (Some(id), disk::tables_in(path));
         Ok(())
     }
 
@@ -275,10 +260,11 @@ impl Archive {
         let readings = small
             .iter()
             .map(|part| Ok((part.decode(|_| None)?, &part.sources[..])));
+        let sources = small.iter().flat_map(|part| &part.sources);
         let mut merged = Part::new(
             replacement::latest(readings.collect::<Result<_>>()?, true)?,
-            stored::latest_sources(small).into_iter().cloned().collect(),
-            stored::countings(small),
+            source::latest(sources).into_iter().cloned().collect(),
+            part::countings(small),
         );
         let path = self.store_next(&mut merged)?;
         self.history.parts.truncate(first);
@@ -292,14 +278,10 @@ impl Archive {
     }
 
     fn next_name(&self) -> Result<String> {
-        let taken = [
-            list(&self.folder.join(PARTS))?,
-            list(&self.folder.join(DAMAGED))?,
-        ]
-        .concat();
-        let numbers = taken
-            .iter()
-            .filter_map(|path| path.file_prefix()?.to_str()?.parse::<u32>().ok());
+        let mut taken = list(&self.folder.join(PARTS))?;
+        taken.extend(list(&self.folder.join(DAMAGED))?);
+        let number = |path: &PathBuf| path.file_prefix()?.to_str()?.parse::<u32>().ok();
+        let numbers = taken.iter().filter_map(number);
         Ok(format!("{:08}", u64::from(numbers.max().unwrap_or(0)) + 1))
     }
 

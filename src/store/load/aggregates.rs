@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use chrono::NaiveDate;
-use polars::prelude::{Column, DataFrame, PlSmallStr, Scalar};
+use polars::prelude::{Column, DataFrame};
 
 use super::Detail;
 use super::request::{Dataset, Observer, Request};
-use crate::base::columns::{FromFrame, keep_rows, values};
+use crate::base::columns::{FromFrame, Name, fill_column, keep_rows, set_column, values};
 use crate::base::keys::key;
 use crate::logs::agents::{self, Agent};
 use crate::logs::records::rules::Rules;
@@ -18,26 +18,25 @@ use crate::signals::counts::{COUNTS, Counting};
 use crate::store::archive::bridges;
 use crate::store::rows::format_1;
 use crate::store::sums::projects;
+use crate::store::tables::cell;
 use crate::store::tables::engine::Engine;
 use crate::store::tables::parquet;
+use crate::store::tables::queries::ROW_ID;
 use crate::store::tables::settings;
 use crate::store::tables::versions::CountVersion;
 
 /// One for each chosen agent.
 pub fn load(path: &Path, request: &Request, observer: &dyn Observer) -> Result<Vec<Dataset>> {
-    let ((sums, countings), bridges) = read(path, request)
-        .and_then(|read| Ok((read, read_bridges(path)?)))
-        .with_context(|| format!("cannot use --aggregates {}", path.display()))?;
-    let days: Vec<NaiveDate> = values(&sums, "day")?;
-    request
-        .window
-        .require_any(&BTreeSet::from_iter(days.iter().copied()), "aggregates")?;
-    let wanted = request.filter.keeps(&sums)?.into_iter().zip(days);
-    let sums = keep_rows(
-        &sums,
-        wanted.map(|(is_wanted, day)| is_wanted && request.window.contains(day)),
-    )?;
-    let (chosen, note) = request.origin.agents.among(&values(&sums, "agent")?);
+    let cannot_use = || format!("cannot use --aggregates {}", path.display());
+    let (sums, countings) = read(path, request).with_context(cannot_use)?;
+    let bridges = read_bridges(path).with_context(cannot_use)?;
+    let (window, days) = (&request.window, values::<NaiveDate>(&sums, "day")?);
+    window.require_any(&BTreeSet::from_iter(days.clone()), "aggregates")?;
+    let rows = request.filter.keeps(&sums)?.into_iter().zip(days);
+    let keep = rows.map(|(is_wanted, day)| is_wanted && window.contains(day));
+    let sums = keep_rows(&sums, keep)?;
+    let ids: Vec<Name> = values(&sums, "agent")?;
+    let (chosen, note) = request.origin.agents.among(&ids);
     note.inspect(|note| observer.note(note));
     ensure!(
         !chosen.is_empty(),
@@ -46,15 +45,13 @@ pub fn load(path: &Path, request: &Request, observer: &dyn Observer) -> Result<V
         request.origin.agents.meant().wording().name
     );
     let of_one = |agent: &'static dyn Agent| {
-        let own = keep_rows(
-            &sums,
-            values::<String>(&sums, "agent")?
-                .iter()
-                .map(|id| id == agent.id()),
-        )?;
+        let own = keep_rows(&sums, ids.iter().map(|id| **id == *agent.id()))?;
         let days = values(&own, "day")?.into_iter().collect();
-        let mut tables = settings::for_sessions(&request.window, request.scope, &days, &countings)?;
-        tables.extend([("sums", own), ("count_bridges", bridges.clone())]);
+        let mut tables = settings::for_sessions(window, request.scope, &days, &countings)?;
+        tables.extend([
+            ("sums", cell::in_order(&own)?),
+            ("count_bridges", bridges.clone()),
+        ]);
         Ok(Dataset::new(Engine::new(tables), agent, request, None))
     };
     chosen.into_iter().map(of_one).collect()
@@ -96,12 +93,9 @@ fn read(path: &Path, request: &Request) -> Result<(DataFrame, Vec<Counting>)> {
     for file in parquet_files(path, "count_versions")? {
         stated.extend(CountVersion::rows(&read_parquet(&file)?)?);
     }
-    let labels = values::<String>(&sums, "agent")?
-        .into_iter()
-        .zip(values::<String>(&sums, "counted_by")?);
-    let countings = BTreeSet::from_iter(labels)
-        .into_iter()
-        .map(|(agent, label)| counting(&agent, &label, &stated, &rules));
+    let agents = values::<Name>(&sums, "agent")?.into_iter();
+    let labels = BTreeSet::from_iter(agents.zip(values::<Name>(&sums, "counted_by")?)).into_iter();
+    let countings = labels.map(|(agent, label)| counting(&agent, &label, &stated, &rules));
     Ok((sums, countings.collect()))
 }
 
@@ -118,16 +112,14 @@ fn read_bridges(path: &Path) -> Result<DataFrame> {
 
 /// Earlier releases did not tell cells apart by these.
 fn add_later_labels(found: &mut DataFrame) -> Result<()> {
-    let unknown = || Scalar::from(PlSmallStr::from("unknown"));
-    let labels = [
-        ("provider", unknown()),
-        ("context_band", unknown()),
-        ("follows_tool_search", false.into()),
-    ];
-    for (name, value) in labels {
+    for name in ["provider", "context_band"] {
         if found.column(name).is_err() {
-            found.with_column(Column::new_scalar(name.into(), value, found.height()))?;
+            fill_column(found, name, "unknown")?;
         }
+    }
+    let name = "follows_tool_search";
+    if found.column(name).is_err() {
+        set_column(found, name, vec![false; found.height()].iter())?;
     }
     Ok(())
 }
@@ -145,7 +137,8 @@ fn conform(found: &DataFrame, wanted: &Column) -> Option<Column> {
     (is_optional || cast.null_count() == 0).then_some(cast)
 }
 
-/// Where nothing says what a label stands for, its lists of phrases and checks are taken to be its own.
+/// The versions behind a label: those stated, or else this program's, or else format 1's. Any other
+/// label gets a version of its own, so that its phrases and checks are compared with no other's.
 fn counting(agent: &str, label: &str, stated: &[CountVersion], rules: &Rules) -> Counting {
     let stated = Counting::new(agent, label, |count| {
         let is_its = |row: &&CountVersion| {
@@ -169,12 +162,14 @@ fn counting(agent: &str, label: &str, stated: &[CountVersion], rules: &Rules) ->
 fn empty_sums() -> Result<DataFrame> {
     let mut nothing = Request::of_paths(Vec::new());
     (nothing.origin.may_be_empty, nothing.detail) = (true, Detail::Counts);
-    super::load(&nothing, &())?.engine.table("sums")
+    let sums = super::load(&nothing, &())?.engine.table("sums")?;
+    Ok(sums.drop(ROW_ID)?)
 }
 
 /// Spark writes a table as a folder of parts, and other engines as one file.
 fn parquet_files(path: &Path, table: &str) -> Result<Vec<PathBuf>> {
-    let named = [format!("{table}.parquet"), table.to_owned()]
+    let names = [format!("{table}.parquet"), table.to_owned()];
+    let named = names
         .map(|name| path.join(name))
         .into_iter()
         .find(|path| path.exists());
@@ -184,10 +179,7 @@ fn parquet_files(path: &Path, table: &str) -> Result<Vec<PathBuf>> {
     if table.is_file() {
         return Ok(vec![table]);
     }
-    let mut files: Vec<_> = fs::read_dir(table)?
-        .flatten()
-        .map(|entry| entry.path())
-        .collect();
+    let mut files = Vec::from_iter(fs::read_dir(table)?.flatten().map(|entry| entry.path()));
     files.retain(|file| file.extension().is_some_and(|ending| ending == "parquet"));
     files.sort();
     Ok(files)

@@ -10,26 +10,21 @@ use crate::logs::jsonl::discover::Unread;
 /// Warnings past this many are summed up, so that a damaged disk does not fill the screen.
 pub const NAMED: usize = 5;
 
-pub fn skipped_warnings<'a>(
-    files: impl Iterator<Item = (&'a Path, &'a Skipped)>,
+pub fn skipped_warnings(
+    files: &[(&Path, &Skipped)],
     unread: &[Unread],
     name: &dyn Fn(&Path) -> String,
     observer: &dyn Observer,
 ) -> Vec<String> {
-    let lines = files.flat_map(|(path, skipped)| {
-        skipped.0.iter().map(move |(damage, found)| {
-            let (count, why) = (found.lines, damage.describe());
-            let what = format!(
-                "skipped {count} line(s) {why}, first at line {}",
-                found.first_line
-            );
-            (
-                key(&format!("{}{what}", path.display())),
-                format!("{}: {what}", name(path)),
-            )
-        })
-    });
-    let mut lines: Vec<_> = lines.collect();
+    let mut lines = Vec::new();
+    for (path, skipped) in files {
+        for (damage, found) in &skipped.0 {
+            let (count, why, first) = (found.lines, damage.describe(), found.first_line);
+            let what = format!("skipped {count} line(s) {why}, first at line {first}");
+            let id = key(&format!("{}{what}", path.display()));
+            lines.push((id, format!("{}: {what}", name(path))));
+        }
+    }
     observer.keep_news(&mut lines);
     let mut lines = Vec::from_iter(lines.into_iter().map(|(_, warning)| warning));
     lines.sort();

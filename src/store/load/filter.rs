@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 use chrono::NaiveDate;
+use polars::df;
 use polars::prelude::DataFrame;
 
-use crate::base::columns::{ToFrame, input_row, result_row, values};
+use crate::base::columns::values;
 use crate::base::escape;
 use crate::base::keys::KeyMap;
 use crate::logs::agents::{self, model_key};
@@ -27,37 +28,21 @@ pub struct Filter {
     pub is_anonymous: bool,
 }
 
-input_row! {
-    struct LeftOut {
-        left_out_key: i64,
-    }
-}
-
-result_row! {
-    struct Activity {
-        context_key: i64,
-        day: NaiveDate,
-    }
-}
-
 impl Filter {
     pub fn applied(&self, engine: &Engine, window: &Window) -> Result<Engine> {
         let contexts = engine.table("unique_contexts")?;
         let keys = values::<i64>(&contexts, "context_key")?;
         let kept: KeyMap<bool> = keys.into_iter().zip(self.keeps(&contexts)?).collect();
-        let left_out = kept
-            .iter()
-            .filter(|(_, kept)| !**kept)
-            .map(|(&left_out_key, _)| LeftOut { left_out_key });
-        let engine = engine.with([("left_out", ToFrame::frame(&Vec::from_iter(left_out))?)]);
+        let left_out = Vec::from_iter(kept.keys().copied().filter(|key| !kept[key]));
+        let engine = engine.with([("left_out", df!("left_out_key" => left_out)?)]);
         if self.project.is_none() && self.model.is_none() {
             return Ok(engine);
         }
-        let activity = engine.rows::<Activity>("activity")?.into_iter();
-        let days: BTreeSet<_> = activity
-            .filter(|row| kept.get(&row.context_key) == Some(&true))
-            .map(|row| row.day)
-            .collect();
+        let activity = engine.table("activity")?;
+        let owners = values::<i64>(&activity, "context_key")?.into_iter();
+        let rows = owners.zip(values::<NaiveDate>(&activity, "day")?);
+        let matching = rows.filter(|(context, _)| kept.get(context) == Some(&true));
+        let days = BTreeSet::from_iter(matching.map(|(_, day)| day));
         if days.is_empty() {
             bail!("nothing matches the --project and --model given. Try one of them alone");
         }

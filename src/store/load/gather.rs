@@ -1,6 +1,5 @@
 //! Collects rows from logs and archives, parsing only what no archive has yet.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result, anyhow};
@@ -9,15 +8,17 @@ use super::damage::{NAMED, skipped_warnings};
 use super::intake::{self, Intake};
 use super::own_archive::{OwnArchive, default_member};
 use super::request::{Observer, Origin};
-use super::scan::{scan, source_key};
+use super::scan::scan;
 use super::{selection, team};
 use crate::base::escape;
+use crate::base::keys::KeyMap;
 use crate::logs::agents::{self, Agent};
-use crate::logs::jsonl::discover::Found;
+use crate::logs::jsonl::discover::{Discovery, Found};
 use crate::logs::records::rules::Rules;
 use crate::signals::counts;
 use crate::store::archive::Archive;
-use crate::store::rows::stored::{self, History};
+use crate::store::rows::member::History;
+use crate::store::rows::source::{self, source_key};
 
 pub struct Gathered {
     pub histories: Vec<History>,
@@ -35,38 +36,11 @@ pub struct Gathered {
 }
 
 pub fn gather(origin: &Origin, rules: &Rules, observer: &dyn Observer) -> Result<Gathered> {
-    let mut histories = Vec::new();
-    let mut warnings = Vec::new();
-    // Before the lock below is taken, so that two runs that read each other's archive cannot deadlock.
-    for folder in &origin.other_archives {
-        let member = default_member(origin, std::slice::from_ref(folder));
-        let mut other = Archive::open_to_read(folder, &member, &rules.phrases)
-            .map_err(|error| anyhow!(origin.about_archive(folder, &format!("{error:#}"))))?;
-        if let Some(name) = origin.member.as_ref().filter(|_| origin.has_lone_archive()) {
-            other.history.member.clone_from(name);
-        }
-        warnings.extend(
-            other
-                .warnings
-                .iter()
-                .map(|text| origin.about_archive(folder, text)),
-        );
-        if origin.archive.is_some() {
-            other.history.detach()?;
-        }
-        histories.push(other.history);
-    }
-
+    // Before our own archive is locked, so that two runs that read each other's cannot deadlock.
+    let (mut histories, mut warnings) = other_archives(origin, rules)?;
     let mut found = agents::find(&origin.roots);
     let mut own = OwnArchive::open(origin, !found.files.is_empty(), rules)?;
-    let pending = own.not_yet_read(&found.files, &counts::counted_by(rules));
-    let parsed_files = pending.len();
-    observer.scan_started(pending.iter().map(|file| file.bytes).sum());
-    let vacated = own.vacated(&found.files);
-    let progress = |bytes| observer.scanned(bytes);
-    let unread = scan(&pending, rules, &progress, |part| own.add(part, &vacated));
-    observer.scan_ended();
-    found.unread.extend(unread?);
+    let parsed_files = update(&mut own, &mut found, rules, observer)?;
     histories.push(own.finish(origin, observer)?);
     let members = team::settle_names(&mut histories);
     let is_alone = origin.has_lone_archive() && origin.archive.is_none();
@@ -79,48 +53,41 @@ pub fn gather(origin: &Origin, rules: &Rules, observer: &dyn Observer) -> Result
     if is_empty {
         chosen.push(origin.agents.meant());
     }
-    let latest = histories
-        .iter()
-        .flat_map(|of| stored::latest_sources(&of.parts));
-    let sources = Vec::from_iter(latest);
-    let read_for = |agents: &[&dyn Agent]| {
-        let ids = Vec::from_iter(agents.iter().map(|agent| agent.id()));
-        let own = sources.iter().copied().filter(move |source| {
-            ids.contains(&source.agent.as_deref().unwrap_or(agents::DEFAULT.id()))
-        });
-        Vec::from_iter(own)
-    };
-    let about_own =
-        |text: &str| origin.about_archive(origin.archive.as_deref().unwrap_or(Path::new("")), text);
+    let own_folder = origin.archive.as_deref().unwrap_or(Path::new(""));
+    let about_own = |text: &str| origin.about_archive(own_folder, text);
     warnings.extend(own.warnings.iter().map(|text| about_own(text)));
     let failure = own
         .failure
-        .map(|failure| anyhow!(about_own(&format!("{failure:#}"))));
+        .map(|error| anyhow!(about_own(&format!("{error:#}"))));
 
+    let sources =
+        Vec::from_iter(histories.iter().flat_map(|history| {
+            source::latest(history.parts.iter().flat_map(|part| &part.sources))
+        }));
+    let read_for = |agents: &[&dyn Agent]| {
+        let mut own = sources.clone();
+        own.retain(|source| {
+            let id = source.agent.as_deref().unwrap_or(agents::DEFAULT.id());
+            agents.iter().any(|agent| agent.id() == id)
+        });
+        own
+    };
     let intake = |agents: &[&dyn Agent]| Intake {
         archive_trouble: failure.is_some() || !warnings.is_empty(),
         ..intake::of_sources(&read_for(agents), &found.unread)
     };
     let (intakes, intake) = (chosen.chunks(1).map(intake).collect(), intake(&chosen));
-    let paths: HashMap<_, _> = found
-        .files
-        .iter()
-        .map(|file| (source_key(file), &*file.path))
-        .collect();
-    let on_disk = || {
+    let paths = KeyMap::from_iter(found.files.iter().map(|file| (source_key(file), file)));
+    let on_disk = Vec::from_iter(
         read_for(&chosen)
             .into_iter()
-            .filter_map(|source| Some((*paths.get(&source.key)?, source)))
-    };
-    warnings.extend(skipped_warnings(
-        on_disk().map(|(path, source)| (path, &source.skipped)),
-        &found.unread,
-        &|path| origin.shown(path, "a log"),
-        observer,
-    ));
+            .filter_map(|source| Some((&*paths.get(&source.key)?.path, &source.skipped))),
+    );
+    let name = |path: &Path| origin.shown(path, "a log");
+    warnings.extend(skipped_warnings(&on_disk, &found.unread, &name, observer));
     warnings.iter().for_each(|warning| observer.warn(warning));
     if is_empty && !origin.may_be_empty {
-        let ignored: Vec<_> = on_disk().map(|(path, _)| path).collect();
+        let ignored: Vec<_> = on_disk.iter().map(|(path, _)| *path).collect();
         return Err(failure.unwrap_or_else(|| nothing_found(origin, ignored)));
     }
     Ok(Gathered {
@@ -134,27 +101,61 @@ pub fn gather(origin: &Origin, rules: &Rules, observer: &dyn Observer) -> Result
     })
 }
 
+/// The archives that are only read, and their warnings.
+fn other_archives(origin: &Origin, rules: &Rules) -> Result<(Vec<History>, Vec<String>)> {
+    let (mut histories, mut warnings) = (Vec::new(), Vec::new());
+    for folder in &origin.other_archives {
+        let about = |text: &String| origin.about_archive(folder, text);
+        let member = default_member(origin, std::slice::from_ref(folder));
+        let mut other = Archive::open_to_read(folder, &member, &rules.phrases)
+            .map_err(|error| anyhow!(about(&format!("{error:#}"))))?;
+        if let Some(name) = origin.member.as_ref().filter(|_| origin.has_lone_archive()) {
+            other.history.member.clone_from(name);
+        }
+        warnings.extend(other.warnings.iter().map(about));
+        if origin.archive.is_some() {
+            other.history.detach()?;
+        }
+        histories.push(other.history);
+    }
+    Ok((histories, warnings))
+}
+
+/// Parses the logs that `own` lacks, and returns how many those were.
+fn update(
+    own: &mut OwnArchive,
+    found: &mut Discovery,
+    rules: &Rules,
+    observer: &dyn Observer,
+) -> Result<usize> {
+    let pending = source::to_read(&own.sources(), &found.files, &counts::counted_by(rules));
+    let vacated = source::vacated(&own.sources(), &found.files);
+    observer.scan_started(pending.iter().map(|file| file.bytes).sum());
+    let progress = |bytes| observer.scanned(bytes);
+    let unread = scan(&pending, rules, &progress, |mut part| {
+        for source in &mut part.sources {
+            let former = source.opening_key.and_then(|opening| vacated.get(&opening));
+            source.former_keys = former.into_iter().flatten().copied().collect();
+        }
+        own.add(part)
+    });
+    observer.scan_ended();
+    found.unread.extend(unread?);
+    Ok(pending.len())
+}
+
 fn nothing_found(origin: &Origin, mut ignored: Vec<&Path>) -> Error {
-    let show = |paths: &mut dyn Iterator<Item = &Path>| {
-        paths
-            .take(NAMED)
-            .map(|path| escape::terminal(&origin.shown(path, "(not shown)")))
-            .collect::<Vec<_>>()
-            .join(", ")
+    let show = |paths: &[&Path]| {
+        let shown = |path: &&Path| escape::terminal(&origin.shown(path, "(not shown)"));
+        Vec::from_iter(paths.iter().take(NAMED).map(shown)).join(", ")
     };
-    let searched = origin
-        .roots
-        .iter()
-        .chain(&origin.other_archives)
-        .chain(&origin.archive);
-    let searched = show(&mut searched.map(PathBuf::as_path));
+    let archives = origin.other_archives.iter().chain(&origin.archive);
+    let searched = origin.roots.iter().chain(archives).map(PathBuf::as_path);
+    let searched = show(&Vec::from_iter(searched));
     ignored.sort();
     let passed_over = match ignored.as_slice() {
         [] => String::new(),
-        files => format!(
-            " These hold no prompt or response: {}.",
-            show(&mut files.iter().copied())
-        ),
+        files => format!(" These hold no prompt or response: {}.", show(files)),
     };
     let wording = origin.agents.meant().wording();
     anyhow!(

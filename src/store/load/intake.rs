@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use crate::logs::jsonl::discover::Unread;
-use crate::store::rows::logged::Source;
+use crate::store::rows::source::Source;
 
 /// What was read and what could not be.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -22,18 +22,11 @@ pub struct Intake {
 pub fn of_sources(sources: &[&Source], unread: &[Unread]) -> Intake {
     // A log that was moved is in the archive under both its paths.
     let mut seen = HashSet::new();
-    let (logs, others): (Vec<&Source>, Vec<_>) = sources
-        .iter()
-        .copied()
-        .filter(|source| {
-            seen.insert((
-                source.name_key,
-                source.bytes,
-                source.modified_ns,
-                source.skipped.lines(),
-            ))
-        })
-        .partition(|source| source.is_session_log);
+    let distinct = sources.iter().copied().filter(|log| {
+        let skipped = log.skipped.lines();
+        seen.insert((log.name_key, log.bytes, log.modified_ns, skipped))
+    });
+    let (logs, others): (Vec<&Source>, Vec<_>) = distinct.partition(|log| log.is_session_log);
     Intake {
         files: logs.len(),
         skipped_lines: logs.iter().map(|source| source.skipped.lines()).sum(),

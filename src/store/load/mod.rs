@@ -1,6 +1,7 @@
 //! From paths and options to an engine that is ready for queries.
 
 pub mod aggregates;
+mod cycle_record;
 pub mod cycles;
 mod damage;
 mod filter;
@@ -21,13 +22,13 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use crate::base::columns::{Name, keep_rows, values};
-use crate::base::keys::KeyMap;
+use crate::base::keys::KeySet;
 use crate::logs::agents::Agent;
 use crate::logs::records::rules::Rules;
 use crate::signals::counts::Counting;
 use crate::store::archive::bridges;
 use crate::store::pricing::Prices;
-use crate::store::rows::stored;
+use crate::store::rows::part;
 use crate::store::sums::batches::Summary;
 use crate::store::sums::inputs::Reading;
 use crate::store::sums::projects;
@@ -60,13 +61,9 @@ pub fn load_each(request: &Request, observer: &dyn Observer) -> Result<Vec<Datas
 }
 
 pub fn require_path(path: &Path) -> Result<()> {
-    let advice = || {
-        format!(
-            "cannot read {}. Give a .jsonl file, or a folder above some",
-            path.display()
-        )
-    };
-    path.metadata().map(drop).with_context(advice)
+    let advice = "Give a .jsonl file, or a folder above some";
+    let found = path.metadata().map(drop);
+    found.with_context(|| format!("cannot read {}. {advice}", path.display()))
 }
 
 /// The tables of every agent's rows, of which the first is the contexts.
@@ -93,10 +90,8 @@ impl Summed {
 
     pub fn of(gathered: Gathered, rules: Rules, request: &Request) -> Result<Self> {
         let (prices, origin) = (Prices::load(request.prices.as_deref())?, &request.origin);
-        let own = origin
-            .archive
-            .as_deref()
-            .map(|at| (at, gathered.failure.is_none()));
+        let is_writable = gathered.failure.is_none();
+        let own = origin.archive.as_deref().map(|at| (at, is_writable));
         let summary = Summary {
             histories: &gathered.histories,
             reading: Reading {
@@ -112,7 +107,7 @@ impl Summed {
         tables.push(("count_bridges", bridges::table(&gathered.histories)?));
         Ok(Self {
             tables,
-            countings: stored::countings(gathered.histories.iter().flat_map(|of| &of.parts)),
+            countings: part::countings(gathered.histories.iter().flat_map(|own| &own.parts)),
             agents: gathered.agents,
             intakes: gathered.intakes,
             logs: Logs {
@@ -135,17 +130,15 @@ impl Summed {
         request: &Request,
     ) -> Result<Dataset> {
         let contexts = &self.tables[0].1;
-        let owners = values::<i64>(contexts, "context_key")?
-            .into_iter()
-            .zip(values::<Name>(contexts, "agent")?);
-        let others: KeyMap<_> = owners
-            .filter(|(_, id)| agents.iter().all(|agent| *agent.id() != **id))
-            .collect();
+        let keys = values::<i64>(contexts, "context_key")?.into_iter();
+        let owners = keys.zip(values::<Name>(contexts, "agent")?);
+        let others = owners.filter(|(_, id)| agents.iter().all(|agent| *agent.id() != **id));
+        let others = KeySet::from_iter(others.map(|(key, _)| key));
         let mut tables = self.tables.clone();
         for (_, frame) in &mut tables {
             if !others.is_empty() && frame.schema().contains("context_key") {
                 let keys = values::<i64>(frame, "context_key")?;
-                *frame = keep_rows(frame, keys.iter().map(|key| !others.contains_key(key)))?;
+                *frame = keep_rows(frame, keys.iter().map(|key| !others.contains(key)))?;
             }
             if frame.schema().contains(ROW_ID) {
                 *frame = with_row_ids(frame.clone())?;
@@ -156,9 +149,8 @@ impl Summed {
         let days = BTreeSet::from_iter(values(&engine.table("activity")?, "day")?);
         request.window.require_any(&days, "logs")?;
         let asked = settings::for_sessions(&request.window, request.scope, &days, &self.countings)?;
-        let engine = request
-            .filter
-            .applied(&engine.with(asked), &request.window)?;
+        let engine = engine.with(asked);
+        let engine = request.filter.applied(&engine, &request.window)?;
         let logs = Logs {
             intake: intake.clone(),
             ..self.logs.clone()

@@ -8,18 +8,15 @@ use rayon::prelude::*;
 
 use crate::base::keys::{combine, key};
 use crate::logs::agents::{self, Agent};
+use crate::logs::jsonl::Damage;
 use crate::logs::jsonl::discover::{Found, Unread};
-use crate::logs::jsonl::{Damage, Skipped};
 use crate::logs::link::{Linker, Rows};
+use crate::logs::records::LogFile;
 use crate::logs::records::rules::Rules;
-use crate::logs::records::{Envelope, LogFile};
 use crate::signals::counts::{self, Counting};
-use crate::store::rows::logged::{Logged, Source};
-use crate::store::rows::stored::{BATCH_ROWS, Part};
-
-pub fn source_key(file: &Found) -> i64 {
-    key(&file.path.to_string_lossy())
-}
+use crate::store::rows::logged::Logged;
+use crate::store::rows::part::{BATCH_ROWS, Part};
+use crate::store::rows::source::{Source, source_key};
 
 pub fn recognise(file: &Found) -> Option<(&'static dyn Agent, LogFile)> {
     agents::ALL
@@ -64,11 +61,8 @@ pub fn scan(
         batch.sources.sort_by_key(|source| source.key);
         if !batch.sources.is_empty() {
             let countings = agents::ALL.map(|agent| Counting::current(agent, rules));
-            take(Part::new(
-                Logged::new(batch.rows)?,
-                batch.sources,
-                countings.into(),
-            ))?;
+            let logged = Logged::new(batch.rows)?;
+            take(Part::new(logged, batch.sources, countings.into()))?;
         }
     }
     unread.sort_by(|a, b| a.path.cmp(&b.path));
@@ -84,19 +78,11 @@ fn read_file(
     let (agent, log) = recognise(file).ok_or(io::ErrorKind::InvalidData)?;
     let mut linker = Linker::new(agent, log, source_key(file), counted_by);
     let (mut opening_key, mut lines) = (None, 0);
-    let tally = agent.read(file, rules, progress, &mut |record, at| {
-        let Envelope {
-            session_id,
-            uuid,
-            timestamp,
-            ..
-        } = &record.envelope;
+    let mut tally = agent.read(file, rules, progress, &mut |record, at| {
+        let first = &record.envelope;
         opening_key.get_or_insert_with(|| {
-            combine(&[
-                session_id.as_deref().map_or(0, key),
-                uuid.unwrap_or(0),
-                timestamp.0,
-            ])
+            let session = first.session_id.as_deref().map_or(0, key);
+            combine(&[session, first.uuid.unwrap_or(0), first.timestamp.0])
         });
         lines = at.line as i64;
         linker.add(record, at);
@@ -105,6 +91,9 @@ fn read_file(
     let is_session_log = linker.saw_a_record()
         || tally.records == 0
         || tally.skipped.0.contains_key(&Damage::NoTimestamp);
+    if !is_session_log {
+        tally.skipped.0.clear();
+    }
     let source = Source {
         key: source_key(file),
         name_key: key(&file.path.file_name().unwrap_or_default().to_string_lossy()),
@@ -116,11 +105,7 @@ fn read_file(
         modified_ns: file.modified_ns,
         counted_by: counted_by.into(),
         is_session_log,
-        skipped: if is_session_log {
-            tally.skipped
-        } else {
-            Skipped::default()
-        },
+        skipped: tally.skipped,
     };
     Ok((linker.finish(), source))
 }

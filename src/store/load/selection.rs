@@ -2,10 +2,9 @@
 
 use anyhow::Result;
 
-use crate::base::columns::{Name, values};
+use crate::base::columns::Name;
 use crate::logs::agents::{self, Agent};
-use crate::store::rows::logged::CONTEXTS;
-use crate::store::rows::stored::History;
+use crate::store::rows::member::History;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Selection {
@@ -32,10 +31,8 @@ impl Selection {
         let unknown = ids.iter().any(is_unknown).then(|| {
             "Rows of an agent that this coalmine does not know are left out. A later release may read them.".to_owned()
         });
-        let note = note
-            .into_iter()
-            .chain(unknown)
-            .reduce(|first, next| format!("{first} {next}"));
+        let notes = note.into_iter().chain(unknown);
+        let note = notes.reduce(|first, next| format!("{first} {next}"));
         match self {
             Self::Usual => present.truncate(1),
             Self::One(id) => present.retain(|agent| agent.id() == id),
@@ -56,10 +53,7 @@ impl Selection {
 pub fn agents_in(histories: &[History]) -> Result<Vec<Name>> {
     let mut ids = Vec::new();
     for part in histories.iter().flat_map(|history| &history.parts) {
-        ids.extend(values::<Name>(
-            &part.columns(CONTEXTS, &["agent"])?,
-            "agent",
-        )?);
+        ids.extend(part.context_column::<Name>("agent")?);
         ids.dedup();
     }
     Ok(ids)

@@ -2,17 +2,15 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::base::columns::{Name, values};
+use crate::base::columns::Name;
 use crate::base::escape;
-use crate::store::rows::logged::CONTEXTS;
-use crate::store::rows::stored::History;
+use crate::store::rows::member::History;
 
 /// A name can pass to someone else, so a copy has to share a session too.
 fn is_renamed_from(history: &History, copy: &History) -> bool {
-    let sessions = |of: &History| {
-        let ids = of.parts.iter().flat_map(|part| {
-            values::<Name>(&part.columns(CONTEXTS, &["session_id"])?, "session_id")
-        });
+    let sessions = |history: &History| {
+        let parts = history.parts.iter();
+        let ids = parts.flat_map(|part| part.context_column::<Name>("session_id"));
         HashSet::<_>::from_iter(ids.flatten())
     };
     history.former_names.contains(&copy.member)
@@ -23,14 +21,10 @@ fn is_renamed_from(history: &History, copy: &History) -> bool {
 /// Renames the copies from before a change of name, and returns the names of those who have rows.
 pub fn settle_names(histories: &mut [History]) -> BTreeSet<String> {
     let name = |history| {
-        let renamed = histories
-            .iter()
-            .filter(|other| is_renamed_from(other, history));
-        renamed
-            .max_by_key(|other| other.former_names.len())
-            .unwrap_or(history)
-            .member
-            .clone()
+        let all = histories.iter();
+        let renamed = all.filter(|other| is_renamed_from(other, history));
+        let latest = renamed.max_by_key(|other| other.former_names.len());
+        latest.unwrap_or(history).member.clone()
     };
     let (names, mut members) = (Vec::from_iter(histories.iter().map(name)), BTreeSet::new());
     for (history, name) in histories.iter_mut().zip(names) {

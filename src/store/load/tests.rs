@@ -4,7 +4,7 @@ use polars::prelude::DataFrame;
 
 use super::{Detail, Request, load};
 use crate::logs::simulate::{self, FIXED_LAST_DAY, Plan, Scenario};
-use crate::store::rows::stored::BATCH_ROWS;
+use crate::store::rows::part::BATCH_ROWS;
 
 #[test]
 fn batches_of_groups_give_the_tables_that_all_rows_at_once_give() {

@@ -31,21 +31,17 @@ const SINCE: [&str; 6] = [
 const UNTIL: [&str; 5] = ["until", "to", "through", "end", "expires"];
 
 pub fn rows(sheet: Sheet) -> Result<Vec<Price>> {
-    if let Some(missing) = NEEDED
-        .iter()
-        .find(|needed| !sheet.header.iter().any(|name| name == **needed))
-    {
-        bail!("it has no column {missing}");
+    for needed in NEEDED {
+        let is_there = sheet.header.iter().any(|name| name == needed);
+        ensure!(is_there, "it has no column {needed}");
     }
     let since = sheet.header.iter().position(|name| SINCE.contains(&name));
     let mut seen = HashSet::new();
     let mut read = |record: &StringRecord| {
         let mut price = row(record, &sheet.header)?;
         ensure!(!price.model.is_empty(), "it names no model");
-        if let Some(cell) = since
-            .and_then(|at| record.get(at))
-            .filter(|cell| !cell.is_empty())
-        {
+        let first_day = since.and_then(|at| record.get(at));
+        if let Some(cell) = first_day.filter(|cell| !cell.is_empty()) {
             price.since = date::parse(cell)?;
         }
         let is_new = seen.insert((model_key(&price.model), price.since));
@@ -77,11 +73,8 @@ pub fn rows(sheet: Sheet) -> Result<Vec<Price>> {
 }
 
 fn row(record: &StringRecord, header: &StringRecord) -> Result<Price> {
-    if record
-        .iter()
-        .skip(header.len())
-        .any(|cell| !cell.is_empty())
-    {
+    let mut surplus = record.iter().skip(header.len());
+    if surplus.any(|cell| !cell.is_empty()) {
         bail!("it has more cells than there are columns. Write 3.75, not 3,75");
     }
     let mut cells = StringRecord::new();

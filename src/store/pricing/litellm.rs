@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde_json::{Map, Value};
 
-use super::Prices;
 use super::price::Price;
 use crate::logs::agents::model_key;
 
@@ -16,7 +15,7 @@ const MAKERS: [&str; 2] = ["anthropic", "openai"];
 const USUAL_REGIONAL_MULTIPLIER: f64 = 1.1;
 
 /// The prices of each model: its maker's if that is listed. A reseller's never replaces a `known` one.
-pub fn rows(text: &str, known: &Prices) -> Result<Vec<Price>> {
+pub fn rows<'a>(text: &str, known: impl Fn(&str) -> Option<&'a [Price]>) -> Result<Vec<Price>> {
     let list: Map<String, Value> = serde_json::from_str(text)?;
     let mut ranked = Vec::from_iter(list.iter().map(|(name, entry)| {
         let seller = entry["litellm_provider"].as_str();
@@ -33,7 +32,7 @@ pub fn rows(text: &str, known: &Prices) -> Result<Vec<Price>> {
             regional_multiplier: (!is_resold).then_some(USUAL_REGIONAL_MULTIPLIER),
             ..Price::default()
         }];
-        let earlier = known.0.get(&key).map(|history| &history.prices[..]);
+        let earlier = known(&key);
         if let Some(prices) = dated(entry, earlier.unwrap_or(&unknown))
             && !(is_resold && (earlier.is_some() || !prices.iter().all(Price::is_sane)))
         {

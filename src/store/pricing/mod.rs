@@ -33,8 +33,8 @@ impl PriceHistory {
         self.prices.iter().rfind(|price| price.since <= day)
     }
 
-    /// If `price` has no limit then an earlier or later one's holds, so that `cost` can tell what
-    /// a premium that came or went was worth.
+    /// Whether a context is past the threshold of a long-context premium. If `price` has none, that
+    /// of another date is used, so that `cost` can tell what the premium's coming or going was worth.
     pub fn is_long(&self, price: &Price, context_tokens: f64) -> bool {
         let mut all = std::iter::once(price).chain(&self.prices);
         let limit = all.find_map(|price| price.long_context_above);
@@ -57,7 +57,8 @@ impl Prices {
             let (rows, wanted) = if text.trim_start().starts_with('{') {
                 let wanted =
                     "LiteLLM's price list, with input_cost_per_token and output_cost_per_token";
-                (litellm::rows(&text, &prices), wanted.to_owned())
+                let known = |key: &str| Some(&prices.0.get(key)?.prices[..]);
+                (litellm::rows(&text, known), wanted.to_owned())
             } else {
                 let columns = BUILT_IN.lines().next().unwrap_or_default();
                 let wanted = format!(
@@ -143,17 +144,11 @@ mod tests {
             ..Tokens::default()
         };
         assert_close(cost("claude-sonnet-4-5", long, Tier::Standard), 0.2265);
-        assert_close(
-            cost(
-                "claude-sonnet-4-5",
-                Tokens {
-                    cache_read: 190_000,
-                    ..long
-                },
-                Tier::Standard,
-            ),
-            0.102,
-        );
+        let short = Tokens {
+            cache_read: 190_000,
+            ..long
+        };
+        assert_close(cost("claude-sonnet-4-5", short, Tier::Standard), 0.102);
     }
 
     #[test]

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use polars::prelude::{Column, DataFrame};
+use polars::prelude::DataFrame;
 
-use crate::base::columns::{column, values};
+use super::logged::{CONTEXTS, RESPONSES, TOOL_CALLS};
+use crate::base::columns::{fill_column, set_column, values};
 use crate::base::keys::key;
 use crate::logs::agents::Agent;
 use crate::logs::agents::claude::{self, ClaudeCode};
@@ -41,33 +42,24 @@ pub fn counting(counted_by: &str, phrases: &Phrases) -> Counting {
 
 /// Adds `agent` to its contexts or its sums, and returns how they were counted.
 pub fn add_agent(frame: &mut DataFrame, phrases: &Phrases) -> Result<Vec<Counting>> {
-    frame.with_column(Column::new(
-        "agent".into(),
-        vec![ClaudeCode.id(); frame.height()],
-    ))?;
+    fill_column(frame, "agent", ClaudeCode.id())?;
     let labels = BTreeSet::from_iter(values::<String>(frame, "counted_by")?);
-    Ok(labels
-        .iter()
-        .map(|label| counting(label, phrases))
-        .collect())
+    let each = labels.iter().map(|label| counting(label, phrases));
+    Ok(each.collect())
 }
 
-/// Adds the columns that follow from those it has. `frames` start with contexts, responses and calls.
+/// Adds the columns that follow from those it has.
 pub fn upgrade(frames: &mut [DataFrame], phrases: &Phrases) -> Result<Vec<Counting>> {
-    let mut found = vec![0_i32; frames[1].height()];
+    let responses = &mut frames[RESPONSES];
+    let mut found = vec![0_i32; responses.height()];
     for list in ["reasoning_loops", "admitted_errors", "shortcut_words"] {
-        let of_list = values::<i32>(&frames[1], list)?;
-        found
-            .iter_mut()
-            .zip(of_list)
-            .for_each(|(all, more)| *all += more);
+        for (all, more) in found.iter_mut().zip(values::<i32>(responses, list)?) {
+            *all += more;
+        }
     }
-    frames[1].with_column(column("phrases_found", found.iter())?)?;
-    let tools = values::<String>(&frames[2], "tool")?;
-    let kinds: Vec<_> = tools
-        .iter()
-        .map(|tool| claude::tool_kind(tool).name())
-        .collect();
-    frames[2].with_column(column("tool_kind", kinds.iter())?)?;
-    add_agent(&mut frames[0], phrases)
+    set_column(responses, "phrases_found", found.iter())?;
+    let tools = values::<String>(&frames[TOOL_CALLS], "tool")?;
+    let kinds = Vec::from_iter(tools.iter().map(|tool| claude::tool_kind(tool).name()));
+    set_column(&mut frames[TOOL_CALLS], "tool_kind", kinds.iter())?;
+    add_agent(&mut frames[CONTEXTS], phrases)
 }

@@ -5,11 +5,9 @@ use std::sync::OnceLock;
 use anyhow::Result;
 use polars::prelude::{BooleanChunked, Column, DataFrame, NewChunkedArray};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
-use crate::base::columns::{ToFrame, in_one_piece, map_columns, values};
+use crate::base::columns::{Name, ToFrame, in_one_piece, map_columns, result_row, stack, values};
 use crate::base::keys::{KeyMap, combine};
-use crate::logs::jsonl::Skipped;
 use crate::logs::link::Rows;
 
 /// Each table's name, the columns that identify a row, and the one that says how fully it was read.
@@ -36,42 +34,32 @@ const TABLES: [(&str, &[&str], &str); 7] = [
 ];
 
 pub const CONTEXTS: usize = 0;
+pub const RESPONSES: usize = 1;
 pub const TOOL_CALLS: usize = 2;
+pub const PROMPTS: usize = 3;
 pub const EVENTS: usize = 4;
 pub const TOUCHES: usize = 5;
+pub const HITS: usize = 6;
 /// The tables whose rows belong to a context, and the column that copies of a row share.
 pub const COPIED_BY: [(usize, &str); 5] = [
-    (1, "message_key"),
+    (RESPONSES, "message_key"),
     (TOOL_CALLS, "tool_call_key"),
-    (3, "prompt_key"),
+    (PROMPTS, "prompt_key"),
     (EVENTS, "event_key"),
-    (6, "hit_key"),
+    (HITS, "hit_key"),
 ];
 
-/// A log file as it was when it was read. It holds no path, since archives get shared.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Source {
-    pub key: i64,
-    /// Stays the same when the file is moved.
-    pub name_key: i64,
-    /// Of its first record, which stays the same when it is renamed or rewritten.
-    #[serde(default)]
-    pub opening_key: Option<i64>,
-    /// The keys that it had at earlier paths.
-    #[serde(default)]
-    pub former_keys: Vec<i64>,
-    /// The last one that held a record.
-    #[serde(default)]
-    pub lines: i64,
-    /// `None` in a part from when there was only one.
-    #[serde(default)]
-    pub agent: Option<String>,
-    pub bytes: u64,
-    pub modified_ns: u64,
-    pub counted_by: String,
-    /// False for a `.jsonl` file of some other kind.
-    pub is_session_log: bool,
-    pub skipped: Skipped,
+result_row! {
+    /// The columns of a context that say where its rows came from.
+    pub struct Provenance {
+        context_key: i64,
+        source_key: Option<i64>,
+        agent: Name,
+        session_id: Name,
+        is_subagent: bool,
+        session_started: i64,
+        session_ended: i64,
+    }
 }
 
 #[derive(Clone)]
@@ -127,7 +115,10 @@ impl Logged {
         is_wanted: impl Fn(&str) -> bool,
     ) -> Result<DataFrame> {
         let today = Self::empty()?.frames.swap_remove(table);
-        let wanted = today.columns().iter().filter(|of| is_wanted(of.name()));
+        let wanted = today
+            .columns()
+            .iter()
+            .filter(|column| is_wanted(column.name()));
         let columns = wanted.map(|wanted| match stored.get_column_index(wanted.name()) {
             Some(at) => stored.columns()[at].clone(),
             None => Column::full_null(wanted.name().clone(), stored.height(), wanted.dtype()),
@@ -144,59 +135,36 @@ impl Logged {
 
     /// Adds rows that were read later.
     pub fn append(&mut self, later: Self) -> Result<()> {
-        for (frame, more) in self.frames.iter_mut().zip(later.frames) {
-            if frame.height() == 0 {
-                *frame = more;
-            } else if more.height() > 0 {
-                frame.vstack_mut_owned(more)?;
-            }
-        }
-        Ok(())
+        let mut pairs = self.frames.iter_mut().zip(later.frames);
+        pairs.try_for_each(|(frame, more)| stack(frame, more))
     }
 
     /// Of the readings of one row, keeps the one that got furthest, and of those the latest.
     /// What is to be stored keeps each log's own copy, since that log may change alone.
     pub fn keep_fullest(&mut self, is_to_be_stored: bool) -> Result<()> {
-        self.frames
-            .par_iter_mut()
-            .zip(TABLES)
-            .try_for_each(|(frame, (_, identity, extent))| {
-                let mut keys: Vec<i64> = values(frame, identity[0])?;
-                for name in identity[1..]
-                    .iter()
-                    .chain(is_to_be_stored.then_some(&"source_key"))
-                {
-                    let more: Vec<Option<i64>> = values(frame, name)?;
-                    keys.iter_mut()
-                        .zip(more)
-                        .for_each(|(key, more)| *key = combine(&[*key, more.unwrap_or(0)]));
+        let tables = self.frames.par_iter_mut().zip(TABLES);
+        tables.try_for_each(|(frame, (_, identity, extent))| {
+            let mut keys: Vec<i64> = values(frame, identity[0])?;
+            let by_log = is_to_be_stored.then_some(&"source_key");
+            for name in identity[1..].iter().chain(by_log) {
+                for (key, more) in keys.iter_mut().zip(values::<Option<i64>>(frame, name)?) {
+                    *key = combine(&[*key, more.unwrap_or(0)]);
                 }
-                let extents: Vec<i64> = values(frame, extent)?;
-                let mut best: KeyMap<usize> =
-                    KeyMap::with_capacity_and_hasher(keys.len(), <_>::default());
-                for (row, key) in keys.iter().enumerate() {
-                    let kept = best.entry(*key).or_insert(row);
-                    if extents[row] >= extents[*kept] {
-                        *kept = row;
-                    }
+            }
+            let extents: Vec<i64> = values(frame, extent)?;
+            let mut best = KeyMap::with_capacity_and_hasher(keys.len(), <_>::default());
+            for (row, key) in keys.iter().enumerate() {
+                let kept = best.entry(*key).or_insert(row);
+                if extents[row] >= extents[*kept] {
+                    *kept = row;
                 }
-                if best.len() < keys.len() {
-                    let keep = keys.iter().enumerate().map(|(row, key)| best[key] == row);
-                    let keep = BooleanChunked::from_iter_values("keep".into(), keep);
-                    *frame =
-                        map_columns(std::mem::take(frame), |column| Ok(column.filter(&keep)?))?;
-                }
-                anyhow::Ok(())
-            })
-    }
-
-    /// Marks every row as `member`'s. The name belongs to an archive, and is not stored in its rows.
-    pub fn attribute_to(&mut self, member: &str) -> Result<()> {
-        let contexts = &mut self.frames[0];
-        contexts.with_column(Column::new(
-            "member".into(),
-            vec![member; contexts.height()],
-        ))?;
-        Ok(())
+            }
+            if best.len() < keys.len() {
+                let keep = keys.iter().enumerate().map(|(row, key)| best[key] == row);
+                let keep = BooleanChunked::from_iter_values("keep".into(), keep);
+                *frame = map_columns(std::mem::take(frame), |column| Ok(column.filter(&keep)?))?;
+            }
+            anyhow::Ok(())
+        })
     }
 }

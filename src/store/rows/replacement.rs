@@ -6,32 +6,24 @@
 use anyhow::Result;
 use polars::prelude::DataFrame;
 
-use super::logged::{CONTEXTS, Logged, Source, TOUCHES};
-use super::stored::History;
-use crate::base::columns::{FromFrame, Name, in_one_piece, keep_rows, result_row, values};
-use crate::base::keys::{KeyMap, combine, key};
+use super::logged::{CONTEXTS, COPIED_BY, Logged, Provenance, TOUCHES};
+use super::member::History;
+use super::source::Source;
+use crate::base::columns::{FromFrame, in_one_piece, keep_rows, values};
+use crate::base::keys::{KeyMap, KeySet, combine, key};
 
-/// Stands for the log of a main-thread row of format 1, which did not say which log it was from.
-const ANY_LOG: i64 = 0;
-
-result_row! {
-    struct Context {
-        context_key: i64,
-        source_key: Option<i64>,
-        session_id: Name,
-        is_subagent: bool,
-        session_started: i64,
-        session_ended: i64,
-    }
+/// The key of a session or a context within one log. Rows of format 1 do not name their log.
+fn in_log(key: i64, log: Option<i64>) -> i64 {
+    combine(&[key, log.unwrap_or(0)])
 }
 
 /// Each row's fullest reading, from readings that are given oldest first.
 pub fn latest(readings: Vec<(Logged, &[Source])>, is_to_be_stored: bool) -> Result<Logged> {
     let (mut replaced, mut newest_first) = (Replaced::default(), Vec::new());
     for (index, (rows, sources)) in readings.into_iter().enumerate().rev() {
-        newest_first.push(replaced.remove_from(&rows)?);
+        newest_first.push(replaced.remove_from(rows.clone())?);
         if index > 0 {
-            replaced.note(&rows.frames[CONTEXTS], sources)?;
+            replaced.note(Provenance::rows(&rows.frames[CONTEXTS])?, sources);
         }
     }
     let mut all = Logged::empty()?;
@@ -49,13 +41,11 @@ pub fn latest_touches(histories: &[History]) -> Result<DataFrame> {
     for history in histories {
         let mut replaced = Replaced::default();
         for (index, part) in history.parts.iter().enumerate().rev() {
-            let touches = part.columns(
-                TOUCHES,
-                &["file_key", "path_key", "source_key", "timestamp"],
-            )?;
+            let columns = ["file_key", "path_key", "source_key", "timestamp"];
+            let touches = part.columns(TOUCHES, &columns)?;
             all.vstack_mut_owned(replaced.remove_touches(&touches)?)?;
             if index > 0 {
-                replaced.note(&part.columns(CONTEXTS, Context::COLUMNS)?, &part.sources)?;
+                replaced.note(part.contexts()?, &part.sources);
             }
         }
     }
@@ -86,10 +76,10 @@ struct Replaced {
 }
 
 impl Replaced {
-    /// Takes note of a part, which is older than those noted so far.
-    fn note(&mut self, contexts: &DataFrame, sources: &[Source]) -> Result<()> {
+    /// Adds the sessions of one part. Parts are given newest first.
+    fn note(&mut self, contexts: Vec<Provenance>, sources: &[Source]) {
         let sources = KeyMap::from_iter(sources.iter().map(|source| (source.key, source)));
-        for context in Context::rows(contexts)? {
+        for context in contexts {
             let Some(source) = context.source_key.and_then(|key| sources.get(&key)) else {
                 continue;
             };
@@ -98,86 +88,80 @@ impl Replaced {
                 ended: context.session_ended,
                 lines: source.lines,
             };
-            let add =
-                |spans: &mut Vec<Span>| spans.extend((!spans.contains(&span)).then_some(span));
+            let add = |all: &mut KeyMap<Vec<Span>>, key| {
+                let spans = all.entry(key).or_default();
+                spans.extend((!spans.contains(&span)).then_some(span));
+            };
             let session = key(&context.session_id);
             for &log in source.former_keys.iter().chain([&source.key]) {
-                add(self.sessions.entry(combine(&[log, session])).or_default());
-                add(self.logs.entry(log).or_default());
+                add(&mut self.sessions, in_log(session, Some(log)));
+                add(&mut self.logs, log);
             }
             if !context.is_subagent {
-                add(self
-                    .sessions
-                    .entry(combine(&[ANY_LOG, session]))
-                    .or_default());
+                add(&mut self.sessions, in_log(session, None));
             }
         }
-        Ok(())
     }
 
-    /// `part` without the rows that later ones replace.
-    fn remove_from(&self, part: &Logged) -> Result<Logged> {
-        if self.sessions.is_empty() {
-            return Ok(part.clone());
-        }
-        let contexts = Context::rows(&part.frames[0])?;
-        let owner = |context: i64, log: Option<i64>| combine(&[context, log.unwrap_or(ANY_LOG)]);
-        let mut spans: KeyMap<Vec<Span>> = KeyMap::default();
-        for context in contexts
-            .iter()
-            .filter(|context| context.source_key.is_some() || !context.is_subagent)
-        {
-            let session = combine(&[
-                context.source_key.unwrap_or(ANY_LOG),
-                key(&context.session_id),
-            ]);
-            for span in self.sessions.get(&session).into_iter().flatten() {
-                // Only where a log was cut short did a row that was read past its end see more.
-                let lines = if context.session_ended > span.ended {
-                    span.lines
-                } else {
-                    i64::MAX
-                };
-                spans
-                    .entry(owner(context.context_key, context.source_key))
-                    .or_default()
-                    .push(Span { lines, ..*span });
-            }
-        }
-        let (mut rest, mut in_use) = (part.clone(), KeyMap::default());
-        if spans.is_empty() {
-            return Ok(rest);
-        }
-        for frame in &mut rest.frames[1..] {
-            if frame.column("context_key").is_err() {
-                *frame = self.remove_touches(frame)?;
+    /// For each of an older part's contexts, by [`in_log`], the spans in which its rows are replaced.
+    fn spans_in(&self, contexts: &[Provenance]) -> KeyMap<Vec<Span>> {
+        let mut spans = KeyMap::<Vec<Span>>::default();
+        for context in contexts {
+            let (log, session) = (context.source_key, key(&context.session_id));
+            // A subagent's row of format 1 could be from any of the session's logs.
+            if log.is_none() && context.is_subagent {
                 continue;
             }
-            let (times, lines) = (values(frame, "timestamp")?, values(frame, "last_line")?);
-            let owners = values(frame, "context_key")?
+            for &(mut span) in self
+                .sessions
+                .get(&in_log(session, log))
                 .into_iter()
-                .zip(values(frame, "source_key")?);
-            let keep = owners.enumerate().map(|(row, (context, log))| {
-                let Some((&owner, spans)) = [log, None]
-                    .iter()
-                    .find_map(|&log| spans.get_key_value(&owner(context, log)))
-                else {
+                .flatten()
+            {
+                // If the log has lost its end since, a row that used the lost lines knows more, and
+                // stays. Otherwise the log was rewritten, and its line numbers mean nothing.
+                if context.session_ended <= span.ended {
+                    span.lines = i64::MAX;
+                }
+                let owner = in_log(context.context_key, log);
+                spans.entry(owner).or_default().push(span);
+            }
+        }
+        spans
+    }
+
+    /// `part` without the rows that later ones replace, and without the contexts that lose all theirs.
+    fn remove_from(&self, mut part: Logged) -> Result<Logged> {
+        if self.sessions.is_empty() {
+            return Ok(part);
+        }
+        let contexts = Provenance::rows(&part.frames[CONTEXTS])?;
+        let (spans, mut in_use) = (self.spans_in(&contexts), KeySet::default());
+        if spans.is_empty() {
+            return Ok(part);
+        }
+        part.frames[TOUCHES] = self.remove_touches(&part.frames[TOUCHES])?;
+        for (table, _) in COPIED_BY {
+            let frame = &mut part.frames[table];
+            let (times, lines) = (values(frame, "timestamp")?, values(frame, "last_line")?);
+            let (owners, logs) = (values(frame, "context_key")?, values(frame, "source_key")?);
+            let keep = (0..frame.height()).map(|row| {
+                let find = |log| spans.get_key_value(&in_log(owners[row], log));
+                let Some((&owner, spans)) = find(logs[row]).or_else(|| find(None)) else {
                     return true;
                 };
                 let is_kept = !spans.iter().any(|span| span.covers(times[row], lines[row]));
-                in_use.extend(is_kept.then_some((owner, ())));
+                in_use.extend(is_kept.then_some(owner));
                 is_kept
             });
             *frame = keep_rows(frame, keep)?;
         }
-        let owners = contexts
-            .iter()
-            .map(|context| owner(context.context_key, context.source_key));
-        rest.frames[0] = keep_rows(
-            &rest.frames[0],
-            owners.map(|owner| !spans.contains_key(&owner) || in_use.contains_key(&owner)),
-        )?;
-        Ok(rest)
+        let keep = contexts.iter().map(|context| {
+            let owner = in_log(context.context_key, context.source_key);
+            !spans.contains_key(&owner) || in_use.contains(&owner)
+        });
+        part.frames[CONTEXTS] = keep_rows(&part.frames[CONTEXTS], keep)?;
+        Ok(part)
     }
 
     fn remove_touches(&self, touches: &DataFrame) -> Result<DataFrame> {
@@ -185,9 +169,10 @@ impl Replaced {
             let spans = log.and_then(|log| self.logs.get(&log));
             !spans.into_iter().flatten().any(|span| span.covers(time, 0))
         };
-        let rows = values(touches, "timestamp")?
-            .into_iter()
-            .zip(values(touches, "source_key")?);
-        keep_rows(touches, rows.map(is_kept))
+        let (times, logs) = (
+            values(touches, "timestamp")?,
+            values(touches, "source_key")?,
+        );
+        keep_rows(touches, times.into_iter().zip(logs).map(is_kept))
     }
 }

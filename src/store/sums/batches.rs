@@ -3,7 +3,6 @@
 //! Each of those tables is the same whether its query runs once over all rows or once for each
 //! group. So only one batch's rows are in memory, and a group that has not changed is not queried.
 
-use std::collections::HashSet;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
@@ -14,9 +13,10 @@ use rayon::prelude::*;
 use super::cache::{Cache, Cached};
 use super::groups::Groups;
 use super::inputs::{self, Reading};
-use crate::base::columns::{column, in_one_piece, keep_rows, values};
-use crate::base::keys::{combine, key};
-use crate::store::rows::stored::History;
+use crate::base::columns::{in_one_piece, keep_rows, set_column, stack, values};
+use crate::base::keys::{KeySet, combine, key};
+use crate::store::rows::logged::Logged;
+use crate::store::rows::member::History;
 use crate::store::tables::engine::{Engine, Input};
 
 /// In a cached table, the stamp of each row's group.
@@ -41,7 +41,7 @@ pub enum Detail {
 }
 
 impl Detail {
-    fn tables(self) -> &'static [&'static str] {
+    fn tables(self) -> Vec<&'static str> {
         const SUMS: [&str; 8] = [
             CONTEXTS,
             "activity",
@@ -52,29 +52,20 @@ impl Detail {
             "context_hits",
             "context_responses",
         ];
+        const ROWS: [&str; 5] = [
+            "context_hits",
+            "unique_responses",
+            "unique_tool_calls",
+            "unique_prompts",
+            "unique_events",
+        ];
         match self {
-            Self::Totals => &SUMS[..2],
-            Self::Counts => &SUMS[..4],
-            Self::Report => &SUMS[..7],
-            Self::Timeline => &SUMS,
-            Self::Rows => &[
-                CONTEXTS,
-                "activity",
-                "context_hits",
-                "unique_responses",
-                "unique_tool_calls",
-                "unique_prompts",
-                "unique_events",
-            ],
-            Self::Copies => &[
-                "logged_contexts",
-                "logged_responses",
-                "logged_tool_calls",
-                "logged_prompts",
-                "logged_events",
-                "logged_file_touches",
-                "logged_phrase_hits",
-            ],
+            Self::Totals => SUMS[..2].to_vec(),
+            Self::Counts => SUMS[..4].to_vec(),
+            Self::Report => SUMS[..7].to_vec(),
+            Self::Timeline => SUMS.to_vec(),
+            Self::Rows => [&SUMS[..2], &ROWS].concat(),
+            Self::Copies => Logged::names().collect(),
         }
     }
 }
@@ -119,7 +110,7 @@ impl Summary<'_> {
     fn cache(&self) -> Option<(Cache, i64)> {
         let (archive, _) = self.archive.filter(|_| self.detail < Detail::Rows)?;
         let (mut settings, mut parts) = (self.reading.key(), Vec::new());
-        for history in self.histories.iter().filter(|of| !of.parts.is_empty()) {
+        for history in self.histories.iter().filter(|own| !own.parts.is_empty()) {
             settings = combine(&[settings, key(&history.member)]);
             let ids: Option<Vec<_>> = history.parts.iter().map(|part| part.id).collect();
             parts.push(combine(&ids?));
@@ -135,16 +126,19 @@ impl Summary<'_> {
     ) -> Result<(Vec<DataFrame>, Vec<i64>)> {
         let groups = Groups::of(self.histories)?;
         let stamps = groups.stamps();
-        let mut known = HashSet::<_>::from_iter(stamps.iter().copied());
+        let mut known = KeySet::from_iter(stamps.iter().copied());
         for table in &cached {
-            let own = HashSet::<_>::from_iter(table.iter().flat_map(|table| &table.stamps));
+            let own = KeySet::from_iter(table.iter().flat_map(|table| table.stamps.clone()));
             known.retain(|stamp| own.contains(stamp));
         }
         let mut frames = Vec::new();
         for table in cached {
             let frame = table.map_or_else(DataFrame::empty, |table| table.frame);
             let own = values::<i64>(&frame, GROUP).unwrap_or_default();
-            frames.push(keep_rows(&frame, own.iter().map(|of| known.contains(of)))?);
+            frames.push(keep_rows(
+                &frame,
+                own.iter().map(|stamp| known.contains(stamp)),
+            )?);
         }
 
         let [near, far] = groups.near_and_far(times, |stamp| !known.contains(&stamp));
@@ -154,19 +148,17 @@ impl Summary<'_> {
             batches.push(Vec::new());
         }
         let names = self.detail.tables();
+        let engine_for = |rows| inputs::of_logged(rows, &self.reading).map(Engine::new);
         for batch in batches {
-            let engine = Engine::new(inputs::of_logged(
-                groups.rows(&batch, false)?,
-                &self.reading,
-            )?);
-            engine.prepare(names);
-            for (frame, name) in frames.iter_mut().zip(names) {
+            let engine = engine_for(groups.rows(&batch, false)?)?;
+            engine.prepare(&names);
+            for (frame, name) in frames.iter_mut().zip(&names) {
                 append(frame, engine.table(name)?, &groups)?;
             }
         }
         if !far.is_empty() {
             // Which folders are one project depends on every checkout that the history has.
-            let engine = Engine::new(inputs::of_logged(groups.rows(&far, true)?, &self.reading)?);
+            let engine = engine_for(groups.rows(&far, true)?)?;
             append(&mut frames[0], engine.table(names[0])?, &groups)?;
         }
         let frames = frames.into_iter().map(in_one_piece);
@@ -176,13 +168,8 @@ impl Summary<'_> {
 
 fn append(all: &mut DataFrame, mut more: DataFrame, groups: &Groups) -> Result<()> {
     if let Ok(contexts) = values::<i64>(&more, "context_key") {
-        let stamps = Vec::from_iter(contexts.into_iter().map(|of| groups.stamp_of_context(of)));
-        more.with_column(column(GROUP, stamps.iter())?)?;
+        let stamps = contexts.into_iter().map(|key| groups.stamp_of_context(key));
+        set_column(&mut more, GROUP, Vec::from_iter(stamps).iter())?;
     }
-    if all.height() == 0 {
-        *all = more;
-    } else if more.height() > 0 {
-        all.vstack_mut_owned(more)?;
-    }
-    Ok(())
+    stack(all, more)
 }

@@ -10,25 +10,17 @@ use anyhow::Result;
 use polars::prelude::DataFrame;
 use rayon::prelude::*;
 
-use crate::base::columns::{FromFrame, Name, keep_rows, result_row, values};
-use crate::base::keys::{KeyMap, combine, key};
+use crate::base::columns::{fill_column, keep_rows, values};
+use crate::base::keys::{KeyMap, KeySet, combine, key};
 use crate::logs::link::CARRIED_MS;
 use crate::store::rows::logged::{CONTEXTS, COPIED_BY, Logged, TOOL_CALLS, TOUCHES};
+use crate::store::rows::member::History;
+use crate::store::rows::part::{BATCH_ROWS, Part};
 use crate::store::rows::replacement;
-use crate::store::rows::stored::{BATCH_ROWS, History, Part};
 
 const DAY_MS: i64 = 24 * 3_600_000;
 /// Stands for the session of a row whose context is missing. No query counts such a row.
 const NO_SESSION: u32 = u32::MAX;
-
-result_row! {
-    struct Context {
-        context_key: i64,
-        session_id: Name,
-        agent: Name,
-        session_started: i64,
-    }
-}
 
 /// One session, or all those of a group.
 #[derive(Clone)]
@@ -43,6 +35,11 @@ struct Group {
 }
 
 impl Group {
+    fn add_row(&mut self, time: i64) {
+        (self.first, self.last) = (self.first.min(time), self.last.max(time));
+        self.rows += 1;
+    }
+
     fn absorb(&mut self, other: &Self) {
         self.stamp = self.stamp.wrapping_add(other.stamp);
         self.first = self.first.min(other.first);
@@ -94,7 +91,7 @@ impl<'a> Groups<'a> {
     fn find_sessions(&mut self, parts: &[&Part]) -> Result<()> {
         let mut numbers = KeyMap::default();
         for (at, part) in parts.iter().enumerate() {
-            for context in Context::rows(&part.columns(CONTEXTS, Context::COLUMNS)?)? {
+            for context in part.contexts()? {
                 let id = key(&context.session_id);
                 let number = *numbers.entry(id).or_insert_with(|| {
                     self.sessions.push(Group {
@@ -111,9 +108,7 @@ impl<'a> Groups<'a> {
                 if std::mem::replace(&mut session.last_part, at) != at {
                     session.stamp = combine(&[session.stamp, part.id.unwrap_or(0)]);
                 }
-                session.first = session.first.min(context.session_started);
-                session.last = session.last.max(context.session_started);
-                session.rows += 1;
+                session.add_row(context.session_started);
                 self.session_of_context.insert(context.context_key, number);
                 self.owners[at][CONTEXTS].push(number);
             }
@@ -125,21 +120,14 @@ impl<'a> Groups<'a> {
     fn join_copies(&mut self, parts: &[&Part], table: usize, copied_by: &str) -> Result<()> {
         let mut copies: Vec<(i64, u32)> = Vec::new();
         let read = |part: &&Part| part.columns(table, &["context_key", "timestamp", copied_by]);
-        for (at, rows) in Vec::from_par_iter(parts.par_iter().map(read))
-            .into_iter()
-            .enumerate()
-        {
-            let rows = rows?;
+        let each: Vec<_> = parts.par_iter().map(read).collect::<Result<_>>()?;
+        for (at, rows) in each.into_iter().enumerate() {
             let owner = |context| *self.session_of_context.get(context).unwrap_or(&NO_SESSION);
             let owners = Vec::from_iter(values(&rows, "context_key")?.iter().map(owner));
-            let each = values::<i64>(&rows, "timestamp")?
-                .into_iter()
-                .zip(values::<i64>(&rows, copied_by)?);
-            for (&owner, (time, copy)) in owners.iter().zip(each) {
+            let (times, ids) = (values(&rows, "timestamp")?, values(&rows, copied_by)?);
+            for ((&owner, time), copy) in owners.iter().zip(times).zip(ids) {
                 if let Some(session) = self.sessions.get_mut(owner as usize) {
-                    (session.first, session.last) =
-                        (time.min(session.first), time.max(session.last));
-                    session.rows += 1;
+                    session.add_row(time);
                     copies.push((copy, owner));
                 }
             }
@@ -167,10 +155,8 @@ impl<'a> Groups<'a> {
     fn stamp_touches(&mut self) -> Result<()> {
         let mut days = BTreeMap::<i64, i64>::new();
         let files = values::<i64>(&self.touches, "file_key")?;
-        for (time, file) in values::<i64>(&self.touches, "timestamp")?
-            .into_iter()
-            .zip(files)
-        {
+        let times = values::<i64>(&self.touches, "timestamp")?;
+        for (time, file) in times.into_iter().zip(files) {
             let day = days.entry(time.div_euclid(DAY_MS)).or_default();
             *day = day.wrapping_add(combine(&[time, file]));
         }
@@ -204,10 +190,10 @@ impl<'a> Groups<'a> {
             times.is_none_or(|times| group.first <= *times.end() && group.last >= *times.start())
         };
         let active = self.all().filter(|(_, group)| overlaps(group));
-        let active = KeyMap::from_iter(active.map(|(_, group)| (group.agent, ())));
+        let active = KeySet::from_iter(active.map(|(_, group)| group.agent));
         let mut sides = [Vec::new(), Vec::new()];
         for (number, group) in self.all().filter(|(_, group)| is_wanted(group.stamp)) {
-            sides[usize::from(!overlaps(group) && active.contains_key(&group.agent))].push(number);
+            sides[usize::from(!overlaps(group) && active.contains(&group.agent))].push(number);
         }
         sides
     }
@@ -223,27 +209,22 @@ impl<'a> Groups<'a> {
     pub fn batches(&self, mut groups: Vec<u32>) -> Vec<Vec<u32>> {
         let group = |number: &u32| &self.sessions[*number as usize];
         groups.sort_by_key(|number| (group(number).last_part, group(number).first));
-        let (mut batches, mut rows) = (Vec::<Vec<_>>::new(), BATCH_ROWS);
-        for number in groups {
-            if rows >= BATCH_ROWS {
-                batches.push(Vec::new());
-                rows = 0;
-            }
-            rows += group(&number).rows;
-            batches
-                .last_mut()
-                .into_iter()
-                .for_each(|batch| batch.push(number));
-        }
-        batches
+        let mut rows = 0;
+        let batches = groups.split_inclusive(|number| {
+            rows += group(number).rows;
+            let is_full = rows >= BATCH_ROWS;
+            rows = if is_full { 0 } else { rows };
+            is_full
+        });
+        batches.map(<[u32]>::to_vec).collect()
     }
 
     /// The latest reading of each row of these groups, or only of their contexts.
     pub fn rows(&self, groups: &[u32], is_contexts_only: bool) -> Result<Logged> {
         let mut is_chosen = vec![false; self.sessions.len()];
-        groups
-            .iter()
-            .for_each(|&group| is_chosen[group as usize] = true);
+        for &group in groups {
+            is_chosen[group as usize] = true;
+        }
         let is_wanted = |session: &u32| {
             let leader = self.leaders.get(*session as usize);
             leader.is_some_and(|&leader| is_chosen[leader as usize])
@@ -262,24 +243,24 @@ impl<'a> Groups<'a> {
                 }
             }
             let mut own = replacement::latest(readings, false)?;
-            own.attribute_to(&history.member)?;
+            // The name belongs to an archive, and is not stored in its rows.
+            fill_column(&mut own.frames[CONTEXTS], "member", &history.member)?;
             all.append(own)?;
         }
         all.frames[TOUCHES] = self.touches_for(&all.frames[TOOL_CALLS])?;
         all.in_one_piece()
     }
 
+    /// Those of the files that `calls` may have edited blind.
     fn touches_for(&self, calls: &DataFrame) -> Result<DataFrame> {
-        let mut asked = KeyMap::default();
+        let mut asked = KeySet::default();
         for name in ["blind_file_key", "carried_path_key"] {
-            let keys = values::<Option<i64>>(calls, name)?;
-            asked.extend(keys.into_iter().flatten().map(|key| (key, ())));
+            asked.extend(values::<Option<i64>>(calls, name)?.into_iter().flatten());
         }
-        let keys = values::<i64>(&self.touches, "file_key")?
-            .into_iter()
-            .zip(values::<Option<i64>>(&self.touches, "path_key")?);
+        let files = values(&self.touches, "file_key")?.into_iter();
+        let keys = files.zip(values(&self.touches, "path_key")?);
         let is_asked = |(file, path): (i64, Option<i64>)| {
-            asked.contains_key(&file) || path.is_some_and(|path| asked.contains_key(&path))
+            asked.contains(&file) || path.is_some_and(|path| asked.contains(&path))
         };
         keep_rows(&self.touches, keys.map(is_asked))
     }

@@ -2,6 +2,7 @@
 
 pub mod batches;
 pub mod cache;
+mod costs;
 mod groups;
 pub mod inputs;
 pub mod projects;

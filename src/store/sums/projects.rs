@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use polars::prelude::DataFrame;
 
-use crate::base::columns::{Name, column, values};
+use crate::base::columns::{Name, set_column, values};
 use crate::logs::agents::{self, Agent};
 use crate::logs::records::names::on_a_drive;
 
@@ -19,23 +19,17 @@ pub fn fold(frame: &mut DataFrame) -> Result<()> {
     let projects: Vec<Name> = values(frame, "project")?;
     let folders: Vec<Name> = values(frame, "folder").unwrap_or_default();
     let mut histories: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
-    for (member, project) in members
-        .iter()
-        .zip(&projects)
-        .chain(members.iter().zip(&folders))
+    for (member, folder) in [&projects, &folders]
+        .into_iter()
+        .flat_map(|all| members.iter().zip(all))
     {
-        histories.entry(member).or_default().insert(&**project);
+        histories.entry(member).or_default().insert(&**folder);
     }
-    let folded: BTreeMap<_, _> = histories
-        .iter()
-        .map(|(member, folders)| (*member, repositories(folders)))
-        .collect();
-    let names = members
-        .iter()
-        .zip(&projects)
-        .map(|(member, project)| &folded[member][&**project]);
-    frame.with_column(column("project", names)?)?;
-    Ok(())
+    let each = histories.iter();
+    let folded = BTreeMap::from_iter(each.map(|(member, own)| (*member, repositories(own))));
+    let rows = members.iter().zip(&projects);
+    let names = rows.map(|(member, project)| &folded[member][&**project]);
+    set_column(frame, "project", names)
 }
 
 /// The project of each of one person's folders.

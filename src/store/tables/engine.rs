@@ -1,5 +1,9 @@
 //! A fixed set of input tables, and every table that follows from them. Each is computed once,
 //! when something first asks for it.
+//!
+//! Each query is planned and collected by itself. As a few large plans, a report takes twice the
+//! CPU time and a fifth more memory, since a table that several queries read is planned for each.
+//! Joining only the queries that have one reader gains nothing.
 
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, OnceLock};
@@ -36,12 +40,10 @@ pub struct Engine {
 
 impl Engine {
     pub fn new(inputs: impl IntoIterator<Item = Input>) -> Self {
+        let slots = READS.keys().map(|&name| (name, Computed::default()));
         Self {
             inputs: inputs.into_iter().collect(),
-            derived: READS
-                .keys()
-                .map(|&name| (name, Computed::default()))
-                .collect(),
+            derived: slots.collect(),
         }
     }
 
@@ -68,33 +70,22 @@ impl Engine {
 
     /// The inputs, and the results computed so far.
     pub fn tables(&self) -> impl Iterator<Item = (&'static str, &DataFrame)> {
-        let computed = self
-            .derived
-            .iter()
-            .filter(|(name, _)| !self.inputs.contains_key(*name));
-        let computed =
-            computed.filter_map(|(name, result)| Some((*name, result.get()?.as_ref().ok()?)));
-        self.inputs
-            .iter()
-            .map(|(name, frame)| (*name, frame))
-            .chain(computed)
+        let computed = self.derived.iter().filter_map(|(name, slot)| {
+            let frame = slot.get()?.as_ref().ok()?;
+            (!self.inputs.contains_key(name)).then_some((name, frame))
+        });
+        let all = self.inputs.iter().chain(computed);
+        all.map(|(name, frame)| (*name, frame))
     }
 
     pub fn table(&self, name: &str) -> Result<DataFrame> {
         if let Some(input) = self.inputs.get(name) {
             return Ok(input.clone());
         }
-        let result = self
-            .derived
-            .get(name)
-            .with_context(|| format!("there is no table {name}"))?;
-        let computed = result.get_or_init(|| {
-            let computed = self
-                .read_by(name)
-                .and_then(|tables| Self::compute(name, tables));
-            computed.map_err(|error| format!("{error:#}"))
-        });
-        computed.clone().map_err(anyhow::Error::msg)
+        let slot = self.derived.get(name);
+        let slot = slot.with_context(|| format!("there is no table {name}"))?;
+        let result = slot.get_or_init(|| self.compute(name).map_err(|error| format!("{error:#}")));
+        result.clone().map_err(anyhow::Error::msg)
     }
 
     pub fn rows<T: FromFrame>(&self, name: &str) -> Result<Vec<T>> {
@@ -124,13 +115,12 @@ impl Engine {
         if self.is_large() {
             return;
         }
-        let is_pending = |name: &&&str| {
-            !self.inputs.contains_key(**name)
-                && self
-                    .derived
-                    .get(**name)
-                    .is_some_and(|result| result.get().is_none())
+        let is_unset = |name: &str| {
+            self.derived
+                .get(name)
+                .is_some_and(|slot| slot.get().is_none())
         };
+        let is_pending = |name: &&&str| !self.inputs.contains_key(**name) && is_unset(name);
         let mut pending = names.iter().filter(is_pending);
         let first = pending.next();
         std::thread::scope(|scope| {
@@ -144,20 +134,14 @@ impl Engine {
         });
     }
 
-    fn read_by(&self, name: &str) -> Result<Vec<Input>> {
-        self.prepare(&READS[name]);
-        let read = READS[name]
-            .iter()
-            .map(|&input| Ok((input, self.table(input)?)));
-        read.collect()
-    }
-
-    fn compute(name: &str, tables: Vec<Input>) -> Result<DataFrame> {
+    fn compute(&self, name: &str) -> Result<DataFrame> {
+        let reads = &READS[name];
+        self.prepare(reads);
+        let tables = reads.iter().map(|read| self.table(read));
+        let tables: Vec<_> = tables.collect::<Result<_>>()?;
         let computed = match RESHAPES.iter().find(|reshape| reshape.0 == name) {
-            Some((_, _, reshape)) => {
-                reshape(&Vec::from_iter(tables.into_iter().map(|table| table.1)))
-            }
-            None => queries::run_file(queries::text_of(name)?, tables),
+            Some((_, _, reshape)) => reshape(&tables),
+            None => queries::run_file(name, reads.iter().copied().zip(tables).collect()),
         };
         computed.with_context(|| format!("query {name} failed"))
     }

@@ -41,12 +41,8 @@ pub fn write(folder: &Path, table: &str, frame: &DataFrame, format: Format) -> R
 
 pub fn write_csv(out: impl Write, frame: &DataFrame) -> Result<()> {
     let mut writer = csv::Writer::from_writer(out);
-    writer.write_record(
-        frame
-            .get_column_names()
-            .iter()
-            .map(|name| spreadsheet_text(name)),
-    )?;
+    let names = frame.get_column_names();
+    writer.write_record(names.iter().map(|name| spreadsheet_text(name)))?;
     for row in json_rows(frame) {
         writer.write_record(row.iter().map(|cell| match cell {
             Value::Null => String::new(),
@@ -71,11 +67,8 @@ pub fn json_rows(frame: &DataFrame) -> impl Iterator<Item = Vec<Value>> {
     let mut frame = frame.clone();
     frame.rechunk_mut();
     (0..frame.height()).map(move |row| {
-        frame
-            .columns()
-            .iter()
-            .map(|column| column.get(row).map_or(Value::Null, json))
-            .collect()
+        let cells = frame.columns().iter().map(|column| column.get(row));
+        cells.map(|cell| cell.map_or(Value::Null, json)).collect()
     })
 }
 

@@ -35,7 +35,7 @@ pub fn in_groups(frame: &DataFrame) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub fn count_rows(bytes: &[u8]) -> Result<usize> {
+pub fn count_rows(bytes: Vec<u8>) -> Result<usize> {
     without_panic(|| Ok(ParquetReader::new(Cursor::new(bytes)).num_rows()?))
 }
 
@@ -51,19 +51,13 @@ pub fn read_columns(bytes: &[u8], names: &[&str]) -> Result<DataFrame> {
 
 /// `keep` has one flag for each row.
 pub fn read_rows(bytes: &[u8], keep: &[bool]) -> Result<DataFrame> {
-    let slice = |start: usize, length| {
-        let reader = ParquetReader::new(Cursor::new(bytes)).with_slice(Some((start, length)));
-        keep_rows(
-            &without_panic(|| Ok(reader.finish()?))?,
-            keep[start..][..length].iter().copied(),
-        )
-    };
     let wanted = Vec::from_iter((0..keep.len()).filter(|&row| keep[row]));
-    let runs = wanted.chunk_by(|a, b| b - a <= GROUP_ROWS);
-    let of_run = |run: &[usize]| slice(run[0], run[run.len() - 1] + 1 - run[0]);
     let mut rows = DataFrame::empty();
-    for run in runs {
-        rows.vstack_mut_owned(of_run(run)?)?;
+    for run in wanted.chunk_by(|a, b| b - a <= GROUP_ROWS) {
+        let flags = &keep[run[0]..=run[run.len() - 1]];
+        let reader = ParquetReader::new(Cursor::new(bytes)).with_slice(Some((run[0], flags.len())));
+        let slice = without_panic(|| Ok(reader.finish()?))?;
+        rows.vstack_mut_owned(keep_rows(&slice, flags.iter().copied())?)?;
     }
     Ok(rows)
 }
@@ -72,10 +66,7 @@ pub fn read_rows(bytes: &[u8], keep: &[bool]) -> Result<DataFrame> {
 pub fn without_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
-        Err(anyhow!(
-            "{}",
-            text.or(panic.downcast_ref::<&str>().copied())
-                .unwrap_or("Polars gave up")
-        ))
+        let text = text.or(panic.downcast_ref::<&str>().copied());
+        Err(anyhow!("{}", text.unwrap_or("Polars gave up")))
     })
 }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use polars::prelude::{DataFrame, IdxCa, IdxSize, IntoLazy};
 use polars::sql::SQLContext;
 
-use crate::base::columns::{column, map_columns, values};
+use crate::base::columns::{map_columns, set_column, values};
 
 /// As much as the main thread of Linux has. Polars walks its plans by recursion.
 pub const STACK_BYTES: usize = 8 << 20;
@@ -40,7 +40,6 @@ pub const QUERIES: &[(&str, &str)] = embed![
     cycles,
     daily,
     daily_metrics,
-    described_counts,
     described_observations,
     descriptions,
     deviations,
@@ -59,12 +58,12 @@ pub const QUERIES: &[(&str, &str)] = embed![
     probe_days,
     probe_deviations,
     probe_medians,
+    prompt_costs,
     prompts,
     release_days,
     responses,
     sessions,
     spending,
-    prompt_costs,
     thinking_hours,
     threads,
     tool_calls,
@@ -91,25 +90,17 @@ pub fn run<'a>(
         context.register(name, frame.lazy());
     }
     // Looking for repeated expressions takes longer than it saves.
-    Ok(context
-        .execute(sql)?
-        .with_comm_subexpr_elim(false)
-        .collect()?)
+    let plan = context.execute(sql)?.with_comm_subexpr_elim(false);
+    Ok(plan.collect()?)
 }
 
-pub fn text_of(name: &str) -> Result<&'static str> {
-    let found = QUERIES.iter().find(|query| query.0 == name);
-    Ok(found
-        .with_context(|| format!("there is no query {name}"))?
-        .1)
-}
-
-pub fn run_file(sql: &str, tables: Vec<(&str, DataFrame)>) -> Result<DataFrame> {
+/// Runs the file of this name.
+pub fn run_file(name: &str, tables: Vec<(&str, DataFrame)>) -> Result<DataFrame> {
+    let file = QUERIES.iter().find(|query| query.0 == name);
+    let (_, sql) = file.with_context(|| format!("there is no query {name}"))?;
     let mut result = run(sql, named_columns_only(sql, &tables))?;
-    let Some(base) = sql
-        .lines()
-        .find_map(|line| line.strip_prefix("-- extends: "))
-    else {
+    let mut lines = sql.lines();
+    let Some(base) = lines.find_map(|line| line.strip_prefix("-- extends: ")) else {
         return Ok(result);
     };
     let mut base = tables.into_iter().filter(|table| table.0 == base);
@@ -134,10 +125,8 @@ fn named_columns_only<'a>(sql: &str, tables: &[(&'a str, DataFrame)]) -> Vec<(&'
     }
     let words = HashSet::<_>::from_iter(sql.split(|c: char| !c.is_alphanumeric() && c != '_'));
     let narrowed = |(name, frame): &(&'a str, DataFrame)| {
-        let unnamed = frame
-            .get_column_names()
-            .into_iter()
-            .filter(|column| !words.contains(column.as_str()));
+        let columns = frame.get_column_names().into_iter();
+        let unnamed = columns.filter(|column| !words.contains(column.as_str()));
         (*name, frame.drop_many(unnamed.cloned()))
     };
     tables.iter().map(narrowed).collect()
@@ -145,7 +134,7 @@ fn named_columns_only<'a>(sql: &str, tables: &[(&'a str, DataFrame)]) -> Vec<(&'
 
 pub fn with_row_ids(mut frame: DataFrame) -> Result<DataFrame> {
     let ids = Vec::from_iter(0..frame.height() as i64);
-    frame.with_column(column(ROW_ID, ids.iter())?)?;
+    set_column(&mut frame, ROW_ID, ids.iter())?;
     Ok(frame)
 }
 

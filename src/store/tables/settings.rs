@@ -3,32 +3,15 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use chrono::{Datelike, Days, NaiveDate};
+use chrono::{NaiveDate, Weekday};
+use polars::df;
 
 use super::engine::Input;
-use crate::base::columns::{Name, ToFrame, input_row};
+use super::versions;
+use crate::base::columns::{ToFrame, input_row};
 use crate::signals;
 use crate::signals::counts::Counting;
 use crate::store::window::Window;
-
-input_row! {
-    /// Polars has no bind parameters, so options reach the queries as a table of one row.
-    struct Settings {
-        first_day: NaiveDate,
-        last_day: NaiveDate,
-        min_user_words: i64,
-        include_agents: bool,
-        include_automated: bool,
-    }
-}
-
-input_row! {
-    struct CalendarDay {
-        calendar_day: NaiveDate,
-        week: NaiveDate,
-        month: String,
-    }
-}
 
 /// Which sessions count for behaviour.
 #[derive(Clone, Copy, Debug)]
@@ -49,21 +32,6 @@ impl Default for Scope {
 }
 
 input_row! {
-    struct Focus {
-        focus_model: Option<Name>,
-    }
-}
-
-input_row! {
-    struct CountVersion {
-        agent: String,
-        counted_by: String,
-        count: String,
-        version: i64,
-    }
-}
-
-input_row! {
     struct Signal {
         signal_fraction: i64,
         metric: &'static str,
@@ -77,29 +45,22 @@ input_row! {
     }
 }
 
+/// Polars has no bind parameters, so options reach the queries as a table of one row.
 pub fn settings(window: &Window, scope: Scope) -> Result<Input> {
     let (first_day, last_day) = window.bounds();
-    let (min_user_words, include_agents) = (scope.min_user_words.into(), scope.include_agents);
-    Ok((
-        "settings",
-        Settings::frame(&[Settings {
-            first_day,
-            last_day,
-            min_user_words,
-            include_agents,
-            include_automated: scope.include_automated,
-        }])?,
-    ))
+    let row = df!(
+        "first_day" => [first_day],
+        "last_day" => [last_day],
+        "min_user_words" => [i64::from(scope.min_user_words)],
+        "include_agents" => [scope.include_agents],
+        "include_automated" => [scope.include_automated],
+    );
+    Ok(("settings", row?))
 }
 
 /// Measures only `model` on the main thread, or every model.
 pub fn focus(model: Option<&str>) -> Result<Input> {
-    Ok((
-        "focus",
-        Focus::frame(&[Focus {
-            focus_model: model.map(Name::from),
-        }])?,
-    ))
+    Ok(("focus", df!("focus_model" => [model])?))
 }
 
 /// All that the queries over sessions need besides their rows.
@@ -109,27 +70,17 @@ pub fn for_sessions(
     days: &BTreeSet<NaiveDate>,
     countings: &[Counting],
 ) -> Result<Vec<Input>> {
-    let calendar = days.iter().map(|&day| CalendarDay {
-        calendar_day: day,
-        week: day - Days::new(day.weekday().num_days_from_monday().into()),
-        month: day.format("%Y-%m").to_string(),
-    });
-    let versions = countings.iter().flat_map(|counting| {
-        counting
-            .versions
-            .iter()
-            .map(|(count, &version)| CountVersion {
-                agent: counting.agent.clone(),
-                counted_by: counting.counted_by.clone(),
-                count: count.clone(),
-                version,
-            })
-    });
+    let monday = |day: &NaiveDate| day.week(Weekday::Mon).first_day();
+    let calendar = df!(
+        "calendar_day" => Vec::from_iter(days.iter().copied()),
+        "week" => Vec::from_iter(days.iter().map(monday)),
+        "month" => Vec::from_iter(days.iter().map(|day| day.format("%Y-%m").to_string())),
+    );
     Ok(vec![
         settings(window, scope)?,
         focus(None)?,
-        ("calendar", ToFrame::frame(&Vec::from_iter(calendar))?),
-        ("count_versions", ToFrame::frame(&Vec::from_iter(versions))?),
+        ("calendar", calendar?),
+        ("count_versions", versions::table(countings)?),
         signals()?,
     ])
 }

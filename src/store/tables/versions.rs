@@ -5,9 +5,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
 use polars::prelude::DataFrame;
+use serde::{Deserialize, Serialize};
 
-use crate::base::columns::{FromFrame, Name, result_row, values};
-use crate::signals::counts::{self, Count};
+use crate::base::columns::{FromFrame, Name, ToFrame, table_row, values};
+use crate::signals::counts::{self, Count, Counting};
 
 /// The ratio of two smaller totals says little.
 const FEWEST_EVENTS: i64 = 10;
@@ -15,7 +16,7 @@ const FEWEST_EVENTS: i64 = 10;
 /// A count, and its version in each row.
 pub type Versions = (&'static str, Vec<Option<i64>>);
 
-result_row! {
+table_row! {
     pub struct CountVersion {
         agent: String,
         counted_by: String,
@@ -24,10 +25,30 @@ result_row! {
     }
 }
 
-result_row! {
-    struct MembersBridge {
-        member: Name,
-        agent: Name,
+/// The table `count_versions`.
+pub fn table(countings: &[Counting]) -> Result<DataFrame> {
+    let mut rows = Vec::new();
+    for counting in countings {
+        rows.extend(
+            counting
+                .versions
+                .iter()
+                .map(|(count, &version)| CountVersion {
+                    agent: counting.agent.clone(),
+                    counted_by: counting.counted_by.clone(),
+                    count: count.clone(),
+                    version,
+                }),
+        );
+    }
+    CountVersion::frame(&rows)
+}
+
+table_row! {
+    /// One count of the same work, under two versions of its rule.
+    #[derive(Clone, Default, Serialize, Deserialize)]
+    pub struct Bridge {
+        agent: String,
         count: String,
         from_version: i64,
         to_version: i64,
@@ -38,7 +59,7 @@ result_row! {
     }
 }
 
-impl MembersBridge {
+impl Bridge {
     /// The version at its other end, and what one event under that is worth under `version`.
     fn across(&self, version: i64) -> Option<(i64, f64)> {
         let (from, to) = (self.from_total, self.to_total);
@@ -68,7 +89,7 @@ impl MembersBridge {
 /// A count in one cell.
 #[derive(Clone, Copy)]
 pub struct Comparable {
-    /// 0 if it can be compared with the person's latest days, and otherwise a version that it can be compared with.
+    /// Only values of one era can be compared. That of the person's latest days is 0.
     pub era: i64,
     pub value: i64,
 }
@@ -85,13 +106,16 @@ struct Scale {
 /// One person's count, which is given its latest cell first.
 struct Splice<'a> {
     count: &'static Count,
-    bridges: Vec<&'a MembersBridge>,
+    bridges: Vec<&'a Bridge>,
     scales: Vec<Scale>,
 }
 
 impl Splice<'_> {
     fn comparable(&mut self, version: i64, value: i64) -> Comparable {
-        let known = self.scales.iter().position(|of| of.version == version);
+        let known = self
+            .scales
+            .iter()
+            .position(|scale| scale.version == version);
         let place = known.unwrap_or_else(|| self.meet(version));
         let scale = &mut self.scales[place];
         let before = scale.total.round();
@@ -174,18 +198,22 @@ pub fn comparable(
         values::<Name>(cells, "agent")?,
     );
     let owners = Vec::from_iter(BTreeSet::from_iter(members.iter().zip(&agents)));
-    let owner_of = |row: usize| owners.partition_point(|of| *of < (&members[row], &agents[row]));
+    let owner_of =
+        |row: usize| owners.partition_point(|owner| *owner < (&members[row], &agents[row]));
     let numbers = values::<i64>(cells, "cell")?.into_iter().enumerate();
     let mut rows = Vec::from_iter(numbers.map(|(row, cell)| (cell, row, owner_of(row))));
     rows.sort_unstable();
-    let (bridges, mut all) = (MembersBridge::rows(bridges)?, HashMap::new());
+    let whose = values::<Name>(bridges, "member")?.into_iter();
+    let bridges = Vec::from_iter(whose.zip(Bridge::rows(bridges)?));
+    let mut all = HashMap::new();
     for (count, versions) in of_counts(cells, versions, counts)? {
-        let mut splices = Vec::from_iter(owners.iter().map(|&owner| {
-            let is_own =
-                |of: &&MembersBridge| of.count == count && (&of.member, &of.agent) == owner;
+        let mut splices = Vec::from_iter(owners.iter().map(|&(member, agent)| {
+            let own = bridges.iter().filter(|(whose, bridge)| {
+                bridge.count == count && whose == member && *bridge.agent == **agent
+            });
             Some(Splice {
                 count: counts::find(count)?,
-                bridges: bridges.iter().filter(is_own).collect(),
+                bridges: own.map(|(_, bridge)| bridge).collect(),
                 scales: Vec::new(),
             })
         }));
@@ -205,15 +233,13 @@ mod tests {
 
     /// Bridges are versions and totals. Cells are a version and a value, the latest first, and come back as an era and a value.
     fn spliced(count: &str, bridges: &[[i64; 4]], cells: &[[i64; 2]]) -> Vec<[i64; 2]> {
-        let bridge = |&[from_version, to_version, from_total, to_total]: &[i64; 4]| MembersBridge {
-            member: "".into(),
-            agent: "".into(),
-            count: count.into(),
+        let bridge = |&[from_version, to_version, from_total, to_total]: &[i64; 4]| Bridge {
             from_version,
             to_version,
             from_total,
             to_total,
             earlier_total: from_total,
+            ..Bridge::default()
         };
         let bridges = Vec::from_iter(bridges.iter().map(bridge));
         let mut splice = Splice {
@@ -224,7 +250,7 @@ mod tests {
         let each = cells
             .iter()
             .map(|&[version, value]| splice.comparable(version, value));
-        each.map(|of| [of.era, of.value]).collect()
+        each.map(|cell| [cell.era, cell.value]).collect()
     }
 
     #[test]
@@ -257,17 +283,14 @@ mod tests {
     #[test]
     fn days_that_were_already_at_the_new_level_are_not_scaled() {
         let worth = |earlier_total| {
-            let (member, agent, count) = ("".into(), "".into(), String::new());
             let [from_version, to_version, from_total, to_total] = [2, 6, 100, 300];
-            let bridge = MembersBridge {
-                member,
-                agent,
-                count,
+            let bridge = Bridge {
                 from_version,
                 to_version,
                 from_total,
                 to_total,
                 earlier_total,
+                ..Bridge::default()
             };
             bridge.across(6)
         };

@@ -37,7 +37,14 @@ pub fn copy(from: &Path, sandbox: &Sandbox, to: &str) {
 }
 
 fn rows(sandbox: &Sandbox, flags: &str) -> Value {
-    let tables = ["responses", "tool_calls", "prompts", "events", "counts"];
+    let tables = [
+        "responses",
+        "tool_calls",
+        "prompts",
+        "events",
+        "sums",
+        "count_versions",
+    ];
     let read = |table| {
         let query = format!("select * from {table}");
         sandbox

@@ -1,4 +1,4 @@
-//! One part of the archive: a folder of Parquet tables that is written once and never changed.
+//! One part on disk: a folder of Parquet tables that is written once and never changed.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -10,15 +10,16 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::base::columns::{Name, column, values};
+use crate::base::columns::{Name, set_column, values};
 use crate::base::private;
 use crate::logs::agents::claude::hooks;
 use crate::logs::records::notes::NoteKind;
 use crate::logs::text::phrases::Phrases;
 use crate::signals::counts::Counting;
 use crate::store::rows::format_1;
-use crate::store::rows::logged::{EVENTS, Logged, Source};
-use crate::store::rows::stored::{Part, Table};
+use crate::store::rows::logged::{EVENTS, Logged};
+use crate::store::rows::part::{Part, Table};
+use crate::store::rows::source::Source;
 use crate::store::tables::parquet;
 
 pub const FORMAT_VERSION: u64 = 2;
@@ -57,11 +58,8 @@ fn checksum(bytes: &[u8]) -> String {
 /// Fills `folder`, which nothing reads until it is renamed, and returns the part's id.
 pub fn write(folder: &Path, part: &Part) -> Result<i64> {
     private::create_folder(folder)?;
-    let tables = Vec::from_iter(
-        Logged::names()
-            .map(file_name)
-            .zip(part.decode(|_| None)?.frames),
-    );
+    let frames = part.decode(|_| None)?.frames;
+    let tables = Vec::from_iter(Logged::names().map(file_name).zip(frames));
     let checksums = tables.into_par_iter().map(|(name, frame)| {
         let bytes = parquet::in_groups(&frame)?;
         private::write(&folder.join(&name), &bytes)?;
@@ -95,16 +93,14 @@ pub fn read(folder: &Path, phrases: &Phrases) -> Result<Reading> {
     check_version(&manifest, folder)?;
     let id = xxh3_64(&manifest) as i64;
     let Ok(manifest) = serde_json::from_slice::<Manifest>(&manifest) else {
-        return Ok(Reading::Damaged(format!(
-            "{MANIFEST} is missing or cut off"
-        )));
+        let fault = format!("{MANIFEST} is missing or cut off");
+        return Ok(Reading::Damaged(fault));
     };
     for name in Logged::names().map(file_name) {
         let bytes = load(&name).with_context(cannot_read)?;
         if manifest.checksums.get(&name) != Some(&checksum(&bytes)) {
-            return Ok(Reading::Damaged(format!(
-                "{name} is missing or fails its checksum"
-            )));
+            let fault = format!("{name} is missing or fails its checksum");
+            return Ok(Reading::Damaged(fault));
         }
     }
     if manifest.format_version == FORMAT_VERSION {
@@ -137,7 +133,7 @@ fn scrub_hook_names(part: &mut Part) -> Result<()> {
                 *name = hooks::scrubbed(name).into();
             }
         }
-        events.with_column(column("note_name", names.iter())?)?;
+        set_column(&mut events, "note_name", names.iter())?;
         part.tables[EVENTS] = Table::Frame(events);
     }
     Ok(())

@@ -1,6 +1,6 @@
 //! The rows that one reading of some logs gave. They are decoded only as far as they are needed.
 
-use std::fs::{self, File};
+use std::fs::{self};
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::PathBuf;
@@ -9,24 +9,18 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::{Context, Result};
 use polars::prelude::DataFrame;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 use tempfile::SpooledTempFile;
 
-use super::logged::{Logged, Source};
-use crate::base::columns::{input_row, keep_rows};
-use crate::base::keys::KeyMap;
+use super::logged::{CONTEXTS, Logged, Provenance};
+use super::source::Source;
+use crate::base::columns::{FromColumn, FromFrame, keep_rows, values};
 use crate::signals::counts::Counting;
 use crate::store::tables::parquet;
 
 /// So many rows are parsed, stored or queried at a time. As frames they take about 20 MB.
 pub const BATCH_ROWS: usize = if cfg!(test) { 3_000 } else { 100_000 };
-/// A history of this many batches stays as frames, since packing takes time. That is about a gigabyte of logs.
-const UNPACKED_PARTS: usize = 2;
 
-/// Past this size, packed rows go to a temporary file that has no name, and so outlives no run.
-const SPOOL_BYTES: usize = 160 * BATCH_ROWS;
-
-type Spool = Arc<Mutex<SpooledTempFile>>;
+pub type Spool = Arc<Mutex<SpooledTempFile>>;
 
 #[derive(Clone)]
 pub enum Table {
@@ -100,13 +94,18 @@ impl Part {
         Logged::conform(table, &stored?, |name| names.contains(&name))
     }
 
+    pub fn contexts(&self) -> Result<Vec<Provenance>> {
+        Provenance::rows(&self.columns(CONTEXTS, Provenance::COLUMNS)?)
+    }
+
+    /// One column of its contexts.
+    pub fn context_column<T: FromColumn>(&self, name: &str) -> Result<Vec<T>> {
+        values(&self.columns(CONTEXTS, &[name])?, name)
+    }
+
     pub fn count_rows(&self) -> Result<usize> {
-        let count = |table: &Table| {
-            table.read(
-                |frame| Ok(frame.height()),
-                |bytes| parquet::count_rows(&bytes),
-            )
-        };
+        let height = |frame: &DataFrame| Ok(frame.height());
+        let count = |table: &Table| table.read(height, parquet::count_rows);
         self.tables.iter().map(count).sum()
     }
 
@@ -117,7 +116,8 @@ impl Part {
         Logged::conformed(frames.collect::<Result<_>>()?)
     }
 
-    fn pack_into(&mut self, spool: &Spool) -> Result<()> {
+    /// Turns its frames or files into Parquet in `spool`.
+    pub fn pack_into(&mut self, spool: &Spool) -> Result<()> {
         let packed = self.tables.par_iter_mut().try_for_each(|table| {
             let bytes = table.read(parquet::in_groups, Ok)?;
             let mut file = spool.lock().unwrap_or_else(PoisonError::into_inner);
@@ -127,85 +127,9 @@ impl Part {
             anyhow::Ok(())
         });
         let folder = std::env::temp_dir();
-        packed.with_context(|| {
-            format!(
-                "cannot set rows aside in {}. Set TMPDIR to a folder with room",
-                folder.display()
-            )
-        })
+        let advice = "Set TMPDIR to a folder with room";
+        packed.with_context(|| format!("cannot set rows aside in {}. {advice}", folder.display()))
     }
-}
-
-input_row! {
-    /// One count of the same work, under two versions of its rule.
-    #[derive(Clone, Serialize, Deserialize)]
-    pub struct Bridge {
-        agent: String,
-        count: String,
-        from_version: i64,
-        to_version: i64,
-        from_total: i64,
-        to_total: i64,
-        /// What the days just before that work gave under the first, for as many tool calls.
-        earlier_total: i64,
-    }
-}
-
-/// One person's rows.
-#[derive(Default)]
-pub struct History {
-    pub member: String,
-    /// So that a copy made before a change of name is known to be the same person's.
-    pub former_names: Vec<String>,
-    /// Oldest first.
-    pub parts: Vec<Part>,
-    pub bridges: Vec<Bridge>,
-    /// Keeps the files of an archive's parts in place. It is released when the process dies.
-    pub lock: Option<File>,
-    pub spool: Option<Spool>,
-}
-
-impl History {
-    fn spool(&mut self) -> Spool {
-        let new = || Arc::new(Mutex::new(SpooledTempFile::new(SPOOL_BYTES)));
-        self.spool.get_or_insert_with(new).clone()
-    }
-
-    /// Adds a part that no archive has.
-    pub fn hold(&mut self, part: Part) -> Result<()> {
-        self.parts.push(part);
-        let is_unpacked = |part: &Part| matches!(part.tables[0], Table::Frame(_));
-        if self.parts.len() > UNPACKED_PARTS {
-            let spool = self.spool();
-            for part in self.parts.iter_mut().filter(|part| is_unpacked(part)) {
-                part.pack_into(&spool)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Copies an archive's files, and lets other runs have it.
-    pub fn detach(&mut self) -> Result<()> {
-        let spool = self.spool();
-        self.parts
-            .iter_mut()
-            .try_for_each(|part| part.pack_into(&spool))?;
-        self.lock = None;
-        Ok(())
-    }
-}
-
-/// Each log as it was when it was last read.
-pub fn latest_sources(parts: &[Part]) -> Vec<&Source> {
-    let mut superseded = KeyMap::default();
-    let newest_first = parts.iter().flat_map(|part| &part.sources).rev();
-    let mut latest = Vec::from_iter(newest_first.filter(|source| {
-        let is_latest = superseded.insert(source.key, ()).is_none();
-        superseded.extend(source.former_keys.iter().map(|&key| (key, ())));
-        is_latest
-    }));
-    latest.reverse();
-    latest
 }
 
 /// One for each agent and label.
