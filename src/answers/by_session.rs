@@ -13,8 +13,8 @@ use crate::judge::track::{Entry, Track};
 use crate::judge::work::OF_EVERY_CELL;
 use crate::signals;
 use crate::signals::counts::COUNTS;
+use crate::store::tables::cell::BY_SESSION;
 use crate::store::tables::engine::Engine;
-use crate::store::tables::reshape::BY_SESSION;
 
 /// A session is ranked as if it also had this many events at the usual rate, so that a tiny one
 /// does not come first.

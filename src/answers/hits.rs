@@ -13,6 +13,7 @@ use crate::logs::link::hit_key;
 use crate::logs::text::phrases::List;
 use crate::logs::text::redact;
 use crate::store::load::{Logs, scan};
+use crate::store::rows::source::source_key;
 use crate::store::tables::engine::Engine;
 
 result_row! {
@@ -40,7 +41,7 @@ impl<'a> Hits<'a> {
         let files = logs
             .files
             .iter()
-            .map(|file| (scan::source_key(file), file))
+            .map(|file| (source_key(file), file))
             .collect();
         Ok(Self {
             all: engine.rows("phrase_hits")?,

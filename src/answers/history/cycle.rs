@@ -11,7 +11,7 @@ use crate::base::columns::{
 };
 use crate::base::keys::KeyMap;
 use crate::judge::stats::quantile;
-use crate::store::rows::stored::BATCH_ROWS;
+use crate::store::rows::part::BATCH_ROWS;
 use crate::store::tables::engine::Engine;
 use crate::store::tables::queries::with_row_ids;
 
