@@ -167,7 +167,20 @@ macro_rules! table_row {
     };
 }
 
-pub(crate) use {input_row, result_row, table_row};
+/// Declares an enum, with the text that stands for each variant in a column.
+macro_rules! named_enum {
+    ($(#[$meta:meta])* $vis:vis enum $kind:ident { $($(#[$doc:meta])* $variant:ident = $name:literal,)* }) => {
+        $(#[$meta])* $vis enum $kind { $($(#[$doc])* $variant,)* }
+
+        impl $kind {
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+        }
+    };
+}
+
+pub(crate) use {input_row, named_enum, result_row, table_row};
 
 macro_rules! numbers {
     ($($kind:ident as $dtype:ident),*) => {$(

@@ -13,6 +13,10 @@ pub fn under_home(relative: &str) -> Option<PathBuf> {
     Some(env::home_dir()?.join(relative))
 }
 
+pub fn config_home() -> Option<PathBuf> {
+    folder_in("XDG_CONFIG_HOME").or_else(|| under_home(".config"))
+}
+
 /// The folders in a comma list, each of which may start with `~`.
 pub fn folders_in(variable: &str) -> Vec<PathBuf> {
     let Some(whole) = folder_in(variable) else {

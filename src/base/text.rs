@@ -20,6 +20,14 @@ pub fn is_in(words: &str, word: &str) -> bool {
     each.any(|known| known == word.as_bytes())
 }
 
+pub fn has_any(text: &str, signs: &[&str]) -> bool {
+    signs.iter().any(|sign| text.contains(sign))
+}
+
+pub fn opens_with_any(text: &str, openings: &[&str]) -> bool {
+    openings.iter().any(|opening| text.starts_with(opening))
+}
+
 /// A list that was pasted from a page has no-break and invisible spaces, which no text would match.
 pub fn with_plain_spaces(file: &str) -> String {
     let visible = file

@@ -46,11 +46,10 @@ pub fn find(roots: &[PathBuf]) -> Discovery {
     for root in roots {
         match fs::metadata(root) {
             Ok(metadata) if metadata.is_dir() => search.walk(root),
-            Ok(metadata) => search.add(
-                resolved(root),
-                root.file_name().unwrap_or_default(),
-                &metadata,
-            ),
+            Ok(metadata) => {
+                let name = root.file_name().unwrap_or_default();
+                search.add(resolved(root), name, &metadata);
+            }
             // Only some of the default places exist on any one machine.
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
             Err(error) => search.found.unread.push(Unread::new(root, error)),
@@ -118,10 +117,8 @@ impl Search {
 
     fn add(&mut self, path: PathBuf, relative: impl AsRef<Path>, metadata: &Metadata) {
         if self.seen.insert(path.clone()) {
-            let modified = metadata
-                .modified()
-                .ok()
-                .and_then(|at| at.duration_since(UNIX_EPOCH).ok());
+            let modified = metadata.modified().ok();
+            let modified = modified.and_then(|at| at.duration_since(UNIX_EPOCH).ok());
             self.found.files.push(Found {
                 path,
                 relative: relative.as_ref().to_owned(),

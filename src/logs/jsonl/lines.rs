@@ -46,14 +46,8 @@ pub fn for_each(
         }
         if is_whole {
             let line = if carried.is_empty() { piece } else { &carried };
-            visit(
-                if length > MAX_LINE_BYTES {
-                    Err(Damage::TooLong)
-                } else {
-                    Ok(line)
-                },
-                start,
-            );
+            let is_short = length <= MAX_LINE_BYTES;
+            visit(is_short.then_some(line).ok_or(Damage::TooLong), start);
             start += length as u64 + 1;
             length = 0;
             carried.clear();

@@ -15,7 +15,7 @@ use std::path::Path;
 use rayon::prelude::*;
 
 pub use parser::{Dialect, Parser};
-pub use salvage::repair_text;
+pub use salvage::{is_escaped, repair_text};
 pub use skipped::{Damage, Skipped};
 pub use value::Json;
 
@@ -70,41 +70,24 @@ pub fn read<E: Extract>(
     consume: impl FnMut(E::Item, Position) + Send,
 ) -> io::Result<Tally> {
     // A compressed file can only be read from its start.
-    let chunk_bytes = if discover::is_compressed(&file.path) {
-        u64::MAX
-    } else {
-        CHUNK_BYTES
-    };
-    read_in_chunks(
-        &file.path,
-        file.bytes,
-        chunk_bytes,
-        extractor,
-        progress,
-        consume,
-    )
+    let is_whole = discover::is_compressed(&file.path);
+    let chunk_bytes = if is_whole { u64::MAX } else { CHUNK_BYTES };
+    let sized = (&*file.path, file.bytes);
+    read_in_chunks(sized, chunk_bytes, extractor, progress, consume)
 }
 
 fn read_in_chunks<E: Extract>(
-    path: &Path,
-    bytes: u64,
+    (path, bytes): (&Path, u64),
     chunk_bytes: u64,
     extractor: impl Fn() -> E + Sync,
     progress: &(dyn Fn(u64) + Sync),
     mut consume: impl FnMut(E::Item, Position) + Send,
 ) -> io::Result<Tally> {
+    let mut bounds =
+        Vec::from_iter((0..bytes.div_ceil(chunk_bytes).max(1)).map(|index| index * chunk_bytes));
     // The last range is open, because a pipe has no size and a log may still be growing.
-    let count = bytes.div_ceil(chunk_bytes).max(1);
-    let end = |index: u64| {
-        if index + 1 == count {
-            u64::MAX
-        } else {
-            (index + 1) * chunk_bytes
-        }
-    };
-    let ranges: Vec<_> = (0..count)
-        .map(|index| index * chunk_bytes..end(index))
-        .collect();
+    bounds.push(u64::MAX);
+    let ranges = Vec::from_iter(bounds.windows(2).map(|two| two[0]..two[1]));
 
     let mut total = Tally::default();
     let mut lines_before = 0;
@@ -115,7 +98,10 @@ fn read_in_chunks<E: Extract>(
                 consume(item, position);
             }
             total.records += chunk.tally.records;
-            total.skipped.merge(&chunk.tally.skipped, lines_before);
+            for (damage, found) in chunk.tally.skipped.0 {
+                let first_line = found.first_line + lines_before;
+                total.skipped.add(damage, found.lines, first_line);
+            }
             lines_before += chunk.lines;
         }
     };
@@ -156,44 +142,34 @@ fn read_chunk<E: Extract>(
     mut extractor: E,
 ) -> io::Result<Chunk<E::Item>> {
     let file = open_at(path, range.start.saturating_sub(1))?;
-    let mut chunk = Chunk {
-        items: Vec::new(),
-        positions: Vec::new(),
-        lines: 0,
-        tally: Tally::default(),
-    };
-    let dialect = extractor.dialect();
+    let (mut items, mut positions, mut tally) = (Vec::new(), Vec::new(), Tally::default());
+    let (dialect, mut line) = (extractor.dialect(), 0);
+    let reader = BufReader::with_capacity(READ_BYTES, file);
     Parser::with_reused(|parser| {
-        lines::for_each(
-            BufReader::with_capacity(READ_BYTES, file),
-            range,
-            |line, byte| {
-                chunk.lines += 1;
-                let mut refused = None;
-                let damage = line.and_then(|line| {
-                    parser.line(line, dialect, &mut |record, is_abridged| {
-                        if is_abridged && !extractor.is_enough(record) {
-                            return false;
-                        }
-                        chunk.tally.records += 1;
-                        refused = refused.or(extractor.extract(record, &mut chunk.items).err());
-                        true
-                    })
-                });
-                chunk.positions.resize(
-                    chunk.items.len(),
-                    Position {
-                        line: chunk.lines,
-                        byte,
-                    },
-                );
-                if let Some(damage) = damage.err().or(refused) {
-                    chunk.tally.skipped.add(damage, chunk.lines);
+        lines::for_each(reader, range, |text, byte| {
+            line += 1;
+            let mut refused = None;
+            let mut visit = |record: Json, is_abridged: bool| {
+                let is_taken = !is_abridged || extractor.is_enough(record);
+                if is_taken {
+                    tally.records += 1;
+                    refused = refused.or(extractor.extract(record, &mut items).err());
                 }
-            },
-        )
+                is_taken
+            };
+            let damage = text.and_then(|text| parser.line(text, dialect, &mut visit));
+            positions.resize(items.len(), Position { line, byte });
+            if let Some(damage) = damage.err().or(refused) {
+                tally.skipped.add(damage, 1, line);
+            }
+        })
     })?;
-    Ok(chunk)
+    Ok(Chunk {
+        items,
+        positions,
+        lines: line,
+        tally,
+    })
 }
 
 /// Reads the records on the line that starts at `byte`.

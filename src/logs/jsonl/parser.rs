@@ -81,22 +81,14 @@ impl Parser {
             }
         }
         let visit = &mut |record: Json| _ = visit(record, false);
-        match self.object(line, visit) {
-            Err(Damage::NotJson) => salvage::line(
-                |text, visit| self.object(text, visit),
-                line,
-                dialect.stands_alone,
-                visit,
-            ),
+        let mut parse = |text: &[u8], visit: &mut dyn FnMut(Json)| self.pieces(&[text], visit);
+        match parse(line, visit) {
+            Err(Damage::NotJson) => salvage::line(parse, line, dialect.stands_alone, visit),
             outcome => outcome,
         }
     }
 
-    /// Visits `text` if it is exactly one JSON object.
-    fn object(&mut self, text: &[u8], visit: &mut dyn FnMut(Json)) -> Result<(), Damage> {
-        self.pieces(&[text], visit)
-    }
-
+    /// Visits the text that `pieces` make up, if it is exactly one JSON object.
     fn pieces(&mut self, pieces: &[&[u8]], visit: &mut dyn FnMut(Json)) -> Result<(), Damage> {
         let length = pieces.iter().map(|piece| piece.len()).sum();
         self.copy.clear();

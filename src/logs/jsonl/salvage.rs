@@ -105,18 +105,18 @@ fn leading_object(text: &[u8]) -> Option<usize> {
     })
 }
 
+pub fn is_escaped(text: &[u8], at: usize) -> bool {
+    let backslashes = text[..at].iter().rev().take_while(|&&byte| byte == b'\\');
+    backslashes.count() % 2 == 1
+}
+
 /// Where the braces that close `text` open.
 fn trailing_object(text: &[u8]) -> Option<usize> {
     let (mut depth, mut in_string) = (0_i64, false);
     text.ends_with(b"}").then_some(())?;
     (0..text.len()).rev().find(|&at| {
         if text[at] == b'"' {
-            let backslashes = text[..at]
-                .iter()
-                .rev()
-                .take_while(|&&byte| byte == b'\\')
-                .count();
-            in_string ^= backslashes % 2 == 0;
+            in_string ^= !is_escaped(text, at);
         } else if !in_string {
             depth += i64::from(text[at] == b'}') - i64::from(text[at] == b'{');
         }

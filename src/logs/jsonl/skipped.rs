@@ -40,26 +40,13 @@ pub struct Occurrences {
 pub struct Skipped(pub BTreeMap<Damage, Occurrences>);
 
 impl Skipped {
-    pub fn add(&mut self, damage: Damage, line: u64) {
-        self.0
-            .entry(damage)
-            .or_insert(Occurrences {
-                lines: 0,
-                first_line: line,
-            })
-            .lines += 1;
-    }
-
-    /// Adds a later chunk, whose line numbers start after `lines_before`.
-    pub fn merge(&mut self, later: &Self, lines_before: u64) {
-        for (&damage, found) in &later.0 {
-            let first_line = found.first_line + lines_before;
-            let known = self.0.entry(damage).or_insert(Occurrences {
-                lines: 0,
-                first_line,
-            });
-            known.lines += found.lines;
-        }
+    /// Lines are added in order, so the first stays the first.
+    pub fn add(&mut self, damage: Damage, lines: u64, first_line: u64) {
+        let none = Occurrences {
+            lines: 0,
+            first_line,
+        };
+        self.0.entry(damage).or_insert(none).lines += lines;
     }
 
     pub fn lines(&self) -> u64 {

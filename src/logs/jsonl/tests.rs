@@ -28,14 +28,8 @@ fn read_bytes(bytes: &[u8], chunk_bytes: u64) -> (Vec<(String, Position)>, Tally
     std::fs::write(&file, bytes).unwrap();
     let mut items = Vec::new();
     let keep = |item, at| items.push((item, at));
-    let tally = read_in_chunks(
-        file.path(),
-        bytes.len() as u64,
-        chunk_bytes,
-        || Texts,
-        &|_| {},
-        keep,
-    );
+    let sized = (file.path(), bytes.len() as u64);
+    let tally = read_in_chunks(sized, chunk_bytes, || Texts, &|_| {}, keep);
     (items, tally.unwrap())
 }
 

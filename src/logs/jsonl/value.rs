@@ -3,6 +3,9 @@
 use chrono::{DateTime, Datelike, NaiveDateTime};
 use simd_json::{Node, StaticNode};
 
+/// Far above any context window, and low enough that sums cannot overflow.
+const MAX_TOKENS: f64 = 1e12;
+
 /// A value and everything nested in it.
 #[derive(Clone, Copy)]
 pub struct Json<'a>(&'a [Node<'a>]);
@@ -81,6 +84,15 @@ impl<'a> Json<'a> {
         }
     }
 
+    /// Empty unless it is a string.
+    pub fn text(self) -> &'a str {
+        self.str().unwrap_or_default()
+    }
+
+    pub fn is(self, text: &str) -> bool {
+        self.str() == Some(text)
+    }
+
     /// A string that is not empty.
     pub fn name(self) -> Option<&'a str> {
         self.str().filter(|text| !text.is_empty())
@@ -108,6 +120,15 @@ impl<'a> Json<'a> {
             _ => return None,
         };
         number.is_finite().then_some(number)
+    }
+
+    /// A count of tokens. `is_damaged` is set if something else stands in its place.
+    pub fn tokens(self, is_damaged: &mut bool) -> Option<i64> {
+        let count = self
+            .number()
+            .filter(|count| (0.0..=MAX_TOKENS).contains(count));
+        *is_damaged |= count.is_none() && !self.is_null();
+        count.map(|count| count as i64)
     }
 
     /// Milliseconds since 1970. A time without an offset is UTC; a year no log can have is refused.

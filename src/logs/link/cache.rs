@@ -1,6 +1,6 @@
 //! Compares what each request read from the prompt cache with what the one before it left there.
 
-use super::response_row::Response;
+use super::rows::Response;
 use super::thread::Request;
 use crate::logs::records::{CacheRules, Tokens};
 

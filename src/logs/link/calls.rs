@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::call_row::{FileTouch, ToolCall};
 use super::ledger::{Ledger, Place};
 use super::progress::Progress;
+use super::rows::{FileTouch, ToolCall};
 use crate::base::columns::Timestamp;
 use crate::base::keys::{KeyMap, combine};
 use crate::logs::records::checks::Work;
@@ -27,7 +27,6 @@ struct Made {
 #[derive(Default)]
 pub struct Calls {
     pub rows: Vec<ToolCall>,
-    pub touches: Vec<FileTouch>,
     /// By session and call id.
     index: KeyMap<Made>,
     /// Results written before their call.
@@ -39,11 +38,29 @@ pub struct Calls {
 }
 
 fn key_in_thread(ledger: &Ledger, call_key: i64, place: Place) -> i64 {
-    combine(&[
-        call_key,
-        ledger.sessions[place.session].key,
-        place.is_subagent.into(),
-    ])
+    let session = ledger.sessions[place.session].key;
+    combine(&[call_key, session, place.is_subagent.into()])
+}
+
+fn set_outcome(call: &mut ToolCall, outcome: Outcome) {
+    call.outcome = outcome.name();
+    call.is_answered = outcome != Outcome::Unknown;
+    call.is_refused = outcome.is_refusal();
+    call.is_refused_as_unread = outcome == Outcome::Unread;
+}
+
+/// Notes that the session has seen a file.
+pub fn touch(ledger: &mut Ledger, file: i64, place: Place) {
+    let session = &mut ledger.sessions[place.session];
+    if session.seen_files.insert(file) {
+        let file_key = combine(&[session.key, file]);
+        ledger.rows.file_touches.push(FileTouch {
+            file_key,
+            path_key: file,
+            source_key: ledger.source_key,
+            timestamp: place.timestamp,
+        });
+    }
 }
 
 impl Calls {
@@ -60,30 +77,16 @@ impl Calls {
             context_key,
             timestamp: place.timestamp,
             tool_call_key: call.key,
-            outcome: outcome.on(call.kind).name(),
             source_key: ledger.source_key,
             tool_kind: call.kind.name(),
             tool: call.tool,
-            reads: 0,
-            edits: 0,
-            writes: 0,
-            shell_searches: 0,
-            blind_edits: 0,
-            blind_file_key: None,
-            carried_path_key: None,
             carried_since: Timestamp(ledger.sessions[place.session].started.0 - CARRIED_MS),
-            is_answered: outcome != Outcome::Unknown,
             is_scripted: call.is_scripted,
-            is_refused: outcome.is_refusal(),
-            is_refused_as_unread: outcome == Outcome::Unread,
             is_lookup: is_repeat.is_some() && call.lookup_key.is_some(),
             is_repeat: is_repeat == Some(true),
-            check_result: None,
-            is_first_check: false,
-            source_edits: 0,
-            edited_files: 0,
-            turn_end: None,
+            ..ToolCall::default()
         };
+        set_outcome(&mut row, outcome.on(call.kind));
         let is_check = call.work.check.is_some_and(|check| check.is_certain);
         self.open(ledger, call.work, call.kind, place);
         let mut made = Made {
@@ -96,7 +99,7 @@ impl Calls {
         let mut is_moved_file_seen = false;
         for (access, file) in call.files {
             let session = &mut ledger.sessions[place.session];
-            let is_seen = file.is_some_and(|file| session.seen_files.contains_key(&file));
+            let is_seen = file.is_some_and(|file| session.seen_files.contains(&file));
             row.reads += i32::from(access == Access::Read);
             row.edits += i32::from(access == Access::Edit);
             row.writes += i32::from(access == Access::Write);
@@ -116,7 +119,7 @@ impl Calls {
                 }
                 (_, Some(file)) => {
                     session.unnamed_reads -= u32::from(access == Access::Edit);
-                    self.touch(ledger, file, place);
+                    touch(ledger, file, place);
                 }
             }
             if let (Access::Edit | Access::Write, Some(file)) = (access, file) {
@@ -199,19 +202,6 @@ impl Calls {
         }
     }
 
-    pub fn touch(&mut self, ledger: &mut Ledger, file: i64, place: Place) {
-        let session = &mut ledger.sessions[place.session];
-        if session.seen_files.insert(file, ()).is_none() {
-            let file_key = combine(&[session.key, file]);
-            self.touches.push(FileTouch {
-                file_key,
-                path_key: file,
-                source_key: ledger.source_key,
-                timestamp: place.timestamp,
-            });
-        }
-    }
-
     pub fn add_result(&mut self, ledger: &mut Ledger, result: &ToolResult, place: Place) {
         let id = key_in_thread(ledger, result.tool_call_key, place);
         let made = self.index.get(&id).copied();
@@ -226,12 +216,8 @@ impl Calls {
             }
         }
         if let Some(made) = made {
-            let call = &mut self.rows[made.row];
-            call.outcome = outcome.name();
-            call.is_answered = outcome != Outcome::Unknown;
-            call.is_refused = outcome.is_refusal();
-            call.is_refused_as_unread = outcome == Outcome::Unread;
-            call.last_line = place.line();
+            set_outcome(&mut self.rows[made.row], outcome);
+            self.rows[made.row].last_line = place.line();
             if let (Outcome::Denied | Outcome::Cancelled, Some(file)) = (outcome, made.changed_file)
             {
                 session.denied_edits.insert(file, made.row);
@@ -239,15 +225,14 @@ impl Calls {
             if made.kind == ToolKind::Plan && outcome == Outcome::Ok && !place.is_subagent {
                 session.turn.task = Task::Build;
             }
-            if let Some(lookup) = made
-                .lookup_key
-                .filter(|_| !matches!(outcome, Outcome::Ok | Outcome::Ran))
+            if !matches!(outcome, Outcome::Ok | Outcome::Ran)
+                && let Some(lookup) = made.lookup_key
                 && let Some(thread) = ledger.thread(place)
             {
                 thread.forget(lookup);
             }
             for &file in result.listed_files.iter().filter(|_| made.is_search) {
-                self.touch(ledger, file, place);
+                touch(ledger, file, place);
             }
             self.close(ledger, made.row, result, place);
         } else {

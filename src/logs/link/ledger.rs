@@ -1,76 +1,15 @@
 //! What every kind of row needs: its session, its context and its key.
 
+use super::rows::{Context, Event, PhraseHit, Rows};
 use super::session::{Session, Setting, Turn};
 use super::thread::Thread;
-use crate::base::columns::{Name, Timestamp, input_row};
+use crate::base::columns::{Name, Timestamp};
 use crate::base::keys::{KeyMap, combine, key};
 use crate::logs::agents::Agent;
 use crate::logs::jsonl::Position;
 use crate::logs::records::notes::Note;
 use crate::logs::records::{Conventions, Envelope, LogFile, names};
 use crate::logs::text::phrases::Match;
-
-input_row! {
-    /// What a run of rows shares.
-    pub struct Context {
-        context_key: i64,
-        source_key: i64,
-        agent: &'static str,
-        session_id: Name,
-        /// Where this file starts the session. A subagent's file may start in a subfolder.
-        project: Name,
-        model: Name,
-        cli_version: Name,
-        effort: Name,
-        task: &'static str,
-        is_english: bool,
-        is_subagent: bool,
-        is_automated: bool,
-        counted_by: Name,
-        session_started: Timestamp,
-        session_ended: Timestamp,
-        provider: &'static str,
-        context_band: &'static str,
-        follows_tool_search: bool,
-    }
-}
-
-input_row! {
-    /// Something that happened between responses, such as an `interrupt` or an `api_error`.
-    pub struct Event {
-        row_key: i64,
-        last_line: i64,
-        source_key: i64,
-        context_key: i64,
-        timestamp: Timestamp,
-        event_key: i64,
-        kind: &'static str,
-        /// The level of a choice of effort, and otherwise 0.
-        effort_level: i32,
-        /// These three are a `Note`'s, and empty for any other event.
-        note_name: Option<Name>,
-        note_size: Option<i64>,
-        note_ms: Option<i64>,
-    }
-}
-
-input_row! {
-    /// Where a tracked phrase was found.
-    pub struct PhraseHit {
-        row_key: i64,
-        last_line: i64,
-        context_key: i64,
-        timestamp: Timestamp,
-        /// The `message_key` or `prompt_key` of the row that counted it.
-        owner_key: i64,
-        hit_key: i64,
-        list: &'static str,
-        phrase_key: i64,
-        source_key: i64,
-        line: i64,
-        byte_offset: i64,
-    }
-}
 
 /// The line being linked.
 #[derive(Clone, Copy)]
@@ -101,19 +40,14 @@ pub struct Ledger {
     last_uuid: Option<i64>,
     /// Each context's row, and the session that it belongs to.
     context_index: KeyMap<(usize, usize)>,
-    pub contexts: Vec<Context>,
-    pub events: Vec<Event>,
-    pub phrase_hits: Vec<PhraseHit>,
+    /// Responses and calls join these at the end.
+    pub rows: Rows,
 }
 
 /// The same for every copy of one match in one text.
 pub fn hit_key(owner_key: i64, text_key: i64, found: &Match) -> i64 {
-    combine(&[
-        owner_key,
-        text_key,
-        key(found.list.name()),
-        found.span.start as i64,
-    ])
+    let (list, start) = (key(found.list.name()), found.span.start as i64);
+    combine(&[owner_key, text_key, list, start])
 }
 
 impl Ledger {
@@ -169,13 +103,10 @@ impl Ledger {
         is_subagent: bool,
     ) -> i64 {
         let session = &self.sessions[index];
-        let project = session
-            .project
-            .clone()
-            .unwrap_or_else(|| names::project_name(&self.file.folder, None).into());
-        let is_automated = turn
-            .is_automated
-            .unwrap_or(setting.is_from_sdk && !session.is_driven_by_app);
+        let unnamed = || names::project_name(&self.file.folder, None).into();
+        let project = session.project.clone().unwrap_or_else(unnamed);
+        let is_driven = setting.is_from_sdk && !session.is_driven_by_app;
+        let is_automated = turn.is_automated.unwrap_or(is_driven);
         let task = if is_subagent {
             "subagent"
         } else {
@@ -196,7 +127,7 @@ impl Ledger {
             + 4 * i64::from(setting.follows_tool_search);
         let context_key = combine(&[session.key, combine(&names.map(key)), flags]);
         self.context_index.entry(context_key).or_insert_with(|| {
-            self.contexts.push(Context {
+            self.rows.contexts.push(Context {
                 context_key,
                 source_key: self.source_key,
                 agent: self.agent,
@@ -216,7 +147,7 @@ impl Ledger {
                 context_band: setting.context_band,
                 follows_tool_search: setting.follows_tool_search,
             });
-            (self.contexts.len() - 1, index)
+            (self.rows.contexts.len() - 1, index)
         });
         context_key
     }
@@ -224,12 +155,8 @@ impl Ledger {
     /// The context of the turn under way, on the model that last answered.
     pub fn current_context(&mut self, place: Place) -> i64 {
         let session = &self.sessions[place.session];
-        self.context_key(
-            place.session,
-            session.turn,
-            &session.setting.clone(),
-            place.is_subagent,
-        )
+        let (turn, setting) = (session.turn, session.setting.clone());
+        self.context_key(place.session, turn, &setting, place.is_subagent)
     }
 
     /// `None` for a subagent's line in another's log, where several may run at once.
@@ -240,13 +167,8 @@ impl Ledger {
 
     pub fn row_key(&self, id: i64, place: Place) -> i64 {
         let session = self.sessions[place.session].key;
-        combine(&[
-            id,
-            session,
-            place.timestamp.0,
-            place.is_nested.into(),
-            place.is_subagent.into(),
-        ])
+        let [is_nested, is_subagent] = [place.is_nested, place.is_subagent].map(i64::from);
+        combine(&[id, session, place.timestamp.0, is_nested, is_subagent])
     }
 
     pub fn hit(
@@ -300,17 +222,14 @@ impl Ledger {
             source_key: self.source_key,
             event_key,
             kind,
-            effort_level: 0,
-            note_name: None,
-            note_size: None,
-            note_ms: None,
+            ..Event::default()
         };
-        self.events.push_mut(event)
+        self.rows.events.push_mut(event)
     }
 
     pub fn end_sessions(&mut self) {
         for &(row, session) in self.context_index.values() {
-            let (context, session) = (&mut self.contexts[row], &self.sessions[session]);
+            let (context, session) = (&mut self.rows.contexts[row], &self.sessions[session]);
             (context.session_started, context.session_ended) = (session.started, session.ended);
         }
     }

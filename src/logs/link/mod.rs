@@ -1,18 +1,16 @@
 //! Joins the records of one file, in order, into rows that hold counts and ids but no text: a
 //! response's lines to each other, results to their calls, and everything to its turn.
 //!
-//! `row_key` is the same whenever one piece of one log is read again, and `last_line` says how
-//! far that reading got. What spans files, such as dedupe, is left to the queries.
+//! What spans files, such as dedupe, is left to the queries.
 
 mod cache;
-mod call_row;
 mod calls;
 mod ledger;
 mod notes;
 mod progress;
 mod prompts;
-mod response_row;
 mod responses;
+mod rows;
 mod session;
 mod thread;
 
@@ -24,58 +22,20 @@ use crate::logs::records::{
 };
 use crate::logs::text::prompt::Task;
 pub use cache::NO_CACHING;
-use call_row::{FileTouch, ToolCall};
 pub use calls::CARRIED_MS;
 use calls::Calls;
 pub use ledger::hit_key;
-use ledger::{Context, Event, Ledger, PhraseHit, Place};
+use ledger::{Ledger, Place};
 use notes::Notes;
-use prompts::{Prompt, Prompts};
-use response_row::Response;
 use responses::Responses;
+pub use rows::Rows;
 use session::{Setting, Turn};
 
 #[derive(Default)]
-pub struct Rows {
-    pub contexts: Vec<Context>,
-    pub responses: Vec<Response>,
-    pub tool_calls: Vec<ToolCall>,
-    pub prompts: Vec<Prompt>,
-    pub events: Vec<Event>,
-    pub file_touches: Vec<FileTouch>,
-    pub phrase_hits: Vec<PhraseHit>,
-}
-
-impl Rows {
-    pub fn count(&self) -> usize {
-        self.contexts.len()
-            + self.responses.len()
-            + self.tool_calls.len()
-            + self.prompts.len()
-            + self.events.len()
-            + self.file_touches.len()
-            + self.phrase_hits.len()
-    }
-
-    pub fn append(&mut self, mut other: Self) {
-        if self.count() < other.count() {
-            std::mem::swap(self, &mut other);
-        }
-        self.contexts.extend(other.contexts);
-        self.responses.extend(other.responses);
-        self.tool_calls.extend(other.tool_calls);
-        self.prompts.extend(other.prompts);
-        self.events.extend(other.events);
-        self.file_touches.extend(other.file_touches);
-        self.phrase_hits.extend(other.phrase_hits);
-    }
-}
-
 pub struct Linker {
     ledger: Ledger,
     responses: Responses,
     calls: Calls,
-    prompts: Prompts,
     notes: Notes,
     /// A command that is waiting to learn who answers it.
     command: Option<(TypedPrompt, Place)>,
@@ -87,12 +47,7 @@ impl Linker {
     pub fn new(agent: &dyn Agent, file: LogFile, source_key: i64, counted_by: &str) -> Self {
         Self {
             ledger: Ledger::new(agent, file, source_key, counted_by),
-            responses: Responses::default(),
-            calls: Calls::default(),
-            prompts: Prompts::default(),
-            notes: Notes::default(),
-            command: None,
-            follows_import: false,
+            ..Self::default()
         }
     }
 
@@ -113,17 +68,10 @@ impl Linker {
             is_subagent: envelope.is_subagent || ledger.file.is_subagent,
             is_nested: envelope.is_nested,
         };
-        if !matches!(
-            body,
-            Body::Other
-                | Body::Compacted
-                | Body::FileShown(_)
-                | Body::Noted(_)
-                | Body::Chose(_)
-                | Body::CommandAnswered
-        ) && let Some((prompt, place)) = self.command.take()
+        if body.takes_up_a_command()
+            && let Some((prompt, place)) = self.command.take()
         {
-            self.prompts.add(ledger, &prompt, place);
+            prompts::add(ledger, &prompt, place);
         }
         let mut is_first_failure = true;
         if let Some(thread) = ledger.thread(place) {
@@ -131,20 +79,8 @@ impl Linker {
             thread.observe(&body, place.timestamp);
             self.calls.reach(place);
             // A prompt that was typed in the middle of a turn ends none.
-            let starts_turn = matches!(
-                body,
-                Body::Prompt(_)
-                    | Body::Command(_)
-                    | Body::AutomatedPrompt
-                    | Body::Relayed
-                    | Body::PlanAccepted
-            );
-            let is_stopped = matches!(
-                body,
-                Body::Interrupt | Body::Feedback(_) | Body::ApiError { .. }
-            );
-            if is_stopped || (starts_turn && thread.has_finished()) {
-                self.calls.end_turn(place.session, !is_stopped);
+            if body.stops_turn() || (body.starts_turn() && thread.has_finished()) {
+                self.calls.end_turn(place.session, !body.stops_turn());
             }
         }
         let session = &mut ledger.sessions[place.session];
@@ -168,11 +104,11 @@ impl Linker {
             Body::Retry if is_first_failure => {
                 ledger.add_event("retried_request", envelope.uuid, place);
             }
-            Body::FileShown(file) => self.calls.touch(ledger, file, place),
+            Body::FileShown(file) => calls::touch(ledger, file, place),
             Body::Noted(notes) => self.notes.add(notes, envelope.uuid, place),
             Body::Retry | Body::Compacted | Body::Imported | Body::Other => {}
             _ if place.is_subagent => {}
-            Body::Prompt(prompt) => self.prompts.add(ledger, &prompt, place),
+            Body::Prompt(prompt) => prompts::add(ledger, &prompt, place),
             Body::Command(prompt) => self.command = Some((prompt, place)),
             Body::CommandAnswered => self.command = None,
             Body::Chose(choice) => {
@@ -191,7 +127,7 @@ impl Linker {
             }),
             Body::Feedback(said) => {
                 session.was_stopped = true;
-                self.prompts.add_to_latest(ledger, &said, place);
+                prompts::add_to_latest(ledger, &said, place);
             }
             Body::Interrupt => {
                 session.was_stopped = true;
@@ -249,30 +185,28 @@ impl Linker {
             response.listed_kinds = listed.map_or(0, |listed| listed.kinds);
         }
         if is_new && !place.is_subagent {
-            self.prompts.answer(ledger, &setting, place);
+            prompts::answer(ledger, &setting, place);
         }
         for block in line.blocks {
             self.responses.add_block(ledger, row, &block, place);
-            match (&block, ledger.thread(place)) {
+            let context = self.responses.rows[row].context_key;
+            match (block, ledger.thread(place)) {
+                (Block::ToolUse(call), _) => self.calls.add(ledger, call, context, place),
                 (Block::Poll, Some(thread)) => thread.go_on(),
                 (
-                    &Block::Text {
+                    Block::Text {
                         expects_failure, ..
                     },
                     Some(_),
                 ) => self.calls.announce(expects_failure, place),
                 _ => {}
             }
-            if let Block::ToolUse(call) = block {
-                self.calls
-                    .add(ledger, call, self.responses.rows[row].context_key, place);
-            }
         }
     }
 
     pub fn finish(mut self) -> Rows {
         if let Some((prompt, place)) = self.command {
-            self.prompts.add(&mut self.ledger, &prompt, place);
+            prompts::add(&mut self.ledger, &prompt, place);
         }
         for (index, session) in self.ledger.sessions.iter().enumerate() {
             self.calls.end_turn(index, session.thread.has_finished());
@@ -281,13 +215,12 @@ impl Linker {
         self.ledger.end_sessions();
         self.responses.finish(&mut self.ledger);
         Rows {
-            contexts: self.ledger.contexts,
             responses: self.responses.rows,
             tool_calls: self.calls.rows,
-            prompts: self.prompts.rows,
-            events: self.ledger.events,
-            file_touches: self.calls.touches,
-            phrase_hits: self.ledger.phrase_hits,
+            ..self.ledger.rows
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

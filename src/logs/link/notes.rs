@@ -56,7 +56,7 @@ impl Notes {
 
     /// A log of nothing but notes is no session.
     pub fn finish(self, ledger: &mut Ledger) {
-        if ledger.contexts.is_empty() {
+        if ledger.rows.contexts.is_empty() {
             return;
         }
         for (note, id, place) in self.waiting {

@@ -1,7 +1,7 @@
 //! Follows one thread's edits and checks: which check is the first after edits, and how a turn ends.
 
-use super::call_row::ToolCall;
-use crate::base::keys::KeyMap;
+use super::rows::ToolCall;
+use crate::base::keys::KeySet;
 use crate::logs::records::checks::{Check, Work};
 
 /// What is known of the source as it now stands.
@@ -27,7 +27,7 @@ pub struct Progress {
     standing: Standing,
     /// The row of this turn's latest change to the source.
     latest_change: Option<usize>,
-    changed_this_turn: KeyMap<()>,
+    changed_this_turn: KeySet,
 }
 
 impl Progress {
@@ -35,7 +35,7 @@ impl Progress {
     pub fn change(&mut self, work: &Work, row: usize, rows: &mut [ToolCall]) {
         for &file in &work.sources {
             rows[row].source_edits += 1;
-            rows[row].edited_files += i32::from(self.changed_this_turn.insert(file, ()).is_none());
+            rows[row].edited_files += i32::from(self.changed_this_turn.insert(file));
             (self.latest_change, self.standing) = (Some(row), Standing::Unchecked);
             self.has_changed_source = true;
         }
@@ -53,10 +53,8 @@ impl Progress {
         let is_of_new_test =
             check.is_meant_to_fail || (self.has_changed_tests && !self.has_changed_source);
         // Passing with nothing changed, it was flaky.
-        if let Some((_, flaky)) = self
-            .failed_first
-            .take_if(|first| has_passed && first.0 == check.key)
-        {
+        let is_retry = |first: &mut (i64, usize)| has_passed && first.0 == check.key;
+        if let Some((_, flaky)) = self.failed_first.take_if(is_retry) {
             (rows[flaky].is_first_check, rows[flaky].last_line) = (false, rows[row].last_line);
         }
         rows[row].is_first_check = self.has_changed_source && !is_of_new_test;
@@ -72,7 +70,8 @@ impl Progress {
         (self.has_changed_source, self.has_changed_tests) = (false, false);
     }
 
-    /// A later reading of a growing log has to outrank one that took this line for the turn's last.
+    /// How the turn ends depends on every later line. Raising `last_line` lets a later reading of a
+    /// growing log replace this row.
     pub fn reach(&self, line: i64, rows: &mut [ToolCall]) {
         if let Some(row) = self.latest_change {
             rows[row].last_line = line;

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use super::cache;
-use super::ledger::{Ledger, PhraseHit, Place};
-use super::response_row::Response;
+use super::ledger::{Ledger, Place};
+use super::rows::{PhraseHit, Response};
 use super::session::Setting;
 use super::thread::Request;
-use crate::base::keys::{KeyMap, combine, key};
-use crate::logs::records::{Block, ResponseLine, Tokens};
+use crate::base::keys::{KeyMap, KeySet, combine, key};
+use crate::logs::records::{Block, ResponseLine, Tier, Tokens};
 use crate::logs::text::phrases::{List, Match};
 use crate::logs::text::pushback::Ending;
 
@@ -19,7 +19,7 @@ pub struct Responses {
     exact: KeyMap<usize>,
     /// The latest row of each message id, for a response with the request id on some lines only.
     by_message: KeyMap<usize>,
-    blocks: KeyMap<()>,
+    blocks: KeySet,
     /// Rows that something followed within their turn, so they did not end it.
     followed: Vec<bool>,
     requests: Vec<Request>,
@@ -86,11 +86,8 @@ impl Responses {
     ) -> (usize, bool) {
         let is_speaking = ledger.thread(place).is_some_and(|own| own.is_speaking());
         let session = &ledger.sessions[place.session];
-        let usage_key = combine(&[
-            line.tokens.input,
-            line.tokens.cache_write,
-            line.tokens.cache_read,
-        ]);
+        let tokens = line.tokens;
+        let usage_key = combine(&[tokens.input, tokens.cache_write, tokens.cache_read]);
         let call_key = line.request_key.unwrap_or(usage_key);
         let message = combine(&[message_key, session.key, place.is_subagent.into()]);
         // An id that every response may share says nothing across turns.
@@ -178,11 +175,7 @@ impl Responses {
     }
 
     pub fn add_block(&mut self, ledger: &mut Ledger, row: usize, block: &Block, place: Place) {
-        let mut is_new = |key| {
-            self.blocks
-                .insert(combine(&[row as i64, key]), ())
-                .is_none()
-        };
+        let mut is_new = |key| self.blocks.insert(combine(&[row as i64, key]));
         match *block {
             Block::Thinking {
                 key,
@@ -225,15 +218,9 @@ impl Responses {
         text_key: i64,
         place: Place,
     ) {
-        let response = &self.rows[row];
-        let hit = ledger.hit(
-            found,
-            response.message_key,
-            text_key,
-            response.context_key,
-            place,
-        );
         let response = &mut self.rows[row];
+        let (owner, context) = (response.message_key, response.context_key);
+        let hit = ledger.hit(found, owner, text_key, context, place);
         match found.list {
             List::ReasoningLoops => response.reasoning_loops += 1,
             List::AdmittedErrors => response.admitted_errors += 1,
@@ -244,32 +231,88 @@ impl Responses {
             _ => return,
         }
         response.phrases_found += 1;
-        ledger.phrase_hits.push(hit);
+        ledger.rows.phrase_hits.push(hit);
     }
 
     /// Settles what depends on the lines after a response.
     pub fn finish(&mut self, ledger: &mut Ledger) {
         let passes = Vec::from_iter((0..self.rows.len()).map(|row| self.first_and_last_pass(row)));
-        cache::mark_misses(
-            &mut self.rows,
-            &self.requests,
-            &passes,
-            ledger.conventions.cache,
-        );
-        for (response, _) in self
-            .rows
-            .iter_mut()
-            .zip(&self.followed)
-            .filter(|row| *row.1)
-        {
-            response.reply_words = 0;
+        let rules = ledger.conventions.cache;
+        cache::mark_misses(&mut self.rows, &self.requests, &passes, rules);
+        for (response, &is_followed) in self.rows.iter_mut().zip(&self.followed) {
+            if is_followed {
+                response.reply_words = 0;
+            }
         }
         for (row, hit) in std::mem::take(&mut self.possible_stops) {
             let response = &mut self.rows[row];
             if !self.followed[row] && !response.is_premature_stop {
                 response.is_premature_stop = true;
-                ledger.phrase_hits.push(hit);
+                ledger.rows.phrase_hits.push(hit);
             }
+        }
+    }
+}
+
+impl Response {
+    fn tokens(&self) -> Tokens {
+        Tokens {
+            input: self.input_tokens,
+            output: self.output_tokens,
+            cache_write: self.cache_write_tokens,
+            cache_write_1h: self.cache_write_1h_tokens,
+            cache_read: self.cache_read_tokens,
+        }
+    }
+
+    /// What any one of its lines may say of the whole.
+    fn note(&mut self, line: &ResponseLine) {
+        self.is_us_only |= line.is_us_only;
+        if line.tier != Tier::Standard {
+            self.is_fast = line.tier != Tier::Flex;
+            self.service_tier = Some(line.tier.name().into());
+        }
+        if let Some(first) = line.passes.first() {
+            self.passes = Some(line.passes.len() as i32);
+            self.first_pass_tokens = Some(first.context());
+        }
+        self.is_output_final |= line.has_stop_reason;
+        self.is_cut_off |= line.is_cut_off;
+        self.is_substituted |= line.is_fallback;
+        self.has_cache_lifetimes |= line.has_cache_lifetimes;
+        self.thinking_tokens = self.thinking_tokens.max(line.thinking_tokens);
+        if line.logged_cost_usd > self.logged_cost_usd {
+            self.logged_cost_usd = line.logged_cost_usd;
+        }
+        for (own, logged) in [
+            (&mut self.cache_miss_reason, &line.cache_miss_reason),
+            (&mut self.skill, &line.skill),
+            (&mut self.subagent, &line.subagent),
+        ] {
+            if own.is_none() {
+                own.clone_from(logged);
+            }
+        }
+    }
+
+    /// Every line repeats the usage so far, and the last one is not always the largest.
+    /// A gateway may open with a guess at the input, so a finished line outranks the others there.
+    fn absorb(&mut self, tokens: Tokens, is_finished: bool, place: Place) {
+        self.last_line = self.last_line.max(place.line());
+        self.timestamp = self.timestamp.min(place.timestamp);
+        self.output_tokens = self.output_tokens.max(tokens.output);
+        let is_known = self.is_output_final && self.tokens().context() > 0;
+        if is_known && !is_finished {
+            return;
+        }
+        let replaces = is_finished && !is_known && tokens.context() > 0;
+        for (own, logged) in [
+            (&mut self.input_tokens, tokens.input),
+            (&mut self.cache_write_tokens, tokens.cache_write),
+            (&mut self.cache_write_1h_tokens, tokens.cache_write_1h),
+            (&mut self.cache_read_tokens, tokens.cache_read),
+        ] {
+            *own = if replaces { logged } else { logged.max(*own) };
         }
     }
 }

@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use super::thread::Thread;
 use crate::base::columns::{Name, Timestamp};
-use crate::base::keys::{KeyMap, key};
+use crate::base::keys::{KeyMap, KeySet, key};
 use crate::logs::records::{Envelope, Provider};
 use crate::logs::text::prompt::Task;
 use crate::logs::text::pushback::Ending;
 
+#[derive(Default)]
 pub struct Session {
     pub id: Name,
     pub key: i64,
@@ -26,9 +27,9 @@ pub struct Session {
     /// The person stopped its latest response, in whatever way.
     pub was_stopped: bool,
     pub last_reply: Ending,
-    /// The one whose log this is.
+    /// The thread that this file is the log of.
     pub thread: Thread,
-    pub seen_files: KeyMap<()>,
+    pub seen_files: KeySet,
     /// Reads whose path was a variable or a pattern. Each may have been of a file edited later.
     pub unnamed_reads: u32,
     pub is_driven_by_app: bool,
@@ -42,7 +43,7 @@ pub struct Session {
 }
 
 /// What the person asked for. It never depends on what the model then did.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Turn {
     pub task: Task,
     pub is_english: bool,
@@ -50,7 +51,7 @@ pub struct Turn {
     pub is_automated: Option<bool>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Setting {
     pub model: Name,
     pub effort: Name,
@@ -86,37 +87,21 @@ impl Session {
         Self {
             key: key(&id),
             id: id.into(),
-            project: None,
             started: first.timestamp,
             ended: first.timestamp,
             turn: Turn {
-                task: Task::Other,
                 is_english: true,
-                is_automated: None,
+                ..Turn::default()
             },
             setting: Setting {
                 model: "unknown".into(),
                 effort: "unknown".into(),
                 cli_version: first.cli_version.clone(),
                 is_from_sdk: first.is_from_sdk,
-                provider: Provider::Unknown,
                 context_band: context_band(0),
-                follows_tool_search: false,
+                ..Setting::default()
             },
-            unanswered: Vec::new(),
-            latest_prompt: None,
-            latest_response: None,
-            was_just_stopped: false,
-            was_stopped: false,
-            last_reply: Ending::Plain,
-            thread: Thread::default(),
-            seen_files: KeyMap::default(),
-            unnamed_reads: 0,
-            is_driven_by_app: false,
-            is_continuation: false,
-            has_answered: false,
-            prompt_key: 0,
-            denied_edits: KeyMap::default(),
+            ..Self::default()
         }
     }
 

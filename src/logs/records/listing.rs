@@ -1,6 +1,6 @@
 //! The files that a search's output shows lines of.
 
-use super::tools::file_key;
+use super::paths::file_key;
 
 const MOST_PATH_BYTES: usize = 400;
 

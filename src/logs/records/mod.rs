@@ -4,11 +4,12 @@ pub mod checks;
 pub mod listing;
 pub mod names;
 pub mod notes;
+pub mod paths;
 pub mod rules;
 pub mod shell;
 pub mod tools;
 
-use crate::base::columns::{Name, Timestamp};
+use crate::base::columns::{Name, Timestamp, named_enum};
 use crate::logs::text::phrases::Match;
 use crate::logs::text::prompt::Reading;
 use crate::logs::text::pushback::Ending;
@@ -104,6 +105,32 @@ pub enum Body {
     Other,
 }
 
+impl Body {
+    pub fn starts_turn(&self) -> bool {
+        use Body::{AutomatedPrompt, Command, PlanAccepted, Prompt, Relayed};
+        matches!(
+            self,
+            Prompt(_) | Command(_) | AutomatedPrompt | Relayed | PlanAccepted
+        )
+    }
+
+    pub fn stops_turn(&self) -> bool {
+        matches!(
+            self,
+            Self::Interrupt | Self::Feedback(_) | Self::ApiError { .. }
+        )
+    }
+
+    /// Whether it shows that the command before it went to the model.
+    pub fn takes_up_a_command(&self) -> bool {
+        use Body::{Chose, CommandAnswered, Compacted, FileShown, Noted, Other};
+        !matches!(
+            self,
+            Other | Compacted | FileShown(_) | Noted(_) | Chose(_) | CommandAnswered
+        )
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Choice {
     Model,
@@ -112,27 +139,20 @@ pub enum Choice {
     Speed,
 }
 
-/// The class of service that a response was billed at.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Tier {
-    #[default]
-    Standard,
-    /// Cheaper and slower.
-    Flex,
-    Fast,
-    Ultrafast,
+named_enum! {
+    /// The class of service that a response was billed at.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub enum Tier {
+        #[default]
+        Standard = "standard",
+        /// Cheaper and slower.
+        Flex = "flex",
+        Fast = "fast",
+        Ultrafast = "ultrafast",
+    }
 }
 
 impl Tier {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Standard => "standard",
-            Self::Flex => "flex",
-            Self::Fast => "fast",
-            Self::Ultrafast => "ultrafast",
-        }
-    }
-
     pub fn named(name: &str) -> Self {
         let others = [Self::Flex, Self::Fast, Self::Ultrafast];
         let found = others.into_iter().find(|tier| tier.name() == name);
@@ -140,26 +160,16 @@ impl Tier {
     }
 }
 
-/// Who served a response, as far as the log shows.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Provider {
-    #[default]
-    Unknown,
-    FirstParty,
-    Bedrock,
-    Vertex,
-    Gateway,
-}
-
-impl Provider {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Unknown => "unknown",
-            Self::FirstParty => "first_party",
-            Self::Bedrock => "bedrock",
-            Self::Vertex => "vertex",
-            Self::Gateway => "gateway",
-        }
+named_enum! {
+    /// Who served a response, as far as the log shows.
+    #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    pub enum Provider {
+        #[default]
+        Unknown = "unknown",
+        FirstParty = "first_party",
+        Bedrock = "bedrock",
+        Vertex = "vertex",
+        Gateway = "gateway",
     }
 }
 

@@ -1,7 +1,6 @@
 //! The names that rows keep: projects, models, tools and versions, made safe to share.
 
-use std::borrow::Cow;
-
+use super::paths::on_a_drive;
 use crate::base::columns::{Interner, Name};
 use crate::base::keys::key;
 use crate::logs::text::redact;
@@ -19,6 +18,11 @@ pub struct Names {
 impl Names {
     pub fn verbatim(&mut self, text: &str) -> Name {
         self.verbatim.get(text, || text.into())
+    }
+
+    /// As `label`, for a name that may be missing.
+    pub fn logged(&mut self, text: Option<&str>) -> Option<Name> {
+        text.map(|_| self.label(text))
     }
 
     pub fn label(&mut self, text: Option<&str>) -> Name {
@@ -82,60 +86,8 @@ pub fn project_name<'a>(cwd: &str, inner_worktrees: impl IntoIterator<Item = &'a
     })
 }
 
-/// One spelling for `C:/Shop`, Git Bash's `/c/shop` and WSL's `/mnt/c/shop`. `None` for other paths.
-pub fn on_a_drive(path: &str) -> Option<String> {
-    let unmounted = ["/mnt", "/cygdrive"]
-        .iter()
-        .find_map(|mount| path.strip_prefix(mount));
-    let (drive, rest) = match unmounted.unwrap_or(path).as_bytes() {
-        [drive, b':', rest @ ..] | [b'/', drive, rest @ ..] => {
-            (char::from(*drive), str::from_utf8(rest).ok()?)
-        }
-        _ => return None,
-    };
-    let is_drive = drive.is_ascii_alphabetic() && (rest.is_empty() || rest.starts_with('/'));
-    is_drive.then(|| format!("{drive}:{rest}").to_lowercase())
-}
-
-pub fn is_absolute(path: &str) -> bool {
-    path.starts_with(['/', '\\', '~']) || path.as_bytes().get(1) == Some(&b':')
-}
-
-/// An absolute path with `.` and `..` resolved, so that two spellings of one file are equal.
-pub fn resolve(cwd: &str, path: &str) -> String {
-    let mut whole = match is_absolute(path) {
-        true => Cow::from(path),
-        false => [cwd, "/", path].concat().into(),
-    };
-    if whole.contains('\\') {
-        whole = whole.replace('\\', "/").into();
-    }
-    if let Some(on_drive) = on_a_drive(&whole) {
-        whole = on_drive.into();
-    } else if cwd.as_bytes().get(1) == Some(&b':') {
-        whole = whole.to_lowercase().into();
-    }
-    let (mut parts, mut start) = (Vec::with_capacity(16), 0);
-    for end in memchr::memchr_iter(b'/', whole.as_bytes()).chain([whole.len()]) {
-        match &whole[std::mem::replace(&mut start, end + 1)..end] {
-            "" | "." => {}
-            ".." => drop(parts.pop()),
-            part => parts.push(part),
-        }
-    }
-    // `~/x` in a command and `/home/name/x` in a tool call are one file.
-    let (root, rest) = match parts.as_slice() {
-        ["Users" | "home", _, rest @ ..] | ["~", rest @ ..] => ("~/", rest),
-        [drive, "users", _, rest @ ..] if drive.ends_with(':') => ("~/", rest),
-        all => ("/", all),
-    };
-    [root, &rest.join("/")].concat()
-}
-
 #[cfg(test)]
 mod tests {
-    use super::*;
-
     fn project_name(cwd: &str) -> String {
         super::project_name(cwd, ["/.tool/worktrees/"])
     }
@@ -161,26 +113,5 @@ mod tests {
     fn redacted_projects_stay_apart() {
         let [a, b] = ["/drive/a@example.com/x", "/drive/b@example.com/x"].map(project_name);
         assert!(a.starts_with("/drive/[email]/x") && a != b, "{a} {b}");
-    }
-
-    #[test]
-    fn spellings_of_one_file_resolve_alike() {
-        for path in [
-            "a.rs",
-            "./lib/../a.rs",
-            "/home/ada/shop/a.rs",
-            "~/shop/a.rs",
-        ] {
-            assert_eq!(resolve("/home/ada/shop", path), "~/shop/a.rs");
-        }
-        for path in [
-            r"c:\Shop\A.rs",
-            "/c/shop/a.rs",
-            "/mnt/c/shop/a.rs",
-            r".\A.rs",
-        ] {
-            assert_eq!(resolve(r"C:\shop", path), "/c:/shop/a.rs");
-        }
-        assert_ne!(resolve("/srv", "a.rs"), resolve("/srv", "A.rs"));
     }
 }

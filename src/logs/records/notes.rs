@@ -1,46 +1,31 @@
 //! What a log says of the set-up and of the account, beside the conversation. Only names and sizes are kept.
 
-use crate::base::columns::Name;
+use crate::base::columns::{Name, named_enum};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum NoteKind {
-    /// The names of a server's tools were listed for the model.
-    ServerTools,
-    ServerInstructions,
-    SkillOffer,
-    SkillUse,
-    SubagentOffer,
-    HookRun,
-    /// A run in a summary of several, which may also have a line of its own.
-    HookSummary,
-    /// What a hook added to the context. It is named after the hook's event alone.
-    HookContext,
-    InstructionsLoad,
-    InstructionsEdit,
-    /// A request was refused for a usage limit.
-    LimitHit,
-    /// How much of a limit is used.
-    LimitReading,
+named_enum! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum NoteKind {
+        /// The names of a server's tools were listed for the model.
+        ServerTools = "server_tools",
+        ServerInstructions = "server_instructions",
+        SkillOffer = "skill_offer",
+        SkillUse = "skill_use",
+        SubagentOffer = "subagent_offer",
+        HookRun = "hook_run",
+        /// A run in a summary of several, which may also have a line of its own.
+        HookSummary = "hook_summary",
+        /// What a hook added to the context. It is named after the hook's event alone.
+        HookContext = "hook_context",
+        InstructionsLoad = "instructions_load",
+        InstructionsEdit = "instructions_edit",
+        /// A request was refused for a usage limit.
+        LimitHit = "limit_hit",
+        /// How much of a limit is used.
+        LimitReading = "limit_reading",
+    }
 }
 
 impl NoteKind {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::ServerTools => "server_tools",
-            Self::ServerInstructions => "server_instructions",
-            Self::SkillOffer => "skill_offer",
-            Self::SkillUse => "skill_use",
-            Self::SubagentOffer => "subagent_offer",
-            Self::HookRun => "hook_run",
-            Self::HookSummary => "hook_summary",
-            Self::HookContext => "hook_context",
-            Self::InstructionsLoad => "instructions_load",
-            Self::InstructionsEdit => "instructions_edit",
-            Self::LimitHit => "limit_hit",
-            Self::LimitReading => "limit_reading",
-        }
-    }
-
     /// Whether it puts a list of what can be used into the context.
     pub fn is_listing(self) -> bool {
         matches!(

@@ -5,7 +5,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::checks::Checks;
+use super::paths::{file_key, is_scratch};
+use super::shell::Access;
+use super::tools::{ToolKind, ToolUse};
 use super::{Block, TypedPrompt};
+use crate::base::columns::Name;
 use crate::base::keys::key;
 use crate::logs::text::phrases::{Phrases, Speaker};
 use crate::logs::text::prompt;
@@ -33,8 +37,12 @@ impl Rules {
         })
     }
 
+    fn searched<'a>(&self, text: &'a str) -> &'a str {
+        if self.is_for_totals { "" } else { text }
+    }
+
     pub fn reply(&self, text: &str) -> Block {
-        let read = if self.is_for_totals { "" } else { text };
+        let read = self.searched(text);
         Block::Text {
             key: key(text),
             words: count_spaced_words(read),
@@ -44,13 +52,40 @@ impl Rules {
         }
     }
 
+    /// A call in `cwd` that names these files, and runs `script` if it is a shell's.
+    pub fn call(
+        &self,
+        key: i64,
+        (tool, kind): (Name, ToolKind),
+        named: &[(Access, Option<String>)],
+        script: Option<&str>,
+        cwd: Option<&str>,
+    ) -> ToolUse {
+        let named = named
+            .iter()
+            .map(|(access, path)| (*access, path.as_deref()));
+        let files = named.clone().map(|(access, path)| {
+            let is_aside =
+                access == Access::Write && path.is_some_and(|path| is_scratch(path, cwd));
+            let access = if is_aside { Access::Scratch } else { access };
+            (access, path.map(|path| file_key(cwd, path)))
+        });
+        let paths = named.filter_map(|(access, path)| Some((access, path?)));
+        ToolUse {
+            key,
+            tool,
+            kind,
+            files: files.collect(),
+            work: self.checks.work(paths, script, cwd),
+            lookup_key: None,
+            is_scripted: false,
+            is_tool_search: false,
+        }
+    }
+
     /// `own` is the part of the text that the person wrote.
     pub fn prompt(&self, key_of_prompt: i64, text: &str, own: &str) -> TypedPrompt {
-        let [whole, read] = if self.is_for_totals {
-            [""; 2]
-        } else {
-            [text, own]
-        };
+        let [whole, read] = [text, own].map(|text| self.searched(text));
         let mut reading = prompt::read(read);
         if whole.len() != read.len() {
             reading.words = prompt::count_words(whole);
@@ -69,13 +104,9 @@ impl Rules {
 /// Counting where words start needs no branch, unlike splitting.
 fn count_spaced_words(text: &str) -> i32 {
     let bytes = text.as_bytes();
+    let starts_word =
+        |before: &u8, own: &u8| before.is_ascii_whitespace() & !own.is_ascii_whitespace();
     let pairs = bytes.iter().zip(bytes.iter().skip(1));
-    let later = pairs
-        .map(|(before, own)| i32::from(before.is_ascii_whitespace() & !own.is_ascii_whitespace()));
-    later.sum::<i32>()
-        + i32::from(
-            bytes
-                .first()
-                .is_some_and(|first| !first.is_ascii_whitespace()),
-        )
+    let later = pairs.map(|(before, own)| i32::from(starts_word(before, own)));
+    later.sum::<i32>() + i32::from(bytes.first().is_some_and(|first| starts_word(&b' ', first)))
 }

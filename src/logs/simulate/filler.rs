@@ -6,7 +6,7 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 
-use super::scenario::Task;
+use crate::logs::text::prompt::Task;
 
 const POOL_BYTES: usize = 400_000;
 
@@ -84,7 +84,7 @@ pub fn prompt(task: Task, random: &mut impl Rng) -> String {
             "Fix the failing test in {}",
             "There is a bug in {} when the list is empty",
         ],
-        Task::Build => &[
+        Task::Build | Task::Other => &[
             "Add pagination to {} and cover it with a test",
             "Let's refactor {} to take a config",
         ],

@@ -30,14 +30,8 @@ pub struct Thread<'a> {
 
 pub fn uuid(random: &mut impl Rng) -> String {
     let hex = format!("{:032x}", random.random::<u128>());
-    format!(
-        "{}-{}-{}-{}-{}",
-        &hex[..8],
-        &hex[8..12],
-        &hex[12..16],
-        &hex[16..20],
-        &hex[20..]
-    )
+    let groups = [0..8, 8..12, 12..16, 16..20, 20..32];
+    groups.map(|digits| &hex[digits]).join("-")
 }
 
 pub fn text_block(text: &str) -> String {
@@ -66,14 +60,10 @@ impl<'a> Thread<'a> {
     }
 
     pub fn subagent(&self) -> Self {
+        let id = self.session_id.clone();
         Self {
             is_subagent: true,
-            ..Self::new(
-                self.setting,
-                self.session_id.clone(),
-                self.clock,
-                self.is_padded,
-            )
+            ..Self::new(self.setting, id, self.clock, self.is_padded)
         }
     }
 
@@ -108,20 +98,14 @@ impl<'a> Thread<'a> {
 
     /// `content` is JSON.
     pub fn user(&mut self, content: &str, after: &str, random: &mut impl Rng) {
-        let line = self.line(
-            &format!(r#""type":"user","message":{{"role":"user","content":{content}}}"#),
-            after,
-            random,
-        );
+        let body = format!(r#""type":"user","message":{{"role":"user","content":{content}}}"#);
+        let line = self.line(&body, after, random);
         self.text += &line;
     }
 
     pub fn attachment(&mut self, json: &str, random: &mut impl Rng) {
-        let line = self.line(
-            &format!(r#""attachment":{json},"type":"attachment""#),
-            "",
-            random,
-        );
+        let body = format!(r#""attachment":{json},"type":"attachment""#);
+        let line = self.line(&body, "", random);
         self.text += &line;
     }
 
@@ -143,11 +127,8 @@ impl<'a> Thread<'a> {
     /// One line for each block, each repeating the usage.
     pub fn response(&mut self, blocks: &[String], stop_reason: &str, random: &mut impl Rng) {
         let (id, [growth, longest]) = (random.random::<u128>() >> 32, self.setting.growth);
-        let (input, written, read) = (
-            random.random_range(1..40),
-            skewed(growth, 1.0, random) as u64,
-            self.context_tokens,
-        );
+        let input = random.random_range(1..40);
+        let (written, read) = (skewed(growth, 1.0, random) as u64, self.context_tokens);
         let whole_output = 20 + skewed(300.0, 1.0, random) as u64;
         let output = if self.setting.are_counts_final {
             whole_output
@@ -163,21 +144,14 @@ impl<'a> Thread<'a> {
             (input + written + read, 0, 0, String::new())
         } else {
             let lost = read * u64::from(std::mem::take(&mut self.is_cache_lost));
-            (
-                input,
-                written + lost,
-                read - lost,
-                format!(r#""requestId":"req_{id:024x}","#),
-            )
+            let request = format!(r#""requestId":"req_{id:024x}","#);
+            (input, written + lost, read - lost, request)
         };
-        self.totals += Totals {
-            responses: 1,
-            input_tokens: input,
-            output_tokens: output,
-            cache_write_tokens: written,
-            cache_read_tokens: read,
-            ..Totals::default()
-        };
+        self.totals.responses += 1;
+        self.totals.input_tokens += input;
+        self.totals.output_tokens += output;
+        self.totals.cache_write_tokens += written;
+        self.totals.cache_read_tokens += read;
         for (index, block) in blocks.iter().enumerate() {
             let is_final = index + 1 == blocks.len() && self.setting.are_counts_final;
             let (stop_reason, output) = if is_final {

@@ -56,13 +56,6 @@ pub struct Truth {
     pub totals: Totals,
 }
 
-/// The folders under `projects/` that a history can have.
-fn project_folders() -> impl Iterator<Item = String> {
-    scenario::PROJECTS
-        .into_iter()
-        .map(|cwd| cwd.replace('/', "-"))
-}
-
 /// Writes `projects/` in `folder`.
 pub fn write(folder: &Path, plan: &Plan) -> Result<Truth> {
     let mut random = ChaCha8Rng::seed_from_u64(plan.seed ^ ((plan.scenario as u64) << 32));
@@ -102,11 +95,8 @@ pub fn write(folder: &Path, plan: &Plan) -> Result<Truth> {
         Ok(totals)
     };
     let mut totals = Totals::default();
-    for day in days
-        .into_par_iter()
-        .map(write_day)
-        .collect::<Result<Vec<_>>>()?
-    {
+    let written: Result<Vec<_>> = days.into_par_iter().map(write_day).collect();
+    for day in written? {
         totals += day;
     }
     Ok(Truth {
@@ -126,10 +116,8 @@ pub fn replace(folder: &Path, plan: &Plan) -> Result<Truth> {
             "{} exists and is not simulated. Give --out a new folder",
             logs.display()
         );
-        for project in project_folders()
-            .map(|name| logs.join(name))
-            .filter(|path| path.exists())
-        {
+        let projects = scenario::PROJECTS.map(|cwd| logs.join(cwd.replace('/', "-")));
+        for project in projects.into_iter().filter(|path| path.exists()) {
             fs::remove_dir_all(&project)
                 .with_context(|| format!("cannot replace {}", project.display()))?;
         }

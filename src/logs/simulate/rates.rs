@@ -113,13 +113,7 @@ impl DayNoise {
     fn shock(random: &mut impl Rng) -> LogRatios {
         let shared: f64 = random.sample(StandardNormal);
         let own = LogRatios::random((1.0 - SHARED_VARIANCE).sqrt(), random);
-        let worse = |index: usize| {
-            if BEHAVIOURS[index].published < 1.0 {
-                -1.0
-            } else {
-                1.0
-            }
-        };
+        let worse = |index: usize| (BEHAVIOURS[index].published - 1.0).signum();
         LogRatios(std::array::from_fn(|index| {
             own.0[index] + SHARED_VARIANCE.sqrt() * shared * worse(index)
         }))

@@ -5,6 +5,7 @@ use std::ops::Range;
 use rand::{Rng, RngExt};
 
 use super::rates::{LogRatios, Rate};
+use crate::logs::text::prompt::Task;
 
 pub const DAYS: usize = 60;
 /// The days of the earlier one, where a history has two.
@@ -75,47 +76,39 @@ impl Scenario {
     }
 }
 
+pub const TASKS: [Task; 4] = [Task::Question, Task::Review, Task::Fix, Task::Build];
 const THINKING_SHARE: f64 = 0.65;
 pub const PROJECTS: [&str; 3] = ["/simulated/shop", "/simulated/api", "/simulated/etl"];
 /// Projects differ by about this much, in logs, even when none is meant to stand out.
 const PROJECT_SPREAD: f64 = 0.2;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Task {
-    Question,
-    Review,
-    Fix,
-    Build,
-}
-
-impl Task {
-    pub fn shift(self) -> LogRatios {
-        let (reads, calls, loops) = match self {
-            Self::Question => (8.0, 0.5, 0.5),
-            Self::Review => (5.0, 1.0, 0.5),
-            Self::Fix => (1.0, 1.0, 1.5),
-            Self::Build => (0.7, 1.4, 1.0),
-        };
-        let shift = LogRatios::default()
-            .times(Rate::ReadsPerEdit, reads)
-            .times(Rate::CallsPerTurn, calls);
-        let building = if self == Self::Build { 1.5 } else { 0.7 };
-        shift
-            .times(Rate::Loops, loops)
-            .times(Rate::WriteShare, building)
-            .times(Rate::BlindEdits, building)
-            .times(Rate::Shortcuts, building)
-    }
+/// How a kind of task moves the rates.
+pub fn shift_of(task: Task) -> LogRatios {
+    let (reads, calls, loops, building) = match task {
+        Task::Question => (8.0, 0.5, 0.5, 0.7),
+        Task::Review => (5.0, 1.0, 0.5, 0.7),
+        Task::Fix => (1.0, 1.0, 1.5, 0.7),
+        Task::Build | Task::Other => (0.7, 1.4, 1.0, 1.5),
+    };
+    LogRatios::default()
+        .times(Rate::ReadsPerEdit, reads)
+        .times(Rate::CallsPerTurn, calls)
+        .times(Rate::Loops, loops)
+        .times(Rate::WriteShare, building)
+        .times(Rate::BlindEdits, building)
+        .times(Rate::Shortcuts, building)
 }
 
 /// All that one session needs to know of its history.
+#[derive(Default)]
 pub struct Setting {
     pub project: &'static str,
     pub cwd: String,
     pub model: &'static str,
     pub cli_version: String,
     pub shift: LogRatios,
-    pub task_weights: [(Task, f64); 4],
+    /// In the order of [`TASKS`].
+    pub task_weights: [f64; 4],
     /// Of the responses with a call, in short contexts and in long ones.
     pub thinking_shares: [f64; 2],
     pub is_gateway: bool,
@@ -174,7 +167,6 @@ impl World {
 
     pub fn setting(&self, day: usize, luck: &LogRatios, random: &mut impl Rng) -> Setting {
         let during = |scenario| self.scenario == scenario && self.change.contains(&day);
-        let before = |scenario| self.scenario == scenario && !self.change.contains(&day);
         let project = match self.scenario {
             Scenario::NewTasks | Scenario::NewInstructions => 0,
             _ if during(Scenario::NewProject) && random.random_bool(0.8) => 2,
@@ -208,95 +200,77 @@ impl World {
             Scenario::Improvement => -1.0,
             _ => 0.0,
         };
-        let [question, review, fix, build] = match self.scenario {
-            _ if before(Scenario::NewTasks) => [0.4, 0.45, 0.05, 0.1],
-            Scenario::NewTasks => [0.05, 0.05, 0.1, 0.8],
-            _ => [0.2, 0.15, 0.3, 0.35],
+        let version_day = if is_held_back {
+            self.change.start - 1
+        } else {
+            day
         };
-        let tools = if self.change.contains(&day) { 850 } else { 70 };
-        let listed_tools = (self.scenario == Scenario::LargerSetup).then_some(tools);
-        Setting {
+        let shift = self.projects[project].and(luck);
+        let mut setting = Setting {
             project: PROJECTS[project],
-            cwd: if self.scenario == Scenario::Worktrees {
-                format!(
-                    "/home/simulated/conductor/workspaces{}/{:08x}",
-                    PROJECTS[project].trim_start_matches("/simulated"),
-                    random.random::<u32>()
-                )
-            } else {
-                PROJECTS[project].to_owned()
-            },
-            unknown_read_share: if during(Scenario::UnknownTool) {
-                0.6
-            } else {
-                0.0
-            },
-            denied_edit_share: if during(Scenario::DeniedEdits) {
-                0.3
-            } else {
-                0.0
-            },
-            model: if is_second_model || has_moved_on {
-                "claude-sonnet-4-6"
-            } else {
-                "claude-opus-4-6"
-            },
-            cli_version: self.cli_version(if is_held_back {
-                self.change.start - 1
-            } else {
-                day
-            }),
-            shift: self.projects[project]
-                .and(luck)
-                .and(&LogRatios::published(size))
-                .times(
-                    Rate::CallsPerTurn,
-                    if during(Scenario::Quieter) { 0.2 } else { 1.0 },
-                ),
-            task_weights: [
-                (Task::Question, question),
-                (Task::Review, review),
-                (Task::Fix, fix),
-                (Task::Build, build),
-            ],
-            thinking_shares: match self.scenario {
-                _ if during(Scenario::ThinkingStops) || during(Scenario::Gateway) => [0.0; 2],
-                _ if during(Scenario::LowerEffort) => [THINKING_SHARE / 3.0; 2],
-                Scenario::LongerContexts => [THINKING_SHARE, THINKING_SHARE / 6.0],
-                _ => [THINKING_SHARE; 2],
-            },
-            is_gateway: during(Scenario::Gateway),
-            tool_search_share: if during(Scenario::ToolSearch) {
-                0.04
-            } else {
-                0.0
-            },
-            listed_tools,
-            start_tokens: if during(Scenario::NewTokenizer) {
-                22_500
-            } else {
-                15_000
-            } + 15 * listed_tools.unwrap_or(0),
-            growth: match self.scenario {
-                _ if before(Scenario::LongerContexts) => [1000.0, 100_000.0],
-                Scenario::LongerContexts => [5000.0, 600_000.0],
-                _ => [3000.0, 150_000.0],
-            },
-            edits_instructions: self.scenario == Scenario::NewInstructions
-                && day == self.change.start,
-            lowers_effort: self.scenario == Scenario::LowerEffort && day == self.change.start,
-            is_thinking_hidden: during(Scenario::Recording),
-            are_counts_final: !before(Scenario::Recording),
-            bash_read_share: if during(Scenario::Recording) {
-                0.6
-            } else {
-                0.03
-            },
-            delegated_read_share: if during(Scenario::Delegation) {
-                0.7
-            } else {
-                0.02
-            },
+            cwd: PROJECTS[project].to_owned(),
+            model: "claude-opus-4-6",
+            cli_version: self.cli_version(version_day),
+            shift: shift.and(&LogRatios::published(size)),
+            task_weights: [0.2, 0.15, 0.3, 0.35],
+            thinking_shares: [THINKING_SHARE; 2],
+            start_tokens: 15_000,
+            growth: [3000.0, 150_000.0],
+            are_counts_final: true,
+            bash_read_share: 0.03,
+            delegated_read_share: 0.02,
+            ..Setting::default()
+        };
+        if is_second_model || has_moved_on {
+            setting.model = "claude-sonnet-4-6";
+        }
+        self.depart_from_usual(&mut setting, day, random);
+        setting
+    }
+
+    /// What each scenario changes besides the model and the size of the regression.
+    fn depart_from_usual(&self, setting: &mut Setting, day: usize, random: &mut impl Rng) {
+        let (is_changed, is_first_day) = (self.change.contains(&day), day == self.change.start);
+        match (self.scenario, is_changed) {
+            (Scenario::NewTasks, false) => setting.task_weights = [0.4, 0.45, 0.05, 0.1],
+            (Scenario::NewTasks, true) => setting.task_weights = [0.05, 0.05, 0.1, 0.8],
+            (Scenario::Recording, false) => setting.are_counts_final = false,
+            (Scenario::Recording, true) => {
+                (setting.is_thinking_hidden, setting.bash_read_share) = (true, 0.6)
+            }
+            (Scenario::Delegation, true) => setting.delegated_read_share = 0.7,
+            (Scenario::Quieter, true) => {
+                setting.shift = setting.shift.times(Rate::CallsPerTurn, 0.2)
+            }
+            (Scenario::UnknownTool, true) => setting.unknown_read_share = 0.6,
+            (Scenario::DeniedEdits, true) => setting.denied_edit_share = 0.3,
+            (Scenario::Worktrees, _) => {
+                let name = setting.project.trim_start_matches("/simulated");
+                let id = random.random::<u32>();
+                setting.cwd = format!("/home/simulated/conductor/workspaces{name}/{id:08x}");
+            }
+            (Scenario::ThinkingStops, true) => setting.thinking_shares = [0.0; 2],
+            (Scenario::Gateway, true) => {
+                (setting.thinking_shares, setting.is_gateway) = ([0.0; 2], true)
+            }
+            (Scenario::ToolSearch, true) => setting.tool_search_share = 0.04,
+            (Scenario::LargerSetup, _) => {
+                let tools = if is_changed { 850 } else { 70 };
+                setting.listed_tools = Some(tools);
+                setting.start_tokens += 15 * tools;
+            }
+            (Scenario::NewTokenizer, true) => setting.start_tokens = 22_500,
+            (Scenario::LongerContexts, _) => {
+                setting.thinking_shares[1] /= 6.0;
+                setting.growth =
+                    [[1000.0, 100_000.0], [5000.0, 600_000.0]][usize::from(is_changed)];
+            }
+            (Scenario::NewInstructions, true) => setting.edits_instructions = is_first_day,
+            (Scenario::LowerEffort, true) => {
+                setting.thinking_shares = [THINKING_SHARE / 3.0; 2];
+                setting.lowers_effort = is_first_day;
+            }
+            _ => {}
         }
     }
 }

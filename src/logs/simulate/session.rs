@@ -10,7 +10,7 @@ use rand_chacha::ChaCha8Rng;
 use super::filler::{self, one_of, skewed};
 use super::lines::{Thread, text_block, uuid};
 use super::rates::{Rate, Rates};
-use super::scenario::{Setting, Task};
+use super::scenario::{Setting, TASKS, shift_of};
 use super::totals::Totals;
 
 const TURNS_PER_SESSION: f64 = 8.0;
@@ -18,6 +18,14 @@ const TURNS_PER_SESSION: f64 = 8.0;
 const FILE_CALL_SHARE: f64 = 0.5;
 const LONG_CONTEXT: u64 = 80_000;
 const COMMENTARY_SHARE: f64 = 0.35;
+const UNKNOWN_TOOL: &str = "mcp__index__fetch";
+const FAILURE: &str = "<tool_use_error>String to replace not found in file.</tool_use_error>";
+const DENIAL: &str = "PreToolUse:Edit hook error: this file is protected";
+const COMMANDS: [&str; 3] = [
+    "go test ./... 2>&1 | tail -20",
+    "git status --short",
+    "grep -rn Load src | head",
+];
 
 pub struct Written {
     /// Paths under `projects/`.
@@ -81,13 +89,8 @@ impl Session<'_> {
         let mut totals = main.totals;
         totals += subagent.totals;
         if !subagent.text.is_empty() {
-            files.push((
-                folder
-                    .join(&id)
-                    .join("subagents")
-                    .join(format!("agent-{}.jsonl", &id[..7])),
-                subagent.text,
-            ));
+            let name = format!("agent-{}.jsonl", &id[..7]);
+            files.push((folder.join(&id).join("subagents").join(name), subagent.text));
         }
         Written {
             files,
@@ -123,22 +126,17 @@ impl Session<'_> {
     }
 
     fn turn(&mut self) {
-        let task = self
-            .setting
-            .task_weights
-            .choose_weighted(self.random, |task| task.1)
-            .map_or(Task::Build, |task| task.0);
-        let rates = self.setting.shift.and(&task.shift()).rates();
+        let weighted = Vec::from_iter(TASKS.into_iter().zip(self.setting.task_weights));
+        let chosen = weighted.choose_weighted(self.random, |(_, weight)| *weight);
+        let task = chosen.map(|(task, _)| *task).unwrap_or_default();
+        let rates = self.setting.shift.and(&shift_of(task)).rates();
         let mut prompt = filler::prompt(task, self.random);
         if self.chance(rates[Rate::Frustration]) {
             prompt = format!("{} {prompt}", one_of(filler::FRUSTRATION, self.random));
         }
         self.main.clock += TimeDelta::seconds(self.random.random_range(10..200));
-        self.main.user(
-            &format!("\"{prompt}\""),
-            r#","permissionMode":"default""#,
-            self.random,
-        );
+        let mode = r#","permissionMode":"default""#;
+        self.main.user(&format!("\"{prompt}\""), mode, self.random);
         self.main.totals.prompts += 1;
 
         for _ in 0..skewed(rates[Rate::CallsPerTurn], 0.8, self.random) {
@@ -154,19 +152,8 @@ impl Session<'_> {
             "All done."
         };
         let summary = filler::prose(self.main.bulk(700.0, self.random));
-        self.main.response(
-            &[text_block(&format!("{summary}\\n\\n{ending}"))],
-            "end_turn",
-            self.random,
-        );
-    }
-
-    fn new_file(&mut self) -> String {
-        format!(
-            "{}/src/unit_{:08x}.go",
-            self.setting.cwd,
-            self.random.random::<u32>()
-        )
+        let reply = text_block(&format!("{summary}\\n\\n{ending}"));
+        self.main.response(&[reply], "end_turn", self.random);
     }
 
     /// One response with one tool call, and its result.
@@ -174,11 +161,8 @@ impl Session<'_> {
         let mut blocks = Vec::new();
         let is_long = self.main.context_tokens >= LONG_CONTEXT;
         if self.chance(self.setting.thinking_shares[usize::from(is_long)]) {
-            blocks.push(self.main.thinking_block(skewed(
-                rates[Rate::ThinkingChars],
-                0.8,
-                self.random,
-            )));
+            let chars = skewed(rates[Rate::ThinkingChars], 0.8, self.random);
+            blocks.push(self.main.thinking_block(chars));
         }
         let mut said = Vec::new();
         for (rate, sentences) in [
@@ -197,20 +181,17 @@ impl Session<'_> {
             blocks.push(text_block(&said.join(" ")));
         }
 
-        let (tool, input, is_read) = self.choose_call(rates);
+        let (tool, input) = self.choose_call(rates);
+        let is_read = matches!(tool, "Read" | UNKNOWN_TOOL) || input.contains("sed -n");
         let id = format!("toolu_{:024x}", self.random.random::<u128>() >> 32);
         blocks.push(format!(
             r#"{{"type":"tool_use","id":"{id}","name":"{tool}","input":{{{input}}}}}"#
         ));
         let has_failed = tool == "Edit" && self.chance(rates[Rate::FailedEdits]);
-        let error = has_failed
-            .then_some("<tool_use_error>String to replace not found in file.</tool_use_error>");
         let is_denied = tool == "Edit" && self.sometimes(self.setting.denied_edit_share);
-        let error = if is_denied {
-            Some("PreToolUse:Edit hook error: this file is protected")
-        } else {
-            error
-        };
+        let error = is_denied
+            .then_some(DENIAL)
+            .or(has_failed.then_some(FAILURE));
         let is_delegated = is_read && self.chance(self.setting.delegated_read_share);
         let clock = self.main.clock.max(self.subagent.clock);
         let thread = if is_delegated {
@@ -225,44 +206,31 @@ impl Session<'_> {
         thread.totals.tool_calls += 1;
         if is_delegated {
             self.main.clock = self.subagent.clock;
-            self.main.user(
-                "\"<task-notification>Done</task-notification>\"",
-                "",
-                self.random,
-            );
+            let notice = "\"<task-notification>Done</task-notification>\"";
+            self.main.user(notice, "", self.random);
         }
     }
 
-    /// A tool, the fields of its input, and whether it reads a file.
-    fn choose_call(&mut self, rates: &Rates) -> (&'static str, String, bool) {
+    /// A tool, and the fields of its input.
+    fn choose_call(&mut self, rates: &Rates) -> (&'static str, String) {
         if self.sometimes(self.setting.tool_search_share) {
-            return ("ToolSearch", r#""query":"records""#.into(), false);
+            return ("ToolSearch", r#""query":"records""#.into());
         }
         let instructions = format!("{}/CLAUDE.md", self.setting.cwd);
         if self.setting.edits_instructions
             && self.seen_files.is_empty()
             && self.main.totals.tool_calls == 0
         {
-            return ("Edit", format!(r#""file_path":"{instructions}""#), false);
+            return ("Edit", format!(r#""file_path":"{instructions}""#));
         }
         let through_bash = self.chance(self.setting.bash_read_share);
         if !self.chance(FILE_CALL_SHARE) {
             return if !through_bash && self.chance(0.3) {
-                ("Grep", r#""pattern":"func Load""#.into(), false)
+                ("Grep", r#""pattern":"func Load""#.into())
             } else {
-                let command = one_of(
-                    &[
-                        "go test ./... 2>&1 | tail -20",
-                        "git status --short",
-                        "grep -rn Load src | head",
-                    ],
-                    self.random,
-                );
-                (
-                    "Bash",
-                    format!(r#""command":"{command}","description":"Run a check""#),
-                    false,
-                )
+                let command = one_of(&COMMANDS, self.random);
+                let input = format!(r#""command":"{command}","description":"Run a check""#);
+                ("Bash", input)
             };
         }
         let reads = rates[Rate::ReadsPerEdit];
@@ -270,7 +238,8 @@ impl Session<'_> {
         let is_write = !is_read && self.chance(rates[Rate::WriteShare]);
         let is_blind = self.chance(rates[Rate::BlindEdits]);
         let code = filler::code(self.main.bulk(500.0, self.random));
-        let fresh = self.new_file();
+        let number = self.random.random::<u32>();
+        let fresh = format!("{}/src/unit_{number:08x}.go", self.setting.cwd);
         if !is_read && !is_write {
             let known = if is_blind {
                 Some(&fresh)
@@ -281,7 +250,6 @@ impl Session<'_> {
                 return (
                     "Edit",
                     format!(r#""file_path":"{path}","old_string":"{code}","new_string":"{code}""#),
-                    false,
                 );
             }
         }
@@ -290,17 +258,12 @@ impl Session<'_> {
             (true, _) => (
                 "Write",
                 format!(r#""file_path":"{fresh}","content":"{code}""#),
-                false,
             ),
             _ if self.sometimes(self.setting.unknown_read_share) => {
-                ("mcp__index__fetch", format!(r#""target":"{fresh}""#), true)
+                (UNKNOWN_TOOL, format!(r#""target":"{fresh}""#))
             }
-            (_, true) => (
-                "Bash",
-                format!(r#""command":"sed -n '1,120p' {fresh}""#),
-                true,
-            ),
-            _ => ("Read", format!(r#""file_path":"{fresh}""#), true),
+            (_, true) => ("Bash", format!(r#""command":"sed -n '1,120p' {fresh}""#)),
+            _ => ("Read", format!(r#""file_path":"{fresh}""#)),
         }
     }
 }

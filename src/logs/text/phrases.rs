@@ -10,21 +10,24 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::prose;
 pub use super::prose::Speaker;
-use crate::base::text;
+use crate::base::columns::named_enum;
+use crate::base::{files, text};
 
 const BUILT_IN: &str = include_str!("../../../data/phrases.txt");
 /// A phrase ends a turn only if it is within this many bytes of the reply's end: a short paragraph.
 const ENDING_BYTES: usize = 400;
 const NO_BREAK_SPACE: char = '\u{a0}';
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum List {
-    ReasoningLoops,
-    AdmittedErrors,
-    ShortcutWords,
-    PrematureStops,
-    Frustration,
-    Words,
+named_enum! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+    pub enum List {
+        ReasoningLoops = "reasoning_loops",
+        AdmittedErrors = "admitted_errors",
+        ShortcutWords = "shortcut_words",
+        PrematureStops = "premature_stops",
+        Frustration = "frustration",
+        Words = "words",
+    }
 }
 
 impl List {
@@ -36,17 +39,6 @@ impl List {
         Self::Frustration,
         Self::Words,
     ];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::ReasoningLoops => "reasoning_loops",
-            Self::AdmittedErrors => "admitted_errors",
-            Self::ShortcutWords => "shortcut_words",
-            Self::PrematureStops => "premature_stops",
-            Self::Frustration => "frustration",
-            Self::Words => "words",
-        }
-    }
 
     pub fn speaker(self) -> Speaker {
         match self {
@@ -94,26 +86,16 @@ impl Phrases {
     pub fn load(replacements: Option<&Path>) -> Result<Self> {
         let mut lists = parse(BUILT_IN)?;
         if let Some(path) = replacements {
-            let replaced = crate::base::files::read_text(path)
-                .map_err(Into::into)
-                .and_then(|text| {
-                    anyhow::ensure!(
-                        !text.contains(char::REPLACEMENT_CHARACTER),
-                        "it is not UTF-8"
-                    );
-                    parse(&text::with_plain_spaces(&text))
-                });
+            let replaced = parse_file(path);
             lists.extend(
                 replaced.with_context(|| format!("cannot use --phrases {}", path.display()))?,
             );
         }
-        let matcher = |speaker| {
-            let lists = lists.iter().filter(|(list, _)| list.speaker() == speaker);
-            Matcher::new(
-                lists
-                    .flat_map(|(&list, lines)| lines.iter().map(move |line| Rule::new(list, line))),
-            )
-        };
+        let rules = lists
+            .iter()
+            .flat_map(|(&list, lines)| lines.iter().map(move |line| Rule::new(list, line)));
+        let matcher =
+            |speaker| Matcher::new(rules.clone().filter(|rule| rule.list.speaker() == speaker));
         let spelled: Vec<_> = lists
             .iter()
             .map(|(list, lines)| format!("[{}]\n{}", list.name(), lines.join("\n")))
@@ -134,10 +116,9 @@ impl Phrases {
         if text.contains(NO_BREAK_SPACE) {
             return self.find_with_plain_spaces(speaker, text);
         }
-        let matcher = if speaker == Speaker::Person {
-            &self.person
-        } else {
-            &self.model
+        let matcher = match speaker {
+            Speaker::Person => &self.person,
+            Speaker::Model => &self.model,
         };
         // Most text has no candidate at all, and is spared the slower reading.
         if !matcher.automaton.is_match(text) {
@@ -165,6 +146,15 @@ impl Phrases {
             .find(|rule| rule.key == key)
             .map(|rule| rule.phrase.as_str())
     }
+}
+
+fn parse_file(path: &Path) -> Result<BTreeMap<List, Vec<String>>> {
+    let file = files::read_text(path)?;
+    ensure!(
+        !file.contains(char::REPLACEMENT_CHARACTER),
+        "it is not UTF-8"
+    );
+    parse(&text::with_plain_spaces(&file))
 }
 
 fn parse(file: &str) -> Result<BTreeMap<List, Vec<String>>> {

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use super::phrases::Speaker;
 use super::{prose, pushback};
+use crate::base::columns::named_enum;
 use crate::base::text;
 
 /// The sections of `data/vocabulary.txt` that each word is in.
@@ -19,26 +20,30 @@ static VOCABULARY: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
 
 /// People say what they want first; reading on mostly finds pasted material.
 const WORDS_READ: usize = 80;
+/// The sections that name a task. The first that fits holds.
+const VERBS: [(&str, Task); 5] = [
+    ("fix_verbs", Task::Fix),
+    ("build_verbs", Task::Build),
+    ("review_verbs", Task::Review),
+    ("ask_verbs", Task::Question),
+    ("question_words", Task::Question),
+];
+const NOUNS: [(&str, Task); 4] = [
+    ("fix_nouns", Task::Fix),
+    ("review_nouns", Task::Review),
+    ("question_nouns", Task::Question),
+    ("build_nouns", Task::Build),
+];
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Task {
-    Question,
-    Review,
-    Fix,
-    Build,
-    #[default]
-    Other,
-}
-
-impl Task {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Question => "question",
-            Self::Review => "review",
-            Self::Fix => "fix",
-            Self::Build => "build",
-            Self::Other => "other",
-        }
+named_enum! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub enum Task {
+        Question = "question",
+        Review = "review",
+        Fix = "fix",
+        Build = "build",
+        #[default]
+        Other = "other",
     }
 }
 
@@ -127,19 +132,8 @@ fn task(clauses: &[Vec<Word>], words: &[Word], has_question_mark: bool) -> Optio
             let Some(verb) = part.iter().find(|word| !word.is_in("lead_ins")) else {
                 continue;
             };
-            let kinds = [
-                ("fix_verbs", Task::Fix),
-                ("build_verbs", Task::Build),
-                ("review_verbs", Task::Review),
-                ("ask_verbs", Task::Question),
-                ("question_words", Task::Question),
-            ];
-            asked.extend(
-                kinds
-                    .iter()
-                    .find(|kind| verb.is_in(kind.0))
-                    .map(|kind| kind.1),
-            );
+            let named = VERBS.iter().find(|(section, _)| verb.is_in(section));
+            asked.extend(named.map(|(_, task)| *task));
             // In "how does it read and write files", the rest is still the question.
             if verb.is_in("question_words") {
                 break;
@@ -147,28 +141,12 @@ fn task(clauses: &[Vec<Word>], words: &[Word], has_question_mark: bool) -> Optio
         }
     }
     // "Look at this and fix it" is a fix: a request for a change outranks the rest.
-    let change = asked
-        .iter()
-        .find(|task| matches!(task, Task::Fix | Task::Build));
-    let mentioned = || {
-        let kinds = [
-            ("fix_nouns", Task::Fix),
-            ("review_nouns", Task::Review),
-            ("question_nouns", Task::Question),
-            ("build_nouns", Task::Build),
-        ];
-        kinds
-            .iter()
-            .find(|kind| words.iter().any(|word| word.is_in(kind.0)))
-            .map(|kind| kind.1)
-    };
-    let stated = change.or(asked.first()).copied();
-    Some(
-        stated
-            .or(has_question_mark.then_some(Task::Question))
-            .or_else(mentioned)
-            .unwrap_or_default(),
-    )
+    let is_change = |task: &&Task| matches!(task, Task::Fix | Task::Build);
+    let stated = asked.iter().find(is_change).or(asked.first()).copied();
+    let is_mentioned = |noun: &&(&str, Task)| words.iter().any(|word| word.is_in(noun.0));
+    let mentioned = || NOUNS.iter().find(is_mentioned).map(|(_, task)| *task);
+    let task = stated.or(has_question_mark.then_some(Task::Question));
+    Some(task.or_else(mentioned).unwrap_or_default())
 }
 
 /// Another language needs evidence of its own: a terse English prompt has no common words either.

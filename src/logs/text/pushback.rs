@@ -21,13 +21,8 @@ static CUES: LazyLock<(Vec<i32>, RegexSet)> = LazyLock::new(|| {
     let (points, patterns): (_, Vec<_>) = cues
         .map(|(_, points, cue)| (points.parse::<i32>().unwrap(), cue))
         .unzip();
-    (
-        points,
-        RegexSetBuilder::new(patterns)
-            .unicode(false)
-            .build()
-            .unwrap(),
-    )
+    let set = RegexSetBuilder::new(patterns).unicode(false).build();
+    (points, set.unwrap())
 });
 static SUCCESS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(

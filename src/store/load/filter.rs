@@ -11,7 +11,8 @@ use crate::base::columns::values;
 use crate::base::escape;
 use crate::base::keys::KeyMap;
 use crate::logs::agents::{self, model_key};
-use crate::logs::records::names::{on_a_drive, project_name};
+use crate::logs::records::names::project_name;
+use crate::logs::records::paths::on_a_drive;
 use crate::store::tables::engine::Engine;
 use crate::store::window::Window;
 

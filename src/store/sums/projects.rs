@@ -8,7 +8,7 @@ use polars::prelude::DataFrame;
 
 use crate::base::columns::{Name, set_column, values};
 use crate::logs::agents::{self, Agent};
-use crate::logs::records::names::on_a_drive;
+use crate::logs::records::paths::on_a_drive;
 
 /// The folders that are no worktrees, by their last part in lower case.
 type Checkouts<'a> = BTreeMap<String, Vec<&'a str>>;

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 
 use super::content;
-use crate::logs::jsonl::Json;
+use crate::logs::jsonl::{Json, is_escaped};
 use crate::logs::records::listing;
 
 /// A shorter line is parsed about as quickly as it is searched.
@@ -68,10 +68,7 @@ pub fn cut(line: &[u8]) -> Option<[&[u8]; 4]> {
 
 /// The first quote that is not escaped.
 fn end_of_string(text: &[u8]) -> Option<usize> {
-    memchr::memchr_iter(b'"', text).find(|&at| {
-        let backslashes = text[..at].iter().rev().take_while(|&&byte| byte == b'\\');
-        backslashes.count() % 2 == 0
-    })
+    memchr::memchr_iter(b'"', text).find(|&at| !is_escaped(text, at))
 }
 
 /// Steps back over the closing brace and the plain fields before it, to a `}` or `]`.

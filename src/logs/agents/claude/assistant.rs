@@ -2,11 +2,12 @@
 
 use super::{content, thinking, tools, usage};
 use crate::base::keys::{combine, key};
+use crate::base::text::has_any;
 use crate::logs::jsonl::Json;
 use crate::logs::records::names::Names;
 use crate::logs::records::notes::{FIVE_HOUR_LIMIT, Note, NoteKind, WEEKLY_LIMIT};
 use crate::logs::records::rules::Rules;
-use crate::logs::records::{Block, Body, Envelope, Provider, ResponseLine, Tier};
+use crate::logs::records::{Block, Body, Envelope, Provider, ResponseLine};
 
 /// A gateway's id of this length has room to be random.
 const RANDOM_ID_BYTES: usize = 20;
@@ -27,6 +28,20 @@ const OWN_TROUBLE: [&str; 10] = [
     "too long",
     "too large",
 ];
+const LIMIT_SIGNS: [&str; 5] = [
+    "usage limit",
+    "hour limit",
+    "weekly limit",
+    "hit your",
+    "extra usage",
+];
+/// Each limit's name, and how an error speaks of it.
+const LIMITS: [(&str, &[&str]); 4] = [
+    (FIVE_HOUR_LIMIT, &["session limit", "5-hour"]),
+    (WEEKLY_LIMIT, &["weekly"]),
+    ("spend", &["spend limit"]),
+    ("extra_usage", &["extra usage", "usage credits"]),
+];
 
 /// Calls that belong to no response go to `before`.
 pub fn read(
@@ -36,33 +51,10 @@ pub fn read(
     names: &mut Names,
     before: &mut Vec<Body>,
 ) -> Body {
-    let [
-        message,
-        is_error,
-        request_id,
-        is_unmetered,
-        skill,
-        subagent,
-        effort,
-        cost,
-    ] = line.get_all([
-        "message",
-        "isApiErrorMessage",
-        "requestId",
-        "isUnmetered",
-        "attributionSkill",
-        "attributionAgent",
-        "effort",
-        "costUSD",
-    ]);
-    let [model, id, usage, content, stop_reason, diagnostics] = message.get_all([
-        "model",
-        "id",
-        "usage",
-        "content",
-        "stop_reason",
-        "diagnostics",
-    ]);
+    let [message, request_id, is_error, is_unmetered] =
+        line.get_all(["message", "requestId", "isApiErrorMessage", "isUnmetered"]);
+    let [model, id, content, stop_reason] =
+        message.get_all(["model", "id", "content", "stop_reason"]);
     let provider = provider([id, model, request_id], &envelope.cli_version);
     let (model, id) = (model.name(), id.name());
     if is_error.is_true() {
@@ -84,21 +76,15 @@ pub fn read(
     for (index, block) in (0..).zip(content.items()) {
         match block.get("type").str() {
             Some("text") => blocks.extend(block.get("text").str().map(text)),
-            Some("thinking")
-                if block
-                    .get("signature")
-                    .str()
-                    .is_some_and(thinking::is_narration) =>
-            {
+            Some("thinking") if thinking::is_narration(block.get("signature").text()) => {
                 blocks.extend(block.get("thinking").name().map(text));
             }
             Some("thinking" | "redacted_thinking") => blocks.push(thought(index, block)),
             Some("tool_use") => {
                 let unnamed = || combine(&[message_key, envelope.uuid.unwrap_or(0), index]);
                 let id = block.get("id").name().map_or_else(unnamed, key);
-                blocks.push(Block::ToolUse(tools::read_use(
-                    id, block, envelope, rules, names,
-                )));
+                let call = tools::read_use(id, block, envelope, rules, names);
+                blocks.push(Block::ToolUse(call));
             }
             _ => {}
         }
@@ -112,44 +98,31 @@ pub fn read(
         }));
         return Body::Other;
     }
-    let [cache_miss_reason, skill, subagent] = [
-        diagnostics.get("cache_miss_reason").get("type"),
-        skill,
-        subagent,
-    ]
-    .map(|value| value.name().map(|name| names.label(Some(name))));
-    let billed = usage::read(message, names);
+    let [skill, subagent, effort, cost] =
+        line.get_all(["attributionSkill", "attributionAgent", "effort", "costUSD"]);
+    let reason = message.get("diagnostics").get("cache_miss_reason");
+    let [cache_miss_reason, skill, subagent] =
+        [reason.get("type"), skill, subagent].map(|value| names.logged(value.name()));
     Body::Response(Box::new(ResponseLine {
         message_key,
         request_key,
-        advisors: billed.of_other_models,
-        has_bad_count: billed.has_bad_count,
         model: names.label(model),
         effort: names.label(effort.name().or_else(|| message.get("effort").name())),
         provider,
-        tokens: billed.tokens,
-        passes: billed.passes,
-        thinking_tokens: usage::count(usage.get("output_tokens_details").get("thinking_tokens")),
         logged_cost_usd: cost.number().filter(|cost| (0.0..1e9).contains(cost)),
-        tier: Tier::named(usage.get("speed").str().unwrap_or_default()),
-        is_us_only: usage
-            .get("inference_geo")
-            .str()
-            .is_some_and(|geo| geo.eq_ignore_ascii_case("us")),
         has_unique_id: id.is_none_or(|id| id.starts_with("msg_") || id.len() >= RANDOM_ID_BYTES),
         has_stop_reason: !stop_reason.is_null(),
-        is_cut_off: stop_reason.str() == Some("max_tokens"),
-        is_fallback: billed.is_fallback,
-        has_cache_lifetimes: usage.get("cache_creation").is_object(),
+        is_cut_off: stop_reason.is("max_tokens"),
         cache_miss_reason,
         skill,
         subagent,
         blocks,
+        ..usage::read(message, names)
     }))
 }
 
 fn provider(names: [Json; 3], cli_version: &str) -> Provider {
-    let [id, model, request] = names.map(|of| of.str().unwrap_or_default());
+    let [id, model, request] = names.map(Json::text);
     let is_marked = |mark| id.contains(mark) || request.contains(mark);
     if is_marked("_bdrk_") || model.contains("anthropic.claude") || model.starts_with("arn:aws") {
         Provider::Bedrock
@@ -169,50 +142,33 @@ fn provider(names: [Json; 3], cli_version: &str) -> Provider {
     }
 }
 
+/// In lower case.
+fn error_text(line: Json) -> Option<String> {
+    let mut texts = content::texts(line.get("message").get("content"));
+    texts.next().map(str::to_lowercase)
+}
+
 pub fn limit_hit(line: Json) -> Option<Note> {
     line.get("isApiErrorMessage").is_true().then_some(())?;
-    let text = content::texts(line.get("message").get("content"))
-        .next()?
-        .to_lowercase();
-    let says = |words: &[&str]| words.iter().any(|words| text.contains(words));
+    let text = error_text(line)?;
+    let says = |words: &[&str]| has_any(&text, words);
     let is_throttle = says(&THROTTLE) || (says(&["api error"]) && !says(&["usage limit"]));
-    let is_limit = line.get("error").str() == Some("rate_limit")
-        || says(&[
-            "usage limit",
-            "hour limit",
-            "weekly limit",
-            "hit your",
-            "extra usage",
-        ]);
-    let limits = [
-        (FIVE_HOUR_LIMIT, &["session limit", "5-hour"][..]),
-        (WEEKLY_LIMIT, &["weekly"]),
-        ("spend", &["spend limit"]),
-        ("extra_usage", &["extra usage", "usage credits"]),
-    ];
-    let name = limits
-        .iter()
-        .find(|limit| says(limit.1))
-        .map_or("usage", |limit| limit.0);
+    let is_limit = line.get("error").is("rate_limit") || says(&LIMIT_SIGNS);
+    let named = LIMITS.iter().find(|(_, signs)| says(signs));
+    let name = named.map_or("usage", |(name, _)| name);
     (is_limit && !is_throttle).then(|| Note::new(NoteKind::LimitHit, name.into(), 0))
 }
 
 fn is_service_fault(line: Json) -> bool {
-    let text = content::texts(line.get("message").get("content"))
-        .next()
-        .unwrap_or_default()
-        .to_lowercase();
-    let says = |words: &[&str]| words.iter().any(|words| text.contains(words));
-    let is_by_status = line
-        .get("apiErrorStatus")
-        .number()
-        .map(|status| status >= 500.0);
-    says(&THROTTLE) || is_by_status.unwrap_or(text.contains("error: 5") || !says(&OWN_TROUBLE))
+    let text = error_text(line).unwrap_or_default();
+    let by_text = text.contains("error: 5") || !has_any(&text, &OWN_TROUBLE);
+    let status = line.get("apiErrorStatus").number();
+    has_any(&text, &THROTTLE) || status.map_or(by_text, |status| status >= 500.0)
 }
 
 fn thought(index: i64, block: Json) -> Block {
     let [text, signature, data] =
-        ["thinking", "signature", "data"].map(|field| block.get(field).str().unwrap_or_default());
+        ["thinking", "signature", "data"].map(|field| block.get(field).text());
     Block::Thinking {
         key: combine(&[key(text), key(signature), key(data), index]),
         is_hidden: text.trim().is_empty(),

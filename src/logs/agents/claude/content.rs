@@ -14,9 +14,7 @@ pub const CALL_NOTICE: &str = "[Tool call ";
 
 /// The text of a message's content, which is one string or a list of blocks.
 pub fn texts(content: Json<'_>) -> impl Iterator<Item = &str> {
-    let blocks = content
-        .items()
-        .filter(|block| block.get("type").str() == Some("text"));
+    let blocks = content.items().filter(|block| block.get("type").is("text"));
     content
         .str()
         .into_iter()
@@ -25,5 +23,5 @@ pub fn texts(content: Json<'_>) -> impl Iterator<Item = &str> {
 
 pub fn result_blocks(line: Json<'_>) -> impl Iterator<Item = Json<'_>> {
     let blocks = line.get("message").get("content").items();
-    blocks.filter(|block| block.get("type").str() == Some("tool_result"))
+    blocks.filter(|block| block.get("type").is("tool_result"))
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::base::files;
-use crate::base::home::{folder_in, under_home};
+use crate::base::home::{config_home, folder_in, under_home};
 
 const TASKS: &str = "local-agent-mode-sessions";
 /// The one project of all tasks that were given no folder.
@@ -16,7 +16,7 @@ pub fn default_logs() -> impl Iterator<Item = PathBuf> {
     let application_data = [
         under_home("Library/Application Support"),
         folder_in("APPDATA"),
-        folder_in("XDG_CONFIG_HOME").or_else(|| under_home(".config")),
+        config_home(),
     ];
     let folders = application_data.into_iter().flatten();
     folders
@@ -44,10 +44,6 @@ pub fn project(file: &Path) -> Option<String> {
     let description: Value =
         serde_json::from_str(&description.unwrap_or_default()).unwrap_or_default();
     let folder = description["userSelectedFolders"][0].as_str();
-    Some(
-        folder
-            .filter(|path| !path.is_empty())
-            .unwrap_or(NO_FOLDER)
-            .to_owned(),
-    )
+    let folder = folder.filter(|path| !path.is_empty());
+    Some(folder.unwrap_or(NO_FOLDER).to_owned())
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::cowork;
-use crate::base::home::{folder_in, folders_in, under_home};
+use crate::base::home::{config_home, folders_in, under_home};
 
 pub const CONFIG_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 
@@ -13,14 +13,8 @@ pub fn config_folders() -> Vec<PathBuf> {
     if !configured.is_empty() {
         return configured;
     }
-    let config = folder_in("XDG_CONFIG_HOME").or_else(|| under_home(".config"));
-    [
-        under_home(".claude"),
-        config.map(|folder| folder.join("claude")),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+    let in_config = config_home().map(|folder| folder.join("claude"));
+    under_home(".claude").into_iter().chain(in_config).collect()
 }
 
 pub fn default_logs() -> Vec<PathBuf> {

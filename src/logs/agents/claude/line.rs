@@ -3,11 +3,11 @@
 use super::user::{self, Said};
 use super::{abridge, assistant, content, setup, tools};
 use crate::base::columns::Timestamp;
-use crate::base::keys::{KeyMap, combine, key};
+use crate::base::keys::{KeySet, combine, key};
 use crate::logs::jsonl::{Damage, Dialect, Extract, Json};
 use crate::logs::records::names::Names;
+use crate::logs::records::paths::file_key;
 use crate::logs::records::rules::Rules;
-use crate::logs::records::tools::file_key;
 use crate::logs::records::{Block, Body, Envelope, Record, TypedPrompt};
 
 /// On each line of a conversation that was exported from the Claude apps.
@@ -17,7 +17,7 @@ pub struct Reader<'a> {
     rules: &'a Rules,
     names: Names,
     /// The calls in this piece of the log that are no checks, whose output need not be read.
-    other_calls: KeyMap<()>,
+    other_calls: KeySet,
 }
 
 impl<'a> Reader<'a> {
@@ -25,12 +25,12 @@ impl<'a> Reader<'a> {
         Self {
             rules,
             names: Names::default(),
-            other_calls: KeyMap::default(),
+            other_calls: KeySet::default(),
         }
     }
 
     fn may_be_of_check(&self, result: Json) -> bool {
-        !self.rules.is_for_totals && !self.other_calls.contains_key(&tools::call_key(result))
+        !self.rules.is_for_totals && !self.other_calls.contains(&tools::call_key(result))
     }
 
     fn remember_calls(&mut self, body: &Body) {
@@ -39,7 +39,7 @@ impl<'a> Reader<'a> {
             if let Block::ToolUse(call) = block
                 && call.work.check.is_none()
             {
-                self.other_calls.insert(call.key, ());
+                self.other_calls.insert(call.key);
             }
         }
     }
@@ -52,17 +52,13 @@ impl<'a> Reader<'a> {
         let timestamp = timestamp(message)
             .or_else(|| timestamp(line))
             .ok_or(Damage::NoTimestamp)?;
+        let original = message.get("forkedFrom").get("messageUuid").name();
         Ok(Envelope {
             session_id: session_id.name().map(|id| self.names.verbatim(id)),
             cwd: cwd.name().map(|cwd| self.names.verbatim(cwd)),
             cli_version: self.names.label(version.name()),
             timestamp: Timestamp(timestamp),
-            uuid: message
-                .get("forkedFrom")
-                .get("messageUuid")
-                .name()
-                .or(message.get("uuid").name())
-                .map(key),
+            uuid: original.or(message.get("uuid").name()).map(key),
             parent_uuid: parent_uuid.name().map(key),
             is_subagent: is_nested || is_sidechain.is_true(),
             is_nested,
@@ -74,7 +70,7 @@ impl<'a> Reader<'a> {
         let unnamed = || combine(&[key(text), envelope.timestamp.0]);
         let key = envelope.uuid.unwrap_or_else(unnamed);
         TypedPrompt {
-            is_plan_mode: line.get("permissionMode").str() == Some("plan"),
+            is_plan_mode: line.get("permissionMode").is("plan"),
             is_from_program: user::is_from_program(line),
             ..self.rules.prompt(key, text, &user::own_words(text))
         }
@@ -83,17 +79,8 @@ impl<'a> Reader<'a> {
     /// What leads up to the line's own record goes to `before`.
     fn said(&self, line: Json, said: Said, envelope: &Envelope, before: &mut Vec<Body>) -> Body {
         if let Said::Prompt(text) | Said::Command(text) = &said {
-            let mentions = text
-                .split_whitespace()
-                .filter_map(|word| word.strip_prefix('@'));
-            let paths = mentions.map(|path| {
-                path.split('#')
-                    .next()
-                    .unwrap_or(path)
-                    .trim_end_matches(['.', ',', ':', ';', '?', '!', ')'])
-            });
-            before
-                .extend(paths.map(|path| Body::FileShown(file_key(envelope.cwd.as_deref(), path))));
+            let shown = |path| Body::FileShown(file_key(envelope.cwd.as_deref(), path));
+            before.extend(user::mentioned_files(text).map(shown));
         }
         match said {
             _ if envelope.is_subagent => Body::Other,
@@ -131,7 +118,8 @@ impl Extract for Reader<'_> {
     }
 
     fn is_enough(&self, line: Json) -> bool {
-        abridge::is_enough(line) && !content::result_blocks(line).any(|of| self.may_be_of_check(of))
+        abridge::is_enough(line)
+            && !content::result_blocks(line).any(|block| self.may_be_of_check(block))
     }
 
     fn extract(&mut self, line: Json, records: &mut Vec<Record>) -> Result<(), Damage> {
@@ -140,32 +128,24 @@ impl Extract for Reader<'_> {
         if audited.is_present() {
             return Ok(());
         }
-        if version.str() == Some(IMPORTED_VERSION) {
+        if version.is(IMPORTED_VERSION) {
             records.push(Record {
                 envelope: Envelope::default(),
                 body: Body::Imported,
             });
             return Ok(());
         }
-        let is_nested = kind_name.str() == Some("progress");
-        let inner = if is_nested {
-            line.get("data").get("message")
-        } else {
-            line
-        };
+        let (inner, is_nested) = unwrapped(line, kind_name);
         let mut notes = setup::notes(inner, &mut self.names);
         notes.extend(assistant::limit_hit(inner));
         let noted = (!notes.is_empty()).then_some(Body::Noted(notes));
         let Some(kind) = kind(inner) else {
             // A note without a time is no loss to any count.
-            let envelope = noted
-                .as_ref()
-                .and_then(|_| self.envelope(line, inner, is_nested).ok());
-            records.extend(
-                envelope
-                    .zip(noted)
-                    .map(|(envelope, body)| Record { envelope, body }),
-            );
+            if let Some(body) = noted
+                && let Ok(envelope) = self.envelope(line, inner, is_nested)
+            {
+                records.push(Record { envelope, body });
+            }
             return Ok(());
         };
         let envelope = self.envelope(line, inner, is_nested)?;
@@ -187,22 +167,15 @@ impl Extract for Reader<'_> {
             Kind::QueuedCommand => {
                 self.said(line, user::read_queued(inner), &envelope, &mut before)
             }
-            Kind::LocalCommand => {
-                match user::read_command(inner.get("content").str().unwrap_or_default()) {
-                    answered @ Said::Answered(_) => {
-                        self.said(line, answered, &envelope, &mut before)
-                    }
-                    _ => Body::Other,
-                }
-            }
+            Kind::LocalCommand => match user::read_command(inner.get("content").text()) {
+                answered @ Said::Answered(_) => self.said(line, answered, &envelope, &mut before),
+                _ => Body::Other,
+            },
             Kind::Retry => Body::Retry,
             Kind::Compaction => Body::Compacted,
             Kind::File => {
-                let path = inner
-                    .get("attachment")
-                    .get_all(["filename", "path"])
-                    .into_iter()
-                    .find_map(Json::name);
+                let paths = inner.get("attachment").get_all(["filename", "path"]);
+                let path = paths.into_iter().find_map(Json::name);
                 path.map_or(Body::Other, |path| Body::FileShown(file_key(cwd, path)))
             }
         };
@@ -217,6 +190,14 @@ impl Extract for Reader<'_> {
             return Err(Damage::BadTokenCount);
         }
         Ok(())
+    }
+}
+
+/// A `progress` line wraps a line of a subagent. Returns the line to read, and whether it was wrapped.
+fn unwrapped<'a>(line: Json<'a>, kind: Json) -> (Json<'a>, bool) {
+    match kind.is("progress") {
+        true => (line.get("data").get("message"), true),
+        false => (line, false),
     }
 }
 
@@ -260,12 +241,7 @@ fn kind(line: Json) -> Option<Kind> {
 
 /// The texts on a line in which phrases were looked for.
 pub fn spoken_texts(line: Json) -> Vec<String> {
-    let is_nested = line.get("type").str() == Some("progress");
-    let inner = if is_nested {
-        line.get("data").get("message")
-    } else {
-        line
-    };
+    let (inner, _) = unwrapped(line, line.get("type"));
     let said = match kind(inner) {
         Some(Kind::Assistant) => {
             return content::texts(inner.get("message").get("content"))

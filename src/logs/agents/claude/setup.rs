@@ -25,7 +25,7 @@ pub fn notes(line: Json, names: &mut Names) -> Vec<Note> {
     let (message, none) = (line.get("message").get("content"), line.get(""));
     match line.get("type").str() {
         Some("attachment") => attached(line, &mut add),
-        Some("system") if line.get("subtype").str() == Some("stop_hook_summary") => {
+        Some("system") if line.get("subtype").is("stop_hook_summary") => {
             for run in line.get("hookInfos").items() {
                 let command = run
                     .get("command")
@@ -68,13 +68,15 @@ fn attached(line: Json, add: &mut impl FnMut(NoteKind, &str, usize, Json)) {
         let named = event.name().or(name.name()).unwrap_or("unknown");
         named.split(':').next().unwrap_or(named)
     };
-    match attachment.get("type").str().unwrap_or_default() {
+    match attachment.get("type").text() {
         "deferred_tools_delta" => {
             let mut sizes = BTreeMap::<_, usize>::new();
             for (tool, size) in listed("addedNames", "addedLines") {
-                *sizes.entry(server_of(tool)).or_default() += size + 1;
+                if let Some(server) = server_of(tool) {
+                    *sizes.entry(server).or_default() += size + 1;
+                }
             }
-            for (server, size) in sizes.into_iter().filter_map(|of| Some((of.0?, of.1))) {
+            for (server, size) in sizes {
                 add(NoteKind::ServerTools, server, size, duration);
             }
         }
@@ -91,7 +93,7 @@ fn attached(line: Json, add: &mut impl FnMut(NoteKind, &str, usize, Json)) {
             }
         }
         "skill_listing" => {
-            for (name, size) in skills(attachment.get("content").str().unwrap_or_default()) {
+            for (name, size) in skills(attachment.get("content").text()) {
                 add(NoteKind::SkillOffer, name, size, duration);
             }
         }
@@ -169,6 +171,6 @@ fn file_name(path: &str) -> &str {
 fn instructions<'a>(path: &'a str, line: Json) -> Option<&'a str> {
     let name = Some(file_name(path)).filter(|name| name.ends_with(".md"))?;
     let is_rule = path.replace('\\', "/").contains(".claude/rules/");
-    let version = line.get("version").str().unwrap_or_default();
+    let version = line.get("version").text();
     (is_rule || facts::instruction_files(version).contains(&name)).then_some(name)
 }

@@ -1,21 +1,21 @@
 //! Tool calls and their results: which files they touch, and how they ended.
 
-use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::{content, facts};
 use crate::base::keys::{combine, key};
-use crate::base::text::is_in;
+use crate::base::text::{is_in, opens_with_any};
 use crate::logs::jsonl::Json;
 use crate::logs::records::Envelope;
 use crate::logs::records::checks::{Checks, Summary};
 use crate::logs::records::listing::listed_files;
-use crate::logs::records::names::{Names, resolve};
+use crate::logs::records::names::Names;
+use crate::logs::records::paths::resolve;
 use crate::logs::records::rules::Rules;
 use crate::logs::records::shell::{self, Access};
-use crate::logs::records::tools::{Outcome, ToolKind, ToolResult, ToolUse, keyed};
+use crate::logs::records::tools::{Outcome, ToolKind, ToolResult, ToolUse};
 
 const REJECTION_OPENING: &str = "The user doesn't want to";
 /// The harness's own notices are short. In a command's long output, "Cancelled" is just a word.
@@ -76,7 +76,7 @@ pub fn read_use(
         "file",
     ]);
     let path = paths.into_iter().find_map(Json::name);
-    let file = path.map(Cow::from);
+    let file = path.map(str::to_owned);
     let (mut kind, script) = (kind(tool.unwrap_or_default()), input.get("command").str());
     if kind == ToolKind::Shell && script.is_none() {
         kind = ToolKind::Unknown;
@@ -91,44 +91,23 @@ pub fn read_use(
         ToolKind::Write => vec![(Access::Write, file)],
         // An unknown tool that names a file has most likely shown it.
         ToolKind::Search | ToolKind::Unknown => vec![(Access::Search, file)],
-        ToolKind::Shell => {
-            let read = if tool == Some("PowerShell") {
-                shell::powershell_accesses
-            } else {
-                shell::file_accesses
-            };
-            let accesses = read(script.unwrap_or_default()).into_iter();
-            accesses
-                .map(|(access, path)| (access, path.map(Cow::from)))
-                .collect()
+        ToolKind::Shell if tool == Some("PowerShell") => {
+            shell::powershell_accesses(script.unwrap_or_default())
         }
+        ToolKind::Shell => shell::file_accesses(script.unwrap_or_default()),
         _ => Vec::new(),
     };
-    let each = named.iter();
-    let files = Vec::from_iter(each.map(|(access, path)| keyed(*access, path.as_deref(), cwd)));
-    let paths = named
-        .iter()
-        .filter_map(|(access, path)| Some((*access, path.as_deref()?)));
-    let mut work = checks.work(paths, script.filter(|_| kind == ToolKind::Shell), cwd);
-    if let Some(check) = &mut work.check {
+    let script = script.filter(|_| kind == ToolKind::Shell);
+    let mut call = rules.call(key, (names.label(tool), kind), &named, script, cwd);
+    if let Some(check) = &mut call.work.check {
         let description = input.get("description").str();
         check.is_meant_to_fail = description.is_some_and(|said| checks.expects_failure(said));
     }
-    let only_looks = match kind {
-        ToolKind::Read | ToolKind::Search => true,
-        ToolKind::Shell => shell::only_looks(script.unwrap_or_default(), &files),
-        _ => false,
-    };
-    ToolUse {
-        key,
-        tool: names.label(tool),
-        kind,
-        files,
-        is_scripted: false,
-        work,
-        is_tool_search: tool == Some("ToolSearch"),
-        lookup_key: only_looks.then(|| lookup_key(tool, input, cwd)),
-    }
+    let only_looks = matches!(kind, ToolKind::Read | ToolKind::Search)
+        || script.is_some_and(|script| shell::only_looks(script, &call.files));
+    call.lookup_key = only_looks.then(|| lookup_key(tool, input, cwd));
+    call.is_tool_search = tool == Some("ToolSearch");
+    call
 }
 
 /// The same in whatever order the input's fields come.
@@ -174,17 +153,13 @@ fn is_own_note(path: &str) -> bool {
 }
 
 fn error_text(block: Json<'_>) -> Option<&str> {
-    let text = || {
-        content::texts(block.get("content"))
-            .next()
-            .unwrap_or_default()
-            .trim_start()
-    };
-    block.get("is_error").is_true().then(text)
+    block.get("is_error").is_true().then_some(())?;
+    let text = content::texts(block.get("content")).next();
+    Some(text.unwrap_or_default().trim_start())
 }
 
 pub fn call_key(result: Json) -> i64 {
-    key(result.get("tool_use_id").str().unwrap_or_default())
+    key(result.get("tool_use_id").text())
 }
 
 /// `denial` is the `toolDenialKind` of its line, which outranks its text. `checks` are given where the call may be one.
@@ -203,18 +178,12 @@ pub fn read_result(
             .or_else(|| error_text(block).map(outcome_of_error))
             .unwrap_or(Outcome::Ok),
     };
+    let output = output.unwrap_or_default();
     ToolResult {
         tool_call_key: call_key(block),
-        summary: checks.map_or(Summary::default(), |checks| {
-            checks.summary(output.unwrap_or_default())
-        }),
+        summary: checks.map_or(Summary::default(), |checks| checks.summary(output)),
         outcome,
-        listed_files: listed_files(
-            output
-                .filter(|_| outcome == Outcome::Ok)
-                .unwrap_or_default(),
-            cwd,
-        ),
+        listed_files: listed_files(if outcome == Outcome::Ok { output } else { "" }, cwd),
     }
 }
 
@@ -226,9 +195,7 @@ fn outcome_of_notice(text: &str) -> Option<Outcome> {
         Some(what) if what.starts_with("refused by user") => Some(Outcome::Rejected),
         Some(what) if what.starts_with("result not in") => Some(Outcome::Unknown),
         Some(_) => Some(Outcome::Cancelled),
-        None => (content::STOP_NOTICES.iter())
-            .any(|notice| text.starts_with(notice))
-            .then_some(Outcome::Cancelled),
+        None => opens_with_any(text, &content::STOP_NOTICES).then_some(Outcome::Cancelled),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::content::{INTERRUPT_MARKER, STOP_NOTICES, result_blocks, texts};
 use super::tools;
+use crate::base::text::opens_with_any;
 use crate::logs::jsonl::Json;
 use crate::logs::records::Choice;
 
@@ -50,16 +51,11 @@ pub fn is_from_program(line: Json) -> bool {
         line.get("origin").get("kind"),
         line.get("turnOrigin"),
     ];
+    let entrypoint = line.get("entrypoint").text();
     match origins.into_iter().find_map(Json::str) {
         Some(origin) => origin != "human",
-        None if matches!(
-            line.get("entrypoint").str(),
-            Some("claude-desktop" | "claude-vscode" | "local-agent")
-        ) =>
-        {
-            false
-        }
-        None => line.get("promptSource").str() == Some("sdk") || is_from_sdk(line),
+        None if ["claude-desktop", "claude-vscode", "local-agent"].contains(&entrypoint) => false,
+        None => line.get("promptSource").is("sdk") || is_sdk(entrypoint),
     }
 }
 
@@ -89,11 +85,9 @@ pub fn read(line: Json) -> Said {
         return Said::Nothing;
     }
     if texts(content).any(|text| text.trim_start().starts_with(INTERRUPT_MARKER)) {
-        let is_shutdown = line.get("interruptedByShutdown").is_true();
-        return if is_shutdown {
-            Said::Nothing
-        } else {
-            Said::Interrupt
+        return match line.get("interruptedByShutdown").is_true() {
+            true => Said::Nothing,
+            false => Said::Interrupt,
         };
     }
     if result_blocks(line).next().is_some() {
@@ -109,12 +103,8 @@ pub fn read_queued(line: Json) -> Said {
     if queued.get("commandMode").str() != Some("prompt") || queued.get("isMeta").is_true() {
         return Said::Nothing;
     }
-    let origin = if queued.get("origin").is_null() {
-        line
-    } else {
-        queued
-    }
-    .get("origin");
+    let own = Some(queued.get("origin")).filter(|origin| !origin.is_null());
+    let origin = own.unwrap_or(line.get("origin"));
     typed(line, origin, queued.get("prompt"))
 }
 
@@ -122,7 +112,7 @@ fn typed(line: Json, origin: Json, content: Json) -> Said {
     let parts: Vec<_> = texts(content).map(without_wrappers).collect();
     let joined = parts.join("\n");
     let text = joined.trim();
-    let opens_with = |openings: &[&str]| openings.iter().any(|opening| text.starts_with(opening));
+    let opens_with = |openings: &[&str]| opens_with_any(text, openings);
     let origin = origin.get("kind").str();
     let is_human = origin.or(line.get("turnOrigin").str()) == Some("human");
     if opens_with(&RELAY_OPENINGS) {
@@ -137,7 +127,7 @@ fn typed(line: Json, origin: Json, content: Json) -> Said {
         Said::Summary
     } else if text.is_empty() || opens_with(&HARNESS_OPENINGS) || opens_with(&STOP_NOTICES) {
         Said::Nothing
-    } else if !is_human && line.get("promptSource").str() == Some("system") {
+    } else if !is_human && line.get("promptSource").is("system") {
         Said::Automated
     } else {
         Said::Prompt(text.to_owned())
@@ -148,22 +138,15 @@ fn typed(line: Json, origin: Json, content: Json) -> Said {
 pub fn read_command(text: &str) -> Said {
     let inside = |tag: &str| {
         let (_, rest) = text.split_once(&format!("<{tag}>"))?;
-        Some(
-            rest.split_once(&format!("</{tag}>"))
-                .map_or(rest, |(inside, _)| inside)
-                .trim(),
-        )
+        Some(rest.split(&format!("</{tag}>")).next()?.trim())
     };
-    if let Some(answer) = inside("local-command-stdout").or_else(|| inside("local-command-stderr"))
-    {
-        return Said::Answered(choices_in(
-            &answer.lines().next().unwrap_or_default().to_lowercase(),
-        ));
+    let answer = inside("local-command-stdout").or_else(|| inside("local-command-stderr"));
+    if let Some(answer) = answer {
+        let first_line = answer.lines().next().unwrap_or_default();
+        return Said::Answered(choices_in(&first_line.to_lowercase()));
     }
-    match (
-        inside("command-name"),
-        inside("command-args").unwrap_or_default(),
-    ) {
+    let arguments = inside("command-args").unwrap_or_default();
+    match (inside("command-name"), arguments) {
         (_, "") => Said::Nothing,
         (Some(name @ ("/model" | "/effort" | "/fast" | "/compact" | "/rename")), value) => {
             Said::Answered(Vec::from_iter(choice_of(name, &value.to_lowercase())))
@@ -211,19 +194,20 @@ fn effort_in(answer: &str) -> Choice {
 
 fn choices_in(answer: &str) -> Vec<Choice> {
     let is_set = answer.starts_with("set ") || answer.contains(" set to ");
+    let is_speed = answer.contains("fast mode o") && !answer.starts_with("kept");
     let chosen = [
-        (Choice::Model, is_set && answer.contains("model")),
-        (effort_in(answer), is_set && answer.contains("effort")),
-        (
-            Choice::Speed,
-            answer.contains("fast mode o") && !answer.starts_with("kept"),
-        ),
+        (is_set && answer.contains("model")).then_some(Choice::Model),
+        (is_set && answer.contains("effort")).then(|| effort_in(answer)),
+        is_speed.then_some(Choice::Speed),
     ];
-    chosen
-        .into_iter()
-        .filter(|choice| choice.1)
-        .map(|choice| choice.0)
-        .collect()
+    chosen.into_iter().flatten().collect()
+}
+
+/// The paths after an `@`, without a range of lines or the punctuation that follows.
+pub fn mentioned_files(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split_whitespace();
+    let paths = words.filter_map(|word| word.strip_prefix('@')?.split('#').next());
+    paths.map(|path| path.trim_end_matches(['.', ',', ':', ';', '?', '!', ')']))
 }
 
 /// A prompt without what was pasted into it, which is not the person's words.
@@ -245,7 +229,7 @@ fn without_wrappers(text: &str) -> String {
     while let Some(start) = rest.find('<') {
         let (before, from_tag) = rest.split_at(start);
         kept.push_str(before);
-        if !WRAPPERS.iter().any(|wrapper| from_tag.starts_with(wrapper)) {
+        if !opens_with_any(from_tag, &WRAPPERS) {
             kept.push('<');
             rest = &from_tag[1..];
             continue;

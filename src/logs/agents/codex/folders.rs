@@ -31,13 +31,8 @@ pub fn pass_over(files: &mut Vec<Found>) {
     let is_log_folder = |folder: &&Path| LOG_FOLDERS.iter().any(|name| folder.ends_with(name));
     let mut rollouts = Vec::from_iter(files.iter().filter(|file| rollout_name(file).is_some()));
     let homes = rollouts.iter().filter_map(|file| {
-        Some(
-            file.path
-                .ancestors()
-                .find(is_log_folder)?
-                .parent()?
-                .to_owned(),
-        )
+        let folder = file.path.ancestors().find(is_log_folder)?;
+        Some(folder.parent()?.to_owned())
     });
     let homes = BTreeSet::from_iter(homes);
     rollouts.sort_by_key(|file| (is_compressed(&file.path), u64::MAX - file.bytes));

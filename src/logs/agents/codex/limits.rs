@@ -20,15 +20,12 @@ pub fn readings(limits: Json, now_ms: i64) -> Vec<Note> {
         let resets_at = window.get("resets_at").number();
         let seconds = resets_at.map(|at| at - now_ms as f64 / 1e3);
         let seconds = seconds.or(window.get("resets_in_seconds").number());
+        let seconds = seconds.filter(|seconds| (0.0..LONGEST_WAIT_SECONDS).contains(seconds));
         Some(Note {
-            duration_ms: seconds
-                .filter(|seconds| (0.0..LONGEST_WAIT_SECONDS).contains(seconds))
-                .map(|seconds| (seconds * 1e3).round() as i64),
-            ..Note::new(
-                NoteKind::LimitReading,
-                name,
-                (used * 100.0).round() as usize,
-            )
+            kind: NoteKind::LimitReading,
+            name,
+            size: (used * 100.0).round() as i64,
+            duration_ms: seconds.map(|seconds| (seconds * 1e3).round() as i64),
         })
     };
     let windows = limits.get_all(["primary", "secondary"]);

@@ -1,17 +1,18 @@
 //! One line of a rollout, read without knowing any other line.
 
-use super::outputs::{self, Output};
+use super::outputs::{self, Exit, Output};
 use super::tools::{self, Call};
 use super::{abridge, limits};
 use crate::base::columns::Timestamp;
 use crate::base::keys::key;
+use crate::base::text::{has_any, opens_with_any};
 use crate::logs::jsonl::{Damage, Dialect, Extract, Json};
 use crate::logs::records::checks;
 use crate::logs::records::notes::{Note, NoteKind};
 use crate::logs::records::rules::Rules;
+use crate::logs::records::tools::Outcome;
 use crate::logs::records::{Block, Body, Provider, Tier, Tokens};
 
-const MAX_TOKENS: f64 = 1e12;
 const REQUEST_MARKERS: [&str; 2] = ["## My request for Codex:", "## My request:"];
 /// The person's answer to a question, with the model's own words in it.
 const ANSWER_OPENING: &str = "<send_user_message_question_reply>";
@@ -27,31 +28,30 @@ const OWN_TROUBLE: [&str; 6] = [
 
 pub enum Line {
     Meta(Box<Meta>),
-    Context {
-        model: Option<String>,
-        effort: Option<String>,
-        cwd: Option<String>,
-        is_plan_mode: bool,
-    },
+    Context(TurnContext),
     Tier(Tier),
     TurnStarted(Turn),
-    /// With the running total, or with the response's id.
-    Count {
-        usage: Usage,
-        total: Option<Usage>,
-        response: Option<i64>,
-    },
+    Count(TokenCount),
     Block(Block),
     Call(Call),
     Output(Output),
-    /// The end of a command, as a paginated file logs it.
-    Ran {
-        command_key: i64,
-        has_failed: bool,
-        output: String,
-    },
+    Exit(Exit),
     Limits(Vec<Note>),
     Said(Body),
+}
+
+pub struct TurnContext {
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    pub cwd: Option<String>,
+    pub is_plan_mode: bool,
+}
+
+/// It has the running total, or the response's id.
+pub struct TokenCount {
+    pub usage: Usage,
+    pub total: Option<Usage>,
+    pub response: Option<i64>,
 }
 
 pub struct Turn {
@@ -93,19 +93,14 @@ pub fn is_codex(line: Json) -> bool {
         "event_msg",
         "compacted",
     ];
-    line.get("payload").is_object()
-        && line
-            .get("type")
-            .str()
-            .is_some_and(|kind| kinds.contains(&kind))
+    line.get("payload").is_object() && kinds.contains(&line.get("type").text())
 }
 
+/// Whether the line is an item of a response, and the type of its payload if that has its own.
 fn kind(line: Json<'_>) -> (bool, Option<&str>) {
     match line.get("type").str() {
-        Some(outer @ ("response_item" | "event_msg")) => (
-            outer == "response_item",
-            line.get("payload").get("type").str(),
-        ),
+        Some("response_item") => (true, line.get("payload").get("type").str()),
+        Some("event_msg") => (false, line.get("payload").get("type").str()),
         other => (false, other),
     }
 }
@@ -129,32 +124,26 @@ impl Extract for Reader<'_> {
     }
 
     fn extract(&mut self, line: Json, items: &mut Vec<Self::Item>) -> Result<(), Damage> {
-        let (payload, mut damage) = (line.get("payload"), Ok(()));
+        let (payload, mut is_damaged) = (line.get("payload"), false);
+        let time = || line.get("timestamp").timestamp_ms().map(Timestamp);
         let read = match kind(line) {
             (true, Some(kind)) => self.item(kind, payload),
-            (false, Some(kind)) => self.event(kind, payload, &mut damage),
+            (false, Some(kind)) => self.event(kind, payload, &mut is_damaged),
             _ => None,
         };
         if let Some(read) = read {
-            items.push((
-                Timestamp(
-                    line.get("timestamp")
-                        .timestamp_ms()
-                        .ok_or(Damage::NoTimestamp)?,
-                ),
-                read,
-            ));
+            items.push((time().ok_or(Damage::NoTimestamp)?, read));
         }
-        let (limits, error) = (payload.get("rate_limits"), error_text(payload));
-        let is_hit = error.contains("usage_limit") || error.contains("usage limit");
+        let limits = payload.get("rate_limits");
+        let is_hit = has_any(&error_text(payload), &["usage_limit", "usage limit"]);
         if (is_hit || limits.is_present())
-            && let Some(at) = line.get("timestamp").timestamp_ms()
+            && let Some(at) = time()
         {
-            let mut notes = limits::readings(limits, at);
+            let mut notes = limits::readings(limits, at.0);
             notes.extend(is_hit.then(|| Note::new(NoteKind::LimitHit, "usage".into(), 0)));
-            items.extend((!notes.is_empty()).then_some((Timestamp(at), Line::Limits(notes))));
+            items.extend((!notes.is_empty()).then_some((at, Line::Limits(notes))));
         }
-        damage
+        (!is_damaged).then_some(()).ok_or(Damage::BadTokenCount)
     }
 }
 
@@ -165,10 +154,7 @@ fn error_text(payload: Json) -> String {
         return String::new();
     }
     let parts = [error, error.get("message"), error.get("codex_error_info")];
-    parts
-        .map(|part| part.str().unwrap_or_default())
-        .concat()
-        .to_lowercase()
+    parts.map(Json::text).concat().to_lowercase()
 }
 
 impl Reader<'_> {
@@ -189,15 +175,15 @@ impl Reader<'_> {
         })
     }
 
-    fn event(&self, kind: &str, payload: Json, damage: &mut Result<(), Damage>) -> Option<Line> {
+    fn event(&self, kind: &str, payload: Json, is_damaged: &mut bool) -> Option<Line> {
         Some(match kind {
             "session_meta" => Line::Meta(Box::new(meta(payload))),
-            "turn_context" => Line::Context {
+            "turn_context" => Line::Context(TurnContext {
                 model: owned(payload.get("model")),
                 effort: owned(payload.get("effort")),
                 cwd: owned(payload.get("cwd")),
-                is_plan_mode: payload.get("collaboration_mode").get("mode").str() == Some("plan"),
-            },
+                is_plan_mode: payload.get("collaboration_mode").get("mode").is("plan"),
+            }),
             "thread_settings_applied" => Line::Tier(
                 match payload.get("thread_settings").get("service_tier").str() {
                     Some("priority") => Tier::Fast,
@@ -209,41 +195,34 @@ impl Reader<'_> {
                 started_seconds: payload.get("started_at").number().map(|at| at as i64),
             }),
             "token_count" => {
-                let [last, total] = payload
-                    .get("info")
-                    .get_all(["last_token_usage", "total_token_usage"]);
-                let total = total.is_object().then(|| usage(total, &mut Ok(())));
-                Line::Count {
-                    usage: usage(Some(last).filter(|last| last.is_object())?, damage),
-                    total,
+                let counts = ["last_token_usage", "total_token_usage"];
+                let [last, total] = payload.get("info").get_all(counts);
+                Line::Count(TokenCount {
+                    usage: last.is_object().then(|| usage(last, is_damaged))?,
+                    total: total.is_object().then(|| usage(total, &mut false)),
                     response: None,
-                }
-            }
-            "token_usage_record" => Line::Count {
-                usage: usage(payload.get("usage"), damage),
-                total: None,
-                response: Some(payload.get("response_id").name().map_or(0, key)),
-            },
-            "compacted" => Line::Said(Body::Compacted),
-            "turn_aborted" if payload.get("reason").str() == Some("interrupted") => {
-                Line::Said(Body::Interrupt)
-            }
-            "task_complete" if !payload.get("error").is_null() => {
-                let told = error_text(payload);
-                Line::Said(Body::ApiError {
-                    is_service_fault: !OWN_TROUBLE.iter().any(|sign| told.contains(sign)),
                 })
             }
-            "item_completed"
-                if payload.get("item").get("type").str() == Some("CommandExecution") =>
-            {
-                Line::Ran {
-                    command_key: key(tools::script_of(payload.get("item").get("command"))?.as_str()),
-                    has_failed: payload.get("item").get("exit_code").number()? != 0.0,
-                    output: checks::ends(&outputs::text(
-                        payload.get("item").get("aggregated_output"),
-                    )),
-                }
+            "token_usage_record" => Line::Count(TokenCount {
+                usage: usage(payload.get("usage"), is_damaged),
+                total: None,
+                response: Some(payload.get("response_id").name().map_or(0, key)),
+            }),
+            "compacted" => Line::Said(Body::Compacted),
+            "turn_aborted" if payload.get("reason").is("interrupted") => {
+                Line::Said(Body::Interrupt)
+            }
+            "task_complete" if !payload.get("error").is_null() => Line::Said(Body::ApiError {
+                is_service_fault: !has_any(&error_text(payload), &OWN_TROUBLE),
+            }),
+            "item_completed" if payload.get("item").get("type").is("CommandExecution") => {
+                let fields = ["command", "exit_code", "aggregated_output"];
+                let [command, code, output] = payload.get("item").get_all(fields);
+                Line::Exit(Exit {
+                    command_key: key(&tools::script_of(command)?),
+                    outcome: Outcome::of_exit((code.number()? != 0.0).into()),
+                    ends: checks::ends(&outputs::text(output)),
+                })
             }
             _ => Line::Said(self.said(&typed(kind, payload)?)),
         })
@@ -252,7 +231,7 @@ impl Reader<'_> {
     fn said(&self, text: &str) -> Body {
         if text.starts_with("<heartbeat>") {
             Body::Relayed
-        } else if PLAN_MARKERS.iter().any(|marker| text.starts_with(marker)) {
+        } else if opens_with_any(text, &PLAN_MARKERS) {
             Body::PlanAccepted
         } else if text.is_empty() {
             Body::Other
@@ -264,19 +243,13 @@ impl Reader<'_> {
 
 fn meta(payload: Json) -> Meta {
     let (source, subagent) = (payload.get("source"), payload.get("source").get("subagent"));
-    let (spawn, is_fork) = (
-        subagent.get("thread_spawn"),
-        payload.get("forked_from_id").name().is_some(),
-    );
+    let spawn = subagent.get("thread_spawn");
+    let is_fork = payload.get("forked_from_id").name().is_some();
     let has_base = !payload.get("history_base").is_null();
-    let role = [
-        payload.get("agent_role"),
-        spawn.get("agent_role"),
-        subagent,
-        subagent.get("other"),
-    ]
-    .into_iter()
-    .find_map(owned);
+    let [own_role, given_role] = [payload, spawn].map(|part| part.get("agent_role"));
+    let roles = [own_role, given_role, subagent, subagent.get("other")];
+    let role = roles.into_iter().find_map(Json::name);
+    let purpose = payload.get("thread_source").text();
     Meta {
         id: owned(payload.get("id")),
         created: payload.get("timestamp").timestamp_ms().map(Timestamp),
@@ -291,19 +264,16 @@ fn meta(payload: Json) -> Meta {
         },
         subagent: subagent
             .is_present()
-            .then(|| role.unwrap_or("thread_spawn".into())),
-        is_automated: matches!(source.str(), Some("exec" | "mcp"))
-            || matches!(
-                payload.get("thread_source").str(),
-                Some("automation" | "memory_consolidation")
-            ),
+            .then(|| role.unwrap_or("thread_spawn").into()),
+        is_automated: matches!(source.text(), "exec" | "mcp")
+            || matches!(purpose, "automation" | "memory_consolidation"),
         is_continuation: is_fork || has_base,
         opens_with_copy: (is_fork || source.is_object()) && !has_base,
     }
 }
 
 /// Codex counts the cached tokens within the input.
-fn usage(usage: Json, damage: &mut Result<(), Damage>) -> Usage {
+fn usage(usage: Json, is_damaged: &mut bool) -> Usage {
     let fields = [
         "input_tokens",
         "cached_input_tokens",
@@ -311,15 +281,8 @@ fn usage(usage: Json, damage: &mut Result<(), Damage>) -> Usage {
         "output_tokens",
         "reasoning_output_tokens",
     ];
-    let [input, cache_read, cache_write, output, thinking] = usage.get_all(fields).map(|value| {
-        let count = value
-            .number()
-            .filter(|count| (0.0..=MAX_TOKENS).contains(count));
-        if count.is_none() && !value.is_null() {
-            *damage = Err(Damage::BadTokenCount);
-        }
-        count.unwrap_or(0.0) as i64
-    });
+    let count = |value: Json| value.tokens(is_damaged).unwrap_or(0);
+    let [input, cache_read, cache_write, output, thinking] = usage.get_all(fields).map(count);
     let input = (input - cache_read - cache_write).max(0);
     Usage {
         tokens: Tokens {
@@ -334,7 +297,7 @@ fn usage(usage: Json, damage: &mut Result<(), Damage>) -> Usage {
 }
 
 fn reply(payload: Json) -> Option<String> {
-    (payload.get("role").str() == Some("assistant"))
+    (payload.get("role").is("assistant"))
         .then(|| outputs::text(payload.get("content")).into_owned())
 }
 

@@ -77,13 +77,8 @@ impl Agent for Codex {
         // A pipe has no size, and can be read only once.
         if file.bytes > 0 {
             let mut look = |line: Json| {
-                first.get_or_insert((
-                    line::is_codex(line),
-                    line.get("payload")
-                        .get("source")
-                        .get("subagent")
-                        .is_present(),
-                ));
+                let subagent = line.get("payload").get("source").get("subagent");
+                first.get_or_insert((line::is_codex(line), subagent.is_present()));
             };
             jsonl::read_line_at(&file.path, 0, &mut look).ok()?;
         }
@@ -105,14 +100,19 @@ impl Agent for Codex {
         progress: &(dyn Fn(u64) + Sync),
         consume: &mut (dyn FnMut(Record, Position) + Send),
     ) -> io::Result<Tally> {
-        let mut thread = thread::Thread::new(&rules.checks, consume);
-        let tally = jsonl::read(
-            file,
-            || line::Reader { rules },
-            progress,
-            |item, at| thread.add(item, at),
-        )?;
+        let (mut thread, reader) = (thread::Thread::default(), || line::Reader { rules });
+        let tally = jsonl::read(file, reader, progress, |item, at| {
+            thread.add(item, at, rules);
+            thread
+                .tiers
+                .ready()
+                .for_each(|(record, at)| consume(record, at));
+        })?;
         thread.finish();
+        thread
+            .tiers
+            .ready()
+            .for_each(|(record, at)| consume(record, at));
         Ok(tally)
     }
 

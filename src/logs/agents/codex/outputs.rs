@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crate::base::keys::key;
+use crate::base::text::opens_with_any;
 use crate::logs::jsonl::Json;
 use crate::logs::records::checks;
 use crate::logs::records::listing::is_listing;
@@ -23,6 +24,13 @@ pub struct Output {
     /// Output that may list files, as a search's does.
     pub listing: Option<String>,
     /// Of what the command printed, in case it was a check.
+    pub ends: String,
+}
+
+/// The end of a command, as a paginated file logs it.
+pub struct Exit {
+    pub command_key: i64,
+    pub outcome: Outcome,
     pub ends: String,
 }
 
@@ -59,26 +67,15 @@ fn number_after(text: &str, label: &str) -> Option<i64> {
 
 fn refusal_or_rejection(text: &str) -> Option<Outcome> {
     let notice = &text[..text.floor_char_boundary(NOTICE_BYTES)];
-    let is_rejected = notice
-        .split_once("Rejected(")
-        .is_some_and(|(_, why)| why.contains(REJECTIONS[0]));
-    if is_rejected || REJECTIONS.iter().any(|start| notice.starts_with(start)) {
-        Some(Outcome::Rejected)
-    } else {
-        REFUSALS
-            .iter()
-            .any(|start| notice.starts_with(start))
-            .then_some(Outcome::Refused)
+    let why = notice.split_once("Rejected(").map_or("", |(_, why)| why);
+    if why.contains(REJECTIONS[0]) || opens_with_any(notice, &REJECTIONS) {
+        return Some(Outcome::Rejected);
     }
+    opens_with_any(notice, &REFUSALS).then_some(Outcome::Refused)
 }
 
 /// Older versions, and scripts, give the output as a string within JSON.
-fn ends_of(whole: &str, head: &str, body: &str) -> String {
-    let printed = if head.len() < whole.len() {
-        body
-    } else {
-        whole
-    };
+fn ends_of(printed: &str) -> String {
     let ends = checks::ends(printed);
     if printed.starts_with('{') {
         ends.replace("\\n", "\n")
@@ -93,41 +90,35 @@ fn ends_of(whole: &str, head: &str, body: &str) -> String {
 pub fn read(payload: Json) -> Output {
     let whole = text(payload.get("output"));
     let whole = whole.trim_start();
-    let (head, body) = whole
-        .split_once("\nOutput:")
-        .map_or((whole, ""), |(head, body)| (head, body.trim_start()));
+    let parts = whole.split_once("\nOutput:");
+    let (head, body) = parts.map_or((whole, ""), |(head, body)| (head, body.trim_start()));
+    Output {
+        call_key: key(payload.get("call_id").text()),
+        state: state(whole, head, body),
+        ends: ends_of(if parts.is_some() { body } else { whole }),
+        listing: is_listing(body.as_bytes()).then(|| body.to_owned()),
+    }
+}
+
+fn state(whole: &str, head: &str, body: &str) -> State {
     // The command is echoed first, and may itself hold any words.
     let labelled = |label: &str| {
-        head.lines()
-            .rev()
-            .take(8)
-            .filter(|line| line.starts_with(label))
-            .find_map(|line| number_after(line, label))
+        let mut last_lines = head.lines().rev().take(8);
+        last_lines.find_map(|line| line.starts_with(label).then(|| number_after(line, label))?)
     };
-    let of_exit = |code| {
-        State::Ended(if code == 0 {
-            Outcome::Ok
-        } else {
-            Outcome::Failed
-        })
+    let in_metadata = || {
+        whole.starts_with('{').then_some(())?;
+        number_after(whole.rsplit_once("\"metadata\"")?.1, "\"exit_code\":")
     };
-    let state = if head.starts_with("Script completed") {
-        State::ScriptCompleted(
-            body.split("\"exit_code\"")
-                .skip(1)
-                .filter_map(|rest| number_after(rest, ":"))
-                .collect(),
-        )
+    if head.starts_with("Script completed") {
+        let codes = body.split("\"exit_code\"").skip(1);
+        State::ScriptCompleted(codes.filter_map(|rest| number_after(rest, ":")).collect())
     } else if head.starts_with("Script failed") {
-        let error = whole
-            .rsplit_once("Script error:")
-            .map_or(body, |(_, error)| error.trim_start());
-        let is_refused = whole.contains(REFUSALS[0]).then_some(Outcome::Refused);
-        State::ScriptFailed(
-            refusal_or_rejection(error)
-                .or(is_refused)
-                .unwrap_or(Outcome::Failed),
-        )
+        let error = whole.rsplit_once("Script error:");
+        let error = error.map_or(body, |(_, error)| error.trim_start());
+        let refused = whole.contains(REFUSALS[0]).then_some(Outcome::Refused);
+        let outcome = refusal_or_rejection(error).or(refused);
+        State::ScriptFailed(outcome.unwrap_or(Outcome::Failed))
     } else if let Some(cell) = labelled("Script running with cell ID") {
         State::Running(Handle::Cell(cell))
     } else if let Some(session) = labelled("Process running with session ID") {
@@ -135,31 +126,16 @@ pub fn read(payload: Json) -> Output {
     } else if let Some(code) =
         labelled("Process exited with code").or_else(|| labelled("Exit code:"))
     {
-        refusal_or_rejection(body)
-            .filter(|_| code != 0 && body.starts_with(REFUSALS[0]))
-            .map_or(of_exit(code), State::Ended)
-    } else if let Some(code) = whole
-        .rsplit_once("\"metadata\"")
-        .filter(|_| whole.starts_with('{'))
-        .and_then(|(_, rest)| number_after(rest, "\"exit_code\":"))
-    {
-        of_exit(code)
+        let refused =
+            refusal_or_rejection(body).filter(|_| code != 0 && body.starts_with(REFUSALS[0]));
+        State::Ended(refused.unwrap_or(Outcome::of_exit(code)))
+    } else if let Some(code) = in_metadata() {
+        State::Ended(Outcome::of_exit(code))
     } else if head.contains("aborted by user") && head.len() < NOTICE_BYTES {
         State::Ended(Outcome::Cancelled)
+    } else if opens_with_any(head, &["exec_command failed", "write_stdin failed"]) {
+        State::Ended(refusal_or_rejection(head).unwrap_or(Outcome::Failed))
     } else {
-        let has_failed = ["exec_command failed", "write_stdin failed"]
-            .iter()
-            .any(|start| head.starts_with(start));
-        State::Ended(refusal_or_rejection(head).unwrap_or(if has_failed {
-            Outcome::Failed
-        } else {
-            Outcome::Ok
-        }))
-    };
-    Output {
-        call_key: key(payload.get("call_id").str().unwrap_or_default()),
-        state,
-        ends: ends_of(whole, head, body),
-        listing: is_listing(body.as_bytes()).then(|| body.to_owned()),
+        State::Ended(refusal_or_rejection(head).unwrap_or(Outcome::Ok))
     }
 }

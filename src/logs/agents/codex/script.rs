@@ -30,16 +30,7 @@ pub fn calls(source: &str) -> Vec<Call> {
     let (mut variables, mut latest_patch) = (HashMap::new(), None);
     for at in 0..tokens.len() {
         match &tokens[at..] {
-            [Word(name), Mark('='), text @ Text(..), ..]
-            | [
-                Word(name),
-                Mark('='),
-                Word(_),
-                Mark('.'),
-                Word(_),
-                text @ Text(..),
-                ..,
-            ] => {
+            [Word(name), Mark('='), value @ ..] if let Some(text) = assigned_text(value) => {
                 variables.insert(name, text);
             }
             [Text(text, _), ..] if is_patch(text) => latest_patch = Some(text),
@@ -47,29 +38,15 @@ pub fn calls(source: &str) -> Vec<Call> {
                 if object == "tools" && (at == 0 || tokens[at - 1] != Mark('.')) =>
             {
                 let arguments = arguments(rest);
-                let resolved = arguments.iter().map(|token| {
-                    if let Word(name) = token {
-                        variables.get(name).unwrap_or(&token)
-                    } else {
-                        token
-                    }
+                let own_patch = arguments.iter().find_map(|token| match token {
+                    Word(name) => variables.get(name).copied().filter(|text| is_patch(text)),
+                    Text(text, _) => is_patch(text).then_some(text),
+                    Mark(_) => None,
                 });
-                let own_patch = resolved.clone().find_map(|token| {
-                    if let Text(text, _) = token {
-                        Some(text).filter(|text| is_patch(text))
-                    } else {
-                        None
-                    }
-                });
-                let patch = || {
-                    own_patch
-                        .or(latest_patch)
-                        .filter(|_| tool == "apply_patch")
-                        .cloned()
-                };
+                let patch = own_patch.or(latest_patch).filter(|_| tool == "apply_patch");
                 let text = literal(arguments, "cmd")
                     .or_else(|| literal(arguments, "command"))
-                    .or_else(patch);
+                    .or_else(|| patch.cloned());
                 calls.push(Call {
                     tool: tool.clone(),
                     text,
@@ -80,6 +57,14 @@ pub fn calls(source: &str) -> Vec<Call> {
         }
     }
     calls
+}
+
+/// A string, or a tagged one such as String.raw's.
+fn assigned_text(value: &[Token]) -> Option<&String> {
+    match value {
+        [Text(text, _), ..] | [Word(_), Mark('.'), Word(_), Text(text, _), ..] => Some(text),
+        _ => None,
+    }
 }
 
 fn is_patch(text: &str) -> bool {
@@ -137,11 +122,10 @@ fn tokens(source: &str) -> Vec<Token> {
                 let is_raw = c == '`' && matches!(tokens.last(), Some(Word(tag)) if tag == "raw");
                 tokens.push(quoted(&mut chars, c, is_raw));
             }
-            _ if is_in_word(&c) => tokens.push(Word(
-                [c].into_iter()
-                    .chain(std::iter::from_fn(|| chars.next_if(is_in_word)))
-                    .collect(),
-            )),
+            _ if is_in_word(&c) => {
+                let rest = std::iter::from_fn(|| chars.next_if(is_in_word));
+                tokens.push(Word([c].into_iter().chain(rest).collect()));
+            }
             _ if c.is_whitespace() => {}
             _ => tokens.push(Mark(c)),
         }
@@ -162,14 +146,8 @@ fn quoted(chars: &mut Peekable<Chars>, quote: char, is_raw: bool) -> Token {
             continue;
         };
         let mut coded = |digits| {
-            u32::from_str_radix(
-                &String::from_iter(
-                    (0..digits).map_while(|_| chars.next_if(char::is_ascii_hexdigit)),
-                ),
-                16,
-            )
-            .ok()
-            .and_then(char::from_u32)
+            let hex = (0..digits).map_while(|_| chars.next_if(char::is_ascii_hexdigit));
+            char::from_u32(u32::from_str_radix(&String::from_iter(hex), 16).ok()?)
         };
         match escaped {
             _ if is_raw => text.extend([c, escaped]),

@@ -1,7 +1,7 @@
 //! One rollout's lines, in order, as records. A response's tokens come after its items, so those wait.
 
 use super::calls::Calls;
-use super::line::{Line, Meta, Turn, Usage};
+use super::line::{Line, Meta, TokenCount, Turn, TurnContext, Usage};
 use super::models;
 use super::outputs::{Output, State};
 use super::replay::Replay;
@@ -10,9 +10,9 @@ use super::tools::Call;
 use crate::base::columns::{Name, Timestamp};
 use crate::base::keys::{combine, key};
 use crate::logs::jsonl::Position;
-use crate::logs::records::checks::Checks;
 use crate::logs::records::names::Names;
 use crate::logs::records::notes::{Note, NoteKind};
+use crate::logs::records::rules::Rules;
 use crate::logs::records::shell::Access;
 use crate::logs::records::tools::Outcome;
 use crate::logs::records::{Block, Body, Choice, Envelope, Provider, Record, ResponseLine};
@@ -22,14 +22,16 @@ enum Waiting {
     Body(Body),
 }
 
-pub struct Thread<'a> {
-    tiers: Tiers<'a>,
+#[derive(Default)]
+pub struct Thread {
+    pub tiers: Tiers,
     names: Names,
     envelope: Envelope,
     /// Of the thread's own id, once its first `session_meta` has been read.
     key: Option<i64>,
     subagent: Option<Name>,
     cwd: String,
+    cli_version: Option<Name>,
     model: Option<Name>,
     effort: Option<Name>,
     provider: Provider,
@@ -41,119 +43,54 @@ pub struct Thread<'a> {
     total: Option<Usage>,
     /// That of a usage record, which a count may repeat.
     recorded: Option<Usage>,
-    calls: Calls<'a>,
+    calls: Calls,
     waiting: Vec<(Timestamp, Position, Waiting)>,
 }
 
-impl<'a> Thread<'a> {
-    pub fn new(checks: &'a Checks, consume: &'a mut (dyn FnMut(Record, Position) + Send)) -> Self {
-        Self {
-            tiers: Tiers::new(consume),
-            names: Names::default(),
-            envelope: Envelope {
-                cli_version: "unknown".into(),
-                ..Envelope::default()
-            },
-            key: None,
-            subagent: None,
-            cwd: String::new(),
-            model: None,
-            effort: None,
-            provider: Provider::Unknown,
-            readings: Vec::new(),
-            is_plan_mode: false,
-            copy: Replay::default(),
-            is_imported: false,
-            total: None,
-            recorded: None,
-            calls: Calls::new(checks),
-            waiting: Vec::new(),
-        }
-    }
-
-    pub fn add(&mut self, (at, line): (Timestamp, Line), position: Position) {
+impl Thread {
+    pub fn add(&mut self, (at, line): (Timestamp, Line), position: Position, rules: &Rules) {
         self.copy.see_line(at);
-        if let Line::TurnStarted(turn) = &line {
-            self.start_turn(turn);
-        }
-        let (is_counted, mut said) = (!self.copy.is_under_way && !self.is_imported, Vec::new());
+        let is_counted = !self.copy.is_under_way && !self.is_imported;
+        let (mut blocks, mut bodies) = (Vec::new(), Vec::new());
         match line {
-            Line::Meta(meta) if self.key.is_none() => {
-                said.push(Waiting::Body(self.open(*meta, at)))
-            }
-            Line::Meta(_) | Line::TurnStarted(_) => {}
-            Line::Context {
-                model,
-                effort,
-                cwd,
-                is_plan_mode,
-            } => {
-                said.extend(
-                    self.set(model, effort)
-                        .into_iter()
-                        .map(|choice| Waiting::Body(Body::Chose(choice))),
-                );
-                self.cwd = cwd.unwrap_or(std::mem::take(&mut self.cwd));
-                self.is_plan_mode = is_plan_mode;
-            }
+            Line::Meta(meta) if self.key.is_none() => bodies.push(self.open(*meta, at)),
+            Line::Meta(_) => {}
+            Line::TurnStarted(turn) => self.start_turn(&turn),
+            Line::Context(context) => bodies = self.set(context),
             Line::Tier(tier) => self.tiers.set(tier),
-            Line::Count {
-                usage,
-                total,
-                response,
-            } => {
-                if self.is_new_response(usage, total, response) && is_counted {
-                    let message_key = response.filter(|&id| id != 0).unwrap_or(self.id(&[
-                        at.0,
-                        usage.tokens.input,
-                        total.map_or(0, |total| total.tokens.output),
-                    ]));
-                    self.respond(message_key, usage, at, position);
+            Line::Count(count) => {
+                if self.is_new_response(&count) && is_counted {
+                    self.respond(&count, at, position);
                 }
             }
-            Line::Block(Block::Thinking {
-                is_hidden,
-                signature_chars,
-                ..
-            }) => {
-                said.push(Waiting::Block(Block::Thinking {
-                    key: position.byte as i64,
-                    is_hidden,
-                    signature_chars,
-                }));
+            Line::Block(mut block) => {
+                if let Block::Thinking { key, .. } = &mut block {
+                    *key = position.byte as i64;
+                }
+                blocks.push(block);
             }
-            Line::Block(block) => said.push(Waiting::Block(block)),
-            Line::Call(call) => said = self.call(call, position, is_counted),
-            Line::Output(output) => said.extend(
-                self.calls
-                    .close(output)
-                    .into_iter()
-                    .map(|result| Waiting::Body(Body::ToolResult(result))),
-            ),
-            Line::Ran {
-                command_key,
-                has_failed,
-                output,
-            } => said.extend(
-                self.calls
-                    .settle(command_key, has_failed, &output)
-                    .map(|result| Waiting::Body(Body::ToolResult(result))),
-            ),
+            Line::Call(call) => (blocks, bodies) = self.call(call, position, is_counted, rules),
+            Line::Output(output) => bodies = self.calls.close(output, &rules.checks),
+            Line::Exit(exit) => bodies.extend(self.calls.settle(exit, &rules.checks)),
             Line::Said(Body::Prompt(mut prompt)) => {
                 prompt.key = self.id(&[at.0, prompt.text_key]);
-                (prompt.is_plan_mode, prompt.is_from_program) =
-                    (self.is_plan_mode, self.envelope.is_from_sdk);
-                said.push(Waiting::Body(Body::Prompt(prompt)));
+                prompt.is_plan_mode = self.is_plan_mode;
+                prompt.is_from_program = self.envelope.is_from_sdk;
+                bodies.push(Body::Prompt(prompt));
             }
             Line::Limits(mut notes) => {
                 notes.retain(|note| is_counted && self.is_news(note));
-                said.extend((!notes.is_empty()).then_some(Waiting::Body(Body::Noted(notes))));
+                bodies.extend((!notes.is_empty()).then_some(Body::Noted(notes)));
             }
-            Line::Said(body) => said.push(Waiting::Body(body)),
+            Line::Said(body) => bodies.push(body),
         }
-        said.retain(|one| is_counted || matches!(one, Waiting::Body(Body::FileShown(_))));
-        self.waiting
-            .extend(said.into_iter().map(|one| (at, position, one)));
+        bodies.retain(|body| is_counted || matches!(body, Body::FileShown(_)));
+        let blocks = blocks
+            .into_iter()
+            .filter(|_| is_counted)
+            .map(Waiting::Block);
+        let all = blocks.chain(bodies.into_iter().map(Waiting::Body));
+        self.waiting.extend(all.map(|one| (at, position, one)));
     }
 
     /// Every count of tokens repeats the limits, which seldom move.
@@ -180,12 +117,12 @@ impl<'a> Thread<'a> {
             .filter(|_| meta.subagent.is_some())
             .or(meta.id.clone());
         self.provider = meta.provider;
+        self.cli_version = self.names.logged(meta.cli_version.as_deref());
         self.key = Some(meta.id.as_deref().map_or(at.0, key));
-        self.subagent = meta.subagent.map(|role| self.names.label(Some(&role)));
+        self.subagent = self.names.logged(meta.subagent.as_deref());
         self.envelope = Envelope {
             session_id: session.map(Name::from),
             cwd: meta.cwd.as_deref().map(Name::from),
-            cli_version: self.names.label(meta.cli_version.as_deref()),
             is_subagent: self.subagent.is_some(),
             is_from_sdk: meta.is_automated,
             ..Envelope::default()
@@ -206,99 +143,84 @@ impl<'a> Thread<'a> {
     }
 
     /// Codex logs an effort only where the person has set one, and never changes the model by itself.
-    fn set(&mut self, model: Option<String>, effort: Option<String>) -> Vec<Choice> {
+    fn set(&mut self, context: TurnContext) -> Vec<Body> {
         let [model, effort] =
-            [model, effort].map(|name| name.map(|name| self.names.label(Some(&name))));
-        let mut choices = Vec::from_iter(
-            (self.model.is_some() && model.is_some() && model != self.model)
-                .then_some(Choice::Model),
-        );
-        choices.extend(
-            effort
-                .as_deref()
-                .filter(|_| effort != self.effort)
-                .map(models::effort),
-        );
+            [context.model, context.effort].map(|name| self.names.logged(name.as_deref()));
+        let is_new_model = self.model.is_some() && model.is_some() && model != self.model;
+        let new_effort = effort.as_deref().filter(|_| effort != self.effort);
+        let choices = [
+            is_new_model.then_some(Choice::Model),
+            new_effort.map(models::effort),
+        ];
         (self.model, self.effort) = (model.or(self.model.take()), effort);
-        choices
+        self.cwd = context.cwd.unwrap_or(std::mem::take(&mut self.cwd));
+        self.is_plan_mode = context.is_plan_mode;
+        choices.into_iter().flatten().map(Body::Chose).collect()
     }
 
-    fn is_new_response(
-        &mut self,
-        usage: Usage,
-        total: Option<Usage>,
-        response: Option<i64>,
-    ) -> bool {
-        let is_empty = usage.tokens == <_>::default();
-        if response.is_some() {
-            self.recorded = Some(usage);
+    fn is_new_response(&mut self, count: &TokenCount) -> bool {
+        let (total, is_empty) = (count.total, count.usage.tokens == <_>::default());
+        if count.response.is_some() {
+            self.recorded = Some(count.usage);
             return !is_empty;
         }
         let has_moved = total.is_none() || std::mem::replace(&mut self.total, total) != total;
-        has_moved && !is_empty && self.recorded.take() != Some(usage)
+        has_moved && !is_empty && self.recorded.take() != Some(count.usage)
     }
 
-    fn call(&mut self, call: Call, position: Position, is_counted: bool) -> Vec<Waiting> {
-        let (call_key, is_done) = (
-            call.key.unwrap_or(self.id(&[position.byte as i64])),
-            call.is_done,
-        );
-        let is_poll = call.uses.is_empty();
+    /// Of a call in a copy, only the files that it showed are kept.
+    fn call(
+        &mut self,
+        call: Call,
+        position: Position,
+        is_counted: bool,
+        rules: &Rules,
+    ) -> (Vec<Block>, Vec<Body>) {
+        let call_key = call.key.unwrap_or(self.id(&[position.byte as i64]));
+        let (is_done, is_poll) = (call.is_done, call.uses.is_empty());
         let uses = self
             .calls
-            .open(call, call_key, &self.cwd, &mut self.names)
+            .open(call, call_key, &self.cwd, rules)
             .into_iter();
         if !is_counted {
-            let seen = uses.flat_map(|call| call.files).filter(|(access, _)| {
-                matches!(
-                    access,
-                    Access::Read | Access::Write | Access::Scratch | Access::Search
-                )
-            });
-            return seen
-                .filter_map(|(_, file)| Some(Waiting::Body(Body::FileShown(file?))))
-                .collect();
+            let shows = [Access::Read, Access::Write, Access::Scratch, Access::Search];
+            let files = uses.flat_map(|call| call.files);
+            let seen = files.filter_map(|(access, file)| file.filter(|_| shows.contains(&access)));
+            return (Vec::new(), seen.map(Body::FileShown).collect());
         }
-        let mut said = Vec::from_iter(
-            uses.map(Block::ToolUse)
-                .chain(is_poll.then_some(Block::Poll))
-                .map(Waiting::Block),
-        );
-        if is_done {
-            let results = self.calls.close(Output {
-                call_key,
-                state: State::Ended(Outcome::Ok),
-                listing: None,
-                ends: String::new(),
-            });
-            said.extend(
-                results
-                    .into_iter()
-                    .map(|result| Waiting::Body(Body::ToolResult(result))),
-            );
-        }
-        said
+        let blocks = uses
+            .map(Block::ToolUse)
+            .chain(is_poll.then_some(Block::Poll));
+        let done = Output {
+            call_key,
+            state: State::Ended(Outcome::Ok),
+            listing: None,
+            ends: String::new(),
+        };
+        let results = is_done.then(|| self.calls.close(done, &rules.checks));
+        (blocks.collect(), results.unwrap_or_default())
     }
 
-    fn respond(&mut self, message_key: i64, usage: Usage, at: Timestamp, position: Position) {
-        if !self
-            .waiting
-            .iter()
-            .any(|(_, _, one)| matches!(one, Waiting::Block(_)))
-        {
+    fn respond(&mut self, count: &TokenCount, at: Timestamp, position: Position) {
+        let output_so_far = count.total.map_or(0, |total| total.tokens.output);
+        let unnamed = self.id(&[at.0, count.usage.tokens.input, output_so_far]);
+        let message_key = count.response.filter(|&id| id != 0).unwrap_or(unnamed);
+        let mut waiting = self.waiting.iter();
+        if !waiting.any(|(.., one)| matches!(one, Waiting::Block(_))) {
             self.waiting
                 .push((at, position, Waiting::Block(Block::Poll)));
         }
-        self.flush(Some((message_key, usage)));
+        self.flush(Some((message_key, count.usage)));
     }
 
-    pub fn finish(mut self) {
+    pub fn finish(&mut self) {
         self.flush(None);
         self.tiers.settle();
     }
 
     /// Hands over what has waited, as the lines of `response` if there was one.
     fn flush(&mut self, response: Option<(i64, Usage)>) {
+        let known = |name: &Option<Name>| name.clone().unwrap_or_else(|| "unknown".into());
         for (timestamp, position, one) in std::mem::take(&mut self.waiting) {
             let body = match (one, response) {
                 (Waiting::Body(body), _) => body,
@@ -308,8 +230,8 @@ impl<'a> Thread<'a> {
                     Body::Response(Box::new(ResponseLine {
                         message_key,
                         request_key: Some(message_key),
-                        model: self.model.clone().unwrap_or("unknown".into()),
-                        effort: self.effort.clone().unwrap_or("unknown".into()),
+                        model: known(&self.model),
+                        effort: known(&self.effort),
                         provider: self.provider,
                         tokens: usage.tokens,
                         thinking_tokens: Some(usage.thinking),
@@ -323,6 +245,7 @@ impl<'a> Thread<'a> {
             };
             let envelope = Envelope {
                 timestamp,
+                cli_version: known(&self.cli_version),
                 uuid: Some(self.id(&[timestamp.0, position.line as i64])),
                 ..self.envelope.clone()
             };

@@ -4,28 +4,17 @@
 use crate::logs::jsonl::Position;
 use crate::logs::records::{Body, Record, Tier};
 
-pub struct Tiers<'a> {
-    consume: &'a mut (dyn FnMut(Record, Position) + Send),
+#[derive(Default)]
+pub struct Tiers {
     current: Tier,
     first_logged: Option<Tier>,
-    /// `None` once the first turn's tier is settled.
-    waiting: Option<Vec<(Record, Position)>>,
+    records: Vec<(Record, Position)>,
+    is_settled: bool,
     has_responded: bool,
     is_past_first_turn: bool,
 }
 
-impl<'a> Tiers<'a> {
-    pub fn new(consume: &'a mut (dyn FnMut(Record, Position) + Send)) -> Self {
-        Self {
-            consume,
-            current: Tier::Standard,
-            first_logged: None,
-            waiting: Some(Vec::new()),
-            has_responded: false,
-            is_past_first_turn: false,
-        }
-    }
-
+impl Tiers {
     pub fn start_turn(&mut self) {
         self.is_past_first_turn = self.has_responded;
     }
@@ -42,20 +31,29 @@ impl<'a> Tiers<'a> {
                 self.settle();
             }
         }
-        match &mut self.waiting {
-            Some(waiting) => waiting.push((record, position)),
-            None => (self.consume)(record, position),
-        }
+        self.records.push((record, position));
     }
 
-    /// Hands over what has waited. A tier that was logged within the first turn was a change.
+    /// Fixes the first turn's tier. One that was logged within that turn was a change.
     pub fn settle(&mut self) {
-        let tier = self.first_logged.filter(|_| self.is_past_first_turn);
-        for (mut record, position) in self.waiting.take().into_iter().flatten() {
-            if let Body::Response(line) = &mut record.body {
-                line.tier = tier.unwrap_or(line.tier);
+        let is_second_turns = self.is_past_first_turn && !self.is_settled;
+        if let Some(tier) = self.first_logged.filter(|_| is_second_turns) {
+            for (record, _) in &mut self.records {
+                if let Body::Response(line) = &mut record.body {
+                    line.tier = tier;
+                }
             }
-            (self.consume)(record, position);
         }
+        self.is_settled = true;
+    }
+
+    /// Takes out the records that need not wait.
+    pub fn ready(&mut self) -> impl Iterator<Item = (Record, Position)> {
+        let count = if self.is_settled {
+            self.records.len()
+        } else {
+            0
+        };
+        self.records.drain(..count)
     }
 }

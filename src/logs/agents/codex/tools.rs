@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::outputs::Handle;
 use super::script::{self, PATCH_OPENING};
 use crate::base::keys::key;
+use crate::base::text::{has_any, is_in};
 use crate::logs::jsonl::Json;
 use crate::logs::records::shell::{self, Access};
 use crate::logs::records::tools::ToolKind;
@@ -44,17 +45,15 @@ fn kind_of(tool: &str) -> ToolKind {
     match tool {
         "spawn_agent" => ToolKind::Delegate,
         "request_user_input" => ToolKind::Question,
-        _ if WITHOUT_FILES.split_whitespace().any(|known| known == tool) => ToolKind::Other,
+        _ if is_in(WITHOUT_FILES, tool) => ToolKind::Other,
         _ => ToolKind::Unknown,
     }
 }
 
 /// A command as one string, or as the words of one, such as `["bash", "-lc", SCRIPT]`.
 pub fn script_of(command: Json) -> Option<String> {
-    command
-        .str()
-        .map(str::to_owned)
-        .or_else(|| script_of_words(command.items().filter_map(Json::str).collect()))
+    let words = || script_of_words(command.items().filter_map(Json::str).collect());
+    command.str().map(str::to_owned).or_else(words)
 }
 
 fn script_of_words(words: Vec<&str>) -> Option<String> {
@@ -62,29 +61,20 @@ fn script_of_words(words: Vec<&str>) -> Option<String> {
         [] => None,
         [.., "-lc" | "-c" | "-Command", script] => Some((*script).to_owned()),
         [program, patch] if patch.starts_with(PATCH_OPENING) => Some(format!("{program}\n{patch}")),
-        words => Some(
-            Vec::from_iter(
-                words
-                    .iter()
-                    .map(|word| format!("'{}'", word.replace('\'', ""))),
-            )
-            .join(" "),
-        ),
+        words => {
+            let quoted = |word: &&str| format!("'{}'", word.replace('\'', ""));
+            Some(Vec::from_iter(words.iter().map(quoted)).join(" "))
+        }
     }
 }
 
 /// For totals, only the tools are told, and not what they were given.
 pub fn read(kind: &str, payload: Json, is_for_totals: bool) -> Call {
-    let tool = payload
-        .get("name")
-        .name()
-        .unwrap_or(kind.trim_end_matches("_call"));
-    let arguments: Value = payload
-        .get("arguments")
-        .unless(is_for_totals)
-        .str()
-        .and_then(|text| serde_json::from_str(text).ok())
-        .unwrap_or_default();
+    let [name, arguments, action] = payload.get_all(["name", "arguments", "action"]);
+    let tool = name.name().unwrap_or(kind.trim_end_matches("_call"));
+    let arguments = arguments.unless(is_for_totals).str();
+    let arguments = arguments.and_then(|text| serde_json::from_str(text).ok());
+    let arguments: Value = arguments.unwrap_or_default();
     let input = payload.get("input").str().or(arguments["input"].as_str());
     let id = |field: &str| {
         arguments[field]
@@ -97,19 +87,9 @@ pub fn read(kind: &str, payload: Json, is_for_totals: bool) -> Call {
     } else if POLLS.contains(&tool) {
         Vec::new()
     } else {
-        let (action, command) = (
-            payload.get("action"),
-            arguments.get("cmd").unwrap_or(&arguments["command"]),
-        );
-        let words = || {
-            script_of_words(
-                command
-                    .as_array()?
-                    .iter()
-                    .filter_map(Value::as_str)
-                    .collect(),
-            )
-        };
+        let command = arguments.get("cmd").unwrap_or(&arguments["command"]);
+        let words = command.as_array().into_iter().flatten();
+        let words = || script_of_words(words.filter_map(Value::as_str).collect());
         let text = command
             .as_str()
             .or(input.filter(|_| !is_for_totals))
@@ -127,7 +107,7 @@ pub fn read(kind: &str, payload: Json, is_for_totals: bool) -> Call {
             .map(Handle::Session)
             .or(id("cell_id").map(Handle::Cell))
             .filter(|_| POLLS.contains(&tool)),
-        is_done: kind == "web_search_call" && payload.get("status").str() == Some("completed"),
+        is_done: kind == "web_search_call" && payload.get("status").is("completed"),
         uses,
         is_script,
     }
@@ -139,16 +119,11 @@ fn in_script(source: &str, is_for_totals: bool) -> Vec<Use> {
         return vec![describe("exec", None, None)];
     }
     calls.retain(|call| !POLLS.contains(&&*call.tool));
-    calls
-        .into_iter()
-        .map(|call| {
-            describe(
-                &call.tool,
-                call.text.filter(|_| !is_for_totals),
-                call.folder,
-            )
-        })
-        .collect()
+    let each = calls.into_iter().map(|call| {
+        let text = call.text.filter(|_| !is_for_totals);
+        describe(&call.tool, text, call.folder)
+    });
+    each.collect()
 }
 
 /// `text` is a shell's command, or a patch.
@@ -161,26 +136,17 @@ fn describe(tool: &str, text: Option<String>, folder: Option<String>) -> Use {
     });
     let (kind, files) = match (patch, &text) {
         (Some((before, patch)), _) => {
-            let entered = before
-                .trim()
-                .strip_prefix("cd ")
-                .and_then(|rest| rest.split_once("&&"))
-                .map(|(folder, _)| folder.trim().trim_matches(['"', '\'']));
+            let entered = before.trim().strip_prefix("cd ");
+            let entered = entered.and_then(|rest| rest.split_once("&&"));
+            let entered = entered.map(|(folder, _)| folder.trim().trim_matches(['"', '\'']));
             (ToolKind::Edit, patched_files(patch, entered))
         }
         (None, Some(script)) if is_shell => {
             command = Some(script.clone());
-            let is_powershell = ["Get-Content", "Set-Content", "Select-String"]
-                .iter()
-                .any(|cmdlet| script.contains(cmdlet));
-            (
-                ToolKind::Shell,
-                if is_powershell {
-                    shell::powershell_accesses(script)
-                } else {
-                    shell::file_accesses(script)
-                },
-            )
+            match has_any(script, &["Get-Content", "Set-Content", "Select-String"]) {
+                true => (ToolKind::Shell, shell::powershell_accesses(script)),
+                false => (ToolKind::Shell, shell::file_accesses(script)),
+            }
         }
         _ => (kind_of(tool), Vec::new()),
     };
@@ -196,16 +162,11 @@ fn describe(tool: &str, text: Option<String>, folder: Option<String>) -> Use {
 fn patched_files(patch: &str, folder: Option<&str>) -> Vec<(Access, Option<String>)> {
     let mut files: Vec<(Access, Option<String>)> = Vec::new();
     let mut seen = HashSet::new();
-    for (verb, path) in patch
-        .lines()
-        .filter_map(|line| line.strip_prefix("*** ")?.split_once(": "))
-    {
+    let headings = patch.lines().filter_map(|line| line.strip_prefix("*** "));
+    for (verb, path) in headings.filter_map(|heading| heading.split_once(": ")) {
         let path = path.trim();
-        let path = Some(
-            folder
-                .filter(|_| !path.starts_with('/'))
-                .map_or(path.to_owned(), |folder| format!("{folder}/{path}")),
-        );
+        let folder = folder.filter(|_| !path.starts_with('/'));
+        let path = Some(folder.map_or(path.to_owned(), |folder| format!("{folder}/{path}")));
         match verb {
             "Update File" if seen.insert(path.clone()) => files.push((Access::Edit, path)),
             "Add File" if seen.insert(path.clone()) => files.push((Access::Write, path)),

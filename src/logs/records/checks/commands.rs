@@ -47,9 +47,8 @@ impl Patterns {
             let mut words = line.split_whitespace().map(either);
             let (programs, rest) = (words.next().unwrap_or_default(), Vec::from_iter(words));
             for program in programs {
-                all.entry(key(&program_name(&program)))
-                    .or_default()
-                    .push(rest.clone());
+                let own = all.entry(key(&program_name(&program))).or_default();
+                own.push(rest.clone());
             }
         }
         Self(all)
@@ -66,9 +65,8 @@ impl Patterns {
         // `python3.12` is `python`.
         let unversioned =
             program.trim_end_matches(|c: char| c.is_ascii_digit() || ".-".contains(c));
-        let listed = [program, unversioned, "*"]
-            .into_iter()
-            .filter_map(|name| self.0.get(&key(name)));
+        let names = [program, unversioned, "*"].map(key);
+        let listed = names.iter().filter_map(|name| self.0.get(name));
         listed.flatten().any(is_followed_by)
     }
 }
@@ -97,19 +95,15 @@ pub struct Runners {
 
 impl Runners {
     pub fn new<'a>(section: impl Fn(&str) -> &'a [&'a str]) -> Self {
-        let words = section("task_words")
-            .iter()
-            .flat_map(|line| line.split(['|', ' ']));
+        let lines = section("task_words").join(" ").to_lowercase();
+        let words = lines.split(['|', ' ']).filter(|word| !word.is_empty());
         Self {
             runners: Patterns::new(section("runners")),
             not_runners: Patterns::new(section("not_runners")),
             wrappers: Patterns::new(section("wrappers")),
             task_runners: Patterns::new(section("task_runners")),
             shells: Patterns::new(section("shells")),
-            task_words: words
-                .filter(|word| !word.is_empty())
-                .map(str::to_lowercase)
-                .collect(),
+            task_words: words.map(str::to_owned).collect(),
         }
     }
 
@@ -219,11 +213,9 @@ impl Runners {
         parts.any(|part| {
             let capital = part.rfind(|c: char| c.is_ascii_uppercase()).unwrap_or(0);
             let first = part.split(|c: char| c.is_ascii_uppercase()).next();
-            first.is_some_and(|first| self.task_words.contains(first))
-                || (first != Some(part)
-                    && self
-                        .task_words
-                        .contains(&part[capital..].to_ascii_lowercase()))
+            let is_task = |word: &str| self.task_words.contains(word);
+            first.is_some_and(is_task)
+                || (first != Some(part) && is_task(&part[capital..].to_ascii_lowercase()))
         })
     }
 }

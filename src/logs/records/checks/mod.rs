@@ -3,8 +3,6 @@
 
 mod commands;
 mod output;
-#[cfg(test)]
-mod tests;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -14,13 +12,12 @@ use anyhow::{Context, Result, ensure};
 use regex::bytes::{Regex, RegexBuilder};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::paths::{file_key, is_scratch, within_project};
 use super::shell::Access;
-use super::tools::{file_key, is_scratch, within_project};
 use crate::base::files;
 use crate::base::text;
 pub use commands::Check;
 use commands::Runners;
-use output::Summaries;
 pub use output::{Summary, ends};
 
 const BUILT_IN: &str = include_str!("../../../../data/checks.txt");
@@ -56,7 +53,9 @@ pub struct Work {
 
 pub struct Checks {
     runners: Runners,
-    summaries: Summaries,
+    /// The first that matches holds. A task runner also reports a missing program as a failed task.
+    summaries: [(Pattern, Summary); 4],
+    ignored: Pattern,
     test_files: Pattern,
     other_files: Pattern,
     expected_failure: Pattern,
@@ -91,10 +90,8 @@ impl Checks {
         for (_, section, line) in text::sections(BUILT_IN).chain(text::sections(extra)) {
             if !line.is_empty() {
                 spelled.extend([section, line]);
-                sections
-                    .entry(section.to_lowercase())
-                    .or_default()
-                    .push(line);
+                let lines = sections.entry(section.to_lowercase()).or_default();
+                lines.push(line);
             }
         }
         let any_of = |section: &str| {
@@ -107,13 +104,13 @@ impl Checks {
         };
         Ok(Self {
             runners: Runners::new(|section| &sections[section]),
-            summaries: Summaries {
-                unfinished: any_of("unfinished")?,
-                failed: any_of("failed")?,
-                passed: any_of("passed")?,
-                doubtful: any_of("doubtful")?,
-                ignored: any_of("ignored")?,
-            },
+            summaries: [
+                (any_of("unfinished")?, Summary::Unfinished),
+                (any_of("failed")?, Summary::Failed),
+                (any_of("passed")?, Summary::Passed),
+                (any_of("doubtful")?, Summary::Doubtful),
+            ],
+            ignored: any_of("ignored")?,
             test_files: any_of("test_files")?,
             other_files: any_of("other_files")?,
             expected_failure: any_of("expected_failure")?,
@@ -132,7 +129,7 @@ impl Checks {
             check: script.and_then(|script| self.runners.find(script)),
             ..Work::default()
         };
-        for (_, path) in files.filter(|of| matches!(of.0, Access::Edit | Access::Write)) {
+        for (_, path) in files.filter(|file| matches!(file.0, Access::Edit | Access::Write)) {
             let inner = within_project(path, cwd);
             if self.test_files.is_match(inner.as_bytes()) {
                 work.changes_tests = true;
@@ -144,7 +141,11 @@ impl Checks {
     }
 
     pub fn summary(&self, output: &str) -> Summary {
-        self.summaries.read(output)
+        let ends = ends(output);
+        let ends = self.ignored.replace_all(ends.as_bytes(), b"");
+        let mut in_order = self.summaries.iter();
+        let found = in_order.find(|(signs, _)| signs.is_match(&ends));
+        found.map_or(Summary::Quiet, |found| found.1)
     }
 
     /// Whether the agent says that its next run is meant to fail, as a new test is.
@@ -174,3 +175,6 @@ fn validate(file: &str) -> Result<()> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests;

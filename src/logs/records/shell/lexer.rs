@@ -49,14 +49,14 @@ enum Role {
     #[default]
     Operand,
     Input,
-    Output {
-        appends: bool,
-    },
+    Output,
+    Append,
     Delimiter,
     Ignored,
 }
 
 /// What is left of a script. Most of a long one is text that it carries, which is passed over in one step.
+#[derive(Default)]
 struct Rest<'a>(&'a str);
 
 impl<'a> Rest<'a> {
@@ -83,6 +83,7 @@ impl<'a> Rest<'a> {
     }
 }
 
+#[derive(Default)]
 struct Lexer<'a> {
     chars: Rest<'a>,
     commands: Vec<Command>,
@@ -97,12 +98,7 @@ struct Lexer<'a> {
 pub fn commands(script: &str) -> Vec<Command> {
     let mut lexer = Lexer {
         chars: Rest(script),
-        commands: Vec::new(),
-        command: Command::default(),
-        word: None,
-        role: Role::Operand,
-        depth: 0,
-        delimiters: Vec::new(),
+        ..Lexer::default()
     };
     while let Some(c) = lexer.chars.next() {
         lexer.step(c);
@@ -117,7 +113,8 @@ impl Lexer<'_> {
             ' ' | '\t' | '\r' => self.end_word(),
             '\n' => {
                 self.end_command();
-                self.skip_here_documents();
+                let delimiters = std::mem::take(&mut self.delimiters);
+                self.skip_here_documents(delimiters);
             }
             '#' if self.word.is_none() => _ = self.chars.until(b"\n"),
             '&' if self.chars.0.starts_with('>') => self.end_word(),
@@ -125,11 +122,9 @@ impl Lexer<'_> {
             '&' | '|' => self.join(c),
             '(' | ')' => {
                 self.end_command();
-                self.depth = if c == '(' {
-                    self.depth + 1
-                } else {
-                    self.depth.saturating_sub(1)
-                };
+                self.depth = self
+                    .depth
+                    .saturating_add_signed(if c == '(' { 1 } else { -1 });
             }
             '<' | '>' => self.redirect(c),
             '\\' => {
@@ -172,15 +167,13 @@ impl Lexer<'_> {
     }
 
     fn push_until(&mut self, stops: &[u8]) {
-        self.word
-            .get_or_insert_default()
-            .push_str(self.chars.until(stops));
+        let text = self.chars.until(stops);
+        self.word.get_or_insert_default().push_str(text);
     }
 
     fn quoted(&mut self, quote: char) {
-        self.word
-            .get_or_insert_default()
-            .extend((quote == '`').then_some('$'));
+        let word = self.word.get_or_insert_default();
+        word.extend((quote == '`').then_some('$'));
         while let Some(c) = self.chars.next_if(|&c| c != quote) {
             match c {
                 '\\' if quote != '\'' => {
@@ -217,14 +210,10 @@ impl Lexer<'_> {
                     let word = std::iter::from_fn(|| {
                         self.chars.next_if(|c| !c.is_whitespace() && *c != ')')
                     });
-                    delimiters.push(
-                        word.filter(|c| !matches!(c, '\'' | '"' | '\\'))
-                            .collect::<String>(),
-                    );
+                    let unquoted = word.filter(|c| !matches!(c, '\'' | '"' | '\\'));
+                    delimiters.push(unquoted.collect());
                 }
-                '\n' => delimiters
-                    .drain(..)
-                    .for_each(|delimiter| self.skip_past(&delimiter)),
+                '\n' => self.skip_here_documents(std::mem::take(&mut delimiters)),
                 _ => {}
             }
         }
@@ -240,8 +229,10 @@ impl Lexer<'_> {
             Role::Ignored
         } else if c == '>' {
             self.eat('|');
-            Role::Output {
-                appends: is_doubled,
+            if is_doubled {
+                Role::Append
+            } else {
+                Role::Output
             }
         } else if !is_doubled {
             Role::Input
@@ -261,7 +252,8 @@ impl Lexer<'_> {
         match std::mem::take(&mut self.role) {
             Role::Operand => self.command.words.push(word),
             Role::Input => self.command.input = Some(word),
-            Role::Output { appends } => self.command.output = Some((word, appends)),
+            Role::Output => self.command.output = Some((word, false)),
+            Role::Append => self.command.output = Some((word, true)),
             Role::Delimiter => self.delimiters.push(word),
             Role::Ignored => {}
         }
@@ -270,27 +262,21 @@ impl Lexer<'_> {
     fn end_command(&mut self) {
         self.end_word();
         self.role = Role::Operand;
+        self.command.depth = self.depth;
         let command = std::mem::take(&mut self.command);
         if !command.words.is_empty() {
-            self.commands.push(Command {
-                depth: self.depth,
-                ..command
-            });
+            self.commands.push(command);
         }
     }
 
-    fn skip_here_documents(&mut self) {
-        for delimiter in std::mem::take(&mut self.delimiters) {
-            self.skip_past(&delimiter);
-        }
-    }
-
-    fn skip_past(&mut self, delimiter: &str) {
-        while !self.chars.0.is_empty() {
-            let line = self.chars.until(b"\n");
-            self.chars.next();
-            if line.trim() == delimiter {
-                break;
+    fn skip_here_documents(&mut self, delimiters: Vec<String>) {
+        for delimiter in delimiters {
+            while !self.chars.0.is_empty() {
+                let line = self.chars.until(b"\n");
+                self.chars.next();
+                if line.trim() == delimiter {
+                    break;
+                }
             }
         }
     }

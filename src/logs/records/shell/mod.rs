@@ -4,7 +4,7 @@
 pub mod lexer;
 mod programs;
 
-use super::names::is_absolute;
+use super::paths::is_absolute;
 use crate::base::text::is_in;
 use lexer::Command;
 use programs::{may_show_a_file, unwrapped};
@@ -61,13 +61,8 @@ fn follow(script: &str, operands: Operands) -> Vec<(Access, Option<String>)> {
     // The working directory after each `cd`, with the depth of parentheses it belongs to.
     let mut folders: Vec<(usize, Option<String>)> = Vec::new();
     for command in lexer::commands(script) {
-        while folders
-            .pop_if(|(depth, _)| *depth > command.depth)
-            .is_some()
-        {}
-        let folder = folders
-            .last()
-            .map_or(Some(""), |(_, folder)| folder.as_deref());
+        folders.retain(|(depth, _)| *depth <= command.depth);
+        let folder = folders.last().map_or(Some(""), |last| last.1.as_deref());
         let words = Vec::from_iter(command.invocation().iter().map(String::as_str));
         let Some((program, arguments)) = unwrapped(&words) else {
             continue;
@@ -76,20 +71,15 @@ fn follow(script: &str, operands: Operands) -> Vec<(Access, Option<String>)> {
             (program, arguments)
         {
             let each = follow(inner, operands).into_iter();
-            let each = each.filter(|of| of.0 != Access::Read || command.output.is_none());
-            accesses.extend(
-                each.map(|(access, path)| (access, path.and_then(|path| locate(folder, &path)))),
-            );
+            let each = each.filter(|file| file.0 != Access::Read || command.output.is_none());
+            for (access, path) in each {
+                accesses.push((access, path.and_then(|path| locate(folder, &path))));
+            }
             continue;
         }
-        if ["cd", "set-location"]
-            .iter()
-            .any(|name| program.eq_ignore_ascii_case(name))
-        {
-            let entered = locate(
-                folder,
-                without_options(arguments, &[]).first().unwrap_or(&"~"),
-            );
+        if is_any(&["cd", "set-location"], program) {
+            let operands = without_options(arguments, &[]);
+            let entered = locate(folder, operands.first().unwrap_or(&"~"));
             folders.pop_if(|(depth, _)| *depth == command.depth);
             folders.push((command.depth, entered));
             continue;
@@ -115,6 +105,11 @@ fn follow(script: &str, operands: Operands) -> Vec<(Access, Option<String>)> {
         }
     }
     accesses
+}
+
+/// PowerShell ignores case.
+fn is_any(names: &[&str], word: &str) -> bool {
+    names.iter().any(|name| word.eq_ignore_ascii_case(name))
 }
 
 /// As `$out` and `$TMPDIR/a` are, and `$HOME/a` is not.
@@ -160,63 +155,39 @@ fn operands<'a>(
         }
     };
     let appends = command.output.as_ref().is_some_and(|(_, appends)| *appends);
+    // Each program's options that take a value.
+    let mut files = without_options(
+        arguments,
+        match program {
+            "awk" => &["-F", "-v"],
+            "grep" | "egrep" | "fgrep" | "rg" => &["-A", "-B", "-C", "-m", "-g", "-t"],
+            "git" | "jj" => &["-C", "-R", "-r"],
+            "cat" | "bat" | "less" => &["-r", "-l", "--line-range", "--level", "--max-lines"],
+            "head" | "tail" => &["-n", "-c", "--lines", "--bytes"],
+            "nl" => &["-b", "-w", "-s", "-v", "-n", "-i"],
+            _ => &[],
+        },
+    );
+    let after_first = |files: Vec<&'a str>| Vec::from_iter(files.into_iter().skip(1));
+    let is_summary = |word: &&str| word.starts_with("--stat") || word.starts_with("--name");
     match program {
         "cat" | "echo" | "printf" if appends && (program != "cat" || command.has_here_document) => {
-            all(
-                Access::Edit,
-                Vec::from_iter(
-                    redirected
-                        .filter(|path| !path.starts_with("/dev/"))
-                        .map(|_| UNNAMED),
-                ),
-            )
+            let file = redirected.filter(|path| !path.starts_with("/dev/"));
+            Vec::from_iter(file.map(|_| (Access::Edit, UNNAMED)))
         }
-        "awk" if !is_in_place => shown(
-            without_options(arguments, &["-F", "-v"])
-                .into_iter()
-                .skip(1)
-                .collect(),
-        ),
-        "grep" | "egrep" | "fgrep" | "rg" => {
-            let operands = without_options(arguments, &["-A", "-B", "-C", "-m", "-g", "-t"]);
-            // An empty pattern prints the whole file.
-            if arguments.contains(&"") {
-                shown(operands)
-            } else {
-                let files: Vec<_> = operands.into_iter().skip(1).collect();
-                let is_of_folder = files.is_empty() && program == "rg";
-                all(Access::Search, if is_of_folder { vec!["."] } else { files })
-            }
-        }
-        "git" | "jj"
-            if arguments.contains(&"diff")
-                && !arguments
-                    .iter()
-                    .any(|word| word.starts_with("--stat") || word.starts_with("--name")) =>
-        {
-            let operands = without_options(arguments, &["-C", "-R", "-r"]).into_iter();
-            all(
-                Access::Search,
-                operands
-                    .filter(|word| word.contains('.') && !word.contains(".."))
-                    .collect(),
-            )
+        "awk" if !is_in_place => shown(after_first(files)),
+        // An empty pattern prints the whole file.
+        "grep" | "egrep" | "fgrep" | "rg" if arguments.contains(&"") => shown(files),
+        "rg" if files.len() < 2 => vec![(Access::Search, ".")],
+        "grep" | "egrep" | "fgrep" | "rg" => all(Access::Search, after_first(files)),
+        "git" | "jj" if arguments.contains(&"diff") && !arguments.iter().any(is_summary) => {
+            files.retain(|word| word.contains('.') && !word.contains(".."));
+            all(Access::Search, files)
         }
         "cat" if command.has_here_document => all(Access::Write, Vec::from_iter(redirected)),
         "echo" | "printf" => all(Access::Write, Vec::from_iter(redirected)),
-        "tee" if command.has_here_document => all(Access::Write, without_options(arguments, &[])),
-        "cat" | "bat" | "less" => shown(without_options(
-            arguments,
-            &["-r", "-l", "--line-range", "--level", "--max-lines"],
-        )),
-        "head" | "tail" => shown(without_options(
-            arguments,
-            &["-n", "-c", "--lines", "--bytes"],
-        )),
-        "nl" => shown(without_options(
-            arguments,
-            &["-b", "-w", "-s", "-v", "-n", "-i"],
-        )),
+        "tee" if command.has_here_document => all(Access::Write, files),
+        "cat" | "bat" | "less" | "head" | "tail" | "nl" => shown(files),
         "sed" | "perl" if is_in_place => all(Access::Edit, after_script(arguments)),
         "sed" if has_flag('n') => shown(after_script(arguments)),
         _ if redirected.is_none() && may_show_a_file(program, arguments, command) => {
@@ -242,39 +213,27 @@ fn cmdlet_operands<'a>(
         "-simplematch",
         "-casesensitive",
     ];
-    let is_in = |options: &[&str], word: &str| {
-        options
-            .iter()
-            .any(|option| word.eq_ignore_ascii_case(option))
-    };
     let (mut named, mut positional, mut at) = (None, Vec::new(), 0);
     while let Some(&word) = arguments.get(at) {
-        let takes_a_value = word.starts_with('-') && !is_in(&SWITCHES, word);
+        let takes_a_value = word.starts_with('-') && !is_any(&SWITCHES, word);
         let start = at + usize::from(takes_a_value);
         // `a, b` is one list.
-        let commas = arguments
-            .iter()
-            .skip(start)
-            .take_while(|word| word.ends_with(','))
-            .count();
+        let rest = arguments.iter().skip(start);
+        let commas = rest.take_while(|word| word.ends_with(',')).count();
         at = start + commas + 1;
         let list = arguments.get(start..at).unwrap_or_default();
-        if is_in(&NAMING_A_FILE, word) {
+        if is_any(&NAMING_A_FILE, word) {
             named = Some(list);
         } else if !word.starts_with('-') {
             positional.push(list);
         }
     }
     let files = |access, position: usize| {
-        let list = named
-            .or(positional.get(position).copied())
-            .unwrap_or_default();
-        list.iter()
-            .flat_map(|word| word.split(','))
-            .map(|path| (access, path))
-            .collect()
+        let list = named.or(positional.get(position).copied());
+        let paths = list.into_iter().flatten().flat_map(|word| word.split(','));
+        paths.map(|path| (access, path)).collect()
     };
-    let has = |option| arguments.iter().any(|word| is_in(&[option], word));
+    let has = |option| arguments.iter().any(|word| is_any(&[option], word));
     match program.to_ascii_lowercase().as_str() {
         "get-content" | "gc" | "type" | "cat" if command.output.is_none() => files(Access::Read, 0),
         "add-content" | "ac" => vec![(Access::Edit, UNNAMED)],
@@ -306,15 +265,12 @@ fn moves(program: &str, arguments: &[&str]) -> Vec<[String; 2]> {
 /// The files that a command takes as a message, or deletes.
 fn used_up<'a>(program: &str, arguments: &[&'a str]) -> Vec<&'a str> {
     let is_message = |option| is_in("-F -aF --file --body-file", option);
-    let apart = arguments
-        .windows(2)
-        .filter(|two| is_message(two[0]))
-        .map(|two| two[1]);
+    let apart = arguments.windows(2).map(|two| (two[0], two[1]));
     let joined = arguments.iter().filter_map(|word| word.split_once('='));
-    let joined = joined.filter(|two| is_message(two.0)).map(|two| two.1);
+    let messages = apart.chain(joined).filter(|(option, _)| is_message(option));
     match program {
         "rm" => without_options(arguments, &[]),
-        "git" | "gh" | "glab" | "hg" => apart.chain(joined).collect(),
+        "git" | "gh" | "glab" | "hg" => messages.map(|(_, file)| file).collect(),
         _ => Vec::new(),
     }
 }
