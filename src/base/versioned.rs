@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 #[derive(Deserialize)]
-struct Header {
+struct Versioned {
     schema_version: u32,
 }
 
@@ -20,7 +20,7 @@ pub fn read<T: DeserializeOwned>(path: &Path, version: u32) -> Result<T> {
         // The parser's own message can quote the file.
         anyhow::anyhow!("{name} is damaged at line {}; delete it", error.line())
     };
-    let found = serde_json::from_slice::<Header>(&bytes)
+    let found = serde_json::from_slice::<Versioned>(&bytes)
         .map_err(damaged)?
         .schema_version;
     if found > version {

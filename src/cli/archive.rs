@@ -18,7 +18,7 @@ Examples:
   coalmine archive                         Update the default archive from the agents' logs
   coalmine archive --quiet                 The same, for a hook or cron
   coalmine archive --archive team/ada --member ada")]
-pub(super) struct Args {
+pub struct Args {
     /// Print one JSON document
     #[arg(long)]
     json: bool,
@@ -29,7 +29,7 @@ pub(super) struct Args {
     origin: OriginArgs,
 }
 
-pub(super) fn run(args: Args) -> Result<Outcome> {
+pub fn run(args: Args) -> Result<Outcome> {
     let mut origin = args.origin.resolve()?;
     if origin.agents == Selection::Usual {
         origin.agents = Selection::All;

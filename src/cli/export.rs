@@ -11,20 +11,20 @@ use super::tables::Tables;
 use crate::answers::SCHEMA_VERSION;
 use crate::render::numbers;
 use crate::render::table::Table;
-use crate::store::tables::export::{self, Format};
+use crate::store::tables::export::{self, FileFormat};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   coalmine export --out tables
   coalmine export .dev --out tables --format csv     Probe records")]
-pub(super) struct Args {
+pub struct Args {
     /// The folder for the tables
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// The files' format. arrow is Arrow IPC
     #[arg(long, default_value = "parquet")]
-    format: Format,
+    format: FileFormat,
     /// List what was written as one JSON document
     #[arg(long)]
     json: bool,
@@ -32,7 +32,7 @@ pub(super) struct Args {
     logs: LogArgs,
 }
 
-pub(super) fn run(args: Args) -> Result<Outcome> {
+pub fn run(args: Args) -> Result<Outcome> {
     let tables = Tables::load(&args.logs)?;
     let mut written = Vec::new();
     for name in tables.names.iter().copied() {

@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 use crate::base::home::{folder_in, under_home};
 use crate::store::archive;
 
-pub(super) fn default_archive() -> Option<PathBuf> {
+pub fn default_archive() -> Option<PathBuf> {
     let usual = || match env::consts::OS {
         "macos" => under_home("Library/Application Support"),
         "windows" => folder_in("LOCALAPPDATA"),
@@ -25,13 +25,13 @@ pub(super) fn default_archive() -> Option<PathBuf> {
 }
 
 /// Where the id of `share` is kept.
-pub(super) fn identity() -> Result<PathBuf> {
+pub fn identity() -> Result<PathBuf> {
     let archive = default_archive().context("there is no home folder to keep your id in")?;
     Ok(archive.with_file_name("share.json"))
 }
 
 /// `path` if it is an archive, or else those under it at any depth, each once.
-pub(super) fn archives_in(path: &Path) -> Vec<PathBuf> {
+pub fn archives_in(path: &Path) -> Vec<PathBuf> {
     if archive::exists_at(path) {
         return vec![path.to_owned()];
     }
@@ -51,7 +51,7 @@ pub(super) fn archives_in(path: &Path) -> Vec<PathBuf> {
 }
 
 /// Differs between people and machines. It is only ever stored hashed.
-pub(super) fn machine() -> String {
+pub fn machine() -> String {
     let host = fs::read_to_string("/etc/hostname").or_else(|_| env::var("COMPUTERNAME"));
     format!("{} {:?}", host.unwrap_or_default(), env::home_dir())
 }

@@ -30,7 +30,7 @@ const PITFALLS: [(&str, &str); 3] = [
 ];
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+enum Printing {
     Table,
     Csv,
     Json,
@@ -44,12 +44,12 @@ count_versions, count_bridges, all_events, cycles
 Examples:
   coalmine sql 'select model, sum(cost_usd) as usd from responses group by model'
   coalmine sql 'select * from daily' --format csv")]
-pub(super) struct Args {
+pub struct Args {
     /// One select, in Polars' SQL
     query: String,
     /// How to print the result
     #[arg(long, default_value = "table")]
-    format: Format,
+    format: Printing,
     /// Short for --format json
     #[arg(long, conflicts_with = "format")]
     json: bool,
@@ -57,7 +57,7 @@ pub(super) struct Args {
     logs: LogArgs,
 }
 
-pub(super) fn run(args: Args) -> Result<Outcome> {
+pub fn run(args: Args) -> Result<Outcome> {
     let tables = Tables::load(&args.logs)?;
     let known = [&tables::OF_SESSIONS[..], &[tables::CYCLES]].concat();
     let lowercase = args.query.to_lowercase();
@@ -80,7 +80,11 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         let known = known.join(", ");
         anyhow!("the query failed: {cause}\nThe tables are {known}")
     })?;
-    let format = if args.json { Format::Json } else { args.format };
+    let format = if args.json {
+        Printing::Json
+    } else {
+        args.format
+    };
     print(&with_signed_counts(&result)?, format)?;
     Ok(Outcome::Clear)
 }
@@ -97,15 +101,15 @@ fn with_signed_counts(result: &DataFrame) -> Result<DataFrame> {
     Ok(signed)
 }
 
-fn print(result: &DataFrame, format: Format) -> Result<()> {
+fn print(result: &DataFrame, format: Printing) -> Result<()> {
     let columns = Vec::from_iter(result.columns().iter().map(|column| column.name().as_str()));
     match format {
-        Format::Csv => {
+        Printing::Csv => {
             let mut text = Vec::new();
             export::write_csv(&mut text, result)?;
             output::print(text)
         }
-        Format::Json => {
+        Printing::Json => {
             let object = |row: Vec<Value>| {
                 Map::from_iter(columns.iter().map(|name| name.to_string()).zip(row))
             };
@@ -114,7 +118,7 @@ fn print(result: &DataFrame, format: Format) -> Result<()> {
                 &json!({"schema_version": SCHEMA_VERSION, "columns": columns, "rows": rows}),
             )
         }
-        Format::Table => {
+        Printing::Table => {
             let text = |cell: Value| match cell {
                 Value::String(text) => text,
                 // Hides the noise of floating-point sums. CSV and JSON keep every digit.

@@ -9,8 +9,8 @@ use crate::store::load::{self, Detail, cycles};
 use crate::store::tables::engine::Engine;
 use crate::store::tables::queries::ROW_ID;
 
-pub(super) const CYCLES: &str = "cycles";
-pub(super) const OF_SESSIONS: [&str; 11] = [
+pub const CYCLES: &str = "cycles";
+pub const OF_SESSIONS: [&str; 11] = [
     "responses",
     "tool_calls",
     "prompts",
@@ -34,14 +34,14 @@ const INTERNAL: [&str; 6] = [
     "carried_since",
 ];
 
-pub(super) struct Tables {
+pub struct Tables {
     engine: Engine,
     /// Those that the input has rows for.
     pub names: Vec<&'static str>,
 }
 
 impl Tables {
-    pub(super) fn load(args: &LogArgs) -> Result<Self> {
+    pub fn load(args: &LogArgs) -> Result<Self> {
         let (mut request, progress) = (args.resolve(Span::ALL, Detail::Rows)?, Progress::default());
         let cycle_files = cycles::among(&args.origin.paths);
         request.origin.may_be_empty = !cycle_files.is_empty();
@@ -60,7 +60,7 @@ impl Tables {
         })
     }
 
-    pub(super) fn get(&self, name: &str) -> Result<DataFrame> {
+    pub fn get(&self, name: &str) -> Result<DataFrame> {
         Ok(self.engine.table(name)?.drop_many(INTERNAL))
     }
 }

@@ -162,7 +162,7 @@ impl Count {
         Self { moved_at, ..self }
     }
 
-    /// Whether its values under two versions are known to differ. Another list always counts otherwise.
+    /// Whether its values under two versions are known to differ, as they do under another list.
     pub fn is_moved_between(&self, [one, other]: [i64; 2]) -> bool {
         if self.phrases.is_some() || self.is_of_work {
             // A list's fingerprint is added to the version, and dwarfs it.

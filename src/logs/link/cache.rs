@@ -1,7 +1,7 @@
 //! Compares what each request read from the prompt cache with what the one before it left there.
 
-use super::rows::Response;
-use super::thread::Request;
+use super::rows::ResponseRow;
+use super::thread::Occasion;
 use crate::logs::records::{CacheRules, Tokens};
 
 /// The reason that is given where neither a request nor the one before it used the cache at all.
@@ -9,8 +9,8 @@ pub const NO_CACHING: &str = "no_caching";
 
 /// `requests` has one entry for each row, and so has `passes`, with the row's first and last request.
 pub fn mark_misses(
-    rows: &mut [Response],
-    requests: &[Request],
+    rows: &mut [ResponseRow],
+    requests: &[Occasion],
     passes: &[[Tokens; 2]],
     rules: CacheRules,
 ) {

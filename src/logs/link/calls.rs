@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::ledger::{Ledger, Place};
-use super::progress::Progress;
-use super::rows::{FileTouch, ToolCall};
+use super::ledger::{Ledger, Locus};
+use super::rows::{CallRow, TouchRow};
+use super::verification::Verification;
 use crate::base::columns::Timestamp;
 use crate::base::keys::{KeyMap, combine};
-use crate::logs::records::checks::Work;
+use crate::logs::records::checks::WorkEffect;
 use crate::logs::records::shell::Access;
-use crate::logs::records::tools::{Outcome, ToolKind, ToolResult, ToolUse};
+use crate::logs::records::tools::{CallOutcome, ToolKind, ToolResult, ToolUse};
 use crate::logs::text::prompt::Task;
 
 /// Logs do not always say which session one continues, so the files of the day before it count.
@@ -26,35 +26,35 @@ struct Made {
 
 #[derive(Default)]
 pub struct Calls {
-    pub rows: Vec<ToolCall>,
+    pub rows: Vec<CallRow>,
     /// By session and call id.
     index: KeyMap<Made>,
     /// Results written before their call.
-    early: KeyMap<Outcome>,
+    early: KeyMap<CallOutcome>,
     /// By row, what each call that is still open does to the work.
-    open_work: HashMap<usize, Work>,
+    open_work: HashMap<usize, WorkEffect>,
     /// By session, of the thread whose log this is.
-    progress: HashMap<usize, Progress>,
+    verification: HashMap<usize, Verification>,
 }
 
-fn key_in_thread(ledger: &Ledger, call_key: i64, place: Place) -> i64 {
+fn key_in_thread(ledger: &Ledger, call_key: i64, place: Locus) -> i64 {
     let session = ledger.sessions[place.session].key;
     combine(&[call_key, session, place.is_subagent.into()])
 }
 
-fn set_outcome(call: &mut ToolCall, outcome: Outcome) {
+fn set_outcome(call: &mut CallRow, outcome: CallOutcome) {
     call.outcome = outcome.name();
-    call.is_answered = outcome != Outcome::Unknown;
+    call.is_answered = outcome != CallOutcome::Unknown;
     call.is_refused = outcome.is_refusal();
-    call.is_refused_as_unread = outcome == Outcome::Unread;
+    call.is_refused_as_unread = outcome == CallOutcome::Unread;
 }
 
 /// Notes that the session has seen a file.
-pub fn touch(ledger: &mut Ledger, file: i64, place: Place) {
+pub fn touch(ledger: &mut Ledger, file: i64, place: Locus) {
     let session = &mut ledger.sessions[place.session];
     if session.seen_files.insert(file) {
         let file_key = combine(&[session.key, file]);
-        ledger.rows.file_touches.push(FileTouch {
+        ledger.rows.file_touches.push(TouchRow {
             file_key,
             path_key: file,
             source_key: ledger.source_key,
@@ -64,14 +64,14 @@ pub fn touch(ledger: &mut Ledger, file: i64, place: Place) {
 }
 
 impl Calls {
-    pub fn add(&mut self, ledger: &mut Ledger, call: ToolUse, context_key: i64, place: Place) {
+    pub fn add(&mut self, ledger: &mut Ledger, call: ToolUse, context_key: i64, place: Locus) {
         let id = key_in_thread(ledger, call.key, place);
         if self.index.contains_key(&id) {
             return;
         }
-        let outcome = self.early.remove(&id).unwrap_or(Outcome::Unknown);
+        let outcome = self.early.remove(&id).unwrap_or(CallOutcome::Unknown);
         let is_repeat = ledger.thread(place).map(|thread| thread.call(&call));
-        let mut row = ToolCall {
+        let mut row = CallRow {
             row_key: ledger.row_key(call.key, place),
             last_line: place.line(),
             context_key,
@@ -84,7 +84,7 @@ impl Calls {
             is_scripted: call.is_scripted,
             is_lookup: is_repeat.is_some() && call.lookup_key.is_some(),
             is_repeat: is_repeat == Some(true),
-            ..ToolCall::default()
+            ..CallRow::default()
         };
         set_outcome(&mut row, outcome.on(call.kind));
         let is_check = call.work.check.is_some_and(|check| check.is_certain);
@@ -137,15 +137,15 @@ impl Calls {
     }
 
     /// For the call that gets the next row.
-    fn open(&mut self, ledger: &mut Ledger, mut work: Work, kind: ToolKind, place: Place) {
+    fn open(&mut self, ledger: &mut Ledger, mut work: WorkEffect, kind: ToolKind, place: Locus) {
         if ledger.thread(place).is_some() {
-            let progress = self.progress.entry(place.session).or_default();
-            let was_announced = std::mem::take(&mut progress.expects_failure);
+            let verification = self.verification.entry(place.session).or_default();
+            let was_announced = std::mem::take(&mut verification.expects_failure);
             if let Some(check) = &mut work.check {
                 check.is_meant_to_fail |= was_announced;
             }
             if matches!(kind, ToolKind::Delegate | ToolKind::OldDelegate) {
-                progress.lose_sight();
+                verification.lose_sight();
             }
         }
         if work.check.is_some() || work.changes_tests || !work.sources.is_empty() {
@@ -153,7 +153,7 @@ impl Calls {
         }
     }
 
-    fn close(&mut self, ledger: &mut Ledger, row: usize, result: &ToolResult, place: Place) {
+    fn close(&mut self, ledger: &mut Ledger, row: usize, result: &ToolResult, place: Locus) {
         let Some(work) = self.open_work.get_mut(&row) else {
             return;
         };
@@ -162,17 +162,18 @@ impl Calls {
         self.rows[row].check_result =
             has_passed.map(|is_so| if is_so { "passed" } else { "failed" }.into());
         if ledger.thread(place).is_some() {
-            let progress = self.progress.entry(place.session).or_default();
+            let verification = self.verification.entry(place.session).or_default();
             // A script that ends in a failing check has made its changes all the same.
-            if matches!(result.outcome, Outcome::Ok | Outcome::Ran) || has_passed.is_some() {
-                progress.change(work, row, &mut self.rows);
+            if matches!(result.outcome, CallOutcome::Ok | CallOutcome::Ran) || has_passed.is_some()
+            {
+                verification.change(work, row, &mut self.rows);
                 (work.sources, work.changes_tests) = (Vec::new(), false);
             }
             match (&work.check, has_passed) {
                 (Some(check), Some(has_passed)) => {
-                    progress.check(check, has_passed, row, &mut self.rows)
+                    verification.check(check, has_passed, row, &mut self.rows)
                 }
-                (Some(check), None) if check.is_certain => progress.lose_sight(),
+                (Some(check), None) if check.is_certain => verification.lose_sight(),
                 _ => {}
             }
         }
@@ -183,49 +184,54 @@ impl Calls {
     }
 
     /// Takes note of any line of the thread whose log this is.
-    pub fn reach(&mut self, place: Place) {
-        if let Some(progress) = self.progress.get(&place.session) {
-            progress.reach(place.line(), &mut self.rows);
+    pub fn reach(&mut self, place: Locus) {
+        if let Some(verification) = self.verification.get(&place.session) {
+            verification.reach(place.line(), &mut self.rows);
         }
     }
 
-    pub fn announce(&mut self, expects_failure: bool, place: Place) {
-        self.progress
+    pub fn announce(&mut self, expects_failure: bool, place: Locus) {
+        self.verification
             .entry(place.session)
             .or_default()
             .expects_failure = expects_failure;
     }
 
     pub fn end_turn(&mut self, session: usize, is_finished: bool) {
-        if let Some(progress) = self.progress.get_mut(&session) {
-            progress.end_turn(is_finished, &mut self.rows);
+        if let Some(verification) = self.verification.get_mut(&session) {
+            verification.end_turn(is_finished, &mut self.rows);
         }
     }
 
-    pub fn add_result(&mut self, ledger: &mut Ledger, result: &ToolResult, place: Place) {
+    pub fn add_result(&mut self, ledger: &mut Ledger, result: &ToolResult, place: Locus) {
         let id = key_in_thread(ledger, result.tool_call_key, place);
         let made = self.index.get(&id).copied();
         let session = &mut ledger.sessions[place.session];
         let mut outcome = made.map_or(result.outcome, |made| result.outcome.on(made.kind));
-        if !place.is_subagent && matches!(result.outcome, Outcome::Rejected | Outcome::Interrupted)
+        if !place.is_subagent
+            && matches!(
+                result.outcome,
+                CallOutcome::Rejected | CallOutcome::Interrupted
+            )
         {
             // One Escape stops every call that is waiting.
             let was_stopped = std::mem::replace(&mut session.was_just_stopped, true);
-            if was_stopped && outcome != Outcome::Declined {
-                outcome = Outcome::Cancelled;
+            if was_stopped && outcome != CallOutcome::Declined {
+                outcome = CallOutcome::Cancelled;
             }
         }
         if let Some(made) = made {
             set_outcome(&mut self.rows[made.row], outcome);
             self.rows[made.row].last_line = place.line();
-            if let (Outcome::Denied | Outcome::Cancelled, Some(file)) = (outcome, made.changed_file)
+            if let (CallOutcome::Denied | CallOutcome::Cancelled, Some(file)) =
+                (outcome, made.changed_file)
             {
                 session.denied_edits.insert(file, made.row);
             }
-            if made.kind == ToolKind::Plan && outcome == Outcome::Ok && !place.is_subagent {
+            if made.kind == ToolKind::Plan && outcome == CallOutcome::Ok && !place.is_subagent {
                 session.turn.task = Task::Build;
             }
-            if !matches!(outcome, Outcome::Ok | Outcome::Ran)
+            if !matches!(outcome, CallOutcome::Ok | CallOutcome::Ran)
                 && let Some(lookup) = made.lookup_key
                 && let Some(thread) = ledger.thread(place)
             {
@@ -238,7 +244,7 @@ impl Calls {
         } else {
             self.early.insert(id, outcome);
         }
-        if outcome == Outcome::Interrupted && !place.is_subagent {
+        if outcome == CallOutcome::Interrupted && !place.is_subagent {
             ledger.add_event("interrupt", Some(result.tool_call_key), place);
         }
     }

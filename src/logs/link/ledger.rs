@@ -1,19 +1,19 @@
 //! What every kind of row needs: its session, its context and its key.
 
-use super::rows::{Context, Event, PhraseHit, Rows};
-use super::session::{Session, Setting, Turn};
+use super::rows::{ContextRow, EventRow, HitRow, Rows};
+use super::session::{Intent, OpenSession, Serving};
 use super::thread::Thread;
 use crate::base::columns::{Name, Timestamp};
 use crate::base::keys::{KeyMap, combine, key};
 use crate::logs::agents::Agent;
 use crate::logs::jsonl::Position;
-use crate::logs::records::notes::Note;
+use crate::logs::records::notes::LogNote;
 use crate::logs::records::{Conventions, Envelope, LogFile, names};
-use crate::logs::text::phrases::Match;
+use crate::logs::text::phrases::PhraseMatch;
 
-/// The line being linked.
+/// Where the line being linked is: in its file, in time, and in which session and thread.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct Locus {
     pub session: usize,
     pub position: Position,
     pub timestamp: Timestamp,
@@ -21,7 +21,7 @@ pub struct Place {
     pub is_nested: bool,
 }
 
-impl Place {
+impl Locus {
     pub fn line(self) -> i64 {
         self.position.line as i64
     }
@@ -34,7 +34,7 @@ pub struct Ledger {
     agent: &'static str,
     pub conventions: Conventions,
     counted_by: Name,
-    pub sessions: Vec<Session>,
+    pub sessions: Vec<OpenSession>,
     session_index: KeyMap<usize>,
     current: Option<usize>,
     last_uuid: Option<i64>,
@@ -45,7 +45,7 @@ pub struct Ledger {
 }
 
 /// The same for every copy of one match in one text.
-pub fn hit_key(owner_key: i64, text_key: i64, found: &Match) -> i64 {
+pub fn hit_key(owner_key: i64, text_key: i64, found: &PhraseMatch) -> i64 {
     let (list, start) = (key(found.list.name()), found.span.start as i64);
     combine(&[owner_key, text_key, list, start])
 }
@@ -68,7 +68,7 @@ impl Ledger {
             (id, _) => {
                 let id = id.as_deref().unwrap_or(&self.file.session_id);
                 *self.session_index.entry(key(id)).or_insert_with(|| {
-                    let mut session = Session::new(names::session_id(id), envelope);
+                    let mut session = OpenSession::new(names::session_id(id), envelope);
                     // A resumed conversation can take a new id in mid-file.
                     if let Some(earlier) = self.current
                         && envelope.parent_uuid.is_some()
@@ -98,14 +98,14 @@ impl Ledger {
     pub fn context_key(
         &mut self,
         index: usize,
-        turn: Turn,
-        setting: &Setting,
+        turn: Intent,
+        serving: &Serving,
         is_subagent: bool,
     ) -> i64 {
         let session = &self.sessions[index];
         let unnamed = || names::project_name(&self.file.folder, None).into();
         let project = session.project.clone().unwrap_or_else(unnamed);
-        let is_driven = setting.is_from_sdk && !session.is_driven_by_app;
+        let is_driven = serving.is_from_sdk && !session.is_driven_by_app;
         let is_automated = turn.is_automated.unwrap_or(is_driven);
         let task = if is_subagent {
             "subagent"
@@ -114,28 +114,28 @@ impl Ledger {
         };
         let names: [&str; 8] = [
             &project,
-            &setting.model,
-            &setting.cli_version,
-            &setting.effort,
+            &serving.model,
+            &serving.cli_version,
+            &serving.effort,
             task,
             &self.counted_by,
-            setting.provider.name(),
-            setting.context_band,
+            serving.provider.name(),
+            serving.context_band,
         ];
         let flags = i64::from(turn.is_english)
             + 2 * i64::from(is_automated)
-            + 4 * i64::from(setting.follows_tool_search);
+            + 4 * i64::from(serving.follows_tool_search);
         let context_key = combine(&[session.key, combine(&names.map(key)), flags]);
         self.context_index.entry(context_key).or_insert_with(|| {
-            self.rows.contexts.push(Context {
+            self.rows.contexts.push(ContextRow {
                 context_key,
                 source_key: self.source_key,
                 agent: self.agent,
                 session_id: session.id.clone(),
                 project,
-                model: setting.model.clone(),
-                cli_version: setting.cli_version.clone(),
-                effort: setting.effort.clone(),
+                model: serving.model.clone(),
+                cli_version: serving.cli_version.clone(),
+                effort: serving.effort.clone(),
                 task,
                 is_english: turn.is_english,
                 is_subagent,
@@ -143,9 +143,9 @@ impl Ledger {
                 counted_by: self.counted_by.clone(),
                 session_started: session.started,
                 session_ended: session.ended,
-                provider: setting.provider.name(),
-                context_band: setting.context_band,
-                follows_tool_search: setting.follows_tool_search,
+                provider: serving.provider.name(),
+                context_band: serving.context_band,
+                follows_tool_search: serving.follows_tool_search,
             });
             (self.rows.contexts.len() - 1, index)
         });
@@ -153,19 +153,19 @@ impl Ledger {
     }
 
     /// The context of the turn under way, on the model that last answered.
-    pub fn current_context(&mut self, place: Place) -> i64 {
+    pub fn current_context(&mut self, place: Locus) -> i64 {
         let session = &self.sessions[place.session];
-        let (turn, setting) = (session.turn, session.setting.clone());
-        self.context_key(place.session, turn, &setting, place.is_subagent)
+        let (turn, serving) = (session.turn, session.serving.clone());
+        self.context_key(place.session, turn, &serving, place.is_subagent)
     }
 
     /// `None` for a subagent's line in another's log, where several may run at once.
-    pub fn thread(&mut self, place: Place) -> Option<&mut Thread> {
+    pub fn thread(&mut self, place: Locus) -> Option<&mut Thread> {
         let is_own = !place.is_nested && place.is_subagent == self.file.is_subagent;
         is_own.then(|| &mut self.sessions[place.session].thread)
     }
 
-    pub fn row_key(&self, id: i64, place: Place) -> i64 {
+    pub fn row_key(&self, id: i64, place: Locus) -> i64 {
         let session = self.sessions[place.session].key;
         let [is_nested, is_subagent] = [place.is_nested, place.is_subagent].map(i64::from);
         combine(&[id, session, place.timestamp.0, is_nested, is_subagent])
@@ -173,14 +173,14 @@ impl Ledger {
 
     pub fn hit(
         &self,
-        found: &Match,
+        found: &PhraseMatch,
         owner_key: i64,
         text_key: i64,
         context_key: i64,
-        place: Place,
-    ) -> PhraseHit {
+        place: Locus,
+    ) -> HitRow {
         let hit_key = hit_key(owner_key, text_key, found);
-        PhraseHit {
+        HitRow {
             row_key: combine(&[self.row_key(hit_key, place), context_key]),
             last_line: place.line(),
             context_key,
@@ -195,13 +195,18 @@ impl Ledger {
         }
     }
 
-    pub fn add_event(&mut self, kind: &'static str, uuid: Option<i64>, place: Place) -> &mut Event {
+    pub fn add_event(
+        &mut self,
+        kind: &'static str,
+        uuid: Option<i64>,
+        place: Locus,
+    ) -> &mut EventRow {
         let event_key = uuid.unwrap_or_else(|| combine(&[key(kind), place.timestamp.0]));
         let context_key = self.current_context(place);
         self.push_event(kind, event_key, context_key, place)
     }
 
-    pub fn add_note(&mut self, note: Note, event_key: i64, context_key: i64, place: Place) {
+    pub fn add_note(&mut self, note: LogNote, event_key: i64, context_key: i64, place: Locus) {
         let event = self.push_event(note.kind.name(), event_key, context_key, place);
         (event.note_name, event.note_size) = (Some(note.name), Some(note.size));
         event.note_ms = note.duration_ms;
@@ -212,9 +217,9 @@ impl Ledger {
         kind: &'static str,
         event_key: i64,
         context_key: i64,
-        place: Place,
-    ) -> &mut Event {
-        let event = Event {
+        place: Locus,
+    ) -> &mut EventRow {
+        let event = EventRow {
             row_key: self.row_key(event_key, place),
             last_line: place.line(),
             context_key,
@@ -222,7 +227,7 @@ impl Ledger {
             source_key: self.source_key,
             event_key,
             kind,
-            ..Event::default()
+            ..EventRow::default()
         };
         self.rows.events.push_mut(event)
     }

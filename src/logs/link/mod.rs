@@ -7,29 +7,29 @@ mod cache;
 mod calls;
 mod ledger;
 mod notes;
-mod progress;
 mod prompts;
 mod responses;
 mod rows;
 mod session;
 mod thread;
+mod verification;
 
 use crate::base::keys::{combine, key};
 use crate::logs::agents::Agent;
 use crate::logs::jsonl::Position;
 use crate::logs::records::{
-    Block, Body, Choice, Envelope, LogFile, Record, ResponseLine, TypedPrompt,
+    Block, Choice, Envelope, LogFile, Payload, Record, ResponseLine, TypedPrompt,
 };
 use crate::logs::text::prompt::Task;
 pub use cache::NO_CACHING;
 pub use calls::CARRIED_MS;
 use calls::Calls;
 pub use ledger::hit_key;
-use ledger::{Ledger, Place};
+use ledger::{Ledger, Locus};
 use notes::Notes;
 use responses::Responses;
 pub use rows::Rows;
-use session::{Setting, Turn};
+use session::{Intent, Serving};
 
 #[derive(Default)]
 pub struct Linker {
@@ -38,7 +38,7 @@ pub struct Linker {
     calls: Calls,
     notes: Notes,
     /// A command that is waiting to learn who answers it.
-    command: Option<(TypedPrompt, Place)>,
+    command: Option<(TypedPrompt, Locus)>,
     /// The lines since the last record were of a conversation held elsewhere.
     follows_import: bool,
 }
@@ -56,12 +56,12 @@ impl Linker {
     }
 
     pub fn add(&mut self, Record { envelope, body }: Record, position: Position) {
-        if matches!(body, Body::Imported) {
+        if matches!(body, Payload::Imported) {
             self.follows_import = true;
             return;
         }
         let ledger = &mut self.ledger;
-        let place = Place {
+        let place = Locus {
             session: ledger.enter_session(&envelope),
             position,
             timestamp: envelope.timestamp,
@@ -89,29 +89,29 @@ impl Linker {
         // One line can hold several events.
         let id = |kind| envelope.uuid.map(|uuid| combine(&[uuid, key(kind)]));
         match body {
-            Body::Response(line) => self.add_response(*line, &envelope, place),
-            Body::Call(call) => {
+            Payload::Response(line) => self.add_response(*line, &envelope, place),
+            Payload::Call(call) => {
                 let context = ledger.current_context(place);
                 self.calls.add(ledger, call, context, place);
             }
-            Body::ToolResult(result) => self.calls.add_result(ledger, &result, place),
-            Body::ApiError { is_service_fault } => {
+            Payload::ToolResult(result) => self.calls.add_result(ledger, &result, place),
+            Payload::ApiError { is_service_fault } => {
                 ledger.add_event("api_error", envelope.uuid, place);
                 if is_service_fault && is_first_failure {
                     ledger.add_event("failed_request", id("failed_request"), place);
                 }
             }
-            Body::Retry if is_first_failure => {
+            Payload::Retry if is_first_failure => {
                 ledger.add_event("retried_request", envelope.uuid, place);
             }
-            Body::FileShown(file) => calls::touch(ledger, file, place),
-            Body::Noted(notes) => self.notes.add(notes, envelope.uuid, place),
-            Body::Retry | Body::Compacted | Body::Imported | Body::Other => {}
+            Payload::FileShown(file) => calls::touch(ledger, file, place),
+            Payload::Noted(notes) => self.notes.add(notes, envelope.uuid, place),
+            Payload::Retry | Payload::Compacted | Payload::Imported | Payload::Other => {}
             _ if place.is_subagent => {}
-            Body::Prompt(prompt) => prompts::add(ledger, &prompt, place),
-            Body::Command(prompt) => self.command = Some((prompt, place)),
-            Body::CommandAnswered => self.command = None,
-            Body::Chose(choice) => {
+            Payload::Prompt(prompt) => prompts::add(ledger, &prompt, place),
+            Payload::Command(prompt) => self.command = Some((prompt, place)),
+            Payload::CommandAnswered => self.command = None,
+            Payload::Chose(choice) => {
                 let (kind, level) = match choice {
                     Choice::Model => ("model_choice", 0),
                     Choice::Effort(level) => ("effort_choice", level),
@@ -119,32 +119,32 @@ impl Linker {
                 };
                 ledger.add_event(kind, id(kind), place).effort_level = level;
             }
-            Body::DrivenByApp => session.is_driven_by_app = true,
-            Body::Continued => session.is_continuation |= !session.has_answered,
-            Body::Relayed => session.start_turn(Turn {
+            Payload::DrivenByApp => session.is_driven_by_app = true,
+            Payload::Continued => session.is_continuation |= !session.has_answered,
+            Payload::Relayed => session.start_turn(Intent {
                 is_automated: session.turn.is_automated.or(Some(true)),
                 ..session.turn
             }),
-            Body::Feedback(said) => {
+            Payload::Feedback(said) => {
                 session.was_stopped = true;
                 prompts::add_to_latest(ledger, &said, place);
             }
-            Body::Interrupt => {
+            Payload::Interrupt => {
                 session.was_stopped = true;
                 if !std::mem::take(&mut session.was_just_stopped) {
                     ledger.add_event("interrupt", envelope.uuid, place);
                 }
             }
-            Body::AutomatedPrompt => session.start_turn(Turn {
+            Payload::AutomatedPrompt => session.start_turn(Intent {
                 is_automated: Some(true),
                 ..session.turn
             }),
-            Body::PlanAccepted => {
+            Payload::PlanAccepted => {
                 let is_by_a_person = !envelope.is_from_sdk || session.is_driven_by_app;
                 let is_automated = is_by_a_person
                     .then_some(false)
                     .or(session.turn.is_automated);
-                session.start_turn(Turn {
+                session.start_turn(Intent {
                     task: Task::Build,
                     is_automated,
                     ..session.turn
@@ -156,14 +156,14 @@ impl Linker {
         }
     }
 
-    fn add_response(&mut self, line: ResponseLine, envelope: &Envelope, place: Place) {
+    fn add_response(&mut self, line: ResponseLine, envelope: &Envelope, place: Locus) {
         let ledger = &mut self.ledger;
         // A response's own counts may not be whole on its first line.
         let carried = ledger.thread(place).and_then(|thread| thread.carried());
         let context = carried.map_or(*line.passes.first().unwrap_or(&line.tokens), |row| {
             self.responses.last_pass(row)
         });
-        let setting = Setting {
+        let serving = Serving {
             model: line.model.clone(),
             effort: line.effort.clone(),
             cli_version: envelope.cli_version.clone(),
@@ -174,7 +174,7 @@ impl Linker {
                 .thread(place)
                 .is_some_and(|thread| thread.has_searched_tools),
         };
-        let (row, is_new) = self.responses.add(ledger, &line, &setting, place);
+        let (row, is_new) = self.responses.add(ledger, &line, &serving, place);
         if let Some(thread) = ledger.thread(place) {
             thread.speak();
         }
@@ -185,7 +185,7 @@ impl Linker {
             response.listed_kinds = listed.map_or(0, |listed| listed.kinds);
         }
         if is_new && !place.is_subagent {
-            prompts::answer(ledger, &setting, place);
+            prompts::answer(ledger, &serving, place);
         }
         for block in line.blocks {
             self.responses.add_block(ledger, row, &block, place);

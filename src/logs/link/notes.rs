@@ -1,8 +1,8 @@
 //! Holds notes on the set-up until the response that they lead up to, whose context they share.
 
-use super::ledger::{Ledger, Place};
+use super::ledger::{Ledger, Locus};
 use crate::base::keys::{combine, key};
-use crate::logs::records::notes::{Note, NoteKind};
+use crate::logs::records::notes::{LogNote, NoteKind};
 
 #[derive(Clone, Copy, Default)]
 pub struct Listed {
@@ -14,14 +14,14 @@ pub struct Listed {
 #[derive(Default)]
 pub struct Notes {
     /// Each with the key that its copies in other logs share.
-    waiting: Vec<(Note, i64, Place)>,
+    waiting: Vec<(LogNote, i64, Locus)>,
 }
 
 impl Notes {
     /// `notes` are those of one line.
-    pub fn add(&mut self, notes: Vec<Note>, uuid: Option<i64>, place: Place) {
+    pub fn add(&mut self, notes: Vec<LogNote>, uuid: Option<i64>, place: Locus) {
         for (index, note) in (0..).zip(notes) {
-            let is_its_hook = |(run, ..): &&mut (Note, i64, Place)| {
+            let is_its_hook = |(run, ..): &&mut (LogNote, i64, Locus)| {
                 note.kind == NoteKind::HookContext
                     && run.kind == NoteKind::HookRun
                     && run.name.split(' ').next() == Some(&note.name)
@@ -37,8 +37,8 @@ impl Notes {
     }
 
     /// Gives those of a response's own thread its context. Returns any listings among them.
-    pub fn settle(&mut self, ledger: &mut Ledger, context: i64, at: Place) -> Option<Listed> {
-        let is_own = |(.., place): &mut (Note, i64, Place)| {
+    pub fn settle(&mut self, ledger: &mut Ledger, context: i64, at: Locus) -> Option<Listed> {
+        let is_own = |(.., place): &mut (LogNote, i64, Locus)| {
             (place.session, place.is_subagent) == (at.session, at.is_subagent)
         };
         let mut listed = None;

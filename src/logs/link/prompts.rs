@@ -1,20 +1,20 @@
 //! Starts a turn at each prompt.
 
-use super::ledger::{Ledger, Place};
-use super::rows::Prompt;
-use super::session::{Setting, Turn, Unanswered};
+use super::ledger::{Ledger, Locus};
+use super::rows::PromptRow;
+use super::session::{Intent, Serving, Unanswered};
 use crate::base::keys::combine;
 use crate::logs::records::TypedPrompt;
 use crate::logs::text::phrases::List;
 use crate::logs::text::prompt::Task;
 use crate::logs::text::pushback::is_pushback;
 
-pub fn add(ledger: &mut Ledger, prompt: &TypedPrompt, place: Place) {
+pub fn add(ledger: &mut Ledger, prompt: &TypedPrompt, place: Locus) {
     let session = &mut ledger.sessions[place.session];
     let task = (prompt.is_plan_mode.then_some(Task::Review)).or(prompt.reading.task);
     let is_automated = prompt.is_from_program && !session.is_driven_by_app;
     session.prompt_key = prompt.key;
-    let turn = Turn {
+    let turn = Intent {
         task: task.unwrap_or(session.turn.task),
         is_english: prompt.reading.is_english.unwrap_or(session.turn.is_english),
         is_automated: Some(is_automated),
@@ -24,7 +24,7 @@ pub fn add(ledger: &mut Ledger, prompt: &TypedPrompt, place: Place) {
     session.latest_prompt = Some(row);
     // Until a response says which model took it up, it goes with the one that last answered.
     let context_key = ledger.current_context(place);
-    ledger.rows.prompts.push(Prompt {
+    ledger.rows.prompts.push(PromptRow {
         row_key: ledger.row_key(prompt.key, place),
         last_line: place.line(),
         context_key,
@@ -32,7 +32,7 @@ pub fn add(ledger: &mut Ledger, prompt: &TypedPrompt, place: Place) {
         prompt_key: prompt.key,
         source_key: ledger.source_key,
         is_automated,
-        ..Prompt::default()
+        ..PromptRow::default()
     });
     let first_hit = ledger.rows.phrase_hits.len();
     add_to_latest(ledger, prompt, place);
@@ -42,7 +42,7 @@ pub fn add(ledger: &mut Ledger, prompt: &TypedPrompt, place: Place) {
         .push(Unanswered { row, hits, turn });
 }
 
-pub fn add_to_latest(ledger: &mut Ledger, said: &TypedPrompt, place: Place) {
+pub fn add_to_latest(ledger: &mut Ledger, said: &TypedPrompt, place: Locus) {
     let session = &ledger.sessions[place.session];
     let Some(row) = session.latest_prompt else {
         return;
@@ -64,9 +64,9 @@ pub fn add_to_latest(ledger: &mut Ledger, said: &TypedPrompt, place: Place) {
 }
 
 /// The waiting prompts go with the model that has just answered.
-pub fn answer(ledger: &mut Ledger, setting: &Setting, place: Place) {
+pub fn answer(ledger: &mut Ledger, serving: &Serving, place: Locus) {
     for prompt in std::mem::take(&mut ledger.sessions[place.session].unanswered) {
-        let context_key = ledger.context_key(place.session, prompt.turn, setting, false);
+        let context_key = ledger.context_key(place.session, prompt.turn, serving, false);
         ledger.rows.prompts[prompt.row].context_key = context_key;
         ledger.rows.prompts[prompt.row].last_line = place.line();
         for hit in &mut ledger.rows.phrase_hits[prompt.hits] {

@@ -3,18 +3,18 @@
 use std::collections::HashMap;
 
 use super::cache;
-use super::ledger::{Ledger, Place};
-use super::rows::{PhraseHit, Response};
-use super::session::Setting;
-use super::thread::Request;
+use super::ledger::{Ledger, Locus};
+use super::rows::{HitRow, ResponseRow};
+use super::session::Serving;
+use super::thread::Occasion;
 use crate::base::keys::{KeyMap, KeySet, combine, key};
 use crate::logs::records::{Block, ResponseLine, Tier, Tokens};
-use crate::logs::text::phrases::{List, Match};
-use crate::logs::text::pushback::Ending;
+use crate::logs::text::phrases::{List, PhraseMatch};
+use crate::logs::text::pushback::ReplyEnding;
 
 #[derive(Default)]
 pub struct Responses {
-    pub rows: Vec<Response>,
+    pub rows: Vec<ResponseRow>,
     /// By message id with its request id, or with its input usage where there is none.
     exact: KeyMap<usize>,
     /// The latest row of each message id, for a response with the request id on some lines only.
@@ -22,11 +22,11 @@ pub struct Responses {
     blocks: KeySet,
     /// Rows that something followed within their turn, so they did not end it.
     followed: Vec<bool>,
-    requests: Vec<Request>,
+    requests: Vec<Occasion>,
     /// The first and the last request of each row that took several.
     passes: HashMap<usize, [Tokens; 2]>,
     /// Stop phrases with their rows. They count only if the row turns out to end its turn.
-    possible_stops: Vec<(usize, PhraseHit)>,
+    possible_stops: Vec<(usize, HitRow)>,
 }
 
 impl Responses {
@@ -35,12 +35,12 @@ impl Responses {
         &mut self,
         ledger: &mut Ledger,
         line: &ResponseLine,
-        setting: &Setting,
-        place: Place,
+        serving: &Serving,
+        place: Locus,
     ) -> (usize, bool) {
-        let (row, is_new) = self.response_row(ledger, line.message_key, line, setting, place);
+        let (row, is_new) = self.response_row(ledger, line.message_key, line, serving, place);
         if is_new {
-            self.begin(ledger, row, setting, place);
+            self.begin(ledger, row, serving, place);
         }
         let response = &mut self.rows[row];
         response.absorb(line.tokens, line.has_stop_reason, place);
@@ -54,11 +54,11 @@ impl Responses {
         response.duration_ms = response.duration_ms.max(taken);
         for (index, (model, tokens)) in (0..).zip(&line.advisors) {
             let message_key = combine(&[line.message_key, key("advisor"), index]);
-            let setting = Setting {
+            let serving = Serving {
                 model: model.clone(),
-                ..setting.clone()
+                ..serving.clone()
             };
-            let (row, _) = self.response_row(ledger, message_key, line, &setting, place);
+            let (row, _) = self.response_row(ledger, message_key, line, &serving, place);
             self.rows[row].is_advisor = true;
             self.rows[row].is_us_only = line.is_us_only;
             self.rows[row].absorb(*tokens, false, place);
@@ -81,8 +81,8 @@ impl Responses {
         ledger: &mut Ledger,
         message_key: i64,
         line: &ResponseLine,
-        setting: &Setting,
-        place: Place,
+        serving: &Serving,
+        place: Locus,
     ) -> (usize, bool) {
         let is_speaking = ledger.thread(place).is_some_and(|own| own.is_speaking());
         let session = &ledger.sessions[place.session];
@@ -103,7 +103,8 @@ impl Responses {
             // Some gateways report no usage until a response's last line.
             let is_unmetered = line.request_key.is_none()
                 && [known.usage_key, usage_key].contains(&combine(&[0; 3]));
-            // Others open with a guess. After a result, only a placeholder under an id of its own is one.
+            // Others open with a guess at the usage. If a result came in between, this line is of
+            // the same response only if that has a unique id and has had no real output count.
             let is_placeholder = line.has_unique_id && known.output_tokens <= 1;
             let was_guessed = line.request_key.is_none()
                 && line.has_stop_reason
@@ -127,8 +128,8 @@ impl Responses {
         }
         let row = self.rows.len();
         let context_key =
-            ledger.context_key(place.session, session.turn, setting, place.is_subagent);
-        self.rows.push(Response {
+            ledger.context_key(place.session, session.turn, serving, place.is_subagent);
+        self.rows.push(ResponseRow {
             row_key: ledger.row_key(combine(&[message_key, call_key]), place),
             context_key,
             timestamp: place.timestamp,
@@ -140,20 +141,20 @@ impl Responses {
                 .request_key
                 .is_none()
                 .then(|| combine(&[turn, line.blocks.first().map_or(0, Block::key)])),
-            ..Response::default()
+            ..ResponseRow::default()
         });
         self.exact.insert(exact, row);
         self.by_message.insert(message, row);
         self.followed.push(false);
-        self.requests.push(Request::default());
+        self.requests.push(Occasion::default());
         (row, true)
     }
 
     /// A new response follows the last one of its thread.
-    fn begin(&mut self, ledger: &mut Ledger, row: usize, setting: &Setting, place: Place) {
+    fn begin(&mut self, ledger: &mut Ledger, row: usize, serving: &Serving, place: Locus) {
         let response = &mut self.rows[row];
         if let Some(thread) = ledger.thread(place) {
-            self.requests[row] = thread.begin_response(row, &setting.model);
+            self.requests[row] = thread.begin_response(row, &serving.model);
             response.is_traced = true;
             response.is_to_prompt = self.requests[row].is_to_prompt;
         }
@@ -164,8 +165,8 @@ impl Responses {
         response.is_substituted = self.requests[row].is_substituted;
         response.is_session_start = !session.has_answered && !session.is_continuation;
         session.was_stopped = false;
-        session.last_reply = Ending::Plain;
-        session.setting = setting.clone();
+        session.last_reply = ReplyEnding::Plain;
+        session.serving = serving.clone();
         session.was_just_stopped = false;
         session.has_answered = true;
         if let Some(previous) = session.latest_response.replace(row) {
@@ -174,7 +175,7 @@ impl Responses {
         }
     }
 
-    pub fn add_block(&mut self, ledger: &mut Ledger, row: usize, block: &Block, place: Place) {
+    pub fn add_block(&mut self, ledger: &mut Ledger, row: usize, block: &Block, place: Locus) {
         let mut is_new = |key| self.blocks.insert(combine(&[row as i64, key]));
         match *block {
             Block::Thinking {
@@ -214,9 +215,9 @@ impl Responses {
         &mut self,
         ledger: &mut Ledger,
         row: usize,
-        found: &Match,
+        found: &PhraseMatch,
         text_key: i64,
-        place: Place,
+        place: Locus,
     ) {
         let response = &mut self.rows[row];
         let (owner, context) = (response.message_key, response.context_key);
@@ -254,7 +255,7 @@ impl Responses {
     }
 }
 
-impl Response {
+impl ResponseRow {
     fn tokens(&self) -> Tokens {
         Tokens {
             input: self.input_tokens,
@@ -297,7 +298,7 @@ impl Response {
 
     /// Every line repeats the usage so far, and the last one is not always the largest.
     /// A gateway may open with a guess at the input, so a finished line outranks the others there.
-    fn absorb(&mut self, tokens: Tokens, is_finished: bool, place: Place) {
+    fn absorb(&mut self, tokens: Tokens, is_finished: bool, place: Locus) {
         self.last_line = self.last_line.max(place.line());
         self.timestamp = self.timestamp.min(place.timestamp);
         self.output_tokens = self.output_tokens.max(tokens.output);

@@ -7,7 +7,7 @@ use crate::base::columns::{Name, Timestamp, input_row};
 
 input_row! {
     /// What a run of rows shares.
-    pub struct Context {
+    pub struct ContextRow {
         context_key: i64,
         source_key: i64,
         agent: &'static str,
@@ -33,7 +33,7 @@ input_row! {
 input_row! {
     /// One API response, however many lines it took.
     #[derive(Default)]
-    pub struct Response {
+    pub struct ResponseRow {
         row_key: i64,
         last_line: i64,
         source_key: i64,
@@ -103,7 +103,7 @@ input_row! {
 
 input_row! {
     #[derive(Default)]
-    pub struct ToolCall {
+    pub struct CallRow {
         row_key: i64,
         last_line: i64,
         source_key: i64,
@@ -146,7 +146,7 @@ input_row! {
 
 input_row! {
     /// The first time that a log read or wrote a file in a session.
-    pub struct FileTouch {
+    pub struct TouchRow {
         file_key: i64,
         path_key: i64,
         source_key: i64,
@@ -156,7 +156,7 @@ input_row! {
 
 input_row! {
     #[derive(Default)]
-    pub struct Prompt {
+    pub struct PromptRow {
         row_key: i64,
         last_line: i64,
         source_key: i64,
@@ -174,7 +174,7 @@ input_row! {
 input_row! {
     /// Something that happened between responses, such as an `interrupt` or an `api_error`.
     #[derive(Default)]
-    pub struct Event {
+    pub struct EventRow {
         row_key: i64,
         last_line: i64,
         source_key: i64,
@@ -184,7 +184,7 @@ input_row! {
         kind: &'static str,
         /// The level of a choice of effort, and otherwise 0.
         effort_level: i32,
-        /// These three are a `Note`'s, and empty for any other event.
+        /// These three are a `LogNote`'s, and empty for any other event.
         note_name: Option<Name>,
         note_size: Option<i64>,
         note_ms: Option<i64>,
@@ -193,7 +193,7 @@ input_row! {
 
 input_row! {
     /// Where a tracked phrase was found.
-    pub struct PhraseHit {
+    pub struct HitRow {
         row_key: i64,
         last_line: i64,
         context_key: i64,
@@ -211,13 +211,13 @@ input_row! {
 
 #[derive(Default)]
 pub struct Rows {
-    pub contexts: Vec<Context>,
-    pub responses: Vec<Response>,
-    pub tool_calls: Vec<ToolCall>,
-    pub prompts: Vec<Prompt>,
-    pub events: Vec<Event>,
-    pub file_touches: Vec<FileTouch>,
-    pub phrase_hits: Vec<PhraseHit>,
+    pub contexts: Vec<ContextRow>,
+    pub responses: Vec<ResponseRow>,
+    pub tool_calls: Vec<CallRow>,
+    pub prompts: Vec<PromptRow>,
+    pub events: Vec<EventRow>,
+    pub file_touches: Vec<TouchRow>,
+    pub phrase_hits: Vec<HitRow>,
 }
 
 impl Rows {

@@ -7,17 +7,17 @@ use crate::base::columns::{Name, Timestamp};
 use crate::base::keys::{KeyMap, KeySet, key};
 use crate::logs::records::{Envelope, Provider};
 use crate::logs::text::prompt::Task;
-use crate::logs::text::pushback::Ending;
+use crate::logs::text::pushback::ReplyEnding;
 
 #[derive(Default)]
-pub struct Session {
+pub struct OpenSession {
     pub id: Name,
     pub key: i64,
     pub project: Option<Name>,
     pub started: Timestamp,
     pub ended: Timestamp,
-    pub turn: Turn,
-    pub setting: Setting,
+    pub turn: Intent,
+    pub serving: Serving,
     pub unanswered: Vec<Unanswered>,
     pub latest_prompt: Option<usize>,
     /// The row of the main thread's latest response in this turn.
@@ -26,7 +26,7 @@ pub struct Session {
     pub was_just_stopped: bool,
     /// The person stopped its latest response, in whatever way.
     pub was_stopped: bool,
-    pub last_reply: Ending,
+    pub last_reply: ReplyEnding,
     /// The thread that this file is the log of.
     pub thread: Thread,
     pub seen_files: KeySet,
@@ -44,15 +44,16 @@ pub struct Session {
 
 /// What the person asked for. It never depends on what the model then did.
 #[derive(Clone, Copy, Default)]
-pub struct Turn {
+pub struct Intent {
     pub task: Task,
     pub is_english: bool,
     /// `None` until a prompt has said.
     pub is_automated: Option<bool>,
 }
 
+/// What answered a request, and under which conditions.
 #[derive(Clone, Default)]
-pub struct Setting {
+pub struct Serving {
     pub model: Name,
     pub effort: Name,
     pub cli_version: Name,
@@ -63,7 +64,7 @@ pub struct Setting {
     pub follows_tool_search: bool,
 }
 
-/// Each is twice the last, since what a long context does goes with its ratio.
+/// Each band is twice the last, since the effect of a longer context goes with the ratio of sizes.
 pub fn context_band(tokens: i64) -> &'static str {
     match tokens {
         ..=0 => "unknown",
@@ -79,27 +80,27 @@ pub fn context_band(tokens: i64) -> &'static str {
 pub struct Unanswered {
     pub row: usize,
     pub hits: Range<usize>,
-    pub turn: Turn,
+    pub turn: Intent,
 }
 
-impl Session {
+impl OpenSession {
     pub fn new(id: String, first: &Envelope) -> Self {
         Self {
             key: key(&id),
             id: id.into(),
             started: first.timestamp,
             ended: first.timestamp,
-            turn: Turn {
+            turn: Intent {
                 is_english: true,
-                ..Turn::default()
+                ..Intent::default()
             },
-            setting: Setting {
+            serving: Serving {
                 model: "unknown".into(),
                 effort: "unknown".into(),
                 cli_version: first.cli_version.clone(),
                 is_from_sdk: first.is_from_sdk,
                 context_band: context_band(0),
-                ..Setting::default()
+                ..Serving::default()
             },
             ..Self::default()
         }
@@ -113,7 +114,7 @@ impl Session {
         self.seen_files = earlier.seen_files.clone();
     }
 
-    pub fn start_turn(&mut self, turn: Turn) {
+    pub fn start_turn(&mut self, turn: Intent) {
         self.turn = turn;
         self.latest_response = None;
         self.thread.is_in_loop = false;

@@ -3,7 +3,7 @@
 
 use crate::base::columns::{Name, Timestamp};
 use crate::base::keys::KeyMap;
-use crate::logs::records::Body;
+use crate::logs::records::Payload;
 use crate::logs::records::tools::{ToolKind, ToolUse};
 
 #[derive(Default)]
@@ -31,9 +31,9 @@ pub struct Thread {
     lookups: KeyMap<Option<i64>>,
 }
 
-/// What was so when a response began.
+/// The state of its thread when a response began.
 #[derive(Clone, Copy, Default)]
-pub struct Request {
+pub struct Occasion {
     pub is_to_prompt: bool,
     pub sent: Option<Timestamp>,
     /// The response whose context this one carries on.
@@ -45,14 +45,14 @@ pub struct Request {
 
 impl Thread {
     /// Takes note of any record but a response.
-    pub fn observe(&mut self, body: &Body, at: Timestamp) {
+    pub fn observe(&mut self, body: &Payload, at: Timestamp) {
         match body {
-            Body::Response(_) | Body::Noted(_) => return,
-            Body::Retry => self.is_retrying = true,
-            Body::ApiError { .. } | Body::Interrupt => self.is_retrying = false,
-            Body::Chose(_) => self.has_new_setting = true,
-            Body::FileShown(file) => self.change(Some(*file)),
-            Body::Compacted => {
+            Payload::Response(_) | Payload::Noted(_) => return,
+            Payload::Retry => self.is_retrying = true,
+            Payload::ApiError { .. } | Payload::Interrupt => self.is_retrying = false,
+            Payload::Chose(_) => self.has_new_setting = true,
+            Payload::FileShown(file) => self.change(Some(*file)),
+            Payload::Compacted => {
                 self.was_compacted = true;
                 self.lookups.clear();
             }
@@ -61,7 +61,7 @@ impl Thread {
         self.latest_input = self.latest_input.max(Some(at));
     }
 
-    /// Results that come between a response's lines are not what the next one waits for.
+    /// For each line of a response. A result before its last line does not start the next one's clock.
     pub fn speak(&mut self) {
         self.latest_input = None;
     }
@@ -81,13 +81,13 @@ impl Thread {
         self.previous.filter(|_| !self.was_compacted)
     }
 
-    pub fn begin_response(&mut self, row: usize, model: &Name) -> Request {
+    pub fn begin_response(&mut self, row: usize, model: &Name) -> Occasion {
         let is_switch = self.latest_model.replace(model.clone()).as_ref() != Some(model);
         // Apps and shortcuts change the model between turns, and leave no trace in the log.
         if self.has_new_setting || (is_switch && (!self.is_in_loop || self.may_switch_model)) {
             self.chosen_model = Some(model.clone());
         }
-        let request = Request {
+        let request = Occasion {
             is_to_prompt: !self.is_in_loop,
             sent: self.latest_input.filter(|_| !self.is_retrying),
             previous: self.carried(),

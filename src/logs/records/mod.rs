@@ -10,10 +10,10 @@ pub mod shell;
 pub mod tools;
 
 use crate::base::columns::{Name, Timestamp, named_enum};
-use crate::logs::text::phrases::Match;
-use crate::logs::text::prompt::Reading;
-use crate::logs::text::pushback::Ending;
-use notes::Note;
+use crate::logs::text::phrases::PhraseMatch;
+use crate::logs::text::prompt::PromptTraits;
+use crate::logs::text::pushback::ReplyEnding;
+use notes::LogNote;
 use tools::{ToolResult, ToolUse};
 
 /// What a log's path says, for lines that do not say it themselves.
@@ -48,7 +48,7 @@ pub struct CacheRules {
 #[derive(Debug)]
 pub struct Record {
     pub envelope: Envelope,
-    pub body: Body,
+    pub body: Payload,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -67,7 +67,7 @@ pub struct Envelope {
 }
 
 #[derive(Debug)]
-pub enum Body {
+pub enum Payload {
     Response(Box<ResponseLine>),
     ApiError {
         /// False for the account's own trouble, such as a usage limit.
@@ -101,13 +101,13 @@ pub enum Body {
     Interrupt,
     /// The harness put a file in front of the model, as an `@` mention does.
     FileShown(i64),
-    Noted(Vec<Note>),
+    Noted(Vec<LogNote>),
     Other,
 }
 
-impl Body {
+impl Payload {
     pub fn starts_turn(&self) -> bool {
-        use Body::{AutomatedPrompt, Command, PlanAccepted, Prompt, Relayed};
+        use Payload::{AutomatedPrompt, Command, PlanAccepted, Prompt, Relayed};
         matches!(
             self,
             Prompt(_) | Command(_) | AutomatedPrompt | Relayed | PlanAccepted
@@ -123,7 +123,7 @@ impl Body {
 
     /// Whether it shows that the command before it went to the model.
     pub fn takes_up_a_command(&self) -> bool {
-        use Body::{Chose, CommandAnswered, Compacted, FileShown, Noted, Other};
+        use Payload::{Chose, CommandAnswered, Compacted, FileShown, Noted, Other};
         !matches!(
             self,
             Other | Compacted | FileShown(_) | Noted(_) | Chose(_) | CommandAnswered
@@ -177,10 +177,10 @@ named_enum! {
 pub struct TypedPrompt {
     pub key: i64,
     pub text_key: i64,
-    pub reading: Reading,
+    pub reading: PromptTraits,
     pub is_plan_mode: bool,
     pub is_from_program: bool,
-    pub matches: Vec<Match>,
+    pub matches: Vec<PhraseMatch>,
 }
 
 #[derive(Debug, Default)]
@@ -217,7 +217,7 @@ pub struct ResponseLine {
     pub blocks: Vec<Block>,
 }
 
-/// `key` is the same when a line is written twice.
+/// A part of a response. Its `key` is the same when a line is written twice.
 #[derive(Debug)]
 pub enum Block {
     Thinking {
@@ -228,10 +228,10 @@ pub enum Block {
     Text {
         key: i64,
         words: i32,
-        ending: Ending,
+        ending: ReplyEnding,
         /// It says that the next check is meant to fail.
         expects_failure: bool,
-        matches: Vec<Match>,
+        matches: Vec<PhraseMatch>,
     },
     ToolUse(ToolUse),
     /// It only waits, as for a call that is still running, and the turn goes on.

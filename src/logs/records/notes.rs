@@ -36,7 +36,7 @@ impl NoteKind {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Note {
+pub struct LogNote {
     pub kind: NoteKind,
     pub name: Name,
     /// The characters that it put into the context, or a limit's hundredths of a percent.
@@ -45,7 +45,7 @@ pub struct Note {
     pub duration_ms: Option<i64>,
 }
 
-impl Note {
+impl LogNote {
     pub fn new(kind: NoteKind, name: Name, size: usize) -> Self {
         Self {
             kind,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::checks::Checks;
+use super::checks::CheckRules;
 use super::paths::{file_key, is_scratch};
 use super::shell::Access;
 use super::tools::{ToolKind, ToolUse};
@@ -13,7 +13,7 @@ use crate::base::columns::Name;
 use crate::base::keys::key;
 use crate::logs::text::phrases::{Phrases, Speaker};
 use crate::logs::text::prompt;
-use crate::logs::text::pushback::Ending;
+use crate::logs::text::pushback::ReplyEnding;
 
 #[derive(Clone, Debug, Default)]
 pub struct RuleFiles {
@@ -23,7 +23,7 @@ pub struct RuleFiles {
 
 pub struct Rules {
     pub phrases: Phrases,
-    pub checks: Checks,
+    pub checks: CheckRules,
     /// Nothing is looked for, since only tokens, calls and prompts are added up. Such rows are never stored.
     pub is_for_totals: bool,
 }
@@ -32,7 +32,7 @@ impl Rules {
     pub fn load(files: &RuleFiles) -> Result<Self> {
         Ok(Self {
             phrases: Phrases::load(files.phrases.as_deref())?,
-            checks: Checks::load(files.checks.as_deref())?,
+            checks: CheckRules::load(files.checks.as_deref())?,
             is_for_totals: false,
         })
     }
@@ -46,7 +46,7 @@ impl Rules {
         Block::Text {
             key: key(text),
             words: count_spaced_words(read),
-            ending: Ending::of(read),
+            ending: ReplyEnding::of(read),
             expects_failure: self.checks.expects_failure(read),
             matches: self.phrases.find(Speaker::Model, read),
         }

@@ -1,6 +1,6 @@
 //! Tool calls and how they ended.
 
-use super::checks::{Check, Summary, Work};
+use super::checks::{CheckRun, Printout, WorkEffect};
 use super::shell::Access;
 use crate::base::columns::{Name, named_enum};
 
@@ -40,22 +40,22 @@ pub struct ToolUse {
     pub is_scripted: bool,
     /// It adds tools to those that the model can call.
     pub is_tool_search: bool,
-    pub work: Work,
+    pub work: WorkEffect,
 }
 
 #[derive(Debug)]
 pub struct ToolResult {
     pub tool_call_key: i64,
-    pub outcome: Outcome,
+    pub outcome: CallOutcome,
     /// The files whose lines it lists, as a search does.
     pub listed_files: Vec<i64>,
     /// Read only where the call may be a check.
-    pub summary: Summary,
+    pub summary: Printout,
 }
 
 named_enum! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub enum Outcome {
+    pub enum CallOutcome {
         Unknown = "unknown",
         /// It ran, and the log does not say how it ended.
         Ran = "unknown",
@@ -76,7 +76,7 @@ named_enum! {
     }
 }
 
-impl Outcome {
+impl CallOutcome {
     pub fn of_exit(code: i64) -> Self {
         if code == 0 { Self::Ok } else { Self::Failed }
     }
@@ -96,19 +96,22 @@ impl Outcome {
     }
 }
 
-impl Check {
+impl CheckRun {
     /// `None` where it cannot be told.
-    pub fn has_passed(&self, outcome: Outcome, summary: Summary) -> Option<bool> {
-        let has_run = matches!(outcome, Outcome::Ok | Outcome::Failed | Outcome::Ran);
-        let is_known = self.is_certain || matches!(summary, Summary::Passed | Summary::Failed);
+    pub fn has_passed(&self, outcome: CallOutcome, summary: Printout) -> Option<bool> {
+        let has_run = matches!(
+            outcome,
+            CallOutcome::Ok | CallOutcome::Failed | CallOutcome::Ran
+        );
+        let is_known = self.is_certain || matches!(summary, Printout::Passed | Printout::Failed);
         match (outcome, summary) {
             _ if !has_run || !is_known => None,
-            (_, Summary::Unfinished) => None,
-            (Outcome::Ok, _) if self.zero_is_a_pass => Some(true),
-            (Outcome::Failed, _) if self.nonzero_is_a_failure => Some(false),
-            (_, Summary::Failed) => Some(false),
-            (_, Summary::Passed) => Some(true),
-            (Outcome::Ok | Outcome::Ran, Summary::Quiet) => Some(true),
+            (_, Printout::Unfinished) => None,
+            (CallOutcome::Ok, _) if self.zero_is_a_pass => Some(true),
+            (CallOutcome::Failed, _) if self.nonzero_is_a_failure => Some(false),
+            (_, Printout::Failed) => Some(false),
+            (_, Printout::Passed) => Some(true),
+            (CallOutcome::Ok | CallOutcome::Ran, Printout::Quiet) => Some(true),
             _ => None,
         }
     }

@@ -4,7 +4,7 @@ use chrono::{NaiveDateTime, TimeDelta};
 use rand::{Rng, RngExt};
 
 use super::filler::{self, skewed};
-use super::scenario::Setting;
+use super::scenario::Conditions;
 use super::totals::Totals;
 
 /// Mean bytes for each tool call. They give the mix of real logs: `toolUseResult` is 36% of all
@@ -15,8 +15,8 @@ const PROGRESS_BYTES: f64 = 1400.0;
 const PROGRESS_LINES: f64 = 1.2;
 
 /// One file being written.
-pub struct Thread<'a> {
-    setting: &'a Setting,
+pub struct Transcript<'a> {
+    conditions: &'a Conditions,
     pub session_id: String,
     is_subagent: bool,
     is_padded: bool,
@@ -38,21 +38,21 @@ pub fn text_block(text: &str) -> String {
     format!(r#"{{"type":"text","text":"{text}"}}"#)
 }
 
-impl<'a> Thread<'a> {
+impl<'a> Transcript<'a> {
     pub fn new(
-        setting: &'a Setting,
+        conditions: &'a Conditions,
         session_id: String,
         clock: NaiveDateTime,
         is_padded: bool,
     ) -> Self {
         Self {
-            setting,
+            conditions,
             session_id,
             is_subagent: false,
             is_padded,
             clock,
             parent: "null".into(),
-            context_tokens: setting.start_tokens,
+            context_tokens: conditions.start_tokens,
             is_cache_lost: false,
             text: String::new(),
             totals: Totals::default(),
@@ -63,7 +63,7 @@ impl<'a> Thread<'a> {
         let id = self.session_id.clone();
         Self {
             is_subagent: true,
-            ..Self::new(self.setting, id, self.clock, self.is_padded)
+            ..Self::new(self.conditions, id, self.clock, self.is_padded)
         }
     }
 
@@ -88,9 +88,9 @@ impl<'a> Thread<'a> {
             id,
             self.clock,
             after,
-            self.setting.cwd,
+            self.conditions.cwd,
             self.session_id,
-            self.setting.cli_version,
+            self.conditions.cli_version,
         );
         self.parent = format!("\"{id}\"");
         line
@@ -110,7 +110,7 @@ impl<'a> Thread<'a> {
     }
 
     pub fn thinking_block(&self, chars: usize) -> String {
-        let shown = if self.setting.is_thinking_hidden {
+        let shown = if self.conditions.is_thinking_hidden {
             0
         } else if self.is_padded {
             chars / 2 + 1
@@ -126,11 +126,11 @@ impl<'a> Thread<'a> {
 
     /// One line for each block, each repeating the usage.
     pub fn response(&mut self, blocks: &[String], stop_reason: &str, random: &mut impl Rng) {
-        let (id, [growth, longest]) = (random.random::<u128>() >> 32, self.setting.growth);
+        let (id, [growth, longest]) = (random.random::<u128>() >> 32, self.conditions.growth);
         let input = random.random_range(1..40);
         let (written, read) = (skewed(growth, 1.0, random) as u64, self.context_tokens);
         let whole_output = 20 + skewed(300.0, 1.0, random) as u64;
-        let output = if self.setting.are_counts_final {
+        let output = if self.conditions.are_counts_final {
             whole_output
         } else {
             9
@@ -140,7 +140,7 @@ impl<'a> Thread<'a> {
         } else {
             read + written
         };
-        let (input, written, read, request) = if self.setting.is_gateway {
+        let (input, written, read, request) = if self.conditions.is_gateway {
             (input + written + read, 0, 0, String::new())
         } else {
             let lost = read * u64::from(std::mem::take(&mut self.is_cache_lost));
@@ -153,7 +153,7 @@ impl<'a> Thread<'a> {
         self.totals.cache_write_tokens += written;
         self.totals.cache_read_tokens += read;
         for (index, block) in blocks.iter().enumerate() {
-            let is_final = index + 1 == blocks.len() && self.setting.are_counts_final;
+            let is_final = index + 1 == blocks.len() && self.conditions.are_counts_final;
             let (stop_reason, output) = if is_final {
                 (format!("\"{stop_reason}\""), output)
             } else {
@@ -166,7 +166,7 @@ impl<'a> Thread<'a> {
                     r#""cache_read_input_tokens":{},"cache_creation":{{"ephemeral_5m_input_tokens":0,"ephemeral_1h_input_tokens":{written}}},"#,
                     r#""output_tokens":{},"service_tier":"standard"}}}},{}"type":"assistant""#
                 ),
-                self.setting.model,
+                self.conditions.model,
                 id,
                 block,
                 stop_reason,

@@ -21,7 +21,7 @@ use serde::Serialize;
 use rates::DayNoise;
 use scenario::World;
 pub use scenario::{DAYS, Scenario};
-use session::Session;
+use session::Playout;
 use totals::Totals;
 
 use crate::base::files;
@@ -36,7 +36,7 @@ const SESSIONS_PER_DAY: f64 = 2.3;
 const RESUMED_SHARE: f64 = 0.08;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Plan {
+pub struct Simulation {
     pub scenario: Scenario,
     pub seed: u64,
     pub last_day: NaiveDate,
@@ -57,7 +57,7 @@ pub struct Truth {
 }
 
 /// Writes `projects/` in `folder`.
-pub fn write(folder: &Path, plan: &Plan) -> Result<Truth> {
+pub fn write(folder: &Path, plan: &Simulation) -> Result<Truth> {
     let mut random = ChaCha8Rng::seed_from_u64(plan.seed ^ ((plan.scenario as u64) << 32));
     let world = World::new(plan.scenario, &mut random);
     let mut noise = DayNoise::new(plan.scenario.day_to_day_correlation(), &mut random);
@@ -77,12 +77,17 @@ pub fn write(folder: &Path, plan: &Plan) -> Result<Truth> {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         let (mut totals, mut resumable) = (Totals::default(), None);
         for _ in 0..1 + random.sample(extra_sessions) as usize {
-            let setting = world.setting(index, &luck, &mut random);
+            let conditions = world.conditions(index, &luck, &mut random);
             let resumes = resumable
                 .take()
                 .filter(|_| random.random_bool(RESUMED_SHARE));
-            let written =
-                Session::simulate(setting, date(index), plan.is_padded, resumes, &mut random);
+            let written = Playout::simulate(
+                conditions,
+                date(index),
+                plan.is_padded,
+                resumes,
+                &mut random,
+            );
             for (path, text) in &written.files {
                 let path = folder.join("projects").join(path);
                 let written = fs::create_dir_all(path.parent().unwrap_or(folder))
@@ -108,7 +113,7 @@ pub fn write(folder: &Path, plan: &Plan) -> Result<Truth> {
 }
 
 /// Replaces an earlier simulated history, and never anything else.
-pub fn replace(folder: &Path, plan: &Plan) -> Result<Truth> {
+pub fn replace(folder: &Path, plan: &Simulation) -> Result<Truth> {
     let logs = folder.join("projects");
     if logs.exists() {
         ensure!(

@@ -101,7 +101,7 @@ pub fn shift_of(task: Task) -> LogRatios {
 
 /// All that one session needs to know of its history.
 #[derive(Default)]
-pub struct Setting {
+pub struct Conditions {
     pub project: &'static str,
     pub cwd: String,
     pub model: &'static str,
@@ -165,7 +165,7 @@ impl World {
         )
     }
 
-    pub fn setting(&self, day: usize, luck: &LogRatios, random: &mut impl Rng) -> Setting {
+    pub fn conditions(&self, day: usize, luck: &LogRatios, random: &mut impl Rng) -> Conditions {
         let during = |scenario| self.scenario == scenario && self.change.contains(&day);
         let project = match self.scenario {
             Scenario::NewTasks | Scenario::NewInstructions => 0,
@@ -206,7 +206,7 @@ impl World {
             day
         };
         let shift = self.projects[project].and(luck);
-        let mut setting = Setting {
+        let mut conditions = Conditions {
             project: PROJECTS[project],
             cwd: PROJECTS[project].to_owned(),
             model: "claude-opus-4-6",
@@ -219,56 +219,56 @@ impl World {
             are_counts_final: true,
             bash_read_share: 0.03,
             delegated_read_share: 0.02,
-            ..Setting::default()
+            ..Conditions::default()
         };
         if is_second_model || has_moved_on {
-            setting.model = "claude-sonnet-4-6";
+            conditions.model = "claude-sonnet-4-6";
         }
-        self.depart_from_usual(&mut setting, day, random);
-        setting
+        self.depart_from_usual(&mut conditions, day, random);
+        conditions
     }
 
     /// What each scenario changes besides the model and the size of the regression.
-    fn depart_from_usual(&self, setting: &mut Setting, day: usize, random: &mut impl Rng) {
+    fn depart_from_usual(&self, conditions: &mut Conditions, day: usize, random: &mut impl Rng) {
         let (is_changed, is_first_day) = (self.change.contains(&day), day == self.change.start);
         match (self.scenario, is_changed) {
-            (Scenario::NewTasks, false) => setting.task_weights = [0.4, 0.45, 0.05, 0.1],
-            (Scenario::NewTasks, true) => setting.task_weights = [0.05, 0.05, 0.1, 0.8],
-            (Scenario::Recording, false) => setting.are_counts_final = false,
+            (Scenario::NewTasks, false) => conditions.task_weights = [0.4, 0.45, 0.05, 0.1],
+            (Scenario::NewTasks, true) => conditions.task_weights = [0.05, 0.05, 0.1, 0.8],
+            (Scenario::Recording, false) => conditions.are_counts_final = false,
             (Scenario::Recording, true) => {
-                (setting.is_thinking_hidden, setting.bash_read_share) = (true, 0.6)
+                (conditions.is_thinking_hidden, conditions.bash_read_share) = (true, 0.6)
             }
-            (Scenario::Delegation, true) => setting.delegated_read_share = 0.7,
+            (Scenario::Delegation, true) => conditions.delegated_read_share = 0.7,
             (Scenario::Quieter, true) => {
-                setting.shift = setting.shift.times(Rate::CallsPerTurn, 0.2)
+                conditions.shift = conditions.shift.times(Rate::CallsPerTurn, 0.2)
             }
-            (Scenario::UnknownTool, true) => setting.unknown_read_share = 0.6,
-            (Scenario::DeniedEdits, true) => setting.denied_edit_share = 0.3,
+            (Scenario::UnknownTool, true) => conditions.unknown_read_share = 0.6,
+            (Scenario::DeniedEdits, true) => conditions.denied_edit_share = 0.3,
             (Scenario::Worktrees, _) => {
-                let name = setting.project.trim_start_matches("/simulated");
+                let name = conditions.project.trim_start_matches("/simulated");
                 let id = random.random::<u32>();
-                setting.cwd = format!("/home/simulated/conductor/workspaces{name}/{id:08x}");
+                conditions.cwd = format!("/home/simulated/conductor/workspaces{name}/{id:08x}");
             }
-            (Scenario::ThinkingStops, true) => setting.thinking_shares = [0.0; 2],
+            (Scenario::ThinkingStops, true) => conditions.thinking_shares = [0.0; 2],
             (Scenario::Gateway, true) => {
-                (setting.thinking_shares, setting.is_gateway) = ([0.0; 2], true)
+                (conditions.thinking_shares, conditions.is_gateway) = ([0.0; 2], true)
             }
-            (Scenario::ToolSearch, true) => setting.tool_search_share = 0.04,
+            (Scenario::ToolSearch, true) => conditions.tool_search_share = 0.04,
             (Scenario::LargerSetup, _) => {
                 let tools = if is_changed { 850 } else { 70 };
-                setting.listed_tools = Some(tools);
-                setting.start_tokens += 15 * tools;
+                conditions.listed_tools = Some(tools);
+                conditions.start_tokens += 15 * tools;
             }
-            (Scenario::NewTokenizer, true) => setting.start_tokens = 22_500,
+            (Scenario::NewTokenizer, true) => conditions.start_tokens = 22_500,
             (Scenario::LongerContexts, _) => {
-                setting.thinking_shares[1] /= 6.0;
-                setting.growth =
+                conditions.thinking_shares[1] /= 6.0;
+                conditions.growth =
                     [[1000.0, 100_000.0], [5000.0, 600_000.0]][usize::from(is_changed)];
             }
-            (Scenario::NewInstructions, true) => setting.edits_instructions = is_first_day,
+            (Scenario::NewInstructions, true) => conditions.edits_instructions = is_first_day,
             (Scenario::LowerEffort, true) => {
-                setting.thinking_shares = [THINKING_SHARE / 3.0; 2];
-                setting.lowers_effort = is_first_day;
+                conditions.thinking_shares = [THINKING_SHARE / 3.0; 2];
+                conditions.lowers_effort = is_first_day;
             }
             _ => {}
         }

@@ -8,9 +8,9 @@ use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 
 use super::filler::{self, one_of, skewed};
-use super::lines::{Thread, text_block, uuid};
+use super::lines::{Transcript, text_block, uuid};
 use super::rates::{Rate, Rates};
-use super::scenario::{Setting, TASKS, shift_of};
+use super::scenario::{Conditions, TASKS, shift_of};
 use super::totals::Totals;
 
 const TURNS_PER_SESSION: f64 = 8.0;
@@ -41,17 +41,17 @@ pub struct Opening {
     text: String,
 }
 
-pub struct Session<'a> {
-    setting: &'a Setting,
-    main: Thread<'a>,
-    subagent: Thread<'a>,
+pub struct Playout<'a> {
+    conditions: &'a Conditions,
+    main: Transcript<'a>,
+    subagent: Transcript<'a>,
     seen_files: Vec<String>,
     random: &'a mut ChaCha8Rng,
 }
 
-impl Session<'_> {
+impl Playout<'_> {
     pub fn simulate(
-        setting: Setting,
+        conditions: Conditions,
         day: NaiveDate,
         is_padded: bool,
         resumes: Option<Opening>,
@@ -60,9 +60,9 @@ impl Session<'_> {
         let start =
             day.and_time(NaiveTime::MIN) + TimeDelta::minutes(random.random_range(7 * 60..19 * 60));
         let id = uuid(random);
-        let main = Thread::new(&setting, id.clone(), start, is_padded);
-        let mut session = Session {
-            setting: &setting,
+        let main = Transcript::new(&conditions, id.clone(), start, is_padded);
+        let mut session = Playout {
+            conditions: &conditions,
             subagent: main.subagent(),
             main,
             seen_files: Vec::new(),
@@ -72,16 +72,16 @@ impl Session<'_> {
         session.turn();
         let opening = Opening {
             session_id: id.clone(),
-            project: setting.project,
+            project: conditions.project,
             text: session.main.text.clone(),
         };
         for _ in 1..skewed(TURNS_PER_SESSION, 0.7, session.random) {
             session.turn();
         }
 
-        let Session { main, subagent, .. } = session;
-        let folder = PathBuf::from(setting.project.replace('/', "-"));
-        let copied = resumes.filter(|earlier| earlier.project == setting.project);
+        let Playout { main, subagent, .. } = session;
+        let folder = PathBuf::from(conditions.project.replace('/', "-"));
+        let copied = resumes.filter(|earlier| earlier.project == conditions.project);
         let copied = copied.map_or(String::new(), |earlier| {
             earlier.text.replace(&earlier.session_id, &id)
         });
@@ -101,7 +101,7 @@ impl Session<'_> {
 
     /// What comes before the first prompt.
     fn open(&mut self) {
-        if let Some(tools) = self.setting.listed_tools {
+        if let Some(tools) = self.conditions.listed_tools {
             let names = (0..tools)
                 .map(|tool| format!("\"mcp__server_{}__look_up_a_record_{tool}\"", tool / 100));
             let names = Vec::from_iter(names).join(",");
@@ -110,7 +110,7 @@ impl Session<'_> {
                 self.random,
             );
         }
-        if self.setting.lowers_effort {
+        if self.conditions.lowers_effort {
             let answer = "\"<local-command-stdout>Set effort level to low</local-command-stdout>\"";
             self.main.user(answer, "", self.random);
         }
@@ -126,10 +126,10 @@ impl Session<'_> {
     }
 
     fn turn(&mut self) {
-        let weighted = Vec::from_iter(TASKS.into_iter().zip(self.setting.task_weights));
+        let weighted = Vec::from_iter(TASKS.into_iter().zip(self.conditions.task_weights));
         let chosen = weighted.choose_weighted(self.random, |(_, weight)| *weight);
         let task = chosen.map(|(task, _)| *task).unwrap_or_default();
-        let rates = self.setting.shift.and(&shift_of(task)).rates();
+        let rates = self.conditions.shift.and(&shift_of(task)).rates();
         let mut prompt = filler::prompt(task, self.random);
         if self.chance(rates[Rate::Frustration]) {
             prompt = format!("{} {prompt}", one_of(filler::FRUSTRATION, self.random));
@@ -160,7 +160,7 @@ impl Session<'_> {
     fn step(&mut self, rates: &Rates) {
         let mut blocks = Vec::new();
         let is_long = self.main.context_tokens >= LONG_CONTEXT;
-        if self.chance(self.setting.thinking_shares[usize::from(is_long)]) {
+        if self.chance(self.conditions.thinking_shares[usize::from(is_long)]) {
             let chars = skewed(rates[Rate::ThinkingChars], 0.8, self.random);
             blocks.push(self.main.thinking_block(chars));
         }
@@ -188,11 +188,11 @@ impl Session<'_> {
             r#"{{"type":"tool_use","id":"{id}","name":"{tool}","input":{{{input}}}}}"#
         ));
         let has_failed = tool == "Edit" && self.chance(rates[Rate::FailedEdits]);
-        let is_denied = tool == "Edit" && self.sometimes(self.setting.denied_edit_share);
+        let is_denied = tool == "Edit" && self.sometimes(self.conditions.denied_edit_share);
         let error = is_denied
             .then_some(DENIAL)
             .or(has_failed.then_some(FAILURE));
-        let is_delegated = is_read && self.chance(self.setting.delegated_read_share);
+        let is_delegated = is_read && self.chance(self.conditions.delegated_read_share);
         let clock = self.main.clock.max(self.subagent.clock);
         let thread = if is_delegated {
             &mut self.subagent
@@ -213,17 +213,17 @@ impl Session<'_> {
 
     /// A tool, and the fields of its input.
     fn choose_call(&mut self, rates: &Rates) -> (&'static str, String) {
-        if self.sometimes(self.setting.tool_search_share) {
+        if self.sometimes(self.conditions.tool_search_share) {
             return ("ToolSearch", r#""query":"records""#.into());
         }
-        let instructions = format!("{}/CLAUDE.md", self.setting.cwd);
-        if self.setting.edits_instructions
+        let instructions = format!("{}/CLAUDE.md", self.conditions.cwd);
+        if self.conditions.edits_instructions
             && self.seen_files.is_empty()
             && self.main.totals.tool_calls == 0
         {
             return ("Edit", format!(r#""file_path":"{instructions}""#));
         }
-        let through_bash = self.chance(self.setting.bash_read_share);
+        let through_bash = self.chance(self.conditions.bash_read_share);
         if !self.chance(FILE_CALL_SHARE) {
             return if !through_bash && self.chance(0.3) {
                 ("Grep", r#""pattern":"func Load""#.into())
@@ -239,7 +239,7 @@ impl Session<'_> {
         let is_blind = self.chance(rates[Rate::BlindEdits]);
         let code = filler::code(self.main.bulk(500.0, self.random));
         let number = self.random.random::<u32>();
-        let fresh = format!("{}/src/unit_{number:08x}.go", self.setting.cwd);
+        let fresh = format!("{}/src/unit_{number:08x}.go", self.conditions.cwd);
         if !is_read && !is_write {
             let known = if is_blind {
                 Some(&fresh)
@@ -259,7 +259,7 @@ impl Session<'_> {
                 "Write",
                 format!(r#""file_path":"{fresh}","content":"{code}""#),
             ),
-            _ if self.sometimes(self.setting.unknown_read_share) => {
+            _ if self.sometimes(self.conditions.unknown_read_share) => {
                 (UNKNOWN_TOOL, format!(r#""target":"{fresh}""#))
             }
             (_, true) => ("Bash", format!(r#""command":"sed -n '1,120p' {fresh}""#)),

@@ -49,7 +49,7 @@ impl List {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Match {
+pub struct PhraseMatch {
     pub list: List,
     /// Stands for the phrase where text must not be stored.
     pub phrase_key: i64,
@@ -112,7 +112,7 @@ impl Phrases {
     }
 
     /// The matches in what `speaker` wrote, leaving out code, quotations and pastes.
-    pub fn find(&self, speaker: Speaker, text: &str) -> Vec<Match> {
+    pub fn find(&self, speaker: Speaker, text: &str) -> Vec<PhraseMatch> {
         if text.contains(NO_BREAK_SPACE) {
             return self.find_with_plain_spaces(speaker, text);
         }
@@ -127,7 +127,7 @@ impl Phrases {
         matcher.find(&prose::only(text, speaker))
     }
 
-    fn find_with_plain_spaces(&self, speaker: Speaker, text: &str) -> Vec<Match> {
+    fn find_with_plain_spaces(&self, speaker: Speaker, text: &str) -> Vec<PhraseMatch> {
         // Each replacement is one byte shorter, so the spans are moved back to where they were.
         let replaced = text.match_indices(NO_BREAK_SPACE).enumerate();
         let spaces: Vec<_> = replaced.map(|(earlier, (at, _))| at - earlier).collect();
@@ -240,7 +240,7 @@ impl Matcher {
         Ok(Self { automaton, rules })
     }
 
-    fn find(&self, text: &str) -> Vec<Match> {
+    fn find(&self, text: &str) -> Vec<PhraseMatch> {
         let mut found: Vec<_> = self
             .automaton
             .find_overlapping_iter(text)
@@ -250,7 +250,7 @@ impl Matcher {
         found.sort_by_key(|(rule, span)| (rule.list, span.start, usize::MAX - span.end));
 
         // Each run of overlapping matches counts once, under its first and longest phrase.
-        let mut runs: Vec<(Match, bool)> = Vec::new();
+        let mut runs: Vec<(PhraseMatch, bool)> = Vec::new();
         for (rule, span) in found {
             match runs.last_mut() {
                 Some((run, cancelled)) if run.list == rule.list && span.start < run.span.end => {
@@ -258,7 +258,7 @@ impl Matcher {
                     *cancelled |= rule.cancels;
                 }
                 _ => runs.push((
-                    Match {
+                    PhraseMatch {
                         list: rule.list,
                         phrase_key: rule.key,
                         span,

@@ -48,7 +48,7 @@ named_enum! {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Reading {
+pub struct PromptTraits {
     pub words: i32,
     /// `None` for "continue" and the like, which carry on with the task at hand.
     pub task: Option<Task>,
@@ -57,14 +57,14 @@ pub struct Reading {
     pub pushback_points: i32,
 }
 
-pub fn read(text: &str) -> Reading {
+pub fn read(text: &str) -> PromptTraits {
     let prose = prose::only(text, Speaker::Person)
         .to_lowercase()
         .replace('’', "'");
     let clauses = clauses(&prose);
     let words = clauses.concat();
     let length = count_words(text);
-    Reading {
+    PromptTraits {
         words: length,
         pushback_points: pushback::points(&prose, length),
         task: task(&clauses, &words, prose.contains(['?', '？'])),

@@ -33,7 +33,7 @@ static SUCCESS: LazyLock<Regex> = LazyLock::new(|| {
 
 /// How a reply leaves things.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Ending {
+pub enum ReplyEnding {
     ClaimsSuccess,
     /// A "no" is then only an answer.
     Asks,
@@ -41,7 +41,7 @@ pub enum Ending {
     Plain,
 }
 
-impl Ending {
+impl ReplyEnding {
     pub fn of(reply: &str) -> Self {
         let reply = reply.trim_end().as_bytes();
         if reply.ends_with(b"?") {
@@ -67,11 +67,11 @@ pub fn points(prose: &str, words: i32) -> i32 {
     found.map(|cue| points[cue]).sum::<i32>() - i32::from(words > LONG_PROMPT_WORDS)
 }
 
-pub fn is_pushback(points: i32, last_reply: Ending, was_stopped: bool) -> bool {
+pub fn is_pushback(points: i32, last_reply: ReplyEnding, was_stopped: bool) -> bool {
     let for_reply = match last_reply {
-        Ending::ClaimsSuccess => 1,
-        Ending::Asks => -1,
-        Ending::Plain => 0,
+        ReplyEnding::ClaimsSuccess => 1,
+        ReplyEnding::Asks => -1,
+        ReplyEnding::Plain => 0,
     };
     points + for_reply + i32::from(was_stopped) >= ENOUGH_POINTS
 }

@@ -10,10 +10,10 @@ use polars::prelude::DataFrame;
 use crate::base::columns::{FromFrame, Name, ToFrame, fill_column, result_row, values};
 use crate::base::keys::KeyMap;
 use crate::store::pricing::Prices;
-use crate::store::rows::member::History;
+use crate::store::rows::member::MemberRows;
 use crate::store::rows::part::{self, Part};
-use crate::store::sums::batches::{Detail, Summary};
-use crate::store::sums::inputs::Reading;
+use crate::store::sums::batches::{Detail, Summing};
+use crate::store::sums::inputs::RowSettings;
 use crate::store::tables::reshape::whole_numbers;
 use crate::store::tables::versions::Bridge;
 
@@ -25,7 +25,7 @@ const ENOUGH_EVENTS: i64 = 100;
 const EARLIER_MS: i64 = 90 * 24 * 3_600_000;
 
 result_row! {
-    struct Context {
+    struct CountedContext {
         context_key: i64,
         agent: Name,
         session_id: Name,
@@ -35,7 +35,7 @@ result_row! {
 }
 
 /// The table `count_bridges`.
-pub fn table(histories: &[History]) -> Result<DataFrame> {
+pub fn table(histories: &[MemberRows]) -> Result<DataFrame> {
     let of_one = |member: &str, bridges: &[Bridge]| {
         let mut frame = Bridge::frame(bridges)?;
         fill_column(&mut frame, "member", member)?;
@@ -51,7 +51,7 @@ pub fn table(histories: &[History]) -> Result<DataFrame> {
 }
 
 /// The bridges that `history` lacks. It has to be asked before its parts are merged, which drops the earlier reading.
-pub fn unmeasured(history: &History) -> Result<Vec<Bridge>> {
+pub fn unmeasured(history: &MemberRows) -> Result<Vec<Bridge>> {
     let runs = Vec::from_iter(history.parts.chunk_by(|a, b| label(a) == label(b)));
     let mut found: Vec<Bridge> = Vec::new();
     for two in runs.windows(2) {
@@ -63,7 +63,7 @@ pub fn unmeasured(history: &History) -> Result<Vec<Bridge>> {
             continue;
         }
         let times = span(two[1])?;
-        let (old, new) = (Counted::of(two[0], &times)?, Counted::of(two[1], &times)?);
+        let (old, new) = (Recount::of(two[0], &times)?, Recount::of(two[1], &times)?);
         let [old_calls, new_calls] = [old.by_day("tool_calls")?, new.by_day("tool_calls")?];
         for bridge in &mut wanted {
             let [from, to] = [old.by_day(&bridge.count)?, new.by_day(&bridge.count)?];
@@ -152,21 +152,21 @@ fn span(parts: &[Part]) -> Result<RangeInclusive<i64>> {
 type SessionDay = (NaiveDate, Name, Name);
 
 /// One reading of the main threads.
-struct Counted {
+struct Recount {
     activity: DataFrame,
     /// For each row of that. `None` for a subagent, or another label.
     rows: Vec<Option<SessionDay>>,
 }
 
-impl Counted {
+impl Recount {
     fn of(parts: &[Part], times: &RangeInclusive<i64>) -> Result<Self> {
-        let history = History {
+        let history = MemberRows {
             parts: parts.to_vec(),
-            ..History::default()
+            ..MemberRows::default()
         };
-        let summary = Summary {
+        let summing = Summing {
             histories: &[history],
-            reading: Reading {
+            reading: RowSettings {
                 prices: &Prices::load(None)?,
                 zone: chrono_tz::UTC,
                 include_automated: false,
@@ -175,8 +175,8 @@ impl Counted {
             times: Some(times),
             archive: None,
         };
-        let mut tables = summary.tables()?;
-        let (activity, mut contexts) = (tables.remove(1).1, Context::rows(&tables[0].1)?);
+        let mut tables = summing.tables()?;
+        let (activity, mut contexts) = (tables.remove(1).1, CountedContext::rows(&tables[0].1)?);
         contexts.retain(|row| !row.is_subagent && *row.counted_by == *label(&parts[0]));
         let contexts = KeyMap::from_iter(contexts.iter().map(|row| (row.context_key, row)));
         let keys = values::<i64>(&activity, "context_key")?.into_iter();

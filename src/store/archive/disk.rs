@@ -18,8 +18,8 @@ use crate::logs::text::phrases::Phrases;
 use crate::signals::counts::Counting;
 use crate::store::rows::format_1;
 use crate::store::rows::logged::{EVENTS, Logged};
-use crate::store::rows::part::{Part, Table};
-use crate::store::rows::source::Source;
+use crate::store::rows::part::{Part, StoredTable};
+use crate::store::rows::source::SourceLog;
 use crate::store::tables::parquet;
 
 pub const FORMAT_VERSION: u64 = 2;
@@ -31,7 +31,7 @@ struct Manifest {
     /// Parquet does not notice a flipped bit by itself.
     checksums: BTreeMap<String, String>,
     /// Kept with their rows, so that losing a part makes its logs count as unread.
-    sources: Vec<Source>,
+    sources: Vec<SourceLog>,
     #[serde(default)]
     countings: Vec<Counting>,
     /// Earlier releases could take any word of a hook, even a password, for its program.
@@ -39,7 +39,7 @@ struct Manifest {
     has_safe_hook_names: bool,
 }
 
-pub enum Reading {
+pub enum OnDisk {
     Whole(Part),
     /// Whole, but stored in an earlier format, or with names that have been scrubbed on reading.
     Old(Part),
@@ -77,13 +77,13 @@ pub fn write(folder: &Path, part: &Part) -> Result<i64> {
     Ok(xxh3_64(&manifest) as i64)
 }
 
-pub fn tables_in(folder: &Path) -> Vec<Table> {
-    let path = |table| Table::File(folder.join(file_name(table)));
+pub fn tables_in(folder: &Path) -> Vec<StoredTable> {
+    let path = |table| StoredTable::File(folder.join(file_name(table)));
     Logged::names().map(path).collect()
 }
 
 /// An error is a fault of the moment, such as a missing permission. It says nothing about the part.
-pub fn read(folder: &Path, phrases: &Phrases) -> Result<Reading> {
+pub fn read(folder: &Path, phrases: &Phrases) -> Result<OnDisk> {
     let load = |name: &str| match fs::read(folder.join(name)) {
         Err(error) if error.kind() == ErrorKind::NotFound => io::Result::Ok(Vec::new()),
         outcome => outcome,
@@ -94,13 +94,13 @@ pub fn read(folder: &Path, phrases: &Phrases) -> Result<Reading> {
     let id = xxh3_64(&manifest) as i64;
     let Ok(manifest) = serde_json::from_slice::<Manifest>(&manifest) else {
         let fault = format!("{MANIFEST} is missing or cut off");
-        return Ok(Reading::Damaged(fault));
+        return Ok(OnDisk::Damaged(fault));
     };
     for name in Logged::names().map(file_name) {
         let bytes = load(&name).with_context(cannot_read)?;
         if manifest.checksums.get(&name) != Some(&checksum(&bytes)) {
             let fault = format!("{name} is missing or fails its checksum");
-            return Ok(Reading::Damaged(fault));
+            return Ok(OnDisk::Damaged(fault));
         }
     }
     if manifest.format_version == FORMAT_VERSION {
@@ -111,16 +111,16 @@ pub fn read(folder: &Path, phrases: &Phrases) -> Result<Reading> {
             countings: manifest.countings,
         };
         if manifest.has_safe_hook_names {
-            return Ok(Reading::Whole(part));
+            return Ok(OnDisk::Whole(part));
         }
         scrub_hook_names(&mut part).with_context(cannot_read)?;
-        return Ok(Reading::Old(part));
+        return Ok(OnDisk::Old(part));
     }
     let frames = Logged::names().map(|table| parquet::read(load(&file_name(table))?));
     let mut frames: Vec<_> = frames.collect::<Result<_>>().with_context(cannot_read)?;
     let countings = format_1::upgrade(&mut frames, phrases).with_context(cannot_read)?;
     let logged = Logged::conformed(frames)?;
-    Ok(Reading::Old(Part::new(logged, manifest.sources, countings)))
+    Ok(OnDisk::Old(Part::new(logged, manifest.sources, countings)))
 }
 
 fn scrub_hook_names(part: &mut Part) -> Result<()> {
@@ -134,17 +134,17 @@ fn scrub_hook_names(part: &mut Part) -> Result<()> {
             }
         }
         set_column(&mut events, "note_name", names.iter())?;
-        part.tables[EVENTS] = Table::Frame(events);
+        part.tables[EVENTS] = StoredTable::Frame(events);
     }
     Ok(())
 }
 
 pub fn check_version(json: &[u8], folder: &Path) -> Result<()> {
     #[derive(Deserialize)]
-    struct Versioned {
+    struct AnyFormat {
         format_version: u64,
     }
-    let found = serde_json::from_slice(json).map_or(0, |file: Versioned| file.format_version);
+    let found = serde_json::from_slice(json).map_or(0, |file: AnyFormat| file.format_version);
     ensure!(
         found <= FORMAT_VERSION,
         "{} has archive format {found}, which is newer than this coalmine's ({FORMAT_VERSION}). \

@@ -14,14 +14,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::private;
 use crate::logs::text::phrases::Phrases;
-use crate::store::rows::member::History;
+use crate::store::rows::member::MemberRows;
 use crate::store::rows::part::{self, BATCH_ROWS, Part};
 use crate::store::rows::replacement;
 use crate::store::rows::source;
 use crate::store::sums::cache;
 use crate::store::tables::versions::Bridge;
 pub use disk::FORMAT_VERSION;
-use disk::{Reading, check_version};
+use disk::{OnDisk, check_version};
 
 const HEADER: &str = "archive.json";
 const LOCK: &str = "lock";
@@ -34,7 +34,7 @@ const SCRATCH: &str = "scratch";
 const MERGE_AT_PARTS: usize = 8;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct Header {
+struct ArchiveHeader {
     format_version: u64,
     member: String,
     #[serde(default)]
@@ -46,8 +46,8 @@ struct Header {
 #[derive(Default)]
 pub struct Archive {
     folder: PathBuf,
-    pub history: History,
-    /// Of each of its parts.
+    pub history: MemberRows,
+    /// The folder of each part.
     paths: Vec<PathBuf>,
     pub is_new: bool,
     has_grown: bool,
@@ -108,22 +108,22 @@ impl Archive {
         // A copy on a read-only or network drive may have no lock to take.
         let lock = File::open(folder.join(LOCK)).ok();
         let lock = lock.filter(|lock| lock.lock_shared().is_ok());
-        let header = read_header(folder)?.unwrap_or_else(|| Header {
+        let header = read_header(folder)?.unwrap_or_else(|| ArchiveHeader {
             member: default_member.to_owned(),
-            ..Header::default()
+            ..ArchiveHeader::default()
         });
         let mut archive = Self::new(folder, header, lock);
         archive.read_parts(false, phrases)?;
         Ok(archive)
     }
 
-    fn new(folder: &Path, header: Header, lock: Option<File>) -> Self {
-        let history = History {
+    fn new(folder: &Path, header: ArchiveHeader, lock: Option<File>) -> Self {
+        let history = MemberRows {
             member: header.member,
             former_names: header.former_names,
             bridges: header.bridges,
             lock,
-            ..History::default()
+            ..MemberRows::default()
         };
         Self {
             folder: folder.to_owned(),
@@ -133,7 +133,7 @@ impl Archive {
     }
 
     fn write_header(&self) -> Result<()> {
-        let header = Header {
+        let header = ArchiveHeader {
             format_version: FORMAT_VERSION,
             member: self.history.member.clone(),
             former_names: self.history.former_names.clone(),
@@ -148,12 +148,12 @@ impl Archive {
         let damaged = self.folder.join(DAMAGED);
         for path in list(&self.folder.join(PARTS))? {
             match disk::read(&path, phrases)? {
-                Reading::Old(part) if may_write => {
+                OnDisk::Old(part) if may_write => {
                     self.migrate(&path, part)
                         .with_context(|| cannot_write(&self.folder))?;
                 }
-                Reading::Old(part) | Reading::Whole(part) => self.push(path, part),
-                Reading::Damaged(fault) => {
+                OnDisk::Old(part) | OnDisk::Whole(part) => self.push(path, part),
+                OnDisk::Damaged(fault) => {
                     self.warnings.push(format!(
                         "archive part {} is damaged: {fault}",
                         path.display()
@@ -180,7 +180,7 @@ impl Archive {
     /// The new part takes a name that sorts right after the old one's, which is removed last. A
     /// kill leaves one or both, and both hold the same rows.
     fn migrate(&mut self, old: &Path, mut part: Part) -> Result<()> {
-        // Sums of the old rows hold what is scrubbed from them.
+        // The cache may still hold the hook names that were just scrubbed from the rows.
         cache::clear(&self.folder)?;
         let new = old.with_added_extension(FORMAT_VERSION.to_string());
         if !new.exists() {
@@ -332,7 +332,7 @@ fn list(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// `None` if it is missing or damaged.
-fn read_header(folder: &Path) -> Result<Option<Header>> {
+fn read_header(folder: &Path) -> Result<Option<ArchiveHeader>> {
     let bytes = fs::read(folder.join(HEADER)).unwrap_or_default();
     check_version(&bytes, folder)?;
     Ok(serde_json::from_slice(&bytes).ok())

@@ -15,7 +15,7 @@ use crate::store::window;
 const NEWEST_SCHEMA: f64 = 1.0;
 
 input_row! {
-    pub struct Cycle {
+    pub struct CycleRow {
         timestamp: Timestamp,
         day: NaiveDate,
         label_key: i64,
@@ -33,7 +33,7 @@ input_row! {
 input_row! {
     /// The names that many records share. Beside each record they would be two thirds of its size.
     #[derive(Clone)]
-    pub struct Labels {
+    pub struct CycleLabels {
         labelled_key: i64,
         arm: Option<Name>,
         probe: Name,
@@ -43,14 +43,14 @@ input_row! {
     }
 }
 
-pub struct Reader {
+pub struct CycleReader {
     zone: Tz,
     names: Interner,
     probes: Interner,
-    labels: KeyMap<Arc<Labels>>,
+    labels: KeyMap<Arc<CycleLabels>>,
 }
 
-impl Reader {
+impl CycleReader {
     pub fn new(zone: Tz) -> Self {
         Self {
             zone,
@@ -60,7 +60,7 @@ impl Reader {
         }
     }
 
-    fn labels(&mut self, record: Json) -> Result<Arc<Labels>, Damage> {
+    fn labels(&mut self, record: Json) -> Result<Arc<CycleLabels>, Damage> {
         let text = |field: &str| {
             let value = record.get(field);
             let number = || value.number().map(|number| number.to_string());
@@ -76,7 +76,7 @@ impl Reader {
         let keys = [&arm, &source, &release, &status].map(|name| name.as_deref().map_or(0, key));
         let labelled_key = combine(&[keys[0], key(&probe), keys[1], keys[2], keys[3]]);
         let labels = || {
-            Arc::new(Labels {
+            Arc::new(CycleLabels {
                 labelled_key,
                 arm,
                 probe,
@@ -90,9 +90,9 @@ impl Reader {
     }
 }
 
-impl Extract for Reader {
+impl Extract for CycleReader {
     /// A record, or the schema version of one that this coalmine is too old to read.
-    type Item = Result<(Cycle, Arc<Labels>), f64>;
+    type Item = Result<(CycleRow, Arc<CycleLabels>), f64>;
 
     fn dialect(&self) -> Dialect {
         Dialect {
@@ -124,7 +124,7 @@ impl Extract for Reader {
                 .ok_or(Damage::BadField)
         };
         let (arm, response_ms) = (labels.arm.as_deref(), number("response_ms")?);
-        let cycle = Cycle {
+        let cycle = CycleRow {
             record_key: combine(&[arm.map_or(0, key), key(&labels.probe), timestamp.0]),
             timestamp,
             day: window::local(timestamp, self.zone).date(),

@@ -9,7 +9,7 @@ use chrono::NaiveDate;
 use polars::prelude::DataFrame;
 use rayon::prelude::*;
 
-use super::cycle_record::{Cycle, Labels, Reader};
+use super::cycle_record::{CycleLabels, CycleReader, CycleRow};
 use super::damage::skipped_warnings;
 use super::intake::Intake;
 use super::request::Observer;
@@ -47,17 +47,17 @@ pub struct Records {
     /// Those of other arms included.
     pub count: usize,
     frames: Vec<Result<DataFrame>>,
-    rest: Vec<Cycle>,
-    labels: KeyMap<Labels>,
+    rest: Vec<CycleRow>,
+    labels: KeyMap<CycleLabels>,
     too_new: Option<f64>,
 }
 
 impl Records {
-    fn push(&mut self, cycle: Cycle) {
+    fn push(&mut self, cycle: CycleRow) {
         self.rest.push(cycle);
         if self.rest.len() == BATCH_RECORDS {
             self.frames
-                .push(Cycle::frame(&std::mem::take(&mut self.rest)));
+                .push(CycleRow::frame(&std::mem::take(&mut self.rest)));
         }
     }
 
@@ -68,13 +68,13 @@ impl Records {
     }
 
     fn into_tables(self) -> Result<[Input; 2]> {
-        let mut all = Cycle::frame(&self.rest)?;
+        let mut all = CycleRow::frame(&self.rest)?;
         for frame in self.frames {
             all.vstack_mut_owned(frame?)?;
         }
         let is_repeated = repeats(&all)?;
         set_column(&mut all, "is_repeated", is_repeated.iter())?;
-        let labels = Labels::frame(&Vec::from_iter(self.labels.into_values()))?;
+        let labels = CycleLabels::frame(&Vec::from_iter(self.labels.into_values()))?;
         Ok([
             ("logged_cycles", with_row_ids(all)?),
             ("cycle_labels", labels),
@@ -98,7 +98,7 @@ pub fn read_file(
     arm: Option<&str>,
 ) -> std::io::Result<(Records, Tally)> {
     let mut records = Records::default();
-    let reader = || Reader::new(window.zone);
+    let reader = || CycleReader::new(window.zone);
     let tally = jsonl::read(file, reader, &|_| {}, |reading, _| {
         records.count += 1;
         match reading {

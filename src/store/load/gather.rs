@@ -17,11 +17,11 @@ use crate::logs::jsonl::discover::{Discovery, Found};
 use crate::logs::records::rules::Rules;
 use crate::signals::counts;
 use crate::store::archive::Archive;
-use crate::store::rows::member::History;
+use crate::store::rows::member::MemberRows;
 use crate::store::rows::source::{self, source_key};
 
 pub struct Gathered {
-    pub histories: Vec<History>,
+    pub histories: Vec<MemberRows>,
     /// Those that the rows are of, and never none.
     pub agents: Vec<&'static dyn Agent>,
     /// What was read for each of those.
@@ -102,7 +102,7 @@ pub fn gather(origin: &Origin, rules: &Rules, observer: &dyn Observer) -> Result
 }
 
 /// The archives that are only read, and their warnings.
-fn other_archives(origin: &Origin, rules: &Rules) -> Result<(Vec<History>, Vec<String>)> {
+fn other_archives(origin: &Origin, rules: &Rules) -> Result<(Vec<MemberRows>, Vec<String>)> {
     let (mut histories, mut warnings) = (Vec::new(), Vec::new());
     for folder in &origin.other_archives {
         let about = |text: &String| origin.about_archive(folder, text);

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use crate::logs::jsonl::discover::Unread;
-use crate::store::rows::source::Source;
+use crate::store::rows::source::SourceLog;
 
 /// What was read and what could not be.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -19,14 +19,14 @@ pub struct Intake {
     pub archive_trouble: bool,
 }
 
-pub fn of_sources(sources: &[&Source], unread: &[Unread]) -> Intake {
+pub fn of_sources(sources: &[&SourceLog], unread: &[Unread]) -> Intake {
     // A log that was moved is in the archive under both its paths.
     let mut seen = HashSet::new();
     let distinct = sources.iter().copied().filter(|log| {
         let skipped = log.skipped.lines();
         seen.insert((log.name_key, log.bytes, log.modified_ns, skipped))
     });
-    let (logs, others): (Vec<&Source>, Vec<_>) = distinct.partition(|log| log.is_session_log);
+    let (logs, others): (Vec<&SourceLog>, Vec<_>) = distinct.partition(|log| log.is_session_log);
     Intake {
         files: logs.len(),
         skipped_lines: logs.iter().map(|source| source.skipped.lines()).sum(),

@@ -29,8 +29,8 @@ use crate::signals::counts::Counting;
 use crate::store::archive::bridges;
 use crate::store::pricing::Prices;
 use crate::store::rows::part;
-use crate::store::sums::batches::Summary;
-use crate::store::sums::inputs::Reading;
+use crate::store::sums::batches::Summing;
+use crate::store::sums::inputs::RowSettings;
 use crate::store::sums::projects;
 use crate::store::tables::engine::{Engine, Input};
 use crate::store::tables::queries::{ROW_ID, with_row_ids};
@@ -92,9 +92,9 @@ impl Summed {
         let (prices, origin) = (Prices::load(request.prices.as_deref())?, &request.origin);
         let is_writable = gathered.failure.is_none();
         let own = origin.archive.as_deref().map(|at| (at, is_writable));
-        let summary = Summary {
+        let summing = Summing {
             histories: &gathered.histories,
-            reading: Reading {
+            reading: RowSettings {
                 prices: &prices,
                 zone: request.window.zone,
                 include_automated: request.scope.include_automated,
@@ -103,7 +103,7 @@ impl Summed {
             times: origin.times.as_ref(),
             archive: own.or(origin.other_archives.first().map(|at| (&**at, false))),
         };
-        let mut tables = summary.tables()?;
+        let mut tables = summing.tables()?;
         tables.push(("count_bridges", bridges::table(&gathered.histories)?));
         Ok(Self {
             tables,

@@ -10,15 +10,15 @@ use crate::base::keys::key;
 use crate::logs::agents;
 use crate::logs::records::rules::Rules;
 use crate::store::archive::{self, Archive};
-use crate::store::rows::member::History;
+use crate::store::rows::member::MemberRows;
 use crate::store::rows::part::Part;
-use crate::store::rows::source::Source;
+use crate::store::rows::source::SourceLog;
 
 #[derive(Default)]
 pub struct OwnArchive {
     archive: Option<Archive>,
     /// The rows, where there is no archive.
-    unstored: History,
+    unstored: MemberRows,
     /// Why it could not be updated. The rows are complete all the same.
     pub failure: Option<Error>,
     pub warnings: Vec<String>,
@@ -52,7 +52,7 @@ impl OwnArchive {
     }
 
     /// The log files that the archive has read, latest last.
-    pub fn sources(&self) -> Vec<&Source> {
+    pub fn sources(&self) -> Vec<&SourceLog> {
         let parts = self.archive.iter().flat_map(|own| &own.history.parts);
         parts.flat_map(|part| &part.sources).collect()
     }
@@ -68,7 +68,7 @@ impl OwnArchive {
     }
 
     /// The newly read rows, with all the earlier ones.
-    pub fn finish(&mut self, origin: &Origin, observer: &dyn Observer) -> Result<History> {
+    pub fn finish(&mut self, origin: &Origin, observer: &dyn Observer) -> Result<MemberRows> {
         let Some((mut archive, folder)) = self.archive.take().zip(origin.archive.as_ref()) else {
             let mut history = std::mem::take(&mut self.unstored);
             history.member =

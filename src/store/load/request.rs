@@ -93,7 +93,7 @@ pub trait Observer: Sync {
     fn scan_started(&self, _total_bytes: u64) {}
     fn scanned(&self, _bytes: u64) {}
     fn scan_ended(&self) {}
-    /// Takes out the damaged lines that need no warning. Each has a key, and its warning.
+    /// Removes the warnings about damage that were given before. Each comes with its key.
     fn keep_news(&self, _damage: &mut Vec<(i64, String)>) {}
     fn note(&self, _message: &str) {}
     fn warn(&self, _message: &str) {}

@@ -16,7 +16,7 @@ use crate::logs::records::rules::Rules;
 use crate::signals::counts::{self, Counting};
 use crate::store::rows::logged::Logged;
 use crate::store::rows::part::{BATCH_ROWS, Part};
-use crate::store::rows::source::{Source, source_key};
+use crate::store::rows::source::{SourceLog, source_key};
 
 pub fn recognise(file: &Found) -> Option<(&'static dyn Agent, LogFile)> {
     agents::ALL
@@ -25,9 +25,9 @@ pub fn recognise(file: &Found) -> Option<(&'static dyn Agent, LogFile)> {
 }
 
 #[derive(Default)]
-struct Batch {
+struct ScannedBatch {
     rows: Rows,
-    sources: Vec<Source>,
+    sources: Vec<SourceLog>,
     unread: Vec<Unread>,
 }
 
@@ -42,7 +42,7 @@ pub fn scan(
     let (mut files, mut unread) = (files.iter(), Vec::new());
     let counted_by = counts::counted_by(rules);
     while files.len() > 0 {
-        let batch = Mutex::new(Batch::default());
+        let batch = Mutex::new(ScannedBatch::default());
         let locked = || batch.lock().unwrap_or_else(PoisonError::into_inner);
         let next = || (locked().rows.count() < BATCH_ROWS).then(|| files.next())?;
         std::iter::from_fn(next).par_bridge().for_each(|file| {
@@ -74,7 +74,7 @@ fn read_file(
     rules: &Rules,
     counted_by: &str,
     progress: &(dyn Fn(u64) + Sync),
-) -> io::Result<(Rows, Source)> {
+) -> io::Result<(Rows, SourceLog)> {
     let (agent, log) = recognise(file).ok_or(io::ErrorKind::InvalidData)?;
     let mut linker = Linker::new(agent, log, source_key(file), counted_by);
     let (mut opening_key, mut lines) = (None, 0);
@@ -94,7 +94,7 @@ fn read_file(
     if !is_session_log {
         tally.skipped.0.clear();
     }
-    let source = Source {
+    let source = SourceLog {
         key: source_key(file),
         name_key: key(&file.path.file_name().unwrap_or_default().to_string_lossy()),
         opening_key,

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::base::columns::Name;
 use crate::logs::agents::{self, Agent};
-use crate::store::rows::member::History;
+use crate::store::rows::member::MemberRows;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Selection {
@@ -50,7 +50,7 @@ impl Selection {
 }
 
 /// The ids of the agents that have rows, some of them more than once.
-pub fn agents_in(histories: &[History]) -> Result<Vec<Name>> {
+pub fn agents_in(histories: &[MemberRows]) -> Result<Vec<Name>> {
     let mut ids = Vec::new();
     for part in histories.iter().flat_map(|history| &history.parts) {
         ids.extend(part.context_column::<Name>("agent")?);

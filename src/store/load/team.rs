@@ -4,11 +4,12 @@ use std::collections::{BTreeSet, HashSet};
 
 use crate::base::columns::Name;
 use crate::base::escape;
-use crate::store::rows::member::History;
+use crate::store::rows::member::MemberRows;
 
-/// A name can pass to someone else, so a copy has to share a session too.
-fn is_renamed_from(history: &History, copy: &History) -> bool {
-    let sessions = |history: &History| {
+/// Whether `copy` is `history` from before it was renamed. A name can pass to someone else, so the
+/// two must also share a session.
+fn is_renamed_from(history: &MemberRows, copy: &MemberRows) -> bool {
+    let sessions = |history: &MemberRows| {
         let parts = history.parts.iter();
         let ids = parts.flat_map(|part| part.context_column::<Name>("session_id"));
         HashSet::<_>::from_iter(ids.flatten())
@@ -19,7 +20,7 @@ fn is_renamed_from(history: &History, copy: &History) -> bool {
 }
 
 /// Renames the copies from before a change of name, and returns the names of those who have rows.
-pub fn settle_names(histories: &mut [History]) -> BTreeSet<String> {
+pub fn settle_names(histories: &mut [MemberRows]) -> BTreeSet<String> {
     let name = |history| {
         let all = histories.iter();
         let renamed = all.filter(|other| is_renamed_from(other, history));

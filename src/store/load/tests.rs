@@ -3,13 +3,13 @@
 use polars::prelude::DataFrame;
 
 use super::{Detail, Request, load};
-use crate::logs::simulate::{self, FIXED_LAST_DAY, Plan, Scenario};
+use crate::logs::simulate::{self, FIXED_LAST_DAY, Scenario, Simulation};
 use crate::store::rows::part::BATCH_ROWS;
 
 #[test]
 fn batches_of_groups_give_the_tables_that_all_rows_at_once_give() {
     let folder = tempfile::tempdir().unwrap();
-    let plan = Plan {
+    let plan = Simulation {
         scenario: Scenario::Regression,
         seed: 1,
         last_day: FIXED_LAST_DAY,

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use anyhow::Result;
 use tempfile::SpooledTempFile;
 
-use super::part::{BATCH_ROWS, Part, Spool, Table};
+use super::part::{BATCH_ROWS, Part, Spool, StoredTable};
 use crate::store::tables::versions::Bridge;
 
 /// A history of this many batches stays as frames, since packing takes time. That is about a gigabyte of logs.
@@ -16,7 +16,7 @@ const UNPACKED_PARTS: usize = 2;
 const SPOOL_BYTES: usize = 160 * BATCH_ROWS;
 
 #[derive(Default)]
-pub struct History {
+pub struct MemberRows {
     pub member: String,
     /// So that a copy made before a change of name is known to be the same person's.
     pub former_names: Vec<String>,
@@ -28,7 +28,7 @@ pub struct History {
     pub spool: Option<Spool>,
 }
 
-impl History {
+impl MemberRows {
     fn spool(&mut self) -> Spool {
         let new = || Arc::new(Mutex::new(SpooledTempFile::new(SPOOL_BYTES)));
         self.spool.get_or_insert_with(new).clone()
@@ -37,7 +37,7 @@ impl History {
     /// Adds a part that no archive has.
     pub fn hold(&mut self, part: Part) -> Result<()> {
         self.parts.push(part);
-        let is_unpacked = |part: &Part| matches!(part.tables[0], Table::Frame(_));
+        let is_unpacked = |part: &Part| matches!(part.tables[0], StoredTable::Frame(_));
         if self.parts.len() > UNPACKED_PARTS {
             let spool = self.spool();
             for part in self.parts.iter_mut().filter(|part| is_unpacked(part)) {

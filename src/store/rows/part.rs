@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use tempfile::SpooledTempFile;
 
 use super::logged::{CONTEXTS, Logged, Provenance};
-use super::source::Source;
+use super::source::SourceLog;
 use crate::base::columns::{FromColumn, FromFrame, keep_rows, values};
 use crate::signals::counts::Counting;
 use crate::store::tables::parquet;
@@ -23,14 +23,14 @@ pub const BATCH_ROWS: usize = if cfg!(test) { 3_000 } else { 100_000 };
 pub type Spool = Arc<Mutex<SpooledTempFile>>;
 
 #[derive(Clone)]
-pub enum Table {
+pub enum StoredTable {
     Frame(DataFrame),
     /// These two hold Parquet.
     Spooled(Spool, Range<u64>),
     File(PathBuf),
 }
 
-impl Table {
+impl StoredTable {
     fn read<T>(
         &self,
         of_frame: impl FnOnce(&DataFrame) -> Result<T>,
@@ -71,16 +71,16 @@ pub struct Part {
     /// Stands for its contents, once it is in an archive.
     pub id: Option<i64>,
     /// In the order of [`Logged::names`].
-    pub tables: Vec<Table>,
-    pub sources: Vec<Source>,
+    pub tables: Vec<StoredTable>,
+    pub sources: Vec<SourceLog>,
     pub countings: Vec<Counting>,
 }
 
 impl Part {
-    pub fn new(logged: Logged, sources: Vec<Source>, countings: Vec<Counting>) -> Self {
+    pub fn new(logged: Logged, sources: Vec<SourceLog>, countings: Vec<Counting>) -> Self {
         Self {
             id: None,
-            tables: logged.frames.into_iter().map(Table::Frame).collect(),
+            tables: logged.frames.into_iter().map(StoredTable::Frame).collect(),
             sources,
             countings,
         }
@@ -105,7 +105,7 @@ impl Part {
 
     pub fn count_rows(&self) -> Result<usize> {
         let height = |frame: &DataFrame| Ok(frame.height());
-        let count = |table: &Table| table.read(height, parquet::count_rows);
+        let count = |table: &StoredTable| table.read(height, parquet::count_rows);
         self.tables.iter().map(count).sum()
     }
 
@@ -123,7 +123,7 @@ impl Part {
             let mut file = spool.lock().unwrap_or_else(PoisonError::into_inner);
             let start = file.seek(SeekFrom::End(0))?;
             file.write_all(&bytes)?;
-            *table = Table::Spooled(spool.clone(), start..start + bytes.len() as u64);
+            *table = StoredTable::Spooled(spool.clone(), start..start + bytes.len() as u64);
             anyhow::Ok(())
         });
         let folder = std::env::temp_dir();

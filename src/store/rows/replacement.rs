@@ -7,8 +7,8 @@ use anyhow::Result;
 use polars::prelude::DataFrame;
 
 use super::logged::{CONTEXTS, COPIED_BY, Logged, Provenance, TOUCHES};
-use super::member::History;
-use super::source::Source;
+use super::member::MemberRows;
+use super::source::SourceLog;
 use crate::base::columns::{FromFrame, in_one_piece, keep_rows, values};
 use crate::base::keys::{KeyMap, KeySet, combine, key};
 
@@ -18,7 +18,7 @@ fn in_log(key: i64, log: Option<i64>) -> i64 {
 }
 
 /// Each row's fullest reading, from readings that are given oldest first.
-pub fn latest(readings: Vec<(Logged, &[Source])>, is_to_be_stored: bool) -> Result<Logged> {
+pub fn latest(readings: Vec<(Logged, &[SourceLog])>, is_to_be_stored: bool) -> Result<Logged> {
     let (mut replaced, mut newest_first) = (Replaced::default(), Vec::new());
     for (index, (rows, sources)) in readings.into_iter().enumerate().rev() {
         newest_first.push(replaced.remove_from(rows.clone())?);
@@ -36,7 +36,7 @@ pub fn latest(readings: Vec<(Logged, &[Source])>, is_to_be_stored: bool) -> Resu
 }
 
 /// The files that were touched, by anyone. One may be listed twice.
-pub fn latest_touches(histories: &[History]) -> Result<DataFrame> {
+pub fn latest_touches(histories: &[MemberRows]) -> Result<DataFrame> {
     let mut all = Logged::empty()?.frames.swap_remove(TOUCHES);
     for history in histories {
         let mut replaced = Replaced::default();
@@ -54,13 +54,13 @@ pub fn latest_touches(histories: &[History]) -> Result<DataFrame> {
 
 /// What a later reading found of a session in its log.
 #[derive(Clone, Copy, PartialEq)]
-struct Span {
+struct Reread {
     started: i64,
     ended: i64,
     lines: i64,
 }
 
-impl Span {
+impl Reread {
     fn covers(&self, time: i64, last_line: i64) -> bool {
         (self.started..=self.ended).contains(&time) && last_line <= self.lines
     }
@@ -70,25 +70,25 @@ impl Span {
 #[derive(Default)]
 struct Replaced {
     /// By log and session.
-    sessions: KeyMap<Vec<Span>>,
+    sessions: KeyMap<Vec<Reread>>,
     /// By log, for the files that it touched, which belong to no context.
-    logs: KeyMap<Vec<Span>>,
+    logs: KeyMap<Vec<Reread>>,
 }
 
 impl Replaced {
     /// Adds the sessions of one part. Parts are given newest first.
-    fn note(&mut self, contexts: Vec<Provenance>, sources: &[Source]) {
+    fn note(&mut self, contexts: Vec<Provenance>, sources: &[SourceLog]) {
         let sources = KeyMap::from_iter(sources.iter().map(|source| (source.key, source)));
         for context in contexts {
             let Some(source) = context.source_key.and_then(|key| sources.get(&key)) else {
                 continue;
             };
-            let span = Span {
+            let span = Reread {
                 started: context.session_started,
                 ended: context.session_ended,
                 lines: source.lines,
             };
-            let add = |all: &mut KeyMap<Vec<Span>>, key| {
+            let add = |all: &mut KeyMap<Vec<Reread>>, key| {
                 let spans = all.entry(key).or_default();
                 spans.extend((!spans.contains(&span)).then_some(span));
             };
@@ -104,8 +104,8 @@ impl Replaced {
     }
 
     /// For each of an older part's contexts, by [`in_log`], the spans in which its rows are replaced.
-    fn spans_in(&self, contexts: &[Provenance]) -> KeyMap<Vec<Span>> {
-        let mut spans = KeyMap::<Vec<Span>>::default();
+    fn spans_in(&self, contexts: &[Provenance]) -> KeyMap<Vec<Reread>> {
+        let mut spans = KeyMap::<Vec<Reread>>::default();
         for context in contexts {
             let (log, session) = (context.source_key, key(&context.session_id));
             // A subagent's row of format 1 could be from any of the session's logs.

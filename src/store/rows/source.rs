@@ -10,7 +10,7 @@ use crate::logs::jsonl::discover::Found;
 
 /// A log file as it was when it was read. It holds no path, since archives get shared.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Source {
+pub struct SourceLog {
     pub key: i64,
     /// Stays the same when the file is moved.
     pub name_key: i64,
@@ -39,7 +39,7 @@ pub fn source_key(file: &Found) -> i64 {
 }
 
 /// Each log as it was when it was last read. `readings` come oldest first.
-pub fn latest<'a>(readings: impl DoubleEndedIterator<Item = &'a Source>) -> Vec<&'a Source> {
+pub fn latest<'a>(readings: impl DoubleEndedIterator<Item = &'a SourceLog>) -> Vec<&'a SourceLog> {
     let mut superseded = KeySet::default();
     let mut latest = Vec::from_iter(readings.rev().filter(|source| {
         let is_latest = superseded.insert(source.key);
@@ -51,7 +51,11 @@ pub fn latest<'a>(readings: impl DoubleEndedIterator<Item = &'a Source>) -> Vec<
 }
 
 /// The files that are new, have changed, or were counted under other rules.
-pub fn to_read<'a>(readings: &[&Source], files: &'a [Found], counted_by: &str) -> Vec<&'a Found> {
+pub fn to_read<'a>(
+    readings: &[&SourceLog],
+    files: &'a [Found],
+    counted_by: &str,
+) -> Vec<&'a Found> {
     let mut known = KeyMap::default();
     for source in readings {
         // A log that moves back has the size and time that it left with.
@@ -75,7 +79,7 @@ pub fn to_read<'a>(readings: &[&Source], files: &'a [Found], counted_by: &str) -
 }
 
 /// The keys of the logs that are gone, by their `opening_key`. A new log that opens alike has moved from there.
-pub fn vacated(readings: &[&Source], files: &[Found]) -> KeyMap<BTreeSet<i64>> {
+pub fn vacated(readings: &[&SourceLog], files: &[Found]) -> KeyMap<BTreeSet<i64>> {
     let present = KeySet::from_iter(files.iter().map(source_key));
     let mut vacated = KeyMap::<BTreeSet<i64>>::default();
     for source in readings {

@@ -12,11 +12,11 @@ use rayon::prelude::*;
 
 use super::cache::{Cache, Cached};
 use super::groups::Groups;
-use super::inputs::{self, Reading};
+use super::inputs::{self, RowSettings};
 use crate::base::columns::{in_one_piece, keep_rows, set_column, stack, values};
 use crate::base::keys::{KeySet, combine, key};
 use crate::store::rows::logged::Logged;
-use crate::store::rows::member::History;
+use crate::store::rows::member::MemberRows;
 use crate::store::tables::engine::{Engine, Input};
 
 /// In a cached table, the stamp of each row's group.
@@ -70,9 +70,9 @@ impl Detail {
     }
 }
 
-pub struct Summary<'a> {
-    pub histories: &'a [History],
-    pub reading: Reading<'a>,
+pub struct Summing<'a> {
+    pub histories: &'a [MemberRows],
+    pub reading: RowSettings<'a>,
     pub detail: Detail,
     /// In milliseconds. Groups with no row in these may be left out, apart from their contexts.
     pub times: Option<&'a RangeInclusive<i64>>,
@@ -80,7 +80,7 @@ pub struct Summary<'a> {
     pub archive: Option<(&'a Path, bool)>,
 }
 
-impl Summary<'_> {
+impl Summing<'_> {
     pub fn tables(&self) -> Result<Vec<Input>> {
         let (names, cache) = (self.detail.tables(), self.cache());
         let read = |name: &&str| cache.as_ref()?.0.read(name);
@@ -106,7 +106,7 @@ impl Summary<'_> {
         Ok(names.iter().copied().zip(frames).collect())
     }
 
-    /// With the key of all the parts. There is none unless every part is in an archive.
+    /// The cache, and one key for all the parts. `None` unless every part is in an archive.
     fn cache(&self) -> Option<(Cache, i64)> {
         let (archive, _) = self.archive.filter(|_| self.detail < Detail::Rows)?;
         let (mut settings, mut parts) = (self.reading.key(), Vec::new());

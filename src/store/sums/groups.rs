@@ -14,7 +14,7 @@ use crate::base::columns::{fill_column, keep_rows, values};
 use crate::base::keys::{KeyMap, KeySet, combine, key};
 use crate::logs::link::CARRIED_MS;
 use crate::store::rows::logged::{CONTEXTS, COPIED_BY, Logged, TOOL_CALLS, TOUCHES};
-use crate::store::rows::member::History;
+use crate::store::rows::member::MemberRows;
 use crate::store::rows::part::{BATCH_ROWS, Part};
 use crate::store::rows::replacement;
 
@@ -24,7 +24,7 @@ const NO_SESSION: u32 = u32::MAX;
 
 /// One session, or all those of a group.
 #[derive(Clone)]
-struct Group {
+struct SessionGroup {
     /// It changes whenever anything that the group's sums depend on does.
     stamp: i64,
     agent: i64,
@@ -34,7 +34,7 @@ struct Group {
     last_part: usize,
 }
 
-impl Group {
+impl SessionGroup {
     fn add_row(&mut self, time: i64) {
         (self.first, self.last) = (self.first.min(time), self.last.max(time));
         self.rows += 1;
@@ -50,9 +50,9 @@ impl Group {
 }
 
 pub struct Groups<'a> {
-    histories: &'a [History],
+    histories: &'a [MemberRows],
     /// By session. Only a group's first session stands for it.
-    sessions: Vec<Group>,
+    sessions: Vec<SessionGroup>,
     leaders: Vec<u32>,
     session_of_context: KeyMap<u32>,
     /// The session of each row, by part and table.
@@ -61,7 +61,7 @@ pub struct Groups<'a> {
 }
 
 impl<'a> Groups<'a> {
-    pub fn of(histories: &'a [History]) -> Result<Self> {
+    pub fn of(histories: &'a [MemberRows]) -> Result<Self> {
         let parts = Vec::from_iter(histories.iter().flat_map(|history| &history.parts));
         let mut groups = Self {
             histories,
@@ -94,7 +94,7 @@ impl<'a> Groups<'a> {
             for context in part.contexts()? {
                 let id = key(&context.session_id);
                 let number = *numbers.entry(id).or_insert_with(|| {
-                    self.sessions.push(Group {
+                    self.sessions.push(SessionGroup {
                         stamp: id,
                         agent: key(&context.agent),
                         first: i64::MAX,
@@ -169,7 +169,7 @@ impl<'a> Groups<'a> {
     }
 
     /// Each group with its number.
-    fn all(&self) -> impl Iterator<Item = (u32, &Group)> {
+    fn all(&self) -> impl Iterator<Item = (u32, &SessionGroup)> {
         (0..)
             .zip(&self.sessions)
             .filter(|(number, _)| self.leaders[*number as usize] == *number)
@@ -179,14 +179,14 @@ impl<'a> Groups<'a> {
         self.all().map(|(_, group)| group.stamp).collect()
     }
 
-    /// Of the groups whose stamp `is_wanted`, those with a row in `times`, and the rest. An agent
-    /// with no row in them has all its groups near, so that an error can give its dates.
+    /// Splits the groups whose stamp `is_wanted` into those that overlap `times` and the rest. If none
+    /// of an agent's groups overlaps, all go in the first list, so that an error can give their dates.
     pub fn near_and_far(
         &self,
         times: Option<&RangeInclusive<i64>>,
         is_wanted: impl Fn(i64) -> bool,
     ) -> [Vec<u32>; 2] {
-        let overlaps = |group: &Group| {
+        let overlaps = |group: &SessionGroup| {
             times.is_none_or(|times| group.first <= *times.end() && group.last >= *times.start())
         };
         let active = self.all().filter(|(_, group)| overlaps(group));

@@ -19,13 +19,13 @@ use crate::store::window;
 const SPENT: [&str; 4] = ["row_key", "last_line", "logged_cost_usd", "is_us_only"];
 
 /// All that a row's place in the sums depends on, besides the rows.
-pub struct Reading<'a> {
+pub struct RowSettings<'a> {
     pub prices: &'a Prices,
     pub zone: Tz,
     pub include_automated: bool,
 }
 
-impl Reading<'_> {
+impl RowSettings<'_> {
     pub fn key(&self) -> i64 {
         combine(&[
             self.prices.key(),
@@ -36,7 +36,7 @@ impl Reading<'_> {
 }
 
 /// The `logged_` tables.
-pub fn of_logged(Logged { mut frames }: Logged, reading: &Reading) -> Result<Vec<Input>> {
+pub fn of_logged(Logged { mut frames }: Logged, reading: &RowSettings) -> Result<Vec<Input>> {
     let is_automated = values::<Option<bool>>(&frames[PROMPTS], "is_automated")?.into_iter();
     let keep = is_automated.map(|flag| reading.include_automated || flag != Some(true));
     frames[PROMPTS] = keep_rows(&frames[PROMPTS], keep)?.drop("is_automated")?;

@@ -15,24 +15,24 @@ use crate::base::escape;
 use crate::base::files;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
+pub enum FileFormat {
     Parquet,
     Arrow,
     Csv,
 }
 
 /// Writes `<table>.<format>` in `folder`, and returns the file's name.
-pub fn write(folder: &Path, table: &str, frame: &DataFrame, format: Format) -> Result<String> {
+pub fn write(folder: &Path, table: &str, frame: &DataFrame, format: FileFormat) -> Result<String> {
     let name = format!("{table}.{}", format!("{format:?}").to_lowercase());
     files::write_with(&folder.join(&name), |file| {
         let mut out = BufWriter::new(file);
         match format {
-            Format::Parquet => parquet::write(&mut out, frame)?,
+            FileFormat::Parquet => parquet::write(&mut out, frame)?,
             // Plain strings, since older readers do not know string views.
-            Format::Arrow => IpcWriter::new(&mut out)
+            FileFormat::Arrow => IpcWriter::new(&mut out)
                 .with_compat_level(CompatLevel::oldest())
                 .finish(&mut frame.clone())?,
-            Format::Csv => write_csv(&mut out, frame)?,
+            FileFormat::Csv => write_csv(&mut out, frame)?,
         }
         Ok(out.flush()?)
     })?;

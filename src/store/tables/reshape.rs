@@ -46,7 +46,7 @@ const UNPRICED: &str = "unpriced_responses";
 
 input_row! {
     #[derive(Default)]
-    struct Fraction {
+    struct CellFraction {
         cell: i64,
         fraction: i64,
         era: i64,
@@ -184,10 +184,10 @@ fn fractions(tables: &[DataFrame]) -> Result<DataFrame> {
             continue;
         };
         let of_cell = |(row, &cell): (usize, &i64)| {
-            let mut sum = Fraction {
+            let mut sum = CellFraction {
                 cell,
                 fraction: number,
-                ..Fraction::default()
+                ..CellFraction::default()
             };
             for (counts, [above, below]) in &terms {
                 let Comparable { era, value } = counts[row]?;
@@ -199,5 +199,5 @@ fn fractions(tables: &[DataFrame]) -> Result<DataFrame> {
         };
         rows.extend(cells.iter().enumerate().filter_map(of_cell));
     }
-    with_row_ids(Fraction::frame(&rows)?)
+    with_row_ids(CellFraction::frame(&rows)?)
 }

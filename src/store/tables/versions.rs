@@ -64,7 +64,7 @@ impl Bridge {
     fn across(&self, version: i64) -> Option<(i64, f64)> {
         let (from, to) = (self.from_total, self.to_total);
         let is_sound = from.min(to) >= FEWEST_EVENTS || (from == to && to > 0);
-        // A habit that the old rule miscounted may have begun only with the logs that remained.
+        // If the earlier days were already nearer to the new total, the old rule did not miscount them.
         let distance = |total: i64| (self.earlier_total.max(1) as f64 / total as f64).ln().abs();
         let worth = if distance(to) < distance(from) {
             1.0
@@ -95,7 +95,7 @@ pub struct Comparable {
 }
 
 #[derive(Clone, Copy)]
-struct Scale {
+struct Conversion {
     version: i64,
     era: i64,
     factor: f64,
@@ -107,7 +107,7 @@ struct Scale {
 struct Splice<'a> {
     count: &'static Count,
     bridges: Vec<&'a Bridge>,
-    scales: Vec<Scale>,
+    scales: Vec<Conversion>,
 }
 
 impl Splice<'_> {
@@ -126,9 +126,9 @@ impl Splice<'_> {
         }
     }
 
-    /// Adds a version that no bridge leads to, and every one that bridges lead to from there.
+    /// Gives a conversion to a version that has none yet, and to all that are bridged to it.
     fn meet(&mut self, version: i64) -> usize {
-        let is_alike = |known: &&Scale| {
+        let is_alike = |known: &&Conversion| {
             let both = [known.version, version];
             !self.count.is_moved_between(both)
                 && !self.bridges.iter().any(|bridge| bridge.shows_a_move(both))
@@ -142,7 +142,7 @@ impl Splice<'_> {
         let (first, mut reached) = (self.scales.len(), vec![(version, factor)]);
         while let Some((version, factor)) = reached.pop() {
             if self.scales.iter().all(|known| known.version != version) {
-                self.scales.push(Scale {
+                self.scales.push(Conversion {
                     version,
                     era,
                     factor,

@@ -98,7 +98,7 @@ fn the_tables_page_names_every_column() {
     );
     let page = include_str!("../../../docs/tables.md");
     let listed = json(&sandbox, "export logs --out tables --format csv");
-    assert_eq!(listed["tables"].as_array().unwrap().len(), 13);
+    assert_eq!(listed["tables"].as_array().unwrap().len(), 12);
     for entry in listed["tables"].as_array().unwrap() {
         let csv = sandbox.read(entry["path"].as_str().unwrap());
         for column in csv.lines().next().unwrap().split(',') {

@@ -109,7 +109,7 @@ mod tests {
     use serde_json::{Map, Value, json};
 
     use super::*;
-    use crate::logs::agents::claude::line::Reader;
+    use crate::logs::agents::claude::line::ClaudeReader;
     use crate::logs::jsonl::{Dialect, Extract, Parser};
     use crate::logs::records::rules::Rules;
 
@@ -117,7 +117,7 @@ mod tests {
 
     /// Everything that is read from a line and later used, and whether it was found whole.
     fn read(line: &str, may_abridge: bool) -> (Vec<String>, bool) {
-        let (mut reader, mut records) = (Reader::new(&RULES), Vec::new());
+        let (mut reader, mut records) = (ClaudeReader::new(&RULES), Vec::new());
         let call = r#"{"type":"assistant","timestamp":"2026-03-01T10:00:00Z","message":{"content":[{"type":"tool_use","id":"t"}]}}"#;
         let dialect = Dialect {
             abridge: reader.dialect().abridge.filter(|_| may_abridge),

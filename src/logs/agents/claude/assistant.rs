@@ -5,9 +5,9 @@ use crate::base::keys::{combine, key};
 use crate::base::text::has_any;
 use crate::logs::jsonl::Json;
 use crate::logs::records::names::Names;
-use crate::logs::records::notes::{FIVE_HOUR_LIMIT, Note, NoteKind, WEEKLY_LIMIT};
+use crate::logs::records::notes::{FIVE_HOUR_LIMIT, LogNote, NoteKind, WEEKLY_LIMIT};
 use crate::logs::records::rules::Rules;
-use crate::logs::records::{Block, Body, Envelope, Provider, ResponseLine};
+use crate::logs::records::{Block, Envelope, Payload, Provider, ResponseLine};
 
 /// A gateway's id of this length has room to be random.
 const RANDOM_ID_BYTES: usize = 20;
@@ -49,8 +49,8 @@ pub fn read(
     envelope: &Envelope,
     rules: &Rules,
     names: &mut Names,
-    before: &mut Vec<Body>,
-) -> Body {
+    before: &mut Vec<Payload>,
+) -> Payload {
     let [message, request_id, is_error, is_unmetered] =
         line.get_all(["message", "requestId", "isApiErrorMessage", "isUnmetered"]);
     let [model, id, content, stop_reason] =
@@ -58,12 +58,12 @@ pub fn read(
     let provider = provider([id, model, request_id], &envelope.cli_version);
     let (model, id) = (model.name(), id.name());
     if is_error.is_true() {
-        return Body::ApiError {
+        return Payload::ApiError {
             is_service_fault: is_service_fault(line),
         };
     }
     if model == Some("<synthetic>") || !message.is_object() {
-        return Body::Other;
+        return Payload::Other;
     }
     let cut_from = id.and_then(|id| id.strip_prefix(CUT_PREFIX));
     let request_id = request_id.name().filter(|_| cut_from.is_none());
@@ -93,17 +93,17 @@ pub fn read(
     // Such a line was never billed, unless it is the rest of a response that was cut in two.
     if is_unmetered.is_true() && cut_from.is_none() {
         before.extend(blocks.into_iter().filter_map(|block| match block {
-            Block::ToolUse(call) => Some(Body::Call(call)),
+            Block::ToolUse(call) => Some(Payload::Call(call)),
             _ => None,
         }));
-        return Body::Other;
+        return Payload::Other;
     }
     let [skill, subagent, effort, cost] =
         line.get_all(["attributionSkill", "attributionAgent", "effort", "costUSD"]);
     let reason = message.get("diagnostics").get("cache_miss_reason");
     let [cache_miss_reason, skill, subagent] =
         [reason.get("type"), skill, subagent].map(|value| names.logged(value.name()));
-    Body::Response(Box::new(ResponseLine {
+    Payload::Response(Box::new(ResponseLine {
         message_key,
         request_key,
         model: names.label(model),
@@ -148,7 +148,7 @@ fn error_text(line: Json) -> Option<String> {
     texts.next().map(str::to_lowercase)
 }
 
-pub fn limit_hit(line: Json) -> Option<Note> {
+pub fn limit_hit(line: Json) -> Option<LogNote> {
     line.get("isApiErrorMessage").is_true().then_some(())?;
     let text = error_text(line)?;
     let says = |words: &[&str]| has_any(&text, words);
@@ -156,7 +156,7 @@ pub fn limit_hit(line: Json) -> Option<Note> {
     let is_limit = line.get("error").is("rate_limit") || says(&LIMIT_SIGNS);
     let named = LIMITS.iter().find(|(_, signs)| says(signs));
     let name = named.map_or("usage", |(name, _)| name);
-    (is_limit && !is_throttle).then(|| Note::new(NoteKind::LimitHit, name.into(), 0))
+    (is_limit && !is_throttle).then(|| LogNote::new(NoteKind::LimitHit, name.into(), 0))
 }
 
 fn is_service_fault(line: Json) -> bool {

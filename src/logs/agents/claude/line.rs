@@ -8,19 +8,19 @@ use crate::logs::jsonl::{Damage, Dialect, Extract, Json};
 use crate::logs::records::names::Names;
 use crate::logs::records::paths::file_key;
 use crate::logs::records::rules::Rules;
-use crate::logs::records::{Block, Body, Envelope, Record, TypedPrompt};
+use crate::logs::records::{Block, Envelope, Payload, Record, TypedPrompt};
 
 /// On each line of a conversation that was exported from the Claude apps.
 const IMPORTED_VERSION: &str = "claude-export-import";
 
-pub struct Reader<'a> {
+pub struct ClaudeReader<'a> {
     rules: &'a Rules,
     names: Names,
     /// The calls in this piece of the log that are no checks, whose output need not be read.
     other_calls: KeySet,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ClaudeReader<'a> {
     pub fn new(rules: &'a Rules) -> Self {
         Self {
             rules,
@@ -33,8 +33,10 @@ impl<'a> Reader<'a> {
         !self.rules.is_for_totals && !self.other_calls.contains(&tools::call_key(result))
     }
 
-    fn remember_calls(&mut self, body: &Body) {
-        let Body::Response(line) = body else { return };
+    fn remember_calls(&mut self, body: &Payload) {
+        let Payload::Response(line) = body else {
+            return;
+        };
         for block in &line.blocks {
             if let Block::ToolUse(call) = block
                 && call.work.check.is_none()
@@ -77,37 +79,43 @@ impl<'a> Reader<'a> {
     }
 
     /// What leads up to the line's own record goes to `before`.
-    fn said(&self, line: Json, said: Said, envelope: &Envelope, before: &mut Vec<Body>) -> Body {
+    fn said(
+        &self,
+        line: Json,
+        said: Said,
+        envelope: &Envelope,
+        before: &mut Vec<Payload>,
+    ) -> Payload {
         if let Said::Prompt(text) | Said::Command(text) = &said {
-            let shown = |path| Body::FileShown(file_key(envelope.cwd.as_deref(), path));
+            let shown = |path| Payload::FileShown(file_key(envelope.cwd.as_deref(), path));
             before.extend(user::mentioned_files(text).map(shown));
         }
         match said {
-            _ if envelope.is_subagent => Body::Other,
-            Said::Prompt(text) => Body::Prompt(self.typed(line, &text, envelope)),
-            Said::Command(text) => Body::Command(self.typed(line, &text, envelope)),
-            Said::Feedback(text) => Body::Feedback(self.typed(line, &text, envelope)),
+            _ if envelope.is_subagent => Payload::Other,
+            Said::Prompt(text) => Payload::Prompt(self.typed(line, &text, envelope)),
+            Said::Command(text) => Payload::Command(self.typed(line, &text, envelope)),
+            Said::Feedback(text) => Payload::Feedback(self.typed(line, &text, envelope)),
             Said::Answered(choices) => {
-                before.extend(choices.into_iter().map(Body::Chose));
-                Body::CommandAnswered
+                before.extend(choices.into_iter().map(Payload::Chose));
+                Payload::CommandAnswered
             }
-            Said::Automated => Body::AutomatedPrompt,
-            Said::Relayed => Body::Relayed,
+            Said::Automated => Payload::AutomatedPrompt,
+            Said::Relayed => Payload::Relayed,
             Said::PlanAccepted => {
-                before.push(Body::Continued);
-                Body::PlanAccepted
+                before.push(Payload::Continued);
+                Payload::PlanAccepted
             }
             Said::Summary => {
-                before.push(Body::Compacted);
-                Body::Continued
+                before.push(Payload::Compacted);
+                Payload::Continued
             }
-            Said::Interrupt => Body::Interrupt,
-            Said::Nothing => Body::Other,
+            Said::Interrupt => Payload::Interrupt,
+            Said::Nothing => Payload::Other,
         }
     }
 }
 
-impl Extract for Reader<'_> {
+impl Extract for ClaudeReader<'_> {
     type Item = Record;
 
     fn dialect(&self) -> Dialect {
@@ -131,14 +139,14 @@ impl Extract for Reader<'_> {
         if version.is(IMPORTED_VERSION) {
             records.push(Record {
                 envelope: Envelope::default(),
-                body: Body::Imported,
+                body: Payload::Imported,
             });
             return Ok(());
         }
         let (inner, is_nested) = unwrapped(line, kind_name);
         let mut notes = setup::notes(inner, &mut self.names);
         notes.extend(assistant::limit_hit(inner));
-        let noted = (!notes.is_empty()).then_some(Body::Noted(notes));
+        let noted = (!notes.is_empty()).then_some(Payload::Noted(notes));
         let Some(kind) = kind(inner) else {
             // A note without a time is no loss to any count.
             if let Some(body) = noted
@@ -151,32 +159,34 @@ impl Extract for Reader<'_> {
         let envelope = self.envelope(line, inner, is_nested)?;
         let (cwd, mut before) = (envelope.cwd.as_deref(), Vec::from_iter(noted));
         let body = match kind {
-            Kind::Assistant => {
+            LineKind::Assistant => {
                 assistant::read(inner, &envelope, self.rules, &mut self.names, &mut before)
             }
-            Kind::User => {
+            LineKind::User => {
                 let denial = inner.get("toolDenialKind").name();
                 let results = content::result_blocks(inner).map(|block| {
                     let checks = self.may_be_of_check(block).then_some(&self.rules.checks);
                     tools::read_result(block, denial, cwd, checks)
                 });
-                before.extend(results.map(Body::ToolResult));
-                before.extend(user::is_wrapped_by_app(inner).then_some(Body::DrivenByApp));
+                before.extend(results.map(Payload::ToolResult));
+                before.extend(user::is_wrapped_by_app(inner).then_some(Payload::DrivenByApp));
                 self.said(line, user::read(inner), &envelope, &mut before)
             }
-            Kind::QueuedCommand => {
+            LineKind::QueuedCommand => {
                 self.said(line, user::read_queued(inner), &envelope, &mut before)
             }
-            Kind::LocalCommand => match user::read_command(inner.get("content").text()) {
+            LineKind::LocalCommand => match user::read_command(inner.get("content").text()) {
                 answered @ Said::Answered(_) => self.said(line, answered, &envelope, &mut before),
-                _ => Body::Other,
+                _ => Payload::Other,
             },
-            Kind::Retry => Body::Retry,
-            Kind::Compaction => Body::Compacted,
-            Kind::File => {
+            LineKind::Retry => Payload::Retry,
+            LineKind::Compaction => Payload::Compacted,
+            LineKind::File => {
                 let paths = inner.get("attachment").get_all(["filename", "path"]);
                 let path = paths.into_iter().find_map(Json::name);
-                path.map_or(Body::Other, |path| Body::FileShown(file_key(cwd, path)))
+                path.map_or(Payload::Other, |path| {
+                    Payload::FileShown(file_key(cwd, path))
+                })
             }
         };
         records.extend(before.into_iter().map(|body| Record {
@@ -184,7 +194,7 @@ impl Extract for Reader<'_> {
             body,
         }));
         self.remember_calls(&body);
-        let is_short = matches!(&body, Body::Response(line) if line.has_bad_count);
+        let is_short = matches!(&body, Payload::Response(line) if line.has_bad_count);
         records.push(Record { envelope, body });
         if is_short {
             return Err(Damage::BadTokenCount);
@@ -201,7 +211,7 @@ fn unwrapped<'a>(line: Json<'a>, kind: Json) -> (Json<'a>, bool) {
     }
 }
 
-enum Kind {
+enum LineKind {
     Assistant,
     User,
     QueuedCommand,
@@ -211,30 +221,30 @@ enum Kind {
     Compaction,
 }
 
-fn kind(line: Json) -> Option<Kind> {
+fn kind(line: Json) -> Option<LineKind> {
     let message = line.get("message");
     // A bare "type": "user" is common in other tools' files.
     let is_turn = || message.is_object() || line.get("sessionId").str().is_some();
     match line.get("type").str().or_else(|| message.get("role").str()) {
-        Some("assistant") if is_turn() => Some(Kind::Assistant),
-        Some("user") if is_turn() => Some(Kind::User),
+        Some("assistant") if is_turn() => Some(LineKind::Assistant),
+        Some("user") if is_turn() => Some(LineKind::User),
         Some("attachment") => match line.get("attachment").get("type").str()? {
-            "queued_command" => Some(Kind::QueuedCommand),
+            "queued_command" => Some(LineKind::QueuedCommand),
             "file"
             | "already_read_file"
             | "nested_memory"
             | "compact_file_reference"
             | "edited_text_file"
-            | "selected_lines_in_ide" => Some(Kind::File),
+            | "selected_lines_in_ide" => Some(LineKind::File),
             _ => None,
         },
         Some("system") => match line.get("subtype").str()? {
-            "local_command" => Some(Kind::LocalCommand),
-            "api_error" => Some(Kind::Retry),
-            "compact_boundary" | "microcompact_boundary" => Some(Kind::Compaction),
+            "local_command" => Some(LineKind::LocalCommand),
+            "api_error" => Some(LineKind::Retry),
+            "compact_boundary" | "microcompact_boundary" => Some(LineKind::Compaction),
             _ => None,
         },
-        None if message.get("usage").is_object() => Some(Kind::Assistant),
+        None if message.get("usage").is_object() => Some(LineKind::Assistant),
         _ => None,
     }
 }
@@ -243,13 +253,13 @@ fn kind(line: Json) -> Option<Kind> {
 pub fn spoken_texts(line: Json) -> Vec<String> {
     let (inner, _) = unwrapped(line, line.get("type"));
     let said = match kind(inner) {
-        Some(Kind::Assistant) => {
+        Some(LineKind::Assistant) => {
             return content::texts(inner.get("message").get("content"))
                 .map(str::to_owned)
                 .collect();
         }
-        Some(Kind::User) => user::read(inner),
-        Some(Kind::QueuedCommand) => user::read_queued(inner),
+        Some(LineKind::User) => user::read(inner),
+        Some(LineKind::QueuedCommand) => user::read_queued(inner),
         _ => Said::Nothing,
     };
     if let Said::Prompt(text) | Said::Command(text) | Said::Feedback(text) = said {

@@ -110,7 +110,7 @@ impl Agent for ClaudeCode {
         progress: &(dyn Fn(u64) + Sync),
         consume: &mut (dyn FnMut(Record, Position) + Send),
     ) -> io::Result<Tally> {
-        jsonl::read(file, || line::Reader::new(rules), progress, consume)
+        jsonl::read(file, || line::ClaudeReader::new(rules), progress, consume)
     }
 
     fn spoken_texts(&self, line: Json) -> Vec<String> {

@@ -5,21 +5,21 @@ use std::collections::BTreeMap;
 use super::{content, facts, hooks};
 use crate::logs::jsonl::Json;
 use crate::logs::records::names::Names;
-use crate::logs::records::notes::{Note, NoteKind, server_of};
+use crate::logs::records::notes::{LogNote, NoteKind, server_of};
 
 /// A longer run is a damaged number, and would overflow a sum.
 const LONGEST_RUN_MS: f64 = 1e10;
 
 /// Empty for any other line.
-pub fn notes(line: Json, names: &mut Names) -> Vec<Note> {
+pub fn notes(line: Json, names: &mut Names) -> Vec<LogNote> {
     let mut notes = Vec::new();
     let mut add = |kind, name: &str, size, duration: Json| {
         let duration = duration.number();
-        notes.push(Note {
+        notes.push(LogNote {
             duration_ms: duration
                 .filter(|ms| (0.0..LONGEST_RUN_MS).contains(ms))
                 .map(|ms| ms as i64),
-            ..Note::new(kind, names.label(Some(name)), size)
+            ..LogNote::new(kind, names.label(Some(name)), size)
         });
     };
     let (message, none) = (line.get("message").get("content"), line.get(""));

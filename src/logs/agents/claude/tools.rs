@@ -9,13 +9,13 @@ use crate::base::keys::{combine, key};
 use crate::base::text::{is_in, opens_with_any};
 use crate::logs::jsonl::Json;
 use crate::logs::records::Envelope;
-use crate::logs::records::checks::{Checks, Summary};
+use crate::logs::records::checks::{CheckRules, Printout};
 use crate::logs::records::listing::listed_files;
 use crate::logs::records::names::Names;
 use crate::logs::records::paths::resolve;
 use crate::logs::records::rules::Rules;
 use crate::logs::records::shell::{self, Access};
-use crate::logs::records::tools::{Outcome, ToolKind, ToolResult, ToolUse};
+use crate::logs::records::tools::{CallOutcome, ToolKind, ToolResult, ToolUse};
 
 const REJECTION_OPENING: &str = "The user doesn't want to";
 /// The harness's own notices are short. In a command's long output, "Cancelled" is just a word.
@@ -167,39 +167,46 @@ pub fn read_result(
     block: Json,
     denial: Option<&str>,
     cwd: Option<&str>,
-    checks: Option<&Checks>,
+    checks: Option<&CheckRules>,
 ) -> ToolResult {
     let output = content::texts(block.get("content")).next();
     let outcome = match denial {
-        Some("user-rejected") => Outcome::Rejected,
-        Some("interrupted" | "cancelled") => Outcome::Cancelled,
-        Some(_) => Outcome::Denied,
+        Some("user-rejected") => CallOutcome::Rejected,
+        Some("interrupted" | "cancelled") => CallOutcome::Cancelled,
+        Some(_) => CallOutcome::Denied,
         None => (output.and_then(outcome_of_notice))
             .or_else(|| error_text(block).map(outcome_of_error))
-            .unwrap_or(Outcome::Ok),
+            .unwrap_or(CallOutcome::Ok),
     };
     let output = output.unwrap_or_default();
     ToolResult {
         tool_call_key: call_key(block),
-        summary: checks.map_or(Summary::default(), |checks| checks.summary(output)),
+        summary: checks.map_or(Printout::default(), |checks| checks.summary(output)),
         outcome,
-        listed_files: listed_files(if outcome == Outcome::Ok { output } else { "" }, cwd),
+        listed_files: listed_files(
+            if outcome == CallOutcome::Ok {
+                output
+            } else {
+                ""
+            },
+            cwd,
+        ),
     }
 }
 
 /// The harness does not always mark its notices as errors.
-fn outcome_of_notice(text: &str) -> Option<Outcome> {
+fn outcome_of_notice(text: &str) -> Option<CallOutcome> {
     let text = text.trim_start();
     let text = text.strip_prefix("<tool_use_error>").unwrap_or(text);
     match text.strip_prefix(content::CALL_NOTICE) {
-        Some(what) if what.starts_with("refused by user") => Some(Outcome::Rejected),
-        Some(what) if what.starts_with("result not in") => Some(Outcome::Unknown),
-        Some(_) => Some(Outcome::Cancelled),
-        None => opens_with_any(text, &content::STOP_NOTICES).then_some(Outcome::Cancelled),
+        Some(what) if what.starts_with("refused by user") => Some(CallOutcome::Rejected),
+        Some(what) if what.starts_with("result not in") => Some(CallOutcome::Unknown),
+        Some(_) => Some(CallOutcome::Cancelled),
+        None => opens_with_any(text, &content::STOP_NOTICES).then_some(CallOutcome::Cancelled),
     }
 }
 
-fn outcome_of_error(text: &str) -> Outcome {
+fn outcome_of_error(text: &str) -> CallOutcome {
     let notice = text.strip_prefix("<tool_use_error>");
     let said = notice.unwrap_or(text);
     let is_short = text.len() <= NOTICE_BYTES && !text.starts_with("Exit code");
@@ -209,19 +216,19 @@ fn outcome_of_error(text: &str) -> Outcome {
             && notice.is_none()
             && (said.contains("Sibling tool call errored") || said.contains("Cancelled")));
     if text.starts_with(REJECTION_OPENING) {
-        Outcome::Rejected
+        CallOutcome::Rejected
     } else if text.starts_with(content::INTERRUPT_MARKER) {
-        Outcome::Interrupted
+        CallOutcome::Interrupted
     } else if is_cancelled {
-        Outcome::Cancelled
+        CallOutcome::Cancelled
     } else if said.starts_with("File has not been read yet") {
-        Outcome::Unread
+        CallOutcome::Unread
     } else if !text.starts_with("Exit code") && DENIAL.is_match(text) {
-        Outcome::Denied
+        CallOutcome::Denied
     } else if notice.is_some() {
-        Outcome::Refused
+        CallOutcome::Refused
     } else {
-        Outcome::Failed
+        CallOutcome::Failed
     }
 }
 

@@ -2,16 +2,16 @@
 
 use std::collections::HashMap;
 
-use super::outputs::{Exit, Handle, Output, State};
-use super::tools::{Call, Use};
+use super::outputs::{CallOutput, CallState, Exit, Handle};
+use super::tools::{LoggedCall, Use};
 use crate::base::keys::{KeyMap, combine, key};
-use crate::logs::records::checks::{Checks, Summary, ends};
+use crate::logs::records::checks::{CheckRules, Printout, ends};
 use crate::logs::records::listing::listed_files;
 use crate::logs::records::names::Names;
 use crate::logs::records::paths::resolve;
 use crate::logs::records::rules::Rules;
-use crate::logs::records::tools::{Outcome, ToolKind, ToolResult, ToolUse};
-use crate::logs::records::{Body, shell};
+use crate::logs::records::tools::{CallOutcome, ToolKind, ToolResult, ToolUse};
+use crate::logs::records::{Payload, shell};
 
 struct Open {
     key: i64,
@@ -25,15 +25,21 @@ struct Open {
 }
 
 #[derive(Default)]
-pub struct Calls {
+pub struct OpenCalls {
     names: Names,
     /// What each output that has yet to come speaks of.
     awaited: KeyMap<Vec<Open>>,
     running: HashMap<Handle, Vec<Open>>,
 }
 
-impl Calls {
-    pub fn open(&mut self, call: Call, call_key: i64, cwd: &str, rules: &Rules) -> Vec<ToolUse> {
+impl OpenCalls {
+    pub fn open(
+        &mut self,
+        call: LoggedCall,
+        call_key: i64,
+        cwd: &str,
+        rules: &Rules,
+    ) -> Vec<ToolUse> {
         let polled = call.polls.and_then(|handle| self.running.remove(&handle));
         let mut open = polled.unwrap_or_default();
         let describe = |(index, one): (i64, Use)| {
@@ -60,7 +66,7 @@ impl Calls {
     }
 
     /// The results that an output gives.
-    pub fn close(&mut self, output: Output, checks: &Checks) -> Vec<Body> {
+    pub fn close(&mut self, output: CallOutput, checks: &CheckRules) -> Vec<Payload> {
         let mut open = self.awaited.remove(&output.call_key).unwrap_or_default();
         for printed in open.iter_mut().filter_map(|call| call.printed.as_mut()) {
             *printed = ends(&format!("{printed}\n{}", output.ends));
@@ -68,30 +74,30 @@ impl Calls {
         let commands = open.iter().filter(|call| call.kind != ToolKind::Edit);
         let mut codes = match &output.state {
             // Printed codes can be matched to their commands only if every command printed one.
-            State::ScriptCompleted(codes) if codes.len() == commands.count() => codes.clone(),
+            CallState::ScriptCompleted(codes) if codes.len() == commands.count() => codes.clone(),
             _ => Vec::new(),
         }
         .into_iter();
         let (mut results, listing) = (Vec::new(), output.listing.unwrap_or_default());
         for (index, call) in open.iter().enumerate() {
             let outcome = match output.state {
-                State::Ended(outcome) => outcome,
-                State::ScriptFailed(outcome) if index + 1 == open.len() => outcome,
-                State::Running(_) => Outcome::Ran,
-                _ if call.kind == ToolKind::Edit => Outcome::Ok,
-                _ => codes.next().map_or(Outcome::Ran, Outcome::of_exit),
+                CallState::Ended(outcome) => outcome,
+                CallState::ScriptFailed(outcome) if index + 1 == open.len() => outcome,
+                CallState::Running(_) => CallOutcome::Ran,
+                _ if call.kind == ToolKind::Edit => CallOutcome::Ok,
+                _ => codes.next().map_or(CallOutcome::Ran, CallOutcome::of_exit),
             };
             let summary = match (&call.printed, &output.state) {
-                (None, _) => Summary::default(),
-                (_, State::Running(_)) => Summary::Unfinished,
+                (None, _) => Printout::default(),
+                (_, CallState::Running(_)) => Printout::Unfinished,
                 (Some(printed), _) => match checks.summary(printed) {
                     // A script prints what it likes, and may leave a command's output out.
-                    Summary::Quiet if outcome == Outcome::Ran => Summary::Doubtful,
+                    Printout::Quiet if outcome == CallOutcome::Ran => Printout::Doubtful,
                     summary => summary,
                 },
             };
-            if !call.is_settled || outcome != Outcome::Ran {
-                results.push(Body::ToolResult(ToolResult {
+            if !call.is_settled || outcome != CallOutcome::Ran {
+                results.push(Payload::ToolResult(ToolResult {
                     tool_call_key: call.key,
                     outcome,
                     summary,
@@ -99,21 +105,21 @@ impl Calls {
                 }));
             }
         }
-        if let State::Running(handle) = output.state {
+        if let CallState::Running(handle) = output.state {
             self.running.insert(handle, open);
         }
         results
     }
 
     /// The result that an event with a command's exit code gives.
-    pub fn settle(&mut self, exit: Exit, checks: &Checks) -> Option<Body> {
+    pub fn settle(&mut self, exit: Exit, checks: &CheckRules) -> Option<Payload> {
         let all = self.awaited.values_mut().chain(self.running.values_mut());
         let is_its =
             |call: &&mut Open| !call.is_settled && call.command_key == Some(exit.command_key);
         let call = all.flatten().filter(is_its).min_by_key(|call| call.key)?;
         call.is_settled = true;
         let summary = call.printed.as_ref().map(|_| checks.summary(&exit.ends));
-        Some(Body::ToolResult(ToolResult {
+        Some(Payload::ToolResult(ToolResult {
             tool_call_key: call.key,
             outcome: exit.outcome,
             listed_files: Vec::new(),

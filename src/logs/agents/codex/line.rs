@@ -1,17 +1,17 @@
 //! One line of a rollout, read without knowing any other line.
 
-use super::outputs::{self, Exit, Output};
-use super::tools::{self, Call};
+use super::outputs::{self, CallOutput, Exit};
+use super::tools::{self, LoggedCall};
 use super::{abridge, limits};
 use crate::base::columns::Timestamp;
 use crate::base::keys::key;
 use crate::base::text::{has_any, opens_with_any};
 use crate::logs::jsonl::{Damage, Dialect, Extract, Json};
 use crate::logs::records::checks;
-use crate::logs::records::notes::{Note, NoteKind};
+use crate::logs::records::notes::{LogNote, NoteKind};
 use crate::logs::records::rules::Rules;
-use crate::logs::records::tools::Outcome;
-use crate::logs::records::{Block, Body, Provider, Tier, Tokens};
+use crate::logs::records::tools::CallOutcome;
+use crate::logs::records::{Block, Payload, Provider, Tier, Tokens};
 
 const REQUEST_MARKERS: [&str; 2] = ["## My request for Codex:", "## My request:"];
 /// The person's answer to a question, with the model's own words in it.
@@ -26,18 +26,18 @@ const OWN_TROUBLE: [&str; 6] = [
     "bad_request",
 ];
 
-pub enum Line {
+pub enum RolloutLine {
     Meta(Box<Meta>),
     Context(TurnContext),
     Tier(Tier),
-    TurnStarted(Turn),
+    TurnStarted(TurnStart),
     Count(TokenCount),
     Block(Block),
-    Call(Call),
-    Output(Output),
+    Call(LoggedCall),
+    Output(CallOutput),
     Exit(Exit),
-    Limits(Vec<Note>),
-    Said(Body),
+    Limits(Vec<LogNote>),
+    Said(Payload),
 }
 
 pub struct TurnContext {
@@ -49,12 +49,12 @@ pub struct TurnContext {
 
 /// It has the running total, or the response's id.
 pub struct TokenCount {
-    pub usage: Usage,
-    pub total: Option<Usage>,
+    pub usage: TokenUsage,
+    pub total: Option<TokenUsage>,
     pub response: Option<i64>,
 }
 
-pub struct Turn {
+pub struct TurnStart {
     pub id: String,
     /// A copy keeps this, and not its line's timestamp.
     pub started_seconds: Option<i64>,
@@ -76,12 +76,12 @@ pub struct Meta {
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Usage {
+pub struct TokenUsage {
     pub tokens: Tokens,
     pub thinking: i64,
 }
 
-pub struct Reader<'a> {
+pub struct CodexReader<'a> {
     pub rules: &'a Rules,
 }
 
@@ -109,8 +109,8 @@ fn owned(value: Json) -> Option<String> {
     value.name().map(str::to_owned)
 }
 
-impl Extract for Reader<'_> {
-    type Item = (Timestamp, Line);
+impl Extract for CodexReader<'_> {
+    type Item = (Timestamp, RolloutLine);
 
     fn dialect(&self) -> Dialect {
         Dialect {
@@ -140,8 +140,8 @@ impl Extract for Reader<'_> {
             && let Some(at) = time()
         {
             let mut notes = limits::readings(limits, at.0);
-            notes.extend(is_hit.then(|| Note::new(NoteKind::LimitHit, "usage".into(), 0)));
-            items.extend((!notes.is_empty()).then_some((at, Line::Limits(notes))));
+            notes.extend(is_hit.then(|| LogNote::new(NoteKind::LimitHit, "usage".into(), 0)));
+            items.extend((!notes.is_empty()).then_some((at, RolloutLine::Limits(notes))));
         }
         (!is_damaged).then_some(()).ok_or(Damage::BadTokenCount)
     }
@@ -157,86 +157,90 @@ fn error_text(payload: Json) -> String {
     parts.map(Json::text).concat().to_lowercase()
 }
 
-impl Reader<'_> {
-    fn item(&self, kind: &str, payload: Json) -> Option<Line> {
+impl CodexReader<'_> {
+    fn item(&self, kind: &str, payload: Json) -> Option<RolloutLine> {
         Some(match kind {
-            "reasoning" => Line::Block(Block::Thinking {
+            "reasoning" => RolloutLine::Block(Block::Thinking {
                 key: 0,
                 is_hidden: true,
                 signature_chars: 0,
             }),
-            "message" => Line::Block(self.rules.reply(&reply(payload)?)),
+            "message" => RolloutLine::Block(self.rules.reply(&reply(payload)?)),
             _ if kind.ends_with("_call") => {
-                Line::Call(tools::read(kind, payload, self.rules.is_for_totals))
+                RolloutLine::Call(tools::read(kind, payload, self.rules.is_for_totals))
             }
-            _ if kind.ends_with("_output") && self.rules.is_for_totals => Line::Said(Body::Other),
-            _ if kind.ends_with("_output") => Line::Output(outputs::read(payload)),
+            _ if kind.ends_with("_output") && self.rules.is_for_totals => {
+                RolloutLine::Said(Payload::Other)
+            }
+            _ if kind.ends_with("_output") => RolloutLine::Output(outputs::read(payload)),
             _ => return None,
         })
     }
 
-    fn event(&self, kind: &str, payload: Json, is_damaged: &mut bool) -> Option<Line> {
+    fn event(&self, kind: &str, payload: Json, is_damaged: &mut bool) -> Option<RolloutLine> {
         Some(match kind {
-            "session_meta" => Line::Meta(Box::new(meta(payload))),
-            "turn_context" => Line::Context(TurnContext {
+            "session_meta" => RolloutLine::Meta(Box::new(meta(payload))),
+            "turn_context" => RolloutLine::Context(TurnContext {
                 model: owned(payload.get("model")),
                 effort: owned(payload.get("effort")),
                 cwd: owned(payload.get("cwd")),
                 is_plan_mode: payload.get("collaboration_mode").get("mode").is("plan"),
             }),
-            "thread_settings_applied" => Line::Tier(
+            "thread_settings_applied" => RolloutLine::Tier(
                 match payload.get("thread_settings").get("service_tier").str() {
                     Some("priority") => Tier::Fast,
                     name => Tier::named(name.unwrap_or_default()),
                 },
             ),
-            "task_started" => Line::TurnStarted(Turn {
+            "task_started" => RolloutLine::TurnStarted(TurnStart {
                 id: owned(payload.get("turn_id")).unwrap_or_default(),
                 started_seconds: payload.get("started_at").number().map(|at| at as i64),
             }),
             "token_count" => {
                 let counts = ["last_token_usage", "total_token_usage"];
                 let [last, total] = payload.get("info").get_all(counts);
-                Line::Count(TokenCount {
+                RolloutLine::Count(TokenCount {
                     usage: last.is_object().then(|| usage(last, is_damaged))?,
                     total: total.is_object().then(|| usage(total, &mut false)),
                     response: None,
                 })
             }
-            "token_usage_record" => Line::Count(TokenCount {
+            "token_usage_record" => RolloutLine::Count(TokenCount {
                 usage: usage(payload.get("usage"), is_damaged),
                 total: None,
                 response: Some(payload.get("response_id").name().map_or(0, key)),
             }),
-            "compacted" => Line::Said(Body::Compacted),
+            "compacted" => RolloutLine::Said(Payload::Compacted),
             "turn_aborted" if payload.get("reason").is("interrupted") => {
-                Line::Said(Body::Interrupt)
+                RolloutLine::Said(Payload::Interrupt)
             }
-            "task_complete" if !payload.get("error").is_null() => Line::Said(Body::ApiError {
-                is_service_fault: !has_any(&error_text(payload), &OWN_TROUBLE),
-            }),
+            "task_complete" if !payload.get("error").is_null() => {
+                RolloutLine::Said(Payload::ApiError {
+                    is_service_fault: !has_any(&error_text(payload), &OWN_TROUBLE),
+                })
+            }
             "item_completed" if payload.get("item").get("type").is("CommandExecution") => {
                 let fields = ["command", "exit_code", "aggregated_output"];
                 let [command, code, output] = payload.get("item").get_all(fields);
-                Line::Exit(Exit {
+                RolloutLine::Exit(Exit {
                     command_key: key(&tools::script_of(command)?),
-                    outcome: Outcome::of_exit((code.number()? != 0.0).into()),
+                    outcome: CallOutcome::of_exit((code.number()? != 0.0).into()),
                     ends: checks::ends(&outputs::text(output)),
                 })
             }
-            _ => Line::Said(self.said(&typed(kind, payload)?)),
+            _ => RolloutLine::Said(self.said(&typed(kind, payload)?)),
         })
     }
 
-    fn said(&self, text: &str) -> Body {
+    fn said(&self, text: &str) -> Payload {
         if text.starts_with("<heartbeat>") {
-            Body::Relayed
+            Payload::Relayed
         } else if opens_with_any(text, &PLAN_MARKERS) {
-            Body::PlanAccepted
+            Payload::PlanAccepted
         } else if text.is_empty() {
-            Body::Other
+            Payload::Other
         } else {
-            Body::Prompt(self.rules.prompt(key(text), text, text))
+            Payload::Prompt(self.rules.prompt(key(text), text, text))
         }
     }
 }
@@ -273,7 +277,7 @@ fn meta(payload: Json) -> Meta {
 }
 
 /// Codex counts the cached tokens within the input.
-fn usage(usage: Json, is_damaged: &mut bool) -> Usage {
+fn usage(usage: Json, is_damaged: &mut bool) -> TokenUsage {
     let fields = [
         "input_tokens",
         "cached_input_tokens",
@@ -284,7 +288,7 @@ fn usage(usage: Json, is_damaged: &mut bool) -> Usage {
     let count = |value: Json| value.tokens(is_damaged).unwrap_or(0);
     let [input, cache_read, cache_write, output, thinking] = usage.get_all(fields).map(count);
     let input = (input - cache_read - cache_write).max(0);
-    Usage {
+    TokenUsage {
         tokens: Tokens {
             input,
             output,

@@ -9,8 +9,8 @@ mod line;
 mod models;
 mod outputs;
 mod replay;
+mod rollout;
 pub mod script;
-mod thread;
 mod tiers;
 mod tools;
 
@@ -100,16 +100,16 @@ impl Agent for Codex {
         progress: &(dyn Fn(u64) + Sync),
         consume: &mut (dyn FnMut(Record, Position) + Send),
     ) -> io::Result<Tally> {
-        let (mut thread, reader) = (thread::Thread::default(), || line::Reader { rules });
+        let (mut rollout, reader) = (rollout::Rollout::default(), || line::CodexReader { rules });
         let tally = jsonl::read(file, reader, progress, |item, at| {
-            thread.add(item, at, rules);
-            thread
+            rollout.add(item, at, rules);
+            rollout
                 .tiers
                 .ready()
                 .for_each(|(record, at)| consume(record, at));
         })?;
-        thread.finish();
-        thread
+        rollout.finish();
+        rollout
             .tiers
             .ready()
             .for_each(|(record, at)| consume(record, at));

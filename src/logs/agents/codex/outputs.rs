@@ -7,7 +7,7 @@ use crate::base::text::opens_with_any;
 use crate::logs::jsonl::Json;
 use crate::logs::records::checks;
 use crate::logs::records::listing::is_listing;
-use crate::logs::records::tools::Outcome;
+use crate::logs::records::tools::CallOutcome;
 
 const REFUSALS: [&str; 2] = ["apply_patch verification failed", "failed to parse"];
 const REJECTIONS: [&str; 3] = [
@@ -18,9 +18,9 @@ const REJECTIONS: [&str; 3] = [
 /// The harness's own notices are short, and come first.
 const NOTICE_BYTES: usize = 600;
 
-pub struct Output {
+pub struct CallOutput {
     pub call_key: i64,
-    pub state: State,
+    pub state: CallState,
     /// Output that may list files, as a search's does.
     pub listing: Option<String>,
     /// Of what the command printed, in case it was a check.
@@ -30,17 +30,17 @@ pub struct Output {
 /// The end of a command, as a paginated file logs it.
 pub struct Exit {
     pub command_key: i64,
-    pub outcome: Outcome,
+    pub outcome: CallOutcome,
     pub ends: String,
 }
 
-pub enum State {
-    Ended(Outcome),
+pub enum CallState {
+    Ended(CallOutcome),
     /// A poll that names this will say more.
     Running(Handle),
     /// With the exit codes that it printed.
     ScriptCompleted(Vec<i64>),
-    ScriptFailed(Outcome),
+    ScriptFailed(CallOutcome),
 }
 
 /// A running process or script.
@@ -65,13 +65,13 @@ fn number_after(text: &str, label: &str) -> Option<i64> {
     rest[..end].parse().ok()
 }
 
-fn refusal_or_rejection(text: &str) -> Option<Outcome> {
+fn refusal_or_rejection(text: &str) -> Option<CallOutcome> {
     let notice = &text[..text.floor_char_boundary(NOTICE_BYTES)];
     let why = notice.split_once("Rejected(").map_or("", |(_, why)| why);
     if why.contains(REJECTIONS[0]) || opens_with_any(notice, &REJECTIONS) {
-        return Some(Outcome::Rejected);
+        return Some(CallOutcome::Rejected);
     }
-    opens_with_any(notice, &REFUSALS).then_some(Outcome::Refused)
+    opens_with_any(notice, &REFUSALS).then_some(CallOutcome::Refused)
 }
 
 /// Older versions, and scripts, give the output as a string within JSON.
@@ -87,12 +87,12 @@ fn ends_of(printed: &str) -> String {
     }
 }
 
-pub fn read(payload: Json) -> Output {
+pub fn read(payload: Json) -> CallOutput {
     let whole = text(payload.get("output"));
     let whole = whole.trim_start();
     let parts = whole.split_once("\nOutput:");
     let (head, body) = parts.map_or((whole, ""), |(head, body)| (head, body.trim_start()));
-    Output {
+    CallOutput {
         call_key: key(payload.get("call_id").text()),
         state: state(whole, head, body),
         ends: ends_of(if parts.is_some() { body } else { whole }),
@@ -100,7 +100,7 @@ pub fn read(payload: Json) -> Output {
     }
 }
 
-fn state(whole: &str, head: &str, body: &str) -> State {
+fn state(whole: &str, head: &str, body: &str) -> CallState {
     // The command is echoed first, and may itself hold any words.
     let labelled = |label: &str| {
         let mut last_lines = head.lines().rev().take(8);
@@ -112,30 +112,30 @@ fn state(whole: &str, head: &str, body: &str) -> State {
     };
     if head.starts_with("Script completed") {
         let codes = body.split("\"exit_code\"").skip(1);
-        State::ScriptCompleted(codes.filter_map(|rest| number_after(rest, ":")).collect())
+        CallState::ScriptCompleted(codes.filter_map(|rest| number_after(rest, ":")).collect())
     } else if head.starts_with("Script failed") {
         let error = whole.rsplit_once("Script error:");
         let error = error.map_or(body, |(_, error)| error.trim_start());
-        let refused = whole.contains(REFUSALS[0]).then_some(Outcome::Refused);
+        let refused = whole.contains(REFUSALS[0]).then_some(CallOutcome::Refused);
         let outcome = refusal_or_rejection(error).or(refused);
-        State::ScriptFailed(outcome.unwrap_or(Outcome::Failed))
+        CallState::ScriptFailed(outcome.unwrap_or(CallOutcome::Failed))
     } else if let Some(cell) = labelled("Script running with cell ID") {
-        State::Running(Handle::Cell(cell))
+        CallState::Running(Handle::Cell(cell))
     } else if let Some(session) = labelled("Process running with session ID") {
-        State::Running(Handle::Session(session))
+        CallState::Running(Handle::Session(session))
     } else if let Some(code) =
         labelled("Process exited with code").or_else(|| labelled("Exit code:"))
     {
         let refused =
             refusal_or_rejection(body).filter(|_| code != 0 && body.starts_with(REFUSALS[0]));
-        State::Ended(refused.unwrap_or(Outcome::of_exit(code)))
+        CallState::Ended(refused.unwrap_or(CallOutcome::of_exit(code)))
     } else if let Some(code) = in_metadata() {
-        State::Ended(Outcome::of_exit(code))
+        CallState::Ended(CallOutcome::of_exit(code))
     } else if head.contains("aborted by user") && head.len() < NOTICE_BYTES {
-        State::Ended(Outcome::Cancelled)
+        CallState::Ended(CallOutcome::Cancelled)
     } else if opens_with_any(head, &["exec_command failed", "write_stdin failed"]) {
-        State::Ended(refusal_or_rejection(head).unwrap_or(Outcome::Failed))
+        CallState::Ended(refusal_or_rejection(head).unwrap_or(CallOutcome::Failed))
     } else {
-        State::Ended(refusal_or_rejection(head).unwrap_or(Outcome::Ok))
+        CallState::Ended(refusal_or_rejection(head).unwrap_or(CallOutcome::Ok))
     }
 }

@@ -1,6 +1,6 @@
 //! The restamped copy of its parent that a fork or a subagent may open with, and where it ends.
 
-use super::line::{Meta, Turn};
+use super::line::{Meta, TurnStart};
 use crate::base::columns::Timestamp;
 
 /// The characters of a version 7 UUID that give its time.
@@ -42,7 +42,7 @@ impl Replay {
         self.is_under_way &= self.has_timed_turns || pause_ms <= LONGEST_PAUSE_MS;
     }
 
-    pub fn see_turn(&mut self, turn: &Turn) {
+    pub fn see_turn(&mut self, turn: &TurnStart) {
         let ids = time_of(&turn.id).zip(self.own_time.as_deref());
         let by_id = ids.map(|(turn, own)| turn < own);
         // A turn's start is logged in whole seconds.

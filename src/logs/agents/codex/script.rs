@@ -9,7 +9,7 @@ pub const PATCH_OPENING: &str = "*** Begin Patch";
 const MOST_ARGUMENT_TOKENS: usize = 400;
 
 #[derive(Debug, PartialEq)]
-pub struct Call {
+pub struct ScriptCall {
     pub tool: String,
     /// Its command or its patch, where that is a literal.
     pub text: Option<String>,
@@ -25,7 +25,7 @@ enum Token {
 }
 use Token::{Mark, Text, Word};
 
-pub fn calls(source: &str) -> Vec<Call> {
+pub fn calls(source: &str) -> Vec<ScriptCall> {
     let (tokens, mut calls) = (tokens(source), Vec::new());
     let (mut variables, mut latest_patch) = (HashMap::new(), None);
     for at in 0..tokens.len() {
@@ -47,7 +47,7 @@ pub fn calls(source: &str) -> Vec<Call> {
                 let text = literal(arguments, "cmd")
                     .or_else(|| literal(arguments, "command"))
                     .or_else(|| patch.cloned());
-                calls.push(Call {
+                calls.push(ScriptCall {
                     tool: tool.clone(),
                     text,
                     folder: literal(arguments, "workdir"),

@@ -2,7 +2,7 @@
 //! held for the first too, so the first turn's records wait.
 
 use crate::logs::jsonl::Position;
-use crate::logs::records::{Body, Record, Tier};
+use crate::logs::records::{Payload, Record, Tier};
 
 #[derive(Default)]
 pub struct Tiers {
@@ -25,7 +25,7 @@ impl Tiers {
     }
 
     pub fn add(&mut self, mut record: Record, position: Position) {
-        if let Body::Response(line) = &mut record.body {
+        if let Payload::Response(line) = &mut record.body {
             (line.tier, self.has_responded) = (self.current, true);
             if self.is_past_first_turn || self.first_logged.is_some() {
                 self.settle();
@@ -36,10 +36,10 @@ impl Tiers {
 
     /// Fixes the first turn's tier. One that was logged within that turn was a change.
     pub fn settle(&mut self) {
-        let is_second_turns = self.is_past_first_turn && !self.is_settled;
-        if let Some(tier) = self.first_logged.filter(|_| is_second_turns) {
+        let came_with_second_turn = self.is_past_first_turn && !self.is_settled;
+        if let Some(tier) = self.first_logged.filter(|_| came_with_second_turn) {
             for (record, _) in &mut self.records {
-                if let Body::Response(line) = &mut record.body {
+                if let Payload::Response(line) = &mut record.body {
                     line.tier = tier;
                 }
             }

@@ -23,7 +23,7 @@ const POLLS: [&str; 2] = ["write_stdin", "wait"];
 const WITHOUT_FILES: &str = "update_plan view_image web_search tool_search tool_suggest send_input send_message wait_agent \
     close_agent resume_agent list_agents followup_task list_mcp_resources list_mcp_resource_templates exec";
 
-pub struct Call {
+pub struct LoggedCall {
     pub key: Option<i64>,
     /// One, or as many as a script makes. A poll has none.
     pub uses: Vec<Use>,
@@ -69,7 +69,7 @@ fn script_of_words(words: Vec<&str>) -> Option<String> {
 }
 
 /// For totals, only the tools are told, and not what they were given.
-pub fn read(kind: &str, payload: Json, is_for_totals: bool) -> Call {
+pub fn read(kind: &str, payload: Json, is_for_totals: bool) -> LoggedCall {
     let [name, arguments, action] = payload.get_all(["name", "arguments", "action"]);
     let tool = name.name().unwrap_or(kind.trim_end_matches("_call"));
     let arguments = arguments.unless(is_for_totals).str();
@@ -101,7 +101,7 @@ pub fn read(kind: &str, payload: Json, is_for_totals: bool) -> Call {
             .or(action.get("working_directory").str());
         vec![describe(tool, text, folder.map(str::to_owned))]
     };
-    Call {
+    LoggedCall {
         key: payload.get("call_id").name().map(key),
         polls: id("session_id")
             .map(Handle::Session)

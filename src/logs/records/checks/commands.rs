@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::base::keys::{KeyMap, key};
-use crate::logs::records::shell::lexer::{self, Command, Joint};
+use crate::logs::records::shell::lexer::{self, Joint, ShellCommand};
 
 /// A shell within a wrapper within a shell is as deep as real commands go.
 const DEEPEST_SCRIPT: usize = 3;
@@ -17,7 +17,7 @@ const HARMLESS: [&str; 8] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Check {
+pub struct CheckRun {
     /// The same when the same checks are run again.
     pub key: i64,
     /// False for an unknown program that is only named like a check. Its output has to show it.
@@ -107,13 +107,13 @@ impl Runners {
         }
     }
 
-    pub fn find(&self, script: &str) -> Option<Check> {
+    pub fn find(&self, script: &str) -> Option<CheckRun> {
         self.in_script(script, 0)
     }
 
-    fn in_script(&self, script: &str, depth: usize) -> Option<Check> {
+    fn in_script(&self, script: &str, depth: usize) -> Option<CheckRun> {
         let commands = lexer::commands(script);
-        let mut found: Option<Check> = None;
+        let mut found: Option<CheckRun> = None;
         // Whether a failure of an earlier check has so far stopped the script.
         let mut stops = true;
         let has_pipefail = script.contains("pipefail");
@@ -139,13 +139,13 @@ impl Runners {
                 (None, None) => {}
             }
         }
-        found.map(|all| Check {
+        found.map(|all| CheckRun {
             zero_is_a_pass: all.zero_is_a_pass && stops,
             ..all
         })
     }
 
-    fn in_command(&self, command: &Command, depth: usize) -> Option<Check> {
+    fn in_command(&self, command: &ShellCommand, depth: usize) -> Option<CheckRun> {
         let words = command.invocation();
         let (program, arguments) = (program_name(words.first()?), &words[1..]);
         if command.joint == Joint::Background || self.not_runners.has(&program, arguments) {
@@ -171,7 +171,7 @@ impl Runners {
                 likelihood = likelihood.max(self.likelihood(inner));
             }
         }
-        (likelihood > Likelihood::No).then(|| Check {
+        (likelihood > Likelihood::No).then(|| CheckRun {
             key: key(&words.join(" ")),
             is_certain: likelihood == Likelihood::Certain,
             zero_is_a_pass: true,

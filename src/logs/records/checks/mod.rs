@@ -16,9 +16,9 @@ use super::paths::{file_key, is_scratch, within_project};
 use super::shell::Access;
 use crate::base::files;
 use crate::base::text;
-pub use commands::Check;
+pub use commands::CheckRun;
 use commands::Runners;
-pub use output::{Summary, ends};
+pub use output::{Printout, ends};
 
 const BUILT_IN: &str = include_str!("../../../../data/checks.txt");
 const OF_WORDS: [&str; 6] = [
@@ -44,17 +44,17 @@ const REMARK_BYTES: usize = 200;
 
 /// What a tool call does to the work.
 #[derive(Debug, Default)]
-pub struct Work {
+pub struct WorkEffect {
     /// The source files that it changes.
     pub sources: Vec<i64>,
     pub changes_tests: bool,
-    pub check: Option<Check>,
+    pub check: Option<CheckRun>,
 }
 
-pub struct Checks {
+pub struct CheckRules {
     runners: Runners,
     /// The first that matches holds. A task runner also reports a missing program as a failed task.
-    summaries: [(Pattern, Summary); 4],
+    summaries: [(Pattern, Printout); 4],
     ignored: Pattern,
     test_files: Pattern,
     other_files: Pattern,
@@ -71,7 +71,7 @@ fn pattern(source: &str) -> Result<Regex, regex::Error> {
     builder.unicode(false).multi_line(true).crlf(true).build()
 }
 
-impl Checks {
+impl CheckRules {
     /// The built-in rules, and those of `extra`.
     pub fn load(extra: Option<&Path>) -> Result<Self> {
         let Some(path) = extra else {
@@ -105,10 +105,10 @@ impl Checks {
         Ok(Self {
             runners: Runners::new(|section| &sections[section]),
             summaries: [
-                (any_of("unfinished")?, Summary::Unfinished),
-                (any_of("failed")?, Summary::Failed),
-                (any_of("passed")?, Summary::Passed),
-                (any_of("doubtful")?, Summary::Doubtful),
+                (any_of("unfinished")?, Printout::Unfinished),
+                (any_of("failed")?, Printout::Failed),
+                (any_of("passed")?, Printout::Passed),
+                (any_of("doubtful")?, Printout::Doubtful),
             ],
             ignored: any_of("ignored")?,
             test_files: any_of("test_files")?,
@@ -124,10 +124,10 @@ impl Checks {
         files: impl Iterator<Item = (Access, &'a str)>,
         script: Option<&str>,
         cwd: Option<&str>,
-    ) -> Work {
-        let mut work = Work {
+    ) -> WorkEffect {
+        let mut work = WorkEffect {
             check: script.and_then(|script| self.runners.find(script)),
-            ..Work::default()
+            ..WorkEffect::default()
         };
         for (_, path) in files.filter(|file| matches!(file.0, Access::Edit | Access::Write)) {
             let inner = within_project(path, cwd);
@@ -140,12 +140,12 @@ impl Checks {
         work
     }
 
-    pub fn summary(&self, output: &str) -> Summary {
+    pub fn summary(&self, output: &str) -> Printout {
         let ends = ends(output);
         let ends = self.ignored.replace_all(ends.as_bytes(), b"");
         let mut in_order = self.summaries.iter();
         let found = in_order.find(|(signs, _)| signs.is_match(&ends));
-        found.map_or(Summary::Quiet, |found| found.1)
+        found.map_or(Printout::Quiet, |found| found.1)
     }
 
     /// Whether the agent says that its next run is meant to fail, as a new test is.

@@ -7,7 +7,7 @@ const GAP: &str = "... ...";
 
 /// What the ends of an output say, whatever command printed it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Summary {
+pub enum Printout {
     /// No summary, and no sign of trouble.
     Quiet,
     /// No summary, and something that may be trouble. Output that was not read is the same.

@@ -2,13 +2,13 @@ use std::sync::LazyLock;
 
 use proptest::prelude::*;
 
-use super::Checks;
+use super::CheckRules;
 use crate::logs::records::shell::Access;
-use crate::logs::records::tools::Outcome;
+use crate::logs::records::tools::CallOutcome;
 
-static CHECKS: LazyLock<Checks> = LazyLock::new(|| Checks::load(None).unwrap());
+static CHECKS: LazyLock<CheckRules> = LazyLock::new(|| CheckRules::load(None).unwrap());
 
-fn result(script: &str, outcome: Outcome, output: &str) -> Option<bool> {
+fn result(script: &str, outcome: CallOutcome, output: &str) -> Option<bool> {
     let check = CHECKS.runners.find(script)?;
     check.has_passed(outcome, CHECKS.summary(output))
 }
@@ -157,11 +157,15 @@ fn each_runners_failure_and_pass_are_read_through_a_pipe() {
     ] {
         let script = format!("cd shop && {command} 2>&1 | tail -5");
         assert_eq!(
-            result(&script, Outcome::Ok, failure),
+            result(&script, CallOutcome::Ok, failure),
             Some(false),
             "{command}"
         );
-        assert_eq!(result(&script, Outcome::Ok, pass), Some(true), "{command}");
+        assert_eq!(
+            result(&script, CallOutcome::Ok, pass),
+            Some(true),
+            "{command}"
+        );
     }
 }
 
@@ -184,7 +188,7 @@ fn a_command_that_only_names_a_check_is_none() {
         "npm test &",
     ] {
         assert_eq!(
-            result(script, Outcome::Failed, "1 failed"),
+            result(script, CallOutcome::Failed, "1 failed"),
             None,
             "{script}"
         );
@@ -196,50 +200,55 @@ fn the_exit_code_speaks_only_where_it_is_the_checks_own() {
     for (script, outcome, output, expected) in [
         (
             "npm test",
-            Outcome::Ok,
+            CallOutcome::Ok,
             "handles 1 failed login",
             Some(true),
         ),
-        ("npm test", Outcome::Failed, "", Some(false)),
+        ("npm test", CallOutcome::Failed, "", Some(false)),
         (
             "set -o pipefail; npm test | tail",
-            Outcome::Failed,
+            CallOutcome::Failed,
             "",
             Some(false),
         ),
-        ("npm test | grep FAIL", Outcome::Failed, "Exit code 1", None),
+        (
+            "npm test | grep FAIL",
+            CallOutcome::Failed,
+            "Exit code 1",
+            None,
+        ),
         (
             "npm test && git push",
-            Outcome::Failed,
+            CallOutcome::Failed,
             "5 passed\nrejected",
             Some(true),
         ),
         (
             "npm run lint; npm test",
-            Outcome::Ok,
+            CallOutcome::Ok,
             "Found 1 error.\n5 passed",
             Some(false),
         ),
         (
             "npm test | tail -1",
-            Outcome::Ok,
+            CallOutcome::Ok,
             "an exception somewhere",
             None,
         ),
         (
             "npm test",
-            Outcome::Failed,
+            CallOutcome::Failed,
             "sh: npm: command not found",
             None,
         ),
         (
             "npm test",
-            Outcome::Ok,
+            CallOutcome::Ok,
             "Command running in background with ID: a",
             None,
         ),
-        ("npm test", Outcome::Rejected, "", None),
-        ("python check_stock.py", Outcome::Failed, "", None),
+        ("npm test", CallOutcome::Rejected, "", None),
+        ("python check_stock.py", CallOutcome::Failed, "", None),
     ] {
         assert_eq!(
             result(script, outcome, output),
@@ -252,7 +261,7 @@ fn the_exit_code_speaks_only_where_it_is_the_checks_own() {
 #[test]
 fn only_the_ends_of_an_output_are_read() {
     let filler = "é\n".repeat(5000);
-    let read = |output: String| result("pytest | cat", Outcome::Ok, &output);
+    let read = |output: String| result("pytest | cat", CallOutcome::Ok, &output);
     assert_eq!(read(format!("1 failed\n{filler}")), Some(false));
     assert_eq!(read(format!("{filler}1 failed\n")), Some(false));
     assert_eq!(read(format!("{filler}1 failed\n{filler}")), Some(true));
@@ -296,6 +305,6 @@ proptest! {
     fn a_check_that_never_ran_has_no_result_whatever_its_script(
         script in "(npx |bash -c |-c |'|\"|pytest |é|A|\\||&|;| |\\(|x/|run |test)*",
     ) {
-        prop_assert_eq!(result(&script, Outcome::Denied, &script), None);
+        prop_assert_eq!(result(&script, CallOutcome::Denied, &script), None);
     }
 }

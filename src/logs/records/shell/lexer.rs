@@ -19,7 +19,7 @@ pub enum Joint {
 }
 
 #[derive(Debug, Default)]
-pub struct Command {
+pub struct ShellCommand {
     pub words: Vec<String>,
     /// The target of `<`.
     pub input: Option<String>,
@@ -31,7 +31,7 @@ pub struct Command {
     pub joint: Joint,
 }
 
-impl Command {
+impl ShellCommand {
     /// The program and its arguments.
     pub fn invocation(&self) -> &[String] {
         let is_prefix = |word: &&String| {
@@ -86,8 +86,8 @@ impl<'a> Rest<'a> {
 #[derive(Default)]
 struct Lexer<'a> {
     chars: Rest<'a>,
-    commands: Vec<Command>,
-    command: Command,
+    commands: Vec<ShellCommand>,
+    command: ShellCommand,
     word: Option<String>,
     role: Role,
     depth: usize,
@@ -95,7 +95,7 @@ struct Lexer<'a> {
     delimiters: Vec<String>,
 }
 
-pub fn commands(script: &str) -> Vec<Command> {
+pub fn commands(script: &str) -> Vec<ShellCommand> {
     let mut lexer = Lexer {
         chars: Rest(script),
         ..Lexer::default()

@@ -6,7 +6,7 @@ mod programs;
 
 use super::paths::is_absolute;
 use crate::base::text::is_in;
-use lexer::Command;
+use lexer::ShellCommand;
 use programs::{may_show_a_file, unwrapped};
 
 /// The system's limit on a path. Past it a chain of `cd`s is not real.
@@ -54,7 +54,7 @@ pub fn powershell_accesses(script: &str) -> Vec<(Access, Option<String>)> {
     )
 }
 
-type Operands = for<'a> fn(&str, &[&'a str], &'a Command) -> Vec<(Access, &'a str)>;
+type Operands = for<'a> fn(&str, &[&'a str], &'a ShellCommand) -> Vec<(Access, &'a str)>;
 
 fn follow(script: &str, operands: Operands) -> Vec<(Access, Option<String>)> {
     let mut accesses = Vec::new();
@@ -132,7 +132,7 @@ fn locate(folder: Option<&str>, path: &str) -> Option<String> {
 fn operands<'a>(
     program: &str,
     arguments: &[&'a str],
-    command: &'a Command,
+    command: &'a ShellCommand,
 ) -> Vec<(Access, &'a str)> {
     let all = |access, paths: Vec<&'a str>| paths.into_iter().map(|path| (access, path)).collect();
     let has_flag = |letter: char| {
@@ -200,7 +200,7 @@ fn operands<'a>(
 fn cmdlet_operands<'a>(
     program: &str,
     arguments: &[&'a str],
-    command: &'a Command,
+    command: &'a ShellCommand,
 ) -> Vec<(Access, &'a str)> {
     const NAMING_A_FILE: [&str; 3] = ["-path", "-literalpath", "-filepath"];
     const SWITCHES: [&str; 8] = [

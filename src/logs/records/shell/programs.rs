@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::lexer::Command;
+use super::lexer::ShellCommand;
 use crate::base::text::is_in;
 
 /// The programs whose use of files is known.
@@ -42,7 +42,7 @@ pub fn unwrapped<'w, 'a>(words: &'w [&'a str]) -> Option<(&'a str, &'w [&'a str]
 }
 
 /// Whether it runs a script that it is given as text, or is given a file's name and is not told to change it.
-pub fn may_show_a_file(program: &str, arguments: &[&str], command: &Command) -> bool {
+pub fn may_show_a_file(program: &str, arguments: &[&str], command: &ShellCommand) -> bool {
     let is_file = |word: &&str| {
         let ending = file_name(word).rsplit_once('.').map_or("", |parts| parts.1);
         ending.starts_with(char::is_alphabetic) && !word.contains([' ', '='])

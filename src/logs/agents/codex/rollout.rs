@@ -1,29 +1,29 @@
 //! One rollout's lines, in order, as records. A response's tokens come after its items, so those wait.
 
-use super::calls::Calls;
-use super::line::{Line, Meta, TokenCount, Turn, TurnContext, Usage};
+use super::calls::OpenCalls;
+use super::line::{Meta, RolloutLine, TokenCount, TokenUsage, TurnContext, TurnStart};
 use super::models;
-use super::outputs::{Output, State};
+use super::outputs::{CallOutput, CallState};
 use super::replay::Replay;
 use super::tiers::Tiers;
-use super::tools::Call;
+use super::tools::LoggedCall;
 use crate::base::columns::{Name, Timestamp};
 use crate::base::keys::{combine, key};
 use crate::logs::jsonl::Position;
 use crate::logs::records::names::Names;
-use crate::logs::records::notes::{Note, NoteKind};
+use crate::logs::records::notes::{LogNote, NoteKind};
 use crate::logs::records::rules::Rules;
 use crate::logs::records::shell::Access;
-use crate::logs::records::tools::Outcome;
-use crate::logs::records::{Block, Body, Choice, Envelope, Provider, Record, ResponseLine};
+use crate::logs::records::tools::CallOutcome;
+use crate::logs::records::{Block, Choice, Envelope, Payload, Provider, Record, ResponseLine};
 
 enum Waiting {
     Block(Block),
-    Body(Body),
+    Body(Payload),
 }
 
 #[derive(Default)]
-pub struct Thread {
+pub struct Rollout {
     pub tiers: Tiers,
     names: Names,
     envelope: Envelope,
@@ -36,55 +36,57 @@ pub struct Thread {
     effort: Option<Name>,
     provider: Provider,
     /// Those of the limits that were handed over.
-    readings: Vec<Note>,
+    readings: Vec<LogNote>,
     is_plan_mode: bool,
     copy: Replay,
     is_imported: bool,
-    total: Option<Usage>,
+    total: Option<TokenUsage>,
     /// That of a usage record, which a count may repeat.
-    recorded: Option<Usage>,
-    calls: Calls,
+    recorded: Option<TokenUsage>,
+    calls: OpenCalls,
     waiting: Vec<(Timestamp, Position, Waiting)>,
 }
 
-impl Thread {
-    pub fn add(&mut self, (at, line): (Timestamp, Line), position: Position, rules: &Rules) {
+impl Rollout {
+    pub fn add(&mut self, (at, line): (Timestamp, RolloutLine), position: Position, rules: &Rules) {
         self.copy.see_line(at);
         let is_counted = !self.copy.is_under_way && !self.is_imported;
         let (mut blocks, mut bodies) = (Vec::new(), Vec::new());
         match line {
-            Line::Meta(meta) if self.key.is_none() => bodies.push(self.open(*meta, at)),
-            Line::Meta(_) => {}
-            Line::TurnStarted(turn) => self.start_turn(&turn),
-            Line::Context(context) => bodies = self.set(context),
-            Line::Tier(tier) => self.tiers.set(tier),
-            Line::Count(count) => {
+            RolloutLine::Meta(meta) if self.key.is_none() => bodies.push(self.open(*meta, at)),
+            RolloutLine::Meta(_) => {}
+            RolloutLine::TurnStarted(turn) => self.start_turn(&turn),
+            RolloutLine::Context(context) => bodies = self.set(context),
+            RolloutLine::Tier(tier) => self.tiers.set(tier),
+            RolloutLine::Count(count) => {
                 if self.is_new_response(&count) && is_counted {
                     self.respond(&count, at, position);
                 }
             }
-            Line::Block(mut block) => {
+            RolloutLine::Block(mut block) => {
                 if let Block::Thinking { key, .. } = &mut block {
                     *key = position.byte as i64;
                 }
                 blocks.push(block);
             }
-            Line::Call(call) => (blocks, bodies) = self.call(call, position, is_counted, rules),
-            Line::Output(output) => bodies = self.calls.close(output, &rules.checks),
-            Line::Exit(exit) => bodies.extend(self.calls.settle(exit, &rules.checks)),
-            Line::Said(Body::Prompt(mut prompt)) => {
+            RolloutLine::Call(call) => {
+                (blocks, bodies) = self.call(call, position, is_counted, rules)
+            }
+            RolloutLine::Output(output) => bodies = self.calls.close(output, &rules.checks),
+            RolloutLine::Exit(exit) => bodies.extend(self.calls.settle(exit, &rules.checks)),
+            RolloutLine::Said(Payload::Prompt(mut prompt)) => {
                 prompt.key = self.id(&[at.0, prompt.text_key]);
                 prompt.is_plan_mode = self.is_plan_mode;
                 prompt.is_from_program = self.envelope.is_from_sdk;
-                bodies.push(Body::Prompt(prompt));
+                bodies.push(Payload::Prompt(prompt));
             }
-            Line::Limits(mut notes) => {
+            RolloutLine::Limits(mut notes) => {
                 notes.retain(|note| is_counted && self.is_news(note));
-                bodies.extend((!notes.is_empty()).then_some(Body::Noted(notes)));
+                bodies.extend((!notes.is_empty()).then_some(Payload::Noted(notes)));
             }
-            Line::Said(body) => bodies.push(body),
+            RolloutLine::Said(body) => bodies.push(body),
         }
-        bodies.retain(|body| is_counted || matches!(body, Body::FileShown(_)));
+        bodies.retain(|body| is_counted || matches!(body, Payload::FileShown(_)));
         let blocks = blocks
             .into_iter()
             .filter(|_| is_counted)
@@ -94,11 +96,11 @@ impl Thread {
     }
 
     /// Every count of tokens repeats the limits, which seldom move.
-    fn is_news(&mut self, note: &Note) -> bool {
+    fn is_news(&mut self, note: &LogNote) -> bool {
         let latest = self.readings.iter().rfind(|known| known.name == note.name);
         // The wait grows only when a new window has begun.
         let is_same =
-            |known: &Note| known.size == note.size && known.duration_ms >= note.duration_ms;
+            |known: &LogNote| known.size == note.size && known.duration_ms >= note.duration_ms;
         if note.kind == NoteKind::LimitReading && latest.is_some_and(is_same) {
             return false;
         }
@@ -110,7 +112,7 @@ impl Thread {
         combine(&[self.key.unwrap_or(0), combine(parts)])
     }
 
-    fn open(&mut self, meta: Meta, at: Timestamp) -> Body {
+    fn open(&mut self, meta: Meta, at: Timestamp) -> Payload {
         self.copy = Replay::new(&meta, at);
         let session = meta
             .parent
@@ -129,13 +131,13 @@ impl Thread {
         };
         self.cwd = meta.cwd.unwrap_or_default();
         if meta.is_continuation {
-            Body::Continued
+            Payload::Continued
         } else {
-            Body::Other
+            Payload::Other
         }
     }
 
-    fn start_turn(&mut self, turn: &Turn) {
+    fn start_turn(&mut self, turn: &TurnStart) {
         self.flush(None);
         self.is_imported = turn.id.starts_with("external-import-turn");
         self.copy.see_turn(turn);
@@ -143,7 +145,7 @@ impl Thread {
     }
 
     /// Codex logs an effort only where the person has set one, and never changes the model by itself.
-    fn set(&mut self, context: TurnContext) -> Vec<Body> {
+    fn set(&mut self, context: TurnContext) -> Vec<Payload> {
         let [model, effort] =
             [context.model, context.effort].map(|name| self.names.logged(name.as_deref()));
         let is_new_model = self.model.is_some() && model.is_some() && model != self.model;
@@ -155,7 +157,7 @@ impl Thread {
         (self.model, self.effort) = (model.or(self.model.take()), effort);
         self.cwd = context.cwd.unwrap_or(std::mem::take(&mut self.cwd));
         self.is_plan_mode = context.is_plan_mode;
-        choices.into_iter().flatten().map(Body::Chose).collect()
+        choices.into_iter().flatten().map(Payload::Chose).collect()
     }
 
     fn is_new_response(&mut self, count: &TokenCount) -> bool {
@@ -171,11 +173,11 @@ impl Thread {
     /// Of a call in a copy, only the files that it showed are kept.
     fn call(
         &mut self,
-        call: Call,
+        call: LoggedCall,
         position: Position,
         is_counted: bool,
         rules: &Rules,
-    ) -> (Vec<Block>, Vec<Body>) {
+    ) -> (Vec<Block>, Vec<Payload>) {
         let call_key = call.key.unwrap_or(self.id(&[position.byte as i64]));
         let (is_done, is_poll) = (call.is_done, call.uses.is_empty());
         let uses = self
@@ -186,14 +188,14 @@ impl Thread {
             let shows = [Access::Read, Access::Write, Access::Scratch, Access::Search];
             let files = uses.flat_map(|call| call.files);
             let seen = files.filter_map(|(access, file)| file.filter(|_| shows.contains(&access)));
-            return (Vec::new(), seen.map(Body::FileShown).collect());
+            return (Vec::new(), seen.map(Payload::FileShown).collect());
         }
         let blocks = uses
             .map(Block::ToolUse)
             .chain(is_poll.then_some(Block::Poll));
-        let done = Output {
+        let done = CallOutput {
             call_key,
-            state: State::Ended(Outcome::Ok),
+            state: CallState::Ended(CallOutcome::Ok),
             listing: None,
             ends: String::new(),
         };
@@ -219,15 +221,15 @@ impl Thread {
     }
 
     /// Hands over what has waited, as the lines of `response` if there was one.
-    fn flush(&mut self, response: Option<(i64, Usage)>) {
+    fn flush(&mut self, response: Option<(i64, TokenUsage)>) {
         let known = |name: &Option<Name>| name.clone().unwrap_or_else(|| "unknown".into());
         for (timestamp, position, one) in std::mem::take(&mut self.waiting) {
             let body = match (one, response) {
                 (Waiting::Body(body), _) => body,
-                (Waiting::Block(Block::ToolUse(call)), None) => Body::Call(call),
+                (Waiting::Block(Block::ToolUse(call)), None) => Payload::Call(call),
                 (Waiting::Block(_), None) => continue,
                 (Waiting::Block(block), Some((message_key, usage))) => {
-                    Body::Response(Box::new(ResponseLine {
+                    Payload::Response(Box::new(ResponseLine {
                         message_key,
                         request_key: Some(message_key),
                         model: known(&self.model),
