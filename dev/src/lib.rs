@@ -13,10 +13,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use coalmine::internals::answers::{drift, history};
-use coalmine::internals::logs::simulate::{self, FIXED_LAST_DAY, Plan, Scenario};
+use coalmine::internals::logs::simulate::{self, FIXED_LAST_DAY, Scenario, Simulation};
 use coalmine::internals::store::load::{self, Detail, Request, cycles};
 use coalmine::internals::store::tables::engine::Engine;
-use coalmine::internals::store::tables::export::{self, Format};
+use coalmine::internals::store::tables::export::{self, FileFormat};
 use coalmine::internals::store::tables::queries::QUERIES;
 use coalmine::internals::store::tables::settings;
 
@@ -73,7 +73,7 @@ pub fn run(command: Command, printed: &mut dyn Write) -> Result<bool> {
             seed,
             scale,
         } => {
-            let plan = Plan {
+            let plan = Simulation {
                 scenario,
                 seed,
                 last_day: FIXED_LAST_DAY,
@@ -84,7 +84,7 @@ pub fn run(command: Command, printed: &mut dyn Write) -> Result<bool> {
         }
         Command::Tables { out, cycles, path } => {
             for (name, frame) in all_tables(&path, cycles)?.tables() {
-                export::write(&out, name, frame, Format::Parquet)?;
+                export::write(&out, name, frame, FileFormat::Parquet)?;
             }
         }
     }

@@ -13,7 +13,7 @@ use coalmine::internals::judge::samples::Observed;
 use coalmine::internals::logs::jsonl::discover;
 use coalmine::internals::logs::records;
 use coalmine::internals::logs::records::rules::Rules;
-use coalmine::internals::logs::simulate::{self, Plan, Scenario};
+use coalmine::internals::logs::simulate::{self, Scenario, Simulation};
 use coalmine::internals::logs::text::redact;
 use coalmine::internals::render::pages::{self, Format};
 use coalmine::internals::store::load::{self, Dataset, Request};
@@ -27,7 +27,7 @@ pub fn simulate(folder: &Path) -> Result<u64> {
     let last_day = simulate::FIXED_LAST_DAY;
     simulate::write(
         folder,
-        &Plan {
+        &Simulation {
             scenario: Scenario::Regression,
             seed: 1,
             last_day,

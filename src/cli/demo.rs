@@ -9,7 +9,7 @@ use super::delivery::DeliveryArgs;
 use super::flags;
 use super::output::{self, Outcome};
 use crate::answers::drift;
-use crate::logs::simulate::{self, Plan, Scenario};
+use crate::logs::simulate::{self, Scenario, Simulation};
 use crate::render::pages;
 use crate::store::load::{self, Request};
 
@@ -34,7 +34,7 @@ pub(super) struct Args {
 
 pub(super) fn run(mut args: Args) -> Result<Outcome> {
     let last_day = flags::today(chrono_tz::UTC) - Days::new(1);
-    let plan = Plan {
+    let plan = Simulation {
         scenario: args.scenario,
         seed: args.seed,
         last_day,

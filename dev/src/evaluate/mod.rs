@@ -22,7 +22,9 @@ use rand_chacha::ChaCha8Rng;
 use coalmine::internals::answers::drift::{self, Report};
 use coalmine::internals::judge::explanation::Fact;
 use coalmine::internals::judge::result::{Class, State, Verdict};
-use coalmine::internals::logs::simulate::{self, DAYS, FIXED_LAST_DAY, Plan, Scenario, Truth};
+use coalmine::internals::logs::simulate::{
+    self, DAYS, FIXED_LAST_DAY, Scenario, Simulation, Truth,
+};
 use coalmine::internals::signals::THINKING_SHARE;
 use coalmine::internals::store::load::{self, Request};
 use coalmine::internals::store::tables::queries::STACK_BYTES;
@@ -104,7 +106,7 @@ fn is_close(found: NaiveDate, truth: NaiveDate) -> bool {
 pub fn simulated(scenario: Scenario, seeds: impl Iterator<Item = u64>) -> Result<Vec<Measure>> {
     tally(seeds, |seed| {
         let folder = tempfile::tempdir()?;
-        let plan = Plan {
+        let plan = Simulation {
             scenario,
             seed,
             last_day: FIXED_LAST_DAY,
