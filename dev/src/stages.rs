@@ -14,7 +14,7 @@ use coalmine::internals::judge::subject::Subject;
 use coalmine::internals::logs::jsonl::discover;
 use coalmine::internals::logs::records;
 use coalmine::internals::logs::records::rules::Rules;
-use coalmine::internals::logs::simulate::{self, Plan, Scenario};
+use coalmine::internals::logs::simulate::{self, Scenario, Simulation};
 use coalmine::internals::logs::text::redact;
 use coalmine::internals::render::pages::{self, PageFormat};
 use coalmine::internals::render::wording;
@@ -29,7 +29,7 @@ pub fn simulate(folder: &Path) -> Result<u64> {
     let last_day = simulate::FIXED_LAST_DAY;
     simulate::write(
         folder,
-        &Plan {
+        &Simulation {
             scenario: Scenario::Regression,
             seed: 1,
             last_day,

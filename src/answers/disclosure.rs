@@ -13,7 +13,8 @@ use chrono::NaiveDate;
 use polars::prelude::DataFrame;
 use regex::Regex;
 
-use crate::base::columns::{Name, column, values};
+use crate::base::columns::{Name, set_column, values};
+use crate::base::text::is_in;
 use crate::logs::agents::{self, PublicNames};
 use crate::logs::link::NO_CACHING;
 use crate::logs::records::notes::server_of;
@@ -117,10 +118,11 @@ fn projects_by_folder(dataset: &Dataset) -> Result<(&'static str, DataFrame)> {
         Some(1) => folder(path).into(),
         _ => path.clone(),
     };
-    frame.with_column(column(
+    set_column(
+        &mut frame,
         "project",
         Vec::from_iter(paths.iter().map(shown)).iter(),
-    )?)?;
+    )?;
     Ok((table, frame))
 }
 
@@ -147,7 +149,7 @@ fn anonymise(frame: &mut DataFrame, prices: &Prices, numbers: &mut Numbers) -> R
     for (name, kind) in frame.schema().clone().iter() {
         if name == "source_key" {
             // With no log to look in, nothing can be quoted.
-            frame.with_column(column(name, vec![0_i64; frame.height()].iter())?)?;
+            set_column(frame, name, vec![0_i64; frame.height()].iter())?;
         }
         if !kind.is_string() || is_in(OWN_WORDS, name) {
             continue;
@@ -169,7 +171,7 @@ fn anonymise(frame: &mut DataFrame, prices: &Prices, numbers: &mut Numbers) -> R
             .map(|(kind, text)| ((kind, text), Name::from(alias(kind, text, prices, numbers))));
         let aliases = BTreeMap::from_iter(aliases);
         let shown = Vec::from_iter(rows().map(|row| Some(aliases[&row?].clone())));
-        frame.with_column(column(name, shown.iter())?)?;
+        set_column(frame, name, shown.iter())?;
     }
     Ok(())
 }
@@ -226,10 +228,6 @@ fn alias(kind: &str, name: &str, prices: &Prices, numbers: &mut Numbers) -> Stri
     }
 }
 
-fn is_in(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|listed| listed == word)
-}
-
 /// For each noun, the alias of each private name. One name has one alias in every table.
 #[derive(Default)]
 struct Numbers(BTreeMap<String, BTreeMap<String, String>>);
@@ -247,6 +245,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::base::columns::column;
 
     const KINDS: &str = "model cli_version effort cache_miss_reason tool skill subagent member project \
         session_id hook_run hook_context skill_use server_tools instructions_edit a_column_of_a_later_release";

@@ -9,8 +9,8 @@ use super::places;
 use super::progress::Progress;
 use crate::answers::usage::{self, Grain};
 use crate::logs::records::rules::Rules;
+use crate::store::archive::FORMAT_VERSION;
 use crate::store::load::{self, Detail, Request, Selection};
-use crate::store::tables::archive::FORMAT_VERSION;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -18,7 +18,7 @@ Examples:
   coalmine archive                         Update the default archive from the agents' logs
   coalmine archive --quiet                 The same, for a hook or cron
   coalmine archive --archive team/ada --member ada")]
-pub(super) struct Args {
+pub struct Args {
     /// Print one JSON document
     #[arg(long)]
     json: bool,
@@ -29,7 +29,7 @@ pub(super) struct Args {
     origin: OriginArgs,
 }
 
-pub(super) fn run(args: Args) -> Result<Outcome> {
+pub fn run(args: Args) -> Result<Outcome> {
     let mut origin = args.origin.resolve()?;
     if origin.agents == Selection::Usual {
         origin.agents = Selection::All;
@@ -91,7 +91,6 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         "tool_calls": usage.totals.tool_calls,
         "prompts": usage.totals.prompts,
     });
-    let template = include_str!("../../templates/archive.txt");
-    output::print_summary(&summary, args.json, template)?;
+    output::print_answer(&summary, args.json, "archive.txt")?;
     Ok(Outcome::Clear)
 }

@@ -10,7 +10,7 @@ use futures_util::future::try_join_all;
 use reqwest::header::HeaderMap;
 
 use super::output::{self, Outcome};
-use crate::logs::text::escape;
+use crate::base::escape;
 use crate::monitors::canary::anomaly::Status;
 use crate::monitors::canary::baseline::Baseline;
 use crate::monitors::canary::capture::capture;

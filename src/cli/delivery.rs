@@ -7,9 +7,9 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::output::{self, Outcome};
+use crate::base::escape;
 use crate::base::files;
 use crate::judge::verdict::{Conclusion, Verdict};
-use crate::logs::text::escape;
 use crate::render::pages::PageFormat;
 
 #[derive(Clone, Copy, clap::ValueEnum)]

@@ -10,7 +10,7 @@ use super::flags;
 use super::output::{self, Outcome};
 use crate::answers::disclosure::Disclosed;
 use crate::answers::report::{self, Extras};
-use crate::logs::simulate::{self, Plan, Scenario};
+use crate::logs::simulate::{self, Scenario, Simulation};
 use crate::render::{pages, wording};
 use crate::store::load::{self, Request};
 
@@ -35,7 +35,7 @@ pub(super) struct Args {
 
 pub(super) fn run(mut args: Args) -> Result<Outcome> {
     let last_day = flags::today(chrono_tz::UTC) - Days::new(1);
-    let plan = Plan {
+    let plan = Simulation {
         scenario: args.scenario,
         seed: args.seed,
         last_day,

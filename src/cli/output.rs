@@ -5,9 +5,8 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use anyhow::{Context, Result};
 use serde::Serialize;
-use serde_json::Value;
 
-use crate::logs::text::escape;
+use crate::base::escape;
 use crate::render;
 
 /// How a command that did its job ended.
@@ -40,15 +39,6 @@ pub(super) fn print_answer(answer: &impl Serialize, is_json: bool, template: &st
     match is_json {
         true => print_json(answer),
         false => print(render::text(template, answer)?),
-    }
-}
-
-/// As JSON, or through the terminal template `source`.
-pub(super) fn print_summary(summary: &Value, is_json: bool, source: &str) -> Result<()> {
-    if is_json {
-        print_json(summary)
-    } else {
-        print(render::template("summary.txt", source, summary)?)
     }
 }
 

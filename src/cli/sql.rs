@@ -2,14 +2,14 @@
 
 use anyhow::{Result, anyhow};
 use polars::prelude::DataFrame;
-use regex::RegexBuilder;
+use regex::Regex;
 use serde_json::{Map, Value, json};
 
 use super::flags::LogArgs;
 use super::output::{self, Outcome};
 use super::tables::{self, Tables};
 use crate::answers::SCHEMA_VERSION;
-use crate::base::columns::column;
+use crate::base::columns::set_column;
 use crate::render::table::Table;
 use crate::store::tables::{export, parquet, queries};
 
@@ -30,7 +30,7 @@ const PITFALLS: [(&str, &str); 3] = [
 ];
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+enum Printing {
     Table,
     Csv,
     Json,
@@ -38,18 +38,18 @@ enum Format {
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Tables: responses, tool_calls, prompts, events, sessions, daily, contexts, sums, counts,
+Tables: responses, tool_calls, prompts, events, sessions, daily, contexts, sums,
 count_versions, count_bridges, all_events, cycles
 
 Examples:
   coalmine sql 'select model, sum(cost_usd) as usd from responses group by model'
   coalmine sql 'select * from daily' --format csv")]
-pub(super) struct Args {
+pub struct Args {
     /// One select, in Polars' SQL
     query: String,
     /// How to print the result
     #[arg(long, default_value = "table")]
-    format: Format,
+    format: Printing,
     /// Short for --format json
     #[arg(long, conflicts_with = "format")]
     json: bool,
@@ -57,26 +57,17 @@ pub(super) struct Args {
     logs: LogArgs,
 }
 
-pub(super) fn run(args: Args) -> Result<Outcome> {
+pub fn run(args: Args) -> Result<Outcome> {
     let tables = Tables::load(&args.logs)?;
-    let known: Vec<_> = tables::OF_SESSIONS
-        .into_iter()
-        .chain([tables::CYCLES])
-        .collect();
+    let known = [&tables::OF_SESSIONS[..], &[tables::CYCLES]].concat();
     let lowercase = args.query.to_lowercase();
+    let is_named = |name: &&&str| lowercase.contains(**name) || lowercase.contains("tables");
     let mut inputs = Vec::new();
-    for &name in known
-        .iter()
-        .filter(|name| lowercase.contains(**name) || lowercase.contains("tables"))
-    {
+    for &name in known.iter().filter(is_named) {
         inputs.push((name, tables.get(name)?));
     }
     for (pattern, advice) in PITFALLS {
-        if RegexBuilder::new(pattern)
-            .case_insensitive(true)
-            .build()?
-            .is_match(&args.query)
-        {
+        if Regex::new(&format!("(?i){pattern}"))?.is_match(&args.query) {
             output::warn(format_args!(
                 "{advice}. DuckDB on an export has no such limit"
             ));
@@ -86,15 +77,15 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         // What follows is Polars' plan, which tells a user nothing.
         let cause = error.to_string();
         let cause = cause.split("\n\n").next().unwrap_or_default();
-        anyhow!(
-            "the query failed: {cause}\nThe tables are {}",
-            known.join(", ")
-        )
+        let known = known.join(", ");
+        anyhow!("the query failed: {cause}\nThe tables are {known}")
     })?;
-    print(
-        &with_signed_counts(&result)?,
-        if args.json { Format::Json } else { args.format },
-    )?;
+    let format = if args.json {
+        Printing::Json
+    } else {
+        args.format
+    };
+    print(&with_signed_counts(&result)?, format)?;
     Ok(Outcome::Clear)
 }
 
@@ -102,33 +93,23 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
 /// so read as signed the result is right again.
 fn with_signed_counts(result: &DataFrame) -> Result<DataFrame> {
     let mut signed = result.clone();
-    for counts in result
-        .columns()
-        .iter()
-        .filter_map(|column| column.u32().ok())
-    {
-        let values: Vec<_> = counts
-            .iter()
-            .map(|count| count.map(u32::cast_signed))
-            .collect();
-        signed.with_column(column(counts.name(), values.iter())?)?;
+    let columns = result.columns().iter();
+    for counts in columns.filter_map(|column| column.u32().ok()) {
+        let values = Vec::from_iter(counts.iter().map(|count| count.map(u32::cast_signed)));
+        set_column(&mut signed, counts.name(), values.iter())?;
     }
     Ok(signed)
 }
 
-fn print(result: &DataFrame, format: Format) -> Result<()> {
-    let columns: Vec<_> = result
-        .get_column_names()
-        .into_iter()
-        .map(|name| name.as_str())
-        .collect();
+fn print(result: &DataFrame, format: Printing) -> Result<()> {
+    let columns = Vec::from_iter(result.columns().iter().map(|column| column.name().as_str()));
     match format {
-        Format::Csv => {
+        Printing::Csv => {
             let mut text = Vec::new();
             export::write_csv(&mut text, result)?;
             output::print(text)
         }
-        Format::Json => {
+        Printing::Json => {
             let object = |row: Vec<Value>| {
                 Map::from_iter(columns.iter().map(|name| name.to_string()).zip(row))
             };
@@ -137,7 +118,7 @@ fn print(result: &DataFrame, format: Format) -> Result<()> {
                 &json!({"schema_version": SCHEMA_VERSION, "columns": columns, "rows": rows}),
             )
         }
-        Format::Table => {
+        Printing::Table => {
             let text = |cell: Value| match cell {
                 Value::String(text) => text,
                 // Hides the noise of floating-point sums. CSV and JSON keep every digit.
@@ -147,12 +128,8 @@ fn print(result: &DataFrame, format: Format) -> Result<()> {
                 other => other.to_string(),
             };
             let rows = export::json_rows(result).map(|row| row.into_iter().map(text).collect());
-            output::print(
-                Table::new(&columns, rows, |index| {
-                    result.columns()[index].dtype().is_primitive_numeric()
-                })
-                .to_string(),
-            )
+            let is_number = |at: usize| result.columns()[at].dtype().is_primitive_numeric();
+            output::print(Table::new(&columns, rows, is_number).to_string())
         }
     }
 }

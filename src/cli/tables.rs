@@ -9,8 +9,8 @@ use crate::store::load::{self, Detail, cycles};
 use crate::store::tables::engine::Engine;
 use crate::store::tables::queries::ROW_ID;
 
-pub(super) const CYCLES: &str = "cycles";
-pub(super) const OF_SESSIONS: [&str; 12] = [
+pub const CYCLES: &str = "cycles";
+pub const OF_SESSIONS: [&str; 11] = [
     "responses",
     "tool_calls",
     "prompts",
@@ -19,7 +19,6 @@ pub(super) const OF_SESSIONS: [&str; 12] = [
     "daily",
     "contexts",
     "sums",
-    "counts",
     "count_versions",
     "all_events",
     "count_bridges",
@@ -35,14 +34,14 @@ const INTERNAL: [&str; 6] = [
     "carried_since",
 ];
 
-pub(super) struct Tables {
+pub struct Tables {
     engine: Engine,
     /// Those that the input has rows for.
     pub names: Vec<&'static str>,
 }
 
 impl Tables {
-    pub(super) fn load(args: &LogArgs) -> Result<Self> {
+    pub fn load(args: &LogArgs) -> Result<Self> {
         let (mut request, progress) = (
             args.resolve(Lookback::ALL, Detail::Rows)?,
             Progress::default(),
@@ -64,12 +63,7 @@ impl Tables {
         })
     }
 
-    pub(super) fn get(&self, name: &str) -> Result<DataFrame> {
-        let table = if name == "counts" {
-            "described_counts"
-        } else {
-            name
-        };
-        Ok(self.engine.table(table)?.drop_many(INTERNAL))
+    pub fn get(&self, name: &str) -> Result<DataFrame> {
+        Ok(self.engine.table(name)?.drop_many(INTERNAL))
     }
 }

@@ -1,7 +1,7 @@
 //! What is judged: an agent's sessions, or a probe.
 
 use super::change::VersionKind;
-use super::stats::search::FEWEST_DAYS;
+use super::stats::FEWEST_DAYS;
 use crate::signals::{self, Area, Definition};
 
 /// No table gives a service's noise, so it takes this many days to learn its own.

@@ -12,14 +12,9 @@ use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
 use serde::Serialize;
 
 use super::filters;
-use crate::logs::text::escape;
+use crate::base::escape;
 
 static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
-
-pub fn template(name: &str, source: &str, context: &impl Serialize) -> Result<String> {
-    let rendered = environment(name).render_named_str(name, source, Value::from(Serde(context)));
-    rendered.with_context(|| format!("cannot render {name}"))
-}
 
 /// Renders the file of this name in `templates/`.
 pub fn text(name: &str, context: &impl Serialize) -> Result<String> {

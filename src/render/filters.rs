@@ -8,8 +8,8 @@ use textwrap::{Options, WordSplitter};
 
 use super::table::Table;
 use super::{chart, numbers};
+use crate::base::text::one_line;
 use crate::logs::agents::{self, Wording};
-use crate::logs::text::one_line;
 use crate::signals;
 
 const TERMINAL_COLUMNS: usize = 96;

@@ -9,4 +9,4 @@ pub mod pages;
 pub mod table;
 pub mod wording;
 
-pub use environment::{template, text};
+pub use environment::text;

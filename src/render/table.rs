@@ -4,7 +4,7 @@ use std::fmt;
 
 use comfy_table::{CellAlignment, presets};
 
-use crate::logs::text::escape;
+use crate::base::escape;
 
 pub struct Table(comfy_table::Table);
 

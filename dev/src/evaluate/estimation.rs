@@ -6,8 +6,8 @@ use coalmine::internals::judge::series::level::UsualRates;
 use coalmine::internals::judge::series::noise_table::{NoiseRow, NoiseTable};
 use coalmine::internals::judge::series::samples::Samples;
 use coalmine::internals::judge::series::track::{Persistence, Track};
+use coalmine::internals::judge::stats::FEWEST_DAYS;
 use coalmine::internals::judge::stats::calibration::Moments;
-use coalmine::internals::judge::stats::search::FEWEST_DAYS;
 use coalmine::internals::signals::{self, Definition};
 
 /// The estimates settle within this many rounds.

@@ -5,10 +5,10 @@ use chrono::NaiveDate;
 use csv::StringRecord;
 
 use crate::base::columns::Name;
+use crate::base::spreadsheet::Sheet;
 use crate::judge::crowd::contribution::{Contribution, Labels, Row, SHARED_COUNTS};
 use crate::logs::agents;
 use crate::logs::records::names::Names;
-use crate::logs::text::spreadsheet::Sheet;
 use crate::store::window;
 
 pub const FORMAT_VERSION: u32 = 1;

@@ -12,6 +12,7 @@ use super::request_ids::{self, RequestIds};
 use crate::answers::sessions::levels::BySession;
 use crate::answers::setup;
 use crate::base::files;
+use crate::base::text::one_line;
 use crate::judge::change::{Change, VersionChange, VersionKind};
 use crate::judge::crowd::changes::{self, Turnout};
 use crate::judge::crowd::contribution::Contribution;
@@ -20,7 +21,6 @@ use crate::judge::explanation::RuledOut;
 use crate::judge::judgement::Judgement;
 use crate::judge::series::noise_table::BUILT_IN;
 use crate::judge::series::track::Track;
-use crate::logs::text::one_line;
 use crate::signals::Definition;
 use crate::store::load::Dataset;
 

@@ -13,7 +13,7 @@ use crate::judge::cause::Causes;
 use crate::judge::change::{Estimate, VersionChange, VersionKind};
 use crate::judge::review::split::Split;
 use crate::judge::series::cells::Cell;
-use crate::judge::stats::search::FEWEST_DAYS;
+use crate::judge::stats::FEWEST_DAYS;
 use crate::signals::{self, Definition};
 use crate::store::tables::engine::Engine;
 

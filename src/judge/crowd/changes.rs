@@ -171,7 +171,9 @@ fn median_log_ratio(shifts: &[OwnShift]) -> Option<f64> {
 /// Of the people's log ratio.
 fn standard_error(shifts: &[OwnShift]) -> f64 {
     let middle = median_log_ratio(shifts).unwrap_or_default();
-    let squares = shifts.iter().map(|shift| (shift.log_ratio - middle).powi(2));
+    let squares = shifts
+        .iter()
+        .map(|shift| (shift.log_ratio - middle).powi(2));
     squares.sum::<f64>().sqrt() / shifts.len() as f64
 }
 

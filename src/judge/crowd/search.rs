@@ -5,8 +5,9 @@ use std::ops::{Range, RangeInclusive};
 use rayon::prelude::*;
 
 use crate::judge::crowd::panel::Panel;
+use crate::judge::stats::FEWEST_DAYS;
 use crate::judge::stats::people::Consensus;
-use crate::judge::stats::search::{DATE_DEVIANCE, FEWEST_DAYS, effective_tests, segment};
+use crate::judge::stats::search::{DATE_DEVIANCE, effective_tests, segment};
 
 /// The days on each side that a date is tried with. The short reach sees either end of an episode.
 const REACHES: [usize; 2] = [21, usize::MAX / 2];

@@ -8,7 +8,7 @@ use crate::judge::search::step::Step;
 use crate::judge::series::level::{Level, LevelSums, UsualRates};
 use crate::judge::series::samples::WEEK;
 use crate::judge::series::track::{Entry, Track};
-use crate::judge::stats::search::FEWEST_DAYS;
+use crate::judge::stats::FEWEST_DAYS;
 
 /// Work with less than this share of a change's days is no part of it.
 const LEAST_WORK_SHARE: f64 = 0.15;

@@ -7,7 +7,7 @@ use crate::judge::search::scan;
 use crate::judge::search::step::Step;
 use crate::judge::search::watch;
 use crate::judge::series::track::{Entry, Persistence, Track};
-use crate::judge::stats::search::FEWEST_DAYS;
+use crate::judge::stats::FEWEST_DAYS;
 use crate::signals::HEALTH;
 
 /// This share of a change, in logs, is the whole of it within noise.

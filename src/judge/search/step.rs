@@ -7,7 +7,8 @@ use chrono::NaiveDate;
 use crate::judge::series::cells::Cell;
 use crate::judge::series::level::{Level, UsualRates};
 use crate::judge::series::track::Track;
-use crate::judge::stats::search::{FEWEST_DAYS, Shift};
+use crate::judge::stats::FEWEST_DAYS;
+use crate::judge::stats::search::Shift;
 
 /// All of it is in active days.
 #[derive(Clone, Debug)]

@@ -7,7 +7,7 @@ use crate::judge::series::cells::{Cell, Side};
 use crate::judge::series::choices::Choices;
 use crate::judge::series::samples::{Samples, WEEK};
 use crate::judge::series::version::{VersionChange, VersionKind};
-use crate::judge::stats::search::FEWEST_DAYS;
+use crate::judge::stats::FEWEST_DAYS;
 
 /// How much of the work a version must gain to have taken over.
 const TAKEOVER_SHARE: f64 = 0.4;

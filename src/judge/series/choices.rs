@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::judge::series::cells::{Cell, Side};
 use crate::judge::series::samples::Samples;
 use crate::judge::series::version::VersionKind;
-use crate::judge::stats::search::FEWEST_DAYS;
+use crate::judge::stats::FEWEST_DAYS;
 
 /// Defaults have been "medium" and "high", which are levels 2 and 3.
 const DEFAULT_LEVEL: f64 = 2.5;

@@ -1,7 +1,7 @@
 //! The size of a difference between two sides of a series, with its interval.
 
+use super::FEWEST_DAYS;
 use super::regression::Regression;
-use super::search::FEWEST_DAYS;
 use super::series::Series;
 
 pub const SIGNIFICANT: f64 = 0.05;

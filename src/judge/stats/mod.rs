@@ -12,6 +12,9 @@ pub mod series;
 
 use statrs::distribution::{Binomial, DiscreteCDF};
 
+/// On each side of a step, and within an episode.
+pub const FEWEST_DAYS: usize = 3;
+
 pub fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len().max(1) as f64
 }

@@ -2,11 +2,10 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use super::FEWEST_DAYS;
 use super::effect::SIGNIFICANT;
 use super::regression::{Regression, Test};
 
-/// On each side of a step, and within an episode.
-pub const FEWEST_DAYS: usize = 3;
 /// A longer episode is found as two steps.
 const LONGEST_EPISODE: usize = 40;
 const EPISODES_TESTED: usize = 16;

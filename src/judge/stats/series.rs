@@ -1,7 +1,7 @@
 //! From counts to one residual a day: observed against expected within strata, in units of its noise.
 
+use super::FEWEST_DAYS;
 use super::noise::Component;
-use super::search::FEWEST_DAYS;
 
 /// In standard deviations, so that a wild day or two cannot make a change.
 pub(super) const CAP: f64 = 2.0;

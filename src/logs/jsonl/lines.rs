@@ -8,11 +8,11 @@ use encoding_rs::{Encoding, UTF_8};
 use super::skipped::Damage;
 
 /// Thirty times the longest line seen in real logs, and room for a pasted PDF.
-pub(super) const MAX_LINE_BYTES: usize = 64 << 20;
+pub const MAX_LINE_BYTES: usize = 64 << 20;
 
 /// Calls `visit` with each line that starts within `range`, and its offset.
 /// Unless the range starts at 0, `reader` must stand one byte before it.
-pub(super) fn for_each(
+pub fn for_each(
     mut reader: impl BufRead,
     range: Range<u64>,
     mut visit: impl FnMut(Result<&[u8], Damage>, u64),
@@ -46,14 +46,8 @@ pub(super) fn for_each(
         }
         if is_whole {
             let line = if carried.is_empty() { piece } else { &carried };
-            visit(
-                if length > MAX_LINE_BYTES {
-                    Err(Damage::TooLong)
-                } else {
-                    Ok(line)
-                },
-                start,
-            );
+            let is_short = length <= MAX_LINE_BYTES;
+            visit(is_short.then_some(line).ok_or(Damage::TooLong), start);
             start += length as u64 + 1;
             length = 0;
             carried.clear();

@@ -51,7 +51,7 @@ impl Default for Parser {
 }
 
 impl Parser {
-    pub(super) fn with_reused<T>(work: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn with_reused<T>(work: impl FnOnce(&mut Self) -> T) -> T {
         thread_local!(static PARSER: RefCell<Parser> = RefCell::default());
         PARSER.with_borrow_mut(|parser| {
             let outcome = work(parser);
@@ -81,22 +81,14 @@ impl Parser {
             }
         }
         let visit = &mut |record: Json| _ = visit(record, false);
-        match self.object(line, visit) {
-            Err(Damage::NotJson) => salvage::line(
-                |text, visit| self.object(text, visit),
-                line,
-                dialect.stands_alone,
-                visit,
-            ),
+        let mut parse = |text: &[u8], visit: &mut dyn FnMut(Json)| self.pieces(&[text], visit);
+        match parse(line, visit) {
+            Err(Damage::NotJson) => salvage::line(parse, line, dialect.stands_alone, visit),
             outcome => outcome,
         }
     }
 
-    /// Visits `text` if it is exactly one JSON object.
-    fn object(&mut self, text: &[u8], visit: &mut dyn FnMut(Json)) -> Result<(), Damage> {
-        self.pieces(&[text], visit)
-    }
-
+    /// Visits the text that `pieces` make up, if it is exactly one JSON object.
     fn pieces(&mut self, pieces: &[&[u8]], visit: &mut dyn FnMut(Json)) -> Result<(), Damage> {
         let length = pieces.iter().map(|piece| piece.len()).sum();
         self.copy.clear();

@@ -7,7 +7,7 @@ use super::skipped::Damage;
 use super::value::Json;
 
 /// `parse` visits a text if it is exactly one object.
-pub(super) fn line(
+pub fn line(
     mut parse: impl FnMut(&[u8], &mut dyn FnMut(Json)) -> Result<(), Damage>,
     line: &[u8],
     stands_alone: fn(Json) -> bool,
@@ -89,7 +89,7 @@ fn outside_strings(text: &[u8]) -> impl Iterator<Item = (usize, u8)> {
     })
 }
 
-pub(super) fn count_values(line: &[u8]) -> usize {
+pub fn count_values(line: &[u8]) -> usize {
     outside_strings(line)
         .filter(|(_, byte)| matches!(byte, b',' | b':' | b'[' | b'{'))
         .count()
@@ -105,18 +105,18 @@ fn leading_object(text: &[u8]) -> Option<usize> {
     })
 }
 
+pub fn is_escaped(text: &[u8], at: usize) -> bool {
+    let backslashes = text[..at].iter().rev().take_while(|&&byte| byte == b'\\');
+    backslashes.count() % 2 == 1
+}
+
 /// Where the braces that close `text` open.
 fn trailing_object(text: &[u8]) -> Option<usize> {
     let (mut depth, mut in_string) = (0_i64, false);
     text.ends_with(b"}").then_some(())?;
     (0..text.len()).rev().find(|&at| {
         if text[at] == b'"' {
-            let backslashes = text[..at]
-                .iter()
-                .rev()
-                .take_while(|&&byte| byte == b'\\')
-                .count();
-            in_string ^= backslashes % 2 == 0;
+            in_string ^= !is_escaped(text, at);
         } else if !in_string {
             depth += i64::from(text[at] == b'}') - i64::from(text[at] == b'{');
         }

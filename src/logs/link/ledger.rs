@@ -1,80 +1,19 @@
 //! What every kind of row needs: its session, its context and its key.
 
-use super::session::{Session, Setting, Turn};
+use super::rows::{ContextRow, EventRow, HitRow, Rows};
+use super::session::{Intent, OpenSession, Serving};
 use super::thread::Thread;
-use crate::base::columns::{Name, Timestamp, input_row};
+use crate::base::columns::{Name, Timestamp};
 use crate::base::keys::{KeyMap, combine, key};
 use crate::logs::agents::Agent;
 use crate::logs::jsonl::Position;
-use crate::logs::records::notes::Note;
+use crate::logs::records::notes::LogNote;
 use crate::logs::records::{Conventions, Envelope, LogFile, names};
-use crate::logs::text::phrases::Match;
+use crate::logs::text::phrases::PhraseMatch;
 
-input_row! {
-    /// What a run of rows shares.
-    pub struct Context {
-        context_key: i64,
-        source_key: i64,
-        agent: &'static str,
-        session_id: Name,
-        /// Where this file starts the session. A subagent's file may start in a subfolder.
-        project: Name,
-        model: Name,
-        cli_version: Name,
-        effort: Name,
-        task: &'static str,
-        is_english: bool,
-        is_subagent: bool,
-        is_automated: bool,
-        counted_by: Name,
-        session_started: Timestamp,
-        session_ended: Timestamp,
-        provider: &'static str,
-        context_band: &'static str,
-        follows_tool_search: bool,
-    }
-}
-
-input_row! {
-    /// Something that happened between responses, such as an `interrupt` or an `api_error`.
-    pub struct Event {
-        row_key: i64,
-        last_line: i64,
-        source_key: i64,
-        context_key: i64,
-        timestamp: Timestamp,
-        event_key: i64,
-        kind: &'static str,
-        /// The level of a choice of effort, and otherwise 0.
-        effort_level: i32,
-        /// These three are a `Note`'s, and empty for any other event.
-        note_name: Option<Name>,
-        note_size: Option<i64>,
-        note_ms: Option<i64>,
-    }
-}
-
-input_row! {
-    /// Where a tracked phrase was found.
-    pub struct PhraseHit {
-        row_key: i64,
-        last_line: i64,
-        context_key: i64,
-        timestamp: Timestamp,
-        /// The `message_key` or `prompt_key` of the row that counted it.
-        owner_key: i64,
-        hit_key: i64,
-        list: &'static str,
-        phrase_key: i64,
-        source_key: i64,
-        line: i64,
-        byte_offset: i64,
-    }
-}
-
-/// The line being linked.
+/// Where the line being linked is: in its file, in time, and in which session and thread.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub struct Locus {
     pub session: usize,
     pub position: Position,
     pub timestamp: Timestamp,
@@ -82,42 +21,37 @@ pub(super) struct Place {
     pub is_nested: bool,
 }
 
-impl Place {
-    pub(super) fn line(self) -> i64 {
+impl Locus {
+    pub fn line(self) -> i64 {
         self.position.line as i64
     }
 }
 
 #[derive(Default)]
-pub(super) struct Ledger {
+pub struct Ledger {
     pub file: LogFile,
     pub source_key: i64,
     agent: &'static str,
     pub conventions: Conventions,
     counted_by: Name,
-    pub sessions: Vec<Session>,
+    pub sessions: Vec<OpenSession>,
     session_index: KeyMap<usize>,
     current: Option<usize>,
     last_uuid: Option<i64>,
     /// Each context's row, and the session that it belongs to.
     context_index: KeyMap<(usize, usize)>,
-    pub contexts: Vec<Context>,
-    pub events: Vec<Event>,
-    pub phrase_hits: Vec<PhraseHit>,
+    /// Responses and calls join these at the end.
+    pub rows: Rows,
 }
 
 /// The same for every copy of one match in one text.
-pub fn hit_key(owner_key: i64, text_key: i64, found: &Match) -> i64 {
-    combine(&[
-        owner_key,
-        text_key,
-        key(found.list.name()),
-        found.span.start as i64,
-    ])
+pub fn hit_key(owner_key: i64, text_key: i64, found: &PhraseMatch) -> i64 {
+    let (list, start) = (key(found.list.name()), found.span.start as i64);
+    combine(&[owner_key, text_key, list, start])
 }
 
 impl Ledger {
-    pub(super) fn new(agent: &dyn Agent, file: LogFile, source_key: i64, counted_by: &str) -> Self {
+    pub fn new(agent: &dyn Agent, file: LogFile, source_key: i64, counted_by: &str) -> Self {
         Self {
             file,
             source_key,
@@ -128,13 +62,13 @@ impl Ledger {
         }
     }
 
-    pub(super) fn enter_session(&mut self, envelope: &Envelope) -> usize {
+    pub fn enter_session(&mut self, envelope: &Envelope) -> usize {
         let index = match (&envelope.session_id, self.current) {
             (None, Some(current)) => current,
             (id, _) => {
                 let id = id.as_deref().unwrap_or(&self.file.session_id);
                 *self.session_index.entry(key(id)).or_insert_with(|| {
-                    let mut session = Session::new(names::session_id(id), envelope);
+                    let mut session = OpenSession::new(names::session_id(id), envelope);
                     // A resumed conversation can take a new id in mid-file.
                     if let Some(earlier) = self.current
                         && envelope.parent_uuid.is_some()
@@ -161,21 +95,18 @@ impl Ledger {
         index
     }
 
-    pub(super) fn context_key(
+    pub fn context_key(
         &mut self,
         index: usize,
-        turn: Turn,
-        setting: &Setting,
+        turn: Intent,
+        serving: &Serving,
         is_subagent: bool,
     ) -> i64 {
         let session = &self.sessions[index];
-        let project = session
-            .project
-            .clone()
-            .unwrap_or_else(|| names::project_name(&self.file.folder, None).into());
-        let is_automated = turn
-            .is_automated
-            .unwrap_or(setting.is_from_sdk && !session.is_driven_by_app);
+        let unnamed = || names::project_name(&self.file.folder, None).into();
+        let project = session.project.clone().unwrap_or_else(unnamed);
+        let is_driven = serving.is_from_sdk && !session.is_driven_by_app;
+        let is_automated = turn.is_automated.unwrap_or(is_driven);
         let task = if is_subagent {
             "subagent"
         } else {
@@ -183,28 +114,28 @@ impl Ledger {
         };
         let names: [&str; 8] = [
             &project,
-            &setting.model,
-            &setting.cli_version,
-            &setting.effort,
+            &serving.model,
+            &serving.cli_version,
+            &serving.effort,
             task,
             &self.counted_by,
-            setting.provider.name(),
-            setting.context_band,
+            serving.provider.name(),
+            serving.context_band,
         ];
         let flags = i64::from(turn.is_english)
             + 2 * i64::from(is_automated)
-            + 4 * i64::from(setting.follows_tool_search);
+            + 4 * i64::from(serving.follows_tool_search);
         let context_key = combine(&[session.key, combine(&names.map(key)), flags]);
         self.context_index.entry(context_key).or_insert_with(|| {
-            self.contexts.push(Context {
+            self.rows.contexts.push(ContextRow {
                 context_key,
                 source_key: self.source_key,
                 agent: self.agent,
                 session_id: session.id.clone(),
                 project,
-                model: setting.model.clone(),
-                cli_version: setting.cli_version.clone(),
-                effort: setting.effort.clone(),
+                model: serving.model.clone(),
+                cli_version: serving.cli_version.clone(),
+                effort: serving.effort.clone(),
                 task,
                 is_english: turn.is_english,
                 is_subagent,
@@ -212,53 +143,44 @@ impl Ledger {
                 counted_by: self.counted_by.clone(),
                 session_started: session.started,
                 session_ended: session.ended,
-                provider: setting.provider.name(),
-                context_band: setting.context_band,
-                follows_tool_search: setting.follows_tool_search,
+                provider: serving.provider.name(),
+                context_band: serving.context_band,
+                follows_tool_search: serving.follows_tool_search,
             });
-            (self.contexts.len() - 1, index)
+            (self.rows.contexts.len() - 1, index)
         });
         context_key
     }
 
     /// The context of the turn under way, on the model that last answered.
-    pub(super) fn current_context(&mut self, place: Place) -> i64 {
+    pub fn current_context(&mut self, place: Locus) -> i64 {
         let session = &self.sessions[place.session];
-        self.context_key(
-            place.session,
-            session.turn,
-            &session.setting.clone(),
-            place.is_subagent,
-        )
+        let (turn, serving) = (session.turn, session.serving.clone());
+        self.context_key(place.session, turn, &serving, place.is_subagent)
     }
 
     /// `None` for a subagent's line in another's log, where several may run at once.
-    pub(super) fn thread(&mut self, place: Place) -> Option<&mut Thread> {
+    pub fn thread(&mut self, place: Locus) -> Option<&mut Thread> {
         let is_own = !place.is_nested && place.is_subagent == self.file.is_subagent;
         is_own.then(|| &mut self.sessions[place.session].thread)
     }
 
-    pub(super) fn row_key(&self, id: i64, place: Place) -> i64 {
+    pub fn row_key(&self, id: i64, place: Locus) -> i64 {
         let session = self.sessions[place.session].key;
-        combine(&[
-            id,
-            session,
-            place.timestamp.0,
-            place.is_nested.into(),
-            place.is_subagent.into(),
-        ])
+        let [is_nested, is_subagent] = [place.is_nested, place.is_subagent].map(i64::from);
+        combine(&[id, session, place.timestamp.0, is_nested, is_subagent])
     }
 
-    pub(super) fn hit(
+    pub fn hit(
         &self,
-        found: &Match,
+        found: &PhraseMatch,
         owner_key: i64,
         text_key: i64,
         context_key: i64,
-        place: Place,
-    ) -> PhraseHit {
+        place: Locus,
+    ) -> HitRow {
         let hit_key = hit_key(owner_key, text_key, found);
-        PhraseHit {
+        HitRow {
             row_key: combine(&[self.row_key(hit_key, place), context_key]),
             last_line: place.line(),
             context_key,
@@ -273,18 +195,18 @@ impl Ledger {
         }
     }
 
-    pub(super) fn add_event(
+    pub fn add_event(
         &mut self,
         kind: &'static str,
         uuid: Option<i64>,
-        place: Place,
-    ) -> &mut Event {
+        place: Locus,
+    ) -> &mut EventRow {
         let event_key = uuid.unwrap_or_else(|| combine(&[key(kind), place.timestamp.0]));
         let context_key = self.current_context(place);
         self.push_event(kind, event_key, context_key, place)
     }
 
-    pub(super) fn add_note(&mut self, note: Note, event_key: i64, context_key: i64, place: Place) {
+    pub fn add_note(&mut self, note: LogNote, event_key: i64, context_key: i64, place: Locus) {
         let event = self.push_event(note.kind.name(), event_key, context_key, place);
         (event.note_name, event.note_size) = (Some(note.name), Some(note.size));
         event.note_ms = note.duration_ms;
@@ -295,9 +217,9 @@ impl Ledger {
         kind: &'static str,
         event_key: i64,
         context_key: i64,
-        place: Place,
-    ) -> &mut Event {
-        let event = Event {
+        place: Locus,
+    ) -> &mut EventRow {
+        let event = EventRow {
             row_key: self.row_key(event_key, place),
             last_line: place.line(),
             context_key,
@@ -305,17 +227,14 @@ impl Ledger {
             source_key: self.source_key,
             event_key,
             kind,
-            effort_level: 0,
-            note_name: None,
-            note_size: None,
-            note_ms: None,
+            ..EventRow::default()
         };
-        self.events.push_mut(event)
+        self.rows.events.push_mut(event)
     }
 
-    pub(super) fn end_sessions(&mut self) {
+    pub fn end_sessions(&mut self) {
         for &(row, session) in self.context_index.values() {
-            let (context, session) = (&mut self.contexts[row], &self.sessions[session]);
+            let (context, session) = (&mut self.rows.contexts[row], &self.sessions[session]);
             (context.session_started, context.session_ended) = (session.started, session.ended);
         }
     }

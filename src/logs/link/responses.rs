@@ -3,44 +3,44 @@
 use std::collections::HashMap;
 
 use super::cache;
-use super::ledger::{Ledger, PhraseHit, Place};
-use super::response_row::Response;
-use super::session::Setting;
-use super::thread::Request;
-use crate::base::keys::{KeyMap, combine, key};
-use crate::logs::records::{Block, ResponseLine, Tokens};
-use crate::logs::text::phrases::{List, Match};
-use crate::logs::text::pushback::Ending;
+use super::ledger::{Ledger, Locus};
+use super::rows::{HitRow, ResponseRow};
+use super::session::Serving;
+use super::thread::Occasion;
+use crate::base::keys::{KeyMap, KeySet, combine, key};
+use crate::logs::records::{Block, ResponseLine, Tier, Tokens};
+use crate::logs::text::phrases::{List, PhraseMatch};
+use crate::logs::text::pushback::ReplyEnding;
 
 #[derive(Default)]
-pub(super) struct Responses {
-    pub rows: Vec<Response>,
+pub struct Responses {
+    pub rows: Vec<ResponseRow>,
     /// By message id with its request id, or with its input usage where there is none.
     exact: KeyMap<usize>,
     /// The latest row of each message id, for a response with the request id on some lines only.
     by_message: KeyMap<usize>,
-    blocks: KeyMap<()>,
+    blocks: KeySet,
     /// Rows that something followed within their turn, so they did not end it.
     followed: Vec<bool>,
-    requests: Vec<Request>,
+    requests: Vec<Occasion>,
     /// The first and the last request of each row that took several.
     passes: HashMap<usize, [Tokens; 2]>,
     /// Stop phrases with their rows. They count only if the row turns out to end its turn.
-    possible_stops: Vec<(usize, PhraseHit)>,
+    possible_stops: Vec<(usize, HitRow)>,
 }
 
 impl Responses {
     /// Takes all of a line but its blocks. Returns its row, and whether that is new.
-    pub(super) fn add(
+    pub fn add(
         &mut self,
         ledger: &mut Ledger,
         line: &ResponseLine,
-        setting: &Setting,
-        place: Place,
+        serving: &Serving,
+        place: Locus,
     ) -> (usize, bool) {
-        let (row, is_new) = self.response_row(ledger, line.message_key, line, setting, place);
+        let (row, is_new) = self.response_row(ledger, line.message_key, line, serving, place);
         if is_new {
-            self.begin(ledger, row, setting, place);
+            self.begin(ledger, row, serving, place);
         }
         let response = &mut self.rows[row];
         response.absorb(line.tokens, line.has_stop_reason, place);
@@ -54,11 +54,11 @@ impl Responses {
         response.duration_ms = response.duration_ms.max(taken);
         for (index, (model, tokens)) in (0..).zip(&line.advisors) {
             let message_key = combine(&[line.message_key, key("advisor"), index]);
-            let setting = Setting {
+            let serving = Serving {
                 model: model.clone(),
-                ..setting.clone()
+                ..serving.clone()
             };
-            let (row, _) = self.response_row(ledger, message_key, line, &setting, place);
+            let (row, _) = self.response_row(ledger, message_key, line, &serving, place);
             self.rows[row].is_advisor = true;
             self.rows[row].is_us_only = line.is_us_only;
             self.rows[row].absorb(*tokens, false, place);
@@ -71,7 +71,7 @@ impl Responses {
         self.passes.get(&row).copied().unwrap_or_else(only)
     }
 
-    pub(super) fn last_pass(&self, row: usize) -> Tokens {
+    pub fn last_pass(&self, row: usize) -> Tokens {
         self.first_and_last_pass(row)[1]
     }
 
@@ -81,16 +81,13 @@ impl Responses {
         ledger: &mut Ledger,
         message_key: i64,
         line: &ResponseLine,
-        setting: &Setting,
-        place: Place,
+        serving: &Serving,
+        place: Locus,
     ) -> (usize, bool) {
         let is_speaking = ledger.thread(place).is_some_and(|own| own.is_speaking());
         let session = &ledger.sessions[place.session];
-        let usage_key = combine(&[
-            line.tokens.input,
-            line.tokens.cache_write,
-            line.tokens.cache_read,
-        ]);
+        let tokens = line.tokens;
+        let usage_key = combine(&[tokens.input, tokens.cache_write, tokens.cache_read]);
         let call_key = line.request_key.unwrap_or(usage_key);
         let message = combine(&[message_key, session.key, place.is_subagent.into()]);
         // An id that every response may share says nothing across turns.
@@ -106,7 +103,8 @@ impl Responses {
             // Some gateways report no usage until a response's last line.
             let is_unmetered = line.request_key.is_none()
                 && [known.usage_key, usage_key].contains(&combine(&[0; 3]));
-            // Others open with a guess. After a result, only a placeholder under an id of its own is one.
+            // Others open with a guess at the usage. If a result came in between, this line is of
+            // the same response only if that has a unique id and has had no real output count.
             let is_placeholder = line.has_unique_id && known.output_tokens <= 1;
             let was_guessed = line.request_key.is_none()
                 && line.has_stop_reason
@@ -130,8 +128,8 @@ impl Responses {
         }
         let row = self.rows.len();
         let context_key =
-            ledger.context_key(place.session, session.turn, setting, place.is_subagent);
-        self.rows.push(Response {
+            ledger.context_key(place.session, session.turn, serving, place.is_subagent);
+        self.rows.push(ResponseRow {
             row_key: ledger.row_key(combine(&[message_key, call_key]), place),
             context_key,
             timestamp: place.timestamp,
@@ -143,20 +141,20 @@ impl Responses {
                 .request_key
                 .is_none()
                 .then(|| combine(&[turn, line.blocks.first().map_or(0, Block::key)])),
-            ..Response::default()
+            ..ResponseRow::default()
         });
         self.exact.insert(exact, row);
         self.by_message.insert(message, row);
         self.followed.push(false);
-        self.requests.push(Request::default());
+        self.requests.push(Occasion::default());
         (row, true)
     }
 
     /// A new response follows the last one of its thread.
-    fn begin(&mut self, ledger: &mut Ledger, row: usize, setting: &Setting, place: Place) {
+    fn begin(&mut self, ledger: &mut Ledger, row: usize, serving: &Serving, place: Locus) {
         let response = &mut self.rows[row];
         if let Some(thread) = ledger.thread(place) {
-            self.requests[row] = thread.begin_response(row, &setting.model);
+            self.requests[row] = thread.begin_response(row, &serving.model);
             response.is_traced = true;
             response.is_to_prompt = self.requests[row].is_to_prompt;
         }
@@ -167,8 +165,8 @@ impl Responses {
         response.is_substituted = self.requests[row].is_substituted;
         response.is_session_start = !session.has_answered && !session.is_continuation;
         session.was_stopped = false;
-        session.last_reply = Ending::Plain;
-        session.setting = setting.clone();
+        session.last_reply = ReplyEnding::Plain;
+        session.serving = serving.clone();
         session.was_just_stopped = false;
         session.has_answered = true;
         if let Some(previous) = session.latest_response.replace(row) {
@@ -177,18 +175,8 @@ impl Responses {
         }
     }
 
-    pub(super) fn add_block(
-        &mut self,
-        ledger: &mut Ledger,
-        row: usize,
-        block: &Block,
-        place: Place,
-    ) {
-        let mut is_new = |key| {
-            self.blocks
-                .insert(combine(&[row as i64, key]), ())
-                .is_none()
-        };
+    pub fn add_block(&mut self, ledger: &mut Ledger, row: usize, block: &Block, place: Locus) {
+        let mut is_new = |key| self.blocks.insert(combine(&[row as i64, key]));
         match *block {
             Block::Thinking {
                 key,
@@ -227,19 +215,13 @@ impl Responses {
         &mut self,
         ledger: &mut Ledger,
         row: usize,
-        found: &Match,
+        found: &PhraseMatch,
         text_key: i64,
-        place: Place,
+        place: Locus,
     ) {
-        let response = &self.rows[row];
-        let hit = ledger.hit(
-            found,
-            response.message_key,
-            text_key,
-            response.context_key,
-            place,
-        );
         let response = &mut self.rows[row];
+        let (owner, context) = (response.message_key, response.context_key);
+        let hit = ledger.hit(found, owner, text_key, context, place);
         match found.list {
             List::ReasoningLoops => response.reasoning_loops += 1,
             List::AdmittedErrors => response.admitted_errors += 1,
@@ -250,32 +232,88 @@ impl Responses {
             _ => return,
         }
         response.phrases_found += 1;
-        ledger.phrase_hits.push(hit);
+        ledger.rows.phrase_hits.push(hit);
     }
 
     /// Settles what depends on the lines after a response.
-    pub(super) fn finish(&mut self, ledger: &mut Ledger) {
+    pub fn finish(&mut self, ledger: &mut Ledger) {
         let passes = Vec::from_iter((0..self.rows.len()).map(|row| self.first_and_last_pass(row)));
-        cache::mark_misses(
-            &mut self.rows,
-            &self.requests,
-            &passes,
-            ledger.conventions.cache,
-        );
-        for (response, _) in self
-            .rows
-            .iter_mut()
-            .zip(&self.followed)
-            .filter(|row| *row.1)
-        {
-            response.reply_words = 0;
+        let rules = ledger.conventions.cache;
+        cache::mark_misses(&mut self.rows, &self.requests, &passes, rules);
+        for (response, &is_followed) in self.rows.iter_mut().zip(&self.followed) {
+            if is_followed {
+                response.reply_words = 0;
+            }
         }
         for (row, hit) in std::mem::take(&mut self.possible_stops) {
             let response = &mut self.rows[row];
             if !self.followed[row] && !response.is_premature_stop {
                 response.is_premature_stop = true;
-                ledger.phrase_hits.push(hit);
+                ledger.rows.phrase_hits.push(hit);
             }
+        }
+    }
+}
+
+impl ResponseRow {
+    fn tokens(&self) -> Tokens {
+        Tokens {
+            input: self.input_tokens,
+            output: self.output_tokens,
+            cache_write: self.cache_write_tokens,
+            cache_write_1h: self.cache_write_1h_tokens,
+            cache_read: self.cache_read_tokens,
+        }
+    }
+
+    /// What any one of its lines may say of the whole.
+    fn note(&mut self, line: &ResponseLine) {
+        self.is_us_only |= line.is_us_only;
+        if line.tier != Tier::Standard {
+            self.is_fast = line.tier != Tier::Flex;
+            self.service_tier = Some(line.tier.name().into());
+        }
+        if let Some(first) = line.passes.first() {
+            self.passes = Some(line.passes.len() as i32);
+            self.first_pass_tokens = Some(first.context());
+        }
+        self.is_output_final |= line.has_stop_reason;
+        self.is_cut_off |= line.is_cut_off;
+        self.is_substituted |= line.is_fallback;
+        self.has_cache_lifetimes |= line.has_cache_lifetimes;
+        self.thinking_tokens = self.thinking_tokens.max(line.thinking_tokens);
+        if line.logged_cost_usd > self.logged_cost_usd {
+            self.logged_cost_usd = line.logged_cost_usd;
+        }
+        for (own, logged) in [
+            (&mut self.cache_miss_reason, &line.cache_miss_reason),
+            (&mut self.skill, &line.skill),
+            (&mut self.subagent, &line.subagent),
+        ] {
+            if own.is_none() {
+                own.clone_from(logged);
+            }
+        }
+    }
+
+    /// Every line repeats the usage so far, and the last one is not always the largest.
+    /// A gateway may open with a guess at the input, so a finished line outranks the others there.
+    fn absorb(&mut self, tokens: Tokens, is_finished: bool, place: Locus) {
+        self.last_line = self.last_line.max(place.line());
+        self.timestamp = self.timestamp.min(place.timestamp);
+        self.output_tokens = self.output_tokens.max(tokens.output);
+        let is_known = self.is_output_final && self.tokens().context() > 0;
+        if is_known && !is_finished {
+            return;
+        }
+        let replaces = is_finished && !is_known && tokens.context() > 0;
+        for (own, logged) in [
+            (&mut self.input_tokens, tokens.input),
+            (&mut self.cache_write_tokens, tokens.cache_write),
+            (&mut self.cache_write_1h_tokens, tokens.cache_write_1h),
+            (&mut self.cache_read_tokens, tokens.cache_read),
+        ] {
+            *own = if replaces { logged } else { logged.max(*own) };
         }
     }
 }

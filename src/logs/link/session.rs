@@ -4,19 +4,20 @@ use std::ops::Range;
 
 use super::thread::Thread;
 use crate::base::columns::{Name, Timestamp};
-use crate::base::keys::{KeyMap, key};
+use crate::base::keys::{KeyMap, KeySet, key};
 use crate::logs::records::{Envelope, Provider};
 use crate::logs::text::prompt::Task;
-use crate::logs::text::pushback::Ending;
+use crate::logs::text::pushback::ReplyEnding;
 
-pub(super) struct Session {
+#[derive(Default)]
+pub struct OpenSession {
     pub id: Name,
     pub key: i64,
     pub project: Option<Name>,
     pub started: Timestamp,
     pub ended: Timestamp,
-    pub turn: Turn,
-    pub setting: Setting,
+    pub turn: Intent,
+    pub serving: Serving,
     pub unanswered: Vec<Unanswered>,
     pub latest_prompt: Option<usize>,
     /// The row of the main thread's latest response in this turn.
@@ -25,10 +26,10 @@ pub(super) struct Session {
     pub was_just_stopped: bool,
     /// The person stopped its latest response, in whatever way.
     pub was_stopped: bool,
-    pub last_reply: Ending,
-    /// The one whose log this is.
+    pub last_reply: ReplyEnding,
+    /// The thread that this file is the log of.
     pub thread: Thread,
-    pub seen_files: KeyMap<()>,
+    pub seen_files: KeySet,
     /// Reads whose path was a variable or a pattern. Each may have been of a file edited later.
     pub unnamed_reads: u32,
     pub is_driven_by_app: bool,
@@ -42,16 +43,17 @@ pub(super) struct Session {
 }
 
 /// What the person asked for. It never depends on what the model then did.
-#[derive(Clone, Copy)]
-pub(super) struct Turn {
+#[derive(Clone, Copy, Default)]
+pub struct Intent {
     pub task: Task,
     pub is_english: bool,
     /// `None` until a prompt has said.
     pub is_automated: Option<bool>,
 }
 
-#[derive(Clone)]
-pub(super) struct Setting {
+/// What answered a request, and under which conditions.
+#[derive(Clone, Default)]
+pub struct Serving {
     pub model: Name,
     pub effort: Name,
     pub cli_version: Name,
@@ -62,8 +64,8 @@ pub(super) struct Setting {
     pub follows_tool_search: bool,
 }
 
-/// Each is twice the last, since what a long context does goes with its ratio.
-pub(super) fn context_band(tokens: i64) -> &'static str {
+/// Each band is twice the last, since the effect of a longer context goes with the ratio of sizes.
+pub fn context_band(tokens: i64) -> &'static str {
     match tokens {
         ..=0 => "unknown",
         1..40_000 => "0-40K",
@@ -75,52 +77,36 @@ pub(super) fn context_band(tokens: i64) -> &'static str {
 }
 
 /// A prompt that is waiting to learn which model answers it.
-pub(super) struct Unanswered {
+pub struct Unanswered {
     pub row: usize,
     pub hits: Range<usize>,
-    pub turn: Turn,
+    pub turn: Intent,
 }
 
-impl Session {
-    pub(super) fn new(id: String, first: &Envelope) -> Self {
+impl OpenSession {
+    pub fn new(id: String, first: &Envelope) -> Self {
         Self {
             key: key(&id),
             id: id.into(),
-            project: None,
             started: first.timestamp,
             ended: first.timestamp,
-            turn: Turn {
-                task: Task::Other,
+            turn: Intent {
                 is_english: true,
-                is_automated: None,
+                ..Intent::default()
             },
-            setting: Setting {
+            serving: Serving {
                 model: "unknown".into(),
                 effort: "unknown".into(),
                 cli_version: first.cli_version.clone(),
                 is_from_sdk: first.is_from_sdk,
-                provider: Provider::Unknown,
                 context_band: context_band(0),
-                follows_tool_search: false,
+                ..Serving::default()
             },
-            unanswered: Vec::new(),
-            latest_prompt: None,
-            latest_response: None,
-            was_just_stopped: false,
-            was_stopped: false,
-            last_reply: Ending::Plain,
-            thread: Thread::default(),
-            seen_files: KeyMap::default(),
-            unnamed_reads: 0,
-            is_driven_by_app: false,
-            is_continuation: false,
-            has_answered: false,
-            prompt_key: 0,
-            denied_edits: KeyMap::default(),
+            ..Self::default()
         }
     }
 
-    pub(super) fn carry_on_from(&mut self, earlier: &Self) {
+    pub fn carry_on_from(&mut self, earlier: &Self) {
         self.turn = earlier.turn;
         self.has_answered = earlier.has_answered;
         self.is_driven_by_app = earlier.is_driven_by_app;
@@ -128,7 +114,7 @@ impl Session {
         self.seen_files = earlier.seen_files.clone();
     }
 
-    pub(super) fn start_turn(&mut self, turn: Turn) {
+    pub fn start_turn(&mut self, turn: Intent) {
         self.turn = turn;
         self.latest_response = None;
         self.thread.is_in_loop = false;

@@ -4,15 +4,16 @@ pub mod checks;
 pub mod listing;
 pub mod names;
 pub mod notes;
+pub mod paths;
 pub mod rules;
 pub mod shell;
 pub mod tools;
 
-use crate::base::columns::{Name, Timestamp};
-use crate::logs::text::phrases::Match;
-use crate::logs::text::prompt::Reading;
-use crate::logs::text::pushback::Ending;
-use notes::Note;
+use crate::base::columns::{Name, Timestamp, named_enum};
+use crate::logs::text::phrases::PhraseMatch;
+use crate::logs::text::prompt::PromptTraits;
+use crate::logs::text::pushback::ReplyEnding;
+use notes::LogNote;
 use tools::{ToolResult, ToolUse};
 
 /// What a log's path says, for lines that do not say it themselves.
@@ -47,7 +48,7 @@ pub struct CacheRules {
 #[derive(Debug)]
 pub struct Record {
     pub envelope: Envelope,
-    pub body: Body,
+    pub body: Payload,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -66,7 +67,7 @@ pub struct Envelope {
 }
 
 #[derive(Debug)]
-pub enum Body {
+pub enum Payload {
     Response(Box<ResponseLine>),
     ApiError {
         /// False for the account's own trouble, such as a usage limit.
@@ -100,8 +101,34 @@ pub enum Body {
     Interrupt,
     /// The harness put a file in front of the model, as an `@` mention does.
     FileShown(i64),
-    Noted(Vec<Note>),
+    Noted(Vec<LogNote>),
     Other,
+}
+
+impl Payload {
+    pub fn starts_turn(&self) -> bool {
+        use Payload::{AutomatedPrompt, Command, PlanAccepted, Prompt, Relayed};
+        matches!(
+            self,
+            Prompt(_) | Command(_) | AutomatedPrompt | Relayed | PlanAccepted
+        )
+    }
+
+    pub fn stops_turn(&self) -> bool {
+        matches!(
+            self,
+            Self::Interrupt | Self::Feedback(_) | Self::ApiError { .. }
+        )
+    }
+
+    /// Whether it shows that the command before it went to the model.
+    pub fn takes_up_a_command(&self) -> bool {
+        use Payload::{Chose, CommandAnswered, Compacted, FileShown, Noted, Other};
+        !matches!(
+            self,
+            Other | Compacted | FileShown(_) | Noted(_) | Chose(_) | CommandAnswered
+        )
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -112,27 +139,20 @@ pub enum Choice {
     Speed,
 }
 
-/// The class of service that a response was billed at.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Tier {
-    #[default]
-    Standard,
-    /// Cheaper and slower.
-    Flex,
-    Fast,
-    Ultrafast,
+named_enum! {
+    /// The class of service that a response was billed at.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub enum Tier {
+        #[default]
+        Standard = "standard",
+        /// Cheaper and slower.
+        Flex = "flex",
+        Fast = "fast",
+        Ultrafast = "ultrafast",
+    }
 }
 
 impl Tier {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Standard => "standard",
-            Self::Flex => "flex",
-            Self::Fast => "fast",
-            Self::Ultrafast => "ultrafast",
-        }
-    }
-
     pub fn named(name: &str) -> Self {
         let others = [Self::Flex, Self::Fast, Self::Ultrafast];
         let found = others.into_iter().find(|tier| tier.name() == name);
@@ -140,26 +160,16 @@ impl Tier {
     }
 }
 
-/// Who served a response, as far as the log shows.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Provider {
-    #[default]
-    Unknown,
-    FirstParty,
-    Bedrock,
-    Vertex,
-    Gateway,
-}
-
-impl Provider {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Unknown => "unknown",
-            Self::FirstParty => "first_party",
-            Self::Bedrock => "bedrock",
-            Self::Vertex => "vertex",
-            Self::Gateway => "gateway",
-        }
+named_enum! {
+    /// Who served a response, as far as the log shows.
+    #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    pub enum Provider {
+        #[default]
+        Unknown = "unknown",
+        FirstParty = "first_party",
+        Bedrock = "bedrock",
+        Vertex = "vertex",
+        Gateway = "gateway",
     }
 }
 
@@ -167,10 +177,10 @@ impl Provider {
 pub struct TypedPrompt {
     pub key: i64,
     pub text_key: i64,
-    pub reading: Reading,
+    pub reading: PromptTraits,
     pub is_plan_mode: bool,
     pub is_from_program: bool,
-    pub matches: Vec<Match>,
+    pub matches: Vec<PhraseMatch>,
 }
 
 #[derive(Debug, Default)]
@@ -207,7 +217,7 @@ pub struct ResponseLine {
     pub blocks: Vec<Block>,
 }
 
-/// `key` is the same when a line is written twice.
+/// A part of a response. Its `key` is the same when a line is written twice.
 #[derive(Debug)]
 pub enum Block {
     Thinking {
@@ -218,10 +228,10 @@ pub enum Block {
     Text {
         key: i64,
         words: i32,
-        ending: Ending,
+        ending: ReplyEnding,
         /// It says that the next check is meant to fail.
         expects_failure: bool,
-        matches: Vec<Match>,
+        matches: Vec<PhraseMatch>,
     },
     ToolUse(ToolUse),
     /// It only waits, as for a call that is still running, and the turn goes on.

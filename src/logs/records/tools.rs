@@ -1,51 +1,29 @@
 //! Tool calls and how they ended.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
-use super::checks::{Summary, Work};
-use super::names;
+use super::checks::{CheckRun, Printout, WorkEffect};
 use super::shell::Access;
-use crate::base::columns::Name;
-use crate::base::keys::key;
+use crate::base::columns::{Name, named_enum};
 
-/// What a tool is for, whatever an agent calls it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ToolKind {
-    Read,
-    Edit,
-    Write,
-    Shell,
-    Search,
-    /// Starts a subagent.
-    Delegate,
-    /// The same, under a name that the agent has since dropped.
-    OldDelegate,
-    /// Asks the person to approve a plan.
-    Plan,
-    Question,
-    /// Known to touch no file.
-    Other,
-    /// It may read or edit files in a way that is not seen.
-    Unknown,
-}
-
-impl ToolKind {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Read => "read",
-            Self::Edit => "edit",
-            Self::Write => "write",
-            Self::Shell => "shell",
-            Self::Search => "search",
-            Self::Delegate => "delegate",
-            Self::OldDelegate => "old_delegate",
-            Self::Plan => "plan",
-            Self::Question => "question",
-            Self::Other => "other",
-            Self::Unknown => "unknown",
-        }
+named_enum! {
+    /// What a tool is for, whatever an agent calls it.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum ToolKind {
+        Read = "read",
+        Edit = "edit",
+        Write = "write",
+        Shell = "shell",
+        Search = "search",
+        /// Starts a subagent.
+        Delegate = "delegate",
+        /// The same, under a name that the agent has since dropped.
+        OldDelegate = "old_delegate",
+        /// Asks the person to approve a plan.
+        Plan = "plan",
+        Question = "question",
+        /// Known to touch no file.
+        Other = "other",
+        /// It may read or edit files in a way that is not seen.
+        Unknown = "unknown",
     }
 }
 
@@ -62,57 +40,52 @@ pub struct ToolUse {
     pub is_scripted: bool,
     /// It adds tools to those that the model can call.
     pub is_tool_search: bool,
-    pub work: Work,
+    pub work: WorkEffect,
 }
 
 #[derive(Debug)]
 pub struct ToolResult {
     pub tool_call_key: i64,
-    pub outcome: Outcome,
+    pub outcome: CallOutcome,
     /// The files whose lines it lists, as a search does.
     pub listed_files: Vec<i64>,
     /// Read only where the call may be a check.
-    pub summary: Summary,
+    pub summary: Printout,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
-    Unknown,
-    /// It ran, and the log does not say how it ended.
-    Ran,
-    Ok,
-    Failed,
-    /// The harness refused it as the model's mistake.
-    Refused,
-    /// The harness refused an edit because the file had not been read.
-    Unread,
-    /// A hook, a permission rule or auto mode kept it from running.
-    Denied,
-    Rejected,
-    /// A plan or a question was turned down, which is ordinary review.
-    Declined,
-    /// Stopped because of another call.
-    Cancelled,
-    Interrupted,
+named_enum! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum CallOutcome {
+        Unknown = "unknown",
+        /// It ran, and the log does not say how it ended.
+        Ran = "unknown",
+        Ok = "ok",
+        Failed = "failed",
+        /// The harness refused it as the model's mistake.
+        Refused = "failed",
+        /// The harness refused an edit because the file had not been read.
+        Unread = "failed",
+        /// A hook, a permission rule or auto mode kept it from running.
+        Denied = "denied",
+        Rejected = "rejected",
+        /// A plan or a question was turned down, which is ordinary review.
+        Declined = "declined",
+        /// Stopped because of another call.
+        Cancelled = "cancelled",
+        Interrupted = "cancelled",
+    }
 }
 
-impl Outcome {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Unknown | Self::Ran => "unknown",
-            Self::Ok => "ok",
-            Self::Failed | Self::Refused | Self::Unread => "failed",
-            Self::Denied => "denied",
-            Self::Rejected => "rejected",
-            Self::Declined => "declined",
-            Self::Cancelled | Self::Interrupted => "cancelled",
-        }
+impl CallOutcome {
+    pub fn of_exit(code: i64) -> Self {
+        if code == 0 { Self::Ok } else { Self::Failed }
     }
 
     pub fn is_refusal(self) -> bool {
         matches!(self, Self::Refused | Self::Unread)
     }
 
+    /// What it means for a call of this kind.
     pub fn on(self, kind: ToolKind) -> Self {
         let is_review = matches!(kind, ToolKind::Plan | ToolKind::Question);
         if self == Self::Rejected && is_review {
@@ -123,34 +96,23 @@ impl Outcome {
     }
 }
 
-pub fn file_key(cwd: Option<&str>, path: &str) -> i64 {
-    key(&names::resolve(cwd.unwrap_or_default(), path))
-}
-
-/// An access as it is counted, with its file's key.
-pub fn keyed(access: Access, path: Option<&str>, cwd: Option<&str>) -> (Access, Option<i64>) {
-    let is_aside = access == Access::Write && path.is_some_and(|path| is_scratch(path, cwd));
-    let access = if is_aside { Access::Scratch } else { access };
-    (access, path.map(|path| file_key(cwd, path)))
-}
-
-/// The folders above the project say nothing of a file.
-pub(super) fn within_project(path: &str, cwd: Option<&str>) -> String {
-    let path = path.replace('\\', "/");
-    let root = cwd.unwrap_or_default().replace('\\', "/") + "/";
-    let inner = path.strip_prefix(&root).filter(|_| root.len() > 1);
-    inner.unwrap_or(&path).to_owned()
-}
-
-/// Whether a file is only there for a moment, as a trial script or a commit message is.
-pub(super) fn is_scratch(path: &str, cwd: Option<&str>) -> bool {
-    static SCRATCH: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = concat!(
-            r"(?i-u)^(\./)?\.?(te?mp|scratch)/|^[/~]([ -~]*/)?tmp/|/var/folders/|/appdata/local/temp/",
-            r"|(^|/)\.git/|\.(tmp|log)$|(^|/)scratch\.\w+$",
-            r"|(^|/)\.?((commit|pr|issue)[-_]?(edit)?(msg|message|body|description)|msg)(\.txt|\.md)?$",
+impl CheckRun {
+    /// `None` where it cannot be told.
+    pub fn has_passed(&self, outcome: CallOutcome, summary: Printout) -> Option<bool> {
+        let has_run = matches!(
+            outcome,
+            CallOutcome::Ok | CallOutcome::Failed | CallOutcome::Ran
         );
-        Regex::new(pattern).unwrap()
-    });
-    SCRATCH.is_match(&within_project(path, cwd))
+        let is_known = self.is_certain || matches!(summary, Printout::Passed | Printout::Failed);
+        match (outcome, summary) {
+            _ if !has_run || !is_known => None,
+            (_, Printout::Unfinished) => None,
+            (CallOutcome::Ok, _) if self.zero_is_a_pass => Some(true),
+            (CallOutcome::Failed, _) if self.nonzero_is_a_failure => Some(false),
+            (_, Printout::Failed) => Some(false),
+            (_, Printout::Passed) => Some(true),
+            (CallOutcome::Ok | CallOutcome::Ran, Printout::Quiet) => Some(true),
+            _ => None,
+        }
+    }
 }

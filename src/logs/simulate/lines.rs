@@ -4,7 +4,7 @@ use chrono::{NaiveDateTime, TimeDelta};
 use rand::{Rng, RngExt};
 
 use super::filler::{self, skewed};
-use super::scenario::Setting;
+use super::scenario::Conditions;
 use super::totals::Totals;
 
 /// Mean bytes for each tool call. They give the mix of real logs: `toolUseResult` is 36% of all
@@ -15,8 +15,8 @@ const PROGRESS_BYTES: f64 = 1400.0;
 const PROGRESS_LINES: f64 = 1.2;
 
 /// One file being written.
-pub(super) struct Thread<'a> {
-    setting: &'a Setting,
+pub struct Transcript<'a> {
+    conditions: &'a Conditions,
     pub session_id: String,
     is_subagent: bool,
     is_padded: bool,
@@ -28,57 +28,47 @@ pub(super) struct Thread<'a> {
     pub totals: Totals,
 }
 
-pub(super) fn uuid(random: &mut impl Rng) -> String {
+pub fn uuid(random: &mut impl Rng) -> String {
     let hex = format!("{:032x}", random.random::<u128>());
-    format!(
-        "{}-{}-{}-{}-{}",
-        &hex[..8],
-        &hex[8..12],
-        &hex[12..16],
-        &hex[16..20],
-        &hex[20..]
-    )
+    let groups = [0..8, 8..12, 12..16, 16..20, 20..32];
+    groups.map(|digits| &hex[digits]).join("-")
 }
 
-pub(super) fn text_block(text: &str) -> String {
+pub fn text_block(text: &str) -> String {
     format!(r#"{{"type":"text","text":"{text}"}}"#)
 }
 
-impl<'a> Thread<'a> {
-    pub(super) fn new(
-        setting: &'a Setting,
+impl<'a> Transcript<'a> {
+    pub fn new(
+        conditions: &'a Conditions,
         session_id: String,
         clock: NaiveDateTime,
         is_padded: bool,
     ) -> Self {
         Self {
-            setting,
+            conditions,
             session_id,
             is_subagent: false,
             is_padded,
             clock,
             parent: "null".into(),
-            context_tokens: setting.start_tokens,
+            context_tokens: conditions.start_tokens,
             is_cache_lost: false,
             text: String::new(),
             totals: Totals::default(),
         }
     }
 
-    pub(super) fn subagent(&self) -> Self {
+    pub fn subagent(&self) -> Self {
+        let id = self.session_id.clone();
         Self {
             is_subagent: true,
-            ..Self::new(
-                self.setting,
-                self.session_id.clone(),
-                self.clock,
-                self.is_padded,
-            )
+            ..Self::new(self.conditions, id, self.clock, self.is_padded)
         }
     }
 
     /// A size in padded logs, and next to nothing otherwise. It draws the same numbers either way.
-    pub(super) fn bulk(&self, mean: f64, random: &mut impl Rng) -> usize {
+    pub fn bulk(&self, mean: f64, random: &mut impl Rng) -> usize {
         let bytes = skewed(mean, 1.3, random);
         if self.is_padded { bytes } else { bytes.min(12) }
     }
@@ -98,35 +88,29 @@ impl<'a> Thread<'a> {
             id,
             self.clock,
             after,
-            self.setting.cwd,
+            self.conditions.cwd,
             self.session_id,
-            self.setting.cli_version,
+            self.conditions.cli_version,
         );
         self.parent = format!("\"{id}\"");
         line
     }
 
     /// `content` is JSON.
-    pub(super) fn user(&mut self, content: &str, after: &str, random: &mut impl Rng) {
-        let line = self.line(
-            &format!(r#""type":"user","message":{{"role":"user","content":{content}}}"#),
-            after,
-            random,
-        );
+    pub fn user(&mut self, content: &str, after: &str, random: &mut impl Rng) {
+        let body = format!(r#""type":"user","message":{{"role":"user","content":{content}}}"#);
+        let line = self.line(&body, after, random);
         self.text += &line;
     }
 
-    pub(super) fn attachment(&mut self, json: &str, random: &mut impl Rng) {
-        let line = self.line(
-            &format!(r#""attachment":{json},"type":"attachment""#),
-            "",
-            random,
-        );
+    pub fn attachment(&mut self, json: &str, random: &mut impl Rng) {
+        let body = format!(r#""attachment":{json},"type":"attachment""#);
+        let line = self.line(&body, "", random);
         self.text += &line;
     }
 
-    pub(super) fn thinking_block(&self, chars: usize) -> String {
-        let shown = if self.setting.is_thinking_hidden {
+    pub fn thinking_block(&self, chars: usize) -> String {
+        let shown = if self.conditions.is_thinking_hidden {
             0
         } else if self.is_padded {
             chars / 2 + 1
@@ -141,15 +125,12 @@ impl<'a> Thread<'a> {
     }
 
     /// One line for each block, each repeating the usage.
-    pub(super) fn response(&mut self, blocks: &[String], stop_reason: &str, random: &mut impl Rng) {
-        let (id, [growth, longest]) = (random.random::<u128>() >> 32, self.setting.growth);
-        let (input, written, read) = (
-            random.random_range(1..40),
-            skewed(growth, 1.0, random) as u64,
-            self.context_tokens,
-        );
+    pub fn response(&mut self, blocks: &[String], stop_reason: &str, random: &mut impl Rng) {
+        let (id, [growth, longest]) = (random.random::<u128>() >> 32, self.conditions.growth);
+        let input = random.random_range(1..40);
+        let (written, read) = (skewed(growth, 1.0, random) as u64, self.context_tokens);
         let whole_output = 20 + skewed(300.0, 1.0, random) as u64;
-        let output = if self.setting.are_counts_final {
+        let output = if self.conditions.are_counts_final {
             whole_output
         } else {
             9
@@ -159,27 +140,20 @@ impl<'a> Thread<'a> {
         } else {
             read + written
         };
-        let (input, written, read, request) = if self.setting.is_gateway {
+        let (input, written, read, request) = if self.conditions.is_gateway {
             (input + written + read, 0, 0, String::new())
         } else {
             let lost = read * u64::from(std::mem::take(&mut self.is_cache_lost));
-            (
-                input,
-                written + lost,
-                read - lost,
-                format!(r#""requestId":"req_{id:024x}","#),
-            )
+            let request = format!(r#""requestId":"req_{id:024x}","#);
+            (input, written + lost, read - lost, request)
         };
-        self.totals += Totals {
-            responses: 1,
-            input_tokens: input,
-            output_tokens: output,
-            cache_write_tokens: written,
-            cache_read_tokens: read,
-            ..Totals::default()
-        };
+        self.totals.responses += 1;
+        self.totals.input_tokens += input;
+        self.totals.output_tokens += output;
+        self.totals.cache_write_tokens += written;
+        self.totals.cache_read_tokens += read;
         for (index, block) in blocks.iter().enumerate() {
-            let is_final = index + 1 == blocks.len() && self.setting.are_counts_final;
+            let is_final = index + 1 == blocks.len() && self.conditions.are_counts_final;
             let (stop_reason, output) = if is_final {
                 (format!("\"{stop_reason}\""), output)
             } else {
@@ -192,7 +166,7 @@ impl<'a> Thread<'a> {
                     r#""cache_read_input_tokens":{},"cache_creation":{{"ephemeral_5m_input_tokens":0,"ephemeral_1h_input_tokens":{written}}},"#,
                     r#""output_tokens":{},"service_tier":"standard"}}}},{}"type":"assistant""#
                 ),
-                self.setting.model,
+                self.conditions.model,
                 id,
                 block,
                 stop_reason,
@@ -208,7 +182,7 @@ impl<'a> Thread<'a> {
     }
 
     /// `error` is the text of a call that failed.
-    pub(super) fn result(&mut self, call_id: &str, error: Option<&str>, random: &mut impl Rng) {
+    pub fn result(&mut self, call_id: &str, error: Option<&str>, random: &mut impl Rng) {
         for _ in 0..skewed(PROGRESS_LINES, 0.8, random) {
             let output = filler::code(self.bulk(PROGRESS_BYTES, random));
             let body = format!(

@@ -10,20 +10,24 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::prose;
 pub use super::prose::Speaker;
+use crate::base::columns::named_enum;
+use crate::base::{files, text};
 
 const BUILT_IN: &str = include_str!("../../../data/phrases.txt");
 /// A phrase ends a turn only if it is within this many bytes of the reply's end: a short paragraph.
 const ENDING_BYTES: usize = 400;
 const NO_BREAK_SPACE: char = '\u{a0}';
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum List {
-    ReasoningLoops,
-    AdmittedErrors,
-    ShortcutWords,
-    PrematureStops,
-    Frustration,
-    Words,
+named_enum! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+    pub enum List {
+        ReasoningLoops = "reasoning_loops",
+        AdmittedErrors = "admitted_errors",
+        ShortcutWords = "shortcut_words",
+        PrematureStops = "premature_stops",
+        Frustration = "frustration",
+        Words = "words",
+    }
 }
 
 impl List {
@@ -36,17 +40,6 @@ impl List {
         Self::Words,
     ];
 
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::ReasoningLoops => "reasoning_loops",
-            Self::AdmittedErrors => "admitted_errors",
-            Self::ShortcutWords => "shortcut_words",
-            Self::PrematureStops => "premature_stops",
-            Self::Frustration => "frustration",
-            Self::Words => "words",
-        }
-    }
-
     pub fn speaker(self) -> Speaker {
         match self {
             Self::Frustration | Self::Words => Speaker::Person,
@@ -56,7 +49,7 @@ impl List {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Match {
+pub struct PhraseMatch {
     pub list: List,
     /// Stands for the phrase where text must not be stored.
     pub phrase_key: i64,
@@ -93,26 +86,16 @@ impl Phrases {
     pub fn load(replacements: Option<&Path>) -> Result<Self> {
         let mut lists = parse(BUILT_IN)?;
         if let Some(path) = replacements {
-            let replaced = crate::base::files::read_text(path)
-                .map_err(Into::into)
-                .and_then(|text| {
-                    anyhow::ensure!(
-                        !text.contains(char::REPLACEMENT_CHARACTER),
-                        "it is not UTF-8"
-                    );
-                    parse(&super::with_plain_spaces(&text))
-                });
+            let replaced = parse_file(path);
             lists.extend(
                 replaced.with_context(|| format!("cannot use --phrases {}", path.display()))?,
             );
         }
-        let matcher = |speaker| {
-            let lists = lists.iter().filter(|(list, _)| list.speaker() == speaker);
-            Matcher::new(
-                lists
-                    .flat_map(|(&list, lines)| lines.iter().map(move |line| Rule::new(list, line))),
-            )
-        };
+        let rules = lists
+            .iter()
+            .flat_map(|(&list, lines)| lines.iter().map(move |line| Rule::new(list, line)));
+        let matcher =
+            |speaker| Matcher::new(rules.clone().filter(|rule| rule.list.speaker() == speaker));
         let spelled: Vec<_> = lists
             .iter()
             .map(|(list, lines)| format!("[{}]\n{}", list.name(), lines.join("\n")))
@@ -129,14 +112,13 @@ impl Phrases {
     }
 
     /// The matches in what `speaker` wrote, leaving out code, quotations and pastes.
-    pub fn find(&self, speaker: Speaker, text: &str) -> Vec<Match> {
+    pub fn find(&self, speaker: Speaker, text: &str) -> Vec<PhraseMatch> {
         if text.contains(NO_BREAK_SPACE) {
             return self.find_with_plain_spaces(speaker, text);
         }
-        let matcher = if speaker == Speaker::Person {
-            &self.person
-        } else {
-            &self.model
+        let matcher = match speaker {
+            Speaker::Person => &self.person,
+            Speaker::Model => &self.model,
         };
         // Most text has no candidate at all, and is spared the slower reading.
         if !matcher.automaton.is_match(text) {
@@ -145,7 +127,7 @@ impl Phrases {
         matcher.find(&prose::only(text, speaker))
     }
 
-    fn find_with_plain_spaces(&self, speaker: Speaker, text: &str) -> Vec<Match> {
+    fn find_with_plain_spaces(&self, speaker: Speaker, text: &str) -> Vec<PhraseMatch> {
         // Each replacement is one byte shorter, so the spans are moved back to where they were.
         let replaced = text.match_indices(NO_BREAK_SPACE).enumerate();
         let spaces: Vec<_> = replaced.map(|(earlier, (at, _))| at - earlier).collect();
@@ -166,9 +148,18 @@ impl Phrases {
     }
 }
 
+fn parse_file(path: &Path) -> Result<BTreeMap<List, Vec<String>>> {
+    let file = files::read_text(path)?;
+    ensure!(
+        !file.contains(char::REPLACEMENT_CHARACTER),
+        "it is not UTF-8"
+    );
+    parse(&text::with_plain_spaces(&file))
+}
+
 fn parse(file: &str) -> Result<BTreeMap<List, Vec<String>>> {
     let mut lists: BTreeMap<List, Vec<String>> = BTreeMap::new();
-    for (number, section, line) in super::sections(file) {
+    for (number, section, line) in text::sections(file) {
         let Some(list) = List::ALL.into_iter().find(|list| list.name() == section) else {
             let names = List::ALL
                 .map(|list| format!("[{}]", list.name()))
@@ -249,7 +240,7 @@ impl Matcher {
         Ok(Self { automaton, rules })
     }
 
-    fn find(&self, text: &str) -> Vec<Match> {
+    fn find(&self, text: &str) -> Vec<PhraseMatch> {
         let mut found: Vec<_> = self
             .automaton
             .find_overlapping_iter(text)
@@ -259,7 +250,7 @@ impl Matcher {
         found.sort_by_key(|(rule, span)| (rule.list, span.start, usize::MAX - span.end));
 
         // Each run of overlapping matches counts once, under its first and longest phrase.
-        let mut runs: Vec<(Match, bool)> = Vec::new();
+        let mut runs: Vec<(PhraseMatch, bool)> = Vec::new();
         for (rule, span) in found {
             match runs.last_mut() {
                 Some((run, cancelled)) if run.list == rule.list && span.start < run.span.end => {
@@ -267,7 +258,7 @@ impl Matcher {
                     *cancelled |= rule.cancels;
                 }
                 _ => runs.push((
-                    Match {
+                    PhraseMatch {
                         list: rule.list,
                         phrase_key: rule.key,
                         span,

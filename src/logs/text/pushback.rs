@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexSet, RegexSetBuilder};
 
+use crate::base::text;
+
 /// People object first, and explain afterwards.
 const WORDS_READ: usize = 60;
 /// A longer prompt meets weak cues by chance.
@@ -14,18 +16,13 @@ const ENOUGH_POINTS: i32 = 3;
 const ENDING_BYTES: usize = 600;
 
 static CUES: LazyLock<(Vec<i32>, RegexSet)> = LazyLock::new(|| {
-    let lines = super::sections(include_str!("../../../data/pushback.txt"));
+    let lines = text::sections(include_str!("../../../data/pushback.txt"));
     let cues = lines.filter(|line| !line.2.is_empty());
     let (points, patterns): (_, Vec<_>) = cues
         .map(|(_, points, cue)| (points.parse::<i32>().unwrap(), cue))
         .unzip();
-    (
-        points,
-        RegexSetBuilder::new(patterns)
-            .unicode(false)
-            .build()
-            .unwrap(),
-    )
+    let set = RegexSetBuilder::new(patterns).unicode(false).build();
+    (points, set.unwrap())
 });
 static SUCCESS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
@@ -36,7 +33,7 @@ static SUCCESS: LazyLock<Regex> = LazyLock::new(|| {
 
 /// How a reply leaves things.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Ending {
+pub enum ReplyEnding {
     ClaimsSuccess,
     /// A "no" is then only an answer.
     Asks,
@@ -44,7 +41,7 @@ pub enum Ending {
     Plain,
 }
 
-impl Ending {
+impl ReplyEnding {
     pub fn of(reply: &str) -> Self {
         let reply = reply.trim_end().as_bytes();
         if reply.ends_with(b"?") {
@@ -58,7 +55,7 @@ impl Ending {
 }
 
 /// What the words alone score. `prose` is in lower case, and `words` is the whole prompt's length.
-pub(super) fn points(prose: &str, words: i32) -> i32 {
+pub fn points(prose: &str, words: i32) -> i32 {
     let lines = prose
         .trim()
         .split('\n')
@@ -70,11 +67,11 @@ pub(super) fn points(prose: &str, words: i32) -> i32 {
     found.map(|cue| points[cue]).sum::<i32>() - i32::from(words > LONG_PROMPT_WORDS)
 }
 
-pub fn is_pushback(points: i32, last_reply: Ending, was_stopped: bool) -> bool {
+pub fn is_pushback(points: i32, last_reply: ReplyEnding, was_stopped: bool) -> bool {
     let for_reply = match last_reply {
-        Ending::ClaimsSuccess => 1,
-        Ending::Asks => -1,
-        Ending::Plain => 0,
+        ReplyEnding::ClaimsSuccess => 1,
+        ReplyEnding::Asks => -1,
+        ReplyEnding::Plain => 0,
     };
     points + for_reply + i32::from(was_stopped) >= ENOUGH_POINTS
 }

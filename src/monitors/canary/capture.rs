@@ -14,7 +14,7 @@ use super::sample::PageSample;
 use super::sampler::Sampler;
 use super::side_by_side;
 use super::target::ProbeTarget;
-use crate::logs::text::escape::code_span;
+use crate::base::escape::code_span;
 use crate::monitors::probe::record;
 use crate::render;
 

@@ -10,7 +10,7 @@ use super::anomaly::{AnomalyKey, AnomalyState, Status};
 use super::gate::Gate;
 use super::side_by_side::metrics;
 use super::watch::{Cycle, RECORDS, Watch};
-use crate::logs::text::escape::code_span;
+use crate::base::escape::code_span;
 use crate::render;
 
 const SCHEMA_VERSION: u32 = 1;

@@ -3,7 +3,7 @@
 use scraper::{ElementRef, Html};
 use serde::{Deserialize, Serialize};
 
-use crate::logs::text::is_in;
+use crate::base::text::is_in;
 
 /// From the HTML standard, "Optional tags".
 const OPTIONAL_END_TAGS: &str =

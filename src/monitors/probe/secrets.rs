@@ -7,7 +7,7 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::address::{self, REDACTED, is_sensitive_name};
-use crate::logs::text::one_line;
+use crate::base::text::one_line;
 
 /// A shorter cookie is a setting, such as `consent=1`, and hiding it would garble every address.
 const SHORTEST_CREDENTIAL: usize = 5;

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::assets::Links;
 use super::ending::{self, SourceEnding};
-use crate::logs::text::is_in;
+use crate::base::text::is_in;
 
 const UNSHOWN: &str = "head title script style noscript template datalist";
 const MEDIA: &str = "img svg canvas video iframe embed object input";

@@ -8,7 +8,8 @@ use super::config::Config;
 use super::github::{GitHub, Issue};
 use super::run::ProbeResult;
 use super::{opaque_name, streaks};
-use crate::logs::text::{escape, one_line};
+use crate::base::escape;
+use crate::base::text::one_line;
 use crate::render;
 
 const LABEL: &str = "arm-synthetic-failure";

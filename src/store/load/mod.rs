@@ -1,6 +1,7 @@
 //! From paths and options to an engine that is ready for queries.
 
 pub mod aggregates;
+mod cycle_record;
 pub mod cycles;
 mod damage;
 mod filter;
@@ -21,18 +22,21 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use crate::base::columns::{Name, keep_rows, values};
-use crate::base::keys::KeyMap;
+use crate::base::keys::KeySet;
 use crate::logs::agents::Agent;
 use crate::logs::records::rules::Rules;
 use crate::signals::counts::Counting;
+use crate::store::archive::bridges;
 use crate::store::pricing::Prices;
+use crate::store::rows::part;
+use crate::store::sums::batches::Summing;
+use crate::store::sums::inputs::RowSettings;
+use crate::store::sums::projects;
 use crate::store::tables::engine::{Engine, Input};
-use crate::store::tables::inputs::Reading;
 use crate::store::tables::queries::{ROW_ID, with_row_ids};
-use crate::store::tables::summary::Summary;
-use crate::store::tables::{bridges, projects, settings, stored};
+use crate::store::tables::settings;
 
-pub use crate::store::tables::summary::Detail;
+pub use crate::store::sums::batches::Detail;
 pub use filter::Filter;
 pub use gather::{Gathered, gather};
 pub use intake::Intake;
@@ -57,13 +61,9 @@ pub fn load_each(request: &Request, observer: &dyn Observer) -> Result<Vec<Datas
 }
 
 pub fn require_path(path: &Path) -> Result<()> {
-    let advice = || {
-        format!(
-            "cannot read {}. Give a .jsonl file, or a folder above some",
-            path.display()
-        )
-    };
-    path.metadata().map(drop).with_context(advice)
+    let advice = "Give a .jsonl file, or a folder above some";
+    let found = path.metadata().map(drop);
+    found.with_context(|| format!("cannot read {}. {advice}", path.display()))
 }
 
 /// The tables of every agent's rows, of which the first is the contexts.
@@ -90,13 +90,11 @@ impl Summed {
 
     pub fn of(gathered: Gathered, rules: Rules, request: &Request) -> Result<Self> {
         let (prices, origin) = (Prices::load(request.prices.as_deref())?, &request.origin);
-        let own = origin
-            .archive
-            .as_deref()
-            .map(|at| (at, gathered.failure.is_none()));
-        let summary = Summary {
+        let is_writable = gathered.failure.is_none();
+        let own = origin.archive.as_deref().map(|at| (at, is_writable));
+        let summing = Summing {
             histories: &gathered.histories,
-            reading: Reading {
+            reading: RowSettings {
                 prices: &prices,
                 zone: request.window.zone,
                 include_automated: request.scope.include_automated,
@@ -105,11 +103,11 @@ impl Summed {
             times: origin.times.as_ref(),
             archive: own.or(origin.other_archives.first().map(|at| (&**at, false))),
         };
-        let mut tables = summary.tables()?;
+        let mut tables = summing.tables()?;
         tables.push(("count_bridges", bridges::table(&gathered.histories)?));
         Ok(Self {
             tables,
-            countings: stored::countings(gathered.histories.iter().flat_map(|of| &of.parts)),
+            countings: part::countings(gathered.histories.iter().flat_map(|own| &own.parts)),
             agents: gathered.agents,
             intakes: gathered.intakes,
             logs: Logs {
@@ -132,17 +130,15 @@ impl Summed {
         request: &Request,
     ) -> Result<Dataset> {
         let contexts = &self.tables[0].1;
-        let owners = values::<i64>(contexts, "context_key")?
-            .into_iter()
-            .zip(values::<Name>(contexts, "agent")?);
-        let others: KeyMap<_> = owners
-            .filter(|(_, id)| agents.iter().all(|agent| *agent.id() != **id))
-            .collect();
+        let keys = values::<i64>(contexts, "context_key")?.into_iter();
+        let owners = keys.zip(values::<Name>(contexts, "agent")?);
+        let others = owners.filter(|(_, id)| agents.iter().all(|agent| *agent.id() != **id));
+        let others = KeySet::from_iter(others.map(|(key, _)| key));
         let mut tables = self.tables.clone();
         for (_, frame) in &mut tables {
             if !others.is_empty() && frame.schema().contains("context_key") {
                 let keys = values::<i64>(frame, "context_key")?;
-                *frame = keep_rows(frame, keys.iter().map(|key| !others.contains_key(key)))?;
+                *frame = keep_rows(frame, keys.iter().map(|key| !others.contains(key)))?;
             }
             if frame.schema().contains(ROW_ID) {
                 *frame = with_row_ids(frame.clone())?;
@@ -153,9 +149,8 @@ impl Summed {
         let days = BTreeSet::from_iter(values(&engine.table("activity")?, "day")?);
         request.window.require_any(&days, "logs")?;
         let asked = settings::for_sessions(&request.window, request.scope, &days, &self.countings)?;
-        let engine = request
-            .filter
-            .applied(&engine.with(asked), &request.window)?;
+        let engine = engine.with(asked);
+        let engine = request.filter.applied(&engine, &request.window)?;
         let logs = Logs {
             intake: intake.clone(),
             ..self.logs.clone()

@@ -8,18 +8,15 @@ use rayon::prelude::*;
 
 use crate::base::keys::{combine, key};
 use crate::logs::agents::{self, Agent};
+use crate::logs::jsonl::Damage;
 use crate::logs::jsonl::discover::{Found, Unread};
-use crate::logs::jsonl::{Damage, Skipped};
 use crate::logs::link::{Linker, Rows};
+use crate::logs::records::LogFile;
 use crate::logs::records::rules::Rules;
-use crate::logs::records::{Envelope, LogFile};
 use crate::signals::counts::{self, Counting};
-use crate::store::tables::logged::{Logged, Source};
-use crate::store::tables::stored::{BATCH_ROWS, Part};
-
-pub fn source_key(file: &Found) -> i64 {
-    key(&file.path.to_string_lossy())
-}
+use crate::store::rows::logged::Logged;
+use crate::store::rows::part::{BATCH_ROWS, Part};
+use crate::store::rows::source::{SourceLog, source_key};
 
 pub fn recognise(file: &Found) -> Option<(&'static dyn Agent, LogFile)> {
     agents::ALL
@@ -28,9 +25,9 @@ pub fn recognise(file: &Found) -> Option<(&'static dyn Agent, LogFile)> {
 }
 
 #[derive(Default)]
-struct Batch {
+struct ScannedBatch {
     rows: Rows,
-    sources: Vec<Source>,
+    sources: Vec<SourceLog>,
     unread: Vec<Unread>,
 }
 
@@ -45,7 +42,7 @@ pub fn scan(
     let (mut files, mut unread) = (files.iter(), Vec::new());
     let counted_by = counts::counted_by(rules);
     while files.len() > 0 {
-        let batch = Mutex::new(Batch::default());
+        let batch = Mutex::new(ScannedBatch::default());
         let locked = || batch.lock().unwrap_or_else(PoisonError::into_inner);
         let next = || (locked().rows.count() < BATCH_ROWS).then(|| files.next())?;
         std::iter::from_fn(next).par_bridge().for_each(|file| {
@@ -64,11 +61,8 @@ pub fn scan(
         batch.sources.sort_by_key(|source| source.key);
         if !batch.sources.is_empty() {
             let countings = agents::ALL.map(|agent| Counting::current(agent, rules));
-            take(Part::new(
-                Logged::new(batch.rows)?,
-                batch.sources,
-                countings.into(),
-            ))?;
+            let logged = Logged::new(batch.rows)?;
+            take(Part::new(logged, batch.sources, countings.into()))?;
         }
     }
     unread.sort_by(|a, b| a.path.cmp(&b.path));
@@ -80,23 +74,15 @@ fn read_file(
     rules: &Rules,
     counted_by: &str,
     progress: &(dyn Fn(u64) + Sync),
-) -> io::Result<(Rows, Source)> {
+) -> io::Result<(Rows, SourceLog)> {
     let (agent, log) = recognise(file).ok_or(io::ErrorKind::InvalidData)?;
     let mut linker = Linker::new(agent, log, source_key(file), counted_by);
     let (mut opening_key, mut lines) = (None, 0);
-    let tally = agent.read(file, rules, progress, &mut |record, at| {
-        let Envelope {
-            session_id,
-            uuid,
-            timestamp,
-            ..
-        } = &record.envelope;
+    let mut tally = agent.read(file, rules, progress, &mut |record, at| {
+        let first = &record.envelope;
         opening_key.get_or_insert_with(|| {
-            combine(&[
-                session_id.as_deref().map_or(0, key),
-                uuid.unwrap_or(0),
-                timestamp.0,
-            ])
+            let session = first.session_id.as_deref().map_or(0, key);
+            combine(&[session, first.uuid.unwrap_or(0), first.timestamp.0])
         });
         lines = at.line as i64;
         linker.add(record, at);
@@ -105,7 +91,10 @@ fn read_file(
     let is_session_log = linker.saw_a_record()
         || tally.records == 0
         || tally.skipped.0.contains_key(&Damage::NoTimestamp);
-    let source = Source {
+    if !is_session_log {
+        tally.skipped.0.clear();
+    }
+    let source = SourceLog {
         key: source_key(file),
         name_key: key(&file.path.file_name().unwrap_or_default().to_string_lossy()),
         opening_key,
@@ -116,11 +105,7 @@ fn read_file(
         modified_ns: file.modified_ns,
         counted_by: counted_by.into(),
         is_session_log,
-        skipped: if is_session_log {
-            tally.skipped
-        } else {
-            Skipped::default()
-        },
+        skipped: tally.skipped,
     };
     Ok((linker.finish(), source))
 }

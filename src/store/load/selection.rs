@@ -2,10 +2,9 @@
 
 use anyhow::Result;
 
-use crate::base::columns::{Name, values};
+use crate::base::columns::Name;
 use crate::logs::agents::{self, Agent};
-use crate::store::tables::logged::CONTEXTS;
-use crate::store::tables::stored::History;
+use crate::store::rows::member::MemberRows;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Selection {
@@ -18,7 +17,7 @@ pub enum Selection {
 
 impl Selection {
     /// The chosen agents among those with these ids, and a line on any that is passed over unasked.
-    pub(super) fn among(self, ids: &[Name]) -> (Vec<&'static dyn Agent>, Option<String>) {
+    pub fn among(self, ids: &[Name]) -> (Vec<&'static dyn Agent>, Option<String>) {
         let mut present = Vec::from_iter(
             agents::by_preference().filter(|agent| ids.iter().any(|id| **id == *agent.id())),
         );
@@ -32,10 +31,8 @@ impl Selection {
         let unknown = ids.iter().any(is_unknown).then(|| {
             "Rows of an agent that this coalmine does not know are left out. A later release may read them.".to_owned()
         });
-        let note = note
-            .into_iter()
-            .chain(unknown)
-            .reduce(|first, next| format!("{first} {next}"));
+        let notes = note.into_iter().chain(unknown);
+        let note = notes.reduce(|first, next| format!("{first} {next}"));
         match self {
             Self::Usual => present.truncate(1),
             Self::One(id) => present.retain(|agent| agent.id() == id),
@@ -45,7 +42,7 @@ impl Selection {
     }
 
     /// The agent to speak of when there are no rows.
-    pub(super) fn meant(self) -> &'static dyn Agent {
+    pub fn meant(self) -> &'static dyn Agent {
         agents::by_preference()
             .find(|agent| self == Self::One(agent.id()))
             .unwrap_or(agents::DEFAULT)
@@ -53,13 +50,10 @@ impl Selection {
 }
 
 /// The ids of the agents that have rows, some of them more than once.
-pub(super) fn agents_in(histories: &[History]) -> Result<Vec<Name>> {
+pub fn agents_in(histories: &[MemberRows]) -> Result<Vec<Name>> {
     let mut ids = Vec::new();
     for part in histories.iter().flat_map(|history| &history.parts) {
-        ids.extend(values::<Name>(
-            &part.columns(CONTEXTS, &["agent"])?,
-            "agent",
-        )?);
+        ids.extend(part.context_column::<Name>("agent")?);
         ids.dedup();
     }
     Ok(ids)

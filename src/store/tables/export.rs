@@ -11,28 +11,28 @@ use polars_io::ipc::IpcWriter;
 use serde_json::Value;
 
 use super::parquet;
+use crate::base::escape;
 use crate::base::files;
-use crate::logs::text::escape;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
+pub enum FileFormat {
     Parquet,
     Arrow,
     Csv,
 }
 
 /// Writes `<table>.<format>` in `folder`, and returns the file's name.
-pub fn write(folder: &Path, table: &str, frame: &DataFrame, format: Format) -> Result<String> {
+pub fn write(folder: &Path, table: &str, frame: &DataFrame, format: FileFormat) -> Result<String> {
     let name = format!("{table}.{}", format!("{format:?}").to_lowercase());
     files::write_with(&folder.join(&name), |file| {
         let mut out = BufWriter::new(file);
         match format {
-            Format::Parquet => parquet::write(&mut out, frame)?,
+            FileFormat::Parquet => parquet::write(&mut out, frame)?,
             // Plain strings, since older readers do not know string views.
-            Format::Arrow => IpcWriter::new(&mut out)
+            FileFormat::Arrow => IpcWriter::new(&mut out)
                 .with_compat_level(CompatLevel::oldest())
                 .finish(&mut frame.clone())?,
-            Format::Csv => write_csv(&mut out, frame)?,
+            FileFormat::Csv => write_csv(&mut out, frame)?,
         }
         Ok(out.flush()?)
     })?;
@@ -41,12 +41,8 @@ pub fn write(folder: &Path, table: &str, frame: &DataFrame, format: Format) -> R
 
 pub fn write_csv(out: impl Write, frame: &DataFrame) -> Result<()> {
     let mut writer = csv::Writer::from_writer(out);
-    writer.write_record(
-        frame
-            .get_column_names()
-            .iter()
-            .map(|name| spreadsheet_text(name)),
-    )?;
+    let names = frame.get_column_names();
+    writer.write_record(names.iter().map(|name| spreadsheet_text(name)))?;
     for row in json_rows(frame) {
         writer.write_record(row.iter().map(|cell| match cell {
             Value::Null => String::new(),
@@ -71,11 +67,8 @@ pub fn json_rows(frame: &DataFrame) -> impl Iterator<Item = Vec<Value>> {
     let mut frame = frame.clone();
     frame.rechunk_mut();
     (0..frame.height()).map(move |row| {
-        frame
-            .columns()
-            .iter()
-            .map(|column| column.get(row).map_or(Value::Null, json))
-            .collect()
+        let cells = frame.columns().iter().map(|column| column.get(row));
+        cells.map(|cell| cell.map_or(Value::Null, json)).collect()
     })
 }
 

@@ -5,81 +5,27 @@
 //! passes through without being named.
 
 use std::collections::{BTreeSet, HashSet};
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
+use include_dir::{Dir, File, include_dir};
 use polars::prelude::{DataFrame, IdxCa, IdxSize, IntoLazy};
 use polars::sql::SQLContext;
 
-use crate::base::columns::{column, map_columns, values};
+use crate::base::columns::{map_columns, set_column, values};
 
 /// As much as the main thread of Linux has. Polars walks its plans by recursion.
 pub const STACK_BYTES: usize = 8 << 20;
 pub const ROW_ID: &str = "row_id";
 
-macro_rules! embed {
-    ($($name:ident),* $(,)?) => {
-        &[$((stringify!($name), include_str!(concat!("../../../queries/", stringify!($name), ".sql")))),*]
-    };
-}
+static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/queries");
 
-pub const QUERIES: &[(&str, &str)] = embed![
-    active_days,
-    all_events,
-    cells,
-    context_hits,
-    context_notes,
-    context_responses,
-    context_spending,
-    context_thoughts,
-    context_tools,
-    contexts,
-    counted_events,
-    counted_prompts,
-    counted_responses,
-    counted_tool_calls,
-    cycles,
-    daily,
-    described_counts,
-    described_observations,
-    descriptions,
-    deviations,
-    events,
-    health,
-    inflection,
-    left_out_work,
-    measured,
-    measured_activity,
-    merged_tool_calls,
-    metered_responses,
-    notes,
-    observations,
-    phrase_hits,
-    probe_active_days,
-    probe_days,
-    probe_deviations,
-    probe_medians,
-    prompts,
-    release_days,
-    responses,
-    sessions,
-    spending,
-    prompt_costs,
-    thinking_hours,
-    threads,
-    tool_calls,
-    tool_mix,
-    tool_uses,
-    unique_contexts,
-    unique_cycles,
-    unique_events,
-    unique_prompts,
-    unique_responses,
-    unique_tool_calls,
-    usage,
-    version_comparison,
-    billed_responses,
-    windowed,
-];
+/// Each table's name, with its query.
+pub static QUERIES: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
+    let named =
+        |file: &'static File| Some((file.path().file_stem()?.to_str()?, file.contents_utf8()?));
+    FILES.files().filter_map(named).collect()
+});
 
 pub fn run<'a>(
     sql: &str,
@@ -90,25 +36,17 @@ pub fn run<'a>(
         context.register(name, frame.lazy());
     }
     // Looking for repeated expressions takes longer than it saves.
-    Ok(context
-        .execute(sql)?
-        .with_comm_subexpr_elim(false)
-        .collect()?)
+    let plan = context.execute(sql)?.with_comm_subexpr_elim(false);
+    Ok(plan.collect()?)
 }
 
-pub(super) fn text_of(name: &str) -> Result<&'static str> {
-    let found = QUERIES.iter().find(|query| query.0 == name);
-    Ok(found
-        .with_context(|| format!("there is no query {name}"))?
-        .1)
-}
-
-pub(super) fn run_file(sql: &str, tables: Vec<(&str, DataFrame)>) -> Result<DataFrame> {
+/// Runs the file of this name.
+pub fn run_file(name: &str, tables: Vec<(&str, DataFrame)>) -> Result<DataFrame> {
+    let file = QUERIES.iter().find(|query| query.0 == name);
+    let (_, sql) = file.with_context(|| format!("there is no query {name}"))?;
     let mut result = run(sql, named_columns_only(sql, &tables))?;
-    let Some(base) = sql
-        .lines()
-        .find_map(|line| line.strip_prefix("-- extends: "))
-    else {
+    let mut lines = sql.lines();
+    let Some(base) = lines.find_map(|line| line.strip_prefix("-- extends: ")) else {
         return Ok(result);
     };
     let mut base = tables.into_iter().filter(|table| table.0 == base);
@@ -133,10 +71,8 @@ fn named_columns_only<'a>(sql: &str, tables: &[(&'a str, DataFrame)]) -> Vec<(&'
     }
     let words = HashSet::<_>::from_iter(sql.split(|c: char| !c.is_alphanumeric() && c != '_'));
     let narrowed = |(name, frame): &(&'a str, DataFrame)| {
-        let unnamed = frame
-            .get_column_names()
-            .into_iter()
-            .filter(|column| !words.contains(column.as_str()));
+        let columns = frame.get_column_names().into_iter();
+        let unnamed = columns.filter(|column| !words.contains(column.as_str()));
         (*name, frame.drop_many(unnamed.cloned()))
     };
     tables.iter().map(narrowed).collect()
@@ -144,12 +80,12 @@ fn named_columns_only<'a>(sql: &str, tables: &[(&'a str, DataFrame)]) -> Vec<(&'
 
 pub fn with_row_ids(mut frame: DataFrame) -> Result<DataFrame> {
     let ids = Vec::from_iter(0..frame.height() as i64);
-    frame.with_column(column(ROW_ID, ids.iter())?)?;
+    set_column(&mut frame, ROW_ID, ids.iter())?;
     Ok(frame)
 }
 
 /// The names after `from` and `join`, less those of the query's own CTEs.
-pub(super) fn tables_read_by(sql: &str) -> Vec<&str> {
+pub fn tables_read_by(sql: &str) -> Vec<&str> {
     let code = sql
         .lines()
         .filter(|line| !line.trim_start().starts_with("--"));
@@ -163,23 +99,4 @@ pub(super) fn tables_read_by(sql: &str) -> Vec<&str> {
         .filter(|name| !is_own(name))
         .collect();
     names.into_iter().collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_query_file_is_embedded() {
-        let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/queries")).unwrap();
-        for entry in folder {
-            let path = entry.unwrap().path();
-            assert!(
-                QUERIES
-                    .iter()
-                    .any(|query| path.file_stem().unwrap() == query.0),
-                "{path:?}"
-            );
-        }
-    }
 }

@@ -1,5 +1,6 @@
 //! The commands that read session logs.
 
+mod agreement;
 mod alerts;
 mod anonymous;
 mod archive;

@@ -8,7 +8,7 @@ use chrono::{Days, NaiveDate};
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use super::json;
+use super::{agreement, json};
 use crate::support::Sandbox;
 
 fn folder() -> String {
@@ -201,4 +201,19 @@ fn totals_that_skip_most_of_a_log_equal_those_from_all_of_it() {
             );
         }
     }
+}
+
+#[test]
+#[ignore = "needs the reference logs; run by .ci/run"]
+fn commands_and_parts_of_a_page_agree() {
+    let sandbox = Sandbox::new();
+    let lost = agreement::cache_misses_usd(&sandbox, &format!("{}/codex --archive a", folder()));
+    assert!((lost - 36.41).abs() < 0.005, "{lost}");
+    let command = format!("report {}/b --window all --render-html r.html", folder());
+    assert_eq!(
+        agreement::moved_without_a_change(&json(&sandbox, &command)),
+        [""; 0]
+    );
+    let [row, chart] = agreement::habit_dates(&sandbox.read("r.html"));
+    assert_eq!(row, chart);
 }

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 
 use super::content;
-use crate::logs::jsonl::Json;
+use crate::logs::jsonl::{Json, is_escaped};
 use crate::logs::records::listing;
 
 /// A shorter line is parsed about as quickly as it is searched.
@@ -38,7 +38,7 @@ static NEEDLES: LazyLock<[Finder; 5]> = LazyLock::new(|| {
 });
 
 /// The line with an empty string for the tool's output, and a 0 for what is kept for the screen.
-pub(super) fn cut(line: &[u8]) -> Option<[&[u8]; 4]> {
+pub fn cut(line: &[u8]) -> Option<[&[u8]; 4]> {
     (line.len() >= SHORTEST_LINE && line.starts_with(br#"{"parentUuid":"#)).then_some(())?;
     let [result, progress, output, message, parent] = &*NEEDLES;
     let after = |needle: &Finder, text: &[u8]| Some(needle.find(text)? + needle.needle().len());
@@ -68,10 +68,7 @@ pub(super) fn cut(line: &[u8]) -> Option<[&[u8]; 4]> {
 
 /// The first quote that is not escaped.
 fn end_of_string(text: &[u8]) -> Option<usize> {
-    memchr::memchr_iter(b'"', text).find(|&at| {
-        let backslashes = text[..at].iter().rev().take_while(|&&byte| byte == b'\\');
-        backslashes.count() % 2 == 0
-    })
+    memchr::memchr_iter(b'"', text).find(|&at| !is_escaped(text, at))
 }
 
 /// Steps back over the closing brace and the plain fields before it, to a `}` or `]`.
@@ -90,7 +87,7 @@ fn end_of_last_container(text: &[u8]) -> Option<usize> {
 }
 
 /// Whether an abridged line holds all that would be read from the whole one.
-pub(super) fn is_enough(line: Json) -> bool {
+pub fn is_enough(line: Json) -> bool {
     let blocks = || line.get("message").get("content").items();
     let only_successes = || {
         let successes = content::result_blocks(line)
@@ -112,7 +109,7 @@ mod tests {
     use serde_json::{Map, Value, json};
 
     use super::*;
-    use crate::logs::agents::claude::line::Reader;
+    use crate::logs::agents::claude::line::ClaudeReader;
     use crate::logs::jsonl::{Dialect, Extract, Parser};
     use crate::logs::records::rules::Rules;
 
@@ -120,7 +117,7 @@ mod tests {
 
     /// Everything that is read from a line and later used, and whether it was found whole.
     fn read(line: &str, may_abridge: bool) -> (Vec<String>, bool) {
-        let (mut reader, mut records) = (Reader::new(&RULES), Vec::new());
+        let (mut reader, mut records) = (ClaudeReader::new(&RULES), Vec::new());
         let call = r#"{"type":"assistant","timestamp":"2026-03-01T10:00:00Z","message":{"content":[{"type":"tool_use","id":"t"}]}}"#;
         let dialect = Dialect {
             abridge: reader.dialect().abridge.filter(|_| may_abridge),

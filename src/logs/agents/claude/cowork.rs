@@ -6,17 +6,17 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::base::files;
-use crate::base::home::{folder_in, under_home};
+use crate::base::home::{config_home, folder_in, under_home};
 
 const TASKS: &str = "local-agent-mode-sessions";
 /// The one project of all tasks that were given no folder.
 const NO_FOLDER: &str = "Cowork";
 
-pub(super) fn default_logs() -> impl Iterator<Item = PathBuf> {
+pub fn default_logs() -> impl Iterator<Item = PathBuf> {
     let application_data = [
         under_home("Library/Application Support"),
         folder_in("APPDATA"),
-        folder_in("XDG_CONFIG_HOME").or_else(|| under_home(".config")),
+        config_home(),
     ];
     let folders = application_data.into_iter().flatten();
     folders
@@ -34,20 +34,16 @@ fn task_of(file: &Path) -> Option<&Path> {
 }
 
 /// Beside its transcripts a task has an audit trail that repeats them, and the person's own files.
-pub(super) fn is_beside_transcripts(file: &Path) -> bool {
+pub fn is_beside_transcripts(file: &Path) -> bool {
     task_of(file).is_some_and(|task| !file.starts_with(task.join(".claude")))
 }
 
 /// `None` unless `file` is a task's. A task works in a folder of its own, which says nothing.
-pub(super) fn project(file: &Path) -> Option<String> {
+pub fn project(file: &Path) -> Option<String> {
     let description = files::read_text(&task_of(file)?.with_added_extension("json"));
     let description: Value =
         serde_json::from_str(&description.unwrap_or_default()).unwrap_or_default();
     let folder = description["userSelectedFolders"][0].as_str();
-    Some(
-        folder
-            .filter(|path| !path.is_empty())
-            .unwrap_or(NO_FOLDER)
-            .to_owned(),
-    )
+    let folder = folder.filter(|path| !path.is_empty());
+    Some(folder.unwrap_or(NO_FOLDER).to_owned())
 }

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use super::cowork;
-use crate::base::home::{folder_in, folders_in, under_home};
+use crate::base::home::{config_home, folders_in, under_home};
 
-pub(super) const CONFIG_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+pub const CONFIG_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 
 /// Claude Code's own folders. `CLAUDE_CONFIG_DIR` replaces the defaults.
 pub fn config_folders() -> Vec<PathBuf> {
@@ -13,17 +13,11 @@ pub fn config_folders() -> Vec<PathBuf> {
     if !configured.is_empty() {
         return configured;
     }
-    let config = folder_in("XDG_CONFIG_HOME").or_else(|| under_home(".config"));
-    [
-        under_home(".claude"),
-        config.map(|folder| folder.join("claude")),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+    let in_config = config_home().map(|folder| folder.join("claude"));
+    under_home(".claude").into_iter().chain(in_config).collect()
 }
 
-pub(super) fn default_logs() -> Vec<PathBuf> {
+pub fn default_logs() -> Vec<PathBuf> {
     let projects = |folder: PathBuf| {
         let inner = folder.join("projects");
         if inner.is_dir() || !folder.ends_with("projects") {

@@ -1,21 +1,21 @@
 //! Tool calls and their results: which files they touch, and how they ended.
 
-use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::{content, facts};
 use crate::base::keys::{combine, key};
+use crate::base::text::{is_in, opens_with_any};
 use crate::logs::jsonl::Json;
 use crate::logs::records::Envelope;
-use crate::logs::records::checks::{Checks, Summary};
+use crate::logs::records::checks::{CheckRules, Printout};
 use crate::logs::records::listing::listed_files;
-use crate::logs::records::names::{Names, resolve};
+use crate::logs::records::names::Names;
+use crate::logs::records::paths::resolve;
 use crate::logs::records::rules::Rules;
 use crate::logs::records::shell::{self, Access};
-use crate::logs::records::tools::{Outcome, ToolKind, ToolResult, ToolUse, keyed};
-use crate::logs::text::is_in;
+use crate::logs::records::tools::{CallOutcome, ToolKind, ToolResult, ToolUse};
 
 const REJECTION_OPENING: &str = "The user doesn't want to";
 /// The harness's own notices are short. In a command's long output, "Cancelled" is just a word.
@@ -57,7 +57,7 @@ pub fn kind(tool: &str) -> ToolKind {
     }
 }
 
-pub(super) fn read_use(
+pub fn read_use(
     key: i64,
     block: Json,
     envelope: &Envelope,
@@ -76,7 +76,7 @@ pub(super) fn read_use(
         "file",
     ]);
     let path = paths.into_iter().find_map(Json::name);
-    let file = path.map(Cow::from);
+    let file = path.map(str::to_owned);
     let (mut kind, script) = (kind(tool.unwrap_or_default()), input.get("command").str());
     if kind == ToolKind::Shell && script.is_none() {
         kind = ToolKind::Unknown;
@@ -91,44 +91,23 @@ pub(super) fn read_use(
         ToolKind::Write => vec![(Access::Write, file)],
         // An unknown tool that names a file has most likely shown it.
         ToolKind::Search | ToolKind::Unknown => vec![(Access::Search, file)],
-        ToolKind::Shell => {
-            let read = if tool == Some("PowerShell") {
-                shell::powershell_accesses
-            } else {
-                shell::file_accesses
-            };
-            let accesses = read(script.unwrap_or_default()).into_iter();
-            accesses
-                .map(|(access, path)| (access, path.map(Cow::from)))
-                .collect()
+        ToolKind::Shell if tool == Some("PowerShell") => {
+            shell::powershell_accesses(script.unwrap_or_default())
         }
+        ToolKind::Shell => shell::file_accesses(script.unwrap_or_default()),
         _ => Vec::new(),
     };
-    let each = named.iter();
-    let files = Vec::from_iter(each.map(|(access, path)| keyed(*access, path.as_deref(), cwd)));
-    let paths = named
-        .iter()
-        .filter_map(|(access, path)| Some((*access, path.as_deref()?)));
-    let mut work = checks.work(paths, script.filter(|_| kind == ToolKind::Shell), cwd);
-    if let Some(check) = &mut work.check {
+    let script = script.filter(|_| kind == ToolKind::Shell);
+    let mut call = rules.call(key, (names.label(tool), kind), &named, script, cwd);
+    if let Some(check) = &mut call.work.check {
         let description = input.get("description").str();
         check.is_meant_to_fail = description.is_some_and(|said| checks.expects_failure(said));
     }
-    let only_looks = match kind {
-        ToolKind::Read | ToolKind::Search => true,
-        ToolKind::Shell => shell::only_looks(script.unwrap_or_default(), &files),
-        _ => false,
-    };
-    ToolUse {
-        key,
-        tool: names.label(tool),
-        kind,
-        files,
-        is_scripted: false,
-        work,
-        is_tool_search: tool == Some("ToolSearch"),
-        lookup_key: only_looks.then(|| lookup_key(tool, input, cwd)),
-    }
+    let only_looks = matches!(kind, ToolKind::Read | ToolKind::Search)
+        || script.is_some_and(|script| shell::only_looks(script, &call.files));
+    call.lookup_key = only_looks.then(|| lookup_key(tool, input, cwd));
+    call.is_tool_search = tool == Some("ToolSearch");
+    call
 }
 
 /// The same in whatever order the input's fields come.
@@ -174,65 +153,60 @@ fn is_own_note(path: &str) -> bool {
 }
 
 fn error_text(block: Json<'_>) -> Option<&str> {
-    let text = || {
-        content::texts(block.get("content"))
-            .next()
-            .unwrap_or_default()
-            .trim_start()
-    };
-    block.get("is_error").is_true().then(text)
+    block.get("is_error").is_true().then_some(())?;
+    let text = content::texts(block.get("content")).next();
+    Some(text.unwrap_or_default().trim_start())
 }
 
-pub(super) fn call_key(result: Json) -> i64 {
-    key(result.get("tool_use_id").str().unwrap_or_default())
+pub fn call_key(result: Json) -> i64 {
+    key(result.get("tool_use_id").text())
 }
 
 /// `denial` is the `toolDenialKind` of its line, which outranks its text. `checks` are given where the call may be one.
-pub(super) fn read_result(
+pub fn read_result(
     block: Json,
     denial: Option<&str>,
     cwd: Option<&str>,
-    checks: Option<&Checks>,
+    checks: Option<&CheckRules>,
 ) -> ToolResult {
     let output = content::texts(block.get("content")).next();
     let outcome = match denial {
-        Some("user-rejected") => Outcome::Rejected,
-        Some("interrupted" | "cancelled") => Outcome::Cancelled,
-        Some(_) => Outcome::Denied,
+        Some("user-rejected") => CallOutcome::Rejected,
+        Some("interrupted" | "cancelled") => CallOutcome::Cancelled,
+        Some(_) => CallOutcome::Denied,
         None => (output.and_then(outcome_of_notice))
             .or_else(|| error_text(block).map(outcome_of_error))
-            .unwrap_or(Outcome::Ok),
+            .unwrap_or(CallOutcome::Ok),
     };
+    let output = output.unwrap_or_default();
     ToolResult {
         tool_call_key: call_key(block),
-        summary: checks.map_or(Summary::default(), |checks| {
-            checks.summary(output.unwrap_or_default())
-        }),
+        summary: checks.map_or(Printout::default(), |checks| checks.summary(output)),
         outcome,
         listed_files: listed_files(
-            output
-                .filter(|_| outcome == Outcome::Ok)
-                .unwrap_or_default(),
+            if outcome == CallOutcome::Ok {
+                output
+            } else {
+                ""
+            },
             cwd,
         ),
     }
 }
 
 /// The harness does not always mark its notices as errors.
-fn outcome_of_notice(text: &str) -> Option<Outcome> {
+fn outcome_of_notice(text: &str) -> Option<CallOutcome> {
     let text = text.trim_start();
     let text = text.strip_prefix("<tool_use_error>").unwrap_or(text);
     match text.strip_prefix(content::CALL_NOTICE) {
-        Some(what) if what.starts_with("refused by user") => Some(Outcome::Rejected),
-        Some(what) if what.starts_with("result not in") => Some(Outcome::Unknown),
-        Some(_) => Some(Outcome::Cancelled),
-        None => (content::STOP_NOTICES.iter())
-            .any(|notice| text.starts_with(notice))
-            .then_some(Outcome::Cancelled),
+        Some(what) if what.starts_with("refused by user") => Some(CallOutcome::Rejected),
+        Some(what) if what.starts_with("result not in") => Some(CallOutcome::Unknown),
+        Some(_) => Some(CallOutcome::Cancelled),
+        None => opens_with_any(text, &content::STOP_NOTICES).then_some(CallOutcome::Cancelled),
     }
 }
 
-fn outcome_of_error(text: &str) -> Outcome {
+fn outcome_of_error(text: &str) -> CallOutcome {
     let notice = text.strip_prefix("<tool_use_error>");
     let said = notice.unwrap_or(text);
     let is_short = text.len() <= NOTICE_BYTES && !text.starts_with("Exit code");
@@ -242,24 +216,24 @@ fn outcome_of_error(text: &str) -> Outcome {
             && notice.is_none()
             && (said.contains("Sibling tool call errored") || said.contains("Cancelled")));
     if text.starts_with(REJECTION_OPENING) {
-        Outcome::Rejected
+        CallOutcome::Rejected
     } else if text.starts_with(content::INTERRUPT_MARKER) {
-        Outcome::Interrupted
+        CallOutcome::Interrupted
     } else if is_cancelled {
-        Outcome::Cancelled
+        CallOutcome::Cancelled
     } else if said.starts_with("File has not been read yet") {
-        Outcome::Unread
+        CallOutcome::Unread
     } else if !text.starts_with("Exit code") && DENIAL.is_match(text) {
-        Outcome::Denied
+        CallOutcome::Denied
     } else if notice.is_some() {
-        Outcome::Refused
+        CallOutcome::Refused
     } else {
-        Outcome::Failed
+        CallOutcome::Failed
     }
 }
 
 /// What the person typed when they rejected a call.
-pub(super) fn rejection_feedback(block: Json<'_>) -> Option<&str> {
+pub fn rejection_feedback(block: Json<'_>) -> Option<&str> {
     let text = error_text(block).filter(|text| text.starts_with(REJECTION_OPENING))?;
     Some(text.split_once("the user said:")?.1.trim()).filter(|said| !said.is_empty())
 }

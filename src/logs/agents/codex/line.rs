@@ -1,17 +1,18 @@
 //! One line of a rollout, read without knowing any other line.
 
-use super::outputs::{self, Output};
-use super::tools::{self, Call};
+use super::outputs::{self, CallOutput, Exit};
+use super::tools::{self, LoggedCall};
 use super::{abridge, limits};
 use crate::base::columns::Timestamp;
 use crate::base::keys::key;
+use crate::base::text::{has_any, opens_with_any};
 use crate::logs::jsonl::{Damage, Dialect, Extract, Json};
 use crate::logs::records::checks;
-use crate::logs::records::notes::{Note, NoteKind};
+use crate::logs::records::notes::{LogNote, NoteKind};
 use crate::logs::records::rules::Rules;
-use crate::logs::records::{Block, Body, Provider, Tier, Tokens};
+use crate::logs::records::tools::CallOutcome;
+use crate::logs::records::{Block, Payload, Provider, Tier, Tokens};
 
-const MAX_TOKENS: f64 = 1e12;
 const REQUEST_MARKERS: [&str; 2] = ["## My request for Codex:", "## My request:"];
 /// The person's answer to a question, with the model's own words in it.
 const ANSWER_OPENING: &str = "<send_user_message_question_reply>";
@@ -25,42 +26,41 @@ const OWN_TROUBLE: [&str; 6] = [
     "bad_request",
 ];
 
-pub(super) enum Line {
+pub enum RolloutLine {
     Meta(Box<Meta>),
-    Context {
-        model: Option<String>,
-        effort: Option<String>,
-        cwd: Option<String>,
-        is_plan_mode: bool,
-    },
+    Context(TurnContext),
     Tier(Tier),
-    TurnStarted(Turn),
-    /// With the running total, or with the response's id.
-    Count {
-        usage: Usage,
-        total: Option<Usage>,
-        response: Option<i64>,
-    },
+    TurnStarted(TurnStart),
+    Count(TokenCount),
     Block(Block),
-    Call(Call),
-    Output(Output),
-    /// The end of a command, as a paginated file logs it.
-    Ran {
-        command_key: i64,
-        has_failed: bool,
-        output: String,
-    },
-    Limits(Vec<Note>),
-    Said(Body),
+    Call(LoggedCall),
+    Output(CallOutput),
+    Exit(Exit),
+    Limits(Vec<LogNote>),
+    Said(Payload),
 }
 
-pub(super) struct Turn {
+pub struct TurnContext {
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    pub cwd: Option<String>,
+    pub is_plan_mode: bool,
+}
+
+/// It has the running total, or the response's id.
+pub struct TokenCount {
+    pub usage: TokenUsage,
+    pub total: Option<TokenUsage>,
+    pub response: Option<i64>,
+}
+
+pub struct TurnStart {
     pub id: String,
     /// A copy keeps this, and not its line's timestamp.
     pub started_seconds: Option<i64>,
 }
 
-pub(super) struct Meta {
+pub struct Meta {
     pub id: Option<String>,
     pub created: Option<Timestamp>,
     pub parent: Option<String>,
@@ -76,16 +76,16 @@ pub(super) struct Meta {
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Usage {
+pub struct TokenUsage {
     pub tokens: Tokens,
     pub thinking: i64,
 }
 
-pub(super) struct Reader<'a> {
+pub struct CodexReader<'a> {
     pub rules: &'a Rules,
 }
 
-pub(super) fn is_codex(line: Json) -> bool {
+pub fn is_codex(line: Json) -> bool {
     let kinds = [
         "session_meta",
         "turn_context",
@@ -93,19 +93,14 @@ pub(super) fn is_codex(line: Json) -> bool {
         "event_msg",
         "compacted",
     ];
-    line.get("payload").is_object()
-        && line
-            .get("type")
-            .str()
-            .is_some_and(|kind| kinds.contains(&kind))
+    line.get("payload").is_object() && kinds.contains(&line.get("type").text())
 }
 
+/// Whether the line is an item of a response, and the type of its payload if that has its own.
 fn kind(line: Json<'_>) -> (bool, Option<&str>) {
     match line.get("type").str() {
-        Some(outer @ ("response_item" | "event_msg")) => (
-            outer == "response_item",
-            line.get("payload").get("type").str(),
-        ),
+        Some("response_item") => (true, line.get("payload").get("type").str()),
+        Some("event_msg") => (false, line.get("payload").get("type").str()),
         other => (false, other),
     }
 }
@@ -114,8 +109,8 @@ fn owned(value: Json) -> Option<String> {
     value.name().map(str::to_owned)
 }
 
-impl Extract for Reader<'_> {
-    type Item = (Timestamp, Line);
+impl Extract for CodexReader<'_> {
+    type Item = (Timestamp, RolloutLine);
 
     fn dialect(&self) -> Dialect {
         Dialect {
@@ -129,32 +124,26 @@ impl Extract for Reader<'_> {
     }
 
     fn extract(&mut self, line: Json, items: &mut Vec<Self::Item>) -> Result<(), Damage> {
-        let (payload, mut damage) = (line.get("payload"), Ok(()));
+        let (payload, mut is_damaged) = (line.get("payload"), false);
+        let time = || line.get("timestamp").timestamp_ms().map(Timestamp);
         let read = match kind(line) {
             (true, Some(kind)) => self.item(kind, payload),
-            (false, Some(kind)) => self.event(kind, payload, &mut damage),
+            (false, Some(kind)) => self.event(kind, payload, &mut is_damaged),
             _ => None,
         };
         if let Some(read) = read {
-            items.push((
-                Timestamp(
-                    line.get("timestamp")
-                        .timestamp_ms()
-                        .ok_or(Damage::NoTimestamp)?,
-                ),
-                read,
-            ));
+            items.push((time().ok_or(Damage::NoTimestamp)?, read));
         }
-        let (limits, error) = (payload.get("rate_limits"), error_text(payload));
-        let is_hit = error.contains("usage_limit") || error.contains("usage limit");
+        let limits = payload.get("rate_limits");
+        let is_hit = has_any(&error_text(payload), &["usage_limit", "usage limit"]);
         if (is_hit || limits.is_present())
-            && let Some(at) = line.get("timestamp").timestamp_ms()
+            && let Some(at) = time()
         {
-            let mut notes = limits::readings(limits, at);
-            notes.extend(is_hit.then(|| Note::new(NoteKind::LimitHit, "usage".into(), 0)));
-            items.extend((!notes.is_empty()).then_some((Timestamp(at), Line::Limits(notes))));
+            let mut notes = limits::readings(limits, at.0);
+            notes.extend(is_hit.then(|| LogNote::new(NoteKind::LimitHit, "usage".into(), 0)));
+            items.extend((!notes.is_empty()).then_some((at, RolloutLine::Limits(notes))));
         }
-        damage
+        (!is_damaged).then_some(()).ok_or(Damage::BadTokenCount)
     }
 }
 
@@ -165,118 +154,106 @@ fn error_text(payload: Json) -> String {
         return String::new();
     }
     let parts = [error, error.get("message"), error.get("codex_error_info")];
-    parts
-        .map(|part| part.str().unwrap_or_default())
-        .concat()
-        .to_lowercase()
+    parts.map(Json::text).concat().to_lowercase()
 }
 
-impl Reader<'_> {
-    fn item(&self, kind: &str, payload: Json) -> Option<Line> {
+impl CodexReader<'_> {
+    fn item(&self, kind: &str, payload: Json) -> Option<RolloutLine> {
         Some(match kind {
-            "reasoning" => Line::Block(Block::Thinking {
+            "reasoning" => RolloutLine::Block(Block::Thinking {
                 key: 0,
                 is_hidden: true,
                 signature_chars: 0,
             }),
-            "message" => Line::Block(self.rules.reply(&reply(payload)?)),
+            "message" => RolloutLine::Block(self.rules.reply(&reply(payload)?)),
             _ if kind.ends_with("_call") => {
-                Line::Call(tools::read(kind, payload, self.rules.is_for_totals))
+                RolloutLine::Call(tools::read(kind, payload, self.rules.is_for_totals))
             }
-            _ if kind.ends_with("_output") && self.rules.is_for_totals => Line::Said(Body::Other),
-            _ if kind.ends_with("_output") => Line::Output(outputs::read(payload)),
+            _ if kind.ends_with("_output") && self.rules.is_for_totals => {
+                RolloutLine::Said(Payload::Other)
+            }
+            _ if kind.ends_with("_output") => RolloutLine::Output(outputs::read(payload)),
             _ => return None,
         })
     }
 
-    fn event(&self, kind: &str, payload: Json, damage: &mut Result<(), Damage>) -> Option<Line> {
+    fn event(&self, kind: &str, payload: Json, is_damaged: &mut bool) -> Option<RolloutLine> {
         Some(match kind {
-            "session_meta" => Line::Meta(Box::new(meta(payload))),
-            "turn_context" => Line::Context {
+            "session_meta" => RolloutLine::Meta(Box::new(meta(payload))),
+            "turn_context" => RolloutLine::Context(TurnContext {
                 model: owned(payload.get("model")),
                 effort: owned(payload.get("effort")),
                 cwd: owned(payload.get("cwd")),
-                is_plan_mode: payload.get("collaboration_mode").get("mode").str() == Some("plan"),
-            },
-            "thread_settings_applied" => Line::Tier(
+                is_plan_mode: payload.get("collaboration_mode").get("mode").is("plan"),
+            }),
+            "thread_settings_applied" => RolloutLine::Tier(
                 match payload.get("thread_settings").get("service_tier").str() {
                     Some("priority") => Tier::Fast,
                     name => Tier::named(name.unwrap_or_default()),
                 },
             ),
-            "task_started" => Line::TurnStarted(Turn {
+            "task_started" => RolloutLine::TurnStarted(TurnStart {
                 id: owned(payload.get("turn_id")).unwrap_or_default(),
                 started_seconds: payload.get("started_at").number().map(|at| at as i64),
             }),
             "token_count" => {
-                let [last, total] = payload
-                    .get("info")
-                    .get_all(["last_token_usage", "total_token_usage"]);
-                let total = total.is_object().then(|| usage(total, &mut Ok(())));
-                Line::Count {
-                    usage: usage(Some(last).filter(|last| last.is_object())?, damage),
-                    total,
+                let counts = ["last_token_usage", "total_token_usage"];
+                let [last, total] = payload.get("info").get_all(counts);
+                RolloutLine::Count(TokenCount {
+                    usage: last.is_object().then(|| usage(last, is_damaged))?,
+                    total: total.is_object().then(|| usage(total, &mut false)),
                     response: None,
-                }
-            }
-            "token_usage_record" => Line::Count {
-                usage: usage(payload.get("usage"), damage),
-                total: None,
-                response: Some(payload.get("response_id").name().map_or(0, key)),
-            },
-            "compacted" => Line::Said(Body::Compacted),
-            "turn_aborted" if payload.get("reason").str() == Some("interrupted") => {
-                Line::Said(Body::Interrupt)
-            }
-            "task_complete" if !payload.get("error").is_null() => {
-                let told = error_text(payload);
-                Line::Said(Body::ApiError {
-                    is_service_fault: !OWN_TROUBLE.iter().any(|sign| told.contains(sign)),
                 })
             }
-            "item_completed"
-                if payload.get("item").get("type").str() == Some("CommandExecution") =>
-            {
-                Line::Ran {
-                    command_key: key(tools::script_of(payload.get("item").get("command"))?.as_str()),
-                    has_failed: payload.get("item").get("exit_code").number()? != 0.0,
-                    output: checks::ends(&outputs::text(
-                        payload.get("item").get("aggregated_output"),
-                    )),
-                }
+            "token_usage_record" => RolloutLine::Count(TokenCount {
+                usage: usage(payload.get("usage"), is_damaged),
+                total: None,
+                response: Some(payload.get("response_id").name().map_or(0, key)),
+            }),
+            "compacted" => RolloutLine::Said(Payload::Compacted),
+            "turn_aborted" if payload.get("reason").is("interrupted") => {
+                RolloutLine::Said(Payload::Interrupt)
             }
-            _ => Line::Said(self.said(&typed(kind, payload)?)),
+            "task_complete" if !payload.get("error").is_null() => {
+                RolloutLine::Said(Payload::ApiError {
+                    is_service_fault: !has_any(&error_text(payload), &OWN_TROUBLE),
+                })
+            }
+            "item_completed" if payload.get("item").get("type").is("CommandExecution") => {
+                let fields = ["command", "exit_code", "aggregated_output"];
+                let [command, code, output] = payload.get("item").get_all(fields);
+                RolloutLine::Exit(Exit {
+                    command_key: key(&tools::script_of(command)?),
+                    outcome: CallOutcome::of_exit((code.number()? != 0.0).into()),
+                    ends: checks::ends(&outputs::text(output)),
+                })
+            }
+            _ => RolloutLine::Said(self.said(&typed(kind, payload)?)),
         })
     }
 
-    fn said(&self, text: &str) -> Body {
+    fn said(&self, text: &str) -> Payload {
         if text.starts_with("<heartbeat>") {
-            Body::Relayed
-        } else if PLAN_MARKERS.iter().any(|marker| text.starts_with(marker)) {
-            Body::PlanAccepted
+            Payload::Relayed
+        } else if opens_with_any(text, &PLAN_MARKERS) {
+            Payload::PlanAccepted
         } else if text.is_empty() {
-            Body::Other
+            Payload::Other
         } else {
-            Body::Prompt(self.rules.prompt(key(text), text, text))
+            Payload::Prompt(self.rules.prompt(key(text), text, text))
         }
     }
 }
 
 fn meta(payload: Json) -> Meta {
     let (source, subagent) = (payload.get("source"), payload.get("source").get("subagent"));
-    let (spawn, is_fork) = (
-        subagent.get("thread_spawn"),
-        payload.get("forked_from_id").name().is_some(),
-    );
+    let spawn = subagent.get("thread_spawn");
+    let is_fork = payload.get("forked_from_id").name().is_some();
     let has_base = !payload.get("history_base").is_null();
-    let role = [
-        payload.get("agent_role"),
-        spawn.get("agent_role"),
-        subagent,
-        subagent.get("other"),
-    ]
-    .into_iter()
-    .find_map(owned);
+    let [own_role, given_role] = [payload, spawn].map(|part| part.get("agent_role"));
+    let roles = [own_role, given_role, subagent, subagent.get("other")];
+    let role = roles.into_iter().find_map(Json::name);
+    let purpose = payload.get("thread_source").text();
     Meta {
         id: owned(payload.get("id")),
         created: payload.get("timestamp").timestamp_ms().map(Timestamp),
@@ -291,19 +268,16 @@ fn meta(payload: Json) -> Meta {
         },
         subagent: subagent
             .is_present()
-            .then(|| role.unwrap_or("thread_spawn".into())),
-        is_automated: matches!(source.str(), Some("exec" | "mcp"))
-            || matches!(
-                payload.get("thread_source").str(),
-                Some("automation" | "memory_consolidation")
-            ),
+            .then(|| role.unwrap_or("thread_spawn").into()),
+        is_automated: matches!(source.text(), "exec" | "mcp")
+            || matches!(purpose, "automation" | "memory_consolidation"),
         is_continuation: is_fork || has_base,
         opens_with_copy: (is_fork || source.is_object()) && !has_base,
     }
 }
 
 /// Codex counts the cached tokens within the input.
-fn usage(usage: Json, damage: &mut Result<(), Damage>) -> Usage {
+fn usage(usage: Json, is_damaged: &mut bool) -> TokenUsage {
     let fields = [
         "input_tokens",
         "cached_input_tokens",
@@ -311,17 +285,10 @@ fn usage(usage: Json, damage: &mut Result<(), Damage>) -> Usage {
         "output_tokens",
         "reasoning_output_tokens",
     ];
-    let [input, cache_read, cache_write, output, thinking] = usage.get_all(fields).map(|value| {
-        let count = value
-            .number()
-            .filter(|count| (0.0..=MAX_TOKENS).contains(count));
-        if count.is_none() && !value.is_null() {
-            *damage = Err(Damage::BadTokenCount);
-        }
-        count.unwrap_or(0.0) as i64
-    });
+    let count = |value: Json| value.tokens(is_damaged).unwrap_or(0);
+    let [input, cache_read, cache_write, output, thinking] = usage.get_all(fields).map(count);
     let input = (input - cache_read - cache_write).max(0);
-    Usage {
+    TokenUsage {
         tokens: Tokens {
             input,
             output,
@@ -334,7 +301,7 @@ fn usage(usage: Json, damage: &mut Result<(), Damage>) -> Usage {
 }
 
 fn reply(payload: Json) -> Option<String> {
-    (payload.get("role").str() == Some("assistant"))
+    (payload.get("role").is("assistant"))
         .then(|| outputs::text(payload.get("content")).into_owned())
 }
 
@@ -357,7 +324,7 @@ fn typed(kind: &str, payload: Json) -> Option<String> {
     Some(request.map_or(&*text, |parts| parts.1).trim().to_owned())
 }
 
-pub(super) fn spoken_texts(line: Json) -> Vec<String> {
+pub fn spoken_texts(line: Json) -> Vec<String> {
     Vec::from_iter(match kind(line) {
         (true, Some("message")) => reply(line.get("payload")),
         (false, Some(kind)) => typed(kind, line.get("payload")),

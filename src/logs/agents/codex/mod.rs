@@ -9,8 +9,8 @@ mod line;
 mod models;
 mod outputs;
 mod replay;
+mod rollout;
 pub mod script;
-mod thread;
 mod tiers;
 mod tools;
 
@@ -78,13 +78,8 @@ impl Agent for Codex {
         // A pipe has no size, and can be read only once.
         if file.bytes > 0 {
             let mut look = |line: Json| {
-                first.get_or_insert((
-                    line::is_codex(line),
-                    line.get("payload")
-                        .get("source")
-                        .get("subagent")
-                        .is_present(),
-                ));
+                let subagent = line.get("payload").get("source").get("subagent");
+                first.get_or_insert((line::is_codex(line), subagent.is_present()));
             };
             jsonl::read_line_at(&file.path, 0, &mut look).ok()?;
         }
@@ -106,14 +101,19 @@ impl Agent for Codex {
         progress: &(dyn Fn(u64) + Sync),
         consume: &mut (dyn FnMut(Record, Position) + Send),
     ) -> io::Result<Tally> {
-        let mut thread = thread::Thread::new(&rules.checks, consume);
-        let tally = jsonl::read(
-            file,
-            || line::Reader { rules },
-            progress,
-            |item, at| thread.add(item, at),
-        )?;
-        thread.finish();
+        let (mut rollout, reader) = (rollout::Rollout::default(), || line::CodexReader { rules });
+        let tally = jsonl::read(file, reader, progress, |item, at| {
+            rollout.add(item, at, rules);
+            rollout
+                .tiers
+                .ready()
+                .for_each(|(record, at)| consume(record, at));
+        })?;
+        rollout.finish();
+        rollout
+            .tiers
+            .ready()
+            .for_each(|(record, at)| consume(record, at));
         Ok(tally)
     }
 

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 
 use crate::base::keys::key;
+use crate::base::text::opens_with_any;
 use crate::logs::jsonl::Json;
 use crate::logs::records::checks;
 use crate::logs::records::listing::is_listing;
-use crate::logs::records::tools::Outcome;
+use crate::logs::records::tools::CallOutcome;
 
 const REFUSALS: [&str; 2] = ["apply_patch verification failed", "failed to parse"];
 const REJECTIONS: [&str; 3] = [
@@ -17,33 +18,40 @@ const REJECTIONS: [&str; 3] = [
 /// The harness's own notices are short, and come first.
 const NOTICE_BYTES: usize = 600;
 
-pub(super) struct Output {
+pub struct CallOutput {
     pub call_key: i64,
-    pub state: State,
+    pub state: CallState,
     /// Output that may list files, as a search's does.
     pub listing: Option<String>,
     /// Of what the command printed, in case it was a check.
     pub ends: String,
 }
 
-pub(super) enum State {
-    Ended(Outcome),
+/// The end of a command, as a paginated file logs it.
+pub struct Exit {
+    pub command_key: i64,
+    pub outcome: CallOutcome,
+    pub ends: String,
+}
+
+pub enum CallState {
+    Ended(CallOutcome),
     /// A poll that names this will say more.
     Running(Handle),
     /// With the exit codes that it printed.
     ScriptCompleted(Vec<i64>),
-    ScriptFailed(Outcome),
+    ScriptFailed(CallOutcome),
 }
 
 /// A running process or script.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Handle {
+pub enum Handle {
     Session(i64),
     Cell(i64),
 }
 
 /// One string, or text blocks.
-pub(super) fn text(value: Json<'_>) -> Cow<'_, str> {
+pub fn text(value: Json<'_>) -> Cow<'_, str> {
     let joined =
         || Vec::from_iter(value.items().filter_map(|block| block.get("text").str())).join("\n");
     value.str().map_or_else(|| joined().into(), Cow::from)
@@ -57,28 +65,17 @@ fn number_after(text: &str, label: &str) -> Option<i64> {
     rest[..end].parse().ok()
 }
 
-fn refusal_or_rejection(text: &str) -> Option<Outcome> {
+fn refusal_or_rejection(text: &str) -> Option<CallOutcome> {
     let notice = &text[..text.floor_char_boundary(NOTICE_BYTES)];
-    let is_rejected = notice
-        .split_once("Rejected(")
-        .is_some_and(|(_, why)| why.contains(REJECTIONS[0]));
-    if is_rejected || REJECTIONS.iter().any(|start| notice.starts_with(start)) {
-        Some(Outcome::Rejected)
-    } else {
-        REFUSALS
-            .iter()
-            .any(|start| notice.starts_with(start))
-            .then_some(Outcome::Refused)
+    let why = notice.split_once("Rejected(").map_or("", |(_, why)| why);
+    if why.contains(REJECTIONS[0]) || opens_with_any(notice, &REJECTIONS) {
+        return Some(CallOutcome::Rejected);
     }
+    opens_with_any(notice, &REFUSALS).then_some(CallOutcome::Refused)
 }
 
 /// Older versions, and scripts, give the output as a string within JSON.
-fn ends_of(whole: &str, head: &str, body: &str) -> String {
-    let printed = if head.len() < whole.len() {
-        body
-    } else {
-        whole
-    };
+fn ends_of(printed: &str) -> String {
     let ends = checks::ends(printed);
     if printed.starts_with('{') {
         ends.replace("\\n", "\n")
@@ -90,76 +87,55 @@ fn ends_of(whole: &str, head: &str, body: &str) -> String {
     }
 }
 
-pub(super) fn read(payload: Json) -> Output {
+pub fn read(payload: Json) -> CallOutput {
     let whole = text(payload.get("output"));
     let whole = whole.trim_start();
-    let (head, body) = whole
-        .split_once("\nOutput:")
-        .map_or((whole, ""), |(head, body)| (head, body.trim_start()));
+    let parts = whole.split_once("\nOutput:");
+    let (head, body) = parts.map_or((whole, ""), |(head, body)| (head, body.trim_start()));
+    CallOutput {
+        call_key: key(payload.get("call_id").text()),
+        state: state(whole, head, body),
+        ends: ends_of(if parts.is_some() { body } else { whole }),
+        listing: is_listing(body.as_bytes()).then(|| body.to_owned()),
+    }
+}
+
+fn state(whole: &str, head: &str, body: &str) -> CallState {
     // The command is echoed first, and may itself hold any words.
     let labelled = |label: &str| {
-        head.lines()
-            .rev()
-            .take(8)
-            .filter(|line| line.starts_with(label))
-            .find_map(|line| number_after(line, label))
+        let mut last_lines = head.lines().rev().take(8);
+        last_lines.find_map(|line| line.starts_with(label).then(|| number_after(line, label))?)
     };
-    let of_exit = |code| {
-        State::Ended(if code == 0 {
-            Outcome::Ok
-        } else {
-            Outcome::Failed
-        })
+    let in_metadata = || {
+        whole.starts_with('{').then_some(())?;
+        number_after(whole.rsplit_once("\"metadata\"")?.1, "\"exit_code\":")
     };
-    let state = if head.starts_with("Script completed") {
-        State::ScriptCompleted(
-            body.split("\"exit_code\"")
-                .skip(1)
-                .filter_map(|rest| number_after(rest, ":"))
-                .collect(),
-        )
+    if head.starts_with("Script completed") {
+        let codes = body.split("\"exit_code\"").skip(1);
+        CallState::ScriptCompleted(codes.filter_map(|rest| number_after(rest, ":")).collect())
     } else if head.starts_with("Script failed") {
-        let error = whole
-            .rsplit_once("Script error:")
-            .map_or(body, |(_, error)| error.trim_start());
-        let is_refused = whole.contains(REFUSALS[0]).then_some(Outcome::Refused);
-        State::ScriptFailed(
-            refusal_or_rejection(error)
-                .or(is_refused)
-                .unwrap_or(Outcome::Failed),
-        )
+        let error = whole.rsplit_once("Script error:");
+        let error = error.map_or(body, |(_, error)| error.trim_start());
+        let refused = whole.contains(REFUSALS[0]).then_some(CallOutcome::Refused);
+        let outcome = refusal_or_rejection(error).or(refused);
+        CallState::ScriptFailed(outcome.unwrap_or(CallOutcome::Failed))
     } else if let Some(cell) = labelled("Script running with cell ID") {
-        State::Running(Handle::Cell(cell))
+        CallState::Running(Handle::Cell(cell))
     } else if let Some(session) = labelled("Process running with session ID") {
-        State::Running(Handle::Session(session))
+        CallState::Running(Handle::Session(session))
     } else if let Some(code) =
         labelled("Process exited with code").or_else(|| labelled("Exit code:"))
     {
-        refusal_or_rejection(body)
-            .filter(|_| code != 0 && body.starts_with(REFUSALS[0]))
-            .map_or(of_exit(code), State::Ended)
-    } else if let Some(code) = whole
-        .rsplit_once("\"metadata\"")
-        .filter(|_| whole.starts_with('{'))
-        .and_then(|(_, rest)| number_after(rest, "\"exit_code\":"))
-    {
-        of_exit(code)
+        let refused =
+            refusal_or_rejection(body).filter(|_| code != 0 && body.starts_with(REFUSALS[0]));
+        CallState::Ended(refused.unwrap_or(CallOutcome::of_exit(code)))
+    } else if let Some(code) = in_metadata() {
+        CallState::Ended(CallOutcome::of_exit(code))
     } else if head.contains("aborted by user") && head.len() < NOTICE_BYTES {
-        State::Ended(Outcome::Cancelled)
+        CallState::Ended(CallOutcome::Cancelled)
+    } else if opens_with_any(head, &["exec_command failed", "write_stdin failed"]) {
+        CallState::Ended(refusal_or_rejection(head).unwrap_or(CallOutcome::Failed))
     } else {
-        let has_failed = ["exec_command failed", "write_stdin failed"]
-            .iter()
-            .any(|start| head.starts_with(start));
-        State::Ended(refusal_or_rejection(head).unwrap_or(if has_failed {
-            Outcome::Failed
-        } else {
-            Outcome::Ok
-        }))
-    };
-    Output {
-        call_key: key(payload.get("call_id").str().unwrap_or_default()),
-        state,
-        ends: ends_of(whole, head, body),
-        listing: is_listing(body.as_bytes()).then(|| body.to_owned()),
+        CallState::Ended(refusal_or_rejection(head).unwrap_or(CallOutcome::Ok))
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::base::keys::{KeyMap, key};
-use crate::logs::records::shell::lexer::{self, Command, Joint};
+use crate::logs::records::shell::lexer::{self, Joint, ShellCommand};
 
 /// A shell within a wrapper within a shell is as deep as real commands go.
 const DEEPEST_SCRIPT: usize = 3;
@@ -17,7 +17,7 @@ const HARMLESS: [&str; 8] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Check {
+pub struct CheckRun {
     /// The same when the same checks are run again.
     pub key: i64,
     /// False for an unknown program that is only named like a check. Its output has to show it.
@@ -47,9 +47,8 @@ impl Patterns {
             let mut words = line.split_whitespace().map(either);
             let (programs, rest) = (words.next().unwrap_or_default(), Vec::from_iter(words));
             for program in programs {
-                all.entry(key(&program_name(&program)))
-                    .or_default()
-                    .push(rest.clone());
+                let own = all.entry(key(&program_name(&program))).or_default();
+                own.push(rest.clone());
             }
         }
         Self(all)
@@ -66,9 +65,8 @@ impl Patterns {
         // `python3.12` is `python`.
         let unversioned =
             program.trim_end_matches(|c: char| c.is_ascii_digit() || ".-".contains(c));
-        let listed = [program, unversioned, "*"]
-            .into_iter()
-            .filter_map(|name| self.0.get(&key(name)));
+        let names = [program, unversioned, "*"].map(key);
+        let listed = names.iter().filter_map(|name| self.0.get(name));
         listed.flatten().any(is_followed_by)
     }
 }
@@ -86,7 +84,7 @@ fn is_operand(word: &str) -> bool {
     !word.starts_with(|c: char| c == '-' || c.is_ascii_digit()) && !word.contains('=')
 }
 
-pub(super) struct Runners {
+pub struct Runners {
     runners: Patterns,
     not_runners: Patterns,
     wrappers: Patterns,
@@ -96,30 +94,26 @@ pub(super) struct Runners {
 }
 
 impl Runners {
-    pub(super) fn new<'a>(section: impl Fn(&str) -> &'a [&'a str]) -> Self {
-        let words = section("task_words")
-            .iter()
-            .flat_map(|line| line.split(['|', ' ']));
+    pub fn new<'a>(section: impl Fn(&str) -> &'a [&'a str]) -> Self {
+        let lines = section("task_words").join(" ").to_lowercase();
+        let words = lines.split(['|', ' ']).filter(|word| !word.is_empty());
         Self {
             runners: Patterns::new(section("runners")),
             not_runners: Patterns::new(section("not_runners")),
             wrappers: Patterns::new(section("wrappers")),
             task_runners: Patterns::new(section("task_runners")),
             shells: Patterns::new(section("shells")),
-            task_words: words
-                .filter(|word| !word.is_empty())
-                .map(str::to_lowercase)
-                .collect(),
+            task_words: words.map(str::to_owned).collect(),
         }
     }
 
-    pub(super) fn find(&self, script: &str) -> Option<Check> {
+    pub fn find(&self, script: &str) -> Option<CheckRun> {
         self.in_script(script, 0)
     }
 
-    fn in_script(&self, script: &str, depth: usize) -> Option<Check> {
+    fn in_script(&self, script: &str, depth: usize) -> Option<CheckRun> {
         let commands = lexer::commands(script);
-        let mut found: Option<Check> = None;
+        let mut found: Option<CheckRun> = None;
         // Whether a failure of an earlier check has so far stopped the script.
         let mut stops = true;
         let has_pipefail = script.contains("pipefail");
@@ -145,13 +139,13 @@ impl Runners {
                 (None, None) => {}
             }
         }
-        found.map(|all| Check {
+        found.map(|all| CheckRun {
             zero_is_a_pass: all.zero_is_a_pass && stops,
             ..all
         })
     }
 
-    fn in_command(&self, command: &Command, depth: usize) -> Option<Check> {
+    fn in_command(&self, command: &ShellCommand, depth: usize) -> Option<CheckRun> {
         let words = command.invocation();
         let (program, arguments) = (program_name(words.first()?), &words[1..]);
         if command.joint == Joint::Background || self.not_runners.has(&program, arguments) {
@@ -177,7 +171,7 @@ impl Runners {
                 likelihood = likelihood.max(self.likelihood(inner));
             }
         }
-        (likelihood > Likelihood::No).then(|| Check {
+        (likelihood > Likelihood::No).then(|| CheckRun {
             key: key(&words.join(" ")),
             is_certain: likelihood == Likelihood::Certain,
             zero_is_a_pass: true,
@@ -219,11 +213,9 @@ impl Runners {
         parts.any(|part| {
             let capital = part.rfind(|c: char| c.is_ascii_uppercase()).unwrap_or(0);
             let first = part.split(|c: char| c.is_ascii_uppercase()).next();
-            first.is_some_and(|first| self.task_words.contains(first))
-                || (first != Some(part)
-                    && self
-                        .task_words
-                        .contains(&part[capital..].to_ascii_lowercase()))
+            let is_task = |word: &str| self.task_words.contains(word);
+            first.is_some_and(is_task)
+                || (first != Some(part) && is_task(&part[capital..].to_ascii_lowercase()))
         })
     }
 }

@@ -9,7 +9,7 @@ use reqwest::header::HeaderMap;
 
 use super::expected::Expected;
 use super::words::{any_cue, words};
-use crate::logs::text::is_in;
+use crate::base::text::is_in;
 use crate::monitors::probe::headers;
 use crate::monitors::probe::view::{TextRole, View};
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::marks::{KeyPath, Marks};
-use crate::logs::text::is_in;
+use crate::base::text::is_in;
 
 /// Keys, in lower case with `_` between their words.
 static VERDICT: LazyLock<Regex> = LazyLock::new(|| {

@@ -9,7 +9,7 @@ use super::health::JsonHealth;
 use super::marks::{Marks, mark};
 use super::nulls::Columns;
 use super::words::{lasting_words, pairs, words};
-use crate::logs::text;
+use crate::base::text;
 use crate::monitors::probe::ending::SourceEnding;
 use crate::monitors::probe::view::View;
 

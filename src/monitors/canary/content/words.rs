@@ -2,7 +2,7 @@
 
 use regex::regex;
 
-use crate::logs::text::sections;
+use crate::base::text::sections;
 
 /// Where no spaces are written, each character stands for a word.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
