@@ -23,6 +23,8 @@ use crate::store::load::Dataset;
 use crate::store::pricing::Prices;
 
 const NOT_SHOWN: &str = "(not shown)";
+const CUSTOM_MODEL: &str = "custom model";
+const SESSION: &str = "session";
 /// These columns hold coalmine's own words, and nothing from a log.
 const OWN_WORDS: &str = "agent check_result context_band count counted_by kind list metric miss month \
     outcome provider service_tier task tool_kind turn_end unit";
@@ -65,6 +67,11 @@ impl Disclosed {
                 redact(wanted)
             };
         }
+        if let Some((logs, models)) = dataset.logs.as_mut().zip(numbers.0.get(CUSTOM_MODEL)) {
+            for (model, alias) in models {
+                logs.prices.add_alias(alias, model);
+            }
+        }
         if is_anonymous {
             // The tables have their local days already.
             (timezone, dataset.window.zone) = (NOT_SHOWN, chrono_tz::UTC);
@@ -79,7 +86,7 @@ impl Disclosed {
 
     /// The id that a session has in the logs, from the one that it has here.
     pub fn logged_session_id<'a>(&'a self, shown: &'a str) -> &'a str {
-        let mut all = self.numbers.0.get("session").into_iter().flatten();
+        let mut all = self.numbers.0.get(SESSION).into_iter().flatten();
         all.find(|(_, alias)| *alias == shown)
             .map_or(shown, |(id, _)| id)
     }
@@ -139,6 +146,10 @@ fn anonymous_tables(
             .map(|(name, frame)| (name, frame.clone())),
     );
     tables.sort_by_key(|(name, _)| *name);
+    if dataset.logs.is_some() {
+        // What the answer covers is numbered first, so that the numbers say nothing of the rest.
+        anonymise(&mut dataset.engine.table("descriptions")?, &prices, numbers)?;
+    }
     for (_, frame) in &mut tables {
         anonymise(frame, &prices, numbers)?;
     }
@@ -187,7 +198,7 @@ fn alias(kind: &str, name: &str, prices: &Prices, numbers: &mut Numbers) -> Stri
         _ if matches!(name, "" | "unknown") && kind != "member" => return name.into(),
         "model" => match prices.find(name) {
             Some(known) => return known.name.clone(),
-            None => ("custom model", false),
+            None => (CUSTOM_MODEL, false),
         },
         "cli_version" => ("custom version", RELEASE.is_match(name)),
         "effort" => ("custom effort", is_listed(name, |names| names.efforts)),
@@ -218,7 +229,7 @@ fn alias(kind: &str, name: &str, prices: &Prices, numbers: &mut Numbers) -> Stri
         // The readers name these themselves.
         "limit_hit" | "limit_reading" => return name.into(),
         "member" => ("person", false),
-        "session_id" => ("session", false),
+        "session_id" => (SESSION, false),
         other => (other, false),
     };
     if is_public {

@@ -37,7 +37,7 @@ result_row! {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Row {
+pub struct UsageRow {
     pub key: String,
     #[serde(flatten)]
     pub amounts: Amounts,
@@ -48,7 +48,7 @@ pub struct Usage {
     pub schema_version: u32,
     pub by: Grain,
     pub timezone: &'static str,
-    pub rows: Vec<Row>,
+    pub rows: Vec<UsageRow>,
     pub totals: Amounts,
     pub unpriced_models: Vec<String>,
     pub skipped_lines: u64,
@@ -74,8 +74,8 @@ pub fn usage(dataset: &Dataset, by: Grain) -> Result<Usage> {
     })
 }
 
-pub fn rows(engine: &Engine, grain: &str) -> Result<Vec<Row>> {
-    let row = |(key, amounts)| Row { key, amounts };
+pub fn rows(engine: &Engine, grain: &str) -> Result<Vec<UsageRow>> {
+    let row = |(key, amounts)| UsageRow { key, amounts };
     if grain == "session" {
         let table = engine.table("sessions")?;
         let all = values(&table, "session_id")?

@@ -9,7 +9,7 @@ use super::delivery::DeliveryArgs;
 use super::flags::{self, Lookback, WindowArgs};
 use super::output::Outcome;
 use super::progress::Progress;
-use crate::answers::history::{self, Probe};
+use crate::answers::history::{self, ProbeSummary};
 use crate::render::pages;
 use crate::store::load::{self, cycles};
 use crate::store::tables::engine::Engine;
@@ -72,7 +72,8 @@ pub(super) fn run(mut args: Args) -> Result<Outcome> {
             pages::of("history", &history, format)
         })?;
     let conclusions = history.probes.iter().map(|probe| &probe.judged.conclusion);
-    Ok(args
-        .delivery
-        .outcome(conclusions, history.probes.iter().any(Probe::is_worse_now)))
+    Ok(args.delivery.outcome(
+        conclusions,
+        history.probes.iter().any(ProbeSummary::is_worse_now),
+    ))
 }

@@ -30,7 +30,7 @@ pub struct Causes<'a> {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Cause {
+pub struct Attribution {
     pub class: Class,
     pub evidence: Evidence,
     pub like_for_like: Option<Effect>,
@@ -70,7 +70,7 @@ impl<'a> Causes<'a> {
         &self.tracks[id]
     }
 
-    pub fn of(&self, track: &Track, step: &Step) -> Cause {
+    pub fn of(&self, track: &Track, step: &Step) -> Attribution {
         // The other signals are compared on the same work as this one.
         let compared = track.within(step.before.start..step.after.end).iter();
         let works = BTreeSet::from_iter(
@@ -83,7 +83,7 @@ impl<'a> Causes<'a> {
     }
 
     /// `sign` is that of the move.
-    pub fn across(&self, track: &Track, side: Side, sign: f64) -> Cause {
+    pub fn across(&self, track: &Track, side: Side, sign: f64) -> Attribution {
         let is_health = track.signal.id == signals::HEALTH.id;
         let parts = signals::scored()
             .filter(|_| is_health)
@@ -134,7 +134,7 @@ impl<'a> Causes<'a> {
             }
             Some(_) => (Class::Ambiguous, Evidence::UnclearLikeForLike),
         };
-        Cause {
+        Attribution {
             class,
             evidence,
             like_for_like,
@@ -151,7 +151,7 @@ impl<'a> Causes<'a> {
     }
 
     /// What accounts for a move in `signal` before its work is looked at.
-    fn excuse(&self, signal: &Definition, side: Side, sign: f64) -> Option<Cause> {
+    fn excuse(&self, signal: &Definition, side: Side, sign: f64) -> Option<Attribution> {
         let moved = |id: &str| self.track(id).raw_effect(side);
         let caveat = self.moved_elsewhere(signal, side, sign);
         // Longer prompts hit more phrases, and longer sessions have larger contexts.
@@ -174,7 +174,7 @@ impl<'a> Causes<'a> {
             (.., true) => Evidence::OwnEffort,
             _ => return None,
         };
-        Some(Cause {
+        Some(Attribution {
             class: Class::UserSide,
             evidence,
             like_for_like: None,

@@ -8,8 +8,9 @@ use anyhow::{Result, ensure};
 use chrono::NaiveDate;
 use serde::Serialize;
 
+use super::cause::Causes;
 use super::change::Change;
-use super::judgement::Judgement;
+use super::judgement::{Focus, Judgement};
 use super::search::scan;
 use super::stats::mean;
 use crate::base::columns::result_row;
@@ -108,9 +109,11 @@ pub fn read(tables: &Engine, given: Option<NaiveDate>) -> Result<BTreeMap<String
 }
 
 impl Health {
-    /// `signals` are those that the judge tests for this score.
-    pub fn new(scores: Scores, judgement: &Judgement, signals: &[&str]) -> Self {
-        let changes = signals.iter().flat_map(|signal| judgement.steps_of(signal));
+    /// `signals` are those that the judge tests for this score, which is of the work in `shown`.
+    pub fn new(scores: Scores, judgement: &Judgement, signals: &[&str], shown: Focus) -> Self {
+        let changes = signals
+            .iter()
+            .flat_map(|signal| judgement.steps_of(signal, shown.model));
         let breaks = changes.flat_map(|change| scores.breaks(change, judgement.given));
         let mut breaks = Vec::from_iter(breaks.flatten());
         breaks.sort_by_key(|found| (found.date, found.is_worse));
@@ -124,7 +127,7 @@ impl Health {
         Self {
             inflection: nearest
                 .cloned()
-                .or_else(|| scores.best_date(judgement, signals)),
+                .or_else(|| scores.best_date(shown.causes, signals, judgement.given)),
             breaks,
             days: scores.days,
         }
@@ -164,9 +167,13 @@ impl Scores {
     }
 
     /// The query's date or the given one, with the p-value of a step there.
-    fn best_date(&self, judgement: &Judgement, signals: &[&str]) -> Option<Inflection> {
-        let (candidate, causes, given) =
-            (self.candidate.as_ref()?, &judgement.causes, judgement.given);
+    fn best_date(
+        &self,
+        causes: &Causes,
+        signals: &[&str],
+        given: Option<NaiveDate>,
+    ) -> Option<Inflection> {
+        let candidate = self.candidate.as_ref()?;
         let date = given.unwrap_or(candidate.day);
         let p_values = signals.iter().filter_map(|signal| {
             let day = causes.samples.index_of(date);

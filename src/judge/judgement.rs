@@ -37,6 +37,13 @@ pub struct Judgement<'a> {
     pub given: Option<NaiveDate>,
 }
 
+/// The work that a report's tables are of: all that was judged, or one model's.
+#[derive(Clone, Copy)]
+pub struct Focus<'a> {
+    pub model: Option<&'a str>,
+    pub causes: &'a Causes<'a>,
+}
+
 impl<'a> Judgement<'a> {
     /// A `given` date is tested in place of searching for one.
     pub fn new(
@@ -105,10 +112,16 @@ impl<'a> Judgement<'a> {
         }
     }
 
-    /// Every step that the scan found in a signal, listed or not, the gravest first.
-    pub fn steps_of(&self, signal: &str) -> impl Iterator<Item = &Change> {
+    /// Every step that the scan found in a signal, listed or not, the gravest first. They are those
+    /// of one `model`'s work, or else of all work together.
+    pub fn steps_of(&self, signal: &str, model: Option<&str>) -> Vec<&Change> {
+        let is_of_work = |change: &Change| match (model, &change.model) {
+            (Some(model), Some(own)) => model == own,
+            _ => change.is_pooled,
+        };
         let all = self.changes.iter().chain(&self.unlisted);
-        all.filter(move |change| change.signal == signal && !change.is_early)
+        all.filter(|change| change.signal == signal && !change.is_early && is_of_work(change))
+            .collect()
     }
 
     /// The model whose work shows a regression that all work together does not.

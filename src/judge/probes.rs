@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::change::{Change, Estimate, VersionChange};
 use super::health::{Health, Scores};
-use super::judgement::Judgement;
+use super::judgement::{Focus, Judgement};
 use super::series::cells::Cell;
 use super::series::noise_table::{NoiseRow, NoiseTable};
 use super::series::samples::Samples;
@@ -65,7 +65,13 @@ pub fn judge(
     }
     let noise = add_latencies(&mut samples, &latencies);
     let judgement = Judgement::new(&Subject::probe(), &samples, &noise, given);
-    let health = Health::new(scores, &judgement, &[LATENCY.id, DOWNTIME.id]);
+    let (model, causes) = (None, &judgement.causes);
+    let health = Health::new(
+        scores,
+        &judgement,
+        &[LATENCY.id, DOWNTIME.id],
+        Focus { model, causes },
+    );
     let mut conclusion = judgement.conclusion;
     let headline = conclusion.headline.as_ref();
     let has_release = headline.is_some_and(|change| !change.coincides_with.is_empty());

@@ -58,9 +58,9 @@ fn commands_have_examples_and_completions() {
     }
 }
 
-/// With a second package in sight, `cargo install --git` refuses to choose.
+/// With a second program in sight, `cargo install --git` refuses to choose.
 #[test]
-fn cargo_finds_one_package_in_the_repository() {
+fn cargo_finds_one_program_in_the_repository() {
     let manifests = walkdir::WalkDir::new(env!("CARGO_MANIFEST_DIR"))
         .min_depth(1)
         .into_iter()
@@ -70,5 +70,10 @@ fn cargo_finds_one_package_in_the_repository() {
         })
         .flatten()
         .filter(|entry| entry.file_name() == "Cargo.toml");
-    assert_eq!(manifests.count(), 1);
+    let programs = manifests.filter(|manifest| {
+        let sources = ["src/main.rs", "src/bin"].map(|name| manifest.path().with_file_name(name));
+        let text = std::fs::read_to_string(manifest.path()).unwrap();
+        sources.iter().any(|source| source.exists()) || text.contains("[[bin]]")
+    });
+    assert_eq!(programs.count(), 1);
 }

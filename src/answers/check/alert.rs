@@ -107,3 +107,33 @@ impl Acceptance {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::judge::change::tests::{fall, march};
+
+    #[test]
+    fn an_acceptance_ends_only_the_alerts_that_stood_on_its_day() {
+        let raised = |signal, since, day| {
+            let raised_on = Some(march(day));
+            Alert::of(&Change {
+                raised_on,
+                ..fall(signal, since)
+            })
+            .unwrap()
+        };
+        let mut alerts = [
+            raised("a", 5, 8),
+            raised("a", 9, 14),
+            raised("a", 20, 23),
+            raised("b", 5, 8),
+        ];
+        let (signal, on) = ("a".into(), march(10));
+        Acceptance { signal, on }.apply(&mut alerts);
+        assert_eq!(
+            alerts.map(|alert| alert.cleared_on),
+            [Some(on), None, None, None]
+        );
+    }
+}

@@ -7,7 +7,7 @@
 use serde::Serialize;
 
 use crate::answers::billing::Metered;
-use crate::answers::cost::spent::Priced;
+use crate::answers::cost::spent::Repriced;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -80,7 +80,7 @@ fn ratio(top: f64, bottom: f64, otherwise: f64) -> f64 {
 
 impl Factors {
     /// `None` if nothing was spent.
-    pub fn of(rows: &[&Priced], days: f64, knows_misses: bool) -> Option<Self> {
+    pub fn of(rows: &[&Repriced], days: f64, knows_misses: bool) -> Option<Self> {
         let has_main = rows
             .iter()
             .any(|row| !row.usage.is_subagent && row.usd > 0.0);
@@ -88,7 +88,7 @@ impl Factors {
             rows.iter()
                 .filter(|row| !row.usage.is_subagent || !has_main)
         };
-        let sum = |pick: &dyn Fn(&Priced) -> f64| main().map(|row| pick(row)).sum::<f64>();
+        let sum = |pick: &dyn Fn(&Repriced) -> f64| main().map(|row| pick(row)).sum::<f64>();
         let count = |pick: fn(&Metered) -> i64| sum(&|row| pick(row.usage) as f64);
         let (responses, standard) = (
             count(|row| row.responses).max(1.0),
@@ -104,7 +104,7 @@ impl Factors {
         let writes = count(|row| row.cache_write_tokens);
         let reads = count(|row| row.cache_read_tokens) + rewritten + resent;
         let rate = |kind: usize| {
-            let tokens = |row: &Priced| {
+            let tokens = |row: &Repriced| {
                 let own = row.usage.tokens();
                 [
                     own.input,

@@ -27,7 +27,7 @@ pub struct Spent<'a> {
 
 /// A row at some prices.
 #[derive(Clone, Copy)]
-pub struct Priced<'a> {
+pub struct Repriced<'a> {
     pub usage: &'a Metered,
     pub is_expired: bool,
     /// At standard speed, for a context that is not long.
@@ -57,9 +57,9 @@ impl<'a> Spent<'a> {
         (self.usage().context_tokens() + self.usage().output_tokens) as f64
     }
 
-    pub fn as_billed(&self) -> Priced<'_> {
+    pub fn as_billed(&self) -> Repriced<'_> {
         // Old logs give a cost for a model without a price, and every token then shares it.
-        self.at(&[(self, 1.0)]).unwrap_or(Priced {
+        self.at(&[(self, 1.0)]).unwrap_or(Repriced {
             usage: self.usage(),
             is_expired: &*self.why.miss == "expired",
             rates: [self.usd() / self.tokens().max(1.0); 5],
@@ -69,11 +69,11 @@ impl<'a> Spent<'a> {
     }
 
     /// The same work at the price and in the region of each of `others`, in proportion to its weight.
-    pub fn at(&self, others: &[(&Self, f64)]) -> Option<Priced<'_>> {
+    pub fn at(&self, others: &[(&Self, f64)]) -> Option<Repriced<'_>> {
         let (tokens, terms) = (self.usage().tokens(), self.bill.terms());
         let own_usd = self.bill.price?.cost_usd(tokens, terms);
         let whole: f64 = others.iter().map(|(_, weight)| weight).sum();
-        let mut sum = Priced {
+        let mut sum = Repriced {
             usage: self.usage(),
             is_expired: &*self.why.miss == "expired",
             rates: [0.0; 5],

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use super::spent::{Priced, Spent};
+use super::spent::{Repriced, Spent};
 use crate::answers::billing::Metered;
 use crate::answers::cost::drivers::{self, CostCause, Factors, Periods};
 use crate::answers::gaps::gaps;
@@ -84,7 +84,7 @@ fn counted_days(active: &[NaiveDate]) -> Vec<NaiveDate> {
 /// The rows of each side, with its days.
 struct Halves<'a> {
     /// As `[prices][work]`.
-    rows: [[Vec<Priced<'a>>; 2]; 2],
+    rows: [[Vec<Repriced<'a>>; 2]; 2],
     days: [f64; 2],
     knows_cache_misses: bool,
 }
@@ -176,7 +176,7 @@ pub fn of(rows: &[Spent], dataset: &Dataset, given: Option<NaiveDate>) -> Result
 }
 
 /// A model that `others` do not use keeps its own prices, since no change in them was felt.
-fn at_prices_of<'a>(rows: &'a [Spent<'a>], others: &'a [Spent<'a>]) -> Vec<Priced<'a>> {
+fn at_prices_of<'a>(rows: &'a [Spent<'a>], others: &'a [Spent<'a>]) -> Vec<Repriced<'a>> {
     let mut paid = BTreeMap::<&str, Vec<(&Spent, f64)>>::new();
     let price = |row: &Spent| (row.usage().price_since, row.usage().region_multiplier);
     for row in others {

@@ -19,7 +19,7 @@ use crate::store::tables::queries::with_row_ids;
 const SLICE_ROWS: usize = 50_000;
 
 result_row! {
-    struct Row {
+    struct CycleRow {
         timestamp: Timestamp,
         day: NaiveDate,
         label_key: i64,
@@ -30,7 +30,7 @@ result_row! {
 }
 
 result_row! {
-    struct Labels {
+    struct CycleLabels {
         labelled_key: i64,
         arm: Option<Name>,
         probe: Name,
@@ -39,7 +39,7 @@ result_row! {
     }
 }
 
-pub struct Cycle {
+pub struct ProbeCheck {
     pub timestamp: Timestamp,
     pub day: NaiveDate,
     pub ok: bool,
@@ -49,7 +49,7 @@ pub struct Cycle {
     pub release: Option<Name>,
 }
 
-impl Cycle {
+impl ProbeCheck {
     pub fn time(&self) -> DateTime<Utc> {
         DateTime::from_timestamp_millis(self.timestamp.0).unwrap_or_default()
     }
@@ -64,7 +64,7 @@ pub fn batches(engine: &Engine) -> Result<impl Iterator<Item = Result<Engine>>> 
         .iter()
         .for_each(|&label| *rows.entry(label).or_default() += 1);
     let mut probes = BTreeMap::<_, Vec<_>>::new();
-    for own in engine.rows::<Labels>("cycle_labels")? {
+    for own in engine.rows::<CycleLabels>("cycle_labels")? {
         probes.entry(own.probe).or_default().push(own.labelled_key);
     }
     let mut probes = probes.into_values().peekable();
@@ -91,22 +91,22 @@ pub fn batches(engine: &Engine) -> Result<impl Iterator<Item = Result<Engine>>> 
 pub struct Cycles {
     pub arms: BTreeSet<Name>,
     /// In order of time.
-    pub by_probe: BTreeMap<Name, Vec<Cycle>>,
+    pub by_probe: BTreeMap<Name, Vec<ProbeCheck>>,
 }
 
 impl Cycles {
     pub fn read(engine: &Engine) -> Result<Self> {
         let (mut all, table) = (Self::default(), engine.table("unique_cycles")?);
-        let labels = engine.rows::<Labels>("cycle_labels")?.into_iter();
+        let labels = engine.rows::<CycleLabels>("cycle_labels")?.into_iter();
         let labels = KeyMap::from_iter(labels.map(|own| (own.labelled_key, own)));
         for start in (0..table.height()).step_by(SLICE_ROWS) {
-            for row in Row::rows(&table.slice(start as i64, SLICE_ROWS))? {
+            for row in CycleRow::rows(&table.slice(start as i64, SLICE_ROWS))? {
                 let own = &labels[&row.label_key];
                 all.arms.extend(own.arm.clone());
                 all.by_probe
                     .entry(own.probe.clone())
                     .or_default()
-                    .push(Cycle {
+                    .push(ProbeCheck {
                         timestamp: row.timestamp,
                         day: row.day,
                         ok: row.ok,
@@ -133,7 +133,7 @@ pub struct Latency {
 }
 
 impl Latency {
-    pub fn of<'a>(cycles: impl Iterator<Item = &'a Cycle>) -> Self {
+    pub fn of<'a>(cycles: impl Iterator<Item = &'a ProbeCheck>) -> Self {
         let mut times: Vec<_> = cycles
             .filter(|cycle| cycle.ok)
             .filter_map(|cycle| cycle.response_ms)

@@ -23,7 +23,7 @@ use crate::judge::verdict::Verdict;
 use crate::store::load::Intake;
 use crate::store::tables::engine::Engine;
 use crate::store::window::Window;
-use cycle::{Cycle, Cycles, Latency};
+use cycle::{Cycles, Latency, ProbeCheck};
 use releases::{Release, ReleaseDay};
 use uptime::{Incident, KnownTime};
 
@@ -56,7 +56,7 @@ pub struct ProbeHistory {
     pub verdict: Verdict,
     pub arm: Option<String>,
     pub timezone: &'static str,
-    pub probes: Vec<Probe>,
+    pub probes: Vec<ProbeSummary>,
     #[serde(flatten)]
     pub intake: Intake,
     #[serde(skip)]
@@ -64,7 +64,7 @@ pub struct ProbeHistory {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Probe {
+pub struct ProbeSummary {
     pub probe: String,
     pub records: usize,
     pub uptime: Option<f64>,
@@ -86,7 +86,7 @@ pub struct Probe {
     pub daily_releases: BTreeMap<NaiveDate, Name>,
 }
 
-impl Probe {
+impl ProbeSummary {
     pub fn is_worse_now(&self) -> bool {
         self.outage.is_some()
             || self
@@ -134,8 +134,8 @@ pub fn analyse(
 }
 
 /// The date has to split some probe of the whole input, whichever batch that probe is in.
-fn require_split(date: NaiveDate, probes: &[Probe]) -> Result<()> {
-    let ends = |probe: &Probe| Some((probe.days.first()?.day, probe.days.last()?.day));
+fn require_split(date: NaiveDate, probes: &[ProbeSummary]) -> Result<()> {
+    let ends = |probe: &ProbeSummary| Some((probe.days.first()?.day, probe.days.last()?.day));
     let ends = Vec::from_iter(probes.iter().filter_map(ends));
     let first = ends.iter().map(|&(first, _)| first).min().unwrap_or(date);
     let last = ends.iter().map(|&(_, last)| last).max().unwrap_or(date);
@@ -149,10 +149,10 @@ fn require_split(date: NaiveDate, probes: &[Probe]) -> Result<()> {
 /// Adds each probe to `probes`, and returns the tables that they were made from.
 fn analyse_batch(
     engine: &Engine,
-    by_probe: &BTreeMap<Name, Vec<Cycle>>,
+    by_probe: &BTreeMap<Name, Vec<ProbeCheck>>,
     zone: Tz,
     split: Option<NaiveDate>,
-    probes: &mut Vec<Probe>,
+    probes: &mut Vec<ProbeSummary>,
 ) -> Result<Engine> {
     let mut release_days: Vec<ReleaseDay> = engine.rows("release_days")?;
     let (mut series, mut spans) = (Vec::new(), Vec::new());
@@ -190,12 +190,12 @@ fn analyse_batch(
 
 fn probe(
     name: &str,
-    cycles: &[Cycle],
+    cycles: &[ProbeCheck],
     (known_ms, spans): (&[i64], &[KnownTime]),
     (scores, split): (Scores, Option<NaiveDate>),
     days: Vec<ProbeDay>,
     release_days: &[ReleaseDay],
-) -> Probe {
+) -> ProbeSummary {
     let incidents = uptime::incidents(cycles, known_ms);
     let recorded = Vec::from_iter(days.iter().filter(|day| day.records > 0).map(|day| day.day));
     let mut checks = BTreeMap::<_, usize>::new();
@@ -229,7 +229,7 @@ fn probe(
         judged.health.inflection.as_ref(),
         &recorded[recorded.len().saturating_sub(WEEK)..],
     );
-    Probe {
+    ProbeSummary {
         probe: name.to_owned(),
         records: cycles.len(),
         uptime: uptime::share(cycles.iter().zip(known_ms)),
@@ -240,7 +240,7 @@ fn probe(
             .zip(latest.last())
             .map(|(&first, &last)| stretch(first, last)),
         judged,
-        last_checked: cycles.last().map(Cycle::time).unwrap_or_default(),
+        last_checked: cycles.last().map(ProbeCheck::time).unwrap_or_default(),
         outage: incidents
             .last()
             .filter(|_| cycles.last().is_some_and(|last| !last.ok))

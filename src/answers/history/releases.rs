@@ -3,7 +3,7 @@
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use crate::answers::history::cycle::{Cycle, Latency};
+use crate::answers::history::cycle::{Latency, ProbeCheck};
 use crate::answers::history::uptime;
 use crate::base::columns::result_row;
 use crate::judge::change::Estimate;
@@ -31,7 +31,7 @@ pub struct Release {
 }
 
 /// In order of first sight. `days` are this probe's, in order.
-pub fn compare(cycles: &[Cycle], known_ms: &[i64], days: &[ReleaseDay]) -> Vec<Release> {
+pub fn compare(cycles: &[ProbeCheck], known_ms: &[i64], days: &[ReleaseDay]) -> Vec<Release> {
     let mut spans: Vec<_> = cycles
         .iter()
         .zip(known_ms)
@@ -55,15 +55,16 @@ pub fn compare(cycles: &[Cycle], known_ms: &[i64], days: &[ReleaseDay]) -> Vec<R
         &names,
         &Vec::from_iter(days.iter().enumerate().map(latency)),
     );
-    let describe = |((spans, release), latency_change): ((&[(&Cycle, &i64)], &str), _)| Release {
-        release: release.into(),
-        first_day: spans[0].0.day,
-        last_day: spans[spans.len() - 1].0.day,
-        records: spans.len(),
-        uptime: uptime::share(spans.iter().copied()),
-        latency_ms: Latency::of(spans.iter().map(|span| span.0)),
-        latency_change,
-    };
+    let describe =
+        |((spans, release), latency_change): ((&[(&ProbeCheck, &i64)], &str), _)| Release {
+            release: release.into(),
+            first_day: spans[0].0.day,
+            last_day: spans[spans.len() - 1].0.day,
+            records: spans.len(),
+            uptime: uptime::share(spans.iter().copied()),
+            latency_ms: Latency::of(spans.iter().map(|span| span.0)),
+            latency_change,
+        };
     groups
         .into_iter()
         .zip(names)

@@ -6,7 +6,7 @@ use chrono::{DateTime, NaiveDate, Utc};
 use chrono_tz::Tz;
 use serde::Serialize;
 
-use crate::answers::history::cycle::Cycle;
+use crate::answers::history::cycle::ProbeCheck;
 use crate::base::columns::{Name, Timestamp, input_row};
 use crate::store::window::{self, Window};
 
@@ -37,7 +37,7 @@ pub struct Incident {
 }
 
 /// For each of one probe's records, in order, how long its state is known to have lasted.
-pub fn known_ms(cycles: &[Cycle]) -> Vec<i64> {
+pub fn known_ms(cycles: &[ProbeCheck]) -> Vec<i64> {
     let mut gaps: Vec<_> = cycles
         .windows(2)
         .map(|pair| pair[1].timestamp.0 - pair[0].timestamp.0)
@@ -60,7 +60,7 @@ pub fn known_ms(cycles: &[Cycle]) -> Vec<i64> {
 }
 
 /// One for each day with a record or with known time. A state that lasts past midnight is cut there.
-pub fn by_day(probe: &Name, cycles: &[Cycle], known_ms: &[i64], zone: Tz) -> Vec<KnownTime> {
+pub fn by_day(probe: &Name, cycles: &[ProbeCheck], known_ms: &[i64], zone: Tz) -> Vec<KnownTime> {
     let mut days = BTreeMap::new();
     for (cycle, lasted) in cycles.iter().zip(known_ms) {
         let (mut day, mut from) = (cycle.day, cycle.timestamp.0);
@@ -102,7 +102,7 @@ pub fn share_of_days<'a>(days: impl Iterator<Item = &'a KnownTime> + Clone) -> O
 }
 
 /// The share of the known time that was up. Where no time is known, the share of checks.
-pub fn share<'a>(spans: impl Iterator<Item = (&'a Cycle, &'a i64)> + Clone) -> Option<f64> {
+pub fn share<'a>(spans: impl Iterator<Item = (&'a ProbeCheck, &'a i64)> + Clone) -> Option<f64> {
     let weighted = |weight: fn(i64) -> f64| {
         let total = |only_up: bool| {
             spans
@@ -116,7 +116,7 @@ pub fn share<'a>(spans: impl Iterator<Item = (&'a Cycle, &'a i64)> + Clone) -> O
     weighted(|ms| ms as f64).or_else(|| weighted(|_| 1.0))
 }
 
-pub fn incidents(cycles: &[Cycle], known_ms: &[i64]) -> Vec<Incident> {
+pub fn incidents(cycles: &[ProbeCheck], known_ms: &[i64]) -> Vec<Incident> {
     let (mut incidents, mut open) = (Vec::new(), None);
     for (cycle, &lasted) in cycles.iter().zip(known_ms) {
         if cycle.ok {

@@ -23,7 +23,7 @@ use super::limits::{self, Limits};
 use super::setup::{self, Setup};
 use crate::judge::cause::Causes;
 use crate::judge::change::{Caveat, Change, VersionChange};
-use crate::judge::judgement::Judgement;
+use crate::judge::judgement::{Focus, Judgement};
 use crate::judge::review::Review;
 use crate::judge::series::noise_table::BUILT_IN;
 use crate::judge::series::samples::Observed;
@@ -136,15 +136,15 @@ pub fn analyse(mut data: Disclosed, extras: &Extras) -> Result<DriftReport> {
     let focused = focused
         .as_ref()
         .map(|samples| Causes::new(samples, &BUILT_IN));
-    let shown = focused.as_ref().unwrap_or(&judgement.causes);
-    let mut review = Review::new(&judgement, shown, &data.engine)?;
+    let causes = focused.as_ref().unwrap_or(&judgement.causes);
+    let mut review = Review::new(&judgement, Focus { model, causes }, &data.engine)?;
     for (metric, signal) in review.metrics.iter_mut().zip(signals::metrics()) {
         if !signal.is_given(|count| data.agent.gives(count)) {
             metric.caveat = Some(Caveat::NotLogged);
         }
     }
 
-    let (samples, split, conclusion) = (shown.samples, review.split.as_ref(), &review.conclusion);
+    let (samples, split, conclusion) = (causes.samples, review.split.as_ref(), &review.conclusion);
     let lead = conclusion.state.and(conclusion.headline.as_ref());
     let is_too_little = matches!(
         conclusion.reason,
@@ -178,7 +178,11 @@ pub fn analyse(mut data: Disclosed, extras: &Extras) -> Result<DriftReport> {
             Some(split) => appendices::build(&data, samples, split)?,
             None => Appendices::default(),
         },
-        health_steps: judgement.steps_of(HEALTH.id).cloned().collect(),
+        health_steps: judgement
+            .steps_of(HEALTH.id, model)
+            .into_iter()
+            .cloned()
+            .collect(),
         signal_days: daily::all(&judgement, &review.metrics),
         surroundings,
         review,

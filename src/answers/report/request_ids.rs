@@ -20,7 +20,7 @@ const DAYS_A_SIDE: usize = 3;
 const LONGEST_ID: usize = 80;
 
 result_row! {
-    struct Response {
+    struct KeyedResponse {
         day: NaiveDate,
         context_key: i64,
         request_key: Option<i64>,
@@ -53,7 +53,7 @@ pub struct RequestId {
 pub struct Requests {
     /// By their keys.
     ids: HashMap<i64, String>,
-    responses: Vec<Response>,
+    responses: Vec<KeyedResponse>,
     /// By context and day.
     measured: HashMap<(i64, NaiveDate), Description>,
 }
@@ -83,7 +83,7 @@ impl Requests {
 
     pub fn around(&self, change: &Change, dataset: &Dataset) -> Result<RequestIds> {
         let sides = typical_sides(change, dataset)?;
-        let is_of_change = |row: &Response| {
+        let is_of_change = |row: &KeyedResponse| {
             let is =
                 |name: &Option<String>, own: &str| name.as_ref().is_none_or(|name| name == own);
             change.side_of_day(row.day).is_some()

@@ -50,6 +50,7 @@ struct AtSplit<'a> {
     /// The one that those are of.
     model: Option<&'a str>,
     like_for_like: Option<Estimate>,
+    differs: bool,
 }
 
 #[derive(Serialize)]
@@ -60,7 +61,7 @@ struct InUse<'a> {
     cli_versions: Vec<&'a str>,
 }
 
-type Subject<'a> = (&'static Definition, Option<&'static str>, Option<&'a str>);
+type StoryKey<'a> = (&'static Definition, Option<&'static str>, Option<&'a str>);
 
 /// The gravest first, and those that did not change last.
 pub fn all(report: &DriftReport) -> Vec<Story<'_>> {
@@ -109,7 +110,7 @@ fn is_news(change: &Change) -> bool {
 
 fn story<'a>(
     report: &'a DriftReport,
-    (signal, part, member): Subject<'a>,
+    (signal, part, member): StoryKey<'a>,
     steps: &[&'a WithLeads],
 ) -> Story<'a> {
     let is_own = |id, own_part, own_member: &Option<String>| {
@@ -122,8 +123,12 @@ fn story<'a>(
         .iter()
         .find(|all| is_own(all.signal.id, all.part, &all.member));
     let days = daily.map_or(&[][..], |all| &all.days);
-    let could_have_shown = daily.and_then(|all| all.could_have_shown);
     let lead = steps.first().map(|step| &step.change);
+    let at_split = at_split(report, (signal, part, member), days).filter(|_| lead.is_none());
+    let is_steady = at_split.as_ref().is_none_or(|at| !at.differs);
+    let could_have_shown = daily
+        .filter(|_| is_steady)
+        .and_then(|all| all.could_have_shown);
     let is_seen = days.iter().any(|day| day.value != 0.0);
     let mut calendar = lead.map_or(Vec::new(), |lead| calendar(days, lead));
     let weeks_left_out = calendar.drain(calendar.len().min(MOST_WEEKS)..).count();
@@ -142,7 +147,7 @@ fn story<'a>(
         could_have_shown,
         days,
         median_sample: daily.map_or(0.0, |all| all.median_sample),
-        at_split: at_split(report, (signal, part, member), days).filter(|_| lead.is_none()),
+        at_split,
         calendar,
         weeks_left_out,
         versions: lead
@@ -156,7 +161,7 @@ fn story<'a>(
 /// The report's metric, unless that is of other work or of several parts.
 fn at_split<'a>(
     report: &'a DriftReport,
-    (signal, part, member): Subject,
+    (signal, part, member): StoryKey,
     days: &[SignalDay],
 ) -> Option<AtSplit<'a>> {
     let metric = report
@@ -186,6 +191,7 @@ fn at_split<'a>(
         },
         model,
         like_for_like: metric.like_for_like.filter(|_| is_as_metric),
+        differs: metric.differs_at_split,
     })
 }
 

@@ -24,7 +24,7 @@ const TRENDS: [[&str; 3]; 4] = [
 ];
 
 #[derive(Serialize)]
-pub struct View<'a> {
+pub struct ReportView<'a> {
     headline: Option<&'a Change>,
     /// The pair that makes the verdict CONFIRMED.
     confirmed_by: Option<&'a VersionComparison>,
@@ -54,7 +54,7 @@ struct CostliestWeek<'a> {
     model: (&'a str, f64),
 }
 
-pub fn of(report: &DriftReport) -> View<'_> {
+pub fn of(report: &DriftReport) -> ReportView<'_> {
     let (review, stories, sessions) = (
         &report.review,
         stories::all(report),
@@ -66,7 +66,7 @@ pub fn of(report: &DriftReport) -> View<'_> {
             .position(|story| story.signal.id == *id && story.steps.is_empty())?;
         stories[place].could_have_shown.and(Some(place))
     };
-    View {
+    ReportView {
         headline: review.conclusion.headline.as_ref(),
         confirmed_by: review
             .confirmed_by

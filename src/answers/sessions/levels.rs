@@ -126,7 +126,11 @@ impl BySession {
             })
         };
         let mut levels = Vec::from_iter(sessions.into_iter().filter_map(level));
-        levels.sort_by(|a, b| b.rank.total_cmp(&a.rank));
+        levels.sort_by(|a, b| {
+            b.rank
+                .total_cmp(&a.rank)
+                .then(b.first_day.cmp(&a.first_day))
+        });
         levels
     }
 }

@@ -38,19 +38,19 @@ pub struct Setup {
     /// Those whose logs list what they loaded. The others are "not logged", and add no cost.
     pub logged_sessions: usize,
     pub unpriced_models: Vec<String>,
-    pub mcp_servers: Vec<Item>,
-    pub skills: Vec<Item>,
-    pub hooks: Vec<Item>,
-    pub instructions: Vec<Item>,
+    pub mcp_servers: Vec<SetupItem>,
+    pub skills: Vec<SetupItem>,
+    pub hooks: Vec<SetupItem>,
+    pub instructions: Vec<SetupItem>,
     pub changes: Vec<SetupChange>,
     /// Still loaded and never used, the dearest first.
-    pub remove_first: Vec<Item>,
+    pub remove_first: Vec<SetupItem>,
     /// How to do that.
     pub advice: String,
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Item {
+pub struct SetupItem {
     pub kind: ItemKind,
     pub name: String,
     /// Calls of a server's tools, uses of a skill, logged runs of a hook, or loads of a file.
@@ -176,7 +176,7 @@ fn survey(dataset: &Dataset, timeline: &Timeline) -> Result<Setup> {
         ));
     }
     changes.sort_by_key(|change| (change.day, change.change, change.kind));
-    let weight = |item: &Item| {
+    let weight = |item: &SetupItem| {
         [item.minutes_per_month, item.usd_per_month].map(|amount| amount.unwrap_or(0.0))
     };
     items.sort_by(|a, b| {
@@ -215,9 +215,15 @@ fn survey(dataset: &Dataset, timeline: &Timeline) -> Result<Setup> {
 }
 
 /// `months` alterations a sum over the window into one for a month.
-fn item(kind: ItemKind, name: String, seen: &Sightings, months: f64, is_removed: bool) -> Item {
+fn item(
+    kind: ItemKind,
+    name: String,
+    seen: &Sightings,
+    months: f64,
+    is_removed: bool,
+) -> SetupItem {
     let seconds = (kind == ItemKind::Hook).then_some(seen.milliseconds as f64 / 1e3);
-    Item {
+    SetupItem {
         kind,
         name,
         uses: seen.uses,

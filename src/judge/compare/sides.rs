@@ -23,7 +23,7 @@ const DAYS_AROUND_A_SWITCH: usize = 20;
 const FURTHEST_DAYS: i64 = 60;
 
 type Days = BTreeSet<NaiveDate>;
-type Labels<'a> = Option<(VersionKind, [&'a str; 2])>;
+type Versions<'a> = Option<(VersionKind, [&'a str; 2])>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -34,7 +34,7 @@ pub enum Obstacle {
 
 pub struct Sides<'a> {
     /// `None` where only their days tell the two apart.
-    pub labels: Labels<'a>,
+    pub labels: Versions<'a>,
     /// Those that are compared.
     pub days: [Days; 2],
     /// Set if the days before it are compared with those since.
@@ -63,7 +63,7 @@ impl<'a> Sides<'a> {
 
     fn new(
         days: [Days; 2],
-        labels: Labels<'a>,
+        labels: Versions<'a>,
         switch: Option<NaiveDate>,
         cells: &[&Cell],
     ) -> Self {

@@ -35,3 +35,28 @@ pub fn conclude(changes: &[SharedChange], compared: usize, members: &[&Conclusio
         .unwrap_or(&shared)
         .clone()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::judge::change::State;
+    use crate::judge::change::tests::{fall, march};
+
+    #[test]
+    fn a_members_regression_counts_until_it_has_passed() {
+        let own = |changes: &[&Change]| verdict::conclude(changes, Area::Behaviour, false, true);
+        let standing = fall("thinking_share", 10);
+        let past = Change {
+            state: State::Recovered,
+            until: Some(march(15)),
+            ..standing.clone()
+        };
+        let (holding, standing, past) = (own(&[]), own(&[&standing]), own(&[&past]));
+        let team = conclude(&[], 9, &[&standing, &past, &holding]);
+        assert_eq!(team.standing_verdict(), Some(Verdict::SuspectedRegression));
+        assert_eq!(conclude(&[], 9, &[&past]).standing_verdict(), None);
+        assert_eq!(own_verdict(past, march(20)).verdict, Verdict::Inconclusive);
+        assert_eq!(conclude(&[], 2, &[&holding]).verdict, Verdict::Holding);
+        assert_eq!(conclude(&[], 2, &[]).verdict, Verdict::Inconclusive);
+    }
+}

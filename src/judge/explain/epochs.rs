@@ -23,11 +23,11 @@ pub struct Turnover<'a> {
 /// In order of day within each person's project.
 pub struct Epochs<'a>(pub Vec<Turnover<'a>>);
 
-type Daily<'a> = BTreeMap<(&'a str, &'a str), BTreeMap<NaiveDate, [i64; 2]>>;
+type ProjectDays<'a> = BTreeMap<(&'a str, &'a str), BTreeMap<NaiveDate, [i64; 2]>>;
 
 /// Sums of `counts`, for the days on which the last of the two is above 0.
-fn daily<'a>(cells: &[&'a Cell], counts: fn(&Cell) -> [Option<i64>; 2]) -> Daily<'a> {
-    let mut all = Daily::new();
+fn daily<'a>(cells: &[&'a Cell], counts: fn(&Cell) -> [Option<i64>; 2]) -> ProjectDays<'a> {
+    let mut all = ProjectDays::new();
     for cell in cells {
         if let [Some(amount), Some(times @ 1..)] = counts(cell) {
             let days = all.entry((&cell.member, &cell.project)).or_default();

@@ -44,6 +44,9 @@ pub struct Metric {
     pub mark: Mark,
     pub band: Option<Band>,
     pub caveat: Option<Caveat>,
+    /// It has no change of its own, so it is neither worse nor better. But like for like it differs
+    /// at the date of another's, so it cannot be called steady either.
+    pub differs_at_split: bool,
 }
 
 /// A change that began at the split.
@@ -90,7 +93,7 @@ pub fn at_split(
             .keeping(|sample| is_as_headline(sample, judgement));
         difference::on_one_basis(&track, &side, contrast)
     }));
-    let differences = difference::between(&tracks, &side, contrast, Question::Open);
+    let differences = difference::between(&tracks, &side, contrast, Question::Suspected);
     let raw = tracks.iter().zip(&differences);
     let raw = Estimate::all(&Vec::from_iter(
         raw.map(|(track, levels)| raw_effect(track, levels, &side)),
@@ -100,6 +103,13 @@ pub fn at_split(
         let size = judgement.detectable.get(row.id).copied();
         row.detectable_change = size.map(|size| track.signal.worsened_by(size));
         row.caveat = caveat(&row, judgement, shown, split);
+        row.differs_at_split = difference.is_different
+            && split.is_some_and(|split| split.is_fair)
+            && (row.worse != Worse::Neither && row.caveat.is_none())
+            && judgement
+                .changes
+                .iter()
+                .all(|change| change.signal != row.id);
         row.mark = mark(&row, track.signal, judgement, findings);
         row
     };
@@ -172,6 +182,7 @@ fn metric(track: &Track, levels: &Difference, mut raw: Option<Estimate>, shown: 
         mark: Mark::Untested,
         band: signal.band,
         caveat: None,
+        differs_at_split: false,
     }
 }
 
@@ -209,7 +220,8 @@ fn mark(row: &Metric, signal: &Definition, judgement: &Judgement, findings: &[Fi
     let standing = own().find(|change| change.is_standing_for_worse());
     let size = judgement.detectable.get(row.id).copied();
     let can_tell = match signal.worse {
-        _ if judgement.days_needed > 0 || row.caveat == Some(Caveat::NotEnglish) => false,
+        _ if judgement.days_needed > 0 || row.differs_at_split => false,
+        _ if row.caveat == Some(Caveat::NotEnglish) => false,
         _ if row.overall == Some(0.0) || own().next().is_some() => true,
         Worse::Neither => row.raw.is_some(),
         _ => judgement::within_reach(signal, size, row.overall).is_some(),

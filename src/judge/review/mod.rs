@@ -13,7 +13,7 @@ use super::change::{Change, Class};
 use super::compare::difference::{self, Contrast, Question};
 use super::compare::versions::{self, VersionComparison};
 use super::health::{self, Health};
-use super::judgement::Judgement;
+use super::judgement::{Focus, Judgement};
 use super::series::cells::{self, Cell};
 use super::verdict::{Conclusion, Reason, Verdict};
 use crate::signals::{self, HEALTH};
@@ -47,10 +47,11 @@ pub struct Review {
 }
 
 impl Review {
-    /// `shown` and `tables` are of the work that is compared: all that was judged, or one model's.
-    pub fn new(judgement: &Judgement, shown: &Causes, tables: &Engine) -> Result<Self> {
+    /// `tables` are of the work in `focus`.
+    pub fn new(judgement: &Judgement, focus: Focus, tables: &Engine) -> Result<Self> {
+        let shown = focus.causes;
         let scores = health::read(tables, judgement.given)?.into_values().next();
-        let health = Health::new(scores.unwrap_or_default(), judgement, &[HEALTH.id]);
+        let health = Health::new(scores.unwrap_or_default(), judgement, &[HEALTH.id], focus);
         let split = Split::new(judgement, shown.samples, health.inflection.as_ref());
         let tested = split.as_ref().filter(|split| split.is_fair);
         let (mut version_comparisons, tables) = versions::compare(tables, shown, tested)?;

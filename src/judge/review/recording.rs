@@ -58,7 +58,9 @@ pub fn changes(causes: &Causes) -> Vec<RecordingChange> {
 /// The first day after the last that was counted otherwise.
 fn latest_era_began(samples: &[Sample]) -> Option<NaiveDate> {
     let days = |is_latest: bool| {
-        let own = samples.iter().filter(move |of| (of.era == 0) == is_latest);
+        let own = samples
+            .iter()
+            .filter(move |sample| (sample.era == 0) == is_latest);
         own.map(|sample| sample.cell.day)
     };
     let last = days(false).max()?;

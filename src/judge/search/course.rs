@@ -222,3 +222,16 @@ impl<'a> Follower<'_, 'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_recovery_leaves_a_third_at_most_and_no_large_ratio_that_noise_cannot_give() {
+        let is_back = |effect: f64, left: f64, error| is_back(effect.ln(), left.ln(), error);
+        assert!(is_back(2.0, 1.2, 0.0) && !is_back(2.0, 1.3, 0.0));
+        assert!(is_back(0.5, 1.1, 0.0));
+        assert!(is_back(30.0, 2.0, 0.4) && !is_back(30.0, 2.0, 0.1));
+    }
+}

@@ -1,6 +1,6 @@
 //! Every step of one series with its course and its cause, once each, whether the scan or the watch saw it.
 
-use crate::judge::cause::{Cause, Causes};
+use crate::judge::cause::{Attribution, Causes};
 use crate::judge::change::{Class, State};
 use crate::judge::search::course::{self, Course};
 use crate::judge::search::scan;
@@ -16,7 +16,7 @@ const AS_LARGE: f64 = 0.8;
 pub struct Detection<'a> {
     pub step: Step,
     pub course: Course<'a>,
-    pub cause: Cause,
+    pub cause: Attribution,
     /// Its p-value as a share of its budget. It is `None` if only the watch saw it.
     pub budget_used: Option<f64>,
     /// The day on which the watch raised it, and the one on which it saw its end.

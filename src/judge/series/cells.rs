@@ -111,8 +111,8 @@ pub fn is_mostly_english(cells: &[&Cell]) -> bool {
     cells.iter().copied().map(lead).sum::<i64>() >= 0
 }
 
-/// The work that says nothing like for like. Prompts of no known kind are a mix of all the others,
-/// so when the known kinds move a great deal, they must have moved too.
+/// The work to leave out when like is compared with like. A prompt of no known kind can be of any
+/// kind. So where the mix of known kinds changes a great deal, those prompts are not the same work either.
 pub fn unmatched(cells: &[&Cell], side: Side) -> BTreeSet<i64> {
     let is_upended = has_task_mix_upended(cells, side);
     let unknown = cells

@@ -106,7 +106,7 @@ impl Consensus {
             let bounded = |vote: &Vote| {
                 lower.midpoint(upper) * weight(vote) + residual(vote).clamp(lowest, highest)
             };
-            votes.iter().map(move |of| (bounded(of), weight(of)))
+            votes.iter().map(move |vote| (bounded(vote), weight(vote)))
         };
         let information: f64 = each().map(|(_, weight)| weight * weight).sum();
         let log_ratio = each().map(|(t, weight)| t * weight).sum::<f64>() / information;

@@ -15,13 +15,13 @@ const MARGIN: f64 = 0.1;
 pub struct Bars {
     unit: Unit,
     /// In order, with a value for each.
-    parts: Vec<Part>,
+    parts: Vec<BarPart>,
     values: Vec<f64>,
     models: Vec<String>,
 }
 
 #[derive(Deserialize)]
-struct Part {
+struct BarPart {
     day: Option<NaiveDate>,
     hour: Option<i32>,
     model: Option<String>,

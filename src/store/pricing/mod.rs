@@ -97,6 +97,13 @@ impl Prices {
         each.fold(0, i64::wrapping_add)
     }
 
+    /// Gives `alias` the prices of `model`, if that has any.
+    pub fn add_alias(&mut self, alias: &str, model: &str) {
+        let history = self.find(model).cloned();
+        self.0
+            .extend(history.map(|history| (model_key(alias), history)));
+    }
+
     /// The prices of `model`, however it is spelled.
     pub fn find(&self, model: &str) -> Option<&PriceHistory> {
         self.0.get(&model_key(model))

@@ -34,7 +34,7 @@ fn a_cache_miss_is_priced_as_it_was_paid() {
     let mut log = Log::new("s");
     log.user(LONG_PROMPT).reply(text("Done")).cached(0, 20_000);
     log.user("Next").reply(text("Done")).cached(0, 5_000);
-    log.usage(json!({"input_tokens": 15_000}));
+    log.usage(json!({"input_tokens": 16_000}));
     // A quarter was written again at 10 a million and the rest sent at 5, in place of 0.50.
     let expected = (5_000.0 * 9.5 + 15_000.0 * 4.5) / 1e6;
     assert!((cache_misses_usd(&sandbox_with(&[&log]), "logs") - expected).abs() < 1e-9);
@@ -151,5 +151,29 @@ fn a_signal_that_differs_only_at_anothers_date_is_not_called_worse() {
     );
     assert!(!report["changes"].to_string().contains("reasoning_loops"));
     assert_eq!(moved_without_a_change(&report), [""; 0]);
-    assert!(!sandbox.read("r.md").contains("Reasoning loops: worse"));
+    assert_eq!(
+        json!([loops["differs_at_split"], loops["mark"]]),
+        json!([true, "untested"])
+    );
+    let page = sandbox.read("r.md");
+    assert!(
+        !page.contains("Reasoning loops: worse")
+            && page.contains("like for like: Reasoning loops +")
+    );
+}
+
+#[test]
+fn a_private_model_keeps_its_prices_in_an_anonymous_answer() {
+    let mut log = Log::new("s");
+    for prompt in [LONG_PROMPT, "Next"] {
+        log.user(prompt)
+            .reply(text("Done"))
+            .model("acme")
+            .cached(0, 20_000);
+    }
+    let sandbox = sandbox_with(&[&log]);
+    let header = "model,input,output,cache_write_5m,cache_write_1h,cache_read";
+    sandbox.write("own.csv", format!("{header}\nacme,2,2,2,2,1"));
+    let lost = cache_misses_usd(&sandbox, "logs --prices own.csv --anonymous");
+    assert!((lost - 0.02).abs() < 1e-9, "{lost}");
 }

@@ -274,10 +274,16 @@ fn a_frozen_state_opens_whole_says_that_it_is_stale_and_delivers_nothing_twice()
         let notice = sandbox.run(["notice"]).exits(0).stdout.replace(" 2026", "");
         assert!(notice.contains(sentence), "{notice}");
         let shown = frozen.replace("\"is_shown\": false", "\"is_shown\": true");
-        assert!(holds(
-            &sandbox.read(STATE).parse().unwrap(),
-            &shown.parse().unwrap()
-        ));
+        // The person's own logs now have a key like any others.
+        let stored: Value = sandbox.read(STATE).parse().unwrap();
+        let key = stored["watches"]
+            .as_object()
+            .unwrap()
+            .keys()
+            .next()
+            .unwrap();
+        let shown = shown.replace("\"own\"", &format!("\"{key}\""));
+        assert!(holds(&stored, &shown.parse().unwrap()));
 
         sandbox.run(["check", "--exec", "cat >> sent"]).exits(1);
         assert!(!sandbox.path("sent").exists());

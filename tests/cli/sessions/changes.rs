@@ -295,18 +295,13 @@ fn a_member_who_leaves_takes_no_effort_level_or_model_with_them() {
 }
 
 #[test]
-fn the_table_and_the_cost_are_split_at_the_change_that_leads() {
+fn the_table_is_split_at_the_change_that_leads() {
     let sandbox = twenty_days(|log, day| work(log, day, 14, day <= 6));
     let report = json(&sandbox, "report logs --window all");
     let cache = super::metric(&report, "one_hour_cache_share");
     assert_eq!(
-        json!([
-            report["split"]["date"],
-            report["cost"]["after"]["first_day"],
-            cache["before"],
-            cache["after"]
-        ]),
-        json!(["2026-03-07", "2026-03-07", 1.0, 0.0])
+        json!([report["split"]["date"], cache["before"], cache["after"]]),
+        json!(["2026-03-07", 1.0, 0.0])
     );
 }
 
