@@ -101,7 +101,14 @@ pub fn all(report: &DriftReport) -> Vec<Story<'_>> {
             stories.push(story(report, subject, &steps));
         }
     }
+    stories.sort_by_key(|story| (story.steps.is_empty(), !story.differs_at_split()));
     stories
+}
+
+impl Story<'_> {
+    fn differs_at_split(&self) -> bool {
+        self.at_split.as_ref().is_some_and(|at| at.differs)
+    }
 }
 
 fn is_news(change: &Change) -> bool {
