@@ -66,7 +66,11 @@ pub fn run(command: Command, printed: &mut dyn Write) -> Result<bool> {
                 .iter()
                 .map(|logs| Person::read(logs))
                 .collect::<Result<Vec<_>>>()?;
-            write!(printed, "{}", person::noise_table(people.iter()).to_csv())?;
+            write!(
+                printed,
+                "{}",
+                person::noise_csv(&person::noise_table(people.iter()))
+            )?;
         }
         Command::Simulate {
             out,

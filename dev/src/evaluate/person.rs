@@ -167,3 +167,16 @@ pub fn leave_each_out(people: &mut [Person]) {
         people[index].table = noise_table(people[..index].iter().chain(&people[index + 1..]));
     }
 }
+
+/// In the form of `data/noise.csv`.
+pub fn noise_csv(table: &NoiseTable) -> String {
+    let lines = table.0.iter().map(|(signal, row)| {
+        let noise = row.noise;
+        format!(
+            "{signal},{:.3},{:.3},{:.3},{:.3}\n",
+            noise.spread, noise.dispersion, noise.autocorrelation, row.stratum_spread
+        )
+    });
+    "signal,spread,dispersion,autocorrelation,stratum_spread\n".to_owned()
+        + &String::from_iter(lines)
+}

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::checks::{self, Passing};
 use coalmine::internals::base::files;
 use coalmine::internals::base::keys::{combine, key};
-use coalmine::internals::logs::agents::claude::is_narration;
+use coalmine::internals::logs::agents::claude::thinking::is_narration;
 use coalmine::internals::logs::jsonl::discover;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

@@ -59,7 +59,9 @@ pub struct ProbeHistory {
     pub probes: Vec<ProbeSummary>,
     #[serde(flatten)]
     pub intake: Intake,
+    /// With the inputs of every query, for `dev/` to export.
     #[serde(skip)]
+    #[cfg_attr(not(feature = "internals"), expect(dead_code))]
     pub tables: Engine,
 }
 

@@ -41,8 +41,9 @@ pub struct Review {
     /// Which of those makes the verdict CONFIRMED.
     #[serde(skip)]
     pub confirmed_by: Option<usize>,
-    /// With the inputs of every query.
+    /// With the inputs of every query, for `dev/` to export.
     #[serde(skip)]
+    #[cfg_attr(not(feature = "internals"), expect(dead_code))]
     pub tables: Engine,
 }
 

@@ -56,27 +56,6 @@ pub static BUILT_IN: LazyLock<NoiseTable> = LazyLock::new(|| {
 });
 
 impl NoiseTable {
-    pub fn to_csv(&self) -> String {
-        let line = |(
-            signal,
-            NoiseRow {
-                noise,
-                stratum_spread,
-            },
-        ): (&&str, &NoiseRow)| {
-            let Noise {
-                spread,
-                dispersion,
-                autocorrelation,
-            } = noise;
-            format!(
-                "{signal},{spread:.3},{dispersion:.3},{autocorrelation:.3},{stratum_spread:.3}\n"
-            )
-        };
-        "signal,spread,dispersion,autocorrelation,stratum_spread\n".to_owned()
-            + &String::from_iter(self.0.iter().map(line))
-    }
-
     pub fn row(&self, signal: &Definition) -> NoiseRow {
         self.0.get(signal.id).copied().unwrap_or(UNMEASURED)
     }

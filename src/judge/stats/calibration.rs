@@ -1,5 +1,6 @@
 //! Estimates noise from series, by the method of moments.
 
+#[cfg(any(test, feature = "internals"))]
 use super::noise::Noise;
 use super::regression::Regression;
 use super::series::{CAP, Residual, Series};

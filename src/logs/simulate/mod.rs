@@ -28,7 +28,7 @@ use crate::base::files;
 
 const LABEL: &str = "SIMULATED.txt";
 /// Where a history ends when its dates must not depend on the clock.
-#[cfg(feature = "internals")]
+#[cfg(any(test, feature = "internals"))]
 pub const FIXED_LAST_DAY: NaiveDate = NaiveDate::from_ymd_opt(2026, 4, 30).unwrap();
 /// Real histories have about 44 active days in 60.
 const ACTIVE_SHARE: f64 = 0.73;

@@ -15,6 +15,7 @@ use super::groups::Groups;
 use super::inputs::{self, RowSettings};
 use crate::base::columns::{in_one_piece, keep_rows, set_column, stack, values};
 use crate::base::keys::{KeySet, combine, key};
+#[cfg(any(test, feature = "internals"))]
 use crate::store::rows::logged::Logged;
 use crate::store::rows::member::MemberRows;
 use crate::store::tables::engine::{Engine, Input};
@@ -37,6 +38,7 @@ pub enum Detail {
     /// Every row, once.
     Rows,
     /// Every row, with its copies.
+    #[cfg(any(test, feature = "internals"))]
     Copies,
 }
 
@@ -65,6 +67,7 @@ impl Detail {
             Self::Report => SUMS[..7].to_vec(),
             Self::Timeline => SUMS.to_vec(),
             Self::Rows => [&SUMS[..2], &ROWS].concat(),
+            #[cfg(any(test, feature = "internals"))]
             Self::Copies => Logged::names().collect(),
         }
     }

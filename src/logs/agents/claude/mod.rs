@@ -10,7 +10,7 @@ pub mod hooks;
 mod line;
 mod models;
 mod setup;
-mod thinking;
+pub mod thinking;
 mod tools;
 mod usage;
 mod user;
@@ -25,7 +25,6 @@ use crate::logs::jsonl::{self, Json, Position, Tally};
 use crate::logs::records::rules::Rules;
 use crate::logs::records::{Conventions, LogFile, Record};
 pub use folders::config_folders;
-pub use thinking::is_narration;
 pub use tools::kind as tool_kind;
 
 pub struct ClaudeCode;
