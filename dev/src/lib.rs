@@ -108,9 +108,11 @@ fn all_tables(path: &Path, holds_cycles: bool) -> Result<Engine> {
         history::analyse(&engine, &request.window, None, intake)?.tables
     } else {
         let dataset = load::load(&request, &())?;
-        report::analyse(Disclosed::new(dataset, false)?, &Default::default())?
-            .review
-            .tables
+        // An answer shortens projects' names, and these must be the queries' own results.
+        let as_queried = dataset.engine.clone();
+        let mut data = Disclosed::new(dataset, false)?;
+        data.dataset.engine = as_queried;
+        report::analyse(data, &Default::default())?.review.tables
     };
     // Those of the other kind of record fail, for want of their inputs.
     QUERIES

@@ -107,9 +107,13 @@ def test_pointing_or_tapping_anywhere_gives_the_nearest_day(visit, name, width):
 @pytest.mark.parametrize("width", WIDTHS)
 def test_the_arrow_keys_give_a_days_value_sample_model_and_version(visit, coalmine, demo, width):
     page = visit("demo", width)
-    page.get_by_role("link", name="Reads per edit fell").press("Enter")
-    chart = page.locator(":target figure")
+    page.get_by_role("link", name="characters of encrypted thinking").press("Enter")
     page.locator(":target > summary").press("Tab")
+    expect(page.locator(":target figure").get_by_role("slider")).to_be_focused()
+    row = page.locator("summary.row", has_text="Reads per edit")
+    chart = page.locator("details", has=row).locator("figure")
+    row.press("Enter")
+    row.press("Tab")
     for key in ["Home", "ArrowRight", "ArrowRight", "ArrowLeft"]:
         page.keyboard.press(key)
     day = chart.locator("tbody tr").nth(1).locator("td").first.text_content()
