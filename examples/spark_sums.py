@@ -66,6 +66,17 @@ def by_context_and_day(rows: DataFrame) -> DataFrame:
     return rows.groupBy(*keys).agg(*totals)
 
 
+def habit_counts(habits: DataFrame, measured: DataFrame, cell: list[str]) -> DataFrame:
+    """One row per cell, with its habits in one text."""
+    rows = habits.join(measured.select("context_key", *cell), ["context_key", "day"])
+    bits = rows.withColumn("bit", f.explode(f.sequence(f.lit(0), f.lit(62))))
+    each = bits.where("getbit(habit_occasions, bit) = 1").groupBy(*cell, "bit")
+    text = "concat(bit, ':', sum(getbit(habits, bit)), '/', count(*))"
+    texts = each.agg(f.expr(text).alias("text"))
+    joined = "array_join(array_sort(collect_list(struct(bit, text))).text, ' ')"
+    return texts.groupBy(*cell).agg(f.expr(joined).alias("habit_counts"))
+
+
 def sums_of(spark: SparkSession, options: argparse.Namespace) -> dict[str, DataFrame]:
     def read(table: str) -> DataFrame:
         files = [f"{folder}/{table}.parquet" for folder in options.exports]
@@ -90,10 +101,11 @@ def sums_of(spark: SparkSession, options: argparse.Namespace) -> dict[str, DataF
     # In an export's own table of sums, what is no count tells one cell from another.
     versions = read("count_versions").distinct()
     counts = {row["count"] for row in versions.collect()}
-    cell = [name for name in read("sums").columns if name not in counts]
+    cell = [name for name in read("sums").columns if name not in counts | {"habit_counts"}]
     totals = [f.sum(name).alias(name) for name in measured.columns if name in counts]
+    habits = habit_counts(define(spark, "context_habits", options.queries), measured, cell)
     return {
-        "sums": measured.groupBy(*cell).agg(*totals),
+        "sums": measured.groupBy(*cell).agg(*totals).join(habits, cell, "left"),
         "count_versions": versions,
         "count_bridges": read("count_bridges").distinct(),
     }

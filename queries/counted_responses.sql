@@ -59,6 +59,12 @@ select
     cast(is_cut_off as int) as cut_off_responses,
     cast(is_substituted as int) as substituted_responses,
     cast(is_fast as int) as fast_responses,
+    coalesce(output_style_tag, 0) as output_style_tags,
+    cast(context_window is not null as int) as windowed_responses,
+    coalesce(context_window, 0) as window_tokens,
+    -- Reasoning stops at these lengths far more often than at any near them (openai/codex issue 30364).
+    case when thinking_tokens >= 516 then 1 else 0 end as long_thoughts,
+    case when thinking_tokens in (516, 1034, 1552) then 1 else 0 end as stopped_thoughts,
     case when size = 'short' then output_tokens else 0 end as short_output_tokens,
     case when size = 'short' then pace else 0 end as short_output_pace,
     case when size = 'medium' then output_tokens else 0 end as medium_output_tokens,

@@ -66,11 +66,7 @@ pub fn run(command: Command, printed: &mut dyn Write) -> Result<bool> {
                 .iter()
                 .map(|logs| Person::read(logs))
                 .collect::<Result<Vec<_>>>()?;
-            write!(
-                printed,
-                "{}",
-                person::noise_csv(&person::noise_table(people.iter()))
-            )?;
+            write!(printed, "{}", person::noise_csv(&people)?)?;
         }
         Command::Simulate {
             out,

@@ -10,7 +10,7 @@ use clap::ValueEnum;
 use crate::evaluate::person::{self, Person};
 use crate::evaluate::plant::Fault;
 use crate::evaluate::real::{self, Order};
-use crate::evaluate::{self, Measure, Target};
+use crate::evaluate::{self, Measure, Target, style};
 use coalmine::internals::answers::crowd::folder;
 use coalmine::internals::logs::simulate::Scenario;
 
@@ -36,6 +36,9 @@ pub struct Args {
     /// Plant only these in them [default: all]
     #[arg(long, num_args = 0..)]
     fault: Option<Vec<Fault>>,
+    /// Keep the rows of `style`, which --fault otherwise leaves out
+    #[arg(long)]
+    style: bool,
     /// Exit 1 only where a target is missed by more than this many points
     #[arg(long, default_value_t = 0.0)]
     slack: f64,
@@ -46,6 +49,8 @@ pub struct Args {
     #[arg(long)]
     cycles: Option<PathBuf>,
 }
+
+type Rates<'a> = dyn Fn(&Person) -> Result<Vec<Measure>> + 'a;
 
 pub fn run(args: Args, printed: &mut dyn Write) -> Result<bool> {
     let first = u64::from(args.first_seed);
@@ -104,6 +109,22 @@ pub fn run(args: Args, printed: &mut dyn Write) -> Result<bool> {
             "`compare` on random halves of one model's real days",
             &each.collect::<Result<Vec<_>>>()?,
         )?;
+    }
+    for design in style::DESIGNS
+        .into_iter()
+        .filter(|_| args.style || args.fault.is_none())
+    {
+        let rows: [(&str, &Rates); 3] = [
+            ("A hidden switch of model", &|own| {
+                design.hidden_switches(own)
+            }),
+            ("One model, in order", &|own| design.in_order(own)),
+            ("One model, shuffled", &|own| design.shuffled(own, seeds())),
+        ];
+        for (history, measure) in rows {
+            let each = people.iter().map(measure).collect::<Result<Vec<_>>>()?;
+            table.row(&format!("{history}: {}", design.name), &each)?;
+        }
     }
     if let Some(files) = &args.crowd {
         let people = folder::read(files, chrono::Utc::now().date_naive())?.people;

@@ -1,14 +1,16 @@
 //! Whether the model, the work or the person moved a signal: the same fit again, with each candidate as a stratum.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::judge::change::{Caveat, Class, Evidence};
+use crate::judge::change::{Caveat, Change, Class, Evidence};
 use crate::judge::search::step::Step;
 use crate::judge::series::cells::{self, Cell, Side};
 use crate::judge::series::choices::Choices;
+use crate::judge::series::habits;
 use crate::judge::series::noise_table::NoiseTable;
 use crate::judge::series::samples::Samples;
 use crate::judge::series::track::{Persistence, Track};
@@ -68,6 +70,17 @@ impl<'a> Causes<'a> {
 
     pub fn track(&self, id: &str) -> &Track<'a> {
         &self.tracks[id]
+    }
+
+    /// That of its signal, or for `style` that of its habits.
+    pub fn track_of(&self, change: &Change) -> Cow<'_, Track<'a>> {
+        if !change.is_of_style() {
+            return Cow::Borrowed(self.track(change.signal));
+        }
+        Cow::Owned(habits::track(self.samples, &change.habits, |cell| {
+            change.model.as_ref() == Some(&cell.model)
+                && change.member.as_ref().is_none_or(|own| *own == cell.member)
+        }))
     }
 
     pub fn of(&self, track: &Track, step: &Step) -> Attribution {

@@ -8,6 +8,7 @@ use crate::judge::series::cells::Cell;
 pub use crate::judge::series::version::{VersionChange, VersionKind};
 use crate::judge::stats::effect::Effect;
 use crate::judge::stats::false_discovery_rates;
+use crate::logs::text::habits::Among;
 use crate::signals::{self, Area, Definition, Worse};
 
 /// A relative change, where −0.25 is a quarter less, with its 95% interval.
@@ -115,6 +116,17 @@ pub struct LatestDays {
     pub after: f64,
 }
 
+/// One of the habits that moved most in a change of `style`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MovedHabit {
+    pub id: String,
+    pub label: String,
+    pub among: Among,
+    /// Shares of its occasions.
+    pub before: f64,
+    pub after: f64,
+}
+
 /// How much something should worry a reader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -190,6 +202,9 @@ pub struct Change {
     /// The first and last day that `before` and `after` are of.
     pub compared: [NaiveDate; 2],
     pub days: Vec<DayValue>,
+    /// These two are only for `style`. The model is another that the person has used.
+    pub habits: Vec<MovedHabit>,
+    pub resembles: Option<String>,
 }
 
 impl Change {
@@ -204,6 +219,10 @@ impl Change {
 
     pub fn definition(&self) -> &'static Definition {
         signals::find(self.signal).unwrap_or(&signals::HEALTH)
+    }
+
+    pub fn is_of_style(&self) -> bool {
+        self.signal == signals::STYLE.id
     }
 
     pub fn is_better(&self) -> bool {
@@ -231,6 +250,7 @@ impl Change {
         match self.class {
             _ if self.state != State::Standing => Mark::Untested,
             _ if self.is_better() => Mark::Green,
+            _ if self.is_of_style() => Mark::Yellow,
             _ if !self.is_worse => Mark::Untested,
             Class::ModelSide if is_of_model => Mark::Red,
             _ => Mark::Yellow,

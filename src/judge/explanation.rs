@@ -16,6 +16,7 @@ pub enum Fact {
     Setup,
     Model,
     ContextLength,
+    OutputStyle,
     Instructions,
     CliVersion,
     /// It says what else was going on, so it displaces no other fact and sets no class.

@@ -8,6 +8,8 @@ use rayon::prelude::*;
 use crate::judge::cause::Causes;
 use crate::judge::change::{Change, State};
 use crate::judge::explain;
+pub use crate::judge::search::style::StyleReach;
+use crate::judge::search::style::Styles;
 use crate::judge::search::{describe, watch};
 use crate::judge::series::arrivals::Arrivals;
 use crate::judge::series::noise_table::NoiseTable;
@@ -30,6 +32,7 @@ pub struct Judgement<'a> {
     pub alerts: Vec<Change>,
     /// For each signal, the smallest change for the worse that would show, as the size of a log ratio.
     pub detectable: BTreeMap<&'static str, f64>,
+    pub style: Option<StyleReach>,
     pub days_needed: usize,
     pub conclusion: Conclusion,
     /// What the verdict would be if no model's or person's work were searched alone.
@@ -66,7 +69,8 @@ impl<'a> Judgement<'a> {
         let causes = Causes::new(samples, table);
         let arrivals = Arrivals::new(samples, &causes.choices, subject.versions);
         let days_needed = subject.fewest_days.saturating_sub(samples.days.len());
-        let mut all = find(subject, &causes, &arrivals, given);
+        let styles = Styles::new(&causes, table);
+        let mut all = find(subject, &causes, &styles, &arrivals, given);
         all.retain(|_| days_needed == 0);
         let has_had_regression = all.iter().any(|change| change.is_regression);
         all.retain(|change| shown_from.is_none_or(|day| change.lasted_until(day)));
@@ -127,6 +131,7 @@ impl<'a> Judgement<'a> {
         Self {
             conclusion: conclude(false),
             pooled_verdict: conclude(true).verdict,
+            style: styles.reach(),
             changes,
             unlisted,
             causes,
@@ -177,6 +182,7 @@ pub fn within_reach(signal: &Definition, size: Option<f64>, level: Option<f64>) 
 fn find(
     subject: &Subject,
     causes: &Causes,
+    styles: &Styles,
     arrivals: &Arrivals,
     given: Option<NaiveDate>,
 ) -> Vec<Change> {
@@ -193,12 +199,15 @@ fn find(
                 subject.area,
             ));
         }
-        for change in changes.iter_mut().filter(|_| subject.is_explained) {
-            explain::explain(change, causes, arrivals);
-        }
         changes
     };
-    let mut changes = Vec::from_par_iter(subject.signals.par_iter().flat_map_iter(of_signal));
+    let (mut changes, of_style) = rayon::join(
+        || Vec::from_par_iter(subject.signals.par_iter().flat_map_iter(of_signal)),
+        || styles.changes(arrivals, given),
+    );
+    changes.extend(of_style);
+    let explained = changes.par_iter_mut().filter(|_| subject.is_explained);
+    explained.for_each(|change| explain::explain(change, causes, arrivals));
     weigh::against_each_other(&mut Vec::from_iter(&mut changes));
     changes.sort_by_key(weigh::gravity);
     changes

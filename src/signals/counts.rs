@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::logs::agents::Agent;
 use crate::logs::records::rules::Rules;
+use crate::logs::text::habits::HABITS;
 use crate::logs::text::phrases::List;
 
 pub struct Count {
@@ -125,7 +126,7 @@ pub const COUNTS: &[Count] = &[
     count("replies", 4),
     count("reply_words", 4),
     count("cut_off_responses", 2),
-    count("substituted_responses", 2),
+    count("substituted_responses", 7),
     count("fast_responses", 4),
     count("short_output_tokens", 4),
     count("short_output_pace", 4),
@@ -151,6 +152,11 @@ pub const COUNTS: &[Count] = &[
     work_count("source_edits", 6),
     work_count("edited_files", 6),
     count("shell_searches", 6),
+    count("output_style_tags", 7),
+    count("windowed_responses", 7),
+    count("window_tokens", 7),
+    count("long_thoughts", 7),
+    count("stopped_thoughts", 7),
 ];
 
 pub fn find(id: &str) -> Option<&'static Count> {
@@ -184,7 +190,9 @@ impl Count {
 pub fn counted_by(rules: &Rules) -> String {
     let newest = COUNTS.iter().map(|count| count.version).max();
     let (phrases, checks) = (&rules.phrases.fingerprint, rules.checks.fingerprint);
-    format!("{}-{phrases}-{checks:08x}", newest.unwrap_or(0))
+    // With a new habit, the logs that remain are read again.
+    let habits = HABITS.iter().map(|habit| habit.bit + 1).max().unwrap_or(0);
+    format!("{}-{phrases}-{checks:08x}-{habits}", newest.unwrap_or(0))
 }
 
 /// What a `counted_by` label stands for in one agent's rows.

@@ -131,6 +131,9 @@ pub struct Definition {
     pub has_separate_parts: bool,
     /// How much of its counts is one observation: 1 for events, and more for tokens.
     pub grain: f64,
+    /// Its spread from day to day and its dispersion, where no table of people's logs can give them.
+    #[serde(skip)]
+    pub known_noise: Option<[f64; 2]>,
     /// Signals that count the same events, and speak for it when they move too.
     pub is_part_of: &'static [&'static str],
     /// A signal of the person's own habits, and the ratio from which a move in it explains this one.
@@ -181,6 +184,7 @@ pub(super) const SCORED: Definition = Definition {
     is_by_project: false,
     has_separate_parts: false,
     grain: 1.0,
+    known_noise: None,
     is_part_of: &[],
     follows: None,
     follows_effort: false,

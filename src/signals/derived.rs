@@ -18,6 +18,31 @@ pub static HEALTH: Definition = Definition {
     ..SHARE
 };
 
+/// It is found in all the habits together. Its level is of the three that moved most: the share of
+/// their occasions that are in the new manner.
+pub static STYLE: Definition = Definition {
+    id: "style",
+    budget: 0.008,
+    look_level: 0.0004,
+    known_noise: Some([0.2, 1.0]),
+    matters_from: 1.0,
+    is_by_model: true,
+    label: "Manner",
+    sample: "occasions",
+    keywords: &[
+        "system prompt",
+        "output style",
+        "concise",
+        "format",
+        "bash tool",
+    ],
+    unit: "in the new manner, in three habits",
+    meaning: "Habits of writing and of using the shell, under one model’s name. A new prompt, new work or another model can change them, and that says nothing of quality.",
+    advice: "If you changed no instructions or output style, read a few recent replies beside older ones.",
+    scale: Scale::Share,
+    ..CONTEXT
+};
+
 /// Cost is no count, so this is in no table and is only compared.
 pub static PROMPT_COST: Definition = Definition {
     id: "cost_per_prompt",

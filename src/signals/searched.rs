@@ -236,8 +236,41 @@ pub(super) const SEARCHED: &[Definition] = &[
         keywords: &["fallback", "fall back", "falls back", "default model"],
         unit: "of responses",
         sentence: "{} of responses come from a model that you did not choose",
-        meaning: "Responses from a fallback, or from another model that took over in the middle of a turn.",
+        meaning: "Responses from a fallback, from another model than the request named, or from one that took over in the middle of a turn.",
         advice: "See in {model} which one is chosen, and in your settings whether they name a fallback.",
         ..RATE
+    },
+    Definition {
+        id: "context_window",
+        fractions: &[ratio!(window_tokens / windowed_responses)],
+        area: Area::Service,
+        budget: 0.001,
+        // It is a setting, so it has next to no noise.
+        known_noise: Some([0.01, 0.0]),
+        matters_from: 1.03,
+        regresses_from: 1.03,
+        is_by_model: true,
+        label: "Context window",
+        sample: "responses",
+        keywords: &["context window"],
+        unit: "tokens",
+        sentence: "Has a context window of {} tokens",
+        meaning: "The most that a request can hold, as the logs state it, within one model.",
+        advice: "See whether your settings name a context window.",
+        worse: Worse::Lower,
+        ..AMOUNT
+    },
+    Definition {
+        id: "fixed_reasoning_share",
+        fractions: &[ratio!(stopped_thoughts / long_thoughts)],
+        budget: 0.0,
+        is_by_model: true,
+        label: "Reasoning that stops at a fixed count",
+        sample: "long thoughts",
+        unit: "of thoughts that reach 516 tokens",
+        sentence: "Stops {} of its long thoughts at a fixed count",
+        meaning: "Thoughts of exactly 516, 1,034 or 1,552 tokens. That they do harm is not shown.",
+        scale: Scale::Share,
+        ..CONTEXT
     },
 ];

@@ -22,6 +22,7 @@ const DAYS: u64 = 60;
 const PEOPLE: usize = 12;
 /// One person's history shows 60% less thinking. This share is a third of that, in logs.
 const LOST: f64 = 0.263;
+const FULLY_LOST: f64 = 0.6;
 /// Each of the twelve has a week of work on each side of the fault, if so many tries can give them that.
 const TRIES: usize = 100;
 
@@ -35,6 +36,8 @@ pub enum Setting {
     SmallFault,
     /// The same, with one made up to hide it
     MadeUpCalm,
+    /// All who have the days, of whom a third think 60% less from a day of their own within one week
+    SomeAccounts,
 }
 
 fn calendar() -> Calendar {
@@ -130,11 +133,20 @@ pub fn measure(all: &[Contribution], setting: Setting, seeds: Range<u64>) -> Res
         });
         let mut people = Vec::from_iter(placed);
         people.shuffle(&mut random);
-        people.truncate(if is_any { usize::MAX } else { PEOPLE });
+        people.truncate(if is_any || setting == Setting::SomeAccounts {
+            usize::MAX
+        } else {
+            PEOPLE
+        });
         let has_fault = matches!(setting, Setting::SmallFault | Setting::MadeUpCalm);
-        for person in people.iter_mut().filter(|_| has_fault) {
-            alter(person, THINKING_SHARE, onset, |count| {
-                Binomial::new(count as u64, 1.0 - LOST)
+        let (reached, lost, starts) = match setting {
+            Setting::SomeAccounts => (people.len().div_ceil(3), FULLY_LOST, 0..7),
+            _ => (people.len() * usize::from(has_fault), LOST, 0..1),
+        };
+        for person in &mut people[..reached] {
+            let start = onset + Days::new(random.random_range(starts.clone()));
+            alter(person, THINKING_SHARE, start, |count| {
+                Binomial::new(count as u64, 1.0 - lost)
                     .map_or(count, |kept| kept.sample(&mut random) as f32)
             });
         }
@@ -157,7 +169,17 @@ pub fn measure(all: &[Contribution], setting: Setting, seeds: Range<u64>) -> Res
             return Ok(vec![(name, Target::AtMost(0.0), is_swayed)]);
         }
         let found = find(&people);
-        Ok(if has_fault {
+        Ok(if setting == Setting::SomeAccounts {
+            let fault = found.iter().find(is_fault);
+            vec![
+                ("found", Target::AtLeast(0.8), fault.is_some()),
+                (
+                    "regression verdict",
+                    Target::None,
+                    fault.is_some_and(|change| change.is_regression),
+                ),
+            ]
+        } else if has_fault {
             vec![
                 (
                     "found",
@@ -184,6 +206,11 @@ pub fn measure(all: &[Contribution], setting: Setting, seeds: Range<u64>) -> Res
                     "a change for the worse",
                     Target::None,
                     found.iter().any(|change| change.is_worse),
+                ),
+                (
+                    "a change of manner",
+                    Target::None,
+                    found.iter().any(Change::is_of_style),
                 ),
             ]
         })

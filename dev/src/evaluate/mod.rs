@@ -8,6 +8,7 @@ pub mod person;
 pub mod plant;
 pub mod probes;
 pub mod real;
+pub mod style;
 
 use std::collections::HashMap;
 use std::panic::resume_unwind;

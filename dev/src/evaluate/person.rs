@@ -10,7 +10,9 @@ use chrono::{Days, NaiveDate};
 use super::estimation;
 use super::plant::{self, Fault};
 use coalmine::internals::answers::sessions::levels::BySession;
+use coalmine::internals::judge::crowd::contribution::{self, Contribution};
 use coalmine::internals::judge::series::cells::Cell;
+use coalmine::internals::judge::series::habits::ModelHabits;
 use coalmine::internals::judge::series::noise_table::{BUILT_IN, NoiseTable};
 use coalmine::internals::judge::series::samples::{Observation, Observed};
 use coalmine::internals::signals;
@@ -155,10 +157,15 @@ impl Person {
     }
 }
 
-pub fn noise_table<'a>(people: impl Iterator<Item = &'a Person>) -> NoiseTable {
-    let months = Vec::from_iter(people.flat_map(Person::months));
+fn noise_table<'a>(people: impl Iterator<Item = &'a Person> + Clone) -> NoiseTable {
+    let months = Vec::from_iter(people.clone().flat_map(Person::months));
     let samples = Vec::from_iter(months.iter().map(Observed::samples));
-    estimation::estimate(&Vec::from_iter(&samples))
+    let mut table = estimation::estimate(&Vec::from_iter(&samples));
+    let habits = people.map(|person| ModelHabits::all(&person.plain.observed.samples()));
+    table
+        .0
+        .extend(estimation::of_habits(&Vec::from_iter(habits)));
+    table
 }
 
 /// Gives each person a table that has seen none of their days.
@@ -169,14 +176,23 @@ pub fn leave_each_out(people: &mut [Person]) {
 }
 
 /// In the form of `data/noise.csv`.
-pub fn noise_csv(table: &NoiseTable) -> String {
+pub fn noise_csv(people: &[Person]) -> Result<String> {
+    let (mut table, mut shared) = (noise_table(people.iter()), Vec::new());
+    for person in people {
+        let engine = load::load(&Request::of_paths(vec![person.logs.clone()]), &())?.engine;
+        let members = contribution::by_member(&engine)?.into_iter();
+        shared.extend(members.map(|(member, rows)| Contribution::new(member, &rows)));
+    }
+    estimation::add_wander(&mut table, &Vec::from_iter(&shared));
     let lines = table.0.iter().map(|(signal, row)| {
         let noise = row.noise;
         format!(
-            "{signal},{:.3},{:.3},{:.3},{:.3}\n",
-            noise.spread, noise.dispersion, noise.autocorrelation, row.stratum_spread
+            "{signal},{:.3},{:.3},{:.3},{:.3},{:.3}\n",
+            noise.spread, noise.dispersion, noise.autocorrelation, row.stratum_spread, row.wander
         )
     });
-    "signal,spread,dispersion,autocorrelation,stratum_spread\n".to_owned()
-        + &String::from_iter(lines)
+    Ok(
+        "signal,spread,dispersion,autocorrelation,stratum_spread,wander\n".to_owned()
+            + &String::from_iter(lines),
+    )
 }

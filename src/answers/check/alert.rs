@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
-use crate::judge::change::{Change, LatestDays, State};
+use crate::judge::change::{Change, LatestDays, MovedHabit, State};
 use crate::judge::explanation::Explanation;
 use crate::signals;
 
@@ -30,6 +30,9 @@ pub struct Gist {
     pub is_model_dropped: bool,
     #[serde(default)]
     pub is_overtaken: bool,
+    #[serde(default)]
+    pub habits: Vec<MovedHabit>,
+    pub resembles: Option<String>,
 }
 
 impl From<&Change> for Gist {
@@ -49,6 +52,8 @@ impl From<&Change> for Gist {
             latest_days: Some(change.latest_days.clone()),
             is_model_dropped: change.is_model_dropped,
             is_overtaken: change.is_overtaken,
+            habits: change.habits.clone(),
+            resembles: change.resembles.clone(),
         }
     }
 }
@@ -89,12 +94,16 @@ impl Alert {
         self.cleared_on.is_none()
     }
 
-    /// The gravest is the least: work comes before behaviour, cost and service, and then the larger change.
+    /// The gravest is the least: work comes before behaviour, cost and service, and then the larger
+    /// change. A change of manner is no harm, so it is last.
     pub fn gravity(&self) -> impl Ord + use<> {
         let Gist { before, after, .. } = self.gist;
         let area = signals::find(&self.gist.signal).map(|signal| signal.area);
         (
-            self.gist.is_overtaken,
+            (
+                self.gist.is_overtaken,
+                self.gist.signal == signals::STYLE.id,
+            ),
             area,
             Reverse((after / before).ln().abs().to_bits()),
         )

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::month::{MonthlyBill, Toll};
+use super::month::{MonthlyBill, Toll, month_to};
 use super::spent::Spent;
 use crate::answers::billing::NoteRow;
 use crate::answers::setup;
@@ -23,11 +23,15 @@ const LEAST_USD: f64 = 5.0;
 const LEAST_MINUTES: f64 = 20.0;
 /// Models that may think do so on a tenth of responses or more, so this many without is no chance.
 const UNTHINKING_RESPONSES: f64 = 100.0;
+/// Fewer responses of another model are a stray fallback or two.
+const SUBSTITUTED_RESPONSES: f64 = 10.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum WasteKind {
     NoThinking,
+    /// Another model than the chosen one answered.
+    OtherModel,
     NoCaching,
     CacheMisses,
     /// Pauses outlast a five-minute cache.
@@ -64,7 +68,7 @@ fn waste(kind: WasteKind, count: i64, names: Vec<String>) -> Waste {
 }
 
 pub fn all(bill: Option<&MonthlyBill>, dataset: &Dataset, samples: &Samples) -> Result<Vec<Waste>> {
-    let mut all = Vec::from_iter(no_thinking(samples));
+    let mut all = Vec::from_iter(no_thinking(samples).into_iter().chain(other_model(samples)));
     let Some(bill) = bill else {
         return Ok(all);
     };
@@ -142,4 +146,16 @@ fn no_thinking(samples: &Samples) -> Option<Waste> {
     let names = models.into_iter().map(|(model, _)| model.clone()).collect();
     (days >= FEWEST_DAYS && responses >= UNTHINKING_RESPONSES)
         .then(|| waste(WasteKind::NoThinking, responses as i64, names))
+}
+
+fn other_model(samples: &Samples) -> Option<Waste> {
+    let first_day = month_to(*samples.days.last()?);
+    let cells = samples.cells.iter().filter(|cell| cell.day >= first_day);
+    let mut models =
+        heaviest(cells.filter_map(|cell| Some((&cell.model, cell.substituted_responses? as f64))));
+    models.retain(|(_, responses)| *responses > 0.0);
+    let responses: f64 = models.iter().map(|(_, responses)| responses).sum();
+    let names = models.into_iter().map(|(model, _)| model.clone()).collect();
+    (responses >= SUBSTITUTED_RESPONSES)
+        .then(|| waste(WasteKind::OtherModel, responses as i64, names))
 }

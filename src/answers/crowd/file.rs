@@ -6,7 +6,7 @@ use csv::StringRecord;
 
 use crate::base::columns::Name;
 use crate::base::spreadsheet::Sheet;
-use crate::judge::crowd::contribution::{Contribution, Labels, Row, SHARED_COUNTS};
+use crate::judge::crowd::contribution::{Contribution, Labels, Row, SHARED_COLUMNS};
 use crate::logs::agents;
 use crate::logs::records::names::Names;
 use crate::store::window;
@@ -31,7 +31,7 @@ const LARGEST_COUNT: u64 = 1 << 50;
 
 pub fn write(id: &str, shared_on: NaiveDate, rows: &[Row<i64>]) -> Result<Vec<u8>> {
     let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(KEYS.iter().chain(&*SHARED_COUNTS))?;
+    writer.write_record(KEYS.iter().chain(&*SHARED_COLUMNS))?;
     for Row {
         day,
         labels,
@@ -83,7 +83,7 @@ pub fn read(text: &str, latest: NaiveDate) -> Result<Shared> {
         .map(|key| place(key).with_context(|| format!("it has no column {key}")));
     let mut reader = Reader {
         keys: keys.collect::<Result<_>>()?,
-        counts: SHARED_COUNTS.iter().map(|id| place(id)).collect(),
+        counts: SHARED_COLUMNS.iter().map(|id| place(id)).collect(),
         width: sheet.header.len(),
         names: Names::default(),
         owner: None,
@@ -197,7 +197,7 @@ impl Reader {
             counts: self
                 .counts
                 .iter()
-                .zip(&*SHARED_COUNTS)
+                .zip(&*SHARED_COLUMNS)
                 .map(count)
                 .collect::<Result<_>>()?,
         }))

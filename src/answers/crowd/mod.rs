@@ -14,9 +14,10 @@ use super::SCHEMA_VERSION;
 use super::check::alert::Gist;
 use crate::base::ranking::heaviest;
 use crate::judge::change::State;
-use crate::judge::crowd::changes::{self, SharedChange};
+use crate::judge::crowd::changes;
 use crate::judge::crowd::contribution::{self, Contribution};
 use crate::judge::crowd::panel::{Calendar, Panel};
+use crate::judge::crowd::shared::SharedChange;
 use crate::judge::crowd::team;
 use crate::judge::explain::incidents;
 use crate::judge::explanation::ConfirmedIncident;
@@ -81,7 +82,7 @@ pub struct Member {
     pub conclusion: Conclusion,
     pub is_standing: bool,
     pub active_days: usize,
-    /// Those for the worse.
+    /// Those for the worse, or of manner.
     pub changes: Vec<Gist>,
 }
 
@@ -193,7 +194,7 @@ impl CrowdReport {
         self.changes
             .iter()
             .any(|shared| shared.change.is_standing_for_worse())
-            || own.any(|gist| gist.state == State::Standing)
+            || own.any(|gist| gist.state == State::Standing && gist.habits.is_empty())
     }
 }
 
@@ -218,7 +219,9 @@ pub fn of_team(tables: &Engine, window: Window) -> Result<(Folder, Vec<Member>)>
         let judgement = Judgement::new(&Subject::sessions(), &samples, &BUILT_IN, asked);
         let headline = judgement.conclusion.headline.as_ref();
         let worse = judgement.changes.iter();
-        let worse = worse.filter(|change| change.is_worse && change.same_evidence_as.is_none());
+        let worse = worse.filter(|change| {
+            (change.is_worse || change.is_of_style()) && change.same_evidence_as.is_none()
+        });
         members.push(Member {
             is_standing: headline.is_some_and(|change| change.state == State::Standing),
             conclusion: judgement.conclusion,
@@ -239,7 +242,7 @@ pub fn of_team(tables: &Engine, window: Window) -> Result<(Folder, Vec<Member>)>
 #[derive(Debug, Serialize)]
 pub struct Others {
     pub people: usize,
-    /// Those for the worse, on a model of this person's.
+    /// Those for the worse or of manner, on a model of this person's.
     pub changes: Vec<SharedChange>,
 }
 
@@ -258,7 +261,7 @@ pub fn others(people: &[Contribution], own: &Samples) -> Option<Others> {
          }| {
             members.clear();
             let named = Vec::from_iter(models.iter().map(|model| &model.name).chain(&change.model));
-            change.is_worse
+            (change.is_worse || change.is_of_style())
                 && change.since <= last
                 && change.lasted_until(first)
                 && (named.is_empty() || own.cells.iter().any(|cell| named.contains(&&cell.model)))

@@ -7,7 +7,7 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use crate::base::ranking::heaviest;
-use crate::judge::change::Caveat;
+use crate::judge::change::{Caveat, Change};
 use crate::judge::judgement::Judgement;
 use crate::judge::review::metrics::Metric;
 use crate::judge::series::cells::{Cell, UNKNOWN};
@@ -23,6 +23,8 @@ pub struct SignalDays {
     pub signal: &'static Definition,
     pub part: Option<&'static str>,
     pub member: Option<String>,
+    /// The date of the one change that these days are of, where each has its own.
+    pub only_of: Option<NaiveDate>,
     /// The smallest relative change that would have shown. `None` if the days cannot tell.
     pub could_have_shown: Option<f64>,
     pub median_sample: f64,
@@ -60,34 +62,66 @@ pub fn all(judgement: &Judgement, metrics: &[Metric], first_day: NaiveDate) -> V
                         .as_ref()
                         .is_none_or(|name| *name == sample.cell.member)
                 });
-                let changed = changes.clone().filter(|change| change.member == *member);
-                let from = changed
-                    .clone()
-                    .map(|change| change.compared[0])
-                    .fold(first_day, Ord::min);
-                let models = Vec::from_iter(changed.filter_map(|change| change.model.as_deref()));
-                let mut days = days(&own, &causes.samples.days, &models);
-                days.retain(|own| own.day >= from);
-                let Some(median_sample) =
-                    median(&Vec::from_iter(days.iter().map(|day| day.sample)))
-                else {
-                    continue;
-                };
-                for day in &mut days {
-                    day.is_thin = day.sample < THIN * median_sample;
-                }
-                all.push(SignalDays {
-                    signal: track.signal,
-                    part: track.part,
-                    member: member.clone(),
-                    could_have_shown: judgement.could_have_shown(&own, metric.overall),
-                    median_sample,
-                    days,
-                });
+                let changed =
+                    Vec::from_iter(changes.clone().filter(|change| change.member == *member));
+                all.extend(
+                    of_track(&own, &changed, &causes.samples.days, first_day).map(|days| {
+                        SignalDays {
+                            could_have_shown: judgement.could_have_shown(&own, metric.overall),
+                            ..days
+                        }
+                    }),
+                );
             }
         }
     }
+    // Each change of manner is of other habits, so it has days of its own.
+    for change in judgement
+        .changes
+        .iter()
+        .filter(|change| change.is_of_style())
+    {
+        let own = of_track(
+            &causes.track_of(change),
+            &[change],
+            &causes.samples.days,
+            first_day,
+        );
+        all.extend(own.map(|days| SignalDays {
+            only_of: Some(change.since),
+            ..days
+        }));
+    }
     all
+}
+
+/// `changed` are its changes, which are all one person's.
+fn of_track(
+    track: &Track,
+    changed: &[&Change],
+    calendar: &[NaiveDate],
+    first_day: NaiveDate,
+) -> Option<SignalDays> {
+    let from = changed
+        .iter()
+        .map(|change| change.compared[0])
+        .fold(first_day, Ord::min);
+    let models = Vec::from_iter(changed.iter().filter_map(|change| change.model.as_deref()));
+    let mut days = days(track, calendar, &models);
+    days.retain(|own| own.day >= from);
+    let median_sample = median(&Vec::from_iter(days.iter().map(|day| day.sample)))?;
+    for day in &mut days {
+        day.is_thin = day.sample < THIN * median_sample;
+    }
+    Some(SignalDays {
+        signal: track.signal,
+        part: track.part,
+        member: changed.first().and_then(|change| change.member.clone()),
+        only_of: None,
+        could_have_shown: None,
+        median_sample,
+        days,
+    })
 }
 
 /// A signal that is compared within one model is of one each day: the first of `preferred` that was used, or else the main one.

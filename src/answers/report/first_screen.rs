@@ -36,6 +36,8 @@ pub enum Line {
 enum Rank {
     /// The work itself is worse, or the model does not think.
     Harm,
+    /// Another model answered, or the same name has another manner.
+    Identity,
     /// By what it costs.
     Priced,
     Unpriced,
@@ -77,6 +79,12 @@ pub fn lines(report: &DriftReport, stories: &[Story]) -> Vec<Line> {
             {
                 continue;
             }
+            (State::Standing, _)
+                if change.is_of_style()
+                    && (change.raised_on.is_some() || Some(change.since) >= month_from) =>
+            {
+                Rank::Identity
+            }
             (State::Standing, true) if change.area.judged_as() == Area::Behaviour => Rank::Harm,
             (State::Standing, true) => Rank::Priced,
             (State::Standing, false) if Some(change.since) >= month_from => Rank::Better,
@@ -103,6 +111,7 @@ pub fn lines(report: &DriftReport, stories: &[Story]) -> Vec<Line> {
         // A change says the same, and since when.
         let (rank, is_told) = match waste.kind {
             WasteKind::NoThinking => (Rank::Harm, is_switched_off),
+            WasteKind::OtherModel => (Rank::Identity, stands("model_substitution")),
             WasteKind::CacheMisses => (Rank::Priced, stands("cache_miss_rate")),
             WasteKind::ShortCache => (Rank::Priced, stands("one_hour_cache_share")),
             _ => (Rank::Priced, false),

@@ -15,8 +15,9 @@ use crate::answers::setup;
 use crate::base::files;
 use crate::base::text::one_line;
 use crate::judge::change::{Change, VersionChange, VersionKind};
-use crate::judge::crowd::changes::{self, Turnout};
+use crate::judge::crowd::changes;
 use crate::judge::crowd::contribution::Contribution;
+use crate::judge::crowd::shared::Turnout;
 use crate::judge::explain;
 use crate::judge::explanation::RuledOut;
 use crate::judge::judgement::Judgement;
@@ -54,7 +55,7 @@ pub struct WithLeads {
     /// Whether others moved likewise. `None` without a crowd, or for a signal that is not shared.
     pub crowd: Option<Turnout>,
     pub ruled_out: Vec<RuledOut>,
-    /// Only on request, and for a change for the worse.
+    /// Only on request, and for a change for the worse or of manner.
     pub request_ids: Option<RequestIds>,
 }
 
@@ -87,7 +88,9 @@ pub fn add(judgement: &Judgement, dataset: &Dataset, extras: &Extras) -> Result<
     let with_leads = |change: Change| {
         let signal = change.definition();
         let by_session = by_session.as_mut().filter(|_| !signal.fractions.is_empty());
-        let requests = requests.as_ref().filter(|_| change.is_worse);
+        let requests = requests
+            .as_ref()
+            .filter(|_| change.is_worse || change.is_of_style());
         Ok(WithLeads {
             toll: Toll::default(),
             sessions: by_session.map_or(Ok(Vec::new()), |all| examples(&change, all))?,

@@ -25,7 +25,7 @@ use super::setup::{self, Setup};
 use crate::judge::cause::Causes;
 use crate::judge::change::{Caveat, Change, VersionChange};
 use crate::judge::explanation::ConfirmedIncident;
-use crate::judge::judgement::{Asked, Focus, Judgement};
+use crate::judge::judgement::{Asked, Focus, Judgement, StyleReach};
 use crate::judge::review::Review;
 use crate::judge::series::noise_table::BUILT_IN;
 use crate::judge::series::samples::Observed;
@@ -54,6 +54,8 @@ pub struct DriftReport {
     /// The verdict rests on one signal's change, and not on the health score.
     pub is_by_changes: bool,
     pub changes: Vec<WithLeads>,
+    /// `None` until one model has six active days.
+    pub style: Option<StyleReach>,
     /// As `check` would count them.
     pub standing_alerts: usize,
     /// `None` for a report from a table of sums.
@@ -193,6 +195,7 @@ pub fn analyse(mut data: Disclosed, extras: &Extras) -> Result<DriftReport> {
         agent: data.agent.id(),
         is_by_changes: lead.is_some_and(|change| change.signal != HEALTH.id),
         changes,
+        style: judgement.style.clone(),
         standing_alerts: alerts.filter(|own| own.cleared_on.is_none()).count(),
         cost,
         own_settings: own_side::settings(&shown.cells),

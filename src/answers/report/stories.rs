@@ -75,7 +75,11 @@ pub fn all(report: &DriftReport) -> Vec<Story<'_>> {
                 (0, !is_headline, false)
             }
             // A step that gives today's level speaks for those that it overtook.
-            true => (1, !change.is_standing_for_worse(), change.is_overtaken),
+            true => (
+                1,
+                !change.is_standing_for_worse(),
+                change.is_overtaken || (change.is_of_style() && change.until.is_some()),
+            ),
             false => (2, false, false),
         }
     });
@@ -113,7 +117,8 @@ impl Story<'_> {
 }
 
 fn is_news(change: &Change) -> bool {
-    change.same_evidence_as.is_none() && (change.is_worse || change.is_better())
+    change.same_evidence_as.is_none()
+        && (change.is_worse || change.is_better() || change.is_of_style())
 }
 
 fn story<'a>(
@@ -126,12 +131,14 @@ fn story<'a>(
     };
     let mut steps = steps.to_vec();
     steps.retain(|step| is_own(step.change.signal, step.change.part, &step.change.member));
-    let daily = report
-        .signal_days
-        .iter()
-        .find(|all| is_own(all.signal.id, all.part, &all.member));
-    let days = daily.map_or(&[][..], |all| &all.days);
     let lead = steps.first().map(|step| &step.change);
+    let daily = report.signal_days.iter().find(|all| {
+        is_own(all.signal.id, all.part, &all.member)
+            && all
+                .only_of
+                .is_none_or(|day| lead.is_some_and(|lead| lead.since == day))
+    });
+    let days = daily.map_or(&[][..], |all| &all.days);
     let at_split = at_split(report, (signal, part, member), days).filter(|_| lead.is_none());
     let is_steady = at_split.as_ref().is_none_or(|at| !at.differs);
     let could_have_shown = daily

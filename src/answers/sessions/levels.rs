@@ -46,7 +46,8 @@ impl BySession {
             let blank = Scalar::from(PlSmallStr::EMPTY);
             activity.with_column(Column::new_scalar(name.into(), blank, activity.height()))?;
         }
-        Self::new(&tables.with([("measured_activity", activity)]), wanted)
+        let has_levels = |id: &str| id != signals::STYLE.id && wanted(id);
+        Self::new(&tables.with([("measured_activity", activity)]), has_levels)
     }
 
     /// It has cells for the signals that are `wanted`, and no observations yet.
@@ -67,7 +68,16 @@ impl BySession {
                 .clone()
                 .with_name(BY_SESSION.into()),
         )?;
+        let habits = tables.table("context_habits")?;
         let tables = tables.with([
+            (
+                "context_habits",
+                if wanted(signals::STYLE.id) {
+                    habits
+                } else {
+                    habits.clear()
+                },
+            ),
             ("measured_activity", activity),
             ("activity", fewer("activity")?),
         ]);

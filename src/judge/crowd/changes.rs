@@ -4,13 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use chrono::NaiveDate;
-use serde::Serialize;
 
 use crate::base::columns::Name;
 use crate::judge::change::{Change, DayValue, LatestDays, State};
 use crate::judge::crowd::contribution::{self, Contribution, Labels};
+use crate::judge::crowd::fortnight::{self, FEWEST_TO_NAME, FORTNIGHT};
 use crate::judge::crowd::panel::{self, Calendar, OwnShift, Panel, Topic, least_log_ratio};
-use crate::judge::crowd::search::{self, Cut};
+use crate::judge::crowd::search::{self, Cut, NEAR_DAYS};
+use crate::judge::crowd::shared::{Affected, OwnLevels, SharedChange, Turnout};
+use crate::judge::crowd::style;
 use crate::judge::search::course;
 use crate::judge::series::cells::UNKNOWN;
 use crate::judge::stats::median;
@@ -18,57 +20,7 @@ use crate::judge::stats::people::FEWEST_PEOPLE;
 use crate::judge::weigh;
 use crate::signals::{Area, Definition, FURTHER_SHARE, Scale};
 
-/// A change, a model or a version is named only if so many people had it, so that no one file puts it on the page.
-const FEWEST_TO_NAME: usize = 3;
 const MOST_NAMED: usize = 8;
-
-#[derive(Clone, Debug, Serialize)]
-pub struct SharedChange {
-    /// Its levels are the median person's. It has a model if it shows only when that one's work is taken alone.
-    #[serde(flatten)]
-    pub change: Change,
-    #[serde(flatten)]
-    pub turnout: Turnout,
-    pub models: Vec<Affected>,
-    pub cli_versions: Vec<Affected>,
-    pub members: Vec<OwnLevels>,
-}
-
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct Turnout {
-    /// Those who had data on both sides.
-    pub people: usize,
-    pub people_moved: usize,
-}
-
-impl Turnout {
-    pub fn of(shifts: &[OwnShift], signal: &Definition, sign: f64) -> Self {
-        Self {
-            people: shifts.len(),
-            people_moved: shifts
-                .iter()
-                .filter(|shift| shift.has_moved(signal, sign))
-                .count(),
-        }
-    }
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Affected {
-    pub name: String,
-    #[serde(flatten)]
-    pub turnout: Turnout,
-    /// The median person's, where −0.25 is a quarter less.
-    pub change: f64,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct OwnLevels {
-    pub member: String,
-    pub before: f64,
-    pub after: f64,
-    pub has_moved: bool,
-}
 
 /// Each series that a crowd is judged in, with its share of the error budget.
 pub fn topics<'a>() -> impl Iterator<Item = (Topic<'a>, f64)> {
@@ -108,6 +60,7 @@ pub fn find(people: &[&Contribution], calendar: Calendar) -> Vec<SharedChange> {
         }
         all.extend(found);
     }
+    all.extend(style::find(people, calendar));
     weigh::against_each_other(&mut Vec::from_iter(
         all.iter_mut().map(|shared| &mut shared.change),
     ));
@@ -228,17 +181,62 @@ fn of_panel(panel: &Panel, budget: f64) -> Vec<SharedChange> {
             && earlier.state != State::Recovered
             && course::is_back(*earlier_size, *earlier_size + size, standard_error(&shifts))
         {
-            let recovered_on = calendar.date(cut.day);
-            (earlier.state, earlier.recovered_on, earlier.until) = (
-                State::Recovered,
-                Some(recovered_on),
-                recovered_on.pred_opt(),
-            );
+            recover(earlier, calendar.date(cut.day));
             continue;
         }
         all.extend(describe(panel, cut, days, &shifts, budget).map(|change| (size, change)));
     }
-    all.into_iter().map(|(_, change)| change).collect()
+    let mut all = Vec::from_iter(all.into_iter().map(|(_, change)| change));
+    for own in scattered(panel, budget) {
+        let is_near = |known: &SharedChange| {
+            known.change.is_worse
+                && (known.change.since - own.change.since)
+                    .num_days()
+                    .unsigned_abs()
+                    <= FORTNIGHT as u64
+        };
+        // The median person's change speaks for it, unless that is too slight to be a regression.
+        if !all
+            .iter()
+            .any(|known| is_near(known) && known.change.is_regression >= own.change.is_regression)
+        {
+            all.retain(|known| !is_near(known));
+            all.push(own);
+        }
+    }
+    all
+}
+
+fn scattered(panel: &Panel, budget: f64) -> Vec<SharedChange> {
+    let (calendar, signal) = (panel.calendar, panel.topic.signal);
+    let each = fortnight::of_panel(panel, budget).into_iter();
+    let described = each.filter_map(|(wave, shifts, recovered_on)| {
+        let cut = wave.cut(0..calendar.days, -signal.direction());
+        // Few people carry it, so it has to be large even without the one who moved most.
+        let mut sizes = Vec::from_iter(shifts.iter().map(|own| own.log_ratio * cut.sign));
+        sizes.sort_by(f64::total_cmp);
+        let size = median(sizes.split_last()?.1)?;
+        (shifts.len() >= FEWEST_TO_NAME && size >= signal.regresses_from.ln()).then_some(())?;
+        let days = cut.interval.start().saturating_sub(NEAR_DAYS)
+            ..calendar.days.min(cut.interval.end() + NEAR_DAYS);
+        let mut own = describe(panel, &cut, days, &shifts, budget)?;
+        recovered_on.inspect(|&day| recover(&mut own.change, calendar.date(day)));
+        Some(SharedChange {
+            turnout: Turnout {
+                people: wave.people,
+                people_moved: shifts.len(),
+            },
+            is_scattered: true,
+            models: Vec::new(),
+            cli_versions: Vec::new(),
+            ..own
+        })
+    });
+    described.collect()
+}
+
+fn recover(change: &mut Change, on: NaiveDate) {
+    (change.state, change.recovered_on, change.until) = (State::Recovered, Some(on), on.pred_opt());
 }
 
 fn describe(
@@ -335,6 +333,7 @@ fn describe(
     Some(SharedChange {
         change,
         turnout: Turnout::of(shifts, signal, cut.sign),
+        is_scattered: false,
         models,
         cli_versions: breakdown(|labels| &labels.cli_version),
         members: shifts.iter().map(own_levels).collect(),

@@ -8,6 +8,8 @@ use chrono::NaiveDate;
 
 use crate::base::columns::Name;
 use crate::judge::series::cells::Cell;
+use crate::judge::series::habits;
+use crate::logs::text::habits::HABITS;
 use crate::signals::counts::COUNTS;
 use crate::signals::{self, Definition, Worse};
 use crate::store::tables::engine::Engine;
@@ -32,6 +34,41 @@ pub static SHARED_COUNTS: LazyLock<Vec<&'static str>> = LazyLock::new(|| {
     let all = COUNTS.iter().map(|count| count.id);
     all.filter(|id| terms.contains(id)).collect()
 });
+
+/// For each of `Among::ALL`, the responses in which a habit could have shown.
+const OCCASIONS: [&str; 6] = [
+    "habit_responses",
+    "habit_calls",
+    "habit_replies",
+    "habit_notes",
+    "habit_commands",
+    "habit_descriptions",
+];
+
+/// Those counts, the occasions of habits, and the habits.
+pub static SHARED_COLUMNS: LazyLock<Vec<&'static str>> = LazyLock::new(|| {
+    let counts = SHARED_COUNTS.iter().copied().chain(OCCASIONS);
+    counts
+        .chain(HABITS.iter().map(|habit| &*habit.id))
+        .collect()
+});
+
+/// From each habit's two counts. One that was counted for only a part of its occasions is left out.
+fn habit_columns(counts: &[[f64; 2]]) -> impl Iterator<Item = i64> {
+    let mut occasions = [-1; OCCASIONS.len()];
+    let each = || {
+        HABITS
+            .iter()
+            .zip(counts)
+            .map(|(habit, own)| (habit.among as usize, own.map(|count| count as i64)))
+    };
+    for (place, [_, own]) in each().filter(|own| own.1[1] > 0) {
+        occasions[place] = own.max(occasions[place]);
+    }
+    let shown =
+        each().map(move |(place, [shown, own])| if own == occasions[place] { shown } else { -1 });
+    occasions.into_iter().chain(shown)
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Labels {
@@ -64,8 +101,24 @@ impl Labels {
 pub struct Row<Count = f32> {
     pub day: NaiveDate,
     pub labels: Labels,
-    /// In the order of [`SHARED_COUNTS`]. Negative where it was not counted.
+    /// In the order of [`SHARED_COLUMNS`]. Negative where it was not counted.
     pub counts: Box<[Count]>,
+}
+
+impl Row {
+    /// For each habit, the responses that showed it and those that could have.
+    pub fn habits(&self) -> impl Iterator<Item = [f64; 2]> {
+        let (occasions, shown) = self.counts[SHARED_COUNTS.len()..].split_at(OCCASIONS.len());
+        HABITS.iter().zip(shown).map(|(habit, &shown)| {
+            let occasions = occasions[habit.among as usize];
+            let is_counted = (0.0..=occasions).contains(&shown);
+            if is_counted {
+                [shown, occasions].map(f64::from)
+            } else {
+                [0.0; 2]
+            }
+        })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -99,7 +152,7 @@ pub fn by_member(tables: &Engine) -> Result<BTreeMap<String, Vec<Row<i64>>>> {
     );
     let counts = versions::comparable([&frame, &known, &bridges], SHARED_COUNTS.clone())?;
     let columns = Vec::from_iter(SHARED_COUNTS.iter().map(|id| &counts[id]));
-    let mut sums = BTreeMap::<_, Box<[i64]>>::new();
+    let mut sums = BTreeMap::<_, (Vec<i64>, Vec<[f64; 2]>)>::new();
     for (index, cell) in cells
         .iter()
         .enumerate()
@@ -114,7 +167,9 @@ pub fn by_member(tables: &Engine) -> Result<BTreeMap<String, Vec<Row<i64>>>> {
             counting: 1,
         };
         let own = sums.entry((&cell.member, cell.day, labels));
-        let own = own.or_insert_with(|| vec![-1; columns.len()].into());
+        let (own, habits) =
+            own.or_insert_with(|| (vec![-1; columns.len()], vec![[0.0; 2]; HABITS.len()]));
+        habits::add(habits, habits::of_cell(cell).into_iter().flatten());
         for (sum, column) in own.iter_mut().zip(&columns) {
             // Leaving out what cannot be compared lets every other count keep its baseline.
             let count = column[index].filter(|count| count.era == 0);
@@ -122,11 +177,11 @@ pub fn by_member(tables: &Engine) -> Result<BTreeMap<String, Vec<Row<i64>>>> {
         }
     }
     let mut members = BTreeMap::<String, Vec<_>>::new();
-    for ((member, day, labels), counts) in sums {
+    for ((member, day, labels), (counts, habits)) in sums {
         members.entry(member.clone()).or_default().push(Row {
             day,
             labels,
-            counts,
+            counts: counts.into_iter().chain(habit_columns(&habits)).collect(),
         });
     }
     Ok(members)

@@ -3,6 +3,9 @@
 
 pub mod changes;
 pub mod contribution;
+pub mod fortnight;
 pub mod panel;
 mod search;
+pub mod shared;
+mod style;
 pub mod team;

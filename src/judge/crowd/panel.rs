@@ -220,24 +220,36 @@ impl<'a> Panel<'a> {
         day: usize,
         is_kept: &(dyn Fn(usize, &Labels) -> bool + Sync),
     ) -> Vec<OwnShift<'a>> {
-        let shift = |(person, sums): &(&'a Contribution, RunningSums)| {
-            let vote = sums.vote(days, day)?;
-            let counts = self.topic.counts(person, self.calendar, is_kept);
-            let later = against(
-                within(&counts, days.start..day),
-                within(&counts, day..days.end),
-            );
-            let [events, expected, exposure] = later.fold([0.0; 3], |sums, (_, of_day)| {
-                [0, 1, 2].map(|at| sums[at] + of_day[at])
-            });
-            (exposure > 0.0).then(|| OwnShift {
-                person,
-                before: self.topic.signal.scaled(expected / exposure),
-                after: self.topic.signal.scaled(events / exposure),
-                log_ratio: ((events + HALF_EVENT) / (expected + HALF_EVENT)).ln(),
-                vote,
-            })
-        };
-        self.people.par_iter().filter_map(shift).collect()
+        let people = (0..self.people.len()).into_par_iter();
+        people
+            .filter_map(|place| self.shift_of(place, days, day, is_kept))
+            .collect()
+    }
+
+    /// Of the person at `place` among the people.
+    pub fn shift_of(
+        &self,
+        place: usize,
+        days: &Range<usize>,
+        day: usize,
+        is_kept: &dyn Fn(usize, &Labels) -> bool,
+    ) -> Option<OwnShift<'a>> {
+        let (person, sums) = &self.people[place];
+        let vote = sums.vote(days, day)?;
+        let counts = self.topic.counts(person, self.calendar, is_kept);
+        let later = against(
+            within(&counts, days.start..day),
+            within(&counts, day..days.end),
+        );
+        let [events, expected, exposure] = later.fold([0.0; 3], |sums, (_, of_day)| {
+            [0, 1, 2].map(|at| sums[at] + of_day[at])
+        });
+        (exposure > 0.0).then(|| OwnShift {
+            person,
+            before: self.topic.signal.scaled(expected / exposure),
+            after: self.topic.signal.scaled(events / exposure),
+            log_ratio: ((events + HALF_EVENT) / (expected + HALF_EVENT)).ln(),
+            vote,
+        })
     }
 }

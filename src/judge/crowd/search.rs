@@ -10,7 +10,8 @@ use crate::judge::stats::people::Consensus;
 use crate::judge::stats::search::{DATE_DEVIANCE, effective_tests, segment};
 
 /// The days on each side that a date is tried with. The short reach sees either end of an episode.
-const REACHES: [usize; 2] = [21, usize::MAX / 2];
+pub const NEAR_DAYS: usize = 21;
+const REACHES: [usize; 2] = [NEAR_DAYS, usize::MAX / 2];
 
 pub struct Cut {
     pub day: usize,

@@ -1,6 +1,6 @@
 //! The verdict of a crowd, and of a team, whose members are also judged one by one.
 
-use super::changes::SharedChange;
+use super::shared::SharedChange;
 use crate::judge::stats::people::FEWEST_PEOPLE;
 use crate::judge::verdict::{self, Conclusion, Verdict};
 use crate::signals::Area;

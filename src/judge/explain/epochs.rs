@@ -52,6 +52,26 @@ impl<'a> Epochs<'a> {
         Self(each.collect())
     }
 
+    /// The days on which the mix of output styles is not that of the day before.
+    pub fn of_output_style(cells: &[&'a Cell]) -> Self {
+        let mut turnovers = Vec::new();
+        for ((member, project), days) in
+            daily(cells, |cell| [cell.output_style_tags, Some(cell.responses)])
+        {
+            for ((_, before), (&day, now)) in days.iter().zip(days.iter().skip(1)) {
+                if before[0] as f64 / before[1] as f64 != now[0] as f64 / now[1] as f64 {
+                    turnovers.push(Turnover {
+                        member,
+                        project,
+                        day,
+                        sizes: None,
+                    });
+                }
+            }
+        }
+        Self(turnovers)
+    }
+
     pub fn of_setup(cells: &[&'a Cell]) -> Self {
         let (mut turnovers, kinds) = (
             Vec::new(),

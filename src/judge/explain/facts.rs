@@ -68,6 +68,7 @@ pub fn tried_on(refit: &Refit, arrivals: &Arrivals) -> Vec<Explanation> {
             }
             Area::Service => None,
         },
+        output_style(refit),
     ];
     found.into_iter().flatten().collect()
 }
@@ -310,6 +311,21 @@ fn mix_of_work(refit: &Refit) -> Option<Explanation> {
         is_user_side,
         project: gainer(refit, |cell| &cell.project).filter(|_| is_of_projects),
         to: gainer(refit, |cell| &cell.task).filter(|_| !is_of_projects),
+        ..found
+    })
+}
+
+/// It is chosen in order to change how the model writes, so its date is enough to make that the person's doing.
+fn output_style(refit: &Refit) -> Option<Explanation> {
+    let signal = refit.track.signal;
+    (signal.area.judged_as() == Area::Behaviour).then_some(())?;
+    let found = turnover(
+        refit,
+        Fact::OutputStyle,
+        &Epochs::of_output_style(&refit.causes.samples.cells),
+    )?;
+    Some(Explanation {
+        is_user_side: found.is_user_side || refit.change.is_of_style(),
         ..found
     })
 }

@@ -50,7 +50,7 @@ impl<'c, 'a> Refit<'c, 'a> {
             .model
             .as_ref()
             .filter(|_| signal.is_by_model || !change.is_pooled);
-        let track = causes.track(signal.id).keeping(|sample| {
+        let track = causes.track_of(change).keeping(|sample| {
             change
                 .part
                 .is_none_or(|part| part == signal.part_of(sample.fraction))

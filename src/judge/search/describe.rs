@@ -30,7 +30,7 @@ pub fn changes(
         .collect()
 }
 
-fn describe(
+pub(super) fn describe(
     track: &Track,
     found: &Detection,
     causes: &Causes,
@@ -159,6 +159,8 @@ fn describe(
             changed.last()?.sample.cell.day,
         ],
         days: day_values(track, found, &course.baseline),
+        habits: Vec::new(),
+        resembles: None,
     })
 }
 

@@ -6,4 +6,5 @@ pub mod describe;
 mod detection;
 pub mod scan;
 pub mod step;
+pub mod style;
 pub mod watch;

@@ -27,21 +27,32 @@ pub struct Step {
 impl Step {
     /// `None` unless the levels on the two sides of `shift` bear it out, by a size that matters.
     pub fn new(track: &Track, days: Range<usize>, shift: &Shift) -> Option<Self> {
-        let (before, after) = (
+        let sides = [
             days.start..shift.start,
             shift.start..shift.end.unwrap_or(days.end),
-        );
+        ];
+        let step = Self::at(track, sides, shift.interval.clone(), shift.p_value)?;
+        let is_borne_out = step.level.log_ratio * shift.test.t > 0.0;
+        (is_borne_out && step.level.matters(track.signal, track.signal.matters_from))
+            .then_some(step)
+    }
+
+    /// `None` if the two sides have no work in common.
+    pub fn at(
+        track: &Track,
+        [before, after]: [Range<usize>; 2],
+        interval: RangeInclusive<usize>,
+        p_value: f64,
+    ) -> Option<Self> {
         let baseline = UsualRates::new(track.within(before.clone()));
         let later = track.within(after.clone()).iter();
-        let level = baseline.level(track, later.filter(|entry| baseline.knows(entry)))?;
-        let is_borne_out = level.log_ratio * shift.test.t > 0.0;
-        (is_borne_out && level.matters(track.signal, track.signal.matters_from)).then(|| Self {
+        Some(Self {
+            level: baseline.level(track, later.filter(|entry| baseline.knows(entry)))?,
             before,
             after,
-            interval: shift.interval.clone(),
-            p_value: shift.p_value,
-            lone_p_value: shift.p_value,
-            level,
+            interval,
+            p_value,
+            lone_p_value: p_value,
         })
     }
 

@@ -13,9 +13,9 @@ use crate::judge::series::track::{Persistence, Track};
 use crate::judge::stats::regression::Regression;
 
 /// The active days that a new day is judged among. Older ones are forgotten, so that slow growth is no alert.
-const MEMORY_DAYS: usize = 40;
+pub(super) const MEMORY_DAYS: usize = 40;
 /// A slower change than one of this many days is for the scan to find.
-const LONGEST_RUN: usize = 15;
+pub(super) const LONGEST_RUN: usize = 15;
 
 /// What was known of the history's autocorrelation at the end of each week.
 pub fn persistence_in_order(causes: &Causes) -> Vec<Persistence> {

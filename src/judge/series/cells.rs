@@ -12,7 +12,9 @@ use crate::logs::text::prompt::Task;
 const UPENDING_SHIFT: f64 = 0.25;
 
 /// The counts that a `Cell` and its query read.
-pub const OF_EVERY_CELL: [&str; 17] = [
+pub const OF_EVERY_CELL: [&str; 19] = [
+    "output_style_tags",
+    "substituted_responses",
     "listed_kinds",
     "listed_starts",
     "listed_chars",
@@ -67,6 +69,9 @@ result_row! {
         listed_kinds: Option<i64>,
         listed_chars: Option<i64>,
         instruction_edits: Option<i64>,
+        output_style_tags: Option<i64>,
+        substituted_responses: Option<i64>,
+        habit_counts: Option<String>,
     }
 }
 

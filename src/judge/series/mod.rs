@@ -3,6 +3,7 @@
 pub mod arrivals;
 pub mod cells;
 pub mod choices;
+pub mod habits;
 pub mod level;
 pub mod noise_table;
 pub mod samples;

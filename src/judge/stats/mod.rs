@@ -4,6 +4,7 @@
 pub mod calibration;
 mod dating;
 pub mod effect;
+pub mod manner;
 pub mod noise;
 pub mod people;
 pub mod regression;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::distribution::{Binomial, ContinuousCDF, Discrete, Gamma, StudentsT};
 
 use super::noise::variance_inflation;
 use super::series::Series;
@@ -15,6 +15,31 @@ const FEWEST_OWN_DAYS: u32 = 2;
 const ONE_IN: usize = 12;
 /// The spread between people that chance alone gives weighs as much as this many people.
 const PRIOR_PEOPLE: f64 = 20.0;
+/// A person has changed within a fortnight if a step on some day of it has this t. So many do by chance.
+pub const CHANGED_FROM_T: f64 = 1.25;
+const CHANGED_BY_CHANCE: f64 = 0.18;
+/// Past that, each further unit of t is e to this power times rarer.
+const TAIL_RATE: f64 = 2.3;
+
+/// The chance that so many of `people` change, and by so much. `changed` has the t of each who did.
+/// It is the truncated product of their p-values (Zaykin and others, 2002), and the largest counts only as much as the next.
+pub fn chance_of_turnout(changed: &[f64], people: usize) -> Option<f64> {
+    let mut changed = changed.to_vec();
+    changed.sort_by(|a, b| b.total_cmp(a));
+    let next = *changed.get(1)?;
+    changed[0] = next;
+    let least = -CHANGED_BY_CHANCE.ln();
+    let surprise: f64 = changed
+        .iter()
+        .map(|t| least + TAIL_RATE * (t - CHANGED_FROM_T))
+        .sum();
+    let counts = Binomial::new(CHANGED_BY_CHANCE, people as u64).ok()?;
+    let with = |count: u64| {
+        let rest = Gamma::new(count as f64, 1.0).ok()?;
+        Some(counts.pmf(count) * rest.sf(surprise - count as f64 * least))
+    };
+    (1..=people as u64).map(with).sum()
+}
 
 /// One person's residuals as running sums, so that any stretch of the calendar is summed at once.
 pub struct RunningSums {

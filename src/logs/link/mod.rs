@@ -104,6 +104,7 @@ impl Linker {
             Payload::Retry if is_first_failure => {
                 ledger.add_event("retried_request", envelope.uuid, place);
             }
+            Payload::FellBack(fallback) => self.responses.fall_back(ledger, fallback, place),
             Payload::FileShown(file) => calls::touch(ledger, file, place),
             Payload::Noted(notes) => self.notes.add(notes, envelope.uuid, place),
             Payload::Retry | Payload::Compacted | Payload::Imported | Payload::Other => {}
@@ -119,6 +120,7 @@ impl Linker {
                 };
                 ledger.add_event(kind, id(kind), place).effort_level = level;
             }
+            Payload::OutputStyle(tag) => session.output_style_tag = tag,
             Payload::DrivenByApp => session.is_driven_by_app = true,
             Payload::Continued => session.is_continuation |= !session.has_answered,
             Payload::Relayed => session.start_turn(Intent {

@@ -8,9 +8,22 @@ use super::rows::{HitRow, ResponseRow};
 use super::session::Serving;
 use super::thread::Occasion;
 use crate::base::keys::{KeyMap, KeySet, combine, key};
-use crate::logs::records::{Block, ResponseLine, Tier, Tokens};
+use crate::logs::records::{Block, Fallback, ResponseLine, Tier, Tokens};
+use crate::logs::text::habits::{Among, Shown};
 use crate::logs::text::phrases::{List, PhraseMatch};
 use crate::logs::text::pushback::ReplyEnding;
+
+/// What is known of a row until the lines after it settle its columns.
+#[derive(Default)]
+struct Draft {
+    /// Something followed it within its turn, so it did not end that.
+    is_followed: bool,
+    /// The service marked it as a fallback's first response.
+    opens_fallback: bool,
+    /// `None` for a subagent's, since most of those answer in a set form.
+    shown: Option<Shown>,
+    calls: u32,
+}
 
 #[derive(Default)]
 pub struct Responses {
@@ -20,8 +33,7 @@ pub struct Responses {
     /// The latest row of each message id, for a response with the request id on some lines only.
     by_message: KeyMap<usize>,
     blocks: KeySet,
-    /// Rows that something followed within their turn, so they did not end it.
-    followed: Vec<bool>,
+    drafts: Vec<Draft>,
     requests: Vec<Occasion>,
     /// The first and the last request of each row that took several.
     passes: HashMap<usize, [Tokens; 2]>,
@@ -40,7 +52,11 @@ impl Responses {
     ) -> (usize, bool) {
         let (row, is_new) = self.response_row(ledger, line.message_key, line, serving, place);
         if is_new {
-            self.begin(ledger, row, serving, place);
+            self.begin(ledger, row, line, serving, place);
+        }
+        if line.is_fallback && !std::mem::replace(&mut self.drafts[row].opens_fallback, true) {
+            let (model, is_local) = (line.bare_model.clone(), false);
+            self.fall_back(ledger, Fallback { model, is_local }, place);
         }
         let response = &mut self.rows[row];
         response.absorb(line.tokens, line.has_stop_reason, place);
@@ -64,6 +80,18 @@ impl Responses {
             self.rows[row].absorb(*tokens, false, place);
         }
         (row, is_new)
+    }
+
+    pub fn fall_back(&mut self, ledger: &mut Ledger, fallback: Fallback, place: Locus) {
+        let latest = ledger.sessions[place.session].latest_response;
+        let latest = latest.filter(|_| !place.is_subagent);
+        let is_marked = latest.is_some_and(|row| self.drafts[row].opens_fallback);
+        if let Some(thread) = ledger.thread(place)
+            && thread.fall_back(fallback, is_marked)
+            && let Some(row) = latest
+        {
+            (self.rows[row].is_substituted, self.rows[row].last_line) = (true, place.line());
+        }
     }
 
     fn first_and_last_pass(&self, row: usize) -> [Tokens; 2] {
@@ -145,16 +173,23 @@ impl Responses {
         });
         self.exact.insert(exact, row);
         self.by_message.insert(message, row);
-        self.followed.push(false);
+        self.drafts.push(Draft::default());
         self.requests.push(Occasion::default());
         (row, true)
     }
 
     /// A new response follows the last one of its thread.
-    fn begin(&mut self, ledger: &mut Ledger, row: usize, serving: &Serving, place: Locus) {
+    fn begin(
+        &mut self,
+        ledger: &mut Ledger,
+        row: usize,
+        line: &ResponseLine,
+        serving: &Serving,
+        place: Locus,
+    ) {
         let response = &mut self.rows[row];
         if let Some(thread) = ledger.thread(place) {
-            self.requests[row] = thread.begin_response(row, &serving.model);
+            self.requests[row] = thread.begin_response(row, line);
             response.is_traced = true;
             response.is_to_prompt = self.requests[row].is_to_prompt;
         }
@@ -163,6 +198,8 @@ impl Responses {
         }
         let session = &mut ledger.sessions[place.session];
         response.is_substituted = self.requests[row].is_substituted;
+        response.output_style_tag = session.output_style_tag;
+        self.drafts[row].shown = Some(Shown::default());
         response.is_session_start = !session.has_answered && !session.is_continuation;
         session.was_stopped = false;
         session.last_reply = ReplyEnding::Plain;
@@ -170,7 +207,7 @@ impl Responses {
         session.was_just_stopped = false;
         session.has_answered = true;
         if let Some(previous) = session.latest_response.replace(row) {
-            self.followed[previous] = true;
+            self.drafts[previous].is_followed = true;
             self.rows[previous].last_line = place.line();
         }
     }
@@ -192,11 +229,13 @@ impl Responses {
             Block::Text {
                 key,
                 words,
+                shown,
                 ending,
                 ref matches,
                 ..
             } if is_new(key) => {
-                if !place.is_subagent {
+                if let Some(own) = &mut self.drafts[row].shown {
+                    own.add(shown);
                     ledger.sessions[place.session].last_reply = ending;
                     self.rows[row].reply_words = self.rows[row].reply_words.saturating_add(words);
                 }
@@ -205,7 +244,17 @@ impl Responses {
                     .for_each(|found| self.add_match(ledger, row, found, key, place));
             }
             Block::ToolUse(_) | Block::Poll => {
-                (self.followed[row], self.rows[row].makes_call) = (true, true)
+                let draft = &mut self.drafts[row];
+                (draft.is_followed, self.rows[row].makes_call) = (true, true);
+                if let Block::ToolUse(call) = block
+                    && is_new(call.key)
+                {
+                    draft.calls += 1;
+                    let is_first = |own: &&mut Shown| own.occasions & Among::Command.bits() == 0;
+                    if let Some(own) = draft.shown.as_mut().filter(is_first) {
+                        own.add(call.shown);
+                    }
+                }
             }
             _ => {}
         }
@@ -240,14 +289,18 @@ impl Responses {
         let passes = Vec::from_iter((0..self.rows.len()).map(|row| self.first_and_last_pass(row)));
         let rules = ledger.conventions.cache;
         cache::mark_misses(&mut self.rows, &self.requests, &passes, rules);
-        for (response, &is_followed) in self.rows.iter_mut().zip(&self.followed) {
-            if is_followed {
+        for (response, draft) in self.rows.iter_mut().zip(&self.drafts) {
+            if draft.is_followed {
                 response.reply_words = 0;
             }
+            let has_thought = response.thinking_blocks > 0 || response.thinking_tokens > Some(0);
+            let settled = |own: Shown| own.settled(has_thought, draft.calls, !draft.is_followed);
+            let shown = draft.shown.map(settled).unwrap_or_default();
+            (response.habits, response.habit_occasions) = (shown.habits, shown.occasions);
         }
         for (row, hit) in std::mem::take(&mut self.possible_stops) {
             let response = &mut self.rows[row];
-            if !self.followed[row] && !response.is_premature_stop {
+            if !self.drafts[row].is_followed && !response.is_premature_stop {
                 response.is_premature_stop = true;
                 ledger.rows.phrase_hits.push(hit);
             }
@@ -279,7 +332,8 @@ impl ResponseRow {
         }
         self.is_output_final |= line.has_stop_reason;
         self.is_cut_off |= line.is_cut_off;
-        self.is_substituted |= line.is_fallback;
+        self.is_substituted |= line.is_fallback || line.is_rerouted;
+        self.context_window = self.context_window.or(line.context_window);
         self.has_cache_lifetimes |= line.has_cache_lifetimes;
         self.thinking_tokens = self.thinking_tokens.max(line.thinking_tokens);
         if line.logged_cost_usd > self.logged_cost_usd {
@@ -287,6 +341,7 @@ impl ResponseRow {
         }
         for (own, logged) in [
             (&mut self.cache_miss_reason, &line.cache_miss_reason),
+            (&mut self.requested_model, &line.requested_model),
             (&mut self.skill, &line.skill),
             (&mut self.subagent, &line.subagent),
         ] {

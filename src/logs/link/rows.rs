@@ -98,6 +98,13 @@ input_row! {
         /// These two are empty unless it took several requests, each of which read the context.
         passes: Option<i32>,
         first_pass_tokens: Option<i64>,
+        requested_model: Option<Name>,
+        context_window: Option<i64>,
+        /// Stands for the name of the output style, and is 0 without one.
+        output_style_tag: i32,
+        /// A bit for each habit that it shows, and for each that it could have shown. Both are 0 for a subagent.
+        habits: i64,
+        habit_occasions: i64,
     }
 }
 

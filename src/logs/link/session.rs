@@ -33,6 +33,7 @@ pub struct OpenSession {
     /// Reads whose path was a variable or a pattern. Each may have been of a file edited later.
     pub unnamed_reads: u32,
     pub is_driven_by_app: bool,
+    pub output_style_tag: i32,
     /// It opened with the plan or the summary of another session.
     pub is_continuation: bool,
     pub has_answered: bool,
@@ -117,6 +118,6 @@ impl OpenSession {
     pub fn start_turn(&mut self, turn: Intent) {
         self.turn = turn;
         self.latest_response = None;
-        self.thread.is_in_loop = false;
+        self.thread.start_turn();
     }
 }

@@ -3,8 +3,8 @@
 
 use crate::base::columns::{Name, Timestamp};
 use crate::base::keys::KeyMap;
-use crate::logs::records::Payload;
 use crate::logs::records::tools::{ToolKind, ToolUse};
+use crate::logs::records::{Choice, Fallback, Payload, ResponseLine};
 
 #[derive(Default)]
 pub struct Thread {
@@ -27,6 +27,10 @@ pub struct Thread {
     may_switch_model: bool,
     chosen_model: Option<Name>,
     latest_model: Option<Name>,
+    /// It lasts until the model changes again.
+    fallback: Option<Fallback>,
+    /// Of its latest response, as in `ResponseLine::bare_model`.
+    bare_model: Name,
     /// The lookups whose answers still hold, each with its file if it reads just one.
     lookups: KeyMap<Option<i64>>,
 }
@@ -47,10 +51,16 @@ impl Thread {
     /// Takes note of any record but a response.
     pub fn observe(&mut self, body: &Payload, at: Timestamp) {
         match body {
-            Payload::Response(_) | Payload::Noted(_) => return,
+            Payload::Response(_)
+            | Payload::Noted(_)
+            | Payload::FellBack(_)
+            | Payload::OutputStyle(_) => return,
             Payload::Retry => self.is_retrying = true,
             Payload::ApiError { .. } | Payload::Interrupt => self.is_retrying = false,
-            Payload::Chose(_) => self.has_new_setting = true,
+            Payload::Chose(choice) => {
+                self.has_new_setting = true;
+                self.fallback.take_if(|_| *choice == Choice::Model);
+            }
             Payload::FileShown(file) => self.change(Some(*file)),
             Payload::Compacted => {
                 self.was_compacted = true;
@@ -81,10 +91,29 @@ impl Thread {
         self.previous.filter(|_| !self.was_compacted)
     }
 
-    pub fn begin_response(&mut self, row: usize, model: &Name) -> Occasion {
+    pub fn start_turn(&mut self) {
+        self.is_in_loop = false;
+        self.fallback.take_if(|fallback| fallback.is_local);
+    }
+
+    /// The service's own fallback marks its first response, and its notice comes after that. The
+    /// agent's has the notice first. Returns whether the latest response is on that model.
+    pub fn fall_back(&mut self, mut fallback: Fallback, follows_marked_response: bool) -> bool {
+        if follows_marked_response {
+            fallback.model = self.bare_model.clone();
+        }
+        self.fallback.insert(fallback).model == self.bare_model
+    }
+
+    pub fn begin_response(&mut self, row: usize, line: &ResponseLine) -> Occasion {
+        let model = &line.model;
         let is_switch = self.latest_model.replace(model.clone()).as_ref() != Some(model);
+        let ended = self.fallback.take_if(|own| own.model != line.bare_model);
         // Apps and shortcuts change the model between turns, and leave no trace in the log.
-        if self.has_new_setting || (is_switch && (!self.is_in_loop || self.may_switch_model)) {
+        let may_be_chosen = !self.is_in_loop
+            || self.may_switch_model
+            || ended.is_some_and(|own| own.model == self.bare_model);
+        if self.fallback.is_none() && (self.has_new_setting || (is_switch && may_be_chosen)) {
             self.chosen_model = Some(model.clone());
         }
         let request = Occasion {
@@ -92,12 +121,14 @@ impl Thread {
             sent: self.latest_input.filter(|_| !self.is_retrying),
             previous: self.carried(),
             has_same_setting: !is_switch && !self.has_new_setting,
-            is_substituted: self.chosen_model.as_ref() != Some(model),
+            is_substituted: self.fallback.is_some() || self.chosen_model.as_ref() != Some(model),
         };
         *self = Self {
             previous: Some(row),
             chosen_model: self.chosen_model.take(),
             latest_model: self.latest_model.take(),
+            fallback: self.fallback.take(),
+            bare_model: line.bare_model.clone(),
             lookups: std::mem::take(&mut self.lookups),
             ..Self::default()
         };

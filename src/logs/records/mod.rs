@@ -10,6 +10,7 @@ pub mod shell;
 pub mod tools;
 
 use crate::base::columns::{Name, Timestamp, named_enum};
+use crate::logs::text::habits::Shown;
 use crate::logs::text::phrases::PhraseMatch;
 use crate::logs::text::prompt::PromptTraits;
 use crate::logs::text::pushback::ReplyEnding;
@@ -75,6 +76,9 @@ pub enum Payload {
     },
     /// A request failed, and is sent again.
     Retry,
+    FellBack(Fallback),
+    /// A small number that stands for the name of the output style in force.
+    OutputStyle(i32),
     /// Earlier parts of the conversation were dropped or summed up.
     Compacted,
     /// A call whose response was cut short, and never logged as one.
@@ -123,12 +127,27 @@ impl Payload {
 
     /// Whether it shows that the command before it went to the model.
     pub fn takes_up_a_command(&self) -> bool {
-        use Payload::{Chose, CommandAnswered, Compacted, FileShown, Noted, Other};
+        use Payload::{Chose, CommandAnswered, Compacted, FileShown, Noted, Other, OutputStyle};
         !matches!(
             self,
-            Other | Compacted | FileShown(_) | Noted(_) | Chose(_) | CommandAnswered
+            Other
+                | Compacted
+                | FileShown(_)
+                | Noted(_)
+                | OutputStyle(_)
+                | Chose(_)
+                | CommandAnswered
         )
     }
+}
+
+/// The agent turned to another model than the chosen one.
+#[derive(Debug)]
+pub struct Fallback {
+    /// As in `ResponseLine::bare_model`.
+    pub model: Name,
+    /// It is for one request, and not for the session.
+    pub is_local: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -188,6 +207,13 @@ pub struct ResponseLine {
     pub message_key: i64,
     pub request_key: Option<i64>,
     pub model: Name,
+    /// The same for every spelling of the model. It is empty where the agent never falls back.
+    pub bare_model: Name,
+    pub requested_model: Option<Name>,
+    /// The request named another model.
+    pub is_rerouted: bool,
+    /// The most tokens that a request could hold.
+    pub context_window: Option<i64>,
     pub effort: Name,
     pub provider: Provider,
     pub tokens: Tokens,
@@ -228,6 +254,7 @@ pub enum Block {
     Text {
         key: i64,
         words: i32,
+        shown: Shown,
         ending: ReplyEnding,
         /// It says that the next check is meant to fail.
         expects_failure: bool,

@@ -13,11 +13,21 @@ const MAX_NAME_CHARS: usize = 200;
 pub struct Names {
     verbatim: Interner,
     labels: Interner,
+    bare_models: Interner,
 }
 
 impl Names {
     pub fn verbatim(&mut self, text: &str) -> Name {
         self.verbatim.get(text, || text.into())
+    }
+
+    /// What `key` makes of a model's name, or else the name in lower case.
+    pub fn bare_model(&mut self, name: &str, key: fn(&str) -> Option<String>) -> Name {
+        self.bare_models.get(name, || {
+            let lower = name.to_lowercase();
+            let bare = lower.split('[').next().unwrap_or_default();
+            key(bare).as_deref().unwrap_or(bare).into()
+        })
     }
 
     /// As `label`, for a name that may be missing.

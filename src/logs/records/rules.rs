@@ -11,6 +11,7 @@ use super::tools::{ToolKind, ToolUse};
 use super::{Block, TypedPrompt};
 use crate::base::columns::Name;
 use crate::base::keys::key;
+use crate::logs::text::habits::Shown;
 use crate::logs::text::phrases::{Phrases, Speaker};
 use crate::logs::text::prompt;
 use crate::logs::text::pushback::ReplyEnding;
@@ -46,6 +47,7 @@ impl Rules {
         Block::Text {
             key: key(text),
             words: count_spaced_words(read),
+            shown: Shown::in_text(read),
             ending: ReplyEnding::of(read),
             expects_failure: self.checks.expects_failure(read),
             matches: self.phrases.find(Speaker::Model, read),
@@ -77,6 +79,7 @@ impl Rules {
             kind,
             files: files.collect(),
             work: self.checks.work(paths, script, cwd),
+            shown: Shown::in_command(self.searched(script.unwrap_or_default())),
             lookup_key: None,
             is_scripted: false,
             is_tool_search: false,

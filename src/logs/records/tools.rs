@@ -3,6 +3,7 @@
 use super::checks::{CheckRun, Printout, WorkEffect};
 use super::shell::Access;
 use crate::base::columns::{Name, named_enum};
+use crate::logs::text::habits::Shown;
 
 named_enum! {
     /// What a tool is for, whatever an agent calls it.
@@ -41,6 +42,8 @@ pub struct ToolUse {
     /// It adds tools to those that the model can call.
     pub is_tool_search: bool,
     pub work: WorkEffect,
+    /// The habits of its shell command.
+    pub shown: Shown,
 }
 
 #[derive(Debug)]

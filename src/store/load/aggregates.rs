@@ -20,6 +20,7 @@ use crate::store::rows::format_1;
 use crate::store::sums::projects;
 use crate::store::tables::cell;
 use crate::store::tables::engine::Engine;
+use crate::store::tables::habit_counts::HABIT_COUNTS;
 use crate::store::tables::parquet;
 use crate::store::tables::queries::ROW_ID;
 use crate::store::tables::settings;
@@ -130,9 +131,10 @@ fn add_later_labels(found: &mut DataFrame) -> Result<()> {
 
 /// A count that came after format 1 may be missing or empty, and was then not counted.
 fn conform(found: &DataFrame, wanted: &Column) -> Option<Column> {
-    let is_optional = COUNTS[format_1::ITS_COUNTS..]
-        .iter()
-        .any(|count| count.id == wanted.name().as_str());
+    let is_optional = wanted.name() == HABIT_COUNTS
+        || COUNTS[format_1::ITS_COUNTS..]
+            .iter()
+            .any(|count| count.id == wanted.name().as_str());
     let Ok(column) = found.column(wanted.name()) else {
         return is_optional
             .then(|| Column::full_null(wanted.name().clone(), found.height(), wanted.dtype()));

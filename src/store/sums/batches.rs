@@ -44,9 +44,10 @@ pub enum Detail {
 
 impl Detail {
     fn tables(self) -> Vec<&'static str> {
-        const SUMS: [&str; 8] = [
+        const SUMS: [&str; 9] = [
             CONTEXTS,
             "activity",
+            "context_habits",
             "context_notes",
             "context_tools",
             "context_spending",
@@ -63,8 +64,8 @@ impl Detail {
         ];
         match self {
             Self::Totals => SUMS[..2].to_vec(),
-            Self::Counts => SUMS[..4].to_vec(),
-            Self::Report => SUMS[..7].to_vec(),
+            Self::Counts => SUMS[..5].to_vec(),
+            Self::Report => SUMS[..8].to_vec(),
             Self::Timeline => SUMS.to_vec(),
             Self::Rows => [&SUMS[..2], &ROWS].concat(),
             #[cfg(any(test, feature = "internals"))]

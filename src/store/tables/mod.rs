@@ -3,6 +3,7 @@
 pub mod cell;
 pub mod engine;
 pub mod export;
+pub mod habit_counts;
 pub mod parquet;
 pub mod queries;
 pub mod reshape;

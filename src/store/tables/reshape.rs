@@ -8,6 +8,7 @@ use polars::prelude::{ChunkFillNullValue, DataFrame, DataType, IdxCa, IdxSize};
 use rayon::prelude::*;
 
 use super::cell::{self, SUMS_ROW};
+use super::habit_counts;
 use super::queries::with_row_ids;
 use super::versions::{self, Comparable, Versions};
 use crate::base::columns::{ToFrame, column, input_row, values};
@@ -25,7 +26,12 @@ pub const RESHAPES: [(&str, &[&str], Reshape); 4] = [
     }),
     (
         "sums",
-        &["placed_activity", "activity", "count_versions"],
+        &[
+            "placed_activity",
+            "activity",
+            "count_versions",
+            "context_habits",
+        ],
         sums,
     ),
     (
@@ -157,6 +163,12 @@ fn sums(tables: &[DataFrame]) -> Result<DataFrame> {
     let counts = versions::of_counts(&sums, &tables[2], counts_in(&tables[..2]))?;
     let counts: Vec<_> = counts.into_par_iter().map(total).collect::<Result<_>>()?;
     sums.hstack_mut(&counts)?;
+    sums.with_column(habit_counts::of_cells(
+        &tables[3],
+        placed,
+        &places,
+        examples.len(),
+    )?)?;
     with_row_ids(sums)
 }
 

@@ -1,6 +1,6 @@
 //! One `assistant` line: a part of a response, with the usage of the whole.
 
-use super::{content, thinking, tools, usage};
+use super::{content, models, thinking, tools, usage};
 use crate::base::keys::{combine, key};
 use crate::base::text::has_any;
 use crate::logs::jsonl::Json;
@@ -73,6 +73,7 @@ pub fn read(
 
     let text = |text: &str| rules.reply(text);
     let mut blocks = Vec::from_iter(content.str().map(text));
+    let mut opens_fallback = false;
     for (index, block) in (0..).zip(content.items()) {
         match block.get("type").str() {
             Some("text") => blocks.extend(block.get("text").str().map(text)),
@@ -86,6 +87,7 @@ pub fn read(
                 let call = tools::read_use(id, block, envelope, rules, names);
                 blocks.push(Block::ToolUse(call));
             }
+            Some("fallback") => opens_fallback = true,
             _ => {}
         }
     }
@@ -98,8 +100,15 @@ pub fn read(
         }));
         return Payload::Other;
     }
-    let [skill, subagent, effort, cost] =
-        line.get_all(["attributionSkill", "attributionAgent", "effort", "costUSD"]);
+    let [skill, subagent, effort, cost, requested] = line.get_all([
+        "attributionSkill",
+        "attributionAgent",
+        "effort",
+        "costUSD",
+        "requestedModel",
+    ]);
+    let bare_model = names.bare_model(model.unwrap_or_default(), models::key);
+    let usage = usage::read(message, names);
     let reason = message.get("diagnostics").get("cache_miss_reason");
     let [cache_miss_reason, skill, subagent] =
         [reason.get("type"), skill, subagent].map(|value| names.logged(value.name()));
@@ -107,6 +116,12 @@ pub fn read(
         message_key,
         request_key,
         model: names.label(model),
+        requested_model: names.logged(requested.name()),
+        is_rerouted: requested.name().is_some_and(|asked| {
+            models::is_another(&names.bare_model(asked, models::key), &bare_model)
+        }),
+        bare_model,
+        is_fallback: opens_fallback || usage.is_fallback,
         effort: names.label(effort.name().or_else(|| message.get("effort").name())),
         provider,
         logged_cost_usd: cost.number().filter(|cost| (0.0..1e9).contains(cost)),
@@ -117,7 +132,7 @@ pub fn read(
         skill,
         subagent,
         blocks,
-        ..usage::read(message, names)
+        ..usage
     }))
 }
 

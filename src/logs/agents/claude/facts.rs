@@ -61,6 +61,6 @@ pub(super) const COUNTS: &str = "\
     short_output_tokens short_output_pace medium_output_tokens medium_output_pace \
     long_output_tokens long_output_pace longest_output_tokens longest_output_pace \
     fast_output_tokens fast_output_pace scripted_calls listed_starts listed_chars listed_kinds \
-    instruction_edits \
+    instruction_edits output_style_tags \
     checks failed_checks first_checks failed_first_checks editing_turns unverified_turns \
     source_edits edited_files shell_searches";

@@ -1,14 +1,14 @@
 //! One line of a log, read without knowing any other line.
 
 use super::user::{self, Said};
-use super::{abridge, assistant, content, setup, tools};
+use super::{abridge, assistant, content, models, setup, tools};
 use crate::base::columns::Timestamp;
 use crate::base::keys::{KeySet, combine, key};
 use crate::logs::jsonl::{Damage, Dialect, Extract, Json};
 use crate::logs::records::names::Names;
 use crate::logs::records::paths::file_key;
 use crate::logs::records::rules::Rules;
-use crate::logs::records::{Block, Envelope, Payload, Record, TypedPrompt};
+use crate::logs::records::{Block, Envelope, Fallback, Payload, Record, TypedPrompt};
 
 /// On each line of a conversation that was exported from the Claude apps.
 const IMPORTED_VERSION: &str = "claude-export-import";
@@ -181,6 +181,14 @@ impl Extract for ClaudeReader<'_> {
             },
             LineKind::Retry => Payload::Retry,
             LineKind::Compaction => Payload::Compacted,
+            LineKind::Fallback => Payload::FellBack(Fallback {
+                model: (self.names).bare_model(inner.get("fallbackModel").text(), models::key),
+                is_local: inner.get("scope").is("local"),
+            }),
+            LineKind::OutputStyle => match inner.get("attachment").get("style").name() {
+                None | Some("default") => Payload::OutputStyle(0),
+                Some(name) => Payload::OutputStyle(1 + i32::from(key(name) as u8)),
+            },
             LineKind::File => {
                 let paths = inner.get("attachment").get_all(["filename", "path"]);
                 let path = paths.into_iter().find_map(Json::name);
@@ -219,6 +227,8 @@ enum LineKind {
     File,
     Retry,
     Compaction,
+    Fallback,
+    OutputStyle,
 }
 
 fn kind(line: Json) -> Option<LineKind> {
@@ -230,6 +240,7 @@ fn kind(line: Json) -> Option<LineKind> {
         Some("user") if is_turn() => Some(LineKind::User),
         Some("attachment") => match line.get("attachment").get("type").str()? {
             "queued_command" => Some(LineKind::QueuedCommand),
+            "output_style" => Some(LineKind::OutputStyle),
             "file"
             | "already_read_file"
             | "nested_memory"
@@ -242,6 +253,9 @@ fn kind(line: Json) -> Option<LineKind> {
             "local_command" => Some(LineKind::LocalCommand),
             "api_error" => Some(LineKind::Retry),
             "compact_boundary" | "microcompact_boundary" => Some(LineKind::Compaction),
+            "model_fallback" | "model_refusal_fallback" | "model_consent_fallback" => {
+                Some(LineKind::Fallback)
+            }
             _ => None,
         },
         None if message.get("usage").is_object() => Some(LineKind::Assistant),

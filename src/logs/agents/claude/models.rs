@@ -18,3 +18,9 @@ pub fn key(name: &str) -> Option<String> {
     numbers.pop_if(|last| *last == "0");
     Some([words, numbers].concat().join("-"))
 }
+
+/// Both are bare names. An alias or a deployment's id may stand for any model.
+pub fn is_another(asked: &str, answering: &str) -> bool {
+    let is_exact = asked.starts_with("claude-") && asked.contains(|c: char| c.is_ascii_digit());
+    is_exact && asked != answering && !answering.is_empty() && !answering.starts_with("arn:")
+}

@@ -16,6 +16,7 @@ use crate::logs::records::paths::resolve;
 use crate::logs::records::rules::Rules;
 use crate::logs::records::shell::{self, Access};
 use crate::logs::records::tools::{CallOutcome, ToolKind, ToolResult, ToolUse};
+use crate::logs::text::habits::Shown;
 
 const REJECTION_OPENING: &str = "The user doesn't want to";
 /// The harness's own notices are short. In a command's long output, "Cancelled" is just a word.
@@ -109,9 +110,11 @@ pub fn read_use(
     };
     let script = script.filter(|_| kind == ToolKind::Shell);
     let mut call = rules.call(key, (names.label(tool), kind), &named, script, cwd);
-    if let Some(check) = &mut call.work.check {
-        let description = input.get("description").str();
-        check.is_meant_to_fail = description.is_some_and(|said| checks.expects_failure(said));
+    if let Some(description) = script.and(input.get("description").str()) {
+        call.shown.add(Shown::in_description(description));
+        if let Some(check) = &mut call.work.check {
+            check.is_meant_to_fail = checks.expects_failure(description);
+        }
     }
     let only_looks = matches!(kind, ToolKind::Read | ToolKind::Search)
         || script.is_some_and(|script| shell::only_looks(script, &call.files));

@@ -47,4 +47,5 @@ pub(super) const COUNTS: &str = "\
     medium_output_tokens medium_output_pace long_output_tokens long_output_pace \
     longest_output_tokens longest_output_pace fast_output_tokens fast_output_pace scripted_calls \
     checks failed_checks first_checks failed_first_checks editing_turns unverified_turns \
-    source_edits edited_files shell_searches";
+    source_edits edited_files shell_searches \
+    windowed_responses window_tokens long_thoughts stopped_thoughts";

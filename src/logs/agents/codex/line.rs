@@ -52,12 +52,14 @@ pub struct TokenCount {
     pub usage: TokenUsage,
     pub total: Option<TokenUsage>,
     pub response: Option<i64>,
+    pub context_window: Option<i64>,
 }
 
 pub struct TurnStart {
     pub id: String,
     /// A copy keeps this, and not its line's timestamp.
     pub started_seconds: Option<i64>,
+    pub context_window: Option<i64>,
 }
 
 pub struct Meta {
@@ -195,6 +197,7 @@ impl CodexReader<'_> {
             "task_started" => RolloutLine::TurnStarted(TurnStart {
                 id: owned(payload.get("turn_id")).unwrap_or_default(),
                 started_seconds: payload.get("started_at").number().map(|at| at as i64),
+                context_window: context_window(payload),
             }),
             "token_count" => {
                 let counts = ["last_token_usage", "total_token_usage"];
@@ -203,12 +206,14 @@ impl CodexReader<'_> {
                     usage: last.is_object().then(|| usage(last, is_damaged))?,
                     total: total.is_object().then(|| usage(total, &mut false)),
                     response: None,
+                    context_window: context_window(payload.get("info")),
                 })
             }
             "token_usage_record" => RolloutLine::Count(TokenCount {
                 usage: usage(payload.get("usage"), is_damaged),
                 total: None,
                 response: Some(payload.get("response_id").name().map_or(0, key)),
+                context_window: None,
             }),
             "compacted" => RolloutLine::Said(Payload::Compacted),
             "turn_aborted" if payload.get("reason").is("interrupted") => {
@@ -243,6 +248,11 @@ impl CodexReader<'_> {
             Payload::Prompt(self.rules.prompt(key(text), text, text))
         }
     }
+}
+
+fn context_window(holder: Json) -> Option<i64> {
+    let tokens = holder.get("model_context_window").tokens(&mut false);
+    tokens.filter(|tokens| *tokens > 0)
 }
 
 fn meta(payload: Json) -> Meta {

@@ -35,6 +35,7 @@ pub struct Rollout {
     model: Option<Name>,
     effort: Option<Name>,
     provider: Provider,
+    context_window: Option<i64>,
     /// Those of the limits that were handed over.
     readings: Vec<LogNote>,
     is_plan_mode: bool,
@@ -59,6 +60,7 @@ impl Rollout {
             RolloutLine::Context(context) => bodies = self.set(context),
             RolloutLine::Tier(tier) => self.tiers.set(tier),
             RolloutLine::Count(count) => {
+                self.context_window = count.context_window.or(self.context_window);
                 if self.is_new_response(&count) && is_counted {
                     self.respond(&count, at, position);
                 }
@@ -140,6 +142,7 @@ impl Rollout {
     fn start_turn(&mut self, turn: &TurnStart) {
         self.flush(None);
         self.is_imported = turn.id.starts_with("external-import-turn");
+        self.context_window = turn.context_window;
         self.copy.see_turn(turn);
         self.tiers.start_turn();
     }
@@ -235,6 +238,7 @@ impl Rollout {
                         model: known(&self.model),
                         effort: known(&self.effort),
                         provider: self.provider,
+                        context_window: self.context_window,
                         tokens: usage.tokens,
                         thinking_tokens: Some(usage.thinking),
                         has_unique_id: true,
