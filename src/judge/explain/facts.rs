@@ -170,8 +170,7 @@ fn cli_version(refit: &Refit, nearest: Option<&VersionChange>) -> Option<Explana
         (found.date, found.from, found.to) = (None, None, None);
     }
     let left = refit.within_dated(|cell| &cell.cli_version, Some(nearest.date));
-    let is_refuted = matches!(left, Left::Most | Left::Part(..LEFT_UNEXPLAINED));
-    (versions <= MOST_CLI_VERSIONS && !is_refuted).then_some(found)
+    (versions <= MOST_CLI_VERSIONS && !left.refutes()).then_some(found)
 }
 
 fn effort(refit: &Refit, switch: Option<&VersionChange>) -> Option<Explanation> {

@@ -42,6 +42,13 @@ pub enum Left {
     Unclear,
 }
 
+impl Left {
+    /// Too much is left for the fact to be the cause.
+    pub fn refutes(self) -> bool {
+        matches!(self, Self::Most | Self::Part(..LEFT_UNEXPLAINED))
+    }
+}
+
 impl<'c, 'a> Refit<'c, 'a> {
     pub fn new(change: &'c Change, causes: &'c Causes<'a>) -> Self {
         let signal = change.definition();
@@ -115,7 +122,7 @@ impl<'c, 'a> Refit<'c, 'a> {
             (entry.count.stratum, label(entry.sample.cell))
         });
         match self.left(all_days.filter(|effect| effect.p_value < PLAIN)) {
-            plain @ (Left::Most | Left::Part(..LEFT_UNEXPLAINED)) => plain,
+            plain if plain.refutes() => plain,
             _ => self.within(label, switched_on),
         }
     }

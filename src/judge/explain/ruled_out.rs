@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::judge::cause::{Causes, LEFT_UNEXPLAINED};
+use crate::judge::cause::Causes;
 use crate::judge::change::{Change, Evidence, VersionKind};
 use crate::judge::explain::epochs::Epochs;
 use crate::judge::explain::refit::{Left, Refit};
@@ -67,5 +67,5 @@ pub fn ruled_out(change: &Change, causes: &Causes) -> Vec<RuledOut> {
 }
 
 fn remains(left: Left) -> Option<Refutation> {
-    matches!(left, Left::Most | Left::Part(..LEFT_UNEXPLAINED)).then_some(Refutation::Remains)
+    left.refutes().then_some(Refutation::Remains)
 }

@@ -9,7 +9,13 @@ use crate::judge::stats::regression::Regression;
 use crate::judge::stats::search::{Shift, effective_tests, segment};
 
 /// The three halves of a stretch together get a tenth of its budget.
-const HALF_PENALTY: f64 = 30.0;
+pub(super) const HALF_PENALTY: f64 = 30.0;
+
+/// Steps up and down hide each other, so overlapping halves are searched too.
+pub(super) fn halves(days: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let quarter = move |count: usize| days.start + count * days.len() / 4;
+    (0..3).map(move |first| quarter(first)..quarter(first + 2))
+}
 
 struct Boundary {
     day: usize,
@@ -132,11 +138,8 @@ fn best_cuts(track: &Track, own: &Persistence, days: Range<usize>) -> Vec<(usize
         shift.p_value *= penalty;
         (shift.p_value <= track.budget && Step::new(track, days, &shift).is_some()).then_some(shift)
     };
-    // Steps up and down hide each other, so overlapping halves are searched too.
     let in_a_half = || {
-        let quarter = |count: usize| days.start + count * days.len() / 4;
-        let halves = (0..3).map(|first| quarter(first)..quarter(first + 2));
-        let found = halves.filter_map(|half| search(half, HALF_PENALTY));
+        let found = halves(days.clone()).filter_map(|half| search(half, HALF_PENALTY));
         found.min_by(|a, b| a.p_value.total_cmp(&b.p_value))
     };
     let Some(shift) = search(days.clone(), 1.0).or_else(in_a_half) else {

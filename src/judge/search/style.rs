@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::course;
 use super::describe::describe;
 use super::detection::Detection;
+use super::scan::{HALF_PENALTY, halves};
 use super::step::Step;
 use super::watch::{LONGEST_RUN, MEMORY_DAYS};
 use crate::judge::cause::Causes;
@@ -45,7 +46,6 @@ struct Found<'a> {
     step: Step,
     habits: Vec<MovedHabit>,
     track: Track<'a>,
-    size: f64,
     is_scanned: bool,
     raised_on: Option<usize>,
 }
@@ -75,8 +75,18 @@ fn between([one, other]: [&[HabitDay]; 2], noise: &[HabitNoise]) -> Option<Manne
 pub fn stretches(own: &ModelHabits, noise: &[HabitNoise], given: Option<usize>) -> Vec<Stretch> {
     let is_sure = |shift: &MannerShift| shift.p_value <= STYLE.budget;
     let best = |days: Range<usize>| {
-        let series = MannerSeries::new(own.within(days).iter(), noise);
-        let shift = series.best_step(series.inner_places()).filter(is_sure);
+        let days = own.within(days);
+        let search = |places: Range<usize>, penalty: f64| {
+            let series = MannerSeries::new(days[places].iter(), noise);
+            let mut shift = series.best_step(series.inner_places())?;
+            shift.p_value *= penalty;
+            is_sure(&shift).then_some(shift)
+        };
+        let in_a_half = || {
+            let found = halves(0..days.len()).filter_map(|half| search(half, HALF_PENALTY));
+            found.min_by(|a, b| a.p_value.total_cmp(&b.p_value))
+        };
+        let shift = search(0..days.len(), 1.0).or_else(in_a_half);
         Vec::from_iter(shift.map(|shift| (shift.start, shift)))
     };
     let across = |sides: [Range<usize>; 2]| between(sides.map(|days| own.within(days)), noise);
@@ -94,7 +104,6 @@ pub fn stretches(own: &ModelHabits, noise: &[HabitNoise], given: Option<usize>) 
             let own = across([near[0]..near[1], near[1]..near[2]])
                 .filter(|own| own.p_value <= SIGNIFICANT)?;
             let shift = MannerShift {
-                size: own.size,
                 support: own.support,
                 ..cut
             };
@@ -205,7 +214,6 @@ impl<'c, 'a> Styles<'c, 'a> {
             step,
             habits,
             track,
-            size: shift.size,
             is_scanned: true,
             raised_on: None,
         })
@@ -213,8 +221,13 @@ impl<'c, 'a> Styles<'c, 'a> {
 
     /// Of a change's days from `others`, if they resemble those.
     fn distance(&self, own: &ModelHabits, found: &Found, others: &[HabitDay]) -> Option<f64> {
-        let apart = between([others, own.within(found.step.after.clone())], &self.noise)?;
-        (apart.size + apart.size_error < NEAR * found.size).then_some(apart.size)
+        let from = |days: &[HabitDay]| {
+            let both = days.iter().chain(own.within(found.step.after.clone()));
+            MannerSeries::new(both, &self.noise).distance(days.len())
+        };
+        let ([apart, error], [size, _]) =
+            (from(others), from(own.within(found.step.before.clone())));
+        (others.len() >= FEWEST_DAYS && apart + error < NEAR * size).then_some(apart)
     }
 
     fn describe(

@@ -11,6 +11,8 @@ use super::series::{CAP, PRIOR_DAYS};
 
 /// Added to a share's variance, so that a few cases of a habit that is hardly ever seen say little.
 const PADDING: f64 = 0.02;
+/// A habit that these days never vary in might have.
+const LEAST_VARIANCE: f64 = 0.02;
 /// The mean square of the correlation of two habits. With it, fifty are worth about twenty that are independent.
 const SHARED_VARIANCE: f64 = 0.02;
 /// Habits drift with the work, by this share of a day's variance, and more days do not average that away.
@@ -71,9 +73,6 @@ pub struct MannerShift {
     pub start: usize,
     pub interval: RangeInclusive<usize>,
     pub p_value: f64,
-    /// Its square, where that of a usual switch of model is 1.
-    pub size: f64,
-    pub size_error: f64,
     /// How much each habit bears it out.
     pub support: Vec<f64>,
 }
@@ -103,7 +102,7 @@ impl Column {
         Self {
             sums: [[0.0; 3]].into_iter().chain(running).collect(),
             days,
-            variance: (1.0 - PADDING / padded).max(0.0),
+            variance: (1.0 - PADDING / padded).max(LEAST_VARIANCE),
             model_variance: noise.model_spread.powi(2),
         }
     }
@@ -224,19 +223,24 @@ impl MannerSeries {
             |fit: &&(usize, f64)| law.freedom_1() * (best - fit.1) / noise <= DATE_DEVIANCE;
         let mut near = fits.iter().filter(is_near).map(|fit| fit.0);
         let [first, last] = [near.clone().next()?, near.next_back()?];
-        let squares: f64 = contrasts.iter().map(|own| own.agreement).sum();
-        let whole = self.sum(&contrasts, |own| own.weight);
         Some(MannerShift {
             start: self.days[place],
             interval: self.days[first - 1]..=self.days[last],
             p_value: (law.sf(statistic) * effective_tests(places.len())).min(1.0),
-            size: squares / whole,
-            size_error: self.sum(&contrasts, |_| noise) * (2.0 / law.freedom_1()).sqrt() / whole,
             support: contrasts
                 .iter()
                 .map(|own| own.weight * own.agreement)
                 .collect(),
         })
+    }
+
+    /// The squared distance between the two sides of `place`, where a usual switch of model is about 1, and its standard error.
+    pub fn distance(&self, place: usize) -> [f64; 2] {
+        let contrasts = self.contrasts(place);
+        let sum = |each: fn(&Contrast) -> f64| contrasts.iter().map(each).sum::<f64>();
+        let habits = self.sum(&contrasts, |_| 1.0);
+        let error = (2.0 * habits * (1.0 + habits * SHARED_VARIANCE)).sqrt();
+        [sum(|own| own.agreement), error].map(|own| own / sum(|own| own.weight))
     }
 
     /// The chance that a search at `level` would find a switch of model in just the last days.
@@ -257,5 +261,54 @@ impl MannerSeries {
                 .ok()?
                 .sf(SWITCH_FREEDOM * share),
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+
+    use super::*;
+
+    /// Of 13 days of 40 habits, when `moved` of them go from 20% to 80% on the last `days`.
+    fn found(seed: u64, moved: usize, days: usize) -> Option<usize> {
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        let all = Vec::from_iter((0..13).map(|day| {
+            let count = |habit| {
+                let usual = if habit < moved && day + days >= 13 {
+                    0.8
+                } else {
+                    0.2
+                };
+                let share = usual + random.random_range(-0.14..0.14);
+                [
+                    (0..40).filter(|_| random.random_bool(share)).count() as f64,
+                    40.0,
+                ]
+            };
+            HabitDay {
+                day,
+                counts: (0..40).map(count).collect(),
+            }
+        }));
+        let noise = HabitNoise {
+            day_spread: 0.2,
+            model_spread: 0.5,
+        };
+        let series = MannerSeries::new(all.iter(), &[noise; 40]);
+        let best = series.best_step(series.inner_places())?;
+        (best.p_value < 0.01).then_some(best.start)
+    }
+
+    #[test]
+    fn it_takes_several_habits_on_several_days() {
+        for seed in 0..20 {
+            assert_eq!(found(seed, 16, 3), Some(10));
+            assert_eq!(
+                [found(seed, 0, 0), found(seed, 1, 6), found(seed, 40, 1)],
+                [None; 3]
+            );
+        }
     }
 }

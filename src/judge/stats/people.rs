@@ -159,6 +159,15 @@ mod tests {
 
     use super::*;
 
+    #[test]
+    fn a_turnout_at_the_threshold_has_about_its_binomial_chance_and_one_size_does_not_decide() {
+        let chance = |changed: &[f64]| chance_of_turnout(changed, 12).unwrap();
+        let by_count = super::super::chance_of_so_many(6, 12, CHANGED_BY_CHANCE);
+        assert!((by_count..0.2).contains(&chance(&[CHANGED_FROM_T; 6])));
+        assert!(chance(&[3.0; 6]) < by_count / 100.0);
+        assert_eq!(chance(&[2.0, 2.0, 99.0]), chance(&[2.0; 3]));
+    }
+
     proptest! {
         #![proptest_config(crate::base::testing::seeded(200))]
 

@@ -91,6 +91,34 @@ fn a_shared_file_has_counts_under_a_lasting_id_and_no_private_name() {
 }
 
 #[test]
+fn a_fall_that_reaches_a_third_on_days_of_their_own_is_found_and_followed() {
+    for (end, state) in [(40, "standing"), (30, "recovered")] {
+        let sandbox = Sandbox::new();
+        for person in 0..15 {
+            let is_low = |day| person < 5 && (12 + 2 * person..end).contains(&day);
+            let file = shared(
+                &format!("p{person}"),
+                2,
+                |day| if is_low(day) { 20 } else { 60 },
+            );
+            sandbox.write(format!("people/{person}.csv"), file);
+        }
+        let keys = [
+            "is_scattered",
+            "people_moved",
+            "people",
+            "earliest",
+            "since",
+            "state",
+        ];
+        assert_eq!(
+            rows(&crowd(&sandbox)["changes"], &keys),
+            json!([[true, 5, 15, "2026-03-13", "2026-03-17", state]])
+        );
+    }
+}
+
+#[test]
 fn a_shared_change_has_its_people_models_and_versions_and_its_end() {
     let sandbox = Sandbox::new();
     add_people(

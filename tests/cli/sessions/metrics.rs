@@ -61,10 +61,10 @@ fn every_metric_matches_the_worked_example() {
         ("cache_hit_rate", 6000.0 / 8000.0),
         ("edits_per_file", 4.0 / 3.0),
     ];
-    // `signals.rs` has the twelve that are only searched alone, and `work.rs` the two of checks.
+    // `signals.rs` has twelve that are only searched alone, `served_model.rs` two, and `work.rs` the two of checks.
     assert_eq!(
         report["metrics"].as_array().unwrap().len(),
-        expected.len() + 14
+        expected.len() + 16
     );
     for (id, value) in expected {
         assert_eq!(metric(&report, id)["before"], value, "{id}");

@@ -26,6 +26,7 @@ mod reading;
 mod real;
 mod responses;
 mod rewrites;
+mod served_model;
 mod setup;
 mod signals;
 mod speakers;
