@@ -79,11 +79,12 @@ pub fn lines(report: &DriftReport, stories: &[Story]) -> Vec<Line> {
             {
                 continue;
             }
-            (State::Standing, _)
-                if change.is_of_style()
-                    && (change.raised_on.is_some() || Some(change.since) >= month_from) =>
-            {
-                Rank::Identity
+            (State::Standing, _) if change.is_of_style() => {
+                match Some(change.since) >= month_from {
+                    true if !change.is_early => Rank::Identity,
+                    false if change.raised_on.is_none() => continue,
+                    _ => Rank::Unpriced,
+                }
             }
             (State::Standing, true) if change.area.judged_as() == Area::Behaviour => Rank::Harm,
             (State::Standing, true) => Rank::Priced,

@@ -42,7 +42,11 @@ pub fn ruled_out(change: &Change, causes: &Causes) -> Vec<RuledOut> {
     let has_bands = compared.iter().all(|cell| cell.context_band != UNKNOWN);
     let cells = &causes.samples.cells;
     let tried = [
-        (Fact::Model, version(VersionKind::Model)),
+        // The name is all that is known to be the same.
+        (
+            Fact::Model,
+            version(VersionKind::Model).filter(|_| !change.is_of_style()),
+        ),
         (Fact::CliVersion, version(VersionKind::CliVersion)),
         (Fact::Effort, version(VersionKind::Effort)),
         (Fact::Provider, version(VersionKind::Provider)),

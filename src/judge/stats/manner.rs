@@ -183,7 +183,8 @@ impl MannerSeries {
         }
         let prior = PRIOR_DAYS * self.sum(contrasts, |own| own.weight);
         let overall = (prior + squares) / (prior + freedom[0]);
-        let prior = DIRECTION_PRIOR_DAYS * self.sum(contrasts, |own| (own.weight * own.z).powi(2));
+        let length = self.sum(contrasts, |own| (own.weight * own.z).powi(2));
+        let prior = DIRECTION_PRIOR_DAYS * length.max(f64::EPSILON);
         let along: f64 = along.iter().map(|left| left * left).sum();
         (prior * overall + along) / (prior + freedom[1])
     }

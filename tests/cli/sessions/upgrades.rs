@@ -243,3 +243,34 @@ fn a_moved_project_takes_along_a_line_that_is_stamped_before_the_first() {
         assert_eq!(rows(&usage["rows"], &["key"]), json!([[project]]));
     }
 }
+
+#[test]
+fn frozen_habits_still_show_their_change_of_manner() {
+    let sandbox = Sandbox::new();
+    copy(&frozen("archive-v2-habits"), &sandbox, "a");
+    copy(&frozen("sums-v2-habits"), &sandbox, "sums");
+    for source in ["a", "--aggregates sums"] {
+        let report = json(&sandbox, &format!("report {source} --window all"));
+        let changes = rows(&report["changes"], &["signal", "since"]);
+        assert!(
+            changes
+                .as_array()
+                .unwrap()
+                .contains(&json!(["style", "2026-03-06"])),
+            "{changes}"
+        );
+    }
+    let shared = std::fs::read_to_string(frozen("share-v1-habits.csv")).unwrap();
+    for person in 0..6 {
+        let id = shared.lines().nth(1).unwrap().split(',').nth(1).unwrap();
+        sandbox.write(
+            format!("people/{person}.csv"),
+            shared.replace(id, &format!("p{person}")),
+        );
+    }
+    let crowd = json(&sandbox, "crowd people --window all");
+    assert_eq!(
+        rows(&crowd["changes"], &["signal", "people_moved"]),
+        json!([["style", 6]])
+    );
+}
