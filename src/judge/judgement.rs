@@ -131,7 +131,7 @@ impl<'a> Judgement<'a> {
         Self {
             conclusion: conclude(false),
             pooled_verdict: conclude(true).verdict,
-            style: styles.reach(),
+            style: styles.reach().filter(|_| given.is_none()),
             changes,
             unlisted,
             causes,

@@ -37,7 +37,7 @@ pub static STYLE: Definition = Definition {
         "bash tool",
     ],
     unit: "of the time in the new manner, over its three habits",
-    meaning: "Habits of writing and of using the shell, under one model’s name. A new prompt, new work or another model can change them, and that says nothing of quality.",
+    meaning: "Its ways of writing and of using the shell, under one model’s name. A new prompt, new work or another model can change them, and that says nothing of quality.",
     advice: "If you changed no instructions or output style, read a few recent replies beside older ones.",
     scale: Scale::Share,
     ..CONTEXT

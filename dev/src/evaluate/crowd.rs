@@ -12,7 +12,7 @@ use rand_distr::{Binomial, Distribution};
 use super::{Measure, Target, is_close, tally};
 use coalmine::internals::judge::change::Change;
 use coalmine::internals::judge::crowd::changes;
-use coalmine::internals::judge::crowd::contribution::{Contribution, SHARED_COUNTS};
+use coalmine::internals::judge::crowd::contribution::{Contribution, Row, SHARED_COUNTS};
 use coalmine::internals::judge::crowd::panel::Calendar;
 use coalmine::internals::judge::series::samples::WEEK;
 use coalmine::internals::logs::simulate::FIXED_LAST_DAY;
@@ -38,9 +38,11 @@ pub enum Setting {
     MadeUpCalm,
     /// All who have the days, of whom a third think 60% less from a day of their own within one week
     SomeAccounts,
+    /// Fifteen or sixty people who each work every day, on days drawn at random from one real person's
+    AllAlike,
 }
 
-fn calendar() -> Calendar {
+pub(super) fn calendar() -> Calendar {
     Calendar::new(FIXED_LAST_DAY - Days::new(DAYS - 1), FIXED_LAST_DAY)
 }
 
@@ -53,6 +55,27 @@ fn moved(person: &Contribution, middle: NaiveDate, random: &mut ChaCha8Rng) -> C
         .iter_mut()
         .for_each(|row| row.day += TimeDelta::weeks(weeks));
     moved
+}
+
+/// Nothing changes in it, and it has all of that person's noise, which may be more than the table's.
+pub(super) fn redrawn(person: &Contribution, random: &mut ChaCha8Rng) -> Contribution {
+    let days = Vec::from_iter(person.rows.chunk_by(|a, b| a.day == b.day));
+    let drawn = (0..DAYS as usize).flat_map(|day| {
+        let rows = days
+            .choose(random)
+            .copied()
+            .unwrap_or_default()
+            .iter()
+            .cloned();
+        rows.map(move |row| Row {
+            day: calendar().date(day),
+            ..row
+        })
+    });
+    Contribution {
+        person: person.person.clone(),
+        rows: drawn.collect(),
+    }
 }
 
 /// Changes each count in the numerator of `signal`, from `onset` on.
@@ -138,6 +161,13 @@ pub fn measure(all: &[Contribution], setting: Setting, seeds: Range<u64>) -> Res
         } else {
             PEOPLE
         });
+        if setting == Setting::AllAlike {
+            let (one, size) = (
+                &all[(seed / 2) as usize % all.len()],
+                [15, 60][seed as usize % 2],
+            );
+            people = (0..size).map(|_| redrawn(one, &mut random)).collect();
+        }
         let has_fault = matches!(setting, Setting::SmallFault | Setting::MadeUpCalm);
         let (reached, lost, starts) = match setting {
             Setting::SomeAccounts => (people.len().div_ceil(3), FULLY_LOST, 0..7),

@@ -3,8 +3,11 @@
 use std::collections::BTreeMap;
 use std::f64::consts::SQRT_2;
 
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
+use super::crowd;
 use coalmine::internals::judge::crowd::contribution::Contribution;
 use coalmine::internals::judge::crowd::panel::{Calendar, Panel};
 use coalmine::internals::judge::crowd::{changes, fortnight};
@@ -31,6 +34,9 @@ const FEWEST_OCCASIONS: f64 = 3.0;
 const USUAL_HABIT_VARIANCE: f64 = 0.1;
 /// The next model may differ in other habits than these few did, so each moves this far to the mean of all.
 const SHRINKAGE: f64 = 0.3;
+const REDRAWS: usize = 10;
+/// Someone who works every day has more dates in a fortnight, and their best is this much larger.
+const DAILY_WORK: f64 = 1.2;
 const LEAST_HABIT_SPREAD: f64 = 0.14;
 
 /// `months` are windows of any people's days.
@@ -118,22 +124,35 @@ pub(super) fn of_habits(people: &[Vec<ModelHabits>]) -> Vec<(&'static str, Noise
     rows
 }
 
-/// It is matched to the fourth moment, since a crowd's test goes by the tail.
+/// The larger of what people's days give in their order, and drawn at random.
 pub(super) fn add_wander(table: &mut NoiseTable, people: &[&Contribution]) {
     let days = || people.iter().flat_map(|own| &own.rows).map(|row| row.day);
     let Some((first, last)) = days().min().zip(days().max()) else {
         return;
     };
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    let each = people.iter().cycle().take(REDRAWS * people.len());
+    let redrawn = Vec::from_iter(each.map(|person| crowd::redrawn(person, &mut random)));
+    let in_order = spread_of_steps(people, Calendar::new(first, last));
+    let at_random = spread_of_steps(&Vec::from_iter(&redrawn), crowd::calendar());
+    for (signal, row) in &mut table.0 {
+        let of = |all: &BTreeMap<&str, f64>| all.get(signal).copied().unwrap_or(0.0);
+        row.wander = of(&in_order).max(DAILY_WORK * of(&at_random)).max(1.0);
+    }
+}
+
+/// It is matched to the fourth moment, since a crowd's test goes by the tail.
+fn spread_of_steps(people: &[&Contribution], calendar: Calendar) -> BTreeMap<&'static str, f64> {
     let mut powers = BTreeMap::<_, Vec<f64>>::new();
     for (topic, _) in changes::topics() {
-        let steps = fortnight::steps(&Panel::new(topic, people, Calendar::new(first, last)));
+        let steps = fortnight::steps(&Panel::new(topic, people, calendar));
         let each = steps.into_iter().flatten().flatten().map(|t| t.powi(4));
         powers.entry(topic.signal.id).or_default().extend(each);
     }
-    for (signal, row) in &mut table.0 {
-        let own = powers.get(signal).map_or(0.0, |own| mean(own));
-        row.wander = (own / 3.0).powf(0.25).max(1.0);
-    }
+    let spreads = powers.into_iter();
+    spreads
+        .map(|(signal, own)| (signal, (mean(&own) / 3.0).powf(0.25)))
+        .collect()
 }
 
 /// Of differences, each with the variance that is already accounted for, and a weight.

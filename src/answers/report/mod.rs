@@ -54,7 +54,7 @@ pub struct DriftReport {
     /// The verdict rests on one signal's change, and not on the health score.
     pub is_by_changes: bool,
     pub changes: Vec<WithLeads>,
-    /// `None` until one model has six active days.
+    /// `None` until one model has six active days, and with a date to test.
     pub style: Option<StyleReach>,
     /// As `check` would count them.
     pub standing_alerts: usize,

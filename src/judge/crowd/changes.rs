@@ -16,7 +16,7 @@ use crate::judge::crowd::style;
 use crate::judge::search::course;
 use crate::judge::series::cells::UNKNOWN;
 use crate::judge::stats::median;
-use crate::judge::stats::people::FEWEST_PEOPLE;
+use crate::judge::stats::people::{CHANGED_BY_CHANCE, FEWEST_PEOPLE};
 use crate::judge::weigh;
 use crate::signals::{Area, Definition, FURTHER_SHARE, Scale};
 
@@ -216,10 +216,11 @@ fn scattered(panel: &Panel, budget: f64) -> Vec<SharedChange> {
         let mut sizes = Vec::from_iter(shifts.iter().map(|own| own.log_ratio * cut.sign));
         sizes.sort_by(f64::total_cmp);
         let size = median(sizes.split_last()?.1)?;
-        (shifts.len() >= FEWEST_TO_NAME && size >= signal.regresses_from.ln()).then_some(())?;
+        (shifts.len() >= FEWEST_TO_NAME && size >= signal.matters_from.ln()).then_some(())?;
         let days = cut.interval.start().saturating_sub(NEAR_DAYS)
             ..calendar.days.min(cut.interval.end() + NEAR_DAYS);
         let mut own = describe(panel, &cut, days, &shifts, budget)?;
+        own.change.is_regression &= size >= signal.regresses_from.ln();
         recovered_on.inspect(|&day| recover(&mut own.change, calendar.date(day)));
         Some(SharedChange {
             turnout: Turnout {
@@ -227,6 +228,7 @@ fn scattered(panel: &Panel, budget: f64) -> Vec<SharedChange> {
                 people_moved: shifts.len(),
             },
             is_scattered: true,
+            moved_by_chance: Some(CHANGED_BY_CHANCE * wave.people as f64),
             models: Vec::new(),
             cli_versions: Vec::new(),
             ..own
@@ -334,6 +336,7 @@ fn describe(
         change,
         turnout: Turnout::of(shifts, signal, cut.sign),
         is_scattered: false,
+        moved_by_chance: None,
         models,
         cli_versions: breakdown(|labels| &labels.cli_version),
         members: shifts.iter().map(own_levels).collect(),

@@ -9,12 +9,16 @@ use crate::judge::crowd::panel::{OwnShift, Panel};
 use crate::judge::crowd::search::{Cut, NEAR_DAYS};
 use crate::judge::search::course;
 use crate::judge::series::noise_table::BUILT_IN;
-use crate::judge::stats::FEWEST_DAYS;
-use crate::judge::stats::people::{CHANGED_FROM_T, FEWEST_PEOPLE, RunningSums, chance_of_turnout};
+use crate::judge::stats::people::{
+    CHANGED_BY_CHANCE, CHANGED_FROM_T, FEWEST_PEOPLE, RunningSums, chance_of_turnout,
+};
+use crate::judge::stats::{FEWEST_DAYS, quantile};
 
 pub const FORTNIGHT: usize = 14;
 /// A change, a model or a version is named only if so many people had it, so that no one file puts it on the page.
 pub const FEWEST_TO_NAME: usize = 3;
+/// The usual size of steps weighs as much as this many of a crowd's people's fortnights.
+const PRIOR_FORTNIGHTS: f64 = 50.0;
 
 /// The people who changed within one fortnight.
 pub struct Wave {
@@ -106,13 +110,31 @@ pub fn steps(panel: &Panel) -> Vec<Vec<Option<f64>>> {
     panel.people.par_iter().map(of_person).collect()
 }
 
+/// Where nothing changes, steps for the better are as large as those for the worse, however
+/// irregular the days are. So they show how far this crowd's steps stray.
+fn own_wander(steps: &[Vec<Option<f64>>]) -> f64 {
+    let best = |days: &[Option<f64>]| days.iter().flatten().map(|t| -t).reduce(f64::max);
+    let mut all = Vec::from_iter(
+        steps
+            .iter()
+            .flat_map(|own| own.windows(FORTNIGHT).filter_map(best)),
+    );
+    all.sort_by(f64::total_cmp);
+    let own = quantile(&all, 1.0 - CHANGED_BY_CHANCE).map_or(1.0, |t| t / CHANGED_FROM_T);
+    let fortnights = all.len() as f64 / FORTNIGHT as f64;
+    (PRIOR_FORTNIGHTS + own * fortnights) / (PRIOR_FORTNIGHTS + fortnights)
+}
+
 /// Each wave for the worse, with the levels of those who changed, and the day by which most of them had recovered.
 pub fn of_panel<'a>(
     panel: &Panel<'a>,
     budget: f64,
 ) -> Vec<(Wave, Vec<OwnShift<'a>>, Option<usize>)> {
     let (mut strengths, days) = (steps(panel), panel.calendar.days);
-    let wander = BUILT_IN.row(panel.topic.signal).wander;
+    let wander = BUILT_IN
+        .row(panel.topic.signal)
+        .wander
+        .max(own_wander(&strengths));
     strengths
         .iter_mut()
         .flatten()

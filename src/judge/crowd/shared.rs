@@ -15,6 +15,8 @@ pub struct SharedChange {
     pub turnout: Turnout,
     /// Only some people changed, each on a day from `earliest` to `latest`. Its levels are of them alone.
     pub is_scattered: bool,
+    /// For such a change, how many of them chance alone would give.
+    pub moved_by_chance: Option<f64>,
     pub models: Vec<Affected>,
     pub cli_versions: Vec<Affected>,
     pub members: Vec<OwnLevels>,

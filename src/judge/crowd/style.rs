@@ -153,6 +153,7 @@ fn describe(wave: &Wave, changed: &[(&ModelHabits, &Stretch)], calendar: Calenda
             people_moved: changed.len(),
         },
         is_scattered: true,
+        moved_by_chance: Some(USUALLY_CHANGED * wave.people as f64),
         models: Vec::new(),
         cli_versions: Vec::new(),
         members: Vec::new(),

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use chrono::Days;
+
 use crate::base::ranking::heaviest;
 use crate::judge::cause::LEFT_UNEXPLAINED;
 use crate::judge::change::{Change, Evidence, VersionChange, VersionKind};
@@ -16,6 +18,7 @@ use crate::signals::{Area, HEALTH, THINKING_SHARE};
 /// How often a fact's date may lie so near a change by chance: for it to be named, and for it to set the class.
 const NAMED_CHANCE: f64 = 0.3;
 const CLASS_CHANCE: f64 = 0.12;
+const LATER_CAUSE: Days = Days::new(7);
 /// With more than these in the interval of a date, CLI versions explain nothing.
 const MOST_CLI_VERSIONS: usize = 3;
 /// The share of the work that has to change its project or its kind for that to be a suspect.
@@ -353,8 +356,10 @@ fn turnover(refit: &Refit, kind: Fact, epochs: &Epochs) -> Option<Explanation> {
     // In tokens the two can be set against each other, which says more than a date.
     let sized = nearest.sizes.filter(|_| signal.is_context_size);
     let share = sized.map(|[before, after]| (after - before) / (change.after - change.before));
+    // However unsure a date is, what came well after it is no cause.
+    let latest = change.latest.min(change.since + LATER_CAUSE);
     let is_in_interval =
-        (change.earliest..=change.latest).contains(&nearest.day) || distance(&nearest) <= 1;
+        (change.earliest..=latest).contains(&nearest.day) || distance(&nearest) <= 1;
     let has_date =
         is_in_interval && share.map_or(chance <= NAMED_CHANCE, |share| share >= LEAST_SETUP_SHARE);
     if !has_date {

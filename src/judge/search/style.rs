@@ -164,7 +164,18 @@ impl<'c, 'a> Styles<'c, 'a> {
             while let Some(found) = all.next() {
                 // A return to the old manner is the end of a change, and no new one.
                 let old = own.within(found.step.before.clone());
-                let back = all.next_if(|next| self.distance(own, next, old).is_some());
+                // Its first days decide, so that later ones cannot bring the change back.
+                let back = all.next_if(|next| {
+                    let since = own.within(next.step.after.start..usize::MAX);
+                    let sets = [
+                        &since[..FEWEST_DAYS.min(since.len())],
+                        own.within(next.step.after.clone()),
+                    ];
+                    sets.iter().any(|days| {
+                        self.distance([own.within(next.step.before.clone()), days], old)
+                            .is_some()
+                    })
+                });
                 let ended_on = back.map(|back| back.step.after.start);
                 changes.extend(self.describe(own, found, ended_on, arrivals));
             }
@@ -219,14 +230,12 @@ impl<'c, 'a> Styles<'c, 'a> {
         })
     }
 
-    /// Of a change's days from `others`, if they resemble those.
-    fn distance(&self, own: &ModelHabits, found: &Found, others: &[HabitDay]) -> Option<f64> {
+    /// Of the days `after` a change from `others`, if they resemble those.
+    fn distance(&self, [before, after]: [&[HabitDay]; 2], others: &[HabitDay]) -> Option<f64> {
         let from = |days: &[HabitDay]| {
-            let both = days.iter().chain(own.within(found.step.after.clone()));
-            MannerSeries::new(both, &self.noise).distance(days.len())
+            MannerSeries::new(days.iter().chain(after), &self.noise).distance(days.len())
         };
-        let ([apart, error], [size, _]) =
-            (from(others), from(own.within(found.step.before.clone())));
+        let ([apart, error], [size, _]) = (from(others), from(before));
         (others.len() >= FEWEST_DAYS && apart + error < NEAR * size).then_some(apart)
     }
 
@@ -253,12 +262,13 @@ impl<'c, 'a> Styles<'c, 'a> {
             is_pooled: true,
             is_first_seen: false,
         };
+        let sides = [&step.before, &step.after].map(|days| own.within(days.clone()));
         let others = self
             .models
             .iter()
             .filter(|other| other.member == own.member && other.model != own.model);
         let alike =
-            others.filter_map(|other| Some((self.distance(own, found, &other.days)?, other.model)));
+            others.filter_map(|other| Some((self.distance(sides, &other.days)?, other.model)));
         Some(Change {
             model: Some(own.model.into()),
             habits: found.habits.clone(),

@@ -17,9 +17,11 @@ const ONE_IN: usize = 12;
 const PRIOR_PEOPLE: f64 = 20.0;
 /// A person has changed within a fortnight if a step on some day of it has this t. So many do by chance.
 pub const CHANGED_FROM_T: f64 = 1.25;
-const CHANGED_BY_CHANCE: f64 = 0.18;
+pub const CHANGED_BY_CHANCE: f64 = 0.18;
 /// Past that, each further unit of t is e to this power times rarer.
 const TAIL_RATE: f64 = 2.3;
+/// That law is rough, and a large crowd would show as much. So a turnout must be this many times the usual.
+const LEAST_TURNOUT: f64 = 2.4;
 
 /// The chance that so many of `people` change, and by so much. `changed` has the t of each who did.
 /// It is the truncated product of their p-values (Zaykin and others, 2002), and the largest counts only as much as the next.
@@ -33,6 +35,10 @@ pub fn chance_of_turnout(changed: &[f64], people: usize) -> Option<f64> {
         .iter()
         .map(|t| least + TAIL_RATE * (t - CHANGED_FROM_T))
         .sum();
+    let usual = people as f64 * CHANGED_BY_CHANCE * (least + 1.0);
+    if surprise < LEAST_TURNOUT * usual {
+        return Some(1.0);
+    }
     let counts = Binomial::new(CHANGED_BY_CHANCE, people as u64).ok()?;
     let with = |count: u64| {
         let rest = Gamma::new(count as f64, 1.0).ok()?;
@@ -160,12 +166,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_turnout_at_the_threshold_has_about_its_binomial_chance_and_one_size_does_not_decide() {
-        let chance = |changed: &[f64]| chance_of_turnout(changed, 12).unwrap();
+    fn a_turnout_has_to_be_large_and_one_size_does_not_decide() {
+        let chance = |changed: &[f64], people| chance_of_turnout(changed, people).unwrap();
         let by_count = super::super::chance_of_so_many(6, 12, CHANGED_BY_CHANCE);
-        assert!((by_count..0.2).contains(&chance(&[CHANGED_FROM_T; 6])));
-        assert!(chance(&[3.0; 6]) < by_count / 100.0);
-        assert_eq!(chance(&[2.0, 2.0, 99.0]), chance(&[2.0; 3]));
+        assert!(chance(&[3.0; 6], 12) < by_count / 100.0);
+        assert_eq!(chance(&[2.0, 2.0, 2.0, 99.0], 6), chance(&[2.0; 4], 6));
+        assert_eq!(chance(&[1.7; 300], 1000), 1.0);
     }
 
     proptest! {

@@ -85,6 +85,7 @@ fn only_a_request_that_plainly_names_another_model_is_a_substitution() {
             "claude-opus-4-6[1m]",
             "anthropic/claude-opus-4.6",
             "opus",
+            "claude-opus-4-6-prod",
             "arn:aws:x",
             OTHER,
         ] {
@@ -93,7 +94,7 @@ fn only_a_request_that_plainly_names_another_model_is_a_substitution() {
                 .with(json!({"requestedModel": asked}));
         }
     });
-    assert_eq!(marks, "....x");
+    assert_eq!(marks, ".....x");
 }
 
 #[test]

@@ -21,6 +21,10 @@ pub fn key(name: &str) -> Option<String> {
 
 /// Both are bare names. An alias or a deployment's id may stand for any model.
 pub fn is_another(asked: &str, answering: &str) -> bool {
-    let is_exact = asked.starts_with("claude-") && asked.contains(|c: char| c.is_ascii_digit());
+    let numbers = asked
+        .strip_prefix("claude-")
+        .and_then(|rest| rest.split_once('-'));
+    let is_exact =
+        numbers.is_some_and(|(_, numbers)| numbers.starts_with(|c: char| c.is_ascii_digit()));
     is_exact && asked != answering && !answering.is_empty() && !answering.starts_with("arn:")
 }
