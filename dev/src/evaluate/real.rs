@@ -249,6 +249,7 @@ fn judge(
         &person.table,
         Asked::default(),
     );
+    let (of_manner, alerts): (Vec<_>, Vec<_>) = alerts.into_iter().partition(Change::is_of_style);
     let in_order = |month, shuffled| match order {
         Order::Month => month,
         Order::TwoMonths => None,
@@ -278,7 +279,12 @@ fn judge(
                 Target::None,
                 worse().next().is_some(),
             ),
-            ("any alert", at_most(None, Some(0.08)), !alerts.is_empty()),
+            (
+                "any alert for the worse",
+                at_most(None, Some(0.08)),
+                !alerts.is_empty(),
+            ),
+            ("an alert of manner", Target::None, !of_manner.is_empty()),
         ];
     }
     let [in_month, in_shuffled, by_check] = targets(fault);

@@ -6,6 +6,7 @@ use std::ops::Range;
 use chrono::NaiveDate;
 
 use crate::base::columns::Name;
+use crate::judge::cause::DOUBTED_SHARE;
 use crate::judge::change::{Change, DayValue, LatestDays, State};
 use crate::judge::crowd::contribution::{self, Contribution, Labels};
 use crate::judge::crowd::fortnight::{self, FEWEST_TO_NAME, FORTNIGHT};
@@ -220,7 +221,9 @@ fn scattered(panel: &Panel, budget: f64) -> Vec<SharedChange> {
         let days = cut.interval.start().saturating_sub(NEAR_DAYS)
             ..calendar.days.min(cut.interval.end() + NEAR_DAYS);
         let mut own = describe(panel, &cut, days, &shifts, budget)?;
-        own.change.is_regression &= size >= signal.regresses_from.ln();
+        // Its law of chance is rougher than the median's, so it is doubted twice.
+        own.change.is_regression &=
+            size >= signal.regresses_from.ln() && own.change.budget_used <= DOUBTED_SHARE.powi(2);
         recovered_on.inspect(|&day| recover(&mut own.change, calendar.date(day)));
         Some(SharedChange {
             turnout: Turnout {

@@ -18,7 +18,7 @@ pub const FORTNIGHT: usize = 14;
 /// A change, a model or a version is named only if so many people had it, so that no one file puts it on the page.
 pub const FEWEST_TO_NAME: usize = 3;
 /// The usual size of steps weighs as much as this many of a crowd's people's fortnights.
-const PRIOR_FORTNIGHTS: f64 = 50.0;
+const PRIOR_FORTNIGHTS: f64 = 100.0;
 
 /// The people who changed within one fortnight.
 pub struct Wave {

@@ -13,7 +13,7 @@ use crate::judge::explain::refit::{LEAST_PART, Left, Refit};
 use crate::judge::explanation::{Explanation, Fact, Grounds};
 use crate::judge::series::arrivals::Arrivals;
 use crate::judge::series::cells::{self, Cell};
-use crate::signals::{Area, HEALTH, THINKING_SHARE};
+use crate::signals::{Area, HEALTH, THINKING_SHARE, Worse};
 
 /// How often a fact's date may lie so near a change by chance: for it to be named, and for it to set the class.
 const NAMED_CHANCE: f64 = 0.3;
@@ -317,17 +317,17 @@ fn mix_of_work(refit: &Refit) -> Option<Explanation> {
     })
 }
 
-/// It is chosen in order to change how the model writes, so its date is enough to make that the person's doing.
+/// It is chosen in order to change how the model writes, so its date is enough to make that the
+/// person's doing. It is no excuse for worse work.
 fn output_style(refit: &Refit) -> Option<Explanation> {
-    let signal = refit.track.signal;
-    (signal.area.judged_as() == Area::Behaviour).then_some(())?;
+    (refit.track.signal.worse == Worse::Neither).then_some(())?;
     let found = turnover(
         refit,
         Fact::OutputStyle,
         &Epochs::of_output_style(&refit.causes.samples.cells),
     )?;
     Some(Explanation {
-        is_user_side: found.is_user_side || refit.change.is_of_style(),
+        is_user_side: true,
         ..found
     })
 }
