@@ -22,7 +22,7 @@ pub static HEALTH: Definition = Definition {
 /// their occasions that are in the new manner.
 pub static STYLE: Definition = Definition {
     id: "style",
-    budget: 0.008,
+    budget: 0.01,
     look_level: 0.0004,
     known_noise: Some([0.2, 1.0]),
     matters_from: 1.0,

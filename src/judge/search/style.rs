@@ -219,18 +219,6 @@ impl<'c, 'a> Styles<'c, 'a> {
         let shares = |habit| sides.clone().map(|days| own.share(habit, days));
         let habits = habits::most_moved(|habit| shift.support[habit], shares);
         let is_own = |cell: &Cell| cell.member == own.member && cell.model == own.model;
-        // A model keeps to the manner of its own earlier replies, so one long session is one case.
-        let has_new_session = |side: &Range<usize>| {
-            let (samples, days) = (self.causes.samples, own.within(side.clone()));
-            let mut begun = samples
-                .cells
-                .iter()
-                .filter(|cell| cell.sessions > 0 && is_own(cell));
-            days.first().is_some_and(|first| {
-                begun.any(|cell| (first.day + 1..side.end).contains(&samples.index_of(cell.day)))
-            })
-        };
-        sides.iter().all(has_new_session).then_some(())?;
         let track = habits::track(self.causes.samples, &habits, is_own);
         let step = Step::at(&track, sides, shift.interval.clone(), shift.p_value)?;
         Some(Found {

@@ -1,6 +1,6 @@
 //! Each person's habits under each model's name, day by day.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use crate::base::ranking::heaviest;
@@ -44,11 +44,15 @@ pub fn add(sums: &mut [[f64; 2]], more: impl Iterator<Item = [f64; 2]>) {
 }
 
 impl<'a> ModelHabits<'a> {
+    /// A model keeps to the manner of its own earlier replies, so a day that only carries a session on is left out.
     pub fn all(samples: &Samples<'a>) -> Vec<Self> {
+        let key = |cell: &'a Cell| (&cell.member, &cell.model, cell.day);
+        let openings = samples.cells.iter().filter(|cell| cell.sessions > 0);
+        let openings = BTreeSet::from_iter(openings.map(|cell| key(cell)));
         let cells = samples
             .cells
             .iter()
-            .filter(|cell| cell.model != UNKNOWN && cell.responses > 0);
+            .filter(|cell| cell.model != UNKNOWN && openings.contains(&key(cell)));
         Self::gather(cells.filter_map(|&cell| {
             Some((
                 (&*cell.member, &*cell.model),

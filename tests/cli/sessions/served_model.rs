@@ -298,3 +298,16 @@ fn a_crowd_sees_a_new_manner_that_reaches_some_people_on_different_days() {
     );
     assert!(!report["verdict"].to_string().contains("REGRESSION"));
 }
+
+#[test]
+fn one_long_session_in_another_manner_is_no_change() {
+    let (sandbox, mut long) = (twenty_days(|log, _| turns(log, false)), Log::new("long"));
+    for day in 21..=25 {
+        turns(long.on(&format!("2026-03-{day}")), true);
+    }
+    sandbox.write("logs/long.jsonl", long.text());
+    assert_eq!(
+        of_style(&json(&sandbox, "report logs --window all")),
+        json!([])
+    );
+}
