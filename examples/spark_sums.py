@@ -102,7 +102,14 @@ def sums_of(spark: SparkSession, options: argparse.Namespace) -> dict[str, DataF
     versions = read("count_versions").distinct()
     counts = {row["count"] for row in versions.collect()}
     cell = [name for name in read("sums").columns if name not in counts | {"habit_counts"}]
-    totals = [f.sum(name).alias(name) for name in measured.columns if name in counts]
+    # A count that an agent's logs do not give is empty.
+    counted = versions.groupBy("agent", "counted_by").agg(f.collect_set("count").alias("counted"))
+    measured = measured.join(counted, ["agent", "counted_by"], "left")
+    totals = [
+        f.sum(f.when(f.array_contains("counted", name), f.col(name))).alias(name)
+        for name in measured.columns
+        if name in counts
+    ]
     habits = habit_counts(define(spark, "context_habits", options.queries), measured, cell)
     return {
         "sums": measured.groupBy(*cell).agg(*totals).join(habits, cell, "left"),

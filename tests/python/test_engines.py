@@ -148,6 +148,8 @@ def test_the_spark_job_gives_the_same_sums_from_overlapping_exports(coalmine, re
     )
     assert expected["accepted_plans"] > 0
     assert found.to_dict() == expected.to_dict()
+    habits = pd.read_parquet(out / "sums.parquet")["habit_counts"]
+    assert sorted(habits.dropna()) == sorted(exported["habit_counts"].dropna()) != []
 
 
 def test_the_spark_job_keeps_each_persons_newest_shared_file(tmp_path):
