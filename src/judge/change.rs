@@ -225,6 +225,11 @@ impl Change {
         self.signal == signals::STYLE.id
     }
 
+    /// A change of manner is not worse, but is as much worth reporting.
+    pub fn is_of_concern(&self) -> bool {
+        self.is_worse || self.is_of_style()
+    }
+
     pub fn is_better(&self) -> bool {
         !self.is_worse && self.definition().worse != Worse::Neither
     }

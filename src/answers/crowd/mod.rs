@@ -219,9 +219,8 @@ pub fn of_team(tables: &Engine, window: Window) -> Result<(Folder, Vec<Member>)>
         let judgement = Judgement::new(&Subject::sessions(), &samples, &BUILT_IN, asked);
         let headline = judgement.conclusion.headline.as_ref();
         let worse = judgement.changes.iter();
-        let worse = worse.filter(|change| {
-            (change.is_worse || change.is_of_style()) && change.same_evidence_as.is_none()
-        });
+        let worse =
+            worse.filter(|change| change.is_of_concern() && change.same_evidence_as.is_none());
         members.push(Member {
             is_standing: headline.is_some_and(|change| change.state == State::Standing),
             conclusion: judgement.conclusion,
@@ -261,7 +260,7 @@ pub fn others(people: &[Contribution], own: &Samples) -> Option<Others> {
          }| {
             members.clear();
             let named = Vec::from_iter(models.iter().map(|model| &model.name).chain(&change.model));
-            (change.is_worse || change.is_of_style())
+            change.is_of_concern()
                 && change.since <= last
                 && change.lasted_until(first)
                 && (named.is_empty() || own.cells.iter().any(|cell| named.contains(&&cell.model)))

@@ -88,9 +88,7 @@ pub fn add(judgement: &Judgement, dataset: &Dataset, extras: &Extras) -> Result<
     let with_leads = |change: Change| {
         let signal = change.definition();
         let by_session = by_session.as_mut().filter(|_| !signal.fractions.is_empty());
-        let requests = requests
-            .as_ref()
-            .filter(|_| change.is_worse || change.is_of_style());
+        let requests = requests.as_ref().filter(|_| change.is_of_concern());
         Ok(WithLeads {
             toll: Toll::default(),
             sessions: by_session.map_or(Ok(Vec::new()), |all| examples(&change, all))?,

@@ -117,8 +117,7 @@ impl Story<'_> {
 }
 
 fn is_news(change: &Change) -> bool {
-    change.same_evidence_as.is_none()
-        && (change.is_worse || change.is_better() || change.is_of_style())
+    change.same_evidence_as.is_none() && (change.is_of_concern() || change.is_better())
 }
 
 fn story<'a>(

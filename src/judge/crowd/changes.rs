@@ -15,7 +15,6 @@ use crate::judge::crowd::search::{self, Cut, NEAR_DAYS};
 use crate::judge::crowd::shared::{Affected, OwnLevels, SharedChange, Turnout};
 use crate::judge::crowd::style;
 use crate::judge::search::course;
-use crate::judge::series::cells::UNKNOWN;
 use crate::judge::stats::median;
 use crate::judge::stats::people::{CHANGED_BY_CHANCE, FEWEST_PEOPLE};
 use crate::judge::weigh;
@@ -106,9 +105,7 @@ fn common<'a>(
             *users.entry(name).or_default() += 1;
         }
     }
-    // One person's `custom model 1` is not another's.
-    users
-        .retain(|name, users| *users >= fewest && *name != UNKNOWN && !name.starts_with("custom "));
+    users.retain(|name, users| *users >= fewest && contribution::is_public(name));
     let mut names = Vec::from_iter(users);
     names.sort_by_key(|(_, users)| std::cmp::Reverse(*users));
     names

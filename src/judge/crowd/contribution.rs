@@ -7,7 +7,7 @@ use anyhow::Result;
 use chrono::NaiveDate;
 
 use crate::base::columns::Name;
-use crate::judge::series::cells::Cell;
+use crate::judge::series::cells::{Cell, UNKNOWN};
 use crate::judge::series::habits;
 use crate::logs::text::habits::HABITS;
 use crate::signals::counts::COUNTS;
@@ -79,6 +79,11 @@ pub struct Labels {
     pub provider: Name,
     /// Rows with different numbers were counted by different rules, and are not compared.
     pub counting: u32,
+}
+
+/// Whether a name means the same for everyone. One person's `custom model 1` is not another's.
+pub fn is_public(name: &str) -> bool {
+    name != UNKNOWN && !name.starts_with("custom ")
 }
 
 impl Labels {

@@ -5,12 +5,11 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use crate::judge::change::{Change, LatestDays, State};
-use crate::judge::crowd::contribution::Contribution;
+use crate::judge::crowd::contribution::{self, Contribution};
 use crate::judge::crowd::fortnight::{self, Wave};
 use crate::judge::crowd::panel::Calendar;
 use crate::judge::crowd::shared::{SharedChange, Turnout};
 use crate::judge::search::style::{Stretch, stretches};
-use crate::judge::series::cells::UNKNOWN;
 use crate::judge::series::habits::{self, ModelHabits};
 use crate::judge::series::noise_table::BUILT_IN;
 use crate::judge::stats::{FEWEST_DAYS, chance_of_so_many, median};
@@ -66,12 +65,10 @@ pub fn find(people: &[&Contribution], calendar: Calendar) -> Vec<SharedChange> {
     all
 }
 
-/// One person's `custom model 1` is not another's.
 fn of_person(person: &Contribution, calendar: Calendar) -> Vec<ModelHabits<'_>> {
     let rows = person.rows.iter().filter(|row| {
         (calendar.first..calendar.date(calendar.days)).contains(&row.day)
-            && *row.labels.model != *UNKNOWN
-            && !row.labels.model.starts_with("custom ")
+            && contribution::is_public(&row.labels.model)
             && row.habits().any(|[_, occasions]| occasions > 0.0)
     });
     ModelHabits::gather(rows.map(|row| {

@@ -9,12 +9,21 @@ use crate::judge::stats::regression::Regression;
 use crate::judge::stats::search::{Shift, effective_tests, segment};
 
 /// The three halves of a stretch together get a tenth of its budget.
-pub(super) const HALF_PENALTY: f64 = 30.0;
+const HALF_PENALTY: f64 = 30.0;
 
-/// Steps up and down hide each other, so overlapping halves are searched too.
-pub(super) fn halves(days: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-    let quarter = move |count: usize| days.start + count * days.len() / 4;
-    (0..3).map(move |first| quarter(first)..quarter(first + 2))
+/// What `search` finds in all the days, or else the surest that it finds in a half of them, since
+/// steps up and down hide each other. It is given the days, and the factor for their p-value.
+pub(super) fn in_whole_or_half<Found>(
+    days: Range<usize>,
+    search: impl Fn(Range<usize>, f64) -> Option<Found>,
+    p_value: fn(&Found) -> f64,
+) -> Option<Found> {
+    search(days.clone(), 1.0).or_else(|| {
+        let quarter = |count: usize| days.start + count * days.len() / 4;
+        let halves = (0..3).map(|first| quarter(first)..quarter(first + 2));
+        let found = halves.filter_map(|half| search(half, HALF_PENALTY));
+        found.min_by(|a, b| p_value(a).total_cmp(&p_value(b)))
+    })
 }
 
 struct Boundary {
@@ -138,11 +147,7 @@ fn best_cuts(track: &Track, own: &Persistence, days: Range<usize>) -> Vec<(usize
         shift.p_value *= penalty;
         (shift.p_value <= track.budget && Step::new(track, days, &shift).is_some()).then_some(shift)
     };
-    let in_a_half = || {
-        let found = halves(days.clone()).filter_map(|half| search(half, HALF_PENALTY));
-        found.min_by(|a, b| a.p_value.total_cmp(&b.p_value))
-    };
-    let Some(shift) = search(days.clone(), 1.0).or_else(in_a_half) else {
+    let Some(shift) = in_whole_or_half(days, search, |shift| shift.p_value) else {
         return Vec::new();
     };
     let cut = |day| Boundary {

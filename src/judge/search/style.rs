@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::course;
 use super::describe::describe;
 use super::detection::Detection;
-use super::scan::{HALF_PENALTY, halves};
+use super::scan::in_whole_or_half;
 use super::step::Step;
 use super::watch::{LONGEST_RUN, MEMORY_DAYS};
 use crate::judge::cause::Causes;
@@ -82,11 +82,7 @@ pub fn stretches(own: &ModelHabits, noise: &[HabitNoise], given: Option<usize>) 
             shift.p_value *= penalty;
             is_sure(&shift).then_some(shift)
         };
-        let in_a_half = || {
-            let found = halves(0..days.len()).filter_map(|half| search(half, HALF_PENALTY));
-            found.min_by(|a, b| a.p_value.total_cmp(&b.p_value))
-        };
-        let shift = search(0..days.len(), 1.0).or_else(in_a_half);
+        let shift = in_whole_or_half(0..days.len(), search, |shift| shift.p_value);
         Vec::from_iter(shift.map(|shift| (shift.start, shift)))
     };
     let across = |sides: [Range<usize>; 2]| between(sides.map(|days| own.within(days)), noise);
