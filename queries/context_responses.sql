@@ -4,5 +4,6 @@ select
     input_tokens, output_tokens, cache_write_tokens, cache_write_1h_tokens, cache_read_tokens,
     rewritten_tokens, rewritten_1h_tokens, resent_tokens,
     coalesce(cost_usd, 0.0) as cost_usd,
+    coalesce(is_to_prompt, false) as is_to_prompt,
     message_key, usage_key
 from billed_responses

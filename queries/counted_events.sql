@@ -1,4 +1,4 @@
--- One row per event, with the counts that follow from its columns.
+-- One row per event that is no reading of a limit, with the counts that follow from its columns.
 -- extends: unique_events
 select
     row_id,
@@ -13,3 +13,4 @@ select
     cast(kind = 'failed_request' as int) as failed_requests,
     cast(kind = 'retried_request' as int) as retried_requests
 from unique_events
+where kind <> 'limit_reading'

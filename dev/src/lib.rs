@@ -21,6 +21,7 @@ use coalmine::internals::store::tables::export::{self, FileFormat};
 use coalmine::internals::store::tables::queries::QUERIES;
 use coalmine::internals::store::tables::settings;
 
+use evaluate::account;
 use evaluate::person::{self, Person};
 
 #[derive(clap::Parser)]
@@ -45,6 +46,14 @@ pub enum Command {
         /// Multiplies the sessions a day. 1 gives about 100 MB
         #[arg(long, default_value_t = 1.0)]
         scale: f64,
+    },
+    /// Write the Codex logs of a simulated account, and print the day of its event
+    Account {
+        #[arg(long)]
+        out: PathBuf,
+        event: account::Event,
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
     },
     /// Write every input and result of the queries as Parquet, to check them on another engine
     Tables {
@@ -82,6 +91,9 @@ pub fn run(command: Command, printed: &mut dyn Write) -> Result<bool> {
                 is_padded: true,
             };
             serde_json::to_writer_pretty(printed, &simulate::replace(&out, &plan)?)?;
+        }
+        Command::Account { out, event, seed } => {
+            writeln!(printed, "{}", account::simulate(&out, event, seed)?)?
         }
         Command::Tables { out, cycles, path } => {
             for (name, frame) in all_tables(&path, cycles)?.tables() {

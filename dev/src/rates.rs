@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::ValueEnum;
 
+use crate::evaluate::account::{self, Event};
 use crate::evaluate::person::{self, Person};
 use crate::evaluate::plant::Fault;
 use crate::evaluate::real::{self, Order};
@@ -24,6 +25,9 @@ pub struct Args {
     /// Only these scenarios [default: all]
     #[arg(long, num_args = 0..)]
     scenario: Option<Vec<Scenario>>,
+    /// Add rows for simulated accounts with these events, or with each one
+    #[arg(long, num_args = 0..)]
+    account: Option<Vec<Event>>,
     /// Add rows for real days. Each folder is one person's logs
     #[arg(long, num_args = 1..)]
     logs: Vec<PathBuf>,
@@ -67,6 +71,16 @@ pub fn run(args: Args, printed: &mut dyn Write) -> Result<bool> {
         .unwrap_or(Scenario::value_variants())
     {
         table.row(&help(&scenario), &[evaluate::simulated(scenario, seeds())?])?;
+    }
+    let events = args.account.as_deref().map(|own| {
+        if own.is_empty() {
+            Event::value_variants()
+        } else {
+            own
+        }
+    });
+    for &event in events.unwrap_or_default() {
+        table.row(&help(&event), &[account::measure(event, seeds())?])?;
     }
     let mut people = args
         .logs

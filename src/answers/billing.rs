@@ -109,6 +109,7 @@ result_row! {
         agent: Name,
         member: Name,
         session_id: Name,
+        is_to_prompt: bool,
     }
 }
 
@@ -142,11 +143,16 @@ pub struct Timeline<'a> {
 
 impl<'a> Timeline<'a> {
     pub fn read(dataset: &'a Dataset) -> Result<Self> {
-        let bills = Bill::all(dataset, "metered_responses")?;
-        let moments = dataset.engine.rows("metered_responses")?.into_iter();
         Ok(Self {
-            responses: moments.zip(bills).collect(),
+            responses: Self::responses(dataset)?,
             notes: dataset.engine.rows("notes")?,
         })
+    }
+
+    pub fn responses(dataset: &'a Dataset) -> Result<Vec<(Moment, Bill<'a>)>> {
+        let moments = dataset.engine.rows("metered_responses")?.into_iter();
+        Ok(moments
+            .zip(Bill::all(dataset, "metered_responses")?)
+            .collect())
     }
 }

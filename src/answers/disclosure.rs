@@ -202,6 +202,7 @@ fn alias(kind: &str, name: &str, prices: &Prices, numbers: &mut Numbers) -> Stri
         },
         "cli_version" => ("custom version", RELEASE.is_match(name)),
         "effort" => ("custom effort", is_listed(name, |names| names.efforts)),
+        "note_plan" | "plan" => ("custom plan", is_listed(name, |names| names.plans)),
         "cache_miss_reason" => {
             let is_known = is_listed(name, |names| names.cache_miss_reasons);
             ("other reason", is_known || name == NO_CACHING)

@@ -211,6 +211,7 @@ impl OriginArgs {
             origin.roots = agents::by_preference()
                 .filter(|agent| is_read(agent.id()))
                 .flat_map(|agent| agent.default_logs())
+                .chain(places::readings().filter(|folder| folder.is_dir()))
                 .collect();
         }
         Ok(origin)

@@ -1,4 +1,4 @@
-//! `coalmine limits`: five-hour blocks, weeks, and when a usage limit was hit.
+//! `coalmine limits`: did my limit shrink, or am I using more?
 
 use anyhow::Result;
 
@@ -6,6 +6,7 @@ use super::output::Outcome;
 use super::question::QuestionArgs;
 use super::usage;
 use crate::answers::limits;
+use crate::render::wording;
 use crate::store::load::Detail;
 
 #[derive(clap::Args)]
@@ -19,7 +20,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(Args { question }: Args) -> Result<Outcome> {
-    let limits = limits::analyse(&question.load(Detail::Timeline)?)?;
+    let mut limits = limits::analyse(&question.load(Detail::Timeline)?)?;
+    wording::explain_limits(&mut limits)?;
     usage::warn_of_unpriced(&limits.unpriced_models);
     question.answer("limits", &limits)
 }

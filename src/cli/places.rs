@@ -30,6 +30,11 @@ pub fn identity() -> Result<PathBuf> {
     Ok(archive.with_file_name("share.json"))
 }
 
+/// Where `statusline` keeps its readings of usage limits.
+pub fn readings() -> Option<PathBuf> {
+    Some(default_archive()?.with_file_name("readings"))
+}
+
 /// `path` if it is an archive, or else those under it at any depth, each once.
 pub fn archives_in(path: &Path) -> Vec<PathBuf> {
     if archive::exists_at(path) {

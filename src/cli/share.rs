@@ -12,6 +12,7 @@ use super::progress::Progress;
 use crate::answers::SCHEMA_VERSION;
 use crate::answers::crowd::{file, identity};
 use crate::answers::disclosure::Disclosed;
+use crate::answers::limits::runs;
 use crate::base::files;
 use crate::judge::crowd::contribution;
 use crate::store::load::{self, Detail, Selection};
@@ -49,11 +50,14 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         "these are the histories of {} people, and a shared file is one person's. Give one archive, or the same --member to each of yours",
         members.len()
     );
-    let rows = members.pop_first().unwrap_or_default().1;
+    let mut rows = members.pop_first().unwrap_or_default().1;
     ensure!(
         !rows.is_empty(),
         "no session in the window is measured, so there is nothing to share"
     );
+    for allowance in runs::measure(&dataset)? {
+        contribution::add_allowance(&mut rows, &allowance);
+    }
     let id = identity::read_or_make(&places::identity()?)?;
     // The local date could give the time zone away.
     files::write(

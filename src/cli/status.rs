@@ -1,4 +1,4 @@
-//! `coalmine statusline` and `coalmine notice`: the last check, from saved state alone.
+//! `coalmine statusline` and `coalmine notice`: the last check, from saved state, and the pace of a limit.
 //! They run inside someone's session, so they read no log and never fail.
 
 use std::io::{self, IsTerminal};
@@ -14,10 +14,13 @@ use super::output::{self, Outcome};
 use super::places;
 use crate::answers::check::alert::Alert;
 use crate::answers::check::state::{CheckState, Known, STALE_DAYS, WatchState};
-use crate::logs::agents;
+use crate::answers::limits::pace::{self, Pace};
+use crate::logs::agents::{self, claude::status_line};
 use crate::render;
 
-const INPUT_WAIT: Duration = Duration::from_millis(250);
+const HOOK_WAIT: Duration = Duration::from_millis(250);
+/// Only a silent pipe takes this long. A reading that comes later is given again with the next.
+const STATUS_WAIT: Duration = Duration::from_millis(50);
 
 #[derive(clap::Args)]
 #[group(id = "state_folder")]
@@ -38,17 +41,23 @@ impl Args {
 }
 
 pub(super) fn line(args: Args) -> Result<Outcome> {
-    let text = match args
-        .folder()
-        .and_then(|folder| status(&CheckState::read(&folder)?))
+    let (input, now) = (input(STATUS_WAIT).unwrap_or_default(), Utc::now());
+    let readings = status_line::readings(&input, now);
+    if let Some(folder) = places::readings().filter(|_| !readings.is_empty())
+        && let Err(error) = status_line::keep(&input, &readings, now, &folder)
     {
-        Ok(text) => text,
-        Err(_) => "coalmine: run `coalmine check`\n".into(),
-    };
+        output::warn(format_args!(
+            "cannot keep readings in {}: {error}",
+            folder.display()
+        ));
+    }
+    let state = args.folder().and_then(|folder| CheckState::read(&folder));
+    let text = state.and_then(|state| status(&state, pace::first_reached(&readings, now)));
+    let text = text.unwrap_or_else(|_| "coalmine: run `coalmine check`\n".into());
     output::print(text).map(|()| Outcome::Clear)
 }
 
-fn status(state: &CheckState) -> Result<String> {
+fn status(state: &CheckState, pace: Option<Pace>) -> Result<String> {
     let watches = Vec::from_iter(state.main_keys().iter().map(|key| &state.watches[key]));
     let checked_at = watches.iter().map(|watch| watch.checked_at).max();
     let age = checked_at.map(|at| (Utc::now() - at).num_days());
@@ -60,6 +69,7 @@ fn status(state: &CheckState) -> Result<String> {
     standing.sort_by_key(|(_, alert)| alert.gravity());
     let context = json!({
         "alerts": standing,
+        "pace": pace,
         "days_needed": watches.iter().map(|watch| watch.days_needed).min(),
         "stale_days": age.filter(|days| *days >= STALE_DAYS),
         "today": Local::now().date_naive(),
@@ -78,24 +88,21 @@ fn agent_name(watch: &WatchState) -> Option<&'static str> {
     )
 }
 
+/// The JSON on stdin. A caller may leave its end of the pipe open, and may write nothing.
+fn input(wait: Duration) -> Option<Value> {
+    (!io::stdin().is_terminal()).then_some(())?;
+    let (sender, receiver) = mpsc::channel();
+    let read = move || {
+        let mut values = Deserializer::from_reader(io::stdin().lock()).into_iter::<Value>();
+        sender.send(values.next())
+    };
+    std::thread::Builder::new().spawn(read).ok()?;
+    receiver.recv_timeout(wait).ok()??.ok()
+}
+
 /// Nobody reads a message in a scripted run or after a compaction, and a notice is shown only once.
 fn is_unattended() -> bool {
-    let (sender, hook_input) = mpsc::channel();
-    if !io::stdin().is_terminal() {
-        // A caller may leave its end of the pipe open, and write nothing.
-        std::thread::spawn(move || {
-            sender.send(
-                Deserializer::from_reader(io::stdin())
-                    .into_iter::<Value>()
-                    .next(),
-            )
-        });
-    }
-    let input = hook_input
-        .recv_timeout(INPUT_WAIT)
-        .ok()
-        .flatten()
-        .and_then(Result::ok);
+    let input = input(HOOK_WAIT);
     agents::ALL
         .iter()
         .any(|agent| agent.is_unattended(input.as_ref()))

@@ -42,7 +42,12 @@ pub struct Attribution {
 
 impl<'a> Causes<'a> {
     pub fn new(samples: &'a Samples<'a>, table: &NoiseTable) -> Self {
-        let all = signals::all().chain([&signals::HEALTH, &signals::LATENCY, &signals::DOWNTIME]);
+        let all = signals::all().chain([
+            &signals::HEALTH,
+            &signals::ALLOWANCE,
+            &signals::LATENCY,
+            &signals::DOWNTIME,
+        ]);
         let mut causes = Self {
             samples,
             choices: Choices::new(samples),

@@ -153,6 +153,9 @@ pub struct Change {
     pub member: Option<String>,
     /// The part of the signal, or the unit that it was measured in, where it has several.
     pub part: Option<&'static str>,
+    /// Only for `allowance`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<String>,
     pub state: State,
     pub since: NaiveDate,
     /// The first day of a gap in that work that ended on `since`. It may have begun on any day of it.

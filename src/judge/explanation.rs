@@ -19,6 +19,10 @@ pub enum Fact {
     OutputStyle,
     Instructions,
     CliVersion,
+    /// These two are only of an allowance. The share of a limit that other devices use has moved.
+    UseElsewhere,
+    /// The plan is not logged, and the change is as large as one between plans.
+    Plan,
     /// It says what else was going on, so it displaces no other fact and sets no class.
     Incident,
 }
@@ -110,7 +114,7 @@ pub struct ConfirmedIncident {
     pub provider: String,
     pub first_cli: String,
     pub fixed_in: String,
-    /// Those that it would move, or `behaviour` for any of work or behaviour.
+    /// Those that it would move, with any one part after a slash, or `behaviour` for any of work or behaviour.
     pub signals: String,
     pub what: String,
     pub source: String,

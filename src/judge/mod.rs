@@ -3,9 +3,10 @@
 //!
 //! Counts become `series`, and `search` finds their changes. `cause` and `explain` give each its
 //! class, `weigh` sets them against each other, and `verdict` concludes. A `Judgement` holds all
-//! that for a person or a team. A `crowd` and the `probes` take the same road. `compare` is the one
+//! that for a person or a team. A `crowd`, an `allowance` and the `probes` take the same road. `compare` is the one
 //! way to set two sides against each other, and a `review` uses it at the leading change's date.
 
+pub mod allowance;
 pub mod cause;
 pub mod change;
 pub mod compare;

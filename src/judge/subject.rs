@@ -1,4 +1,4 @@
-//! What is judged: an agent's sessions, or a probe.
+//! What is judged: an agent's sessions, an account's allowance, or a probe.
 
 use super::change::VersionKind;
 use super::stats::FEWEST_DAYS;
@@ -29,6 +29,16 @@ impl Subject {
             fewest_days: 2 * FEWEST_DAYS,
             is_explained: true,
             is_about_now: true,
+        }
+    }
+
+    /// It has no verdict of its own, so a fall is no regression.
+    pub fn allowance() -> Self {
+        Self {
+            signals: vec![&signals::ALLOWANCE],
+            versions: &[],
+            is_explained: false,
+            ..Self::sessions()
         }
     }
 

@@ -63,6 +63,8 @@ pub fn level(value: Option<f64>, scale: &str) -> String {
         Some(share) if scale == "share" => {
             percent(value, Some(usize::from(!(0.0995..=0.9).contains(&share))))
         }
+        Some(amount) if scale == "usd" && amount < 10.0 => usd(amount),
+        Some(amount) if scale == "usd" => dollars(amount),
         Some(whole @ 10.0..1e5) => count(whole),
         _ => number(value),
     }

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::text;
 use crate::answers::check::alert::{Alert, Gist};
+use crate::answers::limits::Limits;
 use crate::answers::report::DriftReport;
 use crate::judge::change::Change;
 use crate::judge::explanation::Explanation;
@@ -31,9 +32,17 @@ pub fn explain(change: &mut Change, agent: &str) -> Result<()> {
     Ok(())
 }
 
+pub fn explain_limits(limits: &mut Limits) -> Result<()> {
+    let mut all = limits.changes.iter_mut();
+    all.try_for_each(|own| explain(&mut own.change, own.agent))
+}
+
 pub fn word(mut report: DriftReport) -> Result<DriftReport> {
     for listed in &mut report.changes {
         explain(&mut listed.change, report.agent)?;
+    }
+    if let Some(board) = &mut report.surroundings {
+        explain_limits(&mut board.limits)?;
     }
     for change in &mut report.review.recording_changes {
         let context = json!({"agent": report.agent, "change": change});

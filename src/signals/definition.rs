@@ -46,6 +46,7 @@ pub enum Scale {
     /// From 0 to 1, and shown as a percentage.
     Share,
     PerThousand,
+    Usd,
 }
 
 /// A sum of counts over a sum of counts.

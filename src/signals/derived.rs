@@ -43,6 +43,36 @@ pub static STYLE: Definition = Definition {
     ..CONTEXT
 };
 
+/// What 100% of a usage limit buys. Its counts are hundredths of a cent and of a percent, so their ratio is in dollars.
+pub static ALLOWANCE: Definition = Definition {
+    id: "allowance",
+    fractions: &[
+        ratio!(five_hour_spent / five_hour_risen, for "five_hour"),
+        ratio!(weekly_spent / weekly_risen, for "weekly"),
+        ratio!(monthly_spent / monthly_risen, for "monthly"),
+    ],
+    area: Area::Cost,
+    budget: 0.01,
+    look_level: 0.001,
+    has_separate_parts: true,
+    is_by_model: true,
+    is_by_project: true,
+    grain: 100.0,
+    // Days of real, nearly whole logs lie 8% to 18% apart.
+    known_noise: Some([0.15, 0.5]),
+    matters_from: 1.15,
+    regresses_from: 1.2,
+    label: "Allowance",
+    sample: "hundredths of a percent",
+    unit: "of use at list prices",
+    sentence: "Your limit allows {} of use",
+    meaning: "What 100% of a usage limit buys at list prices, within one plan and model, from how fast it fills during turns.",
+    advice: "`coalmine limits` has the evidence. If your plan is as it was and nothing else uses the account, tell the maker.",
+    scale: Scale::Usd,
+    worse: Worse::Lower,
+    ..CONTEXT
+};
+
 /// Cost is no count, so this is in no table and is only compared.
 pub static PROMPT_COST: Definition = Definition {
     id: "cost_per_prompt",

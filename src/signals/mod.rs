@@ -10,7 +10,7 @@ mod tabled;
 mod work;
 
 pub use definition::{Area, Band, Definition, Elsewhere, FURTHER_SHARE, Fraction, Scale, Worse};
-pub use derived::{DOWNTIME, HEALTH, LATENCY, PROMPT_COST, STYLE};
+pub use derived::{ALLOWANCE, DOWNTIME, HEALTH, LATENCY, PROMPT_COST, STYLE};
 pub use ids::{READ_EDIT_RATIO, THINKING_LENGTH, THINKING_REDACTION_RATE, THINKING_SHARE};
 pub use tabled::TABLED;
 
@@ -47,7 +47,7 @@ pub fn fractions() -> impl Iterator<Item = (&'static Definition, &'static Fracti
 
 pub fn find(id: &str) -> Option<&'static Definition> {
     all()
-        .chain([&HEALTH, &STYLE, &LATENCY, &DOWNTIME])
+        .chain([&HEALTH, &STYLE, &ALLOWANCE, &LATENCY, &DOWNTIME])
         .find(|signal| signal.id == id)
 }
 

@@ -1,5 +1,6 @@
 //! Measures the detector on histories whose truth is known. `docs/method.md` holds the results.
 
+pub mod account;
 mod checks;
 pub mod crowd;
 mod estimation;

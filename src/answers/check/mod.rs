@@ -10,6 +10,7 @@ use anyhow::Result;
 use chrono::{DateTime, NaiveDate, Utc};
 
 use super::disclosure::Disclosed;
+use super::limits::runs;
 use super::setup;
 use crate::base::columns::values;
 use crate::judge::change::Change;
@@ -52,6 +53,12 @@ impl Check {
         };
         let mut judgement = Judgement::new(&Subject::sessions(), &samples, &BUILT_IN, asked);
         setup::name_items(&mut judgement.alerts, &known)?;
+        for own in runs::measure(&known)? {
+            judgement
+                .alerts
+                .extend(own.judge(&own.samples(today), asked).alerts);
+        }
+        judgement.alerts.sort_by_key(|alert| alert.raised_on);
         for change in &mut judgement.alerts {
             word(change, data.agent.id())?;
         }

@@ -24,6 +24,8 @@ const KEYS: [&str; 10] = [
     "provider",
     "counting",
 ];
+/// The first files had no such column.
+const PLAN: &str = "plan";
 /// No agent wrote logs before this.
 const FIRST_DAY: NaiveDate = NaiveDate::from_ymd_opt(2025, 1, 1).unwrap();
 /// Far above a day's tokens, and low enough that sums stay finite.
@@ -31,14 +33,14 @@ const LARGEST_COUNT: u64 = 1 << 50;
 
 pub fn write(id: &str, shared_on: NaiveDate, rows: &[Row<i64>]) -> Result<Vec<u8>> {
     let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(KEYS.iter().chain(&*SHARED_COLUMNS))?;
+    writer.write_record(KEYS.iter().chain([&PLAN]).chain(&*SHARED_COLUMNS))?;
     for Row {
         day,
         labels,
         counts,
     } in rows
     {
-        let keys: [&dyn ToString; KEYS.len()] = [
+        let keys: [&dyn ToString; KEYS.len() + 1] = [
             &FORMAT_VERSION,
             &id,
             &shared_on,
@@ -49,6 +51,7 @@ pub fn write(id: &str, shared_on: NaiveDate, rows: &[Row<i64>]) -> Result<Vec<u8
             &labels.effort,
             &labels.provider,
             &labels.counting,
+            &labels.plan,
         ];
         let counts = counts.iter().map(|&count| match count {
             ..0 => String::new(),
@@ -84,6 +87,7 @@ pub fn read(text: &str, latest: NaiveDate) -> Result<Shared> {
     let mut reader = Reader {
         keys: keys.collect::<Result<_>>()?,
         counts: SHARED_COLUMNS.iter().map(|id| place(id)).collect(),
+        plan: place(PLAN),
         width: sheet.header.len(),
         names: Names::default(),
         owner: None,
@@ -115,6 +119,7 @@ pub fn read(text: &str, latest: NaiveDate) -> Result<Shared> {
 struct Reader {
     keys: Vec<usize>,
     counts: Vec<Option<usize>>,
+    plan: Option<usize>,
     width: usize,
     names: Names,
     owner: Option<(String, NaiveDate)>,
@@ -192,6 +197,7 @@ impl Reader {
                 cli_version,
                 effort,
                 provider,
+                plan: self.names.label(self.plan.map(|at| &record[at])),
                 counting: counting.parse().ok().context("counting is no number")?,
             },
             counts: self

@@ -50,30 +50,12 @@ pub fn all(judgement: &Judgement, metrics: &[Metric], first_day: NaiveDate) -> V
     let is_measured =
         |metric: &&Metric| !matches!(metric.caveat, Some(Caveat::NotLogged | Caveat::NotEnglish));
     for metric in metrics.iter().filter(is_measured) {
-        for track in causes.track(metric.id).clone().parts() {
-            let changes = judgement.changes.iter();
-            let changes =
-                changes.filter(|change| (change.signal, change.part) == (metric.id, track.part));
-            let mut members = BTreeSet::from_iter(changes.clone().map(|change| &change.member));
-            members.extend(members.is_empty().then_some(&None));
-            for member in members {
-                let own = track.keeping(|sample| {
-                    member
-                        .as_ref()
-                        .is_none_or(|name| *name == sample.cell.member)
-                });
-                let changed =
-                    Vec::from_iter(changes.clone().filter(|change| change.member == *member));
-                all.extend(
-                    of_track(&own, &changed, &causes.samples.days, first_day).map(|days| {
-                        SignalDays {
-                            could_have_shown: judgement.could_have_shown(&own, metric.overall),
-                            ..days
-                        }
-                    }),
-                );
-            }
-        }
+        all.extend(of_signal(
+            judgement,
+            causes.track(metric.id).signal,
+            metric.overall,
+            first_day,
+        ));
     }
     // Each change of manner is of other habits, so it has days of its own.
     for change in judgement
@@ -91,6 +73,38 @@ pub fn all(judgement: &Judgement, metrics: &[Metric], first_day: NaiveDate) -> V
             only_of: Some(change.since),
             ..days
         }));
+    }
+    all
+}
+
+/// Of each part, and of each person who had a change in it. `level` is the signal's over all work.
+pub fn of_signal(
+    judgement: &Judgement,
+    signal: &Definition,
+    level: Option<f64>,
+    first_day: NaiveDate,
+) -> Vec<SignalDays> {
+    let (mut all, causes) = (Vec::new(), &judgement.causes);
+    for track in causes.track(signal.id).clone().parts() {
+        let changes = judgement.changes.iter();
+        let changes =
+            changes.filter(|change| (change.signal, change.part) == (signal.id, track.part));
+        let mut members = BTreeSet::from_iter(changes.clone().map(|change| &change.member));
+        members.extend(members.is_empty().then_some(&None));
+        for member in members {
+            let own = track.keeping(|sample| {
+                member
+                    .as_ref()
+                    .is_none_or(|name| *name == sample.cell.member)
+            });
+            let changed = Vec::from_iter(changes.clone().filter(|change| change.member == *member));
+            all.extend(
+                of_track(&own, &changed, &causes.samples.days, first_day).map(|days| SignalDays {
+                    could_have_shown: judgement.could_have_shown(&own, level),
+                    ..days
+                }),
+            );
+        }
     }
     all
 }

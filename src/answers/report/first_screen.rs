@@ -8,7 +8,7 @@ use crate::answers::cost::month::{Toll, month_to};
 use crate::answers::cost::wastes::WasteKind;
 use crate::judge::change::State;
 use crate::judge::explanation::Fact;
-use crate::signals::{Area, THINKING_SHARE};
+use crate::signals::{ALLOWANCE, Area, THINKING_SHARE};
 
 /// What a minute of waiting counts as, to rank it among dollars.
 const USD_A_MINUTE: f64 = 1.0;
@@ -36,7 +36,7 @@ pub enum Line {
 enum Rank {
     /// The work itself is worse, or the model does not think.
     Harm,
-    /// Another model answered, or the same name has another manner.
+    /// Another model answered, the same name has another manner, or the same plan a smaller limit.
     Identity,
     /// By what it costs.
     Priced,
@@ -87,6 +87,7 @@ pub fn lines(report: &DriftReport, stories: &[Story]) -> Vec<Line> {
                 }
             }
             (State::Standing, true) if change.area.judged_as() == Area::Behaviour => Rank::Harm,
+            (State::Standing, true) if change.signal == ALLOWANCE.id => Rank::Identity,
             (State::Standing, true) => Rank::Priced,
             (State::Standing, false) if Some(change.since) >= month_from => Rank::Better,
             (_, true) if change.is_regression => Rank::PastRegression,

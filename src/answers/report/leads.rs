@@ -44,7 +44,7 @@ pub struct Extras {
     pub is_for_dashboard: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct WithLeads {
     #[serde(flatten)]
     pub change: Change,
@@ -108,6 +108,16 @@ pub fn add(judgement: &Judgement, dataset: &Dataset, extras: &Extras) -> Result<
         })
     };
     changes.into_iter().map(with_leads).collect()
+}
+
+/// A change of an allowance is of no session or version.
+pub fn of_account(change: Change, extras: &Extras) -> WithLeads {
+    let others = extras.crowd.as_ref().map(Vec::from_iter);
+    WithLeads {
+        crowd: others.and_then(|others| changes::turnout(&change, &others)),
+        change,
+        ..WithLeads::default()
+    }
 }
 
 fn examples(change: &Change, all: &mut BySession) -> Result<Vec<Example>> {

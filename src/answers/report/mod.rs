@@ -14,6 +14,7 @@ pub mod view;
 mod weeks;
 
 use anyhow::Result;
+use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::SCHEMA_VERSION;
@@ -32,7 +33,7 @@ use crate::judge::series::samples::Observed;
 use crate::judge::stats::FEWEST_DAYS;
 use crate::judge::subject::Subject;
 use crate::judge::verdict::{Reason, Verdict};
-use crate::signals::{self, HEALTH};
+use crate::signals::{self, ALLOWANCE, HEALTH};
 use crate::store::load::Dataset;
 use crate::store::tables::settings;
 use appendices::Appendices;
@@ -83,7 +84,7 @@ pub struct DriftReport {
     #[serde(skip)]
     signal_days: Vec<SignalDays>,
     #[serde(skip)]
-    surroundings: Option<Surroundings>,
+    pub surroundings: Option<Surroundings>,
 }
 
 #[derive(Debug, Serialize)]
@@ -94,10 +95,10 @@ pub struct OneModel {
 
 /// What only the dashboard has room for.
 #[derive(Serialize)]
-struct Surroundings {
+pub struct Surroundings {
     spending: Vec<ModelDay>,
     setup: Setup,
-    limits: Limits,
+    pub limits: Limits,
 }
 
 impl DriftReport {
@@ -141,6 +142,24 @@ pub fn analyse(mut data: Disclosed, extras: &Extras) -> Result<DriftReport> {
     let judge = || data.engine.preparing(&["inflection"], judge);
     let judgement = known.engine.preparing(of_logs(&present::TABLES), judge);
     let mut changes = leads::add(&judgement, &known, extras)?;
+    let (mut alerts, mut allowance_days) = (judgement.alerts.clone(), Vec::new());
+    for own in limits::runs::measure(&known)? {
+        let samples = own.samples(NaiveDate::MAX);
+        let judged = own.judge(&samples, asked);
+        allowance_days.extend(daily::of_signal(
+            &judged,
+            &ALLOWANCE,
+            None,
+            data.window.bounds().0,
+        ));
+        changes.extend(
+            judged
+                .changes
+                .into_iter()
+                .map(|change| leads::of_account(change, extras)),
+        );
+        alerts.extend(judged.alerts);
+    }
     let present = present::read(&known, (&observed, &judgement), shown_from, &mut changes)?;
     // A date with measured days on both sides may still have priced ones on one only.
     let trend = || cost::trend(&data, extras.split).or_else(|_| cost::trend(&data, None));
@@ -187,7 +206,8 @@ pub fn analyse(mut data: Disclosed, extras: &Extras) -> Result<DriftReport> {
     let mut incidents = Vec::from_iter(explanations.filter_map(|found| found.incident));
     incidents.sort_by_key(|incident| &incident.what);
     incidents.dedup();
-    let alerts = judgement.alerts.iter();
+    let mut signal_days = daily::all(&judgement, &review.metrics, data.window.bounds().0);
+    signal_days.extend(allowance_days);
     let mut version_changes = judgement.arrivals.changes();
     version_changes.retain(|change| data.window.contains(change.date));
     Ok(DriftReport {
@@ -196,7 +216,7 @@ pub fn analyse(mut data: Disclosed, extras: &Extras) -> Result<DriftReport> {
         is_by_changes: lead.is_some_and(|change| change.signal != HEALTH.id),
         changes,
         style: judgement.style.clone(),
-        standing_alerts: alerts.filter(|own| own.cleared_on.is_none()).count(),
+        standing_alerts: alerts.iter().filter(|own| own.cleared_on.is_none()).count(),
         cost,
         own_settings: own_side::settings(&shown.cells),
         present,
@@ -225,7 +245,7 @@ pub fn analyse(mut data: Disclosed, extras: &Extras) -> Result<DriftReport> {
             .into_iter()
             .cloned()
             .collect(),
-        signal_days: daily::all(&judgement, &review.metrics, data.window.bounds().0),
+        signal_days,
         surroundings,
         review,
     })

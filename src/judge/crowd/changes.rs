@@ -18,20 +18,21 @@ use crate::judge::search::course;
 use crate::judge::stats::median;
 use crate::judge::stats::people::{CHANGED_BY_CHANCE, FEWEST_PEOPLE};
 use crate::judge::weigh;
-use crate::signals::{Area, Definition, FURTHER_SHARE, Scale};
+use crate::signals::{ALLOWANCE, Area, Definition, FURTHER_SHARE, Scale};
 
 const MOST_NAMED: usize = 8;
 
 /// Each series that a crowd is judged in, with its share of the error budget.
 pub fn topics<'a>() -> impl Iterator<Item = (Topic<'a>, f64)> {
     contribution::signals().flat_map(|signal| {
-        let model = None;
+        let (model, plan) = (None, None);
         (signal.parts()).map(move |(part, budget)| {
             (
                 Topic {
                     signal,
                     part,
                     model,
+                    plan,
                 },
                 budget,
             )
@@ -42,16 +43,26 @@ pub fn topics<'a>() -> impl Iterator<Item = (Topic<'a>, f64)> {
 /// The gravest first.
 pub fn find(people: &[&Contribution], calendar: Calendar) -> Vec<SharedChange> {
     let models = common(people, FEWEST_PEOPLE, |row| Some(&row.labels.model));
+    let plans = common(people, FEWEST_PEOPLE, |row| Some(&row.labels.plan));
     let mut all = Vec::new();
     for (topic, budget) in topics() {
         let mut found = of_panel(&Panel::new(topic, people, calendar), budget);
-        // The other models would dilute a change in one.
-        for &model in models
+        // The other models or plans would dilute a change in one.
+        let models = models
             .iter()
-            .filter(|_| models.len() > 1 && !topic.signal.is_of_account)
-        {
-            let (model, share) = (Some(model), FURTHER_SHARE.min(1.0 / models.len() as f64));
-            let panel = Panel::new(Topic { model, ..topic }, people, calendar);
+            .filter(|_| models.len() > 1 && !topic.signal.is_of_account);
+        let plans = plans.iter().filter(|_| topic.signal.id == ALLOWANCE.id);
+        let subsets = plans.map(|&plan| Topic {
+            plan: Some(plan),
+            ..topic
+        });
+        let subsets = Vec::from_iter(subsets.chain(models.map(|&model| Topic {
+            model: Some(model),
+            ..topic
+        })));
+        for &subset in &subsets {
+            let share = FURTHER_SHARE.min(1.0 / subsets.len() as f64);
+            let panel = Panel::new(subset, people, calendar);
             for own in of_panel(&panel, budget * share) {
                 if !found.iter().any(|known| covers(&known.change, &own.change)) {
                     found.push(own);
@@ -87,7 +98,16 @@ pub fn turnout(change: &Change, others: &[&Contribution]) -> Option<Turnout> {
         change.model.as_deref(),
         Calendar::new(change.compared[0], change.compared[1]),
     );
-    let panel = Panel::new(Topic { model, ..topic }, others, calendar);
+    let plan = change.plan.as_deref();
+    let panel = Panel::new(
+        Topic {
+            model,
+            plan,
+            ..topic
+        },
+        others,
+        calendar,
+    );
     let shifts = panel.shifts(&(0..calendar.days), calendar.day(change.since));
     let sign = (change.after - change.before).signum();
     Some(Turnout::of(&shifts, topic.signal, sign))
@@ -230,6 +250,7 @@ fn scattered(panel: &Panel, budget: f64) -> Vec<SharedChange> {
             is_scattered: true,
             moved_by_chance: Some(CHANGED_BY_CHANCE * wave.people as f64),
             models: Vec::new(),
+            plans: Vec::new(),
             cli_versions: Vec::new(),
             ..own
         })
@@ -254,6 +275,7 @@ fn describe(
             signal,
             part,
             model,
+            plan,
         },
     ) = (panel.calendar, panel.topic);
     let ([before, after], is_worse) = (typical_levels(shifts, signal)?, signal.is_worse(cut.sign));
@@ -298,6 +320,7 @@ fn describe(
         area: signal.area,
         part: Some(part).filter(|part| !part.is_empty()),
         model: model.map(Into::into),
+        plan: plan.map(Into::into),
         state,
         since: first_day,
         until: (state != State::Standing).then_some(last_seen),
@@ -338,6 +361,7 @@ fn describe(
         is_scattered: false,
         moved_by_chance: None,
         models,
+        plans: breakdown(|labels| &labels.plan),
         cli_versions: breakdown(|labels| &labels.cli_version),
         members: shifts.iter().map(own_levels).collect(),
     })

@@ -7,17 +7,18 @@ use anyhow::Result;
 use chrono::NaiveDate;
 
 use crate::base::columns::Name;
+use crate::judge::allowance::{Allowance, Measure};
 use crate::judge::series::cells::{Cell, UNKNOWN};
 use crate::judge::series::habits;
 use crate::logs::text::habits::HABITS;
 use crate::signals::counts::COUNTS;
-use crate::signals::{self, Definition, Worse};
+use crate::signals::{self, ALLOWANCE, Definition, Worse};
 use crate::store::tables::engine::Engine;
 use crate::store::tables::versions;
 
 /// Those that can be worse or better, and that repeat no other's events.
 pub fn signals() -> impl Iterator<Item = &'static Definition> {
-    signals::metrics().filter(|signal| {
+    signals::metrics().chain([&ALLOWANCE]).filter(|signal| {
         signal.budget > 0.0
             && signal.worse != Worse::Neither
             && signal.is_part_of.is_empty()
@@ -32,7 +33,13 @@ pub static SHARED_COUNTS: LazyLock<Vec<&'static str>> = LazyLock::new(|| {
         fractions.flat_map(|fraction| [fraction.numerator, fraction.denominator].concat()),
     );
     let all = COUNTS.iter().map(|count| count.id);
-    all.filter(|id| terms.contains(id)).collect()
+    let of_limits = ALLOWANCE
+        .fractions
+        .iter()
+        .flat_map(|own| [own.numerator[0], own.denominator[0]]);
+    all.filter(|id| terms.contains(id))
+        .chain(of_limits)
+        .collect()
 });
 
 /// For each of `Among::ALL`, the responses in which a habit could have shown.
@@ -77,6 +84,8 @@ pub struct Labels {
     pub cli_version: Name,
     pub effort: Name,
     pub provider: Name,
+    /// Known only in a row of an allowance.
+    pub plan: Name,
     /// Rows with different numbers were counted by different rules, and are not compared.
     pub counting: u32,
 }
@@ -148,6 +157,37 @@ impl Contribution {
     }
 }
 
+fn first_of_limits() -> usize {
+    SHARED_COUNTS.len() - 2 * ALLOWANCE.fractions.len()
+}
+
+/// An allowance has rows of its own, since it is of an account and not of its measured sessions.
+pub fn add_allowance(rows: &mut Vec<Row<i64>>, allowance: &Allowance) {
+    let mut sums = BTreeMap::new();
+    for own @ Measure { meter, day, .. } in &allowance.days {
+        let labels = Labels {
+            agent: allowance.agent.into(),
+            model: meter.model.as_str().into(),
+            cli_version: UNKNOWN.into(),
+            effort: UNKNOWN.into(),
+            provider: UNKNOWN.into(),
+            plan: meter.plan.as_str().into(),
+            counting: 2 + u32::from(meter.tariff),
+        };
+        let counts = sums
+            .entry((*day, labels))
+            .or_insert_with(|| vec![-1; SHARED_COLUMNS.len()]);
+        counts[first_of_limits() + 2 * meter.part..][..2]
+            .copy_from_slice(&own.counts().map(|count| count as i64));
+    }
+    rows.extend(sums.into_iter().map(|((day, labels), counts)| Row {
+        day,
+        labels,
+        counts: counts.into(),
+    }));
+    rows.sort_by_key(|row| row.day);
+}
+
 /// Each member's measured work.
 pub fn by_member(tables: &Engine) -> Result<BTreeMap<String, Vec<Row<i64>>>> {
     let (frame, cells) = (tables.table("cells")?, tables.rows::<Cell>("cells")?);
@@ -155,8 +195,9 @@ pub fn by_member(tables: &Engine) -> Result<BTreeMap<String, Vec<Row<i64>>>> {
         tables.table("count_versions")?,
         tables.table("count_bridges")?,
     );
-    let counts = versions::comparable([&frame, &known, &bridges], SHARED_COUNTS.clone())?;
-    let columns = Vec::from_iter(SHARED_COUNTS.iter().map(|id| &counts[id]));
+    let of_cells = &SHARED_COUNTS[..first_of_limits()];
+    let counts = versions::comparable([&frame, &known, &bridges], of_cells.to_vec())?;
+    let columns = Vec::from_iter(of_cells.iter().map(|id| &counts[id]));
     let mut sums = BTreeMap::<_, (Vec<i64>, Vec<[f64; 2]>)>::new();
     for (index, cell) in cells
         .iter()
@@ -169,11 +210,12 @@ pub fn by_member(tables: &Engine) -> Result<BTreeMap<String, Vec<Row<i64>>>> {
             cli_version: cell.cli_version.as_str().into(),
             effort: cell.effort.as_str().into(),
             provider: cell.provider.as_str().into(),
+            plan: UNKNOWN.into(),
             counting: 1,
         };
         let own = sums.entry((&cell.member, cell.day, labels));
         let (own, habits) =
-            own.or_insert_with(|| (vec![-1; columns.len()], vec![[0.0; 2]; HABITS.len()]));
+            own.or_insert_with(|| (vec![-1; SHARED_COUNTS.len()], vec![[0.0; 2]; HABITS.len()]));
         habits::add(habits, habits::of_cell(cell).into_iter().flatten());
         for (sum, column) in own.iter_mut().zip(&columns) {
             // Leaving out what cannot be compared lets every other count keep its baseline.

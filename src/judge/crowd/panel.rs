@@ -46,6 +46,7 @@ pub struct Topic<'a> {
     /// Empty where the signal has one series only.
     pub part: &'static str,
     pub model: Option<&'a str>,
+    pub plan: Option<&'a str>,
 }
 
 pub struct Panel<'a> {
@@ -143,10 +144,18 @@ impl Topic<'_> {
             .filter(|row| (first..end).contains(&row.day))
         {
             let (day, labels) = (calendar.day(row.day), &row.labels);
-            if self.model.is_some_and(|model| *model != *labels.model) || !is_kept(day, labels) {
+            let is_other = |wanted: Option<&str>, own: &str| wanted.is_some_and(|name| name != own);
+            if is_other(self.model, &labels.model)
+                || is_other(self.plan, &labels.plan)
+                || !is_kept(day, labels)
+            {
                 continue;
             }
-            let basis = (labels.counting, signal.is_by_model.then_some(&labels.model));
+            let basis = (
+                labels.counting,
+                &labels.plan,
+                signal.is_by_model.then_some(&labels.model),
+            );
             let known = bases.iter().position(|own| *own == basis);
             bases.extend(known.is_none().then_some(basis));
             for (index, (component, terms)) in fractions.iter().enumerate() {

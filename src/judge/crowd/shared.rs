@@ -18,6 +18,7 @@ pub struct SharedChange {
     /// For such a change, how many of them chance alone would give.
     pub moved_by_chance: Option<f64>,
     pub models: Vec<Affected>,
+    pub plans: Vec<Affected>,
     pub cli_versions: Vec<Affected>,
     pub members: Vec<OwnLevels>,
 }

@@ -152,6 +152,7 @@ fn describe(wave: &Wave, changed: &[(&ModelHabits, &Stretch)], calendar: Calenda
         is_scattered: true,
         moved_by_chance: Some(USUALLY_CHANGED * wave.people as f64),
         models: Vec::new(),
+        plans: Vec::new(),
         cli_versions: Vec::new(),
         members: Vec::new(),
     }

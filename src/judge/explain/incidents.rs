@@ -29,7 +29,9 @@ impl ConfirmedIncident {
         let has_fallen =
             change.definition().worse == Worse::Neither && change.after < change.before;
         let is_of_model = change.area.judged_as() == crate::signals::Area::Behaviour;
-        (is_in(&self.signals, change.signal) && (change.is_worse || has_fallen))
+        let with_part = format!("{}/{}", change.signal, change.part.unwrap_or_default());
+        let is_named = is_in(&self.signals, change.signal) || is_in(&self.signals, &with_part);
+        (is_named && (change.is_worse || has_fallen))
             || (self.signals == "behaviour" && is_of_model && change.is_worse)
     }
 
@@ -105,6 +107,7 @@ mod tests {
         for signal in CONFIRMED
             .iter()
             .flat_map(|own| own.signals.split_whitespace())
+            .filter_map(|signal| signal.split('/').next())
         {
             assert!(
                 signal == "behaviour" || crate::signals::find(signal).is_some(),

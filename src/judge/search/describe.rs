@@ -109,6 +109,7 @@ pub(super) fn describe(
         is_overtaken: false,
         member: member.filter(|_| is_team),
         part: track.part,
+        plan: None,
         state: course.state,
         since,
         gap_since: unchanged_until

@@ -93,7 +93,7 @@ impl NoiseTable {
             sampling: match signal.scale {
                 Scale::PerThousand => Sampling::Poisson,
                 Scale::Share => Sampling::Binomial,
-                Scale::Plain => Sampling::Ratio,
+                Scale::Plain | Scale::Usd => Sampling::Ratio,
             },
             sign: 1.0,
             is_all_or_nothing: signal.is_of_account && signal.scale == Scale::Share,

@@ -122,7 +122,9 @@ impl<'a> Track<'a> {
             if component == components.len() {
                 components.push(table.component(signal, own));
             }
-            let basis = bases.of((component, numerator, &cell.agent));
+            // Plans differ by 15 times, so an allowance is never set against another's.
+            let plan = (own.id == signals::ALLOWANCE.id).then_some((&cell.project, &cell.model));
+            let basis = bases.of((component, numerator, &cell.agent, plan));
             let model = |is_told: bool| is_told.then_some(&cell.model);
             let project = |is_told: bool| is_told.then_some(&cell.project);
             let stratum = (

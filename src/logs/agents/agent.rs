@@ -69,6 +69,7 @@ pub trait Agent: Sync {
 #[derive(Clone, Copy)]
 pub struct PublicNames {
     pub tools: &'static str,
+    pub plans: &'static str,
     pub efforts: &'static str,
     pub cache_miss_reasons: &'static str,
     pub hook_events: &'static str,

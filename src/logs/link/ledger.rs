@@ -209,7 +209,7 @@ impl Ledger {
     pub fn add_note(&mut self, note: LogNote, event_key: i64, context_key: i64, place: Locus) {
         let event = self.push_event(note.kind.name(), event_key, context_key, place);
         (event.note_name, event.note_size) = (Some(note.name), Some(note.size));
-        event.note_ms = note.duration_ms;
+        (event.note_ms, event.note_plan) = (note.duration_ms, note.plan);
     }
 
     fn push_event(

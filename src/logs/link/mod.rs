@@ -106,7 +106,7 @@ impl Linker {
             }
             Payload::FellBack(fallback) => self.responses.fall_back(ledger, fallback, place),
             Payload::FileShown(file) => calls::touch(ledger, file, place),
-            Payload::Noted(notes) => self.notes.add(notes, envelope.uuid, place),
+            Payload::Noted(notes) => self.notes.add(ledger, notes, envelope.uuid, place),
             Payload::Retry | Payload::Compacted | Payload::Imported | Payload::Other => {}
             _ if place.is_subagent => {}
             Payload::Prompt(prompt) => prompts::add(ledger, &prompt, place),

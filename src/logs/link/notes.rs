@@ -18,8 +18,14 @@ pub struct Notes {
 }
 
 impl Notes {
-    /// `notes` are those of one line.
-    pub fn add(&mut self, notes: Vec<LogNote>, uuid: Option<i64>, place: Locus) {
+    /// `notes` are those of one line. One of a limit is about the work before it, so it does not wait.
+    pub fn add(
+        &mut self,
+        ledger: &mut Ledger,
+        notes: Vec<LogNote>,
+        uuid: Option<i64>,
+        place: Locus,
+    ) {
         for (index, note) in (0..).zip(notes) {
             let is_its_hook = |(run, ..): &&mut (LogNote, i64, Locus)| {
                 note.kind == NoteKind::HookContext
@@ -32,7 +38,12 @@ impl Notes {
             }
             let line = uuid.unwrap_or(place.timestamp.0);
             let id = combine(&[line, key(note.kind.name()), key(&note.name), index]);
-            self.waiting.push((note, id, place));
+            if note.kind.is_of_limit() {
+                let context = ledger.current_context(place);
+                ledger.add_note(note, id, context, place);
+            } else {
+                self.waiting.push((note, id, place));
+            }
         }
     }
 

@@ -193,10 +193,11 @@ input_row! {
         kind: &'static str,
         /// The level of a choice of effort, and otherwise 0.
         effort_level: i32,
-        /// These three are a `LogNote`'s, and empty for any other event.
+        /// These four are a `LogNote`'s, and empty for any other event.
         note_name: Option<Name>,
         note_size: Option<i64>,
         note_ms: Option<i64>,
+        note_plan: Option<Name>,
     }
 }
 

@@ -26,6 +26,10 @@ named_enum! {
 }
 
 impl NoteKind {
+    pub fn is_of_limit(self) -> bool {
+        matches!(self, Self::LimitHit | Self::LimitReading)
+    }
+
     /// Whether it puts a list of what can be used into the context.
     pub fn is_listing(self) -> bool {
         matches!(
@@ -43,6 +47,8 @@ pub struct LogNote {
     pub size: i64,
     /// How long a hook ran, or how long a limit has until it resets.
     pub duration_ms: Option<i64>,
+    /// Only for a reading of a limit.
+    pub plan: Option<Name>,
 }
 
 impl LogNote {
@@ -52,6 +58,24 @@ impl LogNote {
             name,
             size: size as i64,
             duration_ms: None,
+            plan: None,
+        }
+    }
+
+    pub fn reading(limit: &str, used_percent: f64, plan: Name) -> Self {
+        Self {
+            size: (used_percent.clamp(0.0, 100.0) * 100.0).round() as i64,
+            plan: Some(plan),
+            ..Self::new(NoteKind::LimitReading, limit.into(), 0)
+        }
+    }
+
+    /// A reset that has passed, or is years away, is a damaged number.
+    pub fn resetting_in(self, seconds: Option<f64>) -> Self {
+        let seconds = seconds.filter(|seconds| (0.0..1e8).contains(seconds));
+        Self {
+            duration_ms: seconds.map(|seconds| (seconds * 1e3).round() as i64),
+            ..self
         }
     }
 }
@@ -60,6 +84,20 @@ impl LogNote {
 pub const CHARS_A_TOKEN: f64 = 4.0;
 pub const FIVE_HOUR_LIMIT: &str = "five_hour";
 pub const WEEKLY_LIMIT: &str = "weekly";
+pub const MONTHLY_LIMIT: &str = "monthly";
+/// One model's own, which is no part of the account's.
+pub const MODEL_LIMIT: &str = "model";
+/// A refusal that does not say which.
+pub const UNNAMED_LIMIT: &str = "usage";
+pub const HOUR_MS: i64 = 3_600_000;
+/// The kinds of window, each with its length.
+pub const LIMITS: [(&str, i64); 3] = [
+    (FIVE_HOUR_LIMIT, 5 * HOUR_MS),
+    (WEEKLY_LIMIT, 7 * 24 * HOUR_MS),
+    (MONTHLY_LIMIT, 30 * 24 * HOUR_MS),
+];
+/// A reading's size when all of a limit is used.
+pub const ALL_USED: i64 = 10_000;
 
 /// The MCP server of a tool, by the name that agents give such tools.
 pub fn server_of(tool: &str) -> Option<&str> {

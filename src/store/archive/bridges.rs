@@ -172,6 +172,7 @@ impl Recount {
                 include_automated: false,
             },
             detail: Detail::Totals,
+            has_limit_readings: false,
             times: Some(times),
             archive: None,
         };

@@ -17,6 +17,8 @@ pub struct Intake {
     pub ignored_files: usize,
     /// Whether an archive reported damage or could not be updated.
     pub archive_trouble: bool,
+    #[serde(skip)]
+    pub has_limit_readings: bool,
 }
 
 pub fn of_sources(sources: &[&SourceLog], unread: &[Unread]) -> Intake {
@@ -33,5 +35,6 @@ pub fn of_sources(sources: &[&SourceLog], unread: &[Unread]) -> Intake {
         skipped_files: unread.len(),
         ignored_files: others.len(),
         archive_trouble: false,
+        has_limit_readings: logs.iter().any(|source| source.has_limit_readings),
     }
 }

@@ -100,6 +100,7 @@ impl Summed {
                 include_automated: request.scope.include_automated,
             },
             detail: request.detail,
+            has_limit_readings: gathered.intake.has_limit_readings,
             times: origin.times.as_ref(),
             archive: own.or(origin.other_archives.first().map(|at| (&**at, false))),
         };

@@ -94,6 +94,7 @@ fn read_file(
     if !is_session_log {
         tally.skipped.0.clear();
     }
+    let rows = linker.finish();
     let source = SourceLog {
         key: source_key(file),
         name_key: key(&file.path.file_name().unwrap_or_default().to_string_lossy()),
@@ -106,6 +107,7 @@ fn read_file(
         counted_by: counted_by.into(),
         is_session_log,
         skipped: tally.skipped,
+        has_limit_readings: rows.events.iter().any(|event| event.note_plan.is_some()),
     };
-    Ok((linker.finish(), source))
+    Ok((rows, source))
 }

@@ -32,6 +32,8 @@ pub struct SourceLog {
     /// False for a `.jsonl` file of some other kind.
     pub is_session_log: bool,
     pub skipped: Skipped,
+    #[serde(default)]
+    pub has_limit_readings: bool,
 }
 
 pub fn source_key(file: &Found) -> i64 {

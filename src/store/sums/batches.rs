@@ -23,6 +23,7 @@ use crate::store::tables::engine::{Engine, Input};
 /// In a cached table, the stamp of each row's group.
 const GROUP: &str = "group_stamp";
 const CONTEXTS: &str = "unique_contexts";
+const RESPONSES: &str = "context_responses";
 
 /// How much a command needs to know. Any table that follows from these can be asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,7 +54,7 @@ impl Detail {
             "context_spending",
             "context_thoughts",
             "context_hits",
-            "context_responses",
+            RESPONSES,
         ];
         const ROWS: [&str; 5] = [
             "context_hits",
@@ -78,6 +79,8 @@ pub struct Summing<'a> {
     pub histories: &'a [MemberRows],
     pub reading: RowSettings<'a>,
     pub detail: Detail,
+    /// What each response cost is then needed too, to measure an allowance.
+    pub has_limit_readings: bool,
     /// In milliseconds. Groups with no row in these may be left out, apart from their contexts.
     pub times: Option<&'a RangeInclusive<i64>>,
     /// The archive whose cache is read, and whether that may be written.
@@ -85,8 +88,15 @@ pub struct Summing<'a> {
 }
 
 impl Summing<'_> {
+    fn names(&self) -> Vec<&'static str> {
+        let is_lacking = matches!(self.detail, Detail::Counts | Detail::Report);
+        let mut names = self.detail.tables();
+        names.extend((is_lacking && self.has_limit_readings).then_some(RESPONSES));
+        names
+    }
+
     pub fn tables(&self) -> Result<Vec<Input>> {
-        let (names, cache) = (self.detail.tables(), self.cache());
+        let (names, cache) = (self.names(), self.cache());
         let read = |name: &&str| cache.as_ref()?.0.read(name);
         let cached: Vec<_> = names.par_iter().map(read).collect();
         let is_current = |table: &Option<Cached>| {
@@ -151,7 +161,7 @@ impl Summing<'_> {
             // The queries themselves say which columns the tables have.
             batches.push(Vec::new());
         }
-        let names = self.detail.tables();
+        let names = self.names();
         let engine_for = |rows| inputs::of_logged(rows, &self.reading).map(Engine::new);
         for batch in batches {
             let engine = engine_for(groups.rows(&batch, false)?)?;

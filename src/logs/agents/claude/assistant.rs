@@ -5,7 +5,6 @@ use crate::base::keys::{combine, key};
 use crate::base::text::has_any;
 use crate::logs::jsonl::Json;
 use crate::logs::records::names::Names;
-use crate::logs::records::notes::{FIVE_HOUR_LIMIT, LogNote, NoteKind, WEEKLY_LIMIT};
 use crate::logs::records::rules::Rules;
 use crate::logs::records::{Block, Envelope, Payload, Provider, ResponseLine};
 
@@ -14,7 +13,7 @@ const RANDOM_ID_BYTES: usize = 20;
 /// Before the id of the response that a line was cut from.
 const CUT_PREFIX: &str = "msg_cut_";
 /// In the text of the service's own throttle, which has the status of a usage limit.
-const THROTTLE: [&str; 3] = ["not your usage limit", "temporarily limiting", "high load"];
+pub const THROTTLE: [&str; 3] = ["not your usage limit", "temporarily limiting", "high load"];
 /// In the text of an error that the account or the request caused.
 const OWN_TROUBLE: [&str; 10] = [
     "error: 4",
@@ -27,20 +26,6 @@ const OWN_TROUBLE: [&str; 10] = [
     "account",
     "too long",
     "too large",
-];
-const LIMIT_SIGNS: [&str; 5] = [
-    "usage limit",
-    "hour limit",
-    "weekly limit",
-    "hit your",
-    "extra usage",
-];
-/// Each limit's name, and how an error speaks of it.
-const LIMITS: [(&str, &[&str]); 4] = [
-    (FIVE_HOUR_LIMIT, &["session limit", "5-hour"]),
-    (WEEKLY_LIMIT, &["weekly"]),
-    ("spend", &["spend limit"]),
-    ("extra_usage", &["extra usage", "usage credits"]),
 ];
 
 /// Calls that belong to no response go to `before`.
@@ -158,20 +143,9 @@ fn provider(names: [Json; 3], cli_version: &str) -> Provider {
 }
 
 /// In lower case.
-fn error_text(line: Json) -> Option<String> {
+pub fn error_text(line: Json) -> Option<String> {
     let mut texts = content::texts(line.get("message").get("content"));
     texts.next().map(str::to_lowercase)
-}
-
-pub fn limit_hit(line: Json) -> Option<LogNote> {
-    line.get("isApiErrorMessage").is_true().then_some(())?;
-    let text = error_text(line)?;
-    let says = |words: &[&str]| has_any(&text, words);
-    let is_throttle = says(&THROTTLE) || (says(&["api error"]) && !says(&["usage limit"]));
-    let is_limit = line.get("error").is("rate_limit") || says(&LIMIT_SIGNS);
-    let named = LIMITS.iter().find(|(_, signs)| says(signs));
-    let name = named.map_or("usage", |(name, _)| name);
-    (is_limit && !is_throttle).then(|| LogNote::new(NoteKind::LimitHit, name.into(), 0))
 }
 
 fn is_service_fault(line: Json) -> bool {

@@ -11,6 +11,8 @@ pub(super) const CONVENTIONS: Conventions = Conventions {
     },
     inner_worktrees: Some("/.claude/worktrees/"),
     outer_worktrees: None,
+    logs_limits: false,
+    is_fast_on_credits: true,
 };
 
 /// The files of instructions that this version of the CLI loads unasked. It loads `AGENTS.md` only
@@ -25,6 +27,7 @@ pub(super) fn instruction_files(version: &str) -> &'static [&'static str] {
 
 pub(super) const PUBLIC_NAMES: PublicNames = PublicNames {
     tools: TOOLS,
+    plans: "",
     efforts: "low medium high xhigh max auto",
     cache_miss_reasons: "tools_changed system_changed model_changed messages_changed \
         previous_message_not_found unavailable",

@@ -1,7 +1,7 @@
 //! One line of a log, read without knowing any other line.
 
 use super::user::{self, Said};
-use super::{abridge, assistant, content, models, setup, tools};
+use super::{abridge, assistant, content, limits, models, setup, status_line, tools};
 use crate::base::columns::Timestamp;
 use crate::base::keys::{KeySet, combine, key};
 use crate::logs::jsonl::{Damage, Dialect, Extract, Json};
@@ -143,9 +143,16 @@ impl Extract for ClaudeReader<'_> {
             });
             return Ok(());
         }
+        if kind_name.is(status_line::LINE_TYPE) {
+            // As an aside, it says nothing of where or when its session began.
+            let envelope = self.envelope(line, line, true)?;
+            let body = Payload::Noted(status_line::notes(line, envelope.timestamp.0)?);
+            records.push(Record { envelope, body });
+            return Ok(());
+        }
         let (inner, is_nested) = unwrapped(line, kind_name);
         let mut notes = setup::notes(inner, &mut self.names);
-        notes.extend(assistant::limit_hit(inner));
+        notes.extend(limits::hit(inner));
         let noted = (!notes.is_empty()).then_some(Payload::Noted(notes));
         let Some(kind) = kind(inner) else {
             // A note without a time is no loss to any count.

@@ -14,10 +14,13 @@ pub(super) const CONVENTIONS: Conventions = Conventions {
     },
     inner_worktrees: None,
     outer_worktrees: Some(".codex"),
+    logs_limits: true,
+    is_fast_on_credits: false,
 };
 
 pub(super) const PUBLIC_NAMES: PublicNames = PublicNames {
     tools: TOOLS,
+    plans: "free go plus prolite pro team business enterprise edu",
     efforts: "none minimal low medium high xhigh max ultra persistent",
     cache_miss_reasons: "",
     hook_events: "",

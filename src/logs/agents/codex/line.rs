@@ -8,7 +8,8 @@ use crate::base::keys::key;
 use crate::base::text::{has_any, opens_with_any};
 use crate::logs::jsonl::{Damage, Dialect, Extract, Json};
 use crate::logs::records::checks;
-use crate::logs::records::notes::{LogNote, NoteKind};
+use crate::logs::records::names::Names;
+use crate::logs::records::notes::{LogNote, NoteKind, UNNAMED_LIMIT};
 use crate::logs::records::rules::Rules;
 use crate::logs::records::tools::CallOutcome;
 use crate::logs::records::{Block, Payload, Provider, Tier, Tokens};
@@ -85,6 +86,7 @@ pub struct TokenUsage {
 
 pub struct CodexReader<'a> {
     pub rules: &'a Rules,
+    pub names: Names,
 }
 
 pub fn is_codex(line: Json) -> bool {
@@ -141,8 +143,8 @@ impl Extract for CodexReader<'_> {
         if (is_hit || limits.is_present())
             && let Some(at) = time()
         {
-            let mut notes = limits::readings(limits, at.0);
-            notes.extend(is_hit.then(|| LogNote::new(NoteKind::LimitHit, "usage".into(), 0)));
+            let mut notes = limits::readings(limits, at.0, &mut self.names);
+            notes.extend(is_hit.then(|| LogNote::new(NoteKind::LimitHit, UNNAMED_LIMIT.into(), 0)));
             items.extend((!notes.is_empty()).then_some((at, RolloutLine::Limits(notes))));
         }
         (!is_damaged).then_some(()).ok_or(Damage::BadTokenCount)

@@ -85,7 +85,11 @@ impl Agent for Codex {
         progress: &(dyn Fn(u64) + Sync),
         consume: &mut (dyn FnMut(Record, Position) + Send),
     ) -> io::Result<Tally> {
-        let (mut rollout, reader) = (rollout::Rollout::default(), || line::CodexReader { rules });
+        let mut rollout = rollout::Rollout::default();
+        let reader = || line::CodexReader {
+            rules,
+            names: <_>::default(),
+        };
         let tally = jsonl::read(file, reader, progress, |item, at| {
             rollout.add(item, at, rules);
             rollout

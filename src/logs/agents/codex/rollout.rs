@@ -11,7 +11,7 @@ use crate::base::columns::{Name, Timestamp};
 use crate::base::keys::{combine, key};
 use crate::logs::jsonl::Position;
 use crate::logs::records::names::Names;
-use crate::logs::records::notes::{LogNote, NoteKind};
+use crate::logs::records::notes::{ALL_USED, LogNote, NoteKind};
 use crate::logs::records::rules::Rules;
 use crate::logs::records::shell::Access;
 use crate::logs::records::tools::CallOutcome;
@@ -36,8 +36,10 @@ pub struct Rollout {
     effort: Option<Name>,
     provider: Provider,
     context_window: Option<i64>,
-    /// Those of the limits that were handed over.
+    /// Those of the limits that were last handed over.
     readings: Vec<LogNote>,
+    /// A turn has begun, and has no response yet.
+    is_unanswered: bool,
     is_plan_mode: bool,
     copy: Replay,
     is_imported: bool,
@@ -82,9 +84,8 @@ impl Rollout {
                 prompt.is_from_program = self.envelope.is_from_sdk;
                 bodies.push(Payload::Prompt(prompt));
             }
-            RolloutLine::Limits(mut notes) => {
-                notes.retain(|note| is_counted && self.is_news(note));
-                bodies.extend((!notes.is_empty()).then_some(Payload::Noted(notes)));
+            RolloutLine::Limits(notes) => {
+                bodies.extend((is_counted && self.is_news(&notes)).then_some(Payload::Noted(notes)))
             }
             RolloutLine::Said(body) => bodies.push(body),
         }
@@ -97,17 +98,23 @@ impl Rollout {
         self.waiting.extend(all.map(|one| (at, position, one)));
     }
 
-    /// Every count of tokens repeats the limits, which seldom move.
-    fn is_news(&mut self, note: &LogNote) -> bool {
-        let latest = self.readings.iter().rfind(|known| known.name == note.name);
+    /// Every count of tokens repeats the limits, which seldom move. What they show before a turn's
+    /// first response is no use of the response before it, and is told again after.
+    fn is_news(&mut self, notes: &[LogNote]) -> bool {
         // The wait grows only when a new window has begun.
-        let is_same =
-            |known: &LogNote| known.size == note.size && known.duration_ms >= note.duration_ms;
-        if note.kind == NoteKind::LimitReading && latest.is_some_and(is_same) {
-            return false;
+        let is_same = |(known, note): (&LogNote, &LogNote)| {
+            (&known.name, &known.plan, known.size) == (&note.name, &note.plan, note.size)
+                && known.duration_ms >= note.duration_ms
+        };
+        let is_known =
+            notes.len() == self.readings.len() && self.readings.iter().zip(notes).all(is_same);
+        let is_early = self.is_unanswered && notes.iter().all(|note| note.size < ALL_USED);
+        let is_news =
+            !(is_known || is_early) || notes.iter().any(|note| note.kind == NoteKind::LimitHit);
+        if is_news {
+            self.readings = notes.to_vec();
         }
-        self.readings.push(note.clone());
-        true
+        is_news
     }
 
     fn id(&self, parts: &[i64]) -> i64 {
@@ -141,6 +148,7 @@ impl Rollout {
 
     fn start_turn(&mut self, turn: &TurnStart) {
         self.flush(None);
+        self.is_unanswered = true;
         self.is_imported = turn.id.starts_with("external-import-turn");
         self.context_window = turn.context_window;
         self.copy.see_turn(turn);
@@ -207,6 +215,7 @@ impl Rollout {
     }
 
     fn respond(&mut self, count: &TokenCount, at: Timestamp, position: Position) {
+        self.is_unanswered = false;
         let output_so_far = count.total.map_or(0, |total| total.tokens.output);
         let unnamed = self.id(&[at.0, count.usage.tokens.input, output_so_far]);
         let message_key = count.response.filter(|&id| id != 0).unwrap_or(unnamed);

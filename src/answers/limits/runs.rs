@@ -1,0 +1,212 @@
+//! Cuts an account's work into runs: stretches of a turn, in which a limit's rise is this machine's doing.
+
+use std::collections::{BTreeSet, HashSet};
+use std::ops::RangeInclusive;
+
+use anyhow::Result;
+
+use super::account::{Account, Window};
+use crate::answers::billing::{Bill, Moment};
+use crate::base::keys::{combine, key};
+use crate::base::ranking::heaviest;
+use crate::judge::allowance::{Allowance, Draw, Measure, Meter};
+use crate::judge::stats::median;
+use crate::logs::records::notes::{ALL_USED, HOUR_MS, LIMITS};
+use crate::store::load::{Dataset, Filter};
+
+/// A pause ends a run if it is longer than this, and than twice the person's usual one.
+const PAUSE_MS: f64 = 180_000.0;
+/// With fewer responses than this inside turns, a prompt alone ends no run, or there would be none.
+const LEAST_IN_TURNS: f64 = 0.25;
+/// A run is of a model that has this much of its cost.
+const MAIN_SHARE: f64 = 0.9;
+
+/// Of each account that has readings. A filter would hide work that drew on the limit.
+pub fn measure(known: &Dataset) -> Result<Vec<Allowance>> {
+    let has_readings = known
+        .logs
+        .as_ref()
+        .is_some_and(|logs| logs.intake.has_limit_readings);
+    if !has_readings || is_filtered(&known.filter) {
+        return Ok(Vec::new());
+    }
+    Ok(Account::all(known)?
+        .iter()
+        .map(|account| of_account(account).0)
+        .collect())
+}
+
+pub fn is_filtered(filter: &Filter) -> bool {
+    filter.project.is_some() || filter.model.is_some()
+}
+
+/// With whether the readings are of several accounts.
+pub fn of_account(account: &Account) -> (Allowance, bool) {
+    let moments = || account.responses.iter().map(|(moment, _)| moment);
+    let pauses = moments()
+        .zip(moments().skip(1))
+        .map(|(a, b)| (b.timestamp.0 - a.timestamp.0) as f64);
+    let in_turns = moments().filter(|moment| !moment.is_to_prompt).count();
+    let rule = Rule {
+        pause_ms: PAUSE_MS.max(2.0 * median(&Vec::from_iter(pauses)).unwrap_or(0.0)) as i64,
+        ends_with_turn: in_turns as f64 >= LEAST_IN_TURNS * moments().count() as f64,
+    };
+    let (mut runs, mut mixed, mut has_several) = (Vec::new(), Vec::new(), false);
+    for part in 0..LIMITS.len() {
+        let mut spans = Vec::<(_, RangeInclusive<i64>)>::new();
+        for window in account.windows(part, chrono_tz::UTC) {
+            let own = rule.runs(account, &window, part);
+            let (Some((first, _)), Some((last, _))) = (own.first(), own.last()) else {
+                continue;
+            };
+            let meters = BTreeSet::from_iter(own.iter().map(|(_, run)| run.meter.clone()));
+            // Two windows of one kind that are in use at once are two accounts'. Where their plan
+            // and model are the same, nothing tells whose a later window is.
+            for (other, span) in spans
+                .iter()
+                .filter(|(_, span)| span.end().min(last) - span.start().max(first) > HOUR_MS)
+            {
+                has_several = true;
+                mixed.extend(
+                    (!meters.is_disjoint(other))
+                        .then(|| *span.start().min(first)..=*span.end().max(last)),
+                );
+            }
+            spans.push((meters, *first..=*last));
+            runs.extend(own);
+        }
+    }
+    runs.retain(|(at, _)| !mixed.iter().any(|span| span.contains(at)));
+    runs.sort_by_key(|(at, _)| *at);
+    let work = account
+        .responses
+        .iter()
+        .map(|(_, bill)| (bill.usage.day, &*bill.usage.model));
+    let allowance = Allowance::new(
+        (account.agent.id(), account.member.clone()),
+        &Vec::from_iter(runs.into_iter().map(|(_, run)| run)),
+        BTreeSet::from_iter(work).into_iter(),
+    );
+    (allowance, has_several)
+}
+
+struct Rule {
+    pause_ms: i64,
+    ends_with_turn: bool,
+}
+
+/// A response, with how full the window was before it and after it.
+struct Step<'a> {
+    bill: &'a Bill<'a>,
+    at: i64,
+    levels: [i64; 2],
+    /// Nothing but the response lies between those two.
+    is_clean: bool,
+}
+
+impl Rule {
+    /// Each with the time of its end.
+    fn runs(&self, account: &Account, window: &Window, part: usize) -> Vec<(i64, Measure)> {
+        let Some(plan) = window.plan() else {
+            return Vec::new();
+        };
+        let steps = self.steps(account, window);
+        let (mut all, mut since) = (Vec::<(i64, Measure)>::new(), Draw::default());
+        let goes_on =
+            |a: &Step, b: &Step| a.is_clean && b.is_clean && a.bill.usage.day == b.bill.usage.day;
+        let mut level = None;
+        for run in steps.chunk_by(goes_on) {
+            let (first, last) = (&run[0], &run[run.len() - 1]);
+            let bills = || run.iter().map(|step| step.bill);
+            let usd: f64 = bills().map(|bill| bill.usage.cost_usd).sum();
+            if let Some(before) = level
+                .replace(last.levels[1])
+                .filter(|before| *before < ALL_USED)
+            {
+                since.all_usd += usd;
+                since.all_points += (last.levels[1] - before) as f64 / 100.0;
+            }
+            let tariff = |bill: &Bill| {
+                combine(&[
+                    bill.usage.price_since.to_epoch_days().into(),
+                    key(&bill.usage.service_tier),
+                ]) as u16
+            };
+            let costs = heaviest(
+                bills().map(|bill| ((&bill.usage.model, tariff(bill)), bill.usage.cost_usd)),
+            );
+            let ((model, tariff), most) = costs[0];
+            if first.is_clean && most > MAIN_SHARE * usd {
+                let draw = Draw {
+                    usd,
+                    cache_read_usd: bills()
+                        .map(|bill| bill.usage.cache_read_tokens as f64 * bill.rates()[3])
+                        .sum(),
+                    points: (last.levels[1] - first.levels[0]) as f64 / 100.0,
+                    ..std::mem::take(&mut since)
+                };
+                let meter = Meter {
+                    part,
+                    plan: plan.to_string(),
+                    model: model.to_string(),
+                    tariff,
+                };
+                all.push((
+                    last.at,
+                    Measure {
+                        meter,
+                        day: first.bill.usage.day,
+                        draw,
+                    },
+                ));
+            }
+        }
+        all
+    }
+
+    fn steps<'a>(&self, account: &'a Account, window: &Window) -> Vec<Step<'a>> {
+        let readings = window.notes.iter().filter(|note| !note.is_refusal);
+        let read_in = HashSet::<_>::from_iter(readings.clone().map(|note| &note.session_id));
+        let is_metered = |(moment, bill): &(Moment, Bill)| {
+            bill.price.is_some() && read_in.contains(&moment.session_id)
+        };
+        let (mut readings, mut level, mut steps) = (readings.peekable(), None, Vec::<Step>::new());
+        let mut read_until = |end: i64| {
+            while let Some(reading) = readings.next_if(|note| note.timestamp.0 < end) {
+                // A parallel session's reading may be late.
+                level = level.max(Some(reading.size));
+            }
+            level
+        };
+        let responses = window
+            .responses
+            .iter()
+            .map(|&index| &account.responses[index]);
+        let mut previous: Option<&(Moment, Bill)> = None;
+        let mut responses = responses.peekable();
+        while let Some(own @ (moment, bill)) = responses.next() {
+            let (at, next) = (
+                moment.timestamp.0,
+                responses.peek().map_or(i64::MAX, |next| next.0.timestamp.0),
+            );
+            let (before, after) = (read_until(at), read_until(next.min(at + self.pause_ms)));
+            let is_clean = previous.replace(own).is_some_and(|earlier| {
+                let starts_turn = moment.is_to_prompt && !bill.usage.is_subagent;
+                // A reading can lag by a response, and the first of a turn often misses the cache.
+                let follows_dear = !steps.last().is_some_and(|step| step.is_clean)
+                    && earlier.1.usage.cost_usd > 2.0 * bill.usage.cost_usd;
+                is_metered(earlier)
+                    && is_metered(own)
+                    && at - earlier.0.timestamp.0 <= self.pause_ms
+                    && !(follows_dear || (starts_turn && self.ends_with_turn))
+            });
+            steps.extend(after.map(|after| Step {
+                bill,
+                at,
+                levels: [before.unwrap_or(after), after],
+                is_clean: is_clean && before.is_some_and(|before| before < ALL_USED),
+            }));
+        }
+        steps
+    }
+}

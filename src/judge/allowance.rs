@@ -1,0 +1,246 @@
+//! An account's allowance, day by day, through the same judge as sessions. `docs/limits.md` has the method.
+
+use std::collections::BTreeMap;
+use std::ops::AddAssign;
+
+use chrono::NaiveDate;
+
+use super::cause::LEFT_UNEXPLAINED;
+use super::change::{Change, Class, Evidence};
+use super::explain::incidents;
+use super::explanation::{Explanation, Fact, Grounds};
+use super::judgement::{Asked, Judgement};
+use super::series::cells::{Cell, UNKNOWN};
+use super::series::noise_table::BUILT_IN;
+use super::series::samples::Samples;
+use super::subject::Subject;
+use crate::signals::ALLOWANCE;
+
+/// A rise of fewer points is mostly rounding, so its days wait for more, up to a week.
+const FEWEST_POINTS: f64 = 4.0;
+const LONGEST_WAIT_DAYS: i64 = 7;
+/// A limit need not weigh tokens as prices do, so a run may fill it this much faster than its day's best.
+const WEIGHING_SLACK: f64 = 1.25;
+/// Like for like is within these bands of the share of the cost that is cache reads.
+const READ_BANDS: f64 = 5.0;
+/// Claude's plans are four and five times apart, and no confirmed cut has come near that.
+const PLAN_RATIO: f64 = 3.0;
+
+/// All that an allowance is compared within.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Meter {
+    /// Among the signal's fractions.
+    pub part: usize,
+    pub plan: String,
+    pub model: String,
+    /// Stands for the list prices and the speed tier.
+    pub tariff: u16,
+}
+
+impl Meter {
+    /// The plan and the tariff stand where a session has its project.
+    pub fn project(&self) -> String {
+        format!("{} {}", self.plan, self.tariff)
+    }
+}
+
+/// What was spent while a limit rose by so many points.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Draw {
+    pub usd: f64,
+    pub cache_read_usd: f64,
+    pub points: f64,
+    /// The same with the pauses before, in which other devices may have worked.
+    pub all_usd: f64,
+    pub all_points: f64,
+}
+
+impl AddAssign for Draw {
+    fn add_assign(&mut self, more: Self) {
+        self.usd += more.usd;
+        self.cache_read_usd += more.cache_read_usd;
+        self.points += more.points;
+        self.all_usd += more.all_usd;
+        self.all_points += more.all_points;
+    }
+}
+
+impl Draw {
+    pub fn allowance(&self) -> f64 {
+        100.0 * self.usd / self.points
+    }
+
+    /// The share of the whole rise that this machine's work accounts for.
+    pub fn seen_share(&self) -> f64 {
+        100.0 * self.all_usd / self.allowance() / self.all_points
+    }
+}
+
+/// A run of responses with no pause, or a day of those.
+#[derive(Clone, Debug)]
+pub struct Measure {
+    pub meter: Meter,
+    pub day: NaiveDate,
+    pub draw: Draw,
+}
+
+/// Whole percentages hide less than one point of a run. One that rose by more than that over the
+/// pace of the day's best quarter shared its time with other use, and is taken for a pause.
+fn without_shared_runs(runs: &[&Measure]) -> Draw {
+    let most_pace = |run: &Draw| (run.points + 1.0) / run.usd;
+    let mut runs = Vec::from_iter(runs.iter().map(|run| run.draw));
+    runs.sort_by(|a, b| most_pace(a).total_cmp(&most_pace(b)));
+    let mut left = runs.iter().map(|run| run.usd).sum::<f64>() / 4.0;
+    let best = runs.iter().find(|run| {
+        left -= run.usd;
+        left <= 0.0
+    });
+    let (pace, mut day) = (best.map_or(0.0, most_pace), Draw::default());
+    for mut run in runs {
+        if run.points > 1.0 + WEIGHING_SLACK * pace * run.usd {
+            (run.usd, run.cache_read_usd, run.points) = (0.0, 0.0, 0.0);
+        }
+        day += run;
+    }
+    day
+}
+
+pub struct Allowance {
+    pub agent: &'static str,
+    pub member: Option<String>,
+    /// In order of day.
+    pub days: Vec<Measure>,
+    /// One for each of those, and then the account's work.
+    cells: Vec<Cell>,
+}
+
+impl Allowance {
+    /// `runs` are in order of day within each meter. `work` is each day on which a model was used.
+    pub fn new<'a>(
+        (agent, member): (&'static str, Option<String>),
+        runs: &[Measure],
+        work: impl Iterator<Item = (NaiveDate, &'a str)>,
+    ) -> Self {
+        let (mut by_meter, mut days) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+        runs.iter()
+            .for_each(|run| by_meter.entry(&run.meter).or_default().push(run));
+        for (meter, runs) in by_meter {
+            let mut waiting: Option<(NaiveDate, Draw)> = None;
+            for runs in runs.chunk_by(|a, b| a.day == b.day) {
+                let (meter, day) = (meter.clone(), runs[0].day);
+                waiting.take_if(|(first, _)| (day - *first).num_days() >= LONGEST_WAIT_DAYS);
+                waiting.get_or_insert((day, Draw::default())).1 += without_shared_runs(runs);
+                let enough = waiting.take_if(|(_, draw)| draw.points >= FEWEST_POINTS);
+                days.extend(enough.map(|(_, draw)| Measure { meter, day, draw }));
+            }
+        }
+        days.sort_by_key(|own| own.day);
+        let cell = |(day, model): (NaiveDate, &str)| Cell {
+            day,
+            agent: agent.into(),
+            member: member.clone().unwrap_or_default(),
+            model: model.into(),
+            cli_version: UNKNOWN.into(),
+            is_measured: true,
+            responses: 1,
+            ..Cell::default()
+        };
+        let measured = days.iter().map(|Measure { meter, day, draw }| Cell {
+            project: meter.project(),
+            work: (READ_BANDS * draw.cache_read_usd / draw.usd) as i64,
+            ..cell((*day, &meter.model))
+        });
+        let cells = (0..).zip(measured.chain(work.map(cell)));
+        let cells = cells.map(|(cell, own)| Cell { cell, ..own }).collect();
+        Self {
+            agent,
+            member,
+            days,
+            cells,
+        }
+    }
+
+    /// Of the days before `end`.
+    pub fn samples(&self, end: NaiveDate) -> Samples<'_> {
+        let mut samples = Samples::empty(self.cells.iter().filter(|cell| cell.day < end));
+        for (own, cell) in self
+            .days
+            .iter()
+            .zip(&self.cells)
+            .filter(|(own, _)| own.day < end)
+        {
+            samples.add(
+                cell,
+                (&ALLOWANCE, &ALLOWANCE.fractions[own.meter.part]),
+                0,
+                own.counts(),
+            );
+        }
+        samples
+    }
+
+    pub fn judge<'a>(&self, samples: &'a Samples<'a>, asked: Asked) -> Judgement<'a> {
+        let mut judgement = Judgement::new(&Subject::allowance(), samples, &BUILT_IN, asked);
+        for change in judgement.changes.iter_mut().chain(&mut judgement.alerts) {
+            self.explain(change);
+        }
+        let is_sure = |change: &Change| change.evidence != Evidence::Explained;
+        judgement.alerts.retain(is_sure);
+        judgement
+            .changes
+            .retain(|change| is_sure(change) || !change.is_early);
+        judgement
+    }
+
+    pub fn total(&self, is_kept: impl Fn(&Measure) -> bool) -> Draw {
+        let (mut sum, kept) = (Draw::default(), self.days.iter().filter(|own| is_kept(own)));
+        kept.for_each(|own| sum += own.draw);
+        sum
+    }
+
+    fn explain(&self, change: &mut Change) {
+        let is_changed = |own: &&Measure| {
+            Some(ALLOWANCE.fractions[own.meter.part].part) == change.part
+                && change.side_of_day(own.day) == Some(true)
+                && change
+                    .model
+                    .as_ref()
+                    .is_none_or(|model| *model == own.meter.model)
+        };
+        let Some(Measure { meter, .. }) = self.days.iter().find(is_changed) else {
+            return;
+        };
+        let [before, after] = [false, true].map(|is_after| {
+            self.total(|own| own.meter == *meter && change.side_of_day(own.day) == Some(is_after))
+        });
+        let size = (change.after / change.before).ln().abs();
+        // Use elsewhere during turns cannot be seen, but comes and goes with that between them.
+        let moved = (after.seen_share() / before.seen_share()).ln().abs();
+        let doubt = match meter.plan == UNKNOWN && size >= PLAN_RATIO.ln() {
+            true => Some(Fact::Plan),
+            false => (moved >= LEFT_UNEXPLAINED * size).then_some(Fact::UseElsewhere),
+        };
+        let found = |kind| Explanation::new(kind, Grounds::Timing, None);
+        (change.plan, change.member) = (Some(meter.plan.clone()), self.member.clone());
+        if let Some(kind) = doubt {
+            change.explanations.push(found(kind));
+            (change.class, change.evidence) = (Class::Ambiguous, Evidence::Explained);
+            (change.raised_on, change.cleared_on) = (None, None);
+        }
+        let changed = self.days.iter().zip(&self.cells);
+        let changed = changed
+            .filter(|(own, _)| own.meter == *meter && change.side_of_day(own.day) == Some(true));
+        let incident = incidents::fitting(change, changed.map(|(_, cell)| cell));
+        change.explanations.extend(incident.map(|_| Explanation {
+            incident,
+            ..found(Fact::Incident)
+        }));
+    }
+}
+
+impl Measure {
+    /// As the signal's fractions count it.
+    pub fn counts(&self) -> [f64; 2] {
+        [self.draw.usd * 1e4, self.draw.points * 100.0].map(f64::round)
+    }
+}
