@@ -244,3 +244,18 @@ impl Measure {
         [self.draw.usd * 1e4, self.draw.points * 100.0].map(f64::round)
     }
 }
+
+/// Within the 95% intervals of a step after each quarter of one meter's `days`.
+pub fn largest_fall(judgement: &Judgement, days: &[&Measure]) -> Option<f64> {
+    let meter = &days.first()?.meter;
+    let track = judgement.causes.track(ALLOWANCE.id).keeping(|own| {
+        own.fraction.part == ALLOWANCE.fractions[meter.part].part
+            && (&own.cell.model, &own.cell.project) == (&meter.model, &meter.project())
+    });
+    let falls = [1, 2, 3].into_iter().filter_map(|quarters| {
+        let since = days[quarters * days.len() / 4].day;
+        let effect = track.raw_effect(&|cell| Some(cell.day >= since))?;
+        Some(-(effect.log_ratio - effect.margin).exp_m1())
+    });
+    Some(falls.reduce(f64::max)?.max(0.0))
+}

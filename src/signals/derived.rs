@@ -52,14 +52,15 @@ pub static ALLOWANCE: Definition = Definition {
         ratio!(monthly_spent / monthly_risen, for "monthly"),
     ],
     area: Area::Cost,
-    budget: 0.01,
-    look_level: 0.001,
+    budget: 0.03,
+    look_level: 0.002,
     has_separate_parts: true,
     is_by_model: true,
     is_by_project: true,
     grain: 100.0,
-    // Days of real, nearly whole logs lie 8% to 18% apart.
-    known_noise: Some([0.15, 0.5]),
+    // Days of real, nearly whole logs lie 8% to 18% apart. Rounding adds about as much variance as
+    // the share of the work that is outside runs.
+    known_noise: Some([0.15, 0.3]),
     matters_from: 1.15,
     regresses_from: 1.2,
     label: "Allowance",

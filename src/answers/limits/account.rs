@@ -68,6 +68,16 @@ impl Window<'_> {
         self.notes.iter().find_map(|note| note.plan.as_ref())
     }
 
+    /// Where windows are read, those of another session may be another account's.
+    pub fn has(&self, hit: &LimitNote) -> bool {
+        let is_own = self.fullest.is_none()
+            || self
+                .notes
+                .iter()
+                .any(|own| own.session_id == hit.session_id);
+        is_own && self.times.contains(&hit.timestamp.0)
+    }
+
     pub fn holds(&self, at: i64) -> bool {
         (self.times.start - SLACK_MS..self.times.end).contains(&at)
     }

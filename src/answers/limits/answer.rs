@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::account::Account;
 use super::runs;
-use crate::judge::allowance::{Allowance, Measure};
+use crate::judge::allowance::{self, Allowance, Measure};
 use crate::judge::change::{Change, Class};
 use crate::judge::judgement::Asked;
 use crate::judge::series::cells::UNKNOWN;
@@ -13,8 +13,8 @@ use crate::judge::stats::FEWEST_DAYS;
 use crate::signals::ALLOWANCE;
 use crate::store::load::Dataset;
 
-/// "It did not fall" says that a fall of this much would have shown.
-const RULES_OUT: f64 = 0.4;
+/// "It did not fall" rules out a fall of this much.
+const RULES_OUT: f64 = 0.3;
 /// The present is the work of these last days.
 const LATEST: Days = Days::new(14);
 
@@ -45,8 +45,8 @@ pub struct Answer {
     pub member: Option<String>,
     pub answer: Finding,
     pub missing: Option<Missing>,
-    /// The smallest fall that would have shown at the `present` level.
-    pub could_have_shown: Option<f64>,
+    /// The largest fall that the days of the `present` level leave room for.
+    pub largest_fall: Option<f64>,
     pub days_needed: usize,
     /// Among `levels`: the latest work's, and that of the plan or model before it.
     pub present: Option<usize>,
@@ -116,18 +116,7 @@ pub fn of(
             .iter()
             .rposition(|own| own.part == now.part && is_older(own) && own.last_day <= now.first_day)
     });
-    let could_have_shown = meter.and_then(|meter| {
-        let own = judgement
-            .causes
-            .track(ALLOWANCE.id)
-            .clone()
-            .parts()
-            .swap_remove(meter.part);
-        let own = own.keeping(|sample| {
-            sample.cell.model == meter.model && sample.cell.project == meter.project()
-        });
-        judgement.could_have_shown(&own, None)
-    });
+    let largest_fall = present.and_then(|now| allowance::largest_fall(&judgement, meters[now]));
     let days_needed = (2 * FEWEST_DAYS).saturating_sub(present.map_or(0, |now| levels[now].days));
     let falls = Vec::from_iter(
         judgement
@@ -135,6 +124,10 @@ pub fn of(
             .iter()
             .filter(|own| own.is_standing_for_worse()),
     );
+    let has_recovered = judgement
+        .changes
+        .iter()
+        .any(|own| own.is_worse && own.recovered_on.is_some());
     let (answer, missing) = match () {
         _ if falls.iter().any(|fall| fall.class == Class::ModelSide) => (Finding::Fell, None),
         _ if runs::is_filtered(&known.filter) => (Finding::CannotTell, Some(Missing::AllWork)),
@@ -147,7 +140,9 @@ pub fn of(
             (Finding::CannotTell, Some(Missing::Readings))
         }
         _ if days_needed > 0 => (Finding::CannotTell, Some(Missing::Days)),
-        _ if could_have_shown.is_some_and(|fall| -fall <= RULES_OUT) => (Finding::DidNotFall, None),
+        _ if has_recovered || largest_fall.is_some_and(|fall| fall <= RULES_OUT) => {
+            (Finding::DidNotFall, None)
+        }
         _ => (Finding::CannotTell, Some(Missing::Steadiness)),
     };
     let latest = allowance.total(|own| Some(&own.meter) == meter && Some(own.day) > recent);
@@ -156,7 +151,7 @@ pub fn of(
         member: account.member.clone(),
         answer,
         missing,
-        could_have_shown,
+        largest_fall,
         days_needed,
         present,
         former,

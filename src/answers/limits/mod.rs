@@ -132,21 +132,16 @@ pub fn analyse(data: &Disclosed) -> Result<Limits> {
                     .chain(read.filter(|_| !runs::is_filtered(&data.filter)))
                     .any(|day| data.window.contains(day))
             };
-            all.extend(windows.iter().filter(is_shown).map(|window| {
-                LimitWindow {
-                    agent: agent.into(),
-                    member: account.member.clone(),
-                    plan: window.plan().map(|plan| plan.to_string()),
-                    start: time(window.times.start),
-                    end: time(window.times.end),
-                    is_logged: !window.notes.is_empty(),
-                    used_share: window.fullest.map(|size| size as f64 / ALL_USED as f64),
-                    hits: hits
-                        .iter()
-                        .filter(|(note, _)| window.times.contains(&note.timestamp.0))
-                        .count(),
-                    used: used(&account, Some(window), i64::MAX),
-                }
+            all.extend(windows.iter().filter(is_shown).map(|window| LimitWindow {
+                agent: agent.into(),
+                member: account.member.clone(),
+                plan: window.plan().map(|plan| plan.to_string()),
+                start: time(window.times.start),
+                end: time(window.times.end),
+                is_logged: !window.notes.is_empty(),
+                used_share: window.fullest.map(|size| size as f64 / ALL_USED as f64),
+                hits: hits.iter().filter(|(note, _)| window.has(note)).count(),
+                used: used(&account, Some(window), i64::MAX),
             }));
         }
         limits.hits.extend(hits.into_iter().map(|(_, hit)| hit));

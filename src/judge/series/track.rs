@@ -182,7 +182,12 @@ impl<'a> Track<'a> {
             budget,
             ..self.keeping(|sample| signal.part_of(sample.fraction) == name)
         };
-        signal.parts().map(named).collect()
+        let mut parts = Vec::from_iter(signal.parts().map(named));
+        // A part is a further chance for noise only after one that has data.
+        if let Some(first) = parts.iter_mut().find(|part| !part.entries.is_empty()) {
+            first.budget = signal.budget;
+        }
+        parts
     }
 
     /// Each model's share and each person's, since the others would dilute a change in it.
