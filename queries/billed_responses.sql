@@ -9,7 +9,7 @@ with lost as (
 )
 
 select
-    context_key, timestamp, day, is_fast, is_to_prompt, service_tier, price_since, is_long_context, region_multiplier,
+    context_key, timestamp, day, is_fast, opens_turn, service_tier, price_since, is_long_context, region_multiplier,
     input_tokens, output_tokens, cache_write_tokens, cache_write_1h_tokens, cache_read_tokens, cost_usd,
     skill, subagent, missed_tokens, is_cache_expired, cache_miss_reason, message_key, usage_key,
     cast(not is_advisor as int) as responses,

@@ -4,6 +4,6 @@ select
     input_tokens, output_tokens, cache_write_tokens, cache_write_1h_tokens, cache_read_tokens,
     rewritten_tokens, rewritten_1h_tokens, resent_tokens,
     coalesce(cost_usd, 0.0) as cost_usd,
-    coalesce(is_to_prompt, false) as is_to_prompt,
+    coalesce(opens_turn, false) as opens_turn,
     message_key, usage_key
 from billed_responses

@@ -1,6 +1,6 @@
 -- One row per response in the window, with what it cost and whose it was.
 select
-    timestamp, day, agent, member, session_id, project, model, is_subagent, is_to_prompt, responses, service_tier,
+    timestamp, day, agent, member, session_id, project, model, is_subagent, opens_turn, responses, service_tier,
     input_tokens, output_tokens, cache_write_tokens, cache_write_1h_tokens, cache_read_tokens,
     rewritten_tokens, rewritten_1h_tokens, resent_tokens, cost_usd, price_since, is_long_context, region_multiplier
 from context_responses

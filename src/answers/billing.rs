@@ -109,7 +109,7 @@ result_row! {
         agent: Name,
         member: Name,
         session_id: Name,
-        is_to_prompt: bool,
+        opens_turn: bool,
     }
 }
 

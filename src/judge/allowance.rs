@@ -19,10 +19,12 @@ use crate::signals::ALLOWANCE;
 /// A rise of fewer points is mostly rounding, so its days wait for more, up to a week.
 const FEWEST_POINTS: f64 = 4.0;
 const LONGEST_WAIT_DAYS: i64 = 7;
-/// A limit need not weigh tokens as prices do, so a run may fill it this much faster than its day's best.
+/// A limit need not weigh tokens as prices do, so a run may fill it this much faster than its day.
 const WEIGHING_SLACK: f64 = 1.25;
 /// Like for like is within these bands of the share of the cost that is cache reads.
 const READ_BANDS: f64 = 5.0;
+/// Where use between turns shows only as a jump of two points, most of it passes unseen.
+const TELLING_SHARE: f64 = 0.15;
 /// Claude's plans are four and five times apart, and no confirmed cut has come near that.
 const PLAN_RATIO: f64 = 3.0;
 
@@ -44,35 +46,24 @@ impl Meter {
     }
 }
 
-/// What was spent while a limit rose by so many points.
+/// What was spent while a limit rose by so many points. A limit need not weigh cache reads as
+/// prices do, so each amount is given with them and without.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Draw {
-    pub usd: f64,
-    pub cache_read_usd: f64,
+    pub usd: [f64; 2],
     pub points: f64,
-    /// The same with the pauses before, in which other devices may have worked.
-    pub all_usd: f64,
-    pub all_points: f64,
 }
 
 impl AddAssign for Draw {
     fn add_assign(&mut self, more: Self) {
-        self.usd += more.usd;
-        self.cache_read_usd += more.cache_read_usd;
+        self.usd = [0, 1].map(|weighing| self.usd[weighing] + more.usd[weighing]);
         self.points += more.points;
-        self.all_usd += more.all_usd;
-        self.all_points += more.all_points;
     }
 }
 
 impl Draw {
     pub fn allowance(&self) -> f64 {
-        100.0 * self.usd / self.points
-    }
-
-    /// The share of the whole rise that this machine's work accounts for.
-    pub fn seen_share(&self) -> f64 {
-        100.0 * self.all_usd / self.allowance() / self.all_points
+        100.0 * self.usd[0] / self.points
     }
 }
 
@@ -82,32 +73,52 @@ pub struct Measure {
     pub meter: Meter,
     pub day: NaiveDate,
     pub draw: Draw,
+    /// With the pauses before it, in which other devices may have worked.
+    pub whole: Draw,
 }
 
 /// Whole percentages hide less than one point of a run. One that rose by more than that over the
-/// pace of the day's best quarter shared its time with other use, and is taken for a pause.
+/// day's pace shared its time with other use, and is left out.
 fn without_shared_runs(runs: &[&Measure]) -> Draw {
-    let most_pace = |run: &Draw| (run.points + 1.0) / run.usd;
-    let mut runs = Vec::from_iter(runs.iter().map(|run| run.draw));
-    runs.sort_by(|a, b| most_pace(a).total_cmp(&most_pace(b)));
-    let mut left = runs.iter().map(|run| run.usd).sum::<f64>() / 4.0;
-    let best = runs.iter().find(|run| {
-        left -= run.usd;
-        left <= 0.0
+    let paces = [0, 1].map(|weighing| {
+        // Other use only adds, so the pace is at most the day's mean, and what its best quarter allows.
+        let most = |run: &Draw| (run.points + 1.0) / run.usd[weighing];
+        let mut runs = Vec::from_iter(runs.iter().map(|run| run.draw));
+        runs.sort_by(|a, b| most(a).total_cmp(&most(b)));
+        let all = sum(runs.iter().copied());
+        let mut left = all.usd[weighing] / 4.0;
+        let best = runs.iter().find(|run| {
+            left -= run.usd[weighing];
+            left <= 0.0
+        });
+        best.map_or(0.0, most).min(all.points / all.usd[weighing])
     });
-    let (pace, mut day) = (best.map_or(0.0, most_pace), Draw::default());
-    for mut run in runs {
-        if run.points > 1.0 + WEIGHING_SLACK * pace * run.usd {
-            (run.usd, run.cache_read_usd, run.points) = (0.0, 0.0, 0.0);
-        }
-        day += run;
-    }
-    day
+    let is_alone = |run: &Draw| {
+        run.points <= 1.0 + WEIGHING_SLACK * f64::max(paces[0] * run.usd[0], paces[1] * run.usd[1])
+    };
+    sum(runs.iter().map(|run| run.draw).filter(is_alone))
+}
+
+pub fn sum(draws: impl Iterator<Item = Draw>) -> Draw {
+    let mut sum = Draw::default();
+    draws.for_each(|draw| sum += draw);
+    sum
+}
+
+/// The share of the whole rise that this machine's work accounts for, by each way to weigh it.
+pub fn seen_shares<'a>(days: impl Iterator<Item = &'a Measure> + Clone) -> [f64; 2] {
+    let (runs, whole) = (
+        sum(days.clone().map(|own| own.draw)),
+        sum(days.map(|own| own.whole)),
+    );
+    [0, 1].map(|weighing| whole.usd[weighing] / runs.usd[weighing] * runs.points / whole.points)
 }
 
 pub struct Allowance {
     pub agent: &'static str,
     pub member: Option<String>,
+    /// Its runs include the pause before a prompt, and so any use elsewhere between turns.
+    pub spans_prompts: bool,
     /// In order of day.
     pub days: Vec<Measure>,
     /// One for each of those, and then the account's work.
@@ -125,13 +136,20 @@ impl Allowance {
         runs.iter()
             .for_each(|run| by_meter.entry(&run.meter).or_default().push(run));
         for (meter, runs) in by_meter {
-            let mut waiting: Option<(NaiveDate, Draw)> = None;
+            let mut waiting: Option<(NaiveDate, Draw, Draw)> = None;
             for runs in runs.chunk_by(|a, b| a.day == b.day) {
                 let (meter, day) = (meter.clone(), runs[0].day);
-                waiting.take_if(|(first, _)| (day - *first).num_days() >= LONGEST_WAIT_DAYS);
-                waiting.get_or_insert((day, Draw::default())).1 += without_shared_runs(runs);
-                let enough = waiting.take_if(|(_, draw)| draw.points >= FEWEST_POINTS);
-                days.extend(enough.map(|(_, draw)| Measure { meter, day, draw }));
+                waiting.take_if(|(first, ..)| (day - *first).num_days() >= LONGEST_WAIT_DAYS);
+                let (_, draw, whole) = waiting.get_or_insert((day, <_>::default(), <_>::default()));
+                *draw += without_shared_runs(runs);
+                *whole += sum(runs.iter().map(|run| run.whole));
+                let enough = waiting.take_if(|(_, draw, _)| draw.points >= FEWEST_POINTS);
+                days.extend(enough.map(|(_, draw, whole)| Measure {
+                    meter,
+                    day,
+                    draw,
+                    whole,
+                }));
             }
         }
         days.sort_by_key(|own| own.day);
@@ -145,16 +163,21 @@ impl Allowance {
             responses: 1,
             ..Cell::default()
         };
-        let measured = days.iter().map(|Measure { meter, day, draw }| Cell {
-            project: meter.project(),
-            work: (READ_BANDS * draw.cache_read_usd / draw.usd) as i64,
-            ..cell((*day, &meter.model))
-        });
+        let measured = days.iter().map(
+            |Measure {
+                 meter, day, draw, ..
+             }| Cell {
+                project: meter.project(),
+                work: (READ_BANDS * draw.usd[1] / draw.usd[0]) as i64,
+                ..cell((*day, &meter.model))
+            },
+        );
         let cells = (0..).zip(measured.chain(work.map(cell)));
         let cells = cells.map(|(cell, own)| Cell { cell, ..own }).collect();
         Self {
             agent,
             member,
+            spans_prompts: false,
             days,
             cells,
         }
@@ -192,12 +215,6 @@ impl Allowance {
         judgement
     }
 
-    pub fn total(&self, is_kept: impl Fn(&Measure) -> bool) -> Draw {
-        let (mut sum, kept) = (Draw::default(), self.days.iter().filter(|own| is_kept(own)));
-        kept.for_each(|own| sum += own.draw);
-        sum
-    }
-
     fn explain(&self, change: &mut Change) {
         let is_changed = |own: &&Measure| {
             Some(ALLOWANCE.fractions[own.meter.part].part) == change.part
@@ -211,14 +228,22 @@ impl Allowance {
             return;
         };
         let [before, after] = [false, true].map(|is_after| {
-            self.total(|own| own.meter == *meter && change.side_of_day(own.day) == Some(is_after))
+            let is_of_side = |own: &&Measure| {
+                own.meter == *meter && change.side_of_day(own.day) == Some(is_after)
+            };
+            seen_shares(self.days.iter().filter(is_of_side))[0]
         });
         let size = (change.after / change.before).ln().abs();
         // Use elsewhere during turns cannot be seen, but comes and goes with that between them.
-        let moved = (after.seen_share() / before.seen_share()).ln().abs();
+        let moved = (after / before).ln().abs();
+        let least_share = if self.spans_prompts {
+            TELLING_SHARE
+        } else {
+            LEFT_UNEXPLAINED
+        };
         let doubt = match meter.plan == UNKNOWN && size >= PLAN_RATIO.ln() {
             true => Some(Fact::Plan),
-            false => (moved >= LEFT_UNEXPLAINED * size).then_some(Fact::UseElsewhere),
+            false => (moved >= least_share * size).then_some(Fact::UseElsewhere),
         };
         let found = |kind| Explanation::new(kind, Grounds::Timing, None);
         (change.plan, change.member) = (Some(meter.plan.clone()), self.member.clone());
@@ -241,7 +266,7 @@ impl Allowance {
 impl Measure {
     /// As the signal's fractions count it.
     pub fn counts(&self) -> [f64; 2] {
-        [self.draw.usd * 1e4, self.draw.points * 100.0].map(f64::round)
+        [self.draw.usd[0] * 1e4, self.draw.points * 100.0].map(f64::round)
     }
 }
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::account::Account;
 use super::runs;
-use crate::judge::allowance::{self, Allowance, Measure};
+use crate::judge::allowance::{self, Measure};
 use crate::judge::change::{Change, Class};
 use crate::judge::judgement::Asked;
 use crate::judge::series::cells::UNKNOWN;
@@ -90,7 +90,7 @@ pub fn of(
     days.sort_by_key(|own| &own.meter);
     let mut meters = Vec::from_iter(days.chunk_by(|a, b| a.meter == b.meter));
     meters.sort_by_key(|days| (days[days.len() - 1].day, days[0].day));
-    let levels = Vec::from_iter(meters.iter().map(|days| level(days, &allowance)));
+    let levels = Vec::from_iter(meters.iter().copied().map(level));
 
     let recent = samples
         .days
@@ -107,7 +107,6 @@ pub fn of(
     let present = (0..meters.len())
         .filter(|place| Some(levels[*place].last_day) > recent)
         .max_by_key(weight);
-    let meter = present.map(|place| &meters[place][0].meter);
     let former = present.filter(|_| !has_several_accounts).and_then(|now| {
         let (now, is_older) = (&levels[now], |own: &Level| {
             own.first_day < levels[now].first_day
@@ -145,7 +144,13 @@ pub fn of(
         }
         _ => (Finding::CannotTell, Some(Missing::Steadiness)),
     };
-    let latest = allowance.total(|own| Some(&own.meter) == meter && Some(own.day) > recent);
+    let unseen_share = present
+        .filter(|now| levels[*now].days >= FEWEST_DAYS)
+        .map(|now| {
+            let latest = meters[now].iter().filter(|own| Some(own.day) > recent);
+            let seen = allowance::seen_shares(latest.copied());
+            (1.0 - seen[0].max(seen[1])).max(0.0)
+        });
     let answer = Answer {
         agent: account.agent.id(),
         member: account.member.clone(),
@@ -155,16 +160,16 @@ pub fn of(
         days_needed,
         present,
         former,
-        unseen_share: meter.map(|_| (1.0 - latest.seen_share()).max(0.0)),
+        unseen_share,
         has_several_accounts,
         levels,
     };
     (answer, judgement.changes)
 }
 
-fn level(days: &[&Measure], allowance: &Allowance) -> Level {
+fn level(days: &[&Measure]) -> Level {
     let meter = &days[0].meter;
-    let total = allowance.total(|own| own.meter == *meter);
+    let total = allowance::sum(days.iter().map(|own| own.draw));
     Level {
         part: ALLOWANCE.fractions[meter.part].part,
         plan: Some(meter.plan.clone()).filter(|plan| plan != UNKNOWN),

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 
 use super::account::{Account, Window};
-use crate::answers::billing::{Bill, Moment};
+use crate::answers::billing::{Bill, Metered, Moment};
 use crate::base::keys::{combine, key};
 use crate::base::ranking::heaviest;
 use crate::judge::allowance::{Allowance, Draw, Measure, Meter};
@@ -16,7 +16,7 @@ use crate::store::load::{Dataset, Filter};
 
 /// A pause ends a run if it is longer than this, and than twice the person's usual one.
 const PAUSE_MS: f64 = 180_000.0;
-/// With fewer responses than this inside turns, a prompt alone ends no run, or there would be none.
+/// With fewer responses than this inside turns, one that answers a prompt is a run, or there would be none.
 const LEAST_IN_TURNS: f64 = 0.25;
 /// A run is of a model that has this much of its cost.
 const MAIN_SHARE: f64 = 0.9;
@@ -46,10 +46,10 @@ pub fn of_account(account: &Account) -> (Allowance, bool) {
     let pauses = moments()
         .zip(moments().skip(1))
         .map(|(a, b)| (b.timestamp.0 - a.timestamp.0) as f64);
-    let in_turns = moments().filter(|moment| !moment.is_to_prompt).count();
+    let in_turns = moments().filter(|moment| !moment.opens_turn).count();
     let rule = Rule {
         pause_ms: PAUSE_MS.max(2.0 * median(&Vec::from_iter(pauses)).unwrap_or(0.0)) as i64,
-        ends_with_turn: in_turns as f64 >= LEAST_IN_TURNS * moments().count() as f64,
+        skips_prompts: in_turns as f64 >= LEAST_IN_TURNS * moments().count() as f64,
     };
     let (mut runs, mut mixed, mut has_several) = (Vec::new(), Vec::new(), false);
     for part in 0..LIMITS.len() {
@@ -82,23 +82,25 @@ pub fn of_account(account: &Account) -> (Allowance, bool) {
         .responses
         .iter()
         .map(|(_, bill)| (bill.usage.day, &*bill.usage.model));
-    let allowance = Allowance::new(
+    let mut allowance = Allowance::new(
         (account.agent.id(), account.member.clone()),
         &Vec::from_iter(runs.into_iter().map(|(_, run)| run)),
         BTreeSet::from_iter(work).into_iter(),
     );
+    allowance.spans_prompts = !rule.skips_prompts;
     (allowance, has_several)
 }
 
 struct Rule {
     pause_ms: i64,
-    ends_with_turn: bool,
+    skips_prompts: bool,
 }
 
 /// A response, with how full the window was before it and after it.
 struct Step<'a> {
     bill: &'a Bill<'a>,
     at: i64,
+    opens_turn: bool,
     levels: [i64; 2],
     /// Nothing but the response lies between those two.
     is_clean: bool,
@@ -111,54 +113,51 @@ impl Rule {
             return Vec::new();
         };
         let steps = self.steps(account, window);
-        let (mut all, mut since) = (Vec::<(i64, Measure)>::new(), Draw::default());
-        let goes_on =
-            |a: &Step, b: &Step| a.is_clean && b.is_clean && a.bill.usage.day == b.bill.usage.day;
+        let (mut all, mut whole) = (Vec::<(i64, Measure)>::new(), Draw::default());
+        let goes_on = |a: &Step, b: &Step| {
+            a.is_clean && b.is_clean && !b.opens_turn && a.bill.usage.day == b.bill.usage.day
+        };
         let mut level = None;
         for run in steps.chunk_by(goes_on) {
             let (first, last) = (&run[0], &run[run.len() - 1]);
             let bills = || run.iter().map(|step| step.bill);
             let usd: f64 = bills().map(|bill| bill.usage.cost_usd).sum();
-            if let Some(before) = level
-                .replace(last.levels[1])
-                .filter(|before| *before < ALL_USED)
-            {
-                since.all_usd += usd;
-                since.all_points += (last.levels[1] - before) as f64 / 100.0;
+            let read_usd = |bill: &Bill| bill.usage.cache_read_tokens as f64 * bill.rates()[3];
+            let from = |level: i64| Draw {
+                usd: [usd, usd - bills().map(read_usd).sum::<f64>()],
+                points: (last.levels[1] - level) as f64 / 100.0,
+            };
+            // Until a run has begun, a reading may still be catching up.
+            level = level.or(first.is_clean.then_some(first.levels[0]));
+            if let Some(before) = level.filter(|before| *before < ALL_USED) {
+                whole += from(before);
+                level = Some(last.levels[1]);
             }
             let tariff = |bill: &Bill| {
-                combine(&[
-                    bill.usage.price_since.to_epoch_days().into(),
-                    key(&bill.usage.service_tier),
-                ]) as u16
+                let Metered {
+                    price_since,
+                    service_tier,
+                    ..
+                } = &bill.usage;
+                combine(&[price_since.to_epoch_days().into(), key(service_tier)]) as u16
             };
-            let costs = heaviest(
-                bills().map(|bill| ((&bill.usage.model, tariff(bill)), bill.usage.cost_usd)),
-            );
-            let ((model, tariff), most) = costs[0];
+            let costs =
+                bills().map(|bill| ((&bill.usage.model, tariff(bill)), bill.usage.cost_usd));
+            let ((model, tariff), most) = heaviest(costs)[0];
             if first.is_clean && most > MAIN_SHARE * usd {
-                let draw = Draw {
-                    usd,
-                    cache_read_usd: bills()
-                        .map(|bill| bill.usage.cache_read_tokens as f64 * bill.rates()[3])
-                        .sum(),
-                    points: (last.levels[1] - first.levels[0]) as f64 / 100.0,
-                    ..std::mem::take(&mut since)
-                };
-                let meter = Meter {
-                    part,
-                    plan: plan.to_string(),
-                    model: model.to_string(),
-                    tariff,
-                };
-                all.push((
-                    last.at,
-                    Measure {
-                        meter,
-                        day: first.bill.usage.day,
-                        draw,
+                let (plan, model) = (plan.to_string(), model.to_string());
+                let measure = Measure {
+                    meter: Meter {
+                        part,
+                        plan,
+                        model,
+                        tariff,
                     },
-                ));
+                    day: first.bill.usage.day,
+                    draw: from(first.levels[0]),
+                    whole: std::mem::take(&mut whole),
+                };
+                all.push((last.at, measure));
             }
         }
         all
@@ -190,19 +189,20 @@ impl Rule {
                 responses.peek().map_or(i64::MAX, |next| next.0.timestamp.0),
             );
             let (before, after) = (read_until(at), read_until(next.min(at + self.pause_ms)));
+            let opens_turn = moment.opens_turn && !bill.usage.is_subagent;
             let is_clean = previous.replace(own).is_some_and(|earlier| {
-                let starts_turn = moment.is_to_prompt && !bill.usage.is_subagent;
                 // A reading can lag by a response, and the first of a turn often misses the cache.
                 let follows_dear = !steps.last().is_some_and(|step| step.is_clean)
                     && earlier.1.usage.cost_usd > 2.0 * bill.usage.cost_usd;
                 is_metered(earlier)
                     && is_metered(own)
                     && at - earlier.0.timestamp.0 <= self.pause_ms
-                    && !(follows_dear || (starts_turn && self.ends_with_turn))
+                    && !(follows_dear || (opens_turn && self.skips_prompts))
             });
             steps.extend(after.map(|after| Step {
                 bill,
                 at,
+                opens_turn,
                 levels: [before.unwrap_or(after), after],
                 is_clean: is_clean && before.is_some_and(|before| before < ALL_USED),
             }));

@@ -192,6 +192,7 @@ impl Responses {
             self.requests[row] = thread.begin_response(row, line);
             response.is_traced = true;
             response.is_to_prompt = self.requests[row].is_to_prompt;
+            response.opens_turn = self.requests[row].opens_turn;
         }
         if place.is_subagent {
             return;

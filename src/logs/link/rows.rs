@@ -105,6 +105,8 @@ input_row! {
         /// A bit for each habit that it shows, and for each that it could have shown. Both are 0 for a subagent.
         habits: i64,
         habit_occasions: i64,
+        /// It is the first of its thread, or since a prompt.
+        opens_turn: bool,
     }
 }
 

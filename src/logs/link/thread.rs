@@ -17,6 +17,7 @@ pub struct Thread {
     /// The time of the latest line since that response.
     latest_input: Option<Timestamp>,
     was_compacted: bool,
+    was_prompted: bool,
     /// The person changed a setting, which may change the model and empties the cache.
     has_new_setting: bool,
     /// Its request is being tried again.
@@ -39,6 +40,7 @@ pub struct Thread {
 #[derive(Clone, Copy, Default)]
 pub struct Occasion {
     pub is_to_prompt: bool,
+    pub opens_turn: bool,
     pub sent: Option<Timestamp>,
     /// The response whose context this one carries on.
     pub previous: Option<usize>,
@@ -66,7 +68,7 @@ impl Thread {
                 self.was_compacted = true;
                 self.lookups.clear();
             }
-            _ => {}
+            _ => self.was_prompted |= body.starts_turn(),
         }
         self.latest_input = self.latest_input.max(Some(at));
     }
@@ -118,6 +120,7 @@ impl Thread {
         }
         let request = Occasion {
             is_to_prompt: !self.is_in_loop,
+            opens_turn: self.was_prompted || self.previous.is_none(),
             sent: self.latest_input.filter(|_| !self.is_retrying),
             previous: self.carried(),
             has_same_setting: !is_switch && !self.has_new_setting,
