@@ -63,7 +63,7 @@ enum Command {
     Cost(cost::Args),
     /// What a session loads, against what is used
     Setup(setup::Args),
-    /// Five-hour blocks and weeks, and what had used one when a limit was hit
+    /// Did my limit shrink, or am I using more? With what used each window
     Limits(limits::Args),
     /// Two models, CLI versions or effort levels on the same work, or the weeks around a date
     Compare(compare::Args),
@@ -74,7 +74,9 @@ enum Command {
     /// Is it just me? The changes that many people's files, or a team's archives, have in common
     Crowd(crowd::Args),
     /// A few words on the last check, for a status line
-    #[command(after_help = "Example:\n  echo \"$(my-status-line) $(coalmine statusline)\"")]
+    #[command(
+        after_help = "Example:\n  in=$(cat); echo \"$(printf %s \"$in\" | my-status-line) $(printf %s \"$in\" | coalmine statusline)\""
+    )]
     Statusline(status::Args),
     /// Print any alert that has not been shown yet, as a hook's JSON
     #[command(after_help = "Example:\n  coalmine notice")]

@@ -71,7 +71,7 @@ pub(super) fn run(mut args: Args) -> Result<Outcome> {
         .logs
         .resolve_as(Lookback::REPORT, detail, args.anonymous)?;
     // The error of a filter names dates outside the window.
-    if request.filter.project.is_none() && request.filter.model.is_none() {
+    if !request.filter.is_set() {
         request.origin.times = Window {
             first: None,
             ..request.window

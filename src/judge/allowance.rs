@@ -227,15 +227,23 @@ impl Allowance {
         let Some(Measure { meter, .. }) = self.days.iter().find(is_changed) else {
             return;
         };
-        let [before, after] = [false, true].map(|is_after| {
-            let is_of_side = |own: &&Measure| {
-                own.meter == *meter && change.side_of_day(own.day) == Some(is_after)
+        // Use elsewhere during runs cannot be seen, but comes and goes with that between them. The
+        // shortest window shows that best.
+        let moved_in = |part| {
+            let meter = Meter {
+                part,
+                ..meter.clone()
             };
-            seen_shares(self.days.iter().filter(is_of_side))[0]
-        });
+            let [before, after] = [false, true].map(|is_after| {
+                let is_of_side = |own: &&Measure| {
+                    own.meter == meter && change.side_of_day(own.day) == Some(is_after)
+                };
+                seen_shares(self.days.iter().filter(is_of_side))[0]
+            });
+            Some((after / before).ln().abs()).filter(|moved| moved.is_finite())
+        };
+        let moved = (0..=meter.part).find_map(moved_in).unwrap_or(0.0);
         let size = (change.after / change.before).ln().abs();
-        // Use elsewhere during turns cannot be seen, but comes and goes with that between them.
-        let moved = (after / before).ln().abs();
         let least_share = if self.spans_prompts {
             TELLING_SHARE
         } else {
@@ -264,9 +272,10 @@ impl Allowance {
 }
 
 impl Measure {
-    /// As the signal's fractions count it.
+    /// Cents and points, as whole numbers with the day's ratio.
     pub fn counts(&self) -> [f64; 2] {
-        [self.draw.usd[0] * 1e4, self.draw.points * 100.0].map(f64::round)
+        let points = self.draw.points.round();
+        [(self.draw.allowance() * points).round(), points]
     }
 }
 

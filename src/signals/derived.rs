@@ -43,13 +43,13 @@ pub static STYLE: Definition = Definition {
     ..CONTEXT
 };
 
-/// What 100% of a usage limit buys. Its counts are hundredths of a cent and of a percent, so their ratio is in dollars.
+/// What 100% of a usage limit buys. Cents for a percentage point are dollars for a hundred.
 pub static ALLOWANCE: Definition = Definition {
     id: "allowance",
     fractions: &[
-        ratio!(five_hour_spent / five_hour_risen, for "five_hour"),
-        ratio!(weekly_spent / weekly_risen, for "weekly"),
-        ratio!(monthly_spent / monthly_risen, for "monthly"),
+        ratio!(five_hour_cents / five_hour_points, for "five_hour"),
+        ratio!(weekly_cents / weekly_points, for "weekly"),
+        ratio!(monthly_cents / monthly_points, for "monthly"),
     ],
     area: Area::Cost,
     budget: 0.03,
@@ -57,14 +57,13 @@ pub static ALLOWANCE: Definition = Definition {
     has_separate_parts: true,
     is_by_model: true,
     is_by_project: true,
-    grain: 100.0,
     // Days of real, nearly whole logs lie 8% to 18% apart. Rounding adds about as much variance as
     // the share of the work that is outside runs.
     known_noise: Some([0.15, 0.3]),
     matters_from: 1.15,
     regresses_from: 1.2,
     label: "Allowance",
-    sample: "hundredths of a percent",
+    sample: "percentage points",
     unit: "of use at list prices",
     sentence: "Your limit allows {} of use",
     meaning: "What 100% of a usage limit buys at list prices, within one plan and model, from how fast it fills during turns.",

@@ -103,7 +103,15 @@ impl<'a> Account<'a> {
             let owner = (moment.agent.clone(), moment.member.clone());
             owned.entry(owner).or_default().0.push((moment, bill));
         }
-        for note in dataset.engine.rows::<LimitNote>("limit_notes")? {
+        let mut notes = dataset.engine.rows::<LimitNote>("limit_notes")?;
+        if dataset.filter.is_set() {
+            let kept = owned
+                .values()
+                .flat_map(|own: &(Vec<(Moment, _)>, _)| &own.0);
+            let kept = BTreeSet::from_iter(kept.map(|(moment, _)| &moment.session_id));
+            notes.retain(|note| kept.contains(&note.session_id));
+        }
+        for note in notes {
             let owner = (note.agent.clone(), note.member.clone());
             owned.entry(owner).or_default().1.push(note);
         }

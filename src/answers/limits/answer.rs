@@ -9,6 +9,7 @@ use crate::judge::allowance::{self, Measure};
 use crate::judge::change::{Change, Class};
 use crate::judge::judgement::Asked;
 use crate::judge::series::cells::UNKNOWN;
+use crate::judge::series::samples::WEEK;
 use crate::judge::stats::FEWEST_DAYS;
 use crate::signals::ALLOWANCE;
 use crate::store::load::Dataset;
@@ -77,7 +78,7 @@ pub fn of(
     shown_from: Option<NaiveDate>,
 ) -> (Answer, Vec<Change>) {
     let (mut allowance, has_several_accounts) = runs::of_account(account);
-    allowance.days.retain(|_| !runs::is_filtered(&known.filter));
+    allowance.days.retain(|_| !known.filter.is_set());
     let samples = allowance.samples(NaiveDate::MAX);
     let judgement = allowance.judge(
         &samples,
@@ -129,7 +130,7 @@ pub fn of(
         .any(|own| own.is_worse && own.recovered_on.is_some());
     let (answer, missing) = match () {
         _ if falls.iter().any(|fall| fall.class == Class::ModelSide) => (Finding::Fell, None),
-        _ if runs::is_filtered(&known.filter) => (Finding::CannotTell, Some(Missing::AllWork)),
+        _ if known.filter.is_set() => (Finding::CannotTell, Some(Missing::AllWork)),
         _ if !falls.is_empty() => (Finding::CannotTell, Some(Missing::Cause)),
         _ if account
             .notes
@@ -147,7 +148,7 @@ pub fn of(
     let unseen_share = present
         .filter(|now| levels[*now].days >= FEWEST_DAYS)
         .map(|now| {
-            let latest = meters[now].iter().filter(|own| Some(own.day) > recent);
+            let latest = meters[now].iter().rev().take(WEEK);
             let seen = allowance::seen_shares(latest.copied());
             (1.0 - seen[0].max(seen[1])).max(0.0)
         });

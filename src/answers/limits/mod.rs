@@ -128,9 +128,7 @@ pub fn analyse(data: &Disclosed) -> Result<Limits> {
                     .iter()
                     .map(|&own| account.responses[own].1.usage.day);
                 let read = window.notes.iter().map(|note| note.day);
-                worked
-                    .chain(read.filter(|_| !runs::is_filtered(&data.filter)))
-                    .any(|day| data.window.contains(day))
+                worked.chain(read).any(|day| data.window.contains(day))
             };
             all.extend(windows.iter().filter(is_shown).map(|window| LimitWindow {
                 agent: agent.into(),

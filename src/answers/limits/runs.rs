@@ -6,13 +6,13 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 
 use super::account::{Account, Window};
-use crate::answers::billing::{Bill, Metered, Moment};
+use crate::answers::billing::{Bill, Moment};
 use crate::base::keys::{combine, key};
 use crate::base::ranking::heaviest;
 use crate::judge::allowance::{Allowance, Draw, Measure, Meter};
 use crate::judge::stats::median;
 use crate::logs::records::notes::{ALL_USED, HOUR_MS, LIMITS};
-use crate::store::load::{Dataset, Filter};
+use crate::store::load::Dataset;
 
 /// A pause ends a run if it is longer than this, and than twice the person's usual one.
 const PAUSE_MS: f64 = 180_000.0;
@@ -27,17 +27,13 @@ pub fn measure(known: &Dataset) -> Result<Vec<Allowance>> {
         .logs
         .as_ref()
         .is_some_and(|logs| logs.intake.has_limit_readings);
-    if !has_readings || is_filtered(&known.filter) {
+    if !has_readings || known.filter.is_set() {
         return Ok(Vec::new());
     }
     Ok(Account::all(known)?
         .iter()
         .map(|account| of_account(account).0)
         .collect())
-}
-
-pub fn is_filtered(filter: &Filter) -> bool {
-    filter.project.is_some() || filter.model.is_some()
 }
 
 /// With whether the readings are of several accounts.
@@ -134,12 +130,8 @@ impl Rule {
                 level = Some(last.levels[1]);
             }
             let tariff = |bill: &Bill| {
-                let Metered {
-                    price_since,
-                    service_tier,
-                    ..
-                } = &bill.usage;
-                combine(&[price_since.to_epoch_days().into(), key(service_tier)]) as u16
+                let rates = bill.rates().map(|rate| rate.to_bits() as i64);
+                combine(&[combine(&rates), key(&bill.usage.service_tier)]) as u16
             };
             let costs =
                 bills().map(|bill| ((&bill.usage.model, tariff(bill)), bill.usage.cost_usd));

@@ -30,13 +30,17 @@ pub struct Filter {
 }
 
 impl Filter {
+    pub fn is_set(&self) -> bool {
+        self.project.is_some() || self.model.is_some()
+    }
+
     pub fn applied(&self, engine: &Engine, window: &Window) -> Result<Engine> {
         let contexts = engine.table("unique_contexts")?;
         let keys = values::<i64>(&contexts, "context_key")?;
         let kept: KeyMap<bool> = keys.into_iter().zip(self.keeps(&contexts)?).collect();
         let left_out = Vec::from_iter(kept.keys().copied().filter(|key| !kept[key]));
         let engine = engine.with([("left_out", df!("left_out_key" => left_out)?)]);
-        if self.project.is_none() && self.model.is_none() {
+        if !self.is_set() {
             return Ok(engine);
         }
         let activity = engine.table("activity")?;

@@ -1,6 +1,6 @@
-//! `limits`: blocks, weeks and hits.
+//! `limits`: windows, hits and stops.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::codex::rollout::{self, Rollout};
 use super::log::{LONG_PROMPT, Log, text};
@@ -93,5 +93,103 @@ fn codex_gives_its_own_windows_and_a_full_one_is_one_hit() {
             &["start", "end", "is_logged", "used_share", "hits"]
         ),
         json!([["2026-03-01T07:34:00Z", "2026-03-01T12:34:00Z", true, 1.0, 1]])
+    );
+}
+
+fn case(name: &str) -> Value {
+    json(
+        &sandbox_with(&[]),
+        &format!("limits {}", super::cases::case(name)),
+    )
+}
+
+#[test]
+fn windows_are_those_that_the_logs_state() {
+    let limits = case("block-end");
+    assert_eq!(
+        rows(&limits["blocks"], &["end", "responses"]),
+        json!([["2026-09-14T11:20:00Z", 2], ["2026-09-14T16:30:00Z", 1]])
+    );
+    assert_eq!(limits["hits"][0]["used"]["by_session"][0]["name"], "a");
+    for (name, weeks) in [
+        ("codex-early-reset", json!([[0.9, 2], [0.12, 3]])),
+        ("codex-second-bucket", json!([[0.4, 2]])),
+    ] {
+        let limits = case(name);
+        assert_eq!(rows(&limits["weeks"], &["used_share", "responses"]), weeks);
+        assert_eq!(limits["blocks"], json!([]));
+    }
+}
+
+#[test]
+fn a_refusal_gives_its_window_in_any_wording() {
+    // It comes on Sunday 2026-03-01, at 10:00 UTC.
+    for (words, limit, since) in [
+        (
+            "hit your limit · resets 1:30pm (Europe/Berlin)",
+            "five_hour",
+            "03-01T07:30",
+        ),
+        (
+            "hit your session limit · resets 12am (Pacific/Auckland)",
+            "five_hour",
+            "03-01T06:00",
+        ),
+        (
+            "Claude AI usage limit reached|1772366400",
+            "five_hour",
+            "03-01T07:00",
+        ),
+        (
+            "You're out of extra usage · resets 12pm (UTC)",
+            "extra_usage",
+            "03-01T07:00",
+        ),
+        ("hit your limit · resets 9am (UTC)", "weekly", "02-23T09:00"),
+        (
+            "hit your limit · resets Mar 4 at 3pm (America/New_York)",
+            "weekly",
+            "02-25T20:00",
+        ),
+        (
+            "hit your Opus limit · resets Tue 8am (UTC)",
+            "weekly",
+            "02-24T08:00",
+        ),
+    ] {
+        let mut log = Log::new("s");
+        log.user(LONG_PROMPT)
+            .reply(text("Fast"))
+            .usage(json!({"speed": "fast"}));
+        refuse(log.reply(text("Standard")), words);
+        let hit = &json(&sandbox_with(&[&log]), "limits logs")["hits"][0];
+        assert_eq!(
+            json!([hit["limit"], hit["since"], hit["used"]["responses"]]),
+            json!([limit, format!("2026-{since}:00Z"), 1]),
+            "{words}"
+        );
+    }
+}
+
+#[test]
+fn work_on_credits_is_no_stop_and_a_refusal_is_of_the_full_window() {
+    let mut log = Rollout::started(0);
+    let window = |used, minutes| json!({"used_percent": used, "window_minutes": minutes, "resets_at": 1_772_368_440});
+    let limits = json!({"primary": window(30, 300), "secondary": window(100, 10_080)});
+    log.respond(0)
+        .event(json!({"type": "token_count", "rate_limits": limits}));
+    for _ in 0..200 {
+        log.wait();
+    }
+    let limits = json(&rollout::sandbox_with(&[log.respond(0)]), "limits logs");
+    assert_eq!(json!([limits["hits"], limits["stops"]]), json!([[], []]));
+
+    log.event(
+        json!({"type": "task_complete", "error": {"codex_error_info": "usage_limit_exceeded"}}),
+    );
+    let limits = json(&rollout::sandbox_with(&[&log]), "limits logs");
+    assert_eq!(
+        rows(&limits["hits"], &["limit", "is_refusal"]),
+        json!([["weekly", true]])
     );
 }

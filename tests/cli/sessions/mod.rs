@@ -2,6 +2,7 @@
 
 mod agreement;
 mod alerts;
+mod allowance;
 mod anonymous;
 mod archive;
 mod cases;

@@ -274,3 +274,45 @@ fn frozen_habits_still_show_their_change_of_manner() {
         json!([["style", 6]])
     );
 }
+
+#[test]
+fn frozen_readings_still_show_their_cut_and_a_crowd_finds_it_on_its_plan() {
+    let sandbox = Sandbox::new();
+    copy(&frozen("archive-v2-limits"), &sandbox, "a");
+    let changes = &json(&sandbox, "limits a")["changes"];
+    assert_eq!(
+        rows(changes, &["part", "since", "plan"])[1],
+        json!(["five_hour", "2026-04-18", "pro"])
+    );
+
+    let mut log = Log::new("frozen");
+    sandbox.write(
+        "logs/log.jsonl",
+        log.on("2027-01-01").reply(text("Done")).text(),
+    );
+    sandbox.write(
+        "logs/readings.jsonl",
+        std::fs::read(frozen("readings-v1.jsonl")).unwrap(),
+    );
+    assert_eq!(
+        rows(&json(&sandbox, "limits logs")["weeks"], &["used_share"]),
+        json!([[0.41]])
+    );
+
+    let shared = fs::read_to_string(frozen("share-v1-plans.csv")).unwrap();
+    let id = shared.lines().nth(1).unwrap().split(',').nth(1).unwrap();
+    for person in 0..6 {
+        sandbox.write(
+            format!("people/{person}.csv"),
+            shared.replace(id, &format!("p{person}")),
+        );
+    }
+    let crowd = json(&sandbox, "crowd people --window all");
+    let mut changes = crowd["changes"].as_array().unwrap().iter();
+    let change = changes.find(|own| own["signal"] == "allowance").unwrap();
+    let plans = rows(&change["plans"], &["name", "people_moved"]);
+    assert!(
+        plans.as_array().unwrap().contains(&json!(["pro", 6])),
+        "{change}"
+    );
+}
