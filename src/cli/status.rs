@@ -54,7 +54,8 @@ pub(super) fn line(args: Args) -> Result<Outcome> {
     let state = args.folder().and_then(|folder| CheckState::read(&folder));
     let text = state.and_then(|state| status(&state, pace::first_reached(&readings, now)));
     let text = text.unwrap_or_else(|_| "coalmine: run `coalmine check`\n".into());
-    output::print(text).map(|()| Outcome::Clear)
+    output::print(text).unwrap_or_else(|error| output::warn(format_args!("{error:#}")));
+    Ok(Outcome::Clear)
 }
 
 fn status(state: &CheckState, pace: Option<Pace>) -> Result<String> {

@@ -4,17 +4,20 @@ use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
 use chrono::NaiveDate;
+use serde::Serialize;
 
 use super::cause::LEFT_UNEXPLAINED;
-use super::change::{Change, Class, Evidence};
+use super::change::{Change, Class, Evidence, LatestDays};
 use super::explain::incidents;
 use super::explanation::{Explanation, Fact, Grounds};
 use super::judgement::{Asked, Judgement};
 use super::series::cells::{Cell, UNKNOWN};
+use super::series::level::UsualRates;
 use super::series::noise_table::BUILT_IN;
 use super::series::samples::Samples;
+use super::stats::FEWEST_DAYS;
 use super::subject::Subject;
-use crate::signals::ALLOWANCE;
+use crate::signals::{ALLOWANCE, Fraction};
 
 /// A rise of fewer points is mostly rounding, so its days wait for more, up to a week.
 const FEWEST_POINTS: f64 = 4.0;
@@ -28,6 +31,11 @@ const TELLING_SHARE: f64 = 0.15;
 /// Claude's plans are four and five times apart, and no confirmed cut has come near that.
 const PLAN_RATIO: f64 = 3.0;
 
+/// "It did not fall" rules out a fall of this much.
+const RULES_OUT: f64 = 0.3;
+/// Days this many standard errors low are no all-clear.
+const DIP_ERRORS: f64 = 2.5;
+
 /// All that an allowance is compared within.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Meter {
@@ -40,6 +48,10 @@ pub struct Meter {
 }
 
 impl Meter {
+    pub fn fraction(&self) -> &'static Fraction {
+        &ALLOWANCE.fractions[self.part]
+    }
+
     /// The plan and the tariff stand where a session has its project.
     pub fn project(&self) -> String {
         format!("{} {}", self.plan, self.tariff)
@@ -192,20 +204,21 @@ impl Allowance {
             .zip(&self.cells)
             .filter(|(own, _)| own.day < end)
         {
-            samples.add(
-                cell,
-                (&ALLOWANCE, &ALLOWANCE.fractions[own.meter.part]),
-                0,
-                own.counts(),
-            );
+            samples.add(cell, (&ALLOWANCE, own.meter.fraction()), 0, own.counts());
         }
         samples
     }
 
     pub fn judge<'a>(&self, samples: &'a Samples<'a>, asked: Asked) -> Judgement<'a> {
         let mut judgement = Judgement::new(&Subject::allowance(), samples, &BUILT_IN, asked);
+        let mut large = judgement.changes.clone();
+        large.retain(|own| (own.after / own.before).ln().abs() >= PLAN_RATIO.ln());
         for change in judgement.changes.iter_mut().chain(&mut judgement.alerts) {
-            self.explain(change);
+            // A new plan moves every window, though not alike.
+            let is_with_it =
+                |own: &Change| (own.since - change.since).num_days().abs() <= LONGEST_WAIT_DAYS;
+            let may_be_plan = large.iter().any(is_with_it);
+            self.explain(change, may_be_plan);
         }
         let is_sure = |change: &Change| change.evidence != Evidence::Explained;
         judgement.alerts.retain(is_sure);
@@ -215,9 +228,9 @@ impl Allowance {
         judgement
     }
 
-    fn explain(&self, change: &mut Change) {
+    fn explain(&self, change: &mut Change, may_be_plan: bool) {
         let is_changed = |own: &&Measure| {
-            Some(ALLOWANCE.fractions[own.meter.part].part) == change.part
+            Some(own.meter.fraction().part) == change.part
                 && change.side_of_day(own.day) == Some(true)
                 && change
                     .model
@@ -249,7 +262,7 @@ impl Allowance {
         } else {
             LEFT_UNEXPLAINED
         };
-        let doubt = match meter.plan == UNKNOWN && size >= PLAN_RATIO.ln() {
+        let doubt = match meter.plan == UNKNOWN && may_be_plan {
             true => Some(Fact::Plan),
             false => (moved >= least_share * size).then_some(Fact::UseElsewhere),
         };
@@ -279,17 +292,50 @@ impl Measure {
     }
 }
 
-/// Within the 95% intervals of a step after each quarter of one meter's `days`.
-pub fn largest_fall(judgement: &Judgement, days: &[&Measure]) -> Option<f64> {
-    let meter = &days.first()?.meter;
-    let track = judgement.causes.track(ALLOWANCE.id).keeping(|own| {
-        own.fraction.part == ALLOWANCE.fractions[meter.part].part
-            && (&own.cell.model, &own.cell.project) == (&meter.model, &meter.project())
-    });
-    let falls = [1, 2, 3].into_iter().filter_map(|quarters| {
-        let since = days[quarters * days.len() / 4].day;
-        let effect = track.raw_effect(&|cell| Some(cell.day >= since))?;
-        Some(-(effect.log_ratio - effect.margin).exp_m1())
-    });
-    Some(falls.reduce(f64::max)?.max(0.0))
+/// What days in which the search found no step say of a fall.
+#[derive(Debug, Serialize)]
+pub struct Bounds {
+    /// Within the 95% intervals of a step after each quarter of the days.
+    pub largest_fall: Option<f64>,
+    pub rules_out_a_fall: bool,
+    /// The latest days that are clearly low, though not yet a change.
+    pub dip: Option<LatestDays>,
+}
+
+impl Bounds {
+    /// `days` are of one meter.
+    pub fn of(days: &[&Measure], judgement: &Judgement) -> Self {
+        let (meter, span) = (&days[0].meter, days[0].day..=days[days.len() - 1].day);
+        let track = judgement.causes.track(ALLOWANCE.id).keeping(|own| {
+            (own.fraction.part, &own.cell.model) == (meter.fraction().part, &meter.model)
+                && span.contains(&own.cell.day)
+                && own.cell.project == meter.project()
+        });
+        let falls = [1, 2, 3].into_iter().filter_map(|quarters| {
+            let since = days[quarters * days.len() / 4].day;
+            let effect = track.raw_effect(&|cell| Some(cell.day >= since))?;
+            Some((-(effect.log_ratio - effect.margin).exp_m1()).max(0.0))
+        });
+        let largest_fall = falls.reduce(f64::max);
+        let dips = (FEWEST_DAYS..days.len()).filter_map(|place| {
+            let (earlier, later) = track.entries.split_at(place);
+            let level = UsualRates::new(earlier).level(&track, later)?;
+            let dip = LatestDays {
+                first_day: days[place].day,
+                last_day: *span.end(),
+                model: None,
+                before: level.before,
+                after: level.after,
+            };
+            Some((level.log_ratio / level.standard_error(0.0), dip))
+        });
+        let lowest = dips.min_by(|a, b| a.0.total_cmp(&b.0));
+        Self {
+            largest_fall,
+            rules_out_a_fall: largest_fall.is_some_and(|fall| fall <= RULES_OUT),
+            dip: lowest
+                .filter(|(errors, _)| *errors < -DIP_ERRORS)
+                .map(|(_, dip)| dip),
+        }
+    }
 }

@@ -64,7 +64,7 @@ pub static ALLOWANCE: Definition = Definition {
     regresses_from: 1.2,
     label: "Allowance",
     sample: "percentage points",
-    unit: "of use at list prices",
+    unit: "of use",
     sentence: "Your limit allows {} of use",
     meaning: "What 100% of a usage limit buys at list prices, within one plan and model, from how fast it fills during turns.",
     advice: "`coalmine limits` has the evidence. If your plan is as it was and nothing else uses the account, tell the maker.",

@@ -195,6 +195,17 @@ impl<'a> Account<'a> {
                 None => {}
             }
         }
+        // One model's week may overlap the account's, and only refusals state it.
+        for own in all[..starts.len()]
+            .iter_mut()
+            .filter(|own| own.fullest.is_none())
+        {
+            let place = |at| {
+                self.responses
+                    .partition_point(|(moment, _)| moment.timestamp.0 < at)
+            };
+            own.responses = (place(own.times.start)..place(own.times.end)).collect();
+        }
         all.sort_by_key(|window| window.times.start);
         all
     }

@@ -1,23 +1,23 @@
 //! Did the limit shrink? One account's answer, as a view of its allowance's changes.
 
+use std::collections::BTreeMap;
+
 use chrono::{Days, NaiveDate};
 use serde::Serialize;
 
 use super::account::Account;
 use super::runs;
-use crate::judge::allowance::{self, Measure};
+use crate::judge::allowance::{self, Bounds, Measure};
 use crate::judge::change::{Change, Class};
-use crate::judge::judgement::Asked;
+use crate::judge::judgement::{Asked, Judgement};
 use crate::judge::series::cells::UNKNOWN;
 use crate::judge::series::samples::WEEK;
 use crate::judge::stats::FEWEST_DAYS;
-use crate::signals::ALLOWANCE;
+use crate::logs::records::notes::LIMITS;
 use crate::store::load::Dataset;
 
-/// "It did not fall" rules out a fall of this much.
-const RULES_OUT: f64 = 0.3;
-/// The present is the work of these last days.
-const LATEST: Days = Days::new(14);
+/// A fall that ended with its model is still the answer for this long, since nothing showed a recovery.
+const REMEMBERED: Days = Days::new(28);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -34,6 +34,8 @@ pub enum Missing {
     AllWork,
     Readings,
     Days,
+    /// The latest days are low, and too few to be sure.
+    LaterDays,
     /// The days lie too far apart for a fall to show.
     Steadiness,
     /// It fell, and something else may be why.
@@ -46,11 +48,9 @@ pub struct Answer {
     pub member: Option<String>,
     pub answer: Finding,
     pub missing: Option<Missing>,
-    /// The largest fall that the days of the `present` level leave room for.
-    pub largest_fall: Option<f64>,
     pub days_needed: usize,
-    /// Among `levels`: the latest work's, and that of the plan or model before it.
-    pub present: Option<usize>,
+    /// Among `levels`: the latest work's in each kind of window, and that of the plan or model before it.
+    pub present: Vec<usize>,
     pub former: Option<usize>,
     /// Of the latest days' rise, what this machine's work does not account for.
     pub unseen_share: Option<f64>,
@@ -58,7 +58,7 @@ pub struct Answer {
     pub levels: Vec<Level>,
 }
 
-/// What 100% bought on one plan and model.
+/// What 100% bought on one plan and model, between two changes.
 #[derive(Debug, Serialize)]
 pub struct Level {
     pub part: &'static str,
@@ -67,8 +67,9 @@ pub struct Level {
     pub first_day: NaiveDate,
     pub last_day: NaiveDate,
     pub days: usize,
-    pub points: f64,
     pub usd: f64,
+    #[serde(flatten)]
+    pub bounds: Bounds,
 }
 
 /// `known` is all that is judged. Changes that had ended before `shown_from` are left out.
@@ -87,98 +88,121 @@ pub fn of(
             shown_from,
         },
     );
-    let mut days = Vec::from_iter(&allowance.days);
-    days.sort_by_key(|own| &own.meter);
-    let mut meters = Vec::from_iter(days.chunk_by(|a, b| a.meter == b.meter));
-    meters.sort_by_key(|days| (days[days.len() - 1].day, days[0].day));
-    let levels = Vec::from_iter(meters.iter().copied().map(level));
+    let changes = &judgement.changes;
+    let mut stretches = BTreeMap::<_, Vec<&Measure>>::new();
+    for own in &allowance.days {
+        let steps = changes
+            .iter()
+            .filter(|change| change.part == Some(own.meter.fraction().part));
+        let steps = steps
+            .flat_map(|change| [Some(change.since), change.recovered_on])
+            .flatten();
+        let last_step = steps.filter(|day| *day <= own.day).max();
+        stretches
+            .entry((&own.meter, last_step))
+            .or_default()
+            .push(own);
+    }
+    let mut stretches = Vec::from_iter(stretches.into_values());
+    stretches.sort_by_key(|days| (days[days.len() - 1].day, days[0].day));
+    let levels = Vec::from_iter(stretches.iter().map(|days| level(days, &judgement)));
 
-    let recent = samples
-        .days
-        .last()
-        .and_then(|day| day.checked_sub_days(LATEST));
-    // The work of the last few days, and of its windows the one that shows most.
-    let last_days = &samples.days[samples.days.len().saturating_sub(FEWEST_DAYS)..];
-    let weight = |place: &usize| {
-        let own = meters[*place]
-            .iter()
-            .filter(|own| last_days.contains(&own.day));
-        (own.map(|own| own.draw.points as i64).sum::<i64>(), *place)
-    };
-    let present = (0..meters.len())
-        .filter(|place| Some(levels[*place].last_day) > recent)
-        .max_by_key(weight);
-    let former = present.filter(|_| !has_several_accounts).and_then(|now| {
-        let (now, is_older) = (&levels[now], |own: &Level| {
-            own.first_day < levels[now].first_day
+    let recent = samples.days.iter().rev().take(WEEK).next_back().copied();
+    let is_recent = |day: NaiveDate| Some(day) >= recent;
+    let present = Vec::from_iter((0..LIMITS.len()).filter_map(|part| {
+        let points = |place: usize| {
+            let own = stretches[place]
+                .iter()
+                .rev()
+                .filter(|own| is_recent(own.day));
+            own.map(|own| own.draw.points as i64).sum::<i64>()
+        };
+        let own = (0..levels.len())
+            .filter(|&place| stretches[place][0].meter.part == part && points(place) > 0);
+        // Work that began after the rest had ended is the present, however little there is of it.
+        let is_over = |place: &usize| {
+            own.clone()
+                .any(|other| levels[other].first_day > levels[*place].last_day)
+        };
+        own.clone()
+            .filter(|place| !is_over(place))
+            .max_by_key(|&place| points(place))
+    }));
+    let now = present
+        .first()
+        .map(|&place| (&levels[place], &stretches[place]));
+    let former = now
+        .filter(|_| !has_several_accounts)
+        .and_then(|(now, days)| {
+            let is_before = |own: &Level| {
+                own.part == now.part
+                    && own.first_day < now.first_day
+                    && own.last_day <= now.first_day
+            };
+            levels
+                .iter()
+                .rposition(is_before)
+                .filter(|&place| stretches[place][0].meter != days[0].meter)
         });
-        levels
-            .iter()
-            .rposition(|own| own.part == now.part && is_older(own) && own.last_day <= now.first_day)
-    });
-    let largest_fall = present.and_then(|now| allowance::largest_fall(&judgement, meters[now]));
-    let days_needed = (2 * FEWEST_DAYS).saturating_sub(present.map_or(0, |now| levels[now].days));
-    let falls = Vec::from_iter(
-        judgement
-            .changes
-            .iter()
-            .filter(|own| own.is_standing_for_worse()),
-    );
-    let has_recovered = judgement
-        .changes
+    let days_needed = (2 * FEWEST_DAYS).saturating_sub(now.map_or(0, |(now, _)| now.days));
+    let remembered = recent
+        .and_then(|day| day.checked_sub_days(REMEMBERED))
+        .unwrap_or_default();
+    let falls = changes
         .iter()
-        .any(|own| own.is_worse && own.recovered_on.is_some());
-    let (answer, missing) = match () {
-        _ if falls.iter().any(|fall| fall.class == Class::ModelSide) => (Finding::Fell, None),
-        _ if known.filter.is_set() => (Finding::CannotTell, Some(Missing::AllWork)),
-        _ if !falls.is_empty() => (Finding::CannotTell, Some(Missing::Cause)),
-        _ if account
+        .filter(|own| own.is_worse && own.recovered_on.is_none() && own.lasted_until(remembered));
+    let mut bounds = present.iter().map(|&place| &levels[place].bounds);
+    let missing = match () {
+        _ if falls.clone().any(|fall| fall.class == Class::ModelSide) => None,
+        _ if known.filter.is_set() => Some(Missing::AllWork),
+        _ if falls.clone().next().is_some() => Some(Missing::Cause),
+        _ if !account
             .notes
             .iter()
-            .all(|note| note.plan.is_none() || Some(note.day) <= recent) =>
+            .any(|note| note.plan.is_some() && is_recent(note.day))
+            && now.is_none() =>
         {
-            (Finding::CannotTell, Some(Missing::Readings))
+            Some(Missing::Readings)
         }
-        _ if days_needed > 0 => (Finding::CannotTell, Some(Missing::Days)),
-        _ if has_recovered || largest_fall.is_some_and(|fall| fall <= RULES_OUT) => {
-            (Finding::DidNotFall, None)
-        }
-        _ => (Finding::CannotTell, Some(Missing::Steadiness)),
+        _ if days_needed > 0 => Some(Missing::Days),
+        _ if bounds.clone().any(|own| own.dip.is_some()) => Some(Missing::LaterDays),
+        _ if bounds.any(|own| own.rules_out_a_fall) => None,
+        _ => Some(Missing::Steadiness),
     };
-    let unseen_share = present
-        .filter(|now| levels[*now].days >= FEWEST_DAYS)
-        .map(|now| {
-            let latest = meters[now].iter().rev().take(WEEK);
-            let seen = allowance::seen_shares(latest.copied());
-            (1.0 - seen[0].max(seen[1])).max(0.0)
-        });
     let answer = Answer {
         agent: account.agent.id(),
         member: account.member.clone(),
-        answer,
+        answer: match missing {
+            Some(_) => Finding::CannotTell,
+            None if falls.count() > 0 => Finding::Fell,
+            None => Finding::DidNotFall,
+        },
         missing,
-        largest_fall,
         days_needed,
+        unseen_share: now
+            .filter(|(now, _)| now.days >= FEWEST_DAYS)
+            .map(|(_, days)| {
+                let seen = allowance::seen_shares(days.iter().rev().take(WEEK).copied());
+                (1.0 - seen[0].max(seen[1])).max(0.0)
+            }),
         present,
         former,
-        unseen_share,
         has_several_accounts,
         levels,
     };
     (answer, judgement.changes)
 }
 
-fn level(days: &[&Measure]) -> Level {
+fn level(days: &[&Measure], judgement: &Judgement) -> Level {
     let meter = &days[0].meter;
-    let total = allowance::sum(days.iter().map(|own| own.draw));
     Level {
-        part: ALLOWANCE.fractions[meter.part].part,
+        part: meter.fraction().part,
         plan: Some(meter.plan.clone()).filter(|plan| plan != UNKNOWN),
         model: meter.model.clone(),
         first_day: days[0].day,
         last_day: days[days.len() - 1].day,
         days: days.len(),
-        points: total.points,
-        usd: total.allowance(),
+        usd: allowance::sum(days.iter().map(|own| own.draw)).allowance(),
+        bounds: Bounds::of(days, judgement),
     }
 }

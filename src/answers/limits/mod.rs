@@ -14,7 +14,7 @@ use super::cost::{self, Share, Trend, rounded};
 use super::disclosure::Disclosed;
 use super::{SCHEMA_VERSION, usage};
 use crate::judge::change::Change;
-use crate::logs::records::notes::{ALL_USED, LIMITS, UNNAMED_LIMIT};
+use crate::logs::records::notes::{ALL_USED, LIMITS, SPEND_LIMIT, UNNAMED_LIMIT};
 use account::{Account, BLOCK, LimitNote, SLACK_MS, Window, time};
 use answer::Answer;
 
@@ -91,7 +91,7 @@ pub struct LimitHit {
     pub member: Option<String>,
     pub limit: String,
     pub is_refusal: bool,
-    /// The start of its window. `None` if nothing had been used.
+    /// The start of its window. `None` if that is not known.
     pub since: Option<DateTime<Utc>>,
     /// Only where that is logged.
     pub resets_at: Option<DateTime<Utc>>,
@@ -148,13 +148,17 @@ pub fn analyse(data: &Disclosed) -> Result<Limits> {
         all.sort_by_key(|span| span.start);
     }
     limits.hits.sort_by_key(|hit| hit.timestamp);
-    let mut first_hit = 0;
-    for same in limits.hits.chunk_by(is_same_stop) {
-        let hits = same.len();
-        limits
-            .stops
-            .extend(same[0].is_refusal.then_some(Stop { first_hit, hits }));
-        first_hit += hits;
+    for (first_hit, hit) in limits
+        .hits
+        .iter()
+        .enumerate()
+        .filter(|(_, hit)| hit.is_refusal)
+    {
+        let mut stops = limits.stops.iter_mut();
+        match stops.rfind(|stop| is_same_stop(&limits.hits[stop.first_hit], hit)) {
+            Some(stop) => stop.hits += 1,
+            None => limits.stops.push(Stop { first_hit, hits: 1 }),
+        }
     }
     Ok(limits)
 }
@@ -194,11 +198,11 @@ fn hits<'a>(account: &'a Account, windows: &[Vec<Window<'a>>]) -> Vec<(&'a Limit
                 )
             };
             let open = all().filter(|(_, window)| window.times.contains(&at));
-            let is_of_it = |(kind, window): &(usize, &Window)| {
-                note.kind()
-                    .map_or(*kind == BLOCK || window.fullest.is_some(), |own| {
-                        own == *kind
-                    })
+            // A cap on spending is of no window that the log names.
+            let is_unstated = note.wait_ms.is_none() && *note.name != *SPEND_LIMIT;
+            let is_of_it = |(kind, window): &(usize, &Window)| match note.kind() {
+                Some(own) => own == *kind,
+                None => is_unstated && (*kind == BLOCK || window.fullest.is_some()),
             };
             (note, open.filter(is_of_it).max_by_key(evidence))
         });

@@ -14,7 +14,7 @@ pub struct Pace {
     pub minutes: f64,
 }
 
-/// `None` if each will reset first, or is reached already.
+/// `None` if each will reset first, or one is reached already.
 pub fn first_reached(readings: &[Reading], now: DateTime<Utc>) -> Option<Pace> {
     let pace = |own: &Reading| {
         let wait_ms = (own.resets_at * 1000 - now.timestamp_millis()) as f64;
@@ -24,6 +24,7 @@ pub fn first_reached(readings: &[Reading], now: DateTime<Utc>) -> Option<Pace> {
             minutes: left_ms / 60_000.0,
         })
     };
-    let all = readings.iter().filter_map(pace);
+    let is_open = readings.iter().all(|own| own.used_percent < 100.0);
+    let all = readings.iter().filter(|_| is_open).filter_map(pace);
     all.min_by(|a, b| a.minutes.total_cmp(&b.minutes))
 }

@@ -46,28 +46,36 @@ pub fn find(people: &[&Contribution], calendar: Calendar) -> Vec<SharedChange> {
     let plans = common(people, FEWEST_PEOPLE, |row| Some(&row.labels.plan));
     let mut all = Vec::new();
     for (topic, budget) in topics() {
-        let mut found = of_panel(&Panel::new(topic, people, calendar), budget);
-        // The other models or plans would dilute a change in one.
-        let models = models
-            .iter()
-            .filter(|_| models.len() > 1 && !topic.signal.is_of_account);
+        // The other models or plans would dilute a change in one. A maker sets each plan's limits apart, so those go first.
         let plans = plans.iter().filter(|_| topic.signal.id == ALLOWANCE.id);
-        let subsets = plans.map(|&plan| Topic {
+        let plans = plans.map(|&plan| Topic {
             plan: Some(plan),
             ..topic
         });
-        let subsets = Vec::from_iter(subsets.chain(models.map(|&model| Topic {
+        let models = models
+            .iter()
+            .filter(|_| models.len() > 1 && !topic.signal.is_of_account);
+        let models = models.map(|&model| Topic {
             model: Some(model),
             ..topic
-        })));
+        });
+        let subsets = Vec::from_iter(plans.chain([topic]).chain(models));
+        let mut found = Vec::<SharedChange>::new();
         for &subset in &subsets {
-            let share = FURTHER_SHARE.min(1.0 / subsets.len() as f64);
-            let panel = Panel::new(subset, people, calendar);
-            for own in of_panel(&panel, budget * share) {
-                if !found.iter().any(|known| covers(&known.change, &own.change)) {
-                    found.push(own);
-                }
-            }
+            let share = match subset.plan.or(subset.model) {
+                Some(_) => FURTHER_SHARE.min(1.0 / (subsets.len() - 1) as f64),
+                None => 1.0,
+            };
+            let mut own = of_panel(&Panel::new(subset, people, calendar), budget * share);
+            let is_told = |own: &Change, known: &Change| {
+                covers(known, own) && (known.plan.is_none() || own.plan.is_none())
+            };
+            own.retain(|own| {
+                !found
+                    .iter()
+                    .any(|known| is_told(&own.change, &known.change))
+            });
+            found.extend(own);
         }
         all.extend(found);
     }

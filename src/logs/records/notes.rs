@@ -87,6 +87,7 @@ pub const WEEKLY_LIMIT: &str = "weekly";
 pub const MONTHLY_LIMIT: &str = "monthly";
 /// One model's own, which is no part of the account's.
 pub const MODEL_LIMIT: &str = "model";
+pub const SPEND_LIMIT: &str = "spend";
 /// A refusal that does not say which.
 pub const UNNAMED_LIMIT: &str = "usage";
 pub const HOUR_MS: i64 = 3_600_000;

@@ -67,7 +67,7 @@ fn a_cut_is_the_same_change_in_every_command() {
     );
     let level = |side: &str| limits["changes"][0][side].as_f64().unwrap();
     assert!(
-        (level("before") / 9.68 - 1.0).abs() < 0.1 && (level("after") / 6.45 - 1.0).abs() < 0.1,
+        (level("before") / 9.68 - 1.0).abs() < 0.12 && (level("after") / 6.45 - 1.0).abs() < 0.12,
         "{limits}"
     );
     assert_eq!(

@@ -10,7 +10,7 @@ use super::assistant::{THROTTLE, error_text};
 use crate::base::text::has_any;
 use crate::logs::jsonl::Json;
 use crate::logs::records::notes::{
-    FIVE_HOUR_LIMIT, LogNote, NoteKind, UNNAMED_LIMIT, WEEKLY_LIMIT,
+    FIVE_HOUR_LIMIT, LogNote, NoteKind, SPEND_LIMIT, UNNAMED_LIMIT, WEEKLY_LIMIT,
 };
 
 const SIGNS: [&str; 5] = [
@@ -27,7 +27,7 @@ const NAMES: [(&str, &[&str]); 4] = [
         WEEKLY_LIMIT,
         &["weekly", "opus limit", "sonnet limit", "fable limit"],
     ),
-    ("spend", &["spend limit"]),
+    (SPEND_LIMIT, &["spend limit"]),
     ("extra_usage", &["extra usage", "usage credits"]),
 ];
 

@@ -48,7 +48,7 @@ pub fn readings(input: &Value, now: DateTime<Utc>) -> Vec<Reading> {
     all.filter_map(reading).collect()
 }
 
-/// Adds them to the session's log in `folder`, unless they are its last. One write appends a whole
+/// Adds them to the session's log in `folder`, unless they are on its last line. One write appends a whole
 /// line, so there is no lock to wait for and a kill loses nothing that was there.
 pub fn keep(
     input: &Value,
@@ -68,7 +68,13 @@ pub fn keep(
         file.metadata()?.len().saturating_sub(TAIL_BYTES),
     ))?;
     file.read_to_end(&mut tail)?;
-    if tail.ends_with(format!("{}}}\n", json!(readings)).as_bytes()) {
+    // An idle session repeats its readings, less those that have expired.
+    let last = String::from_utf8_lossy(&tail);
+    let last = last.lines().last().unwrap_or_default();
+    if readings
+        .iter()
+        .all(|own| last.contains(&json!(own).to_string()))
+    {
         return Ok(());
     }
     let line = json!({
