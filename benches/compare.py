@@ -20,7 +20,9 @@ import inputs
 
 CCUSAGE = "ccusage@20.0.24"
 GIGABYTE = 10**9
-SCALE_OF_TEN_GIGABYTES = 120
+# Every so many of the people's logs come to about these sizes.
+STEP_OF_100_MB = 20
+STEP_OF_1_GB = 2
 # Stands for an archive of the program's own, since two releases would recount each other's rows.
 ARCHIVE = "ARCHIVE"
 REPORT = ["report", "--window", "all"]
@@ -117,11 +119,15 @@ class Bench:
             cells.append(cell)
         print(f"| {label} | {' | '.join(cells)} |{'' if peer else ' |'}", flush=True)
 
-    def real_logs(self, real: Path) -> None:
-        half = inputs.copy_logs(real, self.scratch / "half", 1, step=2)
-        self.row("Report on 100 MB", half, [*REPORT, "--no-archive"])
-        logs = inputs.copy_logs(real, self.scratch / "copies", 5)
+    def real_logs(self, people: Path, full: Path) -> None:
+        outputs = inputs.tool_outputs(full)
+        few = inputs.one_history(people, outputs, self.scratch / "few", STEP_OF_100_MB)
+        self.row("Report on 100 MB", few, [*REPORT, "--no-archive"])
+        logs = inputs.one_history(people, outputs, self.scratch / "history", STEP_OF_1_GB)
         self.row("Report on 1 GB", logs, [*REPORT, "--no-archive"])
+        copies = inputs.copy_logs(logs, self.scratch / "copies", 10)
+        self.row("Report on 10 GB", copies, [*REPORT, "--no-archive"], is_long=True)
+        shutil.rmtree(copies)
         joined = inputs.join_logs(logs, self.scratch / "joined")
         self.row("The same in one file", joined, [*REPORT, "--no-archive"], is_long=True)
         self.row("Report from that archive", logs, [*REPORT, "--archive", ARCHIVE])
@@ -137,7 +143,7 @@ class Bench:
             growing.write_bytes(b"".join(lines[: next(lengths)]))
 
         self.row("`check` after a session grew", logs, check, before_each=grow)
-        for folder in (half, logs, joined):
+        for folder in (few, logs, joined):
             shutil.rmtree(folder)
 
     def long_archive(self, real: Path, last_day: str) -> None:
@@ -163,16 +169,13 @@ class Bench:
         tiny = inputs.write_tiny_logs(self.scratch / "tiny", 100_000)
         self.row("Report on 100,000 tiny logs", tiny, [*REPORT, "--no-archive"], is_long=True)
         shutil.rmtree(tiny)
-        logs = self.scratch / "simulated"
-        options: Command = ["--out", logs, "--scale", str(SCALE_OF_TEN_GIGABYTES)]
-        subprocess.run(["cargo", "dev", "simulate", *options], check=True, capture_output=True)
-        self.row("Report on 10 GB", logs, [*REPORT, "--no-archive"], is_long=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("real", type=Path, help="a folder with projects/, of about 200 MB")
-    parser.add_argument("last_day", help="the last date in those logs")
+    parser.add_argument("people", type=Path, help="a folder with each person's projects/ in it")
+    parser.add_argument("full", type=Path, help="a folder with projects/, whose outputs are whole")
+    parser.add_argument("last_day", help="the last date in those whole logs")
     parser.add_argument("--codex", type=Path, help="a folder of Codex's logs")
     parser.add_argument(
         "--coalmine",
@@ -184,7 +187,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=9)
     parser.add_argument("--instructions", action="store_true", help="count coalmine's, in billions")
     options = parser.parse_args()
-    real, coalmines = options.real.resolve(), [path.resolve() for path in options.coalmine]
+    coalmines = [path.resolve() for path in options.coalmine]
 
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
@@ -192,8 +195,8 @@ def main() -> None:
         bench = Bench(coalmines, ccusage, scratch, options.runs, options.instructions)
         print(f"| | {' | '.join(path.name for path in coalmines)} | ccusage |")
         print("|---|" + "--:|" * (len(coalmines) + 1))
-        bench.real_logs(real)
-        bench.long_archive(real, options.last_day)
+        bench.real_logs(options.people, options.full)
+        bench.long_archive(options.full, options.last_day)
         if options.codex:
             bench.codex_usage(options.codex)
         bench.made_up()

@@ -6,6 +6,7 @@ import re
 import uuid
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 UUID_START = re.compile(rb'(?<=")[0-9a-f]{2}(?=[0-9a-f]{6}-[0-9a-f]{4}-[0-9a-f]{4}-)')
 ID_PREFIX = re.compile(rb'"(?:msg|req|toolu|call)_(?!id")')
@@ -20,9 +21,48 @@ def size_of(folder: Path) -> int:
     return sum(path.stat().st_size for path in logs_in(folder))
 
 
-def copy_logs(real: Path, folder: Path, copies: int, *, step: int = 1, years: int = 0) -> Path:
-    """Copies every `step`th log with new ids. Each copy lies `years` before the last."""
-    for path in logs_in(real)[::step]:
+def tool_outputs(folder: Path) -> list[tuple[str, object]]:
+    """What each call that succeeded gave the model, and what it gave the screen."""
+    outputs = []
+    for path in logs_in(folder):
+        for line in path.read_bytes().splitlines():
+            if b'"toolUseResult"' in line:
+                record = json.loads(line)
+                for result in results_in(record):
+                    if isinstance(result.get("content"), str) and not result.get("is_error"):
+                        outputs.append((result["content"], record.get("toolUseResult")))
+    return outputs
+
+
+def results_in(record: dict[str, Any]) -> list[dict[str, Any]]:
+    content = record.get("message", {}).get("content")
+    blocks = content if isinstance(content, list) else []
+    return [block for block in blocks if block.get("type") == "tool_result"]
+
+
+def one_history(people: Path, outputs: list[tuple[str, object]], folder: Path, step: int) -> Path:
+    """Every `step`th log of many people, with real outputs where theirs were cut down to "ok"."""
+    chance = random.Random(1)
+
+    def filled(line: bytes) -> bytes:
+        if b'"content":"ok"' not in line:
+            return line
+        record = json.loads(line)
+        for result in results_in(record):
+            result["content"], record["toolUseResult"] = chance.choice(outputs)
+        return json.dumps(record, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
+
+    for path in logs_in(people)[::step]:
+        person, _, project, *rest = path.relative_to(people).parts
+        target = folder.joinpath("projects", f"{person}-{project}", *rest)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(b"".join(map(filled, path.read_bytes().splitlines(keepends=True))))
+    return folder
+
+
+def copy_logs(real: Path, folder: Path, copies: int, *, years: int = 0) -> Path:
+    """Copies each log with new ids. Each copy lies `years` before the last."""
+    for path in logs_in(real):
         text = path.read_bytes()
         project, *rest = path.relative_to(real / "projects").parts
         for copy in range(copies):
