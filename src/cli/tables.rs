@@ -25,10 +25,11 @@ pub const OF_SESSIONS: [&str; 11] = [
 ];
 
 /// Columns that only the queries have a use for.
-const INTERNAL: [&str; 6] = [
+const INTERNAL: [&str; 7] = [
     "note_name",
     "note_size",
     "note_ms",
+    "note_plan",
     ROW_ID,
     "carried_path_key",
     "carried_since",
