@@ -56,7 +56,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let rules = Rules::load(&args.origin.rule_files())?;
     let own = origin.archive.as_deref();
     let progress = own.map_or_else(Progress::default, Progress::recurring);
-    let mut gathered = load::gather(&origin, &rules, &progress)?;
+    let mut gathered = load::gather(&origin, rules, &progress)?;
     if let Some(failure) = gathered.failure.take() {
         return Err(failure);
     }
@@ -70,7 +70,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         detail: Detail::Totals,
         ..Request::of_paths(Vec::new())
     };
-    let dataset = load::Summed::of(gathered, rules, &request)?.together(&request)?;
+    let dataset = load::Summed::of(gathered, &request)?.together(&request)?;
     let usage = usage::usage(&dataset, Grain::Day)?;
     let entries = walkdir::WalkDir::new(&folder).into_iter().flatten();
     let sizes = entries

@@ -13,9 +13,9 @@ use crate::answers::check::Check;
 use crate::answers::check::alert::Alert;
 use crate::answers::check::exec::{self, Event};
 use crate::answers::check::state::WatchKey;
-use crate::answers::disclosure::Disclosed;
+use crate::answers::check::judged;
 use crate::render::wording;
-use crate::store::load::{self, Dataset, Detail, Selection};
+use crate::store::load::{Detail, Selection};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -53,26 +53,12 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     }
     let paths = [&args.logs.origin.paths[..], &request.origin.other_archives].concat();
     let (flags, today) = (args.logs.unusual_flags(), flags::today(request.window.zone));
-    let judge = |dataset: Dataset| {
-        let key = WatchKey::new(
-            &paths,
-            &request.filter,
-            dataset.agent.id(),
-            flags.as_deref(),
-        );
-        Check::new(
-            &Disclosed::new(dataset, false)?,
-            key,
-            today,
-            &folder,
-            wording::explain,
-        )
-    };
-    let datasets = load::load_each(&request, &Progress::recurring(&folder))?;
-    let mut checks = datasets
-        .into_iter()
-        .map(judge)
-        .collect::<Result<Vec<_>>>()?;
+    let progress = Progress::recurring(&folder);
+    let mut checks = Vec::new();
+    for judged in judged::each_agent(&request, &progress, today, &folder, wording::explain)? {
+        let key = WatchKey::new(&paths, &request.filter, &judged.agent, flags.as_deref());
+        checks.push(Check::new(judged, key, today, &folder)?);
+    }
     require_standing(&args.accept, &checks)?;
     let now = Utc::now();
     checks
@@ -99,7 +85,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         let payload = |event, alert: &Alert| {
             let mut told = json!(wording::alert(
                 alert,
-                check.agent,
+                &check.agent,
                 today,
                 event == Event::Recovery
             )?);
@@ -124,7 +110,7 @@ fn result(check: &Check) -> Result<Value> {
     let alerts = check
         .alerts
         .iter()
-        .map(|alert| wording::alert(alert, check.agent, check.today, false));
+        .map(|alert| wording::alert(alert, &check.agent, check.today, false));
     Ok(json!({
         "schema_version": SCHEMA_VERSION,
         "agent": check.agent,

@@ -3,14 +3,13 @@
 use anyhow::Result;
 use chrono::NaiveDate;
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::text;
 use crate::answers::check::alert::{Alert, Gist};
 use crate::answers::limits::Limits;
 use crate::answers::report::DriftReport;
 use crate::judge::change::Change;
-use crate::judge::explanation::Explanation;
 
 /// `templates/words/NAME.plain` gives a sentence, and may give advice after a line of dashes.
 fn sentences(name: &str, context: &impl Serialize) -> Result<(String, String)> {
@@ -58,7 +57,7 @@ pub struct WordedAlert<'a> {
     agent: &'a str,
     text: String,
     advice: String,
-    explanations: &'a [Explanation],
+    explanations: &'a Value,
 }
 
 /// Dates in the year of `today` are given without it.

@@ -6,6 +6,7 @@
 //! 4. `tables` runs the queries, both on each batch and on what the batches add up to.
 
 pub mod archive;
+pub mod cache;
 pub mod load;
 pub mod pricing;
 pub mod rows;

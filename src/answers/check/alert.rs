@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use crate::judge::change::{Change, LatestDays, MovedHabit, State};
-use crate::judge::explanation::Explanation;
 use crate::signals;
 
 /// What one sentence says of a change. The state of `check` stores it.
@@ -66,9 +66,9 @@ pub struct Alert {
     /// The day on which it was seen to have ended, or was accepted.
     pub cleared_on: Option<NaiveDate>,
     pub is_accepted: bool,
-    /// They are worked out on each run, and not stored.
+    /// As they are printed. They are no part of the state.
     #[serde(skip)]
-    pub explanations: Vec<Explanation>,
+    pub explanations: Value,
 }
 
 /// The person took a standing alert's level as the usual, after this day.
@@ -86,7 +86,7 @@ impl Alert {
             raised_on: change.raised_on?,
             cleared_on: change.cleared_on,
             is_accepted: false,
-            explanations: change.explanations.clone(),
+            explanations: json!(change.explanations),
         })
     }
 

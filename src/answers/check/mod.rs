@@ -2,6 +2,7 @@
 
 pub mod alert;
 pub mod exec;
+pub mod judged;
 pub mod state;
 
 use std::path::Path;
@@ -9,20 +10,12 @@ use std::path::Path;
 use anyhow::Result;
 use chrono::{DateTime, NaiveDate, Utc};
 
-use super::disclosure::Disclosed;
-use super::limits::runs;
-use super::setup;
-use crate::base::columns::values;
-use crate::judge::change::Change;
-use crate::judge::judgement::{Asked, Judgement};
-use crate::judge::series::noise_table::BUILT_IN;
-use crate::judge::series::samples::Observed;
-use crate::judge::subject::Subject;
 use alert::{Acceptance, Alert};
+use judged::Judged;
 use state::{CheckState, WatchKey};
 
 pub struct Check {
-    pub agent: &'static str,
+    pub agent: String,
     pub key: WatchKey,
     /// The window ends before the last finished day, so this is not the present status.
     is_look_back: bool,
@@ -35,47 +28,19 @@ pub struct Check {
 }
 
 impl Check {
-    /// `folder` holds the saved state. `word` gives the explanations of an agent's change their sentences.
-    pub fn new(
-        data: &Disclosed,
-        key: WatchKey,
-        today: NaiveDate,
-        folder: &Path,
-        word: fn(&mut Change, &str) -> Result<()>,
-    ) -> Result<Self> {
-        let known = data.with_history()?;
-        let mut observed = Observed::read(&known.engine)?;
-        observed.cells.retain(|cell| cell.day < today);
-        let samples = observed.samples();
-        let asked = Asked {
-            split: None,
-            shown_from: data.window.first,
-        };
-        let mut judgement = Judgement::new(&Subject::sessions(), &samples, &BUILT_IN, asked);
-        setup::name_items(&mut judgement.alerts, &known)?;
-        for own in runs::measure(&known)? {
-            judgement
-                .alerts
-                .extend(own.judge(&own.samples(today), asked).alerts);
-        }
-        judgement.alerts.sort_by_key(|alert| alert.raised_on);
-        for change in &mut judgement.alerts {
-            word(change, data.agent.id())?;
-        }
-        let mut alerts = Vec::from_iter(judgement.alerts.iter().filter_map(Alert::of));
+    /// `folder` holds the saved state.
+    pub fn new(judged: Judged, key: WatchKey, today: NaiveDate, folder: &Path) -> Result<Self> {
+        let mut alerts = judged.alerts();
         for acceptance in CheckState::read(folder)?.accepted(&key) {
             acceptance.apply(&mut alerts);
         }
-        let logged: Vec<NaiveDate> = values(&data.engine.table("calendar")?, "calendar_day")?;
         Ok(Self {
-            agent: data.agent.id(),
+            agent: judged.agent,
             key,
-            is_look_back: logged
-                .iter()
-                .any(|&day| day < today && !known.window.contains(day)),
+            is_look_back: judged.is_look_back,
             today,
-            days: samples.days.clone(),
-            days_needed: judgement.days_needed,
+            days: judged.days,
+            days_needed: judged.of_sessions.days_needed,
             alerts,
             ids: Vec::new(),
         })
@@ -109,7 +74,7 @@ impl Check {
             if !self.is_look_back {
                 watch.set_current(&ids, &self.alerts);
                 (watch.checked_at, watch.days_needed) = (now, self.days_needed);
-                (watch.agent, watch.is_own) = (Some(self.agent.into()), self.key.is_own);
+                (watch.agent, watch.is_own) = (Some(self.agent.clone()), self.key.is_own);
             }
             state.share_what_was_told(key);
             ids

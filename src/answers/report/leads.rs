@@ -74,7 +74,9 @@ pub struct ReleaseNote {
 
 pub fn add(judgement: &Judgement, dataset: &Dataset, extras: &Extras) -> Result<Vec<WithLeads>> {
     let mut changes = judgement.changes.clone();
-    setup::name_items(&mut changes, dataset)?;
+    if dataset.logs.is_some() && setup::explains_any(&changes) {
+        setup::name_items(&mut changes, &setup::alterations(dataset)?);
+    }
     let has_changed = |id: &str| changes.iter().any(|change| change.signal == id);
     let by_session = dataset.logs.as_ref().filter(|_| !changes.is_empty());
     let by_session = by_session.map(|_| BySession::of_levels(&dataset.engine, has_changed));

@@ -79,20 +79,24 @@ pub fn analyse(data: &Disclosed) -> Result<Setup> {
     })
 }
 
-/// Gives each explanation by the set-up or the instructions what changed in them on its day.
-pub fn name_items(changes: &mut [Change], dataset: &Dataset) -> Result<()> {
-    let mut all = changes.iter().flat_map(|change| &change.explanations);
-    if dataset.logs.is_none()
-        || !all.any(|found| matches!(found.kind, Fact::Setup | Fact::Instructions))
-    {
-        return Ok(());
-    }
+/// What joined or left the set-up, or was edited, the largest first.
+pub fn alterations(dataset: &Dataset) -> Result<Vec<SetupChange>> {
     let timeline = Timeline {
         responses: Vec::new(),
         notes: dataset.engine.rows("notes")?,
     };
     let mut altered = survey(dataset, &timeline)?.changes;
     altered.sort_by(|a, b| b.tokens.total_cmp(&a.tokens));
+    Ok(altered)
+}
+
+pub fn explains_any(changes: &[Change]) -> bool {
+    let mut all = changes.iter().flat_map(|change| &change.explanations);
+    all.any(|found| matches!(found.kind, Fact::Setup | Fact::Instructions))
+}
+
+/// Gives each explanation by the set-up or the instructions what changed in them on its day.
+pub fn name_items(changes: &mut [Change], altered: &[SetupChange]) {
     for change in changes {
         let way = if change.is_worse {
             Alteration::Added
@@ -113,7 +117,6 @@ pub fn name_items(changes: &mut [Change], dataset: &Dataset) -> Result<()> {
                 .collect();
         }
     }
-    Ok(())
 }
 
 /// Its name, its runs and their minutes. It has run since `recent_from`.

@@ -35,7 +35,7 @@ pub const OF_EVERY_CELL: [&str; 19] = [
 ];
 
 result_row! {
-    #[derive(Clone, Default)]
+    #[derive(Clone, Default, Hash)]
     pub struct Cell {
         cell: i64,
         work: i64,

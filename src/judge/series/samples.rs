@@ -1,11 +1,12 @@
 //! Each signal's counts, cell by cell, on a calendar of active days.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
 
 use anyhow::Result;
 use chrono::NaiveDate;
 use foldhash::fast::FixedState;
+use foldhash::quality;
 
 use crate::base::columns::result_row;
 use crate::judge::series::cells::Cell;
@@ -114,6 +115,19 @@ impl<'a> Samples<'a> {
             exposure,
         };
         self.by_signal.entry(signal.id).or_default().push(sample);
+    }
+
+    /// The same for the same cells and counts, in whatever order a query gave them.
+    pub fn key(&self) -> i64 {
+        let hasher = quality::FixedState::default();
+        let of_sample = |sample: &Sample| {
+            let Fraction { numerator, denominator, .. } = sample.fraction;
+            let counts = [sample.events, sample.exposure].map(f64::to_bits);
+            let names = (sample.signal.id, numerator, denominator);
+            hasher.hash_one((sample.cell.cell, names, sample.era, counts))
+        };
+        let samples = self.by_signal.values().flatten().map(of_sample);
+        samples.fold(hasher.hash_one(&self.cells), u64::wrapping_add) as i64
     }
 
     pub fn of(&self, signal: &str) -> &[Sample<'a>] {

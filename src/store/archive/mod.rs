@@ -18,7 +18,7 @@ use crate::store::rows::member::MemberRows;
 use crate::store::rows::part::{self, BATCH_ROWS, Part};
 use crate::store::rows::replacement;
 use crate::store::rows::source;
-use crate::store::sums::cache;
+use crate::store::cache;
 use crate::store::tables::versions::Bridge;
 pub use disk::FORMAT_VERSION;
 use disk::{OnDisk, check_version};

@@ -11,7 +11,7 @@ use super::request::{Observer, Origin};
 use super::scan::scan;
 use super::{selection, team};
 use crate::base::escape;
-use crate::base::keys::KeyMap;
+use crate::base::keys::{KeyMap, combine, key};
 use crate::logs::agents::{self, Agent};
 use crate::logs::jsonl::discover::{Discovery, Found};
 use crate::logs::records::rules::Rules;
@@ -33,14 +33,27 @@ pub struct Gathered {
     pub parsed_files: usize,
     /// Why the archive could not be updated. The rows are complete all the same.
     pub failure: Option<Error>,
+    pub rules: Rules,
 }
 
-pub fn gather(origin: &Origin, rules: &Rules, observer: &dyn Observer) -> Result<Gathered> {
+impl Gathered {
+    /// Stands for all the rows, and whose they are. `None` unless every one is in an archive.
+    pub fn key(&self) -> Option<i64> {
+        let of_one = |history: &MemberRows| {
+            let about = serde_json::to_string(&(&history.member, &history.bridges)).ok()?;
+            Some(combine(&[history.parts_key()?, key(&about)]))
+        };
+        let keys: Option<Vec<_>> = self.histories.iter().map(of_one).collect();
+        Some(combine(&keys?))
+    }
+}
+
+pub fn gather(origin: &Origin, rules: Rules, observer: &dyn Observer) -> Result<Gathered> {
     // Before our own archive is locked, so that two runs that read each other's cannot deadlock.
-    let (mut histories, mut warnings) = other_archives(origin, rules)?;
+    let (mut histories, mut warnings) = other_archives(origin, &rules)?;
     let mut found = agents::find(&origin.roots);
-    let mut own = OwnArchive::open(origin, !found.files.is_empty(), rules)?;
-    let parsed_files = update(&mut own, &mut found, rules, observer)?;
+    let mut own = OwnArchive::open(origin, !found.files.is_empty(), &rules)?;
+    let parsed_files = update(&mut own, &mut found, &rules, observer)?;
     histories.push(own.finish(origin, observer)?);
     let members = team::settle_names(&mut histories);
     let is_alone = origin.has_lone_archive() && origin.archive.is_none();
@@ -98,6 +111,7 @@ pub fn gather(origin: &Origin, rules: &Rules, observer: &dyn Observer) -> Result
         files: found.files,
         parsed_files,
         failure,
+        rules,
     })
 }
 

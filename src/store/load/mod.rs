@@ -45,19 +45,24 @@ pub use selection::Selection;
 
 /// The chosen agents' rows together, for what adds up.
 pub fn load(request: &Request, observer: &dyn Observer) -> Result<Dataset> {
-    Summed::read(request, observer)?.together(request)
+    Summed::of(read(request, observer)?, request)?.together(request)
 }
 
-/// One for each chosen agent, for what is never pooled. An agent with nothing in the window is left out.
 pub fn load_each(request: &Request, observer: &dyn Observer) -> Result<Vec<Dataset>> {
-    let all = Summed::read(request, observer)?;
-    let each = all.agents.chunks(1).zip(&all.intakes);
-    let (loaded, failed): (Vec<_>, Vec<_>) = each
-        .map(|(agent, intake)| all.dataset(agent, intake, request))
-        .partition(Result::is_ok);
-    if loaded.is_empty() { failed } else { loaded }
-        .into_iter()
-        .collect()
+    Summed::of(read(request, observer)?, request)?.each(request)
+}
+
+/// Parses what is new, and decodes nothing that an archive has.
+pub fn read(request: &Request, observer: &dyn Observer) -> Result<Gathered> {
+    let rules = Rules {
+        is_for_totals: request.detail == Detail::Totals && request.origin.archive.is_none(),
+        ..Rules::load(&request.rules)?
+    };
+    let gathered = gather(&request.origin, rules, observer)?;
+    if let Some(failure) = &gathered.failure {
+        observer.warn(&format!("{failure:#}"));
+    }
+    Ok(gathered)
 }
 
 pub fn require_path(path: &Path) -> Result<()> {
@@ -76,19 +81,7 @@ pub struct Summed {
 }
 
 impl Summed {
-    fn read(request: &Request, observer: &dyn Observer) -> Result<Self> {
-        let rules = Rules {
-            is_for_totals: request.detail == Detail::Totals && request.origin.archive.is_none(),
-            ..Rules::load(&request.rules)?
-        };
-        let gathered = gather(&request.origin, &rules, observer)?;
-        if let Some(failure) = &gathered.failure {
-            observer.warn(&format!("{failure:#}"));
-        }
-        Self::of(gathered, rules, request)
-    }
-
-    pub fn of(gathered: Gathered, rules: Rules, request: &Request) -> Result<Self> {
+    pub fn of(gathered: Gathered, request: &Request) -> Result<Self> {
         let (prices, origin) = (Prices::load(request.prices.as_deref())?, &request.origin);
         let is_writable = gathered.failure.is_none();
         let own = origin.archive.as_deref().map(|at| (at, is_writable));
@@ -114,7 +107,7 @@ impl Summed {
             logs: Logs {
                 intake: gathered.intake,
                 files: gathered.files.into(),
-                rules: Arc::new(rules),
+                rules: Arc::new(gathered.rules),
                 prices,
             },
         })
@@ -122,6 +115,17 @@ impl Summed {
 
     pub fn together(&self, request: &Request) -> Result<Dataset> {
         self.dataset(&self.agents, &self.logs.intake, request)
+    }
+
+    /// One for each chosen agent, for what is never pooled. An agent with nothing in the window is left out.
+    pub fn each(&self, request: &Request) -> Result<Vec<Dataset>> {
+        let each = self.agents.chunks(1).zip(&self.intakes);
+        let (loaded, failed): (Vec<_>, Vec<_>) = each
+            .map(|(agent, intake)| self.dataset(agent, intake, request))
+            .partition(Result::is_ok);
+        if loaded.is_empty() { failed } else { loaded }
+            .into_iter()
+            .collect()
     }
 
     fn dataset(

@@ -7,6 +7,7 @@ use anyhow::Result;
 use tempfile::SpooledTempFile;
 
 use super::part::{BATCH_ROWS, Part, Spool, StoredTable};
+use crate::base::keys::combine;
 use crate::store::tables::versions::Bridge;
 
 /// A history of this many batches stays as frames, since packing takes time. That is about a gigabyte of logs.
@@ -29,6 +30,12 @@ pub struct MemberRows {
 }
 
 impl MemberRows {
+    /// Stands for all its rows. `None` unless every part is in an archive.
+    pub fn parts_key(&self) -> Option<i64> {
+        let ids: Option<Vec<_>> = self.parts.iter().map(|part| part.id).collect();
+        Some(combine(&ids?))
+    }
+
     fn spool(&mut self) -> Spool {
         let new = || Arc::new(Mutex::new(SpooledTempFile::new(SPOOL_BYTES)));
         self.spool.get_or_insert_with(new).clone()

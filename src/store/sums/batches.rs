@@ -10,7 +10,8 @@ use anyhow::Result;
 use polars::prelude::DataFrame;
 use rayon::prelude::*;
 
-use super::cache::{Cache, Cached};
+use super::stored::{self, Cached};
+use crate::store::cache::Cache;
 use super::groups::Groups;
 use super::inputs::{self, RowSettings};
 use crate::base::columns::{in_one_piece, keep_rows, set_column, stack, values};
@@ -97,7 +98,7 @@ impl Summing<'_> {
 
     pub fn tables(&self) -> Result<Vec<Input>> {
         let (names, cache) = (self.names(), self.cache());
-        let read = |name: &&str| cache.as_ref()?.0.read(name);
+        let read = |name: &&str| stored::read(&cache.as_ref()?.0, name);
         let cached: Vec<_> = names.par_iter().map(read).collect();
         let is_current = |table: &Option<Cached>| {
             table.as_ref().map(|table| table.parts) == cache.as_ref().map(|cache| cache.1)
@@ -109,7 +110,7 @@ impl Summing<'_> {
             Some((cache, parts)) if self.archive.is_some_and(|archive| archive.1) => {
                 let (frames, stamps) = self.update(cached, None)?;
                 names.par_iter().zip(&frames).for_each(|(name, frame)| {
-                    let _ = cache.write(name, *parts, &stamps, frame.clone());
+                    let _ = stored::write(cache, name, *parts, &stamps, frame.clone());
                 });
                 let _ = cache.trim();
                 frames
@@ -126,8 +127,7 @@ impl Summing<'_> {
         let (mut settings, mut parts) = (self.reading.key(), Vec::new());
         for history in self.histories.iter().filter(|own| !own.parts.is_empty()) {
             settings = combine(&[settings, key(&history.member)]);
-            let ids: Option<Vec<_>> = history.parts.iter().map(|part| part.id).collect();
-            parts.push(combine(&ids?));
+            parts.push(history.parts_key()?);
         }
         Some((Cache::of(archive, settings)?, combine(&parts)))
     }

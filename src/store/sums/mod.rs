@@ -1,8 +1,8 @@
 //! Adds rows up by context and day, a batch of sessions at a time, and caches the result.
 
 pub mod batches;
-pub mod cache;
 mod costs;
 mod groups;
 pub mod inputs;
 pub mod projects;
+mod stored;
