@@ -52,7 +52,11 @@ fn has_null(column: &Column) -> String {
 }
 
 pub trait ToFrame: Sized {
-    fn frame(rows: &[Self]) -> Result<DataFrame>;
+    fn frame_of_all(rows: &[&Self]) -> Result<DataFrame>;
+
+    fn frame(rows: &[Self]) -> Result<DataFrame> {
+        Self::frame_of_all(&Vec::from_iter(rows))
+    }
 }
 
 pub trait FromFrame: Sized {
@@ -68,9 +72,9 @@ pub fn column<'a, T: ToColumn + 'a>(
     Ok(Series::from_arrow(name.into(), T::array(values))?.into_column())
 }
 
-type ColumnOf<Row> = fn(&[Row]) -> Result<Column>;
+type ColumnOf<Row> = fn(&[&Row]) -> Result<Column>;
 
-pub fn frame_of<Row: Sync>(rows: &[Row], columns: &[ColumnOf<Row>]) -> Result<DataFrame> {
+pub fn frame_of<Row: Sync>(rows: &[&Row], columns: &[ColumnOf<Row>]) -> Result<DataFrame> {
     let columns: Result<_> = columns.par_iter().map(|column| column(rows)).collect();
     Ok(DataFrame::new(rows.len(), columns?)?)
 }
@@ -132,7 +136,7 @@ macro_rules! input_row {
         $(#[$meta])* $vis struct $row { $($(#[$doc])* pub $field: $kind,)* }
 
         impl $crate::base::columns::ToFrame for $row {
-            fn frame(rows: &[Self]) -> anyhow::Result<polars::prelude::DataFrame> {
+            fn frame_of_all(rows: &[&Self]) -> anyhow::Result<polars::prelude::DataFrame> {
                 $crate::base::columns::frame_of(rows, &[
                     $(|rows| $crate::base::columns::column(stringify!($field), rows.iter().map(|row| &row.$field)),)*
                 ])

@@ -11,4 +11,5 @@ pub mod spreadsheet;
 #[cfg(test)]
 pub mod testing;
 pub mod text;
+pub mod threads;
 pub mod versioned;

@@ -12,8 +12,8 @@ use crate::answers::SCHEMA_VERSION;
 use crate::answers::check::Check;
 use crate::answers::check::alert::Alert;
 use crate::answers::check::exec::{self, Event};
-use crate::answers::check::state::WatchKey;
 use crate::answers::check::judged;
+use crate::answers::check::state::WatchKey;
 use crate::render::wording;
 use crate::store::load::{Detail, Selection};
 

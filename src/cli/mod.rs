@@ -35,7 +35,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::store::tables::queries::STACK_BYTES;
+use crate::base::threads::STACK_BYTES;
 use output::Outcome;
 
 /// Has it got worse, since when, and how sure is that?

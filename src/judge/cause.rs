@@ -1,9 +1,10 @@
 //! Whether the model, the work or the person moved a signal: the same fit again, with each candidate as a stratum.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
+use foldhash::fast::FixedState;
 use rayon::prelude::*;
 
 use crate::judge::change::{Caveat, Change, Class, Evidence};
@@ -62,15 +63,12 @@ impl<'a> Causes<'a> {
     }
 
     pub fn persistence_of(&self, days: Range<usize>) -> Persistence {
-        let mut persistence = Persistence::default();
         // A signal that repeats others' events would count their days twice.
         let is_own = |signal: &Definition| {
             signal.budget > 0.0 && !signal.fractions.is_empty() && signal.is_part_of.is_empty()
         };
-        for track in self.tracks.values().filter(|track| is_own(track.signal)) {
-            persistence.add(track, days.clone());
-        }
-        persistence
+        let own = self.tracks.values().filter(|track| is_own(track.signal));
+        Persistence::of(&Vec::from_iter(own), days)
     }
 
     pub fn track(&self, id: &str) -> &Track<'a> {
@@ -91,13 +89,13 @@ impl<'a> Causes<'a> {
     pub fn of(&self, track: &Track, step: &Step) -> Attribution {
         // The other signals are compared on the same work as this one.
         let compared = track.within(step.before.start..step.after.end).iter();
-        let works = BTreeSet::from_iter(
+        let works = HashSet::<_, FixedState>::from_iter(
             compared.map(|entry| (&entry.sample.cell.member, &entry.sample.cell.model)),
         );
         let dated = step.side(&self.samples.days);
         let side =
             |cell: &Cell| dated(cell).filter(|_| works.contains(&(&cell.member, &cell.model)));
-        self.across(track, &side, step.sign())
+        self.across(track, &cells::remembered(&side), step.sign())
     }
 
     /// `sign` is that of the move.
@@ -110,7 +108,10 @@ impl<'a> Causes<'a> {
         let excused = BTreeMap::from_iter(
             parts.filter_map(|(signal, sign)| Some((signal.id, self.excuse(signal, side, sign)?))),
         );
-        let rest = track.keeping(|sample| !excused.contains_key(sample.signal.id));
+        let rest = match excused.is_empty() {
+            true => Cow::Borrowed(track),
+            false => Cow::Owned(track.keeping(|sample| !excused.contains_key(sample.signal.id))),
+        };
         let raw = track.raw_effect(side).map_or(0.0, |raw| raw.log_ratio);
         let is_left = |effect: &Effect| effect.log_ratio * sign >= LEFT_UNEXPLAINED * raw.abs();
         if let Some(&excuse) = excused.values().next()

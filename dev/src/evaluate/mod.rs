@@ -31,7 +31,7 @@ use coalmine::internals::logs::simulate::{
 };
 use coalmine::internals::signals::THINKING_SHARE;
 use coalmine::internals::store::load::{self, Request};
-use coalmine::internals::store::tables::queries::STACK_BYTES;
+use coalmine::internals::base::threads::STACK_BYTES;
 
 const DAYS_OFF_ALLOWED: i64 = 3;
 /// One thing counted over the histories, and the share of them that it must stay within.

@@ -128,8 +128,9 @@ pub fn build(
 ) -> Result<Appendices> {
     let from = BothSides { split, samples };
     let depth_basis = Basis::main(samples.of(THINKING_LENGTH).iter().copied());
-    let (model, unit) =
-        depth_basis.map_or(("", ""), |basis| (basis.model.unwrap_or(""), basis.unit));
+    let (model, unit) = depth_basis.map_or(("", ""), |basis| {
+        (basis.model.unwrap_or(""), basis.unit.unwrap_or(""))
+    });
     let stops = samples.cells.iter().flat_map(|cell| {
         [
             ("Interrupted", cell.interrupts),

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use chrono::NaiveDate;
+use rayon::prelude::*;
 use semver::Version;
 use serde::Serialize;
 
@@ -87,7 +88,12 @@ pub fn add(judgement: &Judgement, dataset: &Dataset, extras: &Extras) -> Result<
         .find_map(|path| files::read_text(path).ok());
     let others = extras.crowd.as_ref().map(Vec::from_iter);
     let requests = request_ids::Requests::read(dataset, extras.has_request_ids, &changes)?;
-    let with_leads = |change: Change| {
+    let causes = &judgement.causes;
+    let ruled_out = changes
+        .par_iter()
+        .map(|change| explain::ruled_out(change, causes));
+    let ruled_out = Vec::from_par_iter(ruled_out);
+    let with_leads = |(change, ruled_out): (Change, _)| {
         let signal = change.definition();
         let by_session = by_session.as_mut().filter(|_| !signal.fractions.is_empty());
         let requests = requests.as_ref().filter(|_| change.is_of_concern());
@@ -102,14 +108,14 @@ pub fn add(judgement: &Judgement, dataset: &Dataset, extras: &Extras) -> Result<
             crowd: others
                 .as_ref()
                 .and_then(|others| changes::turnout(&change, others)),
-            ruled_out: explain::ruled_out(&change, &judgement.causes),
+            ruled_out,
             request_ids: requests
                 .map(|all| all.around(&change, dataset))
                 .transpose()?,
             change,
         })
     };
-    changes.into_iter().map(with_leads).collect()
+    changes.into_iter().zip(ruled_out).map(with_leads).collect()
 }
 
 /// A change of an allowance is of no session or version.

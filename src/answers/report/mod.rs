@@ -23,6 +23,7 @@ use super::crowd::{self, Others};
 use super::disclosure::Disclosed;
 use super::limits::{self, Limits};
 use super::setup::{self, Setup};
+use crate::base::threads::beside;
 use crate::judge::cause::Causes;
 use crate::judge::change::{Caveat, Change, VersionChange};
 use crate::judge::explanation::ConfirmedIncident;
@@ -36,6 +37,7 @@ use crate::judge::verdict::{Reason, Verdict};
 use crate::signals::{self, ALLOWANCE, HEALTH};
 use crate::store::load::Dataset;
 use crate::store::tables::settings;
+use crate::store::window::Window;
 use appendices::Appendices;
 use coverage::Coverage;
 use daily::SignalDays;
@@ -141,26 +143,7 @@ pub fn analyse(mut data: Disclosed, extras: &Extras) -> Result<DriftReport> {
     let judge = || Judgement::new(&Subject::sessions(), &all, &BUILT_IN, asked);
     let judge = || data.engine.preparing(&["inflection"], judge);
     let judgement = known.engine.preparing(of_logs(&present::TABLES), judge);
-    let mut changes = leads::add(&judgement, &known, extras)?;
-    let (mut alerts, mut allowance_days) = (judgement.alerts.clone(), Vec::new());
-    for own in limits::runs::measure(&known)? {
-        let samples = own.samples(NaiveDate::MAX);
-        let judged = own.judge(&samples, asked);
-        allowance_days.extend(daily::of_signal(
-            &judged,
-            &ALLOWANCE,
-            None,
-            data.window.bounds().0,
-        ));
-        changes.extend(
-            judged
-                .changes
-                .into_iter()
-                .map(|change| leads::of_account(change, extras)),
-        );
-        alerts.extend(judged.alerts);
-    }
-    let present = present::read(&known, (&observed, &judgement), shown_from, &mut changes)?;
+    let whole = known.clone();
     // A date with measured days on both sides may still have priced ones on one only.
     let trend = || cost::trend(&data, extras.split).or_else(|_| cost::trend(&data, None));
     let cost = has_logs.then(trend).transpose()?;
@@ -176,20 +159,29 @@ pub fn analyse(mut data: Disclosed, extras: &Extras) -> Result<DriftReport> {
         known.engine = known.engine.with([settings::focus(model)?]);
     }
     let is_narrower = model.is_some() || all.days.first() < shown_from.as_ref();
-    let narrow = |own: &Dataset| is_narrower.then(|| Observed::read(&own.engine)).transpose();
-    let shown = narrow(&data)?;
+    let shown = is_narrower
+        .then(|| Observed::read(&data.engine))
+        .transpose()?;
     let shown = shown.as_ref().map(Observed::samples);
     let shown = shown.as_ref().unwrap_or(&all);
     // The tables are of all that was judged if they are a verdict's evidence, or the window is too short.
     let is_wider = judgement.conclusion.state.is_some() || shown.days.len() < 2 * FEWEST_DAYS;
     let evidence = if is_wider { &known } else { &data.dataset };
-    let narrowed = narrow(evidence)?;
-    let narrowed = narrowed.as_ref().map(Observed::samples);
-    let narrowed = narrowed
+    let of_model = model
+        .filter(|_| is_wider)
+        .map(|_| Observed::read(&known.engine))
+        .transpose()?;
+    let of_model = of_model.as_ref().map(Observed::samples);
+    let narrowed = of_model
         .as_ref()
-        .map(|samples| Causes::new(samples, &BUILT_IN));
+        .or((is_narrower && !is_wider).then_some(shown));
+    let narrowed = narrowed.map(|samples| Causes::new(samples, &BUILT_IN));
     let causes = narrowed.as_ref().unwrap_or(&judgement.causes);
-    let mut review = Review::new(&judgement, Focus { model, causes }, &evidence.engine)?;
+    let review = || Review::new(&judgement, Focus { model, causes }, &evidence.engine);
+    let (review, listed) = beside(review, || {
+        Listed::new(&whole, (&observed, &judgement), data.window, extras)
+    });
+    let (mut review, listed) = (review?, listed?);
     for (metric, signal) in review.metrics.iter_mut().zip(signals::metrics()) {
         if !signal.is_given(|count| data.agent.gives(count)) {
             metric.caveat = Some(Caveat::NotLogged);
@@ -202,24 +194,27 @@ pub fn analyse(mut data: Disclosed, extras: &Extras) -> Result<DriftReport> {
         conclusion.reason,
         Reason::TooLittleData | Reason::TooLittleEvidence
     );
-    let explanations = changes.iter().flat_map(|own| &own.change.explanations);
+    let explanations = listed
+        .changes
+        .iter()
+        .flat_map(|own| &own.change.explanations);
     let mut incidents = Vec::from_iter(explanations.filter_map(|found| found.incident));
     incidents.sort_by_key(|incident| &incident.what);
     incidents.dedup();
     let mut signal_days = daily::all(&judgement, &review.metrics, data.window.bounds().0);
-    signal_days.extend(allowance_days);
+    signal_days.extend(listed.allowance_days);
     let mut version_changes = judgement.arrivals.changes();
     version_changes.retain(|change| data.window.contains(change.date));
     Ok(DriftReport {
         schema_version: SCHEMA_VERSION,
         agent: data.agent.id(),
         is_by_changes: lead.is_some_and(|change| change.signal != HEALTH.id),
-        changes,
+        changes: listed.changes,
         style: judgement.style.clone(),
-        standing_alerts: alerts.iter().filter(|own| own.cleared_on.is_none()).count(),
+        standing_alerts: listed.standing_alerts,
         cost,
         own_settings: own_side::settings(&shown.cells),
-        present,
+        present: listed.present,
         incidents,
         crowd: extras
             .crowd
@@ -249,6 +244,53 @@ pub fn analyse(mut data: Disclosed, extras: &Extras) -> Result<DriftReport> {
         surroundings,
         review,
     })
+}
+
+/// The changes of sessions and of allowances, and what is said around them.
+struct Listed {
+    changes: Vec<WithLeads>,
+    standing_alerts: usize,
+    allowance_days: Vec<SignalDays>,
+    present: Present,
+}
+
+impl Listed {
+    fn new(
+        known: &Dataset,
+        (observed, judgement): (&Observed, &Judgement),
+        shown: Window,
+        extras: &Extras,
+    ) -> Result<Self> {
+        let standing = |judged: &Judgement| {
+            let alerts = judged.alerts.iter();
+            alerts.filter(|own| own.cleared_on.is_none()).count()
+        };
+        let asked = Asked {
+            split: extras.split,
+            shown_from: shown.first,
+        };
+        let mut changes = leads::add(judgement, known, extras)?;
+        let (mut standing_alerts, mut allowance_days) = (standing(judgement), Vec::new());
+        for own in limits::runs::measure(known)? {
+            let samples = own.samples(NaiveDate::MAX);
+            let judged = own.judge(&samples, asked);
+            allowance_days.extend(daily::of_signal(
+                &judged,
+                &ALLOWANCE,
+                None,
+                shown.bounds().0,
+            ));
+            standing_alerts += standing(&judged);
+            let own = judged.changes.into_iter();
+            changes.extend(own.map(|change| leads::of_account(change, extras)));
+        }
+        Ok(Self {
+            present: present::read(known, (observed, judgement), shown.first, &mut changes)?,
+            changes,
+            standing_alerts,
+            allowance_days,
+        })
+    }
 }
 
 fn surroundings(data: &Disclosed) -> Result<Surroundings> {

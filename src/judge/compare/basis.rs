@@ -8,8 +8,8 @@ use crate::judge::series::samples::Sample;
 pub struct Basis<'a> {
     /// Only for a signal that is compared within one model.
     pub model: Option<&'a str>,
-    /// Empty unless the signal has several.
-    pub unit: &'static str,
+    /// Only for a signal that has several.
+    pub unit: Option<&'static str>,
     era: i64,
 }
 
@@ -17,7 +17,7 @@ impl<'a> Basis<'a> {
     pub fn of(sample: &Sample<'a>) -> Self {
         Self {
             model: sample.signal.is_by_model.then_some(&sample.cell.model),
-            unit: sample.fraction.unit,
+            unit: Some(sample.fraction.unit).filter(|unit| !unit.is_empty()),
             era: sample.era,
         }
     }

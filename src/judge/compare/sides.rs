@@ -152,6 +152,7 @@ impl<'a> Sides<'a> {
     /// Each signal, and last the cost of a prompt. With an obstacle they have levels only.
     pub fn differences(&self, samples: &Samples, table: &NoiseTable) -> Vec<Difference> {
         let side = |cell: &Cell| self.side(cell);
+        let side = cells::remembered(&side);
         let contrast = match self.is_of_models() {
             true => Contrast::Model,
             false => Contrast::Other,

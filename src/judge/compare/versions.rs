@@ -5,6 +5,8 @@ use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use chrono::NaiveDate;
+use foldhash::fast::FixedState;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::difference::{self, Contrast, Difference, Question};
@@ -105,13 +107,14 @@ pub fn compare(
             .flat_map(|(comparison, pair)| pair.members(comparison)),
     );
     let tables = tables.with([("version_pairs", PairMember::frame(&members)?)]);
-    let rows = tables.rows::<SidedCell>("version_comparison")?.into_iter();
-    let sides =
-        HashMap::<_, _>::from_iter(rows.map(|row| ((row.comparison, row.cell), row.is_after)));
-    let describe = |(comparison, pair): (i64, &VersionPair)| {
-        pair.describe(causes, |cell| sides.get(&(comparison, cell.cell)).copied())
-    };
-    Ok(((0..).zip(&pairs).map(describe).collect(), tables))
+    let mut sides = vec![HashMap::<_, _, FixedState>::default(); pairs.len()];
+    for row in tables.rows::<SidedCell>("version_comparison")? {
+        sides[row.comparison as usize].insert(row.cell, row.is_after);
+    }
+    let each = pairs.par_iter().zip(sides);
+    let each =
+        each.map(|(pair, sides)| pair.describe(causes, |cell| sides.get(&cell.cell).copied()));
+    Ok((each.collect(), tables))
 }
 
 impl VersionComparison {

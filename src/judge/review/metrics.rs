@@ -124,7 +124,7 @@ fn is_as_headline(sample: &Sample, judgement: &Judgement) -> bool {
         .is_none_or(|change| {
             let models = basis.model.zip(change.model.as_deref());
             models.is_none_or(|(own, named)| own == named)
-                && (basis.unit.is_empty() || change.part == Some(basis.unit))
+                && (basis.unit.is_none() || change.part == basis.unit)
         })
 }
 
@@ -146,9 +146,7 @@ fn metric(track: &Track, levels: &Difference, mut raw: Option<Estimate>, shown: 
         track.samples().next().map(|first| Basis::of(&first)),
     );
     let model = basis.and_then(|basis| basis.model);
-    let part = basis
-        .map(|basis| basis.unit)
-        .filter(|unit| !unit.is_empty());
+    let part = basis.and_then(|basis| basis.unit);
     let short_unit = part.map_or(signal.unit.into(), |unit| format!("{unit} per block"));
     let whole = if signal.is_by_model {
         track

@@ -21,6 +21,7 @@ const SEPARATION: f64 = 4.0;
 /// The standard deviations from which a level is not what noise, or other work, would give.
 const FAR: f64 = 2.0;
 
+#[derive(Clone)]
 pub struct Course<'a> {
     pub state: State,
     pub baseline: UsualRates,

@@ -1,6 +1,6 @@
 //! One series' changes, in dates and in the signal's own units.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::judge::cause::Causes;
 use crate::judge::change::{Change, Class, DayValue, Estimate, LatestDays, State, VersionKind};
@@ -44,12 +44,8 @@ pub(super) fn describe(
         ..
     } = found;
     let (signal, days) = (track.signal, &causes.samples.days);
-    let is_of_work = |entry: &&Entry| {
-        course
-            .changed
-            .iter()
-            .any(|changed| changed.basis == entry.basis)
-    };
+    let bases = BTreeSet::from_iter(course.changed.iter().map(|changed| changed.basis));
+    let is_of_work = |entry: &&Entry| bases.contains(&entry.basis);
     let earlier = Vec::from_iter(track.within(step.before.clone()).iter().filter(is_of_work));
     // The levels are those up to the next step, since that is a change of its own.
     let next_step = if found.budget_used.is_some() {
@@ -168,11 +164,11 @@ pub(super) fn describe(
 /// The changed work's days, from the first that is compared to the last that there is.
 fn day_values(track: &Track, found: &Detection, baseline: &UsualRates) -> Vec<DayValue> {
     let (step, changed) = (&found.step, &found.course.changed);
+    let works = BTreeSet::from_iter(changed.iter().map(|own| own.work));
+    let strata = BTreeSet::from_iter(changed.iter().map(|own| own.count.stratum));
     let is_shown = |entry: &&Entry| {
         let is_before = entry.count.day < step.after.start;
-        changed.iter().any(|own| {
-            own.work == entry.work || (is_before && own.count.stratum == entry.count.stratum)
-        })
+        works.contains(&entry.work) || (is_before && strata.contains(&entry.count.stratum))
     };
     let days = track
         .within(step.before.start..usize::MAX)

@@ -1,5 +1,9 @@
 //! Every step of one series with its course and its cause, once each, whether the scan or the watch saw it.
 
+use std::cell::LazyCell;
+
+use rayon::prelude::*;
+
 use crate::judge::cause::{Attribution, Causes, DOUBTED_SHARE};
 use crate::judge::change::{Class, State};
 use crate::judge::search::course::{self, Course};
@@ -14,6 +18,7 @@ use crate::signals::{Area, HEALTH};
 /// This share of a change, in logs, is the whole of it within noise.
 const AS_LARGE: f64 = 0.8;
 
+#[derive(Clone)]
 pub struct Detection<'a> {
     pub step: Step,
     pub course: Course<'a>,
@@ -36,11 +41,17 @@ pub fn all<'a>(
     persistence: &[Persistence],
 ) -> Vec<Detection<'a>> {
     let (subsets, days) = (track.subsets(), causes.samples.days.len());
-    let subsets = || [track].into_iter().chain(&subsets);
+    let subsets = Vec::from_iter([track].into_iter().chain(&subsets));
     let scan_to = |end| {
-        Vec::from_iter(subsets().flat_map(|subset| scanned(track, subset, causes, (given, end))))
+        let each = subsets.par_iter();
+        Vec::from_par_iter(each.flat_map_iter(|own| scanned(track, own, causes, (given, end))))
     };
-    let mut scanned = scan_to(days);
+    let watch = || {
+        let each = subsets.par_iter();
+        let each = each.filter(|_| given.is_none() && track.signal.is_watched());
+        Vec::from_par_iter(each.flat_map_iter(|own| watched(track, own, causes, persistence)))
+    };
+    let (mut scanned, mut watched) = rayon::join(|| scan_to(days), watch);
     scanned.sort_by(|a, b| {
         a.budget_used
             .unwrap_or(1.0)
@@ -55,45 +66,6 @@ pub fn all<'a>(
     }
     all.sort_by_key(|found| found.step.after.start);
 
-    let mut watched = Vec::new();
-    for subset in subsets().filter(|_| given.is_none() && track.signal.is_watched()) {
-        for watch::Warning {
-            step,
-            raised_on,
-            ended_on,
-        } in watch::warnings(track, subset, causes, persistence)
-        {
-            let step = Step {
-                after: step.after.start..raised_on + 1,
-                ..step
-            };
-            let course = course::follow(
-                track,
-                subset,
-                &step,
-                &[ended_on.map_or(days, |day| day + 1)],
-            );
-            // Later days may show that the work, or its recording, explains it after all.
-            let whole = Step {
-                after: step.after.start..ended_on.map_or(days, |_| raised_on + 1),
-                ..step.clone()
-            };
-            let cause = causes.of(subset, &whole);
-            watched.extend(
-                course
-                    .filter(|_| cause.class != Class::UserSide)
-                    .map(|course| Detection {
-                        cause,
-                        step,
-                        course,
-                        budget_used: None,
-                        alert: Some((raised_on, ended_on)),
-                        is_pooled: std::ptr::eq(track, subset),
-                        is_first_seen: false,
-                    }),
-            );
-        }
-    }
     watched.sort_by_key(|found| found.alert);
     for found in watched {
         let same = all.iter().position(|kept| kept.is_same(&found));
@@ -139,14 +111,50 @@ pub fn all<'a>(
     kept
 }
 
+fn watched<'a>(
+    track: &Track<'a>,
+    subset: &Track<'a>,
+    causes: &Causes,
+    persistence: &[Persistence],
+) -> Vec<Detection<'a>> {
+    let days = causes.samples.days.len();
+    let detection = |warning: watch::Warning| {
+        let (raised_on, ended_on) = (warning.raised_on, warning.ended_on);
+        let step = Step {
+            after: warning.step.after.start..raised_on + 1,
+            ..warning.step
+        };
+        let end = ended_on.map_or(days, |day| day + 1);
+        let course = course::follow(track, subset, &step, &[end])?;
+        // Later days may show that the work, or its recording, explains it after all.
+        let whole = Step {
+            after: step.after.start..ended_on.map_or(days, |_| raised_on + 1),
+            ..step.clone()
+        };
+        let cause = causes.of(subset, &whole);
+        (cause.class != Class::UserSide).then_some(Detection {
+            cause,
+            step,
+            course,
+            budget_used: None,
+            alert: Some((raised_on, ended_on)),
+            is_pooled: std::ptr::eq(track, subset),
+            is_first_seen: false,
+        })
+    };
+    let warnings = watch::warnings(track, subset, causes, persistence);
+    warnings.into_iter().filter_map(detection).collect()
+}
+
 /// What the scan alone sees may be gone tomorrow. So a doubtful change for the worse, and a
 /// recovery that is first seen on a bad day, move a verdict only once the scan of the day before agrees.
 fn confirm<'a>(
     all: &mut [Detection<'a>],
     track: &Track,
     days: usize,
-    day_before: impl Fn() -> Vec<Detection<'a>>,
+    day_before: impl FnOnce() -> Vec<Detection<'a>>,
 ) {
+    let day_before = LazyCell::new(day_before);
     for found in all.iter_mut().filter(|found| found.alert.is_none()) {
         let is_doubtful = found.budget_used > Some(DOUBTED_SHARE);
         let last_day = found
@@ -159,12 +167,9 @@ fn confirm<'a>(
             .is_some_and(|day| day + 2 * WEEK >= days)
             && last_day.is_some_and(|level| level.log_ratio / found.step.level.log_ratio > 0.5);
         if track.signal.is_worse(found.step.sign()) && (is_doubtful || has_ended_badly) {
-            match day_before()
-                .into_iter()
-                .find(|earlier| earlier.is_same(found))
-            {
+            match day_before.iter().find(|earlier| earlier.is_same(found)) {
                 Some(earlier) if has_ended_badly && earlier.course.state == State::Standing => {
-                    *found = earlier
+                    *found = earlier.clone()
                 }
                 earlier => {
                     found.is_first_seen =

@@ -65,8 +65,11 @@ pub fn once_sure(track: &Track, own: &Persistence, days: Range<usize>, level: f6
     let as_of = |end: usize| {
         let series = track.series(days.start..end, own);
         let model = Regression::new(&series);
-        let best = model.best_step(model.inner_places(), |t| -t * track.signal.direction())?;
-        (best.p_value <= SIGNIFICANT && track.signal.is_worse(best.test.t)).then_some((end, best))
+        let worsening = |t: f64| -t * track.signal.direction();
+        let is_worse =
+            |best: &Shift| best.p_value <= SIGNIFICANT && track.signal.is_worse(best.test.t);
+        let best = model.best_step_if(model.inner_places(), worsening, is_worse)?;
+        is_worse(&best).then_some((end, best))
     };
     let mut earlier = (days.start..=days.end).rev().map_while(as_of);
     let (end, sure) = earlier.find(|(_, then)| then.p_value <= level)?;
@@ -104,7 +107,8 @@ fn settle(
 /// Both levels are known by then, so these take less evidence than a change of any size would.
 fn visits(track: &Track, own: &Persistence, step: &Step, p_value: f64) -> Vec<Boundary> {
     let visit = |(days, sign): (&Range<usize>, f64)| {
-        let episode = Regression::new(&track.series(days.clone(), own)).best_episode()?;
+        let episode =
+            Regression::new(&track.series(days.clone(), own)).best_episode(SIGNIFICANT)?;
         let level = Step::new(track, days.clone(), &episode)?.level;
         let is_nearer_the_other = sign * level.log_ratio / step.level.log_ratio > 0.5;
         (episode.p_value <= SIGNIFICANT && is_nearer_the_other)
@@ -143,7 +147,8 @@ pub fn p_value_at(track: &Track, own: &Persistence, day: usize, is_searched: boo
 /// One step, or the two ends of an episode.
 fn best_cuts(track: &Track, own: &Persistence, days: Range<usize>) -> Vec<(usize, Boundary)> {
     let search = |days: Range<usize>, penalty: f64| {
-        let mut shift = Regression::new(&track.series(days.clone(), own)).best_shift()?;
+        let series = track.series(days.clone(), own);
+        let mut shift = Regression::new(&series).best_shift(track.budget / penalty)?;
         shift.p_value *= penalty;
         (shift.p_value <= track.budget && Step::new(track, days, &shift).is_some()).then_some(shift)
     };

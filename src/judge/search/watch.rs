@@ -11,6 +11,7 @@ use crate::judge::search::step::Step;
 use crate::judge::series::samples::WEEK;
 use crate::judge::series::track::{Persistence, Track};
 use crate::judge::stats::regression::Regression;
+use crate::judge::stats::search::Shift;
 
 /// The active days that a new day is judged among. Older ones are forgotten, so that slow growth is no alert.
 pub(super) const MEMORY_DAYS: usize = 40;
@@ -85,12 +86,13 @@ fn look(track: &Track, days: Range<usize>, causes: &Causes, own: &Persistence) -
     let recent = places
         .start
         .max(series.day_count().saturating_sub(LONGEST_RUN))..places.end;
-    let shift = model.best_step(recent, worsening)?;
     // A part, or one model's work, has the same share of this as of the budget.
     let level = signal.look_level * track.budget / signal.budget;
-    if worsening(shift.test.t) <= 0.0 || shift.test.tail(shift.test.t) > level {
-        return None;
-    }
+    let is_sure =
+        |Shift { test, .. }: &Shift| worsening(test.t) > 0.0 && test.tail(test.t) <= level;
+    let shift = model
+        .best_step_if(recent, worsening, is_sure)
+        .filter(is_sure)?;
     let step = Step::new(track, days, &shift)?;
     let is_large = step.level.matters(signal, signal.regresses_from);
     (is_large && causes.of(track, &step).class == Class::ModelSide).then_some(step)

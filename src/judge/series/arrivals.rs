@@ -124,20 +124,20 @@ impl<'a> Arrivals<'a> {
             } else {
                 1
             };
-            let [before, after] = [false, true].map(|is_after| {
+            let share = |is_after| {
                 let own = self.samples.cells.iter().copied();
                 let own = own
                     .filter(|cell| cell.member == arrival.member && side(cell) == Some(is_after));
                 Some(shares(kind, own))
                     .filter(|all| !all.is_empty())
                     .map(|all| all.get(to).copied().unwrap_or(0.0))
-            });
+            };
             let lasts = |(before, after)| {
                 !kind.is_switched_back() || after - before >= TAKEOVER_SHARE / 2.0
             };
             arrival.day + slack > *interval.start()
                 && arrival.day <= interval.end() + slack
-                && before.zip(after).is_some_and(lasts)
+                && share(false).zip(share(true)).is_some_and(lasts)
         };
         // The next active day may be months away.
         let nearby = self.all.iter().filter(|arrival| {

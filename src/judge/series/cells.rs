@@ -1,8 +1,11 @@
 //! Who worked on what: the cells of the table of sums, and how their mix moved at a split.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ptr;
 
 use chrono::NaiveDate;
+use foldhash::fast::FixedState;
 
 use crate::base::columns::result_row;
 use crate::judge::series::version::VersionKind;
@@ -96,6 +99,17 @@ impl Cell {
 
 /// Which side of a comparison a cell is on: `Some(true)` after, and `None` if it is not compared.
 pub type Side<'a> = &'a dyn Fn(&Cell) -> Option<bool>;
+
+/// The same side, worked out once for each cell, since every signal asks again.
+pub fn remembered(side: Side) -> impl Fn(&Cell) -> Option<bool> {
+    let known = RefCell::new(HashMap::<_, _, FixedState>::default());
+    move |cell| {
+        let mut known = known.borrow_mut();
+        *known
+            .entry(ptr::from_ref(cell))
+            .or_insert_with(|| side(cell))
+    }
+}
 
 /// Those on which the cells that are kept have a response.
 pub fn days(cells: &[&Cell], is_kept: impl Fn(&Cell) -> bool) -> BTreeSet<NaiveDate> {

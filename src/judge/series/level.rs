@@ -2,15 +2,18 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use foldhash::fast::FixedState;
+
 use crate::judge::series::track::{Entry, Track};
 use crate::judge::stats::effect::HALF_EVENT;
 use crate::judge::stats::noise::{Component, variance_inflation};
 use crate::signals::{self, Definition};
 
 /// Events and exposure, by stratum and by basis.
+#[derive(Clone)]
 pub struct UsualRates {
-    strata: HashMap<usize, [f64; 2]>,
-    bases: HashMap<usize, [f64; 2]>,
+    strata: HashMap<usize, [f64; 2], FixedState>,
+    bases: HashMap<usize, [f64; 2], FixedState>,
 }
 
 /// One signal's sums.
@@ -58,7 +61,7 @@ impl Level {
 
 impl UsualRates {
     pub fn new<'e>(entries: impl IntoIterator<Item = &'e Entry<'e>>) -> Self {
-        let (mut strata, mut bases) = (HashMap::new(), HashMap::new());
+        let (mut strata, mut bases) = (HashMap::default(), HashMap::default());
         for Entry { count, basis, .. } in entries {
             for sums in [strata.entry(count.stratum), bases.entry(*basis)] {
                 let [events, exposure] = sums.or_insert([0.0; 2]);

@@ -48,11 +48,15 @@ impl Observed {
         let cells = self.cells.iter().map(|cell| (cell.cell, cell));
         let cells = HashMap::<_, _, FixedState>::from_iter(cells);
         let fractions = Vec::from_iter(signals::fractions());
-        for row in &self.observations {
-            if let Some(cell) = cells.get(&row.cell) {
-                let counts = [row.numerator, row.denominator];
-                samples.add(cell, fractions[row.fraction as usize], row.era, counts);
-            }
+        for rows in self.observations.chunk_by(|a, b| a.fraction == b.fraction) {
+            let counted = rows.iter().filter_map(|row| {
+                Some((
+                    *cells.get(&row.cell)?,
+                    row.era,
+                    [row.numerator, row.denominator],
+                ))
+            });
+            samples.extend(fractions[rows[0].fraction as usize], counted);
         }
         samples
     }
@@ -96,32 +100,46 @@ impl<'a> Samples<'a> {
     pub fn add(
         &mut self,
         cell: &'a Cell,
-        (signal, fraction): (&'static Definition, &'static Fraction),
+        fraction: (&'static Definition, &'static Fraction),
         era: i64,
         counts: [f64; 2],
     ) {
-        // A day of prompts or errors with no response counts with the next active day.
-        let day = self
-            .index_of(cell.day)
-            .min(self.days.len().saturating_sub(1));
-        let [events, exposure] = counts.map(|count| count / signal.grain);
-        let sample = Sample {
-            cell,
-            day,
-            signal,
-            fraction,
-            era,
-            events,
-            exposure,
+        self.extend(fraction, [(cell, era, counts)]);
+    }
+
+    fn extend(
+        &mut self,
+        (signal, fraction): (&'static Definition, &'static Fraction),
+        counted: impl IntoIterator<Item = (&'a Cell, i64, [f64; 2])>,
+    ) {
+        let days = &self.days;
+        let sample = |(cell, era, counts): (&'a Cell, i64, [f64; 2])| {
+            let [events, exposure] = counts.map(|count| count / signal.grain);
+            // A day of prompts or errors with no response counts with the next active day.
+            let day = days.partition_point(|&day| day < cell.day);
+            Sample {
+                cell,
+                day: day.min(days.len().saturating_sub(1)),
+                signal,
+                fraction,
+                era,
+                events,
+                exposure,
+            }
         };
-        self.by_signal.entry(signal.id).or_default().push(sample);
+        let own = self.by_signal.entry(signal.id).or_default();
+        own.extend(counted.into_iter().map(sample));
     }
 
     /// The same for the same cells and counts, in whatever order a query gave them.
     pub fn key(&self) -> i64 {
         let hasher = quality::FixedState::default();
         let of_sample = |sample: &Sample| {
-            let Fraction { numerator, denominator, .. } = sample.fraction;
+            let Fraction {
+                numerator,
+                denominator,
+                ..
+            } = sample.fraction;
             let counts = [sample.events, sample.exposure].map(f64::to_bits);
             let names = (sample.signal.id, numerator, denominator);
             hasher.hash_one((sample.cell.cell, names, sample.era, counts))
@@ -161,6 +179,10 @@ pub(super) struct Numbering<K>(HashMap<K, usize, FixedState>);
 impl<K: Eq + Hash> Numbering<K> {
     pub(super) fn new() -> Self {
         Self(HashMap::default())
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.0.len()
     }
 
     pub fn of(&mut self, key: K) -> usize {

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::hash::Hash;
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use crate::judge::series::cells::{Cell, Side};
 use crate::judge::series::noise_table::NoiseTable;
 use crate::judge::series::samples::{Numbering, Sample, Samples};
@@ -26,8 +28,20 @@ impl Persistence {
         usize::from(signal.area.judged_as() == Area::Behaviour)
     }
 
-    pub fn add(&mut self, track: &Track, days: Range<usize>) {
-        self.0[Self::pool(track.signal)].add(&track.series(days, &Self::default()));
+    pub fn of(tracks: &[&Track], days: Range<usize>) -> Self {
+        let of_one = |track: &&Track| {
+            let mut moments = Moments::default();
+            moments.add(&track.series(days.clone(), &Self::default()));
+            moments
+        };
+        let (each, mut all) = (
+            Vec::from_par_iter(tracks.par_iter().map(of_one)),
+            Self::default(),
+        );
+        for (track, moments) in tracks.iter().zip(each) {
+            all.0[Self::pool(track.signal)] += moments;
+        }
+        all
     }
 }
 
@@ -61,11 +75,8 @@ struct Ranks(Vec<(&'static Fraction, [usize; 3])>);
 
 impl Ranks {
     fn of(samples: &[Sample]) -> Self {
-        let mut all = Vec::from_iter(
-            samples
-                .iter()
-                .map(|sample| (sample.signal.id, sample.fraction)),
-        );
+        let runs = samples.chunk_by(|a, b| std::ptr::eq(a.fraction, b.fraction));
+        let mut all = Vec::from_iter(runs.map(|run| (run[0].signal.id, run[0].fraction)));
         all.sort_unstable_by_key(|(_, fraction)| std::ptr::from_ref(*fraction));
         all.dedup_by_key(|(_, fraction)| std::ptr::from_ref(*fraction));
         let ranks = |&(id, own): &(&str, &'static Fraction)| {
@@ -114,7 +125,7 @@ impl<'a> Track<'a> {
         });
         let (mut kinds, mut bases) = (Numbering::new(), Numbering::new());
         let (mut strata, mut works) = (Numbering::new(), Numbering::new());
-        let (mut components, mut entries) = (Vec::new(), Vec::new());
+        let (mut components, mut entries) = (Vec::new(), Vec::with_capacity(samples.len()));
         for sample in samples {
             let (own, cell) = (sample.signal, sample.cell);
             let [rank, kind, numerator] = ranks.of_fraction(sample.fraction);
@@ -163,9 +174,10 @@ impl<'a> Track<'a> {
     }
 
     pub fn keeping(&self, is_kept: impl Fn(&Sample<'a>) -> bool) -> Self {
-        let kept = self.entries.iter().filter(|entry| is_kept(&entry.sample));
+        let mut entries = Vec::with_capacity(self.entries.len());
+        entries.extend(self.entries.iter().filter(|entry| is_kept(&entry.sample)));
         Self {
-            entries: kept.copied().collect(),
+            entries,
             components: self.components.clone(),
             ..*self
         }
@@ -195,8 +207,8 @@ impl<'a> Track<'a> {
         let mut subsets = Vec::new();
         let labels: [fn(&Cell) -> &str; 2] = [|cell| &cell.model, |cell| &cell.member];
         for label in labels {
-            let names =
-                BTreeSet::from_iter(self.entries.iter().map(|entry| label(entry.sample.cell)));
+            let mut names = BTreeSet::new();
+            names.extend(self.entries.iter().map(|entry| label(entry.sample.cell)));
             subsets.extend(names.iter().filter(|_| names.len() > 1).map(|name| Self {
                 budget: self.budget * FURTHER_SHARE.min(1.0 / names.len() as f64),
                 ..self.keeping(|sample| label(sample.cell) == *name)
@@ -243,10 +255,14 @@ impl<'a> Track<'a> {
                 ..entry.count
             })
         };
-        let mut counts = Vec::from_iter(self.entries.iter().filter_map(sided));
+        let mut counts = Vec::with_capacity(self.entries.len());
+        counts.extend(self.entries.iter().filter_map(sided));
         // Work that only one side has would drown the work that is compared.
-        let seen = BTreeSet::from_iter(counts.iter().map(|count| (count.stratum, count.day % 2)));
-        counts.retain(|count| seen.contains(&(count.stratum, 1 - count.day % 2)));
+        let mut seen = vec![[false; 2]; strata.count()];
+        for count in &counts {
+            seen[count.stratum][count.day % 2] = true;
+        }
+        counts.retain(|count| seen[count.stratum] == [true; 2]);
         counts.sort_by_key(|count| (count.day, count.component, count.stratum));
         effect::between(&self.series_of(&counts, &Persistence::default()), |day| {
             day % 2 == 1

@@ -1,5 +1,7 @@
 //! Estimates noise from series, by the method of moments.
 
+use std::ops::AddAssign;
+
 #[cfg(any(test, feature = "internals"))]
 use super::noise::Noise;
 use super::regression::Regression;
@@ -20,6 +22,15 @@ pub struct Moments {
     lagged: [f64; 2],
 }
 
+impl AddAssign for Moments {
+    fn add_assign(&mut self, more: Self) {
+        let sum = |a: [f64; 2], b: [f64; 2]| [a[0] + b[0], a[1] + b[1]];
+        self.own = sum(self.own, more.own);
+        self.sampling = sum(self.sampling, more.sampling);
+        self.lagged = sum(self.lagged, more.lagged);
+    }
+}
+
 impl Moments {
     pub fn add(&mut self, series: &Series) {
         // Only one shift is taken out below, and a second collapse would pass for days that resemble each other.
@@ -27,7 +38,7 @@ impl Moments {
             return;
         }
         let model = Regression::new(series);
-        let Some(shift) = model.best_shift() else {
+        let Some(shift) = model.best_shift(CLEAR_SHIFT) else {
             return;
         };
         let (days, is_clear) = (&series.residuals, shift.p_value < CLEAR_SHIFT);

@@ -23,23 +23,26 @@ impl Regression<'_> {
             .map(|((day, shift), lag)| {
                 let own = [day.precision, shift * day.precision, day.wide];
                 let before = std::mem::replace(&mut previous, own);
-                [0, 1, 2].map(|at| (own[at] - lag * before[at]) / (1.0 - lag * lag).sqrt())
+                let scale = (1.0 - lag * lag).sqrt().recip();
+                [0, 1, 2].map(|at| (own[at] - lag * before[at]) * scale)
             });
         let rows = Vec::from_iter(innovations);
-        let mut squares = vec![0.0; rows.len()];
+        let mut squares = vec![0.0_f64; rows.len()];
         for _ in 0..FIT_ROUNDS {
-            let sum = |one: usize, other: usize| -> f64 {
-                let each = rows.iter().zip(&squares);
-                each.map(|(row, square)| row[one] * row[other] / (TAIL_SCALE + square))
-                    .sum()
-            };
-            let [levels, mixed, steps] = [sum(0, 0), sum(0, 1), sum(1, 1)];
-            let step = (levels * sum(1, 2) - mixed * sum(0, 2)) / (levels * steps - mixed * mixed);
-            let level = (sum(0, 2) - mixed * step) / levels;
-            let left = rows
-                .iter()
-                .map(|row| row[2] - level * row[0] - step * row[1]);
-            squares = left.map(|left| left * left).collect();
+            let [mut levels, mut mixed, mut steps, mut by_level, mut by_step] = [0.0; 5];
+            for (&[level, step, value], square) in rows.iter().zip(&squares) {
+                let weight = (TAIL_SCALE + square).recip();
+                levels += weight * level * level;
+                mixed += weight * level * step;
+                steps += weight * step * step;
+                by_level += weight * level * value;
+                by_step += weight * step * value;
+            }
+            let step = (levels * by_step - mixed * by_level) / (levels * steps - mixed * mixed);
+            let level = (by_level - mixed * step) / levels;
+            for (square, row) in squares.iter_mut().zip(&rows) {
+                *square = (row[2] - level * row[0] - step * row[1]).powi(2);
+            }
         }
         let each = squares.iter().map(|square| (square / TAIL_SCALE).ln_1p());
         (TAIL_FREEDOM + 1.0) * each.sum::<f64>()

@@ -15,6 +15,8 @@ pub struct Regression<'a> {
     /// Each day's correlation with the one before.
     pub(super) lags: Vec<f64>,
     sum_of_squares: f64,
+    /// Of all days together.
+    weight: f64,
     freedom: f64,
 }
 
@@ -49,6 +51,7 @@ impl<'a> Regression<'a> {
             series,
             lags: [0.0].into_iter().chain(lags).collect(),
             sum_of_squares: days.iter().map(|day| day.value.powi(2)).sum(),
+            weight: days.iter().map(|day| day.precision.powi(2)).sum(),
             freedom: PRIOR_DAYS + series.degrees_of_freedom() - 1.0,
         }
     }
@@ -65,13 +68,11 @@ impl<'a> Regression<'a> {
             let shift = f64::from(u8::from(is_shifted(term.index))) - absorbed[term.count.stratum];
             values[term.index] += shift * term.day_share;
         }
-        let weights = || days.iter().map(|day| day.precision.powi(2));
-        let mean = weights()
-            .zip(&values)
-            .map(|(weight, value)| weight * value)
-            .sum::<f64>()
-            / weights().sum::<f64>();
-        values.iter().map(|value| value - mean).collect()
+        let each = days.iter().zip(&values);
+        let sum: f64 = each.map(|(day, value)| day.precision.powi(2) * value).sum();
+        let mean = sum / self.weight;
+        values.iter_mut().for_each(|value| *value -= mean);
+        values
     }
 
     /// `is_shifted` is given places in the series. `None` if the strata absorb the shift.

@@ -70,6 +70,16 @@ impl Regression<'_> {
 
     /// The step at one of `places` that fits best. `merit` is given the signed sum of squares that each explains.
     pub fn best_step(&self, places: Range<usize>, merit: impl Fn(f64) -> f64) -> Option<Shift> {
+        self.best_step_if(places, merit, |_| true)
+    }
+
+    /// The same, but one that is not `wanted` is not dated, which takes longer than finding it.
+    pub fn best_step_if(
+        &self,
+        places: Range<usize>,
+        merit: impl Fn(f64) -> f64,
+        wanted: impl Fn(&Shift) -> bool,
+    ) -> Option<Shift> {
         let tested = |place| Some((place, self.test_shift(|index| index >= place)?));
         let tests = Vec::from_iter(places.clone().filter_map(tested));
         let by_merit = |a: &&(usize, Test), b: &&(usize, Test)| {
@@ -84,7 +94,7 @@ impl Regression<'_> {
             p_value: (test.tail(test.t) * effective_tests(tests.len())).min(1.0),
         };
         // Noise has no date.
-        if places.len() == 1 || test.tail(test.t) > SIGNIFICANT {
+        if places.len() == 1 || test.tail(test.t) > SIGNIFICANT || !wanted(&shift) {
             return Some(shift);
         }
         let is_open_ended = places.end == self.inner_places().end;
@@ -109,7 +119,8 @@ impl Regression<'_> {
     }
 
     /// Running sums rank the episodes as if there were one stratum, and the first few are tested in full.
-    pub fn best_episode(&self) -> Option<Shift> {
+    /// It is dated only if its p-value is within `level`.
+    pub fn best_episode(&self, level: f64) -> Option<Shift> {
         let mut sums = vec![(0.0, 0.0)];
         for day in &self.series.residuals {
             let (score, information) = sums[sums.len() - 1];
@@ -119,7 +130,7 @@ impl Regression<'_> {
             ));
         }
         let (places, whole) = (self.inner_places(), sums[sums.len() - 1].1);
-        let mut ranked = Vec::new();
+        let mut ranked = Vec::with_capacity(places.len() * LONGEST_EPISODE);
         for start in places.clone() {
             for end in start + FEWEST_DAYS..places.end.min(start + LONGEST_EPISODE + 1) {
                 let (score, inside) = (sums[end].0 - sums[start].0, sums[end].1 - sums[start].1);
@@ -143,7 +154,7 @@ impl Regression<'_> {
         let p_value = test.tail(test.t) * effective_tests(ranked.len()) * EPISODE_PENALTY;
         let alike = tests
             .iter()
-            .filter(|fit| p_value < 1.0 && is_plausible(&test, &fit.1));
+            .filter(|fit| p_value < 1.0 && p_value <= level && is_plausible(&test, &fit.1));
         let fits = alike.map(|fit| (fit.0, self.deviance(|index| fit.0.contains(&index))));
         let days = fits
             .min_by(|a, b| a.1.total_cmp(&b.1))
@@ -158,10 +169,13 @@ impl Regression<'_> {
     }
 
     /// The step or the episode that noise is least likely to give.
-    pub fn best_shift(&self) -> Option<Shift> {
+    /// It may be left undated if its p-value is over `level`.
+    pub fn best_shift(&self, level: f64) -> Option<Shift> {
+        let episode = self.best_episode(level);
+        let wanted = |step: &Shift| step.p_value <= level || episode.is_none();
         let both = [
-            self.best_step(self.inner_places(), f64::abs),
-            self.best_episode(),
+            self.best_step_if(self.inner_places(), f64::abs, wanted),
+            episode,
         ];
         both.into_iter()
             .flatten()

@@ -89,12 +89,14 @@ impl<'a> Series<'a> {
             day_share: 0.0,
             stratum_share: 0.0,
         };
+        let mut terms = Vec::with_capacity(counts.len());
+        terms.extend(comparable.map(term));
         let mut series = Self {
-            residuals: Vec::new(),
+            residuals: Vec::with_capacity(terms.len()),
             scale: 1.0,
             autocorrelation,
             components,
-            terms: comparable.map(term).collect(),
+            terms,
             strata,
         };
         // The first pass finds the weights that keep one busy day from setting the usual rate.

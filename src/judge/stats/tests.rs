@@ -54,7 +54,7 @@ fn draw(seed: u64, days: usize, noise: Noise, level: impl Fn(usize) -> f64) -> V
 
 fn best_shift(counts: &[DayCount], noise: Noise) -> Option<Shift> {
     let components = component(noise);
-    Regression::new(&Series::new(counts, &components, noise.autocorrelation)).best_shift()
+    Regression::new(&Series::new(counts, &components, noise.autocorrelation)).best_shift(1.0)
 }
 
 fn between(counts: &[DayCount], is_after: impl Fn(usize) -> bool) -> Option<effect::Effect> {

@@ -1,10 +1,12 @@
 //! Finds `.jsonl` files at any depth, following links and listing each file once.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
+use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
 #[derive(Clone, Debug)]
@@ -62,14 +64,14 @@ pub fn find(roots: &[PathBuf]) -> Discovery {
 #[derive(Default)]
 struct Search {
     found: Discovery,
-    seen: HashSet<PathBuf>,
+    seen: HashSet<OsString>,
 }
 
 impl Search {
     fn walk(&mut self, root: &Path) {
         let mut entries = WalkDir::new(root)
             .follow_links(true)
-            .sort_by_file_name()
+            .sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()))
             .into_iter();
         // The folders above the current entry, resolved. That saves resolving each file's whole path.
         let mut folders: Vec<PathBuf> = Vec::new();
@@ -80,6 +82,7 @@ impl Search {
                 _ => resolved(entry.path()),
             }
         };
+        let mut logs = Vec::new();
         while let Some(entry) = entries.next() {
             match entry {
                 // Links can lead to one folder by very many ways, even without a loop.
@@ -87,18 +90,12 @@ impl Search {
                     let folder = resolve(&entry, &folders);
                     folders.truncate(entry.depth());
                     folders.push(folder.clone());
-                    if !self.seen.insert(folder) {
+                    if !self.seen.insert(folder.into()) {
                         entries.skip_current_dir();
                     }
                 }
                 Ok(entry) if entry.file_type().is_file() && is_jsonl(entry.path()) => {
-                    let path = entry.path();
-                    match fs::metadata(path) {
-                        Ok(metadata) => {
-                            self.add(resolve(&entry, &folders), entry.relative_path(), &metadata)
-                        }
-                        Err(error) => self.found.unread.push(Unread::new(path, error)),
-                    }
+                    logs.push((resolve(&entry, &folders), entry));
                 }
                 Ok(_) => {}
                 Err(error) => {
@@ -113,10 +110,17 @@ impl Search {
                 }
             }
         }
+        let each = Vec::from_par_iter(logs.par_iter().map(|(_, entry)| fs::metadata(entry.path())));
+        for ((path, entry), metadata) in logs.into_iter().zip(each) {
+            match metadata {
+                Ok(metadata) => self.add(path, entry.relative_path(), &metadata),
+                Err(error) => self.found.unread.push(Unread::new(entry.path(), error)),
+            }
+        }
     }
 
     fn add(&mut self, path: PathBuf, relative: impl AsRef<Path>, metadata: &Metadata) {
-        if self.seen.insert(path.clone()) {
+        if self.seen.insert(path.clone().into()) {
             let modified = metadata.modified().ok();
             let modified = modified.and_then(|at| at.duration_since(UNIX_EPOCH).ok());
             self.found.files.push(Found {

@@ -87,8 +87,8 @@ impl Ledger {
         session.ended = session.ended.max(envelope.timestamp);
         if session.project.is_none() {
             let folder = self.file.project.as_deref().or(envelope.cwd.as_deref());
-            let inner_worktrees = self.conventions.inner_worktrees;
-            session.project = folder.map(|at| names::project_name(at, inner_worktrees).into());
+            let inner_worktrees = self.conventions.inner_worktrees.as_slice();
+            session.project = folder.map(|at| names::project_name(at, inner_worktrees));
         }
         self.current = Some(index);
         self.last_uuid = envelope.uuid;
@@ -103,7 +103,7 @@ impl Ledger {
         is_subagent: bool,
     ) -> i64 {
         let session = &self.sessions[index];
-        let unnamed = || names::project_name(&self.file.folder, None).into();
+        let unnamed = || names::project_name(&self.file.folder, &[]);
         let project = session.project.clone().unwrap_or_else(unnamed);
         let is_driven = serving.is_from_sdk && !session.is_driven_by_app;
         let is_automated = turn.is_automated.unwrap_or(is_driven);

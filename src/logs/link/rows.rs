@@ -243,16 +243,12 @@ impl Rows {
             + self.phrase_hits.len()
     }
 
-    pub fn append(&mut self, mut other: Self) {
-        if self.count() < other.count() {
-            std::mem::swap(self, &mut other);
-        }
-        self.contexts.extend(other.contexts);
-        self.responses.extend(other.responses);
-        self.tool_calls.extend(other.tool_calls);
-        self.prompts.extend(other.prompts);
-        self.events.extend(other.events);
-        self.file_touches.extend(other.file_touches);
-        self.phrase_hits.extend(other.phrase_hits);
+    /// A batch of very small logs would otherwise be mostly spare room.
+    pub fn shrunk(mut self) -> Self {
+        self.contexts.shrink_to_fit();
+        self.responses.shrink_to_fit();
+        self.tool_calls.shrink_to_fit();
+        self.prompts.shrink_to_fit();
+        self
     }
 }

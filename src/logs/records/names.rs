@@ -1,5 +1,7 @@
 //! The names that rows keep: projects, models, tools and versions, made safe to share.
 
+use std::cell::RefCell;
+
 use super::paths::on_a_drive;
 use crate::base::columns::{Interner, Name};
 use crate::base::keys::key;
@@ -8,11 +10,16 @@ use crate::logs::text::redact;
 /// No real name comes close, and a runaway one would be repeated in every table.
 const MAX_NAME_CHARS: usize = 200;
 
+thread_local! {
+    /// Making a name safe takes many searches, and the same few come in every log.
+    static LABELS: RefCell<Interner> = RefCell::default();
+    static PROJECTS: RefCell<Interner> = RefCell::default();
+}
+
 /// Shares one copy of each name between the records of a chunk.
 #[derive(Default)]
 pub struct Names {
     verbatim: Interner,
-    labels: Interner,
     bare_models: Interner,
 }
 
@@ -37,7 +44,7 @@ impl Names {
 
     pub fn label(&mut self, text: Option<&str>) -> Name {
         let text = text.unwrap_or("unknown");
-        self.labels.get(text, || label(text).into())
+        LABELS.with_borrow_mut(|known| known.get(text, || label(text).into()))
     }
 }
 
@@ -75,7 +82,12 @@ pub fn session_id(logged: &str) -> String {
 
 /// The project that a working directory belongs to, with the home folder as `~`.
 /// `inner_worktrees` are the places, besides `.worktrees`, where a repository holds its worktrees.
-pub fn project_name<'a>(cwd: &str, inner_worktrees: impl IntoIterator<Item = &'a str>) -> String {
+pub fn project_name(cwd: &str, inner_worktrees: &[&str]) -> Name {
+    let both = [inner_worktrees, &[cwd]].concat().join("\0");
+    PROJECTS.with_borrow_mut(|known| known.get(&both, || repository(cwd, inner_worktrees).into()))
+}
+
+fn repository(cwd: &str, inner_worktrees: &[&str]) -> String {
     // The closing separator shows where a user name with spaces ends.
     let mut path = cwd.replace('\\', "/") + "/";
     if let Some(on_drive) = on_a_drive(&path).filter(|path| path[2..].starts_with("/users/")) {
@@ -83,8 +95,8 @@ pub fn project_name<'a>(cwd: &str, inner_worktrees: impl IntoIterator<Item = &'a
     }
     let path = redact::fold_home(&path);
     let worktree = inner_worktrees
-        .into_iter()
-        .chain(["/.worktrees/"])
+        .iter()
+        .chain(&["/.worktrees/"])
         .filter_map(|mark| path.find(mark));
     // Those in the home folder are of many repositories.
     let end = worktree.filter(|&at| &path[..at] != "~").min();
@@ -99,7 +111,7 @@ pub fn project_name<'a>(cwd: &str, inner_worktrees: impl IntoIterator<Item = &'a
 #[cfg(test)]
 mod tests {
     fn project_name(cwd: &str) -> String {
-        super::project_name(cwd, ["/.tool/worktrees/"])
+        super::project_name(cwd, &["/.tool/worktrees/"]).to_string()
     }
 
     #[test]

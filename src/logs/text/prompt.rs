@@ -3,14 +3,16 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use foldhash::fast::FixedState;
+
 use super::phrases::Speaker;
 use super::{prose, pushback};
 use crate::base::columns::named_enum;
 use crate::base::text;
 
 /// The sections of `data/vocabulary.txt` that each word is in.
-static VOCABULARY: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
-    let mut vocabulary: HashMap<_, Vec<_>> = HashMap::new();
+static VOCABULARY: LazyLock<HashMap<&str, Vec<&str>, FixedState>> = LazyLock::new(|| {
+    let mut vocabulary: HashMap<_, Vec<_>, _> = HashMap::default();
     for (_, section, line) in text::sections(include_str!("../../../data/vocabulary.txt")) {
         line.split_whitespace()
             .for_each(|word| vocabulary.entry(word).or_default().push(section));

@@ -14,11 +14,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::private;
 use crate::logs::text::phrases::Phrases;
+use crate::store::cache;
 use crate::store::rows::member::MemberRows;
 use crate::store::rows::part::{self, BATCH_ROWS, Part};
 use crate::store::rows::replacement;
 use crate::store::rows::source;
-use crate::store::cache;
 use crate::store::tables::versions::Bridge;
 pub use disk::FORMAT_VERSION;
 use disk::{OnDisk, check_version};

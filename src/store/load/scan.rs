@@ -26,7 +26,8 @@ pub fn recognise(file: &Found) -> Option<(&'static dyn Agent, LogFile)> {
 
 #[derive(Default)]
 struct ScannedBatch {
-    rows: Rows,
+    logs: Vec<Rows>,
+    rows: usize,
     sources: Vec<SourceLog>,
     unread: Vec<Unread>,
 }
@@ -44,13 +45,14 @@ pub fn scan(
     while files.len() > 0 {
         let batch = Mutex::new(ScannedBatch::default());
         let locked = || batch.lock().unwrap_or_else(PoisonError::into_inner);
-        let next = || (locked().rows.count() < BATCH_ROWS).then(|| files.next())?;
+        let next = || (locked().rows < BATCH_ROWS).then(|| files.next())?;
         std::iter::from_fn(next).par_bridge().for_each(|file| {
             let outcome = read_file(file, rules, &counted_by, progress);
             let mut batch = locked();
             match outcome {
                 Ok((rows, source)) => {
-                    batch.rows.append(rows);
+                    batch.rows += rows.count();
+                    batch.logs.push(rows);
                     batch.sources.push(source);
                 }
                 Err(error) => batch.unread.push(Unread::new(&file.path, error)),
@@ -61,7 +63,7 @@ pub fn scan(
         batch.sources.sort_by_key(|source| source.key);
         if !batch.sources.is_empty() {
             let countings = agents::ALL.map(|agent| Counting::current(agent, rules));
-            let logged = Logged::new(batch.rows)?;
+            let logged = Logged::new(batch.logs)?;
             take(Part::new(logged, batch.sources, countings.into()))?;
         }
     }
@@ -94,7 +96,7 @@ fn read_file(
     if !is_session_log {
         tally.skipped.0.clear();
     }
-    let rows = linker.finish();
+    let rows = linker.finish().shrunk();
     let source = SourceLog {
         key: source_key(file),
         name_key: key(&file.path.file_name().unwrap_or_default().to_string_lossy()),

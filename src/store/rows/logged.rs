@@ -73,19 +73,24 @@ impl Logged {
         TABLES.iter().map(|table| table.0)
     }
 
-    pub fn new(rows: Rows) -> Result<Self> {
-        // By value, so that each table's rows are freed before the next frame is built.
-        fn frame(rows: Vec<impl ToFrame>) -> Result<DataFrame> {
-            ToFrame::frame(&rows)
+    /// `logs` has the rows of each file.
+    pub fn new(mut logs: Vec<Rows>) -> Result<Self> {
+        // Each table's rows are freed before the next frame is built.
+        fn frame<Row: ToFrame>(
+            logs: &mut [Rows],
+            table: fn(&mut Rows) -> &mut Vec<Row>,
+        ) -> Result<DataFrame> {
+            let each = Vec::from_iter(logs.iter_mut().map(table).map(std::mem::take));
+            Row::frame_of_all(&Vec::from_iter(each.iter().flatten()))
         }
         let frames = vec![
-            frame(rows.contexts)?,
-            frame(rows.responses)?,
-            frame(rows.tool_calls)?,
-            frame(rows.prompts)?,
-            frame(rows.events)?,
-            frame(rows.file_touches)?,
-            frame(rows.phrase_hits)?,
+            frame(&mut logs, |rows| &mut rows.contexts)?,
+            frame(&mut logs, |rows| &mut rows.responses)?,
+            frame(&mut logs, |rows| &mut rows.tool_calls)?,
+            frame(&mut logs, |rows| &mut rows.prompts)?,
+            frame(&mut logs, |rows| &mut rows.events)?,
+            frame(&mut logs, |rows| &mut rows.file_touches)?,
+            frame(&mut logs, |rows| &mut rows.phrase_hits)?,
         ];
         Ok(Self { frames })
     }
@@ -95,7 +100,7 @@ impl Logged {
         if let Some(empty) = EMPTY.get() {
             return Ok(empty.clone());
         }
-        let empty = Self::new(Rows::default())?;
+        let empty = Self::new(Vec::new())?;
         Ok(EMPTY.get_or_init(|| empty).clone())
     }
 

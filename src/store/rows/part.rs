@@ -15,7 +15,7 @@ use super::logged::{CONTEXTS, Logged, Provenance};
 use super::source::SourceLog;
 use crate::base::columns::{FromColumn, FromFrame, keep_rows, values};
 use crate::signals::counts::Counting;
-use crate::store::tables::parquet;
+use crate::store::tables::{arrow, parquet};
 
 /// So many rows are parsed, stored or queried at a time. As frames they take about 20 MB.
 pub const BATCH_ROWS: usize = if cfg!(test) { 3_000 } else { 100_000 };
@@ -25,14 +25,17 @@ pub type Spool = Arc<Mutex<SpooledTempFile>>;
 #[derive(Clone)]
 pub enum StoredTable {
     Frame(DataFrame),
-    /// These two hold Parquet.
+    /// In Arrow's format.
     Spooled(Spool, Range<u64>),
+    /// In Parquet.
     File(PathBuf),
 }
 
 impl StoredTable {
+    /// `of_frame` is given at least the columns in `names`, or else all.
     fn read<T>(
         &self,
+        names: Option<&[&str]>,
         of_frame: impl FnOnce(&DataFrame) -> Result<T>,
         of_parquet: impl FnOnce(Vec<u8>) -> Result<T>,
     ) -> Result<T> {
@@ -44,7 +47,7 @@ impl StoredTable {
                 spool.seek(SeekFrom::Start(place.start))?;
                 spool.read_exact(&mut bytes)?;
                 drop(spool);
-                of_parquet(bytes)
+                of_frame(&arrow::read(&bytes, names)?)
             }
             Self::File(path) => fs::read(path)
                 .map_err(Into::into)
@@ -57,8 +60,9 @@ impl StoredTable {
     pub fn rows(&self, keep: Option<&[bool]>) -> Result<DataFrame> {
         match keep.filter(|keep| keep.is_empty() || keep.contains(&false)) {
             Some(keep) if !keep.contains(&true) => Ok(DataFrame::empty()),
-            None => self.read(|frame| Ok(frame.clone()), parquet::read),
+            None => self.read(None, |frame| Ok(frame.clone()), parquet::read),
             Some(keep) => self.read(
+                None,
                 |frame| keep_rows(frame, keep.iter().copied()),
                 |bytes| parquet::read_rows(&bytes, keep),
             ),
@@ -88,6 +92,7 @@ impl Part {
 
     pub fn columns(&self, table: usize, names: &[&str]) -> Result<DataFrame> {
         let stored = self.tables[table].read(
+            Some(names),
             |frame| Ok(frame.clone()),
             |bytes| parquet::read_columns(&bytes, names),
         );
@@ -105,7 +110,7 @@ impl Part {
 
     pub fn count_rows(&self) -> Result<usize> {
         let height = |frame: &DataFrame| Ok(frame.height());
-        let count = |table: &StoredTable| table.read(height, parquet::count_rows);
+        let count = |table: &StoredTable| table.read(None, height, parquet::count_rows);
         self.tables.iter().map(count).sum()
     }
 
@@ -116,10 +121,10 @@ impl Part {
         Logged::conformed(frames.collect::<Result<_>>()?)
     }
 
-    /// Turns its frames or files into Parquet in `spool`.
+    /// Moves its frames or files into `spool`.
     pub fn pack_into(&mut self, spool: &Spool) -> Result<()> {
         let packed = self.tables.par_iter_mut().try_for_each(|table| {
-            let bytes = table.read(parquet::in_groups, Ok)?;
+            let bytes = arrow::write(&table.rows(None)?)?;
             let mut file = spool.lock().unwrap_or_else(PoisonError::into_inner);
             let start = file.seek(SeekFrom::End(0))?;
             file.write_all(&bytes)?;

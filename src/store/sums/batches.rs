@@ -10,12 +10,12 @@ use anyhow::Result;
 use polars::prelude::DataFrame;
 use rayon::prelude::*;
 
-use super::stored::{self, Cached};
-use crate::store::cache::Cache;
 use super::groups::Groups;
 use super::inputs::{self, RowSettings};
+use super::stored::{self, Cached};
 use crate::base::columns::{in_one_piece, keep_rows, set_column, stack, values};
 use crate::base::keys::{KeySet, combine, key};
+use crate::store::cache::Cache;
 #[cfg(any(test, feature = "internals"))]
 use crate::store::rows::logged::Logged;
 use crate::store::rows::member::MemberRows;
@@ -110,7 +110,7 @@ impl Summing<'_> {
             Some((cache, parts)) if self.archive.is_some_and(|archive| archive.1) => {
                 let (frames, stamps) = self.update(cached, None)?;
                 names.par_iter().zip(&frames).for_each(|(name, frame)| {
-                    let _ = stored::write(cache, name, *parts, &stamps, frame.clone());
+                    let _ = stored::write(cache, name, *parts, &stamps, frame);
                 });
                 let _ = cache.trim();
                 frames

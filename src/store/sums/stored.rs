@@ -1,14 +1,10 @@
 //! Stored sums: what was worked out for each group of sessions, kept beside the archive.
 
-use std::io::Cursor;
-
 use anyhow::Result;
 use polars::prelude::DataFrame;
-use polars_io::ipc::{IpcCompression, IpcReader, IpcWriter};
-use polars_io::{SerReader, SerWriter};
 
 use crate::store::cache::Cache;
-use crate::store::tables::parquet;
+use crate::store::tables::arrow;
 
 /// One table.
 pub struct Cached {
@@ -25,8 +21,7 @@ pub fn read(cache: &Cache, table: &str) -> Option<Cached> {
     let mut words = bytes.as_chunks().0.iter().copied().map(i64::from_le_bytes);
     let (parts, count) = (words.next()?, words.next()? as usize);
     let stamps = Vec::from_iter(words.take(count));
-    let arrow = Cursor::new(&bytes[size_of::<i64>() * (2 + stamps.len())..]);
-    let frame = parquet::without_panic(|| Ok(IpcReader::new(arrow).finish()?)).ok()?;
+    let frame = arrow::read(&bytes[size_of::<i64>() * (2 + stamps.len())..], None).ok()?;
     Some(Cached {
         parts,
         stamps,
@@ -40,13 +35,9 @@ pub fn write(
     table: &str,
     parts: i64,
     stamps: &[i64],
-    mut frame: DataFrame,
+    frame: &DataFrame,
 ) -> Result<()> {
     let words = [&[parts, stamps.len() as i64], stamps].concat().into_iter();
-    let mut arrow = Vec::new();
-    IpcWriter::new(&mut arrow)
-        .with_compression(Some(IpcCompression::LZ4))
-        .finish(&mut frame)?;
-    let bytes = Vec::from_iter(words.flat_map(i64::to_le_bytes).chain(arrow));
+    let bytes = Vec::from_iter(words.flat_map(i64::to_le_bytes).chain(arrow::write(frame)?));
     cache.write(table, &bytes)
 }

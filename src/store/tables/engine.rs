@@ -11,9 +11,10 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use anyhow::{Context, Result};
 use polars::prelude::DataFrame;
 
-use super::queries::{self, QUERIES, STACK_BYTES};
+use super::queries::{self, QUERIES};
 use super::reshape::RESHAPES;
 use crate::base::columns::FromFrame;
+use crate::base::threads::beside;
 
 const LARGE_ROWS: usize = 250_000;
 
@@ -99,14 +100,14 @@ impl Engine {
 
     /// Does `work` while `names` are computed beside it.
     pub fn preparing<T>(&self, names: &[&str], work: impl FnOnce() -> T) -> T {
-        std::thread::scope(|scope| {
-            let beside = std::thread::Builder::new().stack_size(STACK_BYTES);
-            let one_by_one = || names.iter().for_each(|name| drop(self.table(name)));
-            if !self.is_large() {
-                let _ = beside.spawn_scoped(scope, one_by_one);
-            }
-            work()
-        })
+        if self.is_large() {
+            return work();
+        }
+        beside(
+            || names.iter().for_each(|name| drop(self.table(name))),
+            work,
+        )
+        .1
     }
 
     /// Computes tables side by side. Most queries here are too small for Polars to spread over
@@ -121,17 +122,15 @@ impl Engine {
                 .is_some_and(|slot| slot.get().is_none())
         };
         let is_pending = |name: &&&str| !self.inputs.contains_key(**name) && is_unset(name);
-        let mut pending = names.iter().filter(is_pending);
-        let first = pending.next();
-        std::thread::scope(|scope| {
-            for name in pending {
-                // Without a thread, the table is simply computed when it is needed.
-                let _ = std::thread::Builder::new()
-                    .stack_size(STACK_BYTES)
-                    .spawn_scoped(scope, || drop(self.table(name)));
-            }
-            drop(first.map(|name| self.table(name)));
-        });
+        self.all_at_once(&Vec::from_iter(names.iter().filter(is_pending).copied()));
+    }
+
+    fn all_at_once(&self, names: &[&str]) {
+        match names {
+            [] => {}
+            [only] => drop(self.table(only)),
+            [first, rest @ ..] => drop(beside(|| self.all_at_once(rest), || self.table(first))),
+        }
     }
 
     fn compute(&self, name: &str) -> Result<DataFrame> {

@@ -1,5 +1,6 @@
 //! The engine that runs `queries/`, its small inputs, and the files that tables are written to.
 
+pub mod arrow;
 pub mod cell;
 pub mod engine;
 pub mod export;

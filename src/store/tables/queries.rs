@@ -14,8 +14,6 @@ use polars::sql::SQLContext;
 
 use crate::base::columns::{map_columns, set_column, values};
 
-/// As much as the main thread of Linux has. Polars walks its plans by recursion.
-pub const STACK_BYTES: usize = 8 << 20;
 pub const ROW_ID: &str = "row_id";
 
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/queries");

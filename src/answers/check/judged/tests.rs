@@ -120,7 +120,12 @@ fn the_judge_is_asked_again_only_when_a_day_of_work_has_ended() {
         WORDED.swap(0, Ordering::Relaxed) > 0
     };
     assert!(is_judged(&history) && !is_judged(&history));
-    let is_active = |day: &NaiveDate| history.logs.iter().any(|log| log.1.contains(&format!("{day}T1")));
+    let is_active = |day: &NaiveDate| {
+        history
+            .logs
+            .iter()
+            .any(|log| log.1.contains(&format!("{day}T1")))
+    };
     history.today = history.today.iter_days().find(is_active).unwrap();
     history.write_until(0);
     is_judged(&history);

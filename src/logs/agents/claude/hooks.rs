@@ -1,9 +1,11 @@
 //! A hook's name: its event and its program. The rest of a hook is text, and may hold a secret.
 
+use std::cell::RefCell;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::base::keys::{KeyMap, key};
 use crate::base::text::is_in;
 use crate::logs::records::shell::lexer;
 
@@ -35,13 +37,21 @@ fn is_script(word: &str) -> bool {
 
 /// The event alone, unless `command` plainly runs a program.
 pub fn name(event: &str, command: Option<&str>) -> String {
-    let programs = command.filter(|text| !is_prose(text)).map(programs);
-    let programs = programs.unwrap_or_default();
+    // The same few hooks run at every call.
+    thread_local!(static KNOWN: RefCell<KeyMap<Option<String>>> = RefCell::default());
+    KNOWN.with_borrow_mut(|known| {
+        let program = command.and_then(|text| {
+            let known = known.entry(key(text));
+            known.or_insert_with(|| main_program(text)).as_ref()
+        });
+        program.map_or(event.to_owned(), |program| format!("{event} {program}"))
+    })
+}
+
+fn main_program(command: &str) -> Option<String> {
+    let programs = (!is_prose(command)).then(|| programs(command))?;
     let script = programs.iter().rfind(|program| is_script(program));
-    match script.or(programs.first()) {
-        Some(program) => format!("{event} {program}"),
-        None => event.to_owned(),
-    }
+    script.or(programs.first()).cloned()
 }
 
 /// What is safe to keep of a name that an earlier release stored.

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use foldhash::fast::FixedState;
+
 use crate::base::keys::{KeyMap, key};
 use crate::logs::records::shell::lexer::{self, Joint, ShellCommand};
 
@@ -90,7 +92,7 @@ pub struct Runners {
     wrappers: Patterns,
     task_runners: Patterns,
     shells: Patterns,
-    task_words: HashSet<String>,
+    task_words: HashSet<String, FixedState>,
 }
 
 impl Runners {

@@ -70,12 +70,17 @@ impl<'a> Rest<'a> {
         self.next_if(|_| true)
     }
 
-    /// All that comes before the first of `stops`, which are ASCII.
+    /// All that comes before the first of `stops`, which are ASCII marks or spaces.
     fn until(&mut self, stops: &[u8]) -> &'a str {
         let end = match *stops {
             [only] => memchr::memchr(only, self.0.as_bytes()),
             [a, b, c] => memchr::memchr3(a, b, c, self.0.as_bytes()),
-            _ => self.0.bytes().position(|byte| stops.contains(&byte)),
+            _ => (self.0.bytes()).position(|byte| {
+                !byte.is_ascii_alphanumeric()
+                    && stops
+                        .iter()
+                        .fold(false, |is_stop, stop| is_stop | (*stop == byte))
+            }),
         };
         let taken;
         (taken, self.0) = self.0.split_at(end.unwrap_or(self.0.len()));
