@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::output::{self, Outcome};
 use crate::base::escape;
 use crate::base::files;
+use crate::base::threads::beside;
 use crate::judge::verdict::{Conclusion, Verdict};
 use crate::render::pages::PageFormat;
 
@@ -50,7 +51,7 @@ impl DeliveryArgs {
         &self,
         result: &impl Serialize,
         default_stem: &Path,
-        render: impl Fn(PageFormat) -> Result<String>,
+        render: impl Fn(PageFormat) -> Result<String> + Sync,
     ) -> Result<()> {
         let default =
             |is_wanted: bool, ending| is_wanted.then(|| default_stem.with_extension(ending));
@@ -59,26 +60,26 @@ impl DeliveryArgs {
             .render_md
             .clone()
             .or(default(html.is_none() && !self.json, "md"));
-        let mut written = String::new();
-        for (path, format, label) in [
-            (&markdown, PageFormat::Markdown, "Report"),
-            (&html, PageFormat::Html, "Dashboard"),
-        ] {
-            if let Some(path) = path {
-                files::write(path, render(format)?)?;
-                written += &format!("{label}: {}\n", escape::terminal(&path.to_string_lossy()));
+        let write = || {
+            let mut written = String::new();
+            for (path, format, label) in [
+                (&markdown, PageFormat::Markdown, "Report"),
+                (&html, PageFormat::Html, "Dashboard"),
+            ] {
+                if let Some(path) = path {
+                    files::write(path, render(format)?)?;
+                    written += &format!("{label}: {}\n", escape::terminal(&path.to_string_lossy()));
+                }
             }
-        }
+            anyhow::Ok(written)
+        };
         if self.json {
-            output::note(written);
+            output::note(write()?);
             return output::print_json(result);
         }
-        output::print(format!(
-            "{}\n{written}",
-            render(PageFormat::Terminal {
-                has_colour: output::use_colour()
-            })?
-        ))?;
+        let has_colour = output::use_colour();
+        let (written, screen) = beside(write, || render(PageFormat::Terminal { has_colour }));
+        output::print(format!("{}\n{}", screen?, written?))?;
         if let Some(path) = html.filter(|_| self.html && std::io::stdout().is_terminal()) {
             // Its path was just printed, which is all that can be done without a browser.
             let _ = open::that_detached(std::path::absolute(path)?);

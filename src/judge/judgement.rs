@@ -85,7 +85,7 @@ impl<'a> Judgement<'a> {
 
         let all_days = samples.days.len();
         let size = |signal: &Definition, days| {
-            let parts = causes.track(signal.id).clone().parts();
+            let parts = causes.track(signal.id).parts();
             parts
                 .iter()
                 .find_map(|part| detectable(part, &causes, given, days))
@@ -190,7 +190,7 @@ fn find(
     let persistence = watch::persistence_in_order(causes);
     let of_signal = |signal: &&Definition| {
         let mut changes = Vec::new();
-        for track in causes.track(signal.id).clone().parts() {
+        for track in causes.track(signal.id).parts() {
             changes.extend(describe::changes(
                 &track,
                 causes,

@@ -1,5 +1,6 @@
 //! Works out the table of usual noise from many histories.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::f64::consts::SQRT_2;
 
@@ -171,7 +172,8 @@ fn row(signal: &'static Definition, months: &[&Samples], mut table: NoiseTable) 
     let wholes = months
         .iter()
         .map(|month| Track::whole(signal, month, &table));
-    let mut tracks = Vec::from_iter(wholes.flat_map(Track::parts));
+    let wholes = Vec::from_iter(wholes);
+    let mut tracks = Vec::from_iter(wholes.iter().flat_map(Track::parts).map(Cow::into_owned));
     row.stratum_spread = stratum_spread(&tracks, row);
     for _ in 0..ROUNDS {
         table.0.insert(signal.id, row);

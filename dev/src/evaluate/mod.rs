@@ -23,6 +23,7 @@ use rand_chacha::ChaCha8Rng;
 
 use coalmine::internals::answers::disclosure::Disclosed;
 use coalmine::internals::answers::report::{self, DriftReport, Extras};
+use coalmine::internals::base::threads::STACK_BYTES;
 use coalmine::internals::judge::change::{Class, State};
 use coalmine::internals::judge::explanation::Fact;
 use coalmine::internals::judge::verdict::{Reason, Verdict};
@@ -31,7 +32,6 @@ use coalmine::internals::logs::simulate::{
 };
 use coalmine::internals::signals::THINKING_SHARE;
 use coalmine::internals::store::load::{self, Request};
-use coalmine::internals::base::threads::STACK_BYTES;
 
 const DAYS_OFF_ALLOWED: i64 = 3;
 /// One thing counted over the histories, and the share of them that it must stay within.

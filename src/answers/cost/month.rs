@@ -14,7 +14,7 @@ pub const MONTH_DAYS: usize = 30;
 const FEWEST_DAYS: usize = 7;
 
 /// The 30 calendar days up to the last that has logs, or as many as the history has.
-#[derive(Serialize)]
+#[derive(Clone, Copy, Serialize)]
 pub struct Month {
     pub first_day: NaiveDate,
     pub last_day: NaiveDate,

@@ -85,7 +85,7 @@ pub fn of_signal(
     first_day: NaiveDate,
 ) -> Vec<SignalDays> {
     let (mut all, causes) = (Vec::new(), &judgement.causes);
-    for track in causes.track(signal.id).clone().parts() {
+    for track in causes.track(signal.id).parts() {
         let changes = judgement.changes.iter();
         let changes =
             changes.filter(|change| (change.signal, change.part) == (signal.id, track.part));

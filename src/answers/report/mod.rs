@@ -18,6 +18,7 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::SCHEMA_VERSION;
+use super::cost::month::MonthlyBill;
 use super::cost::{self, ModelDay, Trend};
 use super::crowd::{self, Others};
 use super::disclosure::Disclosed;
@@ -269,7 +270,16 @@ impl Listed {
             split: extras.split,
             shown_from: shown.first,
         };
-        let mut changes = leads::add(judgement, known, extras)?;
+        let is_billed = known.logs.is_some() && !judgement.causes.samples.days.is_empty();
+        let bill = is_billed
+            .then(|| MonthlyBill::read(known))
+            .transpose()?
+            .flatten();
+        let (present, changes) = beside(
+            || present::read(known, (observed, judgement), shown.first, bill.as_ref()),
+            || leads::add(judgement, known, extras),
+        );
+        let mut changes = changes?;
         let (mut standing_alerts, mut allowance_days) = (standing(judgement), Vec::new());
         for own in limits::runs::measure(known)? {
             let samples = own.samples(NaiveDate::MAX);
@@ -284,8 +294,13 @@ impl Listed {
             let own = judged.changes.into_iter();
             changes.extend(own.map(|change| leads::of_account(change, extras)));
         }
+        if let Some(bill) = &bill {
+            for listed in &mut changes {
+                listed.toll = bill.toll(&listed.change);
+            }
+        }
         Ok(Self {
-            present: present::read(known, (observed, judgement), shown.first, &mut changes)?,
+            present: present?,
             changes,
             standing_alerts,
             allowance_days,

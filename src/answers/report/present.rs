@@ -4,7 +4,6 @@ use anyhow::Result;
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use super::leads::WithLeads;
 use crate::answers::compare::{self, Comparison, Wanted};
 use crate::answers::cost::month::{Month, MonthlyBill, month_to};
 use crate::answers::cost::wastes::{self, Waste};
@@ -35,24 +34,18 @@ pub struct ModelSwitch {
 /// Worked out on the other cores while the judge runs.
 pub const TABLES: [&str; 3] = ["spending", "notes", "refusals"];
 
-/// `known` is all that was judged. It also gives each of `changes` its price.
+/// `known` is all that was judged.
 pub fn read(
     known: &Dataset,
     (observed, judgement): (&Observed, &Judgement),
     shown_from: Option<NaiveDate>,
-    changes: &mut [WithLeads],
+    bill: Option<&MonthlyBill>,
 ) -> Result<Present> {
     let samples = judgement.causes.samples;
     let Some(&last_day) = samples.days.last().filter(|_| known.logs.is_some()) else {
         return Ok(Present::default());
     };
-    let bill = MonthlyBill::read(known)?;
-    if let Some(bill) = &bill {
-        for listed in changes {
-            listed.toll = bill.toll(&listed.change);
-        }
-    }
-    let last_billed = bill.as_ref().map(|bill| bill.month.last_day);
+    let last_billed = bill.map(|bill| bill.month.last_day);
     let month_from = month_to(last_billed.unwrap_or(last_day).max(last_day));
     let refused: Vec<Refused> = known.engine.rows("refusals")?;
     let refused = refused
@@ -69,7 +62,7 @@ pub fn read(
             (comparison.a.active_days >= FEWEST_DAYS).then_some(ModelSwitch { date, comparison });
     }
     Ok(Present {
-        wastes: wastes::all(bill.as_ref(), known, samples)?,
+        wastes: wastes::all(bill, known, samples)?,
         model_switch,
         repeated_error: RepeatedError::among(refused).filter(RepeatedError::is_habit),
         month: bill.map(|bill| bill.month),

@@ -1,5 +1,6 @@
 //! One series to judge: a signal, one of its parts, or the health score, with its strata and its noise.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::hash::Hash;
 use std::ops::Range;
@@ -176,6 +177,7 @@ impl<'a> Track<'a> {
     pub fn keeping(&self, is_kept: impl Fn(&Sample<'a>) -> bool) -> Self {
         let mut entries = Vec::with_capacity(self.entries.len());
         entries.extend(self.entries.iter().filter(|entry| is_kept(&entry.sample)));
+        entries.shrink_to_fit();
         Self {
             entries,
             components: self.components.clone(),
@@ -184,10 +186,10 @@ impl<'a> Track<'a> {
     }
 
     /// One for each part or unit that there is data of.
-    pub fn parts(self) -> Vec<Self> {
+    pub fn parts(&self) -> Vec<Cow<'_, Self>> {
         let signal = self.signal;
         if signal.parts().count() < 2 {
-            return vec![self];
+            return vec![Cow::Borrowed(self)];
         }
         let named = |(name, budget)| Self {
             part: Some(name),
@@ -199,7 +201,7 @@ impl<'a> Track<'a> {
         if let Some(first) = parts.iter_mut().find(|part| !part.entries.is_empty()) {
             first.budget = signal.budget;
         }
-        parts
+        parts.into_iter().map(Cow::Owned).collect()
     }
 
     /// Each model's share and each person's, since the others would dilute a change in it.

@@ -7,7 +7,7 @@
 
 use std::sync::LazyLock;
 
-use regex::{RegexSet, RegexSetBuilder};
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 /// Where a habit can show.
@@ -66,9 +66,8 @@ impl Among {
 
 /// The habits that one kind of text is searched for.
 struct Signs {
-    patterns: RegexSet,
-    /// For each pattern, the habits that have it.
-    pattern_bits: Vec<i64>,
+    /// Each with the habits that have it. Most are a mark or two, which one search alone finds far sooner than a set does.
+    patterns: Vec<(Regex, i64)>,
     lengths: Vec<(usize, i64)>,
 }
 
@@ -82,17 +81,16 @@ impl Signs {
         let with = |sign: &&str| bits(|habit| places.contains(&habit.among) && habit.sign == *sign);
         let length =
             |habit: &Habit| Some((habit.sign.strip_prefix('>')?.parse().ok()?, 1 << habit.bit));
-        let inner = patterns.iter().map(|sign| &sign[1..sign.len() - 1]);
+        let pattern = |sign: &&str| Some((Regex::new(&sign[1..sign.len() - 1]).ok()?, with(sign)));
         Self {
-            patterns: RegexSetBuilder::new(inner).build().unwrap_or_default(),
-            pattern_bits: patterns.iter().map(with).collect(),
+            patterns: patterns.iter().filter_map(pattern).collect(),
             lengths: own().filter_map(length).collect(),
         }
     }
 
     fn find(&self, text: &str) -> i64 {
-        let (matches, chars) = (self.patterns.matches(text), text.chars().count());
-        let found = matches.iter().map(|pattern| self.pattern_bits[pattern]);
+        let found = self.patterns.iter().filter(|(sign, _)| sign.is_match(text));
+        let (found, chars) = (found.map(|pattern| pattern.1), text.chars().count());
         let passed = self.lengths.iter().filter(|(least, _)| chars > *least);
         (found.chain(passed.map(|length| length.1))).fold(0, |bits, more| bits | more)
     }
@@ -179,9 +177,10 @@ mod tests {
         assert_eq!([bits.len(), names.len()], [lines; 2]);
         assert!(bits.last() < Some(&63));
         let signs = Signs::of(&Among::ALL);
-        assert_eq!(signs.patterns.len(), signs.pattern_bits.len());
         let read = signs.lengths.iter().map(|length| length.1);
-        let read = read.chain(signs.pattern_bits).sum::<i64>();
+        let read = read
+            .chain(signs.patterns.iter().map(|pattern| pattern.1))
+            .sum::<i64>();
         let shaped = Shown::in_text("x").settled(true, 2, false).habits;
         assert_eq!(ids(!(read | shaped)), [""; 0]);
     }

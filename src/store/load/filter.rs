@@ -88,7 +88,11 @@ impl Filter {
 /// By its path, or by the end of it.
 fn is_project(name: &str, wanted: &str) -> bool {
     let inner_worktrees = agents::ALL.map(|agent| agent.conventions().inner_worktrees);
-    let path = project_name(wanted, &Vec::from_iter(inner_worktrees.into_iter().flatten())).to_string();
+    let path = project_name(
+        wanted,
+        &Vec::from_iter(inner_worktrees.into_iter().flatten()),
+    )
+    .to_string();
     name == path
         || on_a_drive(name).is_some_and(|place| Some(place) == on_a_drive(&path))
         || name.ends_with(&format!("/{}", wanted.trim_matches('/')))

@@ -40,6 +40,10 @@ pub fn scan(
     progress: &(dyn Fn(u64) + Sync),
     mut take: impl FnMut(Part) -> Result<()>,
 ) -> Result<Vec<Unread>> {
+    // A session and those that resume it are summed together. In order of time they share a batch,
+    // and otherwise summing each batch would open all the others.
+    let mut files = files.to_vec();
+    files.sort_by_key(|file| file.modified_ns);
     let (mut files, mut unread) = (files.iter(), Vec::new());
     let counted_by = counts::counted_by(rules);
     while files.len() > 0 {

@@ -6,12 +6,12 @@ use std::sync::{Arc, Mutex};
 use anyhow::Result;
 use tempfile::SpooledTempFile;
 
-use super::part::{BATCH_ROWS, Part, Spool, StoredTable};
+use super::part::{BATCH_ROWS, Part, Spool};
 use crate::base::keys::combine;
 use crate::store::tables::versions::Bridge;
 
-/// A history of this many batches stays as frames, since packing takes time. That is about a gigabyte of logs.
-const UNPACKED_PARTS: usize = 2;
+/// This many batches stay as frames, since packing takes time. That is about a gigabyte of logs.
+const UNPACKED_PARTS: usize = 3;
 
 /// Past this size, packed rows go to a temporary file that has no name, and so outlives no run.
 const SPOOL_BYTES: usize = 160 * BATCH_ROWS;
@@ -42,15 +42,11 @@ impl MemberRows {
     }
 
     /// Adds a part that no archive has.
-    pub fn hold(&mut self, part: Part) -> Result<()> {
-        self.parts.push(part);
-        let is_unpacked = |part: &Part| matches!(part.tables[0], StoredTable::Frame(_));
-        if self.parts.len() > UNPACKED_PARTS {
-            let spool = self.spool();
-            for part in self.parts.iter_mut().filter(|part| is_unpacked(part)) {
-                part.pack_into(&spool)?;
-            }
+    pub fn hold(&mut self, mut part: Part) -> Result<()> {
+        if self.parts.len() >= UNPACKED_PARTS {
+            part.pack_into(&self.spool())?;
         }
+        self.parts.push(part);
         Ok(())
     }
 
