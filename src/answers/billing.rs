@@ -117,8 +117,6 @@ result_row! {
     pub struct NoteRow {
         timestamp: Timestamp,
         day: NaiveDate,
-        agent: Name,
-        member: Name,
         session_id: Name,
         project: Name,
         is_subagent: bool,
