@@ -83,6 +83,8 @@ pub enum Wanted<'a> {
     Two([&'a str; 2]),
     /// By their names in the tables.
     Models([&'a str; 2]),
+    /// By their ids. Both are in the tables.
+    Agents([&'a str; 2]),
     Around(NaiveDate),
 }
 
@@ -137,7 +139,8 @@ fn names<'a>(kind: VersionKind, cells: &[&'a Cell]) -> BTreeSet<&'a str> {
 /// By kind, and in the order of their first use.
 pub fn choices(observed: &Observed) -> Vec<Choice> {
     let cells = &Vec::from_iter(observed.cells.iter().filter(|cell| cell.is_measured));
-    let mut all = Vec::from_iter(KINDS.into_iter().flat_map(|kind| {
+    let several_agents = Some(VersionKind::Agent).filter(|kind| names(*kind, cells).len() > 1);
+    let mut all = Vec::from_iter(KINDS.into_iter().chain(several_agents).flat_map(|kind| {
         names(kind, cells).into_iter().map(move |name| Choice {
             kind,
             side: ComparedSide::new(name, cells, |cell| cell.version(kind) == name),
@@ -156,6 +159,16 @@ pub fn analyse(dataset: &Dataset, observed: &Observed, wanted: Wanted) -> Result
             Sides::of_versions(kind, names, &cells)
         }
         Wanted::Models(names) => Sides::of_versions(VersionKind::Model, names, &cells),
+        Wanted::Agents(ids) => {
+            for id in ids {
+                ensure!(
+                    cells.iter().any(|cell| cell.agent == id),
+                    "there is no measured work of {id} in the window. `coalmine usage --agent {id}` shows what was found"
+                );
+            }
+            ensure!(ids[0] != ids[1], "both are {}. Give two that differ", ids[0]);
+            Sides::of_versions(VersionKind::Agent, ids, &cells)
+        }
         Wanted::Around(date) => {
             let (sides, ends) = (
                 Sides::of_date(date, &cells),
@@ -303,7 +316,7 @@ fn resolve<'a>(
     let ((kind, a), (other_kind, b)) = (find(wanted[0])?, find(wanted[1])?);
     ensure!(
         kind == other_kind,
-        "{a} and {b} are not of one kind. Give two models, two CLI versions, two effort levels or two providers"
+        "{a} and {b} are not of one kind. Give two models, two CLI versions, two effort levels, two providers or two agents"
     );
     ensure!(a != b, "both are {a}. Give two that differ");
     Ok((kind, [a, b]))

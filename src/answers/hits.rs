@@ -1,6 +1,7 @@
 //! The phrases behind the text-based metrics, read back from the logs so that their owner can check them.
 
-use std::collections::HashMap;
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use anyhow::Result;
@@ -9,12 +10,13 @@ use serde::Serialize;
 
 use crate::base::columns::result_row;
 use crate::base::keys::key;
-use crate::logs::jsonl::{self, discover::Found};
+use crate::logs::agents;
+use crate::logs::jsonl::discover::Found;
 use crate::logs::link::hit_key;
 use crate::logs::text::phrases::List;
 use crate::logs::text::redact;
 use crate::signals;
-use crate::store::load::{Dataset, Logs, scan};
+use crate::store::load::{Dataset, Logs};
 use crate::store::rows::source::source_key;
 use crate::store::tables::engine::Engine;
 
@@ -31,11 +33,16 @@ result_row! {
     }
 }
 
+/// Each after its locator.
+type Texts = Vec<(u64, String)>;
+
 pub struct Hits<'a> {
     /// Oldest first.
     pub all: Vec<Hit>,
     logs: &'a Logs,
     files: HashMap<i64, &'a Found>,
+    /// By log, for those that have been quoted.
+    texts: RefCell<HashMap<i64, Texts>>,
 }
 
 impl<'a> Hits<'a> {
@@ -49,6 +56,7 @@ impl<'a> Hits<'a> {
             all: engine.rows("phrase_hits")?,
             logs,
             files,
+            texts: RefCell::default(),
         })
     }
 
@@ -68,11 +76,10 @@ impl<'a> Hits<'a> {
 
     /// Redacted. `None` if the log is gone, or no longer has the phrase on that line.
     pub fn excerpt(&self, list: List, hit: &Hit) -> Option<String> {
-        let (agent, _) = scan::recognise(self.files.get(&hit.source_key)?)?;
-        let mut texts = Vec::new();
-        let mut keep = |line: jsonl::Json| texts.extend(agent.spoken_texts(line));
-        jsonl::read_line_at(self.path(hit)?, hit.byte_offset as u64, &mut keep).ok()?;
-        texts.iter().find_map(|text| {
+        let mut texts = self.texts.borrow_mut();
+        let texts = texts.entry(hit.source_key).or_insert_with(|| self.texts_in(hit.source_key).unwrap_or_default());
+        let mut own = texts.iter().filter(|(at, _)| *at == hit.byte_offset as u64);
+        own.find_map(|(_, text)| {
             let mut found = self
                 .logs
                 .rules
@@ -83,6 +90,15 @@ impl<'a> Hits<'a> {
                 found.find(|found| hit_key(hit.owner_key, key(text), found) == hit.hit_key)?;
             Some(redact::excerpt(text, found.span))
         })
+    }
+
+    /// Those of all its hits at once, since some logs can only be read whole.
+    fn texts_in(&self, source_key: i64) -> Option<Texts> {
+        let log = self.files.get(&source_key)?;
+        let own = self.all.iter().filter(|hit| hit.source_key == source_key);
+        let locators = BTreeSet::from_iter(own.map(|hit| hit.byte_offset as u64));
+        let (agent, _) = agents::recognise(log).ok()??;
+        agent.texts_at(log, &Vec::from_iter(locators)).ok()
     }
 }
 

@@ -17,6 +17,10 @@ pub fn config_home() -> Option<PathBuf> {
     folder_in("XDG_CONFIG_HOME").or_else(|| under_home(".config"))
 }
 
+pub fn data_home() -> Option<PathBuf> {
+    folder_in("XDG_DATA_HOME").or_else(|| under_home(".local/share"))
+}
+
 /// The folders in a comma list, each of which may start with `~`.
 pub fn folders_in(variable: &str) -> Vec<PathBuf> {
     let Some(whole) = folder_in(variable) else {

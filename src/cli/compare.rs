@@ -12,6 +12,7 @@ use crate::answers::SCHEMA_VERSION;
 use crate::answers::compare::{self, Wanted};
 use crate::answers::disclosure::Disclosed;
 use crate::judge::series::samples::Observed;
+use crate::logs::agents;
 use crate::store::load::{self, Detail};
 use crate::store::window;
 
@@ -21,10 +22,11 @@ Examples:
   coalmine compare                     Lists what can be compared
   coalmine compare opus-4-6 opus-4-7
   coalmine compare medium high --model opus-4-7
+  coalmine compare claude opencode     The same models through two agents
   coalmine compare 2.1.100 2.1.101
   coalmine compare 2026-05-01          The weeks before that day against those since")]
 pub(super) struct Args {
-    /// A model or a part of its name, a CLI version, an effort level, a provider, or a date
+    /// A model or a part of its name, a CLI version, an effort level, a provider, an agent, or a date
     a: Option<String>,
     /// Another of the same kind, to set against A. A date takes none
     b: Option<String>,
@@ -33,6 +35,11 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(Args { a, b, mut question }: Args) -> Result<Outcome> {
+    if let [Some(a), Some(b)] = [&a, &b].map(|name| agents::named(name.as_deref()?)) {
+        question.logs.origin.agent = Some("all".into());
+        let (data, wanted) = (question.load(Detail::Counts)?, Wanted::Agents([a.id(), b.id()]));
+        return question.answer("compare", &compare::analyse(&data, &Observed::read(&data.engine)?, wanted)?);
+    }
     // A folder may have the name of a model, so the two are paths only if both exist.
     let are_paths = a.iter().chain(&b).all(|text| Path::new(text).exists());
     let (wanted, paths) = match (a.as_ref().filter(|_| !are_paths), &b) {
@@ -54,7 +61,7 @@ pub(super) fn run(Args { a, b, mut question }: Args) -> Result<Outcome> {
             &json!({"schema_version": SCHEMA_VERSION, "choices": choices}),
         );
     };
-    // Agents are never pooled, so the two have to be of one.
+    // Agents are not pooled, so any other two have to be of one.
     let each = load::load_each(&question.request(Detail::Counts)?, &Progress::default())?;
     let each = each.into_iter().map(|dataset| {
         let data = Disclosed::new(dataset, question.anonymous)?;

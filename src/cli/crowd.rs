@@ -72,9 +72,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     }
     let window = args.window.resolve(Lookback::REPORT)?;
     let judged = crowd::with_baseline(window, flags::today(window.zone));
-    let named =
-        |name: &str| agents::by_preference().find(|agent| agent.id().eq_ignore_ascii_case(name));
-    let asked = args.agent.as_deref().and_then(named);
+    let asked = args.agent.as_deref().and_then(agents::named);
     let mut folder = read(&args.folder)?;
     if args.check {
         let (good, bad) = (

@@ -105,9 +105,9 @@ pub(super) struct OriginArgs {
     /// Log files, folders above them, or archives [default: the agents' own folders]
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
-    /// Whose logs [default: claude wherever there are any, else codex]
+    /// Whose logs [default: the first of these that has any]
     #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(agents::by_preference().map(|agent| agent.id()).chain(["all"])))]
-    agent: Option<String>,
+    pub agent: Option<String>,
     /// Keep and read the archive here. Several are read together, and none is updated
     #[arg(long, value_name = "DIR", help_heading = "Archive")]
     archive: Vec<PathBuf>,
@@ -148,10 +148,7 @@ impl OriginArgs {
             member: self.member.clone(),
             machine: places::machine(),
             agents: self.agent.as_ref().map_or(Selection::Usual, |wanted| {
-                let one = agents::by_preference()
-                    .map(|agent| agent.id())
-                    .find(|id| id.eq_ignore_ascii_case(wanted));
-                one.map_or(Selection::All, Selection::One)
+                agents::named(wanted).map_or(Selection::All, |agent| Selection::One(agent.id()))
             }),
             ..Origin::default()
         };

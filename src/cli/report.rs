@@ -79,9 +79,12 @@ pub(super) fn run(mut args: Args) -> Result<Outcome> {
         .times();
     }
     let others = args.crowd.as_deref().map(others).transpose()?;
-    let datasets = match &args.aggregates {
-        Some(path) => aggregates::load(path, &request, &Progress::default())?,
-        None => load::load_each(&request, &Progress::default())?,
+    let [datasets, every_agent] = match &args.aggregates {
+        Some(path) => {
+            let each = aggregates::load(path, &request, &Progress::default())?;
+            [each.clone(), each]
+        }
+        None => load::load_beside_others(&request, &Progress::default())?,
     };
     let analyse = |dataset: Dataset| {
         let changelogs = dataset.agent.changelogs(&request.origin.roots);
@@ -89,10 +92,13 @@ pub(super) fn run(mut args: Args) -> Result<Outcome> {
         crowd
             .iter_mut()
             .for_each(|people| keep_agent(people, dataset.agent));
+        let mut other_agents = every_agent.clone();
+        other_agents.retain(|other| other.agent.id() != dataset.agent.id());
         let extras = Extras {
             split: args.split,
             changelogs,
             crowd,
+            other_agents,
             has_request_ids: args.request_ids,
             is_for_dashboard: args.delivery.has_dashboard(),
         };

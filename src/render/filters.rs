@@ -57,8 +57,7 @@ pub fn add_to(environment: &mut Environment) {
 }
 
 fn wording(agent: &str) -> Wording {
-    let known = agents::by_preference().find(|known| known.id() == agent);
-    known.unwrap_or(agents::DEFAULT).wording()
+    agents::named(agent).unwrap_or(agents::DEFAULT).wording()
 }
 
 /// As "6 March", with the year unless it is that of `today`.

@@ -236,8 +236,9 @@ mod tests {
     #[test]
     fn each_count_is_given_by_an_agent_and_no_agent_lists_any_other() {
         let listed = crate::logs::agents::ALL.map(|agent| agent.counts().split(' '));
+        let common = crate::logs::agents::COMMON_COUNTS.split(' ');
         assert_eq!(
-            BTreeSet::from_iter(listed.into_iter().flatten()),
+            BTreeSet::from_iter(listed.into_iter().flatten().chain(common)),
             BTreeSet::from_iter(COUNTS.iter().map(|count| count.id))
         );
     }

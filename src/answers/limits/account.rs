@@ -119,7 +119,7 @@ impl<'a> Account<'a> {
         let all = owned
             .into_iter()
             .filter_map(|((id, member), (mut responses, notes))| {
-                let agent = agents::ALL.into_iter().find(|agent| *agent.id() == *id)?;
+                let agent = agents::named(&id)?;
                 let is_on_credits = agent.conventions().is_fast_on_credits;
                 responses.retain(|(_, bill)| !(is_on_credits && bill.terms().tier == Tier::Fast));
                 let member = is_team.then(|| member.to_string());

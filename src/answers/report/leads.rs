@@ -16,6 +16,7 @@ use crate::answers::setup;
 use crate::base::files;
 use crate::base::text::one_line;
 use crate::judge::change::{Change, VersionChange, VersionKind};
+use crate::judge::compare::agents::{self, OtherAgent};
 use crate::judge::crowd::changes;
 use crate::judge::crowd::contribution::Contribution;
 use crate::judge::crowd::shared::Turnout;
@@ -23,6 +24,7 @@ use crate::judge::explain;
 use crate::judge::explanation::RuledOut;
 use crate::judge::judgement::Judgement;
 use crate::judge::series::noise_table::BUILT_IN;
+use crate::judge::series::samples::Observed;
 use crate::judge::series::track::Track;
 use crate::signals::Definition;
 use crate::store::load::Dataset;
@@ -32,7 +34,7 @@ const NOTES_SHOWN: usize = 4;
 const NOTE_CHARS: usize = 200;
 
 /// What a report is asked for, beyond its logs.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Extras {
     /// A date to test in place of searching for one.
     pub split: Option<NaiveDate>,
@@ -40,6 +42,8 @@ pub struct Extras {
     pub changelogs: Vec<PathBuf>,
     /// Other people's counts of the same agent.
     pub crowd: Option<Vec<Contribution>>,
+    /// The same person's work through other agents.
+    pub other_agents: Vec<Dataset>,
     /// Read from the logs the ids of some requests around each change.
     pub has_request_ids: bool,
     pub is_for_dashboard: bool,
@@ -55,6 +59,8 @@ pub struct WithLeads {
     pub release_notes: Vec<ReleaseNote>,
     /// Whether others moved likewise. `None` without a crowd, or for a signal that is not shared.
     pub crowd: Option<Turnout>,
+    /// Those that ran the same model on both sides of its date.
+    pub other_agents: Vec<OtherAgent>,
     pub ruled_out: Vec<RuledOut>,
     /// Only on request, and for a change for the worse or of manner.
     pub request_ids: Option<RequestIds>,
@@ -93,6 +99,10 @@ pub fn add(judgement: &Judgement, dataset: &Dataset, extras: &Extras) -> Result<
         .par_iter()
         .map(|change| explain::ruled_out(change, causes));
     let ruled_out = Vec::from_par_iter(ruled_out);
+    let elsewhere = extras.other_agents.iter().filter(|_| !changes.is_empty());
+    let observed = elsewhere.map(|other| Ok((other.agent.id(), Observed::read(&other.with_history()?.engine)?)));
+    let observed: Vec<_> = observed.collect::<Result<_>>()?;
+    let elsewhere = Vec::from_iter(observed.iter().map(|(agent, own)| (*agent, own.samples())));
     let with_leads = |(change, ruled_out): (Change, _)| {
         let signal = change.definition();
         let by_session = by_session.as_mut().filter(|_| !signal.fractions.is_empty());
@@ -108,6 +118,7 @@ pub fn add(judgement: &Judgement, dataset: &Dataset, extras: &Extras) -> Result<
             crowd: others
                 .as_ref()
                 .and_then(|others| changes::turnout(&change, others)),
+            other_agents: elsewhere.iter().filter_map(|(agent, samples)| agents::elsewhere(&change, (agent, samples), &BUILT_IN)).collect(),
             ruled_out,
             request_ids: requests
                 .map(|all| all.around(&change, dataset))

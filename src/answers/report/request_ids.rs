@@ -11,9 +11,10 @@ use serde::Serialize;
 use crate::base::columns::{Name, result_row, values};
 use crate::base::keys::key;
 use crate::judge::change::Change;
-use crate::logs::jsonl::{self, discover::Found};
+use crate::logs::agents;
+use crate::logs::jsonl::discover::Found;
 use crate::signals::Fraction;
-use crate::store::load::{Dataset, scan};
+use crate::store::load::Dataset;
 
 /// On each side, one request from each of this many days.
 const DAYS_A_SIDE: usize = 3;
@@ -155,16 +156,12 @@ fn typical_sides(change: &Change, dataset: &Dataset) -> Result<Option<Vec<Option
 
 /// By their keys. A log that cannot be read has none, and what is not spelled as an id is left out.
 fn ids_in(file: &Found) -> HashMap<i64, String> {
-    let mut ids = HashMap::new();
-    let is_id = |id: &&str| {
+    let is_id = |id: &String| {
         let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
         id.len() <= LONGEST_ID && id.chars().all(is_plain)
     };
-    if let Some((agent, _)) = scan::recognise(file) {
-        let _ = jsonl::read_all(&file.path, &mut |line| {
-            let id = agent.request_id(line).filter(is_id);
-            ids.extend(id.map(|id| (key(id), id.to_owned())));
-        });
-    }
-    ids
+    let known = agents::recognise(file).ok().flatten();
+    let ids = known.and_then(|(agent, _)| agent.request_ids(file).ok());
+    let ids = ids.into_iter().flatten().filter(is_id);
+    ids.map(|id| (key(&id), id)).collect()
 }

@@ -20,6 +20,8 @@ pub enum Contrast<'a> {
     /// The date of a change, which a new model may be behind. The work in the set has no like.
     Change(&'a BTreeSet<i64>),
     Model,
+    /// The model is held equal, and the agents' counts are taken to mean the same.
+    Agent,
     /// Anything else, so the model is held equal too.
     Other,
 }
@@ -120,8 +122,13 @@ fn effect(track: &Track, side: Side, contrast: Contrast) -> Option<Effect> {
         &|cell| side(cell).filter(|_| has_like(cell.work)),
         |entry| {
             let cell = entry.sample.cell;
-            let model = matches!(contrast, Contrast::Other).then_some(&cell.model);
-            (entry.basis, cell.work, model)
+            let model = matches!(contrast, Contrast::Agent | Contrast::Other).then_some(&cell.model);
+            // A basis is one agent's.
+            let basis = match contrast {
+                Contrast::Agent => (None, entry.sample.fraction.numerator),
+                _ => (Some(entry.basis), &[][..]),
+            };
+            (basis, cell.work, model)
         },
     )
 }

@@ -153,9 +153,10 @@ impl<'a> Sides<'a> {
     pub fn differences(&self, samples: &Samples, table: &NoiseTable) -> Vec<Difference> {
         let side = |cell: &Cell| self.side(cell);
         let side = cells::remembered(&side);
-        let contrast = match self.is_of_models() {
-            true => Contrast::Model,
-            false => Contrast::Other,
+        let contrast = match self.labels {
+            Some((VersionKind::Model, _)) => Contrast::Model,
+            Some((VersionKind::Agent, _)) => Contrast::Agent,
+            _ => Contrast::Other,
         };
         let all = signals::metrics().chain([&signals::PROMPT_COST]);
         let tracks = all.map(|signal| Track::whole(signal, samples, table));

@@ -247,6 +247,7 @@ impl VersionPair<'_> {
                         VersionKind::Model => "model",
                         VersionKind::Effort => "effort",
                         VersionKind::Provider => "provider",
+                        VersionKind::Agent => "agent",
                         VersionKind::CliVersion | VersionKind::Release => "cli_version",
                     },
                     pair_version: version.to_owned(),

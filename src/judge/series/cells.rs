@@ -86,6 +86,7 @@ impl Cell {
     pub fn version(&self, kind: VersionKind) -> &str {
         match kind {
             VersionKind::Model => &self.model,
+            VersionKind::Agent => &self.agent,
             VersionKind::Effort => &self.effort,
             VersionKind::Provider => &self.provider,
             VersionKind::CliVersion | VersionKind::Release => &self.cli_version,

@@ -11,6 +11,8 @@ pub enum VersionKind {
     Effort,
     Provider,
     Release,
+    /// Only `compare` has two agents' work together.
+    Agent,
 }
 
 impl VersionKind {

@@ -3,15 +3,25 @@
 mod agent;
 pub mod claude;
 pub mod codex;
+mod gemini;
+mod opencode;
+mod pi;
+mod sources;
+mod transcript;
 
-use std::path::PathBuf;
-
-use crate::logs::jsonl::discover::{self, Discovery};
-
+#[cfg(test)]
+pub use agent::COMMON_COUNTS;
 pub use agent::{Agent, PublicNames, Wording};
+pub use sources::{find, recognise};
 
-/// In the order in which they are asked to recognise a file.
-pub const ALL: [&dyn Agent; 2] = [&codex::Codex, &claude::ClaudeCode];
+/// In the order in which they are asked to recognise a log.
+pub const ALL: [&dyn Agent; 5] = [
+    &gemini::Gemini,
+    &pi::Pi,
+    &opencode::OpenCode,
+    &codex::Codex,
+    &claude::ClaudeCode,
+];
 pub const DEFAULT: &dyn Agent = &claude::ClaudeCode;
 
 /// The same for every spelling of one model, and different between models.
@@ -27,10 +37,7 @@ pub fn by_preference() -> impl Iterator<Item = &'static dyn Agent> {
     ALL.into_iter().rev()
 }
 
-/// The files under `roots` that may be opened.
-pub fn find(roots: &[PathBuf]) -> Discovery {
-    let mut found = discover::find(roots);
-    ALL.iter()
-        .for_each(|agent| agent.pass_over(&mut found.files));
-    found
+/// By its id, in any case.
+pub fn named(id: &str) -> Option<&'static dyn Agent> {
+    ALL.into_iter().find(|agent| agent.id().eq_ignore_ascii_case(id))
 }

@@ -9,14 +9,29 @@ use std::time::UNIX_EPOCH;
 use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
-#[derive(Clone, Debug)]
+use crate::base::text::is_in;
+
+/// A file, or one of the logs in a file.
+#[derive(Clone, Debug, Default)]
 pub struct Found {
     /// Absolute, with links resolved.
     pub path: PathBuf,
     /// As it was reached from the folder that was searched.
     pub relative: PathBuf,
+    /// These two change whenever the log does. For one in a database, any measure of size will do.
     pub bytes: u64,
     pub modified_ns: u64,
+    /// The agent that found it in a file that is not JSON Lines, and its name there.
+    pub listed_by: Option<&'static str>,
+    pub entry: Option<Box<str>>,
+}
+
+impl Found {
+    /// Whether it has one of these file names, which have spaces between them.
+    pub fn is_named(&self, names: &str) -> bool {
+        let name = self.relative.file_name().and_then(|name| name.to_str());
+        name.is_some_and(|name| is_in(names, name))
+    }
 }
 
 /// A file or folder that was left out, and why.
@@ -44,7 +59,15 @@ pub struct Discovery {
 
 /// A root that is a file is taken whatever its name.
 pub fn find(roots: &[PathBuf]) -> Discovery {
-    let mut search = Search::default();
+    find_also(roots, &[])
+}
+
+/// As `find`, with the files that have one of these endings.
+pub fn find_also(roots: &[PathBuf], endings: &'static [&str]) -> Discovery {
+    let mut search = Search {
+        endings,
+        ..Search::default()
+    };
     for root in roots {
         match fs::metadata(root) {
             Ok(metadata) if metadata.is_dir() => search.walk(root),
@@ -63,6 +86,7 @@ pub fn find(roots: &[PathBuf]) -> Discovery {
 
 #[derive(Default)]
 struct Search {
+    endings: &'static [&'static str],
     found: Discovery,
     seen: HashSet<OsString>,
 }
@@ -82,6 +106,8 @@ impl Search {
                 _ => resolved(entry.path()),
             }
         };
+        let endings = self.endings;
+        let is_wanted = |path: &Path| is_jsonl(path) || endings.iter().any(|own| ends_in(path, own));
         let mut logs = Vec::new();
         while let Some(entry) = entries.next() {
             match entry {
@@ -94,7 +120,7 @@ impl Search {
                         entries.skip_current_dir();
                     }
                 }
-                Ok(entry) if entry.file_type().is_file() && is_jsonl(entry.path()) => {
+                Ok(entry) if entry.file_type().is_file() && is_wanted(entry.path()) => {
                     logs.push((resolve(&entry, &folders), entry));
                 }
                 Ok(_) => {}
@@ -128,6 +154,7 @@ impl Search {
                 relative: relative.as_ref().to_owned(),
                 bytes: metadata.len(),
                 modified_ns: modified.map_or(0, |since| since.as_nanos() as u64),
+                ..Found::default()
             });
         }
     }
@@ -146,6 +173,6 @@ pub fn is_compressed(path: &Path) -> bool {
     ends_in(path, "zst")
 }
 
-fn is_jsonl(path: &Path) -> bool {
+pub fn is_jsonl(path: &Path) -> bool {
     ends_in(path, "jsonl") || (is_compressed(path) && ends_in(&path.with_extension(""), "jsonl"))
 }

@@ -14,6 +14,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
+use crate::base::files;
 pub use parser::{Dialect, Parser};
 pub use salvage::{is_escaped, repair_text};
 pub use skipped::{Damage, Skipped};
@@ -26,11 +27,12 @@ const READ_BYTES: usize = 128 << 10;
 /// Chunks parsed ahead per thread. With the chunk size, this bounds memory whatever the file's size.
 const CHUNKS_PER_THREAD: usize = 4;
 
-/// Where a record's line starts.
+/// Where a record's line starts. In a log that is not of lines, both are the number of its message.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Position {
     /// Counted from 1.
     pub line: u64,
+    /// The locator, by which the agent finds it again.
     pub byte: u64,
 }
 
@@ -181,6 +183,36 @@ pub fn read_line_at(path: &Path, byte: u64, visit: &mut dyn FnMut(Json)) -> io::
 /// Reads every record of a file whole, on this thread.
 pub fn read_all(path: &Path, visit: &mut dyn FnMut(Json)) -> io::Result<()> {
     visit_lines(BufReader::new(open_at(path, 0)?), 0..u64::MAX, visit)
+}
+
+/// What `pick` takes from each record of a file.
+pub fn pick_all<T>(path: &Path, pick: impl Fn(Json) -> Option<T>) -> io::Result<Vec<T>> {
+    let mut picked = Vec::new();
+    read_all(path, &mut |record| picked.extend(pick(record)))?;
+    Ok(picked)
+}
+
+/// What `pick` takes from the lines that start at these bytes, each after its byte.
+pub fn pick_at<T>(
+    path: &Path,
+    bytes: &[u64],
+    pick: fn(Json) -> Vec<T>,
+) -> io::Result<Vec<(u64, T)>> {
+    let mut picked = Vec::new();
+    for &byte in bytes {
+        let mut keep = |record: Json| picked.extend(pick(record).into_iter().map(|one| (byte, one)));
+        read_line_at(path, byte, &mut keep)?;
+    }
+    Ok(picked)
+}
+
+/// Reads a file of JSON that is not laid out in lines. What a program printed before it is passed over.
+pub fn read_document(path: &Path, visit: &mut dyn FnMut(Json)) -> io::Result<()> {
+    let text = files::read_text(path)?;
+    let json = &text[text.find('{').unwrap_or(0)..];
+    let json = &json[..json.rfind('}').map_or(json.len(), |last| last + 1)];
+    let read = Parser::default().whole(json.as_bytes(), visit);
+    read.map_err(|damage| io::Error::other(format!("it is {}", damage.describe())))
 }
 
 fn visit_lines(

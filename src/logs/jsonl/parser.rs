@@ -88,6 +88,18 @@ impl Parser {
         }
     }
 
+    /// As `line`, for a text in which no object that is nested in another is a record.
+    pub fn whole(&mut self, text: &[u8], visit: &mut dyn FnMut(Json)) -> Result<(), Damage> {
+        let dialect = Dialect {
+            abridge: None,
+            stands_alone: |_| false,
+        };
+        self.line(text, dialect, &mut |record, _| {
+            visit(record);
+            true
+        })
+    }
+
     /// Visits the text that `pieces` make up, if it is exactly one JSON object.
     fn pieces(&mut self, pieces: &[&[u8]], visit: &mut dyn FnMut(Json)) -> Result<(), Damage> {
         let length = pieces.iter().map(|piece| piece.len()).sum();

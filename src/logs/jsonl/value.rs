@@ -1,10 +1,13 @@
 //! A forgiving view of parsed JSON: a value that is missing or of another type reads as nothing.
 
+use std::ops::Range;
+
 use chrono::{DateTime, Datelike, NaiveDateTime};
 use simd_json::{Node, StaticNode};
 
 /// Far above any context window, and low enough that sums cannot overflow.
 const MAX_TOKENS: f64 = 1e12;
+const YEARS: Range<i32> = 2000..2200;
 
 /// A value and everything nested in it.
 #[derive(Clone, Copy)]
@@ -131,6 +134,12 @@ impl<'a> Json<'a> {
         count.map(|count| count as i64)
     }
 
+    /// A number of milliseconds since 1970, in the years that `timestamp_ms` takes.
+    pub fn epoch_ms(self) -> Option<i64> {
+        let time = DateTime::from_timestamp_millis(self.number()? as i64)?;
+        YEARS.contains(&time.year()).then(|| time.timestamp_millis())
+    }
+
     /// Milliseconds since 1970. A time without an offset is UTC; a year no log can have is refused.
     pub fn timestamp_ms(self) -> Option<i64> {
         let text = self.str()?.trim();
@@ -140,7 +149,7 @@ impl<'a> Json<'a> {
             .or_else(|_| NaiveDateTime::parse_from_str(text, "%Y-%m-%dT%H:%M:%S%.f"))
             .or_else(|_| NaiveDateTime::parse_from_str(text, "%Y-%m-%d %H:%M:%S%.f"))
             .ok()?;
-        (2000..2200)
+        YEARS
             .contains(&time.year())
             .then(|| time.and_utc().timestamp_millis())
     }

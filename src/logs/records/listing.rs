@@ -25,9 +25,14 @@ fn listed_path(line: &str) -> Option<&str> {
     is_listing(line.as_bytes()).then(|| &line[..colon])
 }
 
-pub fn listed_files(output: &str, cwd: Option<&str>) -> Vec<i64> {
+pub fn listed_paths(output: &str) -> Vec<&str> {
     let lines = is_listing(output.as_bytes()).then(|| output.lines());
     let mut paths = Vec::from_iter(lines.into_iter().flatten().filter_map(listed_path));
     paths.dedup();
-    paths.into_iter().map(|path| file_key(cwd, path)).collect()
+    paths
+}
+
+pub fn listed_files(output: &str, cwd: Option<&str>) -> Vec<i64> {
+    let paths = listed_paths(output).into_iter();
+    paths.map(|path| file_key(cwd, path)).collect()
 }

@@ -4,6 +4,7 @@ pub mod checks;
 pub mod listing;
 pub mod names;
 pub mod notes;
+pub mod patch;
 pub mod paths;
 pub mod rules;
 pub mod shell;
@@ -25,6 +26,8 @@ pub struct LogFile {
     pub is_subagent: bool,
     /// The project's folder, where the sessions' working directory is not it.
     pub project: Option<String>,
+    /// Its lines are all of one thread, but for nested ones. They say whether that is a subagent's.
+    pub is_of_one_thread: bool,
 }
 
 /// What an agent and its service do that no line of a log says.
@@ -160,6 +163,21 @@ pub enum Choice {
     /// 1 is low, 2 medium and 3 high. Each level above that is one more.
     Effort(i32),
     Speed,
+}
+
+impl Choice {
+    /// Levels have only ever been added above "high".
+    pub fn of_effort(name: &str) -> Self {
+        Self::Effort(match name {
+            "off" | "none" | "minimal" | "low" => 1,
+            "medium" => 2,
+            "high" => 3,
+            "max" => 5,
+            "ultra" => 6,
+            "persistent" => 7,
+            _ => 4,
+        })
+    }
 }
 
 named_enum! {

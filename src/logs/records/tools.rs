@@ -3,6 +3,8 @@
 use super::checks::{CheckRun, Printout, WorkEffect};
 use super::shell::Access;
 use crate::base::columns::{Name, named_enum};
+use crate::base::keys::{combine, key};
+use crate::logs::jsonl::Json;
 use crate::logs::text::habits::Shown;
 
 named_enum! {
@@ -148,3 +150,20 @@ impl CheckRun {
         }
     }
 }
+
+/// The same in whatever order the input's fields come.
+pub fn lookup_key(tool: Option<&str>, input: Json, cwd: Option<&str>) -> i64 {
+    let asked = input.fields().filter(|(name, _)| *name != "description");
+    let each = asked.map(|(name, value)| {
+        let number = value
+            .number()
+            .map_or(value.is_true().into(), |number| number as i64);
+        combine(&[key(name), value.str().map_or(number, key)])
+    });
+    combine(&[
+        tool.map_or(0, key),
+        cwd.map_or(0, key),
+        each.fold(0, i64::wrapping_add),
+    ])
+}
+

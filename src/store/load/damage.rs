@@ -38,3 +38,15 @@ pub fn skipped_warnings(
     }
     warnings
 }
+
+/// One line on the files that no agent wrote, if there are any.
+pub fn unknown_logs(mut paths: Vec<&Path>, name: &dyn Fn(&Path) -> String) -> Option<String> {
+    paths.sort();
+    let mut names = Vec::from_iter(paths.into_iter().map(name));
+    if names.len() > NAMED {
+        let more = names.split_off(NAMED).len();
+        names.push(format!("and {more} more"));
+    }
+    let names = Some(names.join(", ")).filter(|names| !names.is_empty())?;
+    Some(format!("Not the log of any agent that coalmine knows, and left out: {names}"))
+}

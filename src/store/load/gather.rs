@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result, anyhow};
 
-use super::damage::{NAMED, skipped_warnings};
+use super::damage::{NAMED, skipped_warnings, unknown_logs};
 use super::intake::{self, Intake};
 use super::own_archive::{OwnArchive, default_member};
 use super::request::{Observer, Origin};
@@ -53,7 +53,7 @@ pub fn gather(origin: &Origin, rules: Rules, observer: &dyn Observer) -> Result<
     let (mut histories, mut warnings) = other_archives(origin, &rules)?;
     let mut found = agents::find(&origin.roots);
     let mut own = OwnArchive::open(origin, !found.files.is_empty(), &rules)?;
-    let parsed_files = update(&mut own, &mut found, &rules, observer)?;
+    let (parsed_files, strangers) = update(&mut own, &mut found, &rules, observer)?;
     histories.push(own.finish(origin, observer)?);
     let members = team::settle_names(&mut histories);
     let is_alone = origin.has_lone_archive() && origin.archive.is_none();
@@ -103,6 +103,11 @@ pub fn gather(origin: &Origin, rules: Rules, observer: &dyn Observer) -> Result<
         let ignored: Vec<_> = on_disk.iter().map(|(path, _)| *path).collect();
         return Err(failure.unwrap_or_else(|| nothing_found(origin, ignored)));
     }
+    // Other commands than those on sessions may have a use for them.
+    if !origin.may_be_empty {
+        let paths = strangers.iter().filter_map(|key| Some(&*paths.get(key)?.path));
+        unknown_logs(paths.collect(), &name).inspect(|note| observer.note(note));
+    }
     Ok(Gathered {
         histories,
         agents: chosen,
@@ -135,19 +140,22 @@ fn other_archives(origin: &Origin, rules: &Rules) -> Result<(Vec<MemberRows>, Ve
     Ok((histories, warnings))
 }
 
-/// Parses the logs that `own` lacks, and returns how many those were.
+/// Parses the logs that `own` lacks, and returns how many those were, with the keys of those that no
+/// agent knows.
 fn update(
     own: &mut OwnArchive,
     found: &mut Discovery,
     rules: &Rules,
     observer: &dyn Observer,
-) -> Result<usize> {
+) -> Result<(usize, Vec<i64>)> {
     let pending = source::to_read(&own.sources(), &found.files, &counts::counted_by(rules));
     let vacated = source::vacated(&own.sources(), &found.files);
     observer.scan_started(pending.iter().map(|file| file.bytes).sum());
     let progress = |bytes| observer.scanned(bytes);
+    let mut strangers = Vec::new();
     let unread = scan(&pending, rules, &progress, |mut part| {
         for source in &mut part.sources {
+            strangers.extend(source.agent.is_none().then_some(source.key));
             let former = source.opening_key.and_then(|opening| vacated.get(&opening));
             source.former_keys = former.into_iter().flatten().copied().collect();
         }
@@ -155,7 +163,7 @@ fn update(
     });
     observer.scan_ended();
     found.unread.extend(unread?);
-    Ok(pending.len())
+    Ok((pending.len(), strangers))
 }
 
 fn nothing_found(origin: &Origin, mut ignored: Vec<&Path>) -> Error {

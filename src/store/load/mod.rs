@@ -23,7 +23,7 @@ use anyhow::{Context, Result};
 
 use crate::base::columns::{Name, keep_rows, values};
 use crate::base::keys::KeySet;
-use crate::logs::agents::Agent;
+use crate::logs::agents::{self, Agent};
 use crate::logs::records::rules::Rules;
 use crate::signals::counts::Counting;
 use crate::store::archive::bridges;
@@ -50,6 +50,19 @@ pub fn load(request: &Request, observer: &dyn Observer) -> Result<Dataset> {
 
 pub fn load_each(request: &Request, observer: &dyn Observer) -> Result<Vec<Dataset>> {
     Summed::of(read(request, observer)?, request)?.each(request)
+}
+
+/// As `load_each`, and then the same for every agent that has rows, whether or not it was chosen.
+pub fn load_beside_others(request: &Request, observer: &dyn Observer) -> Result<[Vec<Dataset>; 2]> {
+    let summed = Summed::of(read(request, observer)?, request)?;
+    let chosen = summed.each(request)?;
+    let mut others = agents::ALL.to_vec();
+    let ids = BTreeSet::from_iter(values::<Name>(&summed.tables[0].1, "agent")?);
+    others.retain(|agent| ids.contains(agent.id()) && summed.agents.iter().all(|own| own.id() != agent.id()));
+    // One with nothing in the window, or for the filters, has nothing to say.
+    let others = others.chunks(1).flat_map(|agent| summed.dataset(agent, &Intake::default(), request));
+    let all = chosen.iter().cloned().chain(others).collect();
+    Ok([chosen, all])
 }
 
 /// Parses what is new, and decodes nothing that an archive has.

@@ -7,22 +7,15 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use crate::base::keys::{combine, key};
-use crate::logs::agents::{self, Agent};
+use crate::logs::agents;
 use crate::logs::jsonl::Damage;
 use crate::logs::jsonl::discover::{Found, Unread};
 use crate::logs::link::{Linker, Rows};
-use crate::logs::records::LogFile;
 use crate::logs::records::rules::Rules;
 use crate::signals::counts::{self, Counting};
 use crate::store::rows::logged::Logged;
 use crate::store::rows::part::{BATCH_ROWS, Part};
 use crate::store::rows::source::{SourceLog, source_key};
-
-pub fn recognise(file: &Found) -> Option<(&'static dyn Agent, LogFile)> {
-    agents::ALL
-        .into_iter()
-        .find_map(|agent| Some((agent, agent.recognise(file)?)))
-}
 
 #[derive(Default)]
 struct ScannedBatch {
@@ -66,9 +59,11 @@ pub fn scan(
         unread.append(&mut batch.unread);
         batch.sources.sort_by_key(|source| source.key);
         if !batch.sources.is_empty() {
-            let countings = agents::ALL.map(|agent| Counting::current(agent, rules));
+            let mut owners = agents::ALL.to_vec();
+            owners.retain(|agent| batch.sources.iter().any(|log| log.agent.as_deref() == Some(agent.id())));
+            let countings = owners.into_iter().map(|agent| Counting::current(agent, rules));
             let logged = Logged::new(batch.logs)?;
-            take(Part::new(logged, batch.sources, countings.into()))?;
+            take(Part::new(logged, batch.sources, countings.collect()))?;
         }
     }
     unread.sort_by(|a, b| a.path.cmp(&b.path));
@@ -81,7 +76,19 @@ fn read_file(
     counted_by: &str,
     progress: &(dyn Fn(u64) + Sync),
 ) -> io::Result<(Rows, SourceLog)> {
-    let (agent, log) = recognise(file).ok_or(io::ErrorKind::InvalidData)?;
+    let name = file.path.file_name().unwrap_or_default().to_string_lossy();
+    let unknown = SourceLog {
+        key: source_key(file),
+        name_key: key(file.entry.as_deref().unwrap_or(&name)),
+        bytes: file.bytes,
+        modified_ns: file.modified_ns,
+        counted_by: counted_by.into(),
+        ..SourceLog::default()
+    };
+    let Some((agent, log)) = agents::recognise(file)? else {
+        progress(file.bytes);
+        return Ok((Rows::default(), unknown));
+    };
     let mut linker = Linker::new(agent, log, source_key(file), counted_by);
     let (mut opening_key, mut lines) = (None, 0);
     let mut tally = agent.read(file, rules, progress, &mut |record, at| {
@@ -102,18 +109,13 @@ fn read_file(
     }
     let rows = linker.finish().shrunk();
     let source = SourceLog {
-        key: source_key(file),
-        name_key: key(&file.path.file_name().unwrap_or_default().to_string_lossy()),
         opening_key,
-        former_keys: Vec::new(),
         lines,
         agent: Some(agent.id().into()),
-        bytes: file.bytes,
-        modified_ns: file.modified_ns,
-        counted_by: counted_by.into(),
         is_session_log,
         skipped: tally.skipped,
         has_limit_readings: rows.events.iter().any(|event| event.note_plan.is_some()),
+        ..unknown
     };
     Ok((rows, source))
 }

@@ -21,11 +21,18 @@ impl Selection {
         let mut present = Vec::from_iter(
             agents::by_preference().filter(|agent| ids.iter().any(|id| **id == *agent.id())),
         );
-        let note = present.get(1).filter(|_| self == Self::Usual).map(|other| {
-            let (own, name, id) = (present[0].wording().name, other.wording().name, other.id());
-            format!(
-                "This is {own} only. {name}'s logs are there too: add --agent {id} or --agent all."
-            )
+        let note = present.split_first().and_then(|(own, others)| {
+            let (last, earlier) = others.split_last().filter(|_| self == Self::Usual)?;
+            let owner = |agent: &&dyn Agent| format!("{}'s", agent.wording().name);
+            let earlier = Vec::from_iter(earlier.iter().map(owner)).join(", ");
+            let and = if earlier.is_empty() { "" } else { " and " };
+            let flags = others.iter().map(|agent| format!("--agent {}", agent.id()));
+            Some(format!(
+                "This is {} only. {earlier}{and}{} logs are there too: add {} or --agent all.",
+                own.wording().name,
+                owner(last),
+                Vec::from_iter(flags).join(", ")
+            ))
         });
         let is_unknown = |id: &Name| agents::ALL.iter().all(|agent| **id != *agent.id());
         let unknown = ids.iter().any(is_unknown).then(|| {
@@ -65,7 +72,7 @@ mod tests {
 
     #[test]
     fn an_agent_of_a_later_release_is_not_passed_over_in_silence() {
-        let (chosen, note) = Selection::All.among(&["claude".into(), "gemini".into()]);
+        let (chosen, note) = Selection::All.among(&["claude".into(), "later".into()]);
         assert!(chosen.len() == 1 && note.unwrap().contains("does not know"));
         assert_eq!(Selection::All.among(&["claude".into()]).1, None);
     }

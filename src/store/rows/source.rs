@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::keys::{KeyMap, KeySet, key};
+use crate::base::keys::{KeyMap, KeySet, combine, key};
 use crate::logs::jsonl::Skipped;
 use crate::logs::jsonl::discover::Found;
 
 /// A log file as it was when it was read. It holds no path, since archives get shared.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SourceLog {
     pub key: i64,
     /// Stays the same when the file is moved.
@@ -23,7 +23,7 @@ pub struct SourceLog {
     /// The last one that held a record.
     #[serde(default)]
     pub lines: i64,
-    /// `None` in a part from when there was only one.
+    /// `None` if no agent knows it, or in a part from when there was only one.
     #[serde(default)]
     pub agent: Option<String>,
     pub bytes: u64,
@@ -37,7 +37,8 @@ pub struct SourceLog {
 }
 
 pub fn source_key(file: &Found) -> i64 {
-    key(&file.path.to_string_lossy())
+    let path = key(&file.path.to_string_lossy());
+    (file.entry.as_deref()).map_or(path, |entry| combine(&[path, key(entry)]))
 }
 
 /// Each log as it was when it was last read. `readings` come oldest first.

@@ -4,6 +4,7 @@ use super::user::{self, Said};
 use super::{abridge, assistant, content, limits, models, setup, status_line, tools};
 use crate::base::columns::Timestamp;
 use crate::base::keys::{KeySet, combine, key};
+use crate::base::text::is_in;
 use crate::logs::jsonl::{Damage, Dialect, Extract, Json};
 use crate::logs::records::names::Names;
 use crate::logs::records::paths::file_key;
@@ -224,6 +225,16 @@ fn unwrapped<'a>(line: Json<'a>, kind: Json) -> (Json<'a>, bool) {
         true => (line.get("data").get("message"), true),
         false => (line, false),
     }
+}
+
+/// Its logs open with no header, and new kinds of line keep coming. Nearly all name their session.
+pub fn is_claude(line: Json) -> bool {
+    let [kind_name, session_id] = line.get_all(["type", "sessionId"]);
+    let (inner, _) = unwrapped(line, kind_name);
+    (kind_name.str().is_some() && session_id.str().is_some())
+        || is_in("summary file-history-snapshot", kind_name.text())
+        || kind_name.is(status_line::LINE_TYPE)
+        || kind(inner).is_some()
 }
 
 enum LineKind {

@@ -21,7 +21,7 @@ use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::agent::{Agent, PublicNames, Wording};
+use super::agent::{Agent, PublicNames, Reader, Wording};
 use crate::logs::jsonl::discover::Found;
 use crate::logs::jsonl::{self, Json, Position, Tally};
 use crate::logs::records::rules::Rules;
@@ -55,7 +55,8 @@ impl Agent for ClaudeCode {
     }
 
     fn pass_over(&self, files: &mut Vec<Found>) {
-        files.retain(|file| !cowork::is_beside_transcripts(&file.path));
+        let is_private = |file: &Found| file.is_named(".credentials.json .claude.json");
+        files.retain(|file| !is_private(file) && !cowork::is_beside_transcripts(&file.path));
     }
 
     fn changelogs(&self, roots: &[PathBuf]) -> Vec<PathBuf> {
@@ -72,47 +73,19 @@ impl Agent for ClaudeCode {
             .collect()
     }
 
-    /// Its logs open with no header, so it takes every file, and finds no record in the wrong ones.
-    fn recognise(&self, file: &Found) -> Option<LogFile> {
+    /// What has no record to go by is taken for its own, so that a pipe is read and damage is told.
+    fn recognise(&self, log: &Found, record: Json) -> Option<LogFile> {
         let text = |part: Option<&OsStr>| part.unwrap_or_default().to_string_lossy().into_owned();
-        let stem = text(file.path.file_stem());
-        Some(LogFile {
-            is_subagent: stem.starts_with("agent-")
-                || file.relative.iter().any(|part| part == "subagents"),
-            folder: text(file.path.parent().and_then(Path::file_name)),
+        let stem = text(log.path.file_stem());
+        let is_among_subagents = log.relative.iter().any(|part| part == "subagents");
+        let is_own = !record.is_present() || line::is_claude(record) || (is_among_subagents && log.is_named("journal.jsonl"));
+        is_own.then(|| LogFile {
+            is_subagent: stem.starts_with("agent-") || is_among_subagents,
+            folder: text(log.path.parent().and_then(Path::file_name)),
             session_id: stem,
-            project: cowork::project(&file.path),
+            project: cowork::project(&log.path),
+            is_of_one_thread: false,
         })
-    }
-
-    fn read(
-        &self,
-        file: &Found,
-        rules: &Rules,
-        progress: &(dyn Fn(u64) + Sync),
-        consume: &mut (dyn FnMut(Record, Position) + Send),
-    ) -> io::Result<Tally> {
-        jsonl::read(file, || line::ClaudeReader::new(rules), progress, consume)
-    }
-
-    fn spoken_texts(&self, line: Json) -> Vec<String> {
-        line::spoken_texts(line)
-    }
-
-    fn request_id<'a>(&self, line: Json<'a>) -> Option<&'a str> {
-        line.get("requestId").name()
-    }
-
-    fn title<'a>(&self, line: Json<'a>) -> Option<(usize, &'a str)> {
-        let kinds = [
-            ("summary", "summary"),
-            ("ai-title", "aiTitle"),
-            ("custom-title", "customTitle"),
-        ];
-        let place = kinds
-            .iter()
-            .position(|(kind, _)| line.get("type").is(kind))?;
-        Some((place, line.get(kinds[place].1).str()?))
     }
 
     fn counts(&self) -> &'static str {
@@ -129,5 +102,40 @@ impl Agent for ClaudeCode {
 
     fn public_names(&self) -> PublicNames {
         facts::PUBLIC_NAMES
+    }
+}
+
+impl Reader for ClaudeCode {
+    fn read(
+        &self,
+        log: &Found,
+        rules: &Rules,
+        progress: &(dyn Fn(u64) + Sync),
+        consume: &mut (dyn FnMut(Record, Position) + Send),
+    ) -> io::Result<Tally> {
+        jsonl::read(log, || line::ClaudeReader::new(rules), progress, consume)
+    }
+
+    fn texts_at(&self, log: &Found, locators: &[u64]) -> io::Result<Vec<(u64, String)>> {
+        jsonl::pick_at(&log.path, locators, line::spoken_texts)
+    }
+
+    fn title(&self, log: &Found) -> io::Result<Option<String>> {
+        // Each kind outranks those before it.
+        let kinds = [
+            ("summary", "summary"),
+            ("ai-title", "aiTitle"),
+            ("custom-title", "customTitle"),
+        ];
+        let titles = jsonl::pick_all(&log.path, |line| {
+            let rank = kinds.iter().position(|(kind, _)| line.get("type").is(kind))?;
+            Some((rank, line.get(kinds[rank].1).str()?.to_owned()))
+        })?;
+        let best = titles.into_iter().max_by_key(|(rank, _)| *rank);
+        Ok(best.map(|(_, title)| title))
+    }
+
+    fn request_ids(&self, log: &Found) -> io::Result<Vec<String>> {
+        jsonl::pick_all(&log.path, |line| Some(line.get("requestId").name()?.to_owned()))
     }
 }

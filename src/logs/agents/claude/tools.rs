@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{content, facts};
-use crate::base::keys::{combine, key};
+use crate::base::keys::key;
 use crate::base::text::{is_in, opens_with_any};
 use crate::logs::jsonl::Json;
 use crate::logs::records::Envelope;
@@ -15,7 +15,7 @@ use crate::logs::records::names::Names;
 use crate::logs::records::paths::resolve;
 use crate::logs::records::rules::Rules;
 use crate::logs::records::shell::{self, Access};
-use crate::logs::records::tools::{CallOutcome, ToolKind, ToolResult, ToolUse};
+use crate::logs::records::tools::{CallOutcome, ToolKind, ToolResult, ToolUse, lookup_key};
 use crate::logs::text::habits::Shown;
 
 const REJECTION_OPENING: &str = "The user doesn't want to";
@@ -121,22 +121,6 @@ pub fn read_use(
     call.lookup_key = only_looks.then(|| lookup_key(tool, input, cwd));
     call.is_tool_search = tool == Some("ToolSearch");
     call
-}
-
-/// The same in whatever order the input's fields come.
-fn lookup_key(tool: Option<&str>, input: Json, cwd: Option<&str>) -> i64 {
-    let asked = input.fields().filter(|(name, _)| *name != "description");
-    let each = asked.map(|(name, value)| {
-        let number = value
-            .number()
-            .map_or(value.is_true().into(), |number| number as i64);
-        combine(&[key(name), value.str().map_or(number, key)])
-    });
-    combine(&[
-        tool.map_or(0, key),
-        cwd.map_or(0, key),
-        each.fold(0, i64::wrapping_add),
-    ])
 }
 
 /// Instructions in the working directory or above it, and the person's own, are loaded unasked.

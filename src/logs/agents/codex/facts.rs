@@ -34,21 +34,6 @@ const TOOLS: &str = "\
     view_image wait_agent web_search";
 
 pub(super) const COUNTS: &str = "\
-    sessions responses unfinished_responses input_tokens output_tokens cache_write_tokens \
-    cache_read_tokens thinking_blocks hidden_thinking_blocks token_counted_thoughts \
-    thinking_tokens reasoning_loops admitted_errors shortcut_words premature_stops tool_calls \
-    reads edits writes blind_edits shell_reads search_calls task_calls agent_calls settled_edits \
-    failed_edits rejections prompts prompt_words frustrated_prompts interrupts api_errors \
-    subagent_reads unknown_calls unanswered_calls denied_calls unmetered_responses accepted_plans \
-    model_choices effort_choices speed_choices answered_changes refused_changes \
-    answered_other_calls refused_other_calls read_lookups repeated_reads search_lookups \
-    repeated_searches pushback_prompts chosen_effort_levels failed_requests retried_requests \
-    opening_responses opening_thoughts direct_responses direct_thoughts closing_responses \
-    closing_thoughts loop_responses loop_thoughts warm_prompt_requests prompt_cache_misses \
-    warm_loop_requests loop_cache_misses session_starts start_tokens metered_responses replies \
-    reply_words cut_off_responses fast_responses short_output_tokens short_output_pace \
-    medium_output_tokens medium_output_pace long_output_tokens long_output_pace \
-    longest_output_tokens longest_output_pace fast_output_tokens fast_output_pace scripted_calls \
-    checks failed_checks first_checks failed_first_checks editing_turns unverified_turns \
-    source_edits edited_files shell_searches \
-    windowed_responses window_tokens long_thoughts stopped_thoughts";
+    denied_calls accepted_plans effort_choices speed_choices chosen_effort_levels \
+    retried_requests cut_off_responses fast_responses fast_output_tokens fast_output_pace \
+    scripted_calls windowed_responses window_tokens long_thoughts stopped_thoughts";

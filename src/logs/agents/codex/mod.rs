@@ -1,4 +1,4 @@
-//! Codex. `docs/codex.md` says how each kind of line is counted.
+//! Codex. `docs/agents.md` says how each kind of line is counted.
 
 mod abridge;
 mod calls;
@@ -17,7 +17,7 @@ mod tools;
 use std::io;
 use std::path::PathBuf;
 
-use super::agent::{Agent, PublicNames, Wording};
+use super::agent::{Agent, PublicNames, Reader, Wording};
 use crate::logs::jsonl::discover::Found;
 use crate::logs::jsonl::{self, Json, Position, Tally};
 use crate::logs::records::rules::Rules;
@@ -52,35 +52,38 @@ impl Agent for Codex {
         folders::pass_over(files);
     }
 
-    fn changelogs(&self, _roots: &[PathBuf]) -> Vec<PathBuf> {
-        Vec::new()
-    }
-
-    /// By its first record, or by its name if that is damaged.
-    fn recognise(&self, file: &Found) -> Option<LogFile> {
-        let mut first = None;
-        // A pipe has no size, and can be read only once.
-        if file.bytes > 0 {
-            let mut look = |line: Json| {
-                let subagent = line.get("payload").get("source").get("subagent");
-                first.get_or_insert((line::is_codex(line), subagent.is_present()));
-            };
-            jsonl::read_line_at(&file.path, 0, &mut look).ok()?;
-        }
-        let (is_codex, is_subagent) =
-            first.unwrap_or((folders::rollout_name(file).is_some(), false));
-        let session_id = file.path.file_stem()?.to_string_lossy().into_owned();
-        is_codex.then(|| LogFile {
-            session_id,
+    fn recognise(&self, log: &Found, record: Json) -> Option<LogFile> {
+        let is_own = match record.is_present() {
+            true => line::is_codex(record),
+            false => folders::rollout_name(log).is_some(),
+        };
+        let subagent = record.get("payload").get("source").get("subagent");
+        let stem = log.path.file_stem().filter(|_| is_own)?;
+        Some(LogFile {
+            session_id: stem.to_string_lossy().into_owned(),
             folder: "unknown".into(),
-            is_subagent,
-            project: None,
+            is_subagent: subagent.is_present(),
+            ..LogFile::default()
         })
     }
 
+    fn counts(&self) -> &'static str {
+        facts::COUNTS
+    }
+
+    fn model_key(&self, name: &str) -> Option<String> {
+        models::key(name)
+    }
+
+    fn public_names(&self) -> PublicNames {
+        facts::PUBLIC_NAMES
+    }
+}
+
+impl Reader for Codex {
     fn read(
         &self,
-        file: &Found,
+        log: &Found,
         rules: &Rules,
         progress: &(dyn Fn(u64) + Sync),
         consume: &mut (dyn FnMut(Record, Position) + Send),
@@ -90,7 +93,7 @@ impl Agent for Codex {
             rules,
             names: <_>::default(),
         };
-        let tally = jsonl::read(file, reader, progress, |item, at| {
+        let tally = jsonl::read(log, reader, progress, |item, at| {
             rollout.add(item, at, rules);
             rollout
                 .tiers
@@ -105,27 +108,16 @@ impl Agent for Codex {
         Ok(tally)
     }
 
-    fn spoken_texts(&self, line: Json) -> Vec<String> {
-        line::spoken_texts(line)
+    fn texts_at(&self, log: &Found, locators: &[u64]) -> io::Result<Vec<(u64, String)>> {
+        jsonl::pick_at(&log.path, locators, line::spoken_texts)
     }
 
-    fn request_id<'a>(&self, line: Json<'a>) -> Option<&'a str> {
-        line.get("payload").get("response_id").name()
+    fn title(&self, log: &Found) -> io::Result<Option<String>> {
+        let name = |line: Json| Some(line.get("payload").get("thread_name").str()?.to_owned());
+        Ok(jsonl::pick_all(&log.path, name)?.pop())
     }
 
-    fn title<'a>(&self, line: Json<'a>) -> Option<(usize, &'a str)> {
-        Some((0, line.get("payload").get("thread_name").str()?))
-    }
-
-    fn counts(&self) -> &'static str {
-        facts::COUNTS
-    }
-
-    fn model_key(&self, name: &str) -> Option<String> {
-        models::key(name)
-    }
-
-    fn public_names(&self) -> PublicNames {
-        facts::PUBLIC_NAMES
+    fn request_ids(&self, log: &Found) -> io::Result<Vec<String>> {
+        jsonl::pick_all(&log.path, |line| Some(line.get("payload").get("response_id").name()?.to_owned()))
     }
 }

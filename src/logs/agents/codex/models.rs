@@ -1,8 +1,6 @@
-//! Model names as OpenAI, Bedrock and gateways spell them, and the levels of effort.
+//! Model names as OpenAI, Bedrock and gateways spell them.
 
 use chrono::NaiveDate;
-
-use crate::logs::records::Choice;
 
 /// Names match exactly, but for a provider and a date.
 pub fn key(name: &str) -> Option<String> {
@@ -16,17 +14,4 @@ pub fn key(name: &str) -> Option<String> {
     let dated = date_at.and_then(|at| name.split_at_checked(at));
     let dated = dated.filter(|(_, date)| NaiveDate::parse_from_str(date, "-%Y-%m-%d").is_ok());
     Some(dated.map_or(name, |(name, _)| name).to_owned())
-}
-
-/// Levels have only ever been added above "high".
-pub fn effort(name: &str) -> Choice {
-    Choice::Effort(match name {
-        "none" | "minimal" | "low" => 1,
-        "medium" => 2,
-        "high" => 3,
-        "max" => 5,
-        "ultra" => 6,
-        "persistent" => 7,
-        _ => 4,
-    })
 }

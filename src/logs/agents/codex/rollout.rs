@@ -2,7 +2,6 @@
 
 use super::calls::OpenCalls;
 use super::line::{Meta, RolloutLine, TokenCount, TokenUsage, TurnContext, TurnStart};
-use super::models;
 use super::outputs::{CallOutput, CallState};
 use super::replay::Replay;
 use super::tiers::Tiers;
@@ -163,7 +162,7 @@ impl Rollout {
         let new_effort = effort.as_deref().filter(|_| effort != self.effort);
         let choices = [
             is_new_model.then_some(Choice::Model),
-            new_effort.map(models::effort),
+            new_effort.map(Choice::of_effort),
         ];
         (self.model, self.effort) = (model.or(self.model.take()), effort);
         self.cwd = context.cwd.unwrap_or(std::mem::take(&mut self.cwd));

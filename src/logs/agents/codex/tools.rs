@@ -1,7 +1,5 @@
 //! Tool calls: which files each touches, by paths that the thread has yet to resolve.
 
-use std::collections::HashSet;
-
 use serde_json::Value;
 
 use super::outputs::Handle;
@@ -9,6 +7,7 @@ use super::script::{self, PATCH_OPENING};
 use crate::base::keys::key;
 use crate::base::text::{has_any, is_in};
 use crate::logs::jsonl::Json;
+use crate::logs::records::patch::patched_files;
 use crate::logs::records::shell::{self, Access};
 use crate::logs::records::tools::ToolKind;
 
@@ -159,23 +158,3 @@ fn describe(tool: &str, text: Option<String>, folder: Option<String>) -> Use {
     }
 }
 
-fn patched_files(patch: &str, folder: Option<&str>) -> Vec<(Access, Option<String>)> {
-    let mut files: Vec<(Access, Option<String>)> = Vec::new();
-    let mut seen = HashSet::new();
-    let headings = patch.lines().filter_map(|line| line.strip_prefix("*** "));
-    for (verb, path) in headings.filter_map(|heading| heading.split_once(": ")) {
-        let path = path.trim();
-        let folder = folder.filter(|_| !path.starts_with('/'));
-        let path = Some(folder.map_or(path.to_owned(), |folder| format!("{folder}/{path}")));
-        match verb {
-            "Update File" if seen.insert(path.clone()) => files.push((Access::Edit, path)),
-            "Add File" if seen.insert(path.clone()) => files.push((Access::Write, path)),
-            "Move to" => {
-                let from = files.last().and_then(|(_, from)| from.clone());
-                files.extend([(Access::MovedFrom, from), (Access::MovedTo, path)]);
-            }
-            _ => {}
-        }
-    }
-    files
-}
