@@ -15,8 +15,8 @@ use crate::judge::compare::sides::{Confounder, Obstacle, Sides};
 use crate::judge::series::cells::{self, Cell};
 use crate::judge::series::noise_table::BUILT_IN;
 use crate::judge::series::samples::Observed;
-use crate::logs::agents::model_key;
-use crate::signals::{Area, PROMPT_COST};
+use crate::logs::agents::{self, model_key};
+use crate::signals::{self, Area, PROMPT_COST};
 use crate::store::load::Dataset;
 
 const KINDS: [VersionKind; 4] = VersionKind::OF_SESSIONS;
@@ -166,7 +166,11 @@ pub fn analyse(dataset: &Dataset, observed: &Observed, wanted: Wanted) -> Result
                     "there is no measured work of {id} in the window. `coalmine usage --agent {id}` shows what was found"
                 );
             }
-            ensure!(ids[0] != ids[1], "both are {}. Give two that differ", ids[0]);
+            ensure!(
+                ids[0] != ids[1],
+                "both are {}. Give two that differ",
+                ids[0]
+            );
             Sides::of_versions(VersionKind::Agent, ids, &cells)
         }
         Wanted::Around(date) => {
@@ -200,6 +204,15 @@ pub fn analyse(dataset: &Dataset, observed: &Observed, wanted: Wanted) -> Result
         let [a, b] = [cost.a, cost.b].map(|level| Some(level? / COUNTS_A_DOLLAR));
         Difference { a, b, ..cost }
     });
+    if let Wanted::Agents(ids) = wanted {
+        let gives = |count: &str| {
+            ids.iter()
+                .filter_map(|id| agents::named(id))
+                .all(|agent| agent.gives(count))
+        };
+        signals
+            .retain(|own| signals::find(own.signal).is_some_and(|signal| signal.is_given(gives)));
+    }
     // People choose a model by its work and its cost.
     signals.sort_by_key(|signal| signal.area != Area::Work);
     let [a, b] = [0, 1].map(|side| {

@@ -77,7 +77,9 @@ impl<'a> Hits<'a> {
     /// Redacted. `None` if the log is gone, or no longer has the phrase on that line.
     pub fn excerpt(&self, list: List, hit: &Hit) -> Option<String> {
         let mut texts = self.texts.borrow_mut();
-        let texts = texts.entry(hit.source_key).or_insert_with(|| self.texts_in(hit.source_key).unwrap_or_default());
+        let texts = texts
+            .entry(hit.source_key)
+            .or_insert_with(|| self.texts_in(hit.source_key).unwrap_or_default());
         let mut own = texts.iter().filter(|(at, _)| *at == hit.byte_offset as u64);
         own.find_map(|(_, text)| {
             let mut found = self

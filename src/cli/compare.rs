@@ -37,8 +37,14 @@ pub(super) struct Args {
 pub(super) fn run(Args { a, b, mut question }: Args) -> Result<Outcome> {
     if let [Some(a), Some(b)] = [&a, &b].map(|name| agents::named(name.as_deref()?)) {
         question.logs.origin.agent = Some("all".into());
-        let (data, wanted) = (question.load(Detail::Counts)?, Wanted::Agents([a.id(), b.id()]));
-        return question.answer("compare", &compare::analyse(&data, &Observed::read(&data.engine)?, wanted)?);
+        let (data, wanted) = (
+            question.load(Detail::Counts)?,
+            Wanted::Agents([a.id(), b.id()]),
+        );
+        return question.answer(
+            "compare",
+            &compare::analyse(&data, &Observed::read(&data.engine)?, wanted)?,
+        );
     }
     // A folder may have the name of a model, so the two are paths only if both exist.
     let are_paths = a.iter().chain(&b).all(|text| Path::new(text).exists());

@@ -147,7 +147,7 @@ impl<'a> Account<'a> {
         }
         let mut starts = Vec::from_iter(all.iter().map(|window| window.times.start).zip(0..));
         starts.sort_unstable();
-        let may_infer = kind <= WEEK && !self.agent.conventions().logs_limits;
+        let may_infer = kind <= WEEK && self.agent.conventions().infers_windows;
         for (index, ((moment, _), next_time)) in self
             .responses
             .iter()

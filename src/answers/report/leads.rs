@@ -100,7 +100,12 @@ pub fn add(judgement: &Judgement, dataset: &Dataset, extras: &Extras) -> Result<
         .map(|change| explain::ruled_out(change, causes));
     let ruled_out = Vec::from_par_iter(ruled_out);
     let elsewhere = extras.other_agents.iter().filter(|_| !changes.is_empty());
-    let observed = elsewhere.map(|other| Ok((other.agent.id(), Observed::read(&other.with_history()?.engine)?)));
+    let observed = elsewhere.map(|other| {
+        Ok((
+            other.agent.id(),
+            Observed::read(&other.with_history()?.engine)?,
+        ))
+    });
     let observed: Vec<_> = observed.collect::<Result<_>>()?;
     let elsewhere = Vec::from_iter(observed.iter().map(|(agent, own)| (*agent, own.samples())));
     let with_leads = |(change, ruled_out): (Change, _)| {
@@ -118,7 +123,12 @@ pub fn add(judgement: &Judgement, dataset: &Dataset, extras: &Extras) -> Result<
             crowd: others
                 .as_ref()
                 .and_then(|others| changes::turnout(&change, others)),
-            other_agents: elsewhere.iter().filter_map(|(agent, samples)| agents::elsewhere(&change, (agent, samples), &BUILT_IN)).collect(),
+            other_agents: elsewhere
+                .iter()
+                .filter_map(|(agent, samples)| {
+                    agents::elsewhere(&change, (agent, samples), &BUILT_IN)
+                })
+                .collect(),
             ruled_out,
             request_ids: requests
                 .map(|all| all.around(&change, dataset))

@@ -8,7 +8,11 @@ use crate::logs::text::redact::redact;
 const TITLE_CHARS: usize = 80;
 
 pub fn read(session_id: &str, files: &[Found]) -> Option<String> {
-    let is_named = |log: &Found| agents::ALL.iter().any(|agent| agent.is_named_after(log, session_id));
+    let is_named = |log: &Found| {
+        agents::ALL
+            .iter()
+            .any(|agent| agent.is_named_after(log, session_id))
+    };
     // A pipe has no size, and has been read already.
     let log = files.iter().find(|log| log.bytes > 0 && is_named(log))?;
     let (agent, _) = agents::recognise(log).ok()??;

@@ -36,12 +36,17 @@ pub fn elsewhere(
     table: &NoiseTable,
 ) -> Option<OtherAgent> {
     // Where the model is new, no change on it could match this one.
-    let is_of_switch = change.coincides_with.iter().any(|one| one.kind == VersionKind::Model);
+    let is_of_switch = change
+        .coincides_with
+        .iter()
+        .any(|one| one.kind == VersionKind::Model);
     let model = change.model.as_ref().filter(|_| !is_of_switch)?;
     let side = |cell: &Cell| change.side(cell).filter(|_| cell.model == *model);
     let track = Track::whole(change.definition(), samples, table).keeping(|sample| {
         let own = sample.fraction;
-        change.part.is_none_or(|part| part == own.part || part == own.unit)
+        change
+            .part
+            .is_none_or(|part| part == own.part || part == own.unit)
     });
     let track = difference::on_one_basis(&track, &side, Contrast::Other);
     let found = difference::between(&[track], &side, Contrast::Other, Question::Suspected).pop()?;
@@ -49,7 +54,9 @@ pub fn elsewhere(
     let ratio = change.after / change.before;
     Some(OtherAgent {
         agent,
-        answer: found.estimate.map_or(Echo::CannotTell, |estimate| echo(ratio, estimate)),
+        answer: found
+            .estimate
+            .map_or(Echo::CannotTell, |estimate| echo(ratio, estimate)),
         estimate: found.estimate,
     })
 }
@@ -83,7 +90,13 @@ mod tests {
             (f64::INFINITY, -0.2, 0.3, Echo::DoesNotShow),
             (f64::NAN, -0.2, 0.3, Echo::CannotTell),
         ] {
-            let estimate = Estimate { change: 0.0, low, high, p_value: 1.0, q_value: 1.0 };
+            let estimate = Estimate {
+                change: 0.0,
+                low,
+                high,
+                p_value: 1.0,
+                q_value: 1.0,
+            };
             assert_eq!(echo(ratio, estimate), expected, "{ratio} {low} {high}");
         }
     }

@@ -122,7 +122,8 @@ fn effect(track: &Track, side: Side, contrast: Contrast) -> Option<Effect> {
         &|cell| side(cell).filter(|_| has_like(cell.work)),
         |entry| {
             let cell = entry.sample.cell;
-            let model = matches!(contrast, Contrast::Agent | Contrast::Other).then_some(&cell.model);
+            let model =
+                matches!(contrast, Contrast::Agent | Contrast::Other).then_some(&cell.model);
             // A basis is one agent's.
             let basis = match contrast {
                 Contrast::Agent => (None, entry.sample.fraction.numerator),

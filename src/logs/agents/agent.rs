@@ -94,13 +94,13 @@ pub const COMMON_COUNTS: &str = "\
     thinking_tokens reasoning_loops admitted_errors shortcut_words premature_stops tool_calls \
     reads edits writes blind_edits shell_reads search_calls task_calls agent_calls settled_edits \
     failed_edits rejections prompts prompt_words frustrated_prompts interrupts api_errors \
-    subagent_reads unknown_calls unanswered_calls unmetered_responses model_choices \
-    answered_changes refused_changes answered_other_calls refused_other_calls read_lookups \
-    repeated_reads search_lookups repeated_searches pushback_prompts failed_requests \
-    opening_responses opening_thoughts direct_responses direct_thoughts closing_responses \
-    closing_thoughts loop_responses loop_thoughts warm_prompt_requests prompt_cache_misses \
-    warm_loop_requests loop_cache_misses session_starts start_tokens metered_responses replies \
-    reply_words short_output_tokens short_output_pace medium_output_tokens medium_output_pace \
+    subagent_reads unknown_calls unanswered_calls unmetered_responses answered_changes \
+    refused_changes answered_other_calls refused_other_calls read_lookups repeated_reads \
+    search_lookups repeated_searches pushback_prompts failed_requests opening_responses \
+    opening_thoughts direct_responses direct_thoughts closing_responses closing_thoughts \
+    loop_responses loop_thoughts warm_prompt_requests prompt_cache_misses warm_loop_requests \
+    loop_cache_misses session_starts start_tokens metered_responses replies reply_words \
+    short_output_tokens short_output_pace medium_output_tokens medium_output_pace \
     long_output_tokens long_output_pace longest_output_tokens longest_output_pace checks \
     failed_checks first_checks failed_first_checks editing_turns unverified_turns source_edits \
     edited_files shell_searches";

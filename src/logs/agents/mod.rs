@@ -39,5 +39,6 @@ pub fn by_preference() -> impl Iterator<Item = &'static dyn Agent> {
 
 /// By its id, in any case.
 pub fn named(id: &str) -> Option<&'static dyn Agent> {
-    ALL.into_iter().find(|agent| agent.id().eq_ignore_ascii_case(id))
+    ALL.into_iter()
+        .find(|agent| agent.id().eq_ignore_ascii_case(id))
 }

@@ -107,7 +107,8 @@ impl Search {
             }
         };
         let endings = self.endings;
-        let is_wanted = |path: &Path| is_jsonl(path) || endings.iter().any(|own| ends_in(path, own));
+        let is_wanted =
+            |path: &Path| is_jsonl(path) || endings.iter().any(|own| ends_in(path, own));
         let mut logs = Vec::new();
         while let Some(entry) = entries.next() {
             match entry {

@@ -200,7 +200,8 @@ pub fn pick_at<T>(
 ) -> io::Result<Vec<(u64, T)>> {
     let mut picked = Vec::new();
     for &byte in bytes {
-        let mut keep = |record: Json| picked.extend(pick(record).into_iter().map(|one| (byte, one)));
+        let mut keep =
+            |record: Json| picked.extend(pick(record).into_iter().map(|one| (byte, one)));
         read_line_at(path, byte, &mut keep)?;
     }
     Ok(picked)

@@ -137,7 +137,9 @@ impl<'a> Json<'a> {
     /// A number of milliseconds since 1970, in the years that `timestamp_ms` takes.
     pub fn epoch_ms(self) -> Option<i64> {
         let time = DateTime::from_timestamp_millis(self.number()? as i64)?;
-        YEARS.contains(&time.year()).then(|| time.timestamp_millis())
+        YEARS
+            .contains(&time.year())
+            .then(|| time.timestamp_millis())
     }
 
     /// Milliseconds since 1970. A time without an offset is UTC; a year no log can have is refused.

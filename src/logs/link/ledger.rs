@@ -161,7 +161,8 @@ impl Ledger {
 
     /// `None` for a subagent's line in another's log, where several may run at once.
     pub fn thread(&mut self, place: Locus) -> Option<&mut Thread> {
-        let is_own = !place.is_nested && (self.file.is_of_one_thread || place.is_subagent == self.file.is_subagent);
+        let is_own = !place.is_nested
+            && (self.file.is_of_one_thread || place.is_subagent == self.file.is_subagent);
         is_own.then(|| &mut self.sessions[place.session].thread)
     }
 

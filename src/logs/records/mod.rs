@@ -38,8 +38,8 @@ pub struct Conventions {
     pub inner_worktrees: Option<&'static str>,
     /// Its own folder, if that has worktrees as `worktrees/ID/REPOSITORY`.
     pub outer_worktrees: Option<&'static str>,
-    /// Its logs state every window of a usage limit, so none is inferred.
-    pub logs_limits: bool,
+    /// The lengths of its usage limits' windows are known, and its logs may not state each one.
+    pub infers_windows: bool,
     /// Fast responses draw on credits, and not on the plan.
     pub is_fast_on_credits: bool,
 }

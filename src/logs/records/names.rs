@@ -76,7 +76,11 @@ pub fn session_id(logged: &str) -> String {
     // Such as `ses_` and 26 letters. The keys that services give out are longer.
     let is_prefixed = logged.len() <= 32
         && logged.split_once('_').is_some_and(|(prefix, rest)| {
-            prefix.len() == 3 && prefix.bytes().chain(rest.bytes()).all(|byte| byte.is_ascii_alphanumeric())
+            prefix.len() == 3
+                && prefix
+                    .bytes()
+                    .chain(rest.bytes())
+                    .all(|byte| byte.is_ascii_alphanumeric())
         });
     if is_uuid || is_prefixed {
         logged.to_owned()

@@ -166,4 +166,3 @@ pub fn lookup_key(tool: Option<&str>, input: Json, cwd: Option<&str>) -> i64 {
         each.fold(0, i64::wrapping_add),
     ])
 }
-

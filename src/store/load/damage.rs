@@ -48,5 +48,7 @@ pub fn unknown_logs(mut paths: Vec<&Path>, name: &dyn Fn(&Path) -> String) -> Op
         names.push(format!("and {more} more"));
     }
     let names = Some(names.join(", ")).filter(|names| !names.is_empty())?;
-    Some(format!("Not the log of any agent that coalmine knows, and left out: {names}"))
+    Some(format!(
+        "Not the log of any agent that coalmine knows, and left out: {names}"
+    ))
 }

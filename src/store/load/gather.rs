@@ -105,7 +105,9 @@ pub fn gather(origin: &Origin, rules: Rules, observer: &dyn Observer) -> Result<
     }
     // Other commands than those on sessions may have a use for them.
     if !origin.may_be_empty {
-        let paths = strangers.iter().filter_map(|key| Some(&*paths.get(key)?.path));
+        let paths = strangers
+            .iter()
+            .filter_map(|key| Some(&*paths.get(key)?.path));
         unknown_logs(paths.collect(), &name).inspect(|note| observer.note(note));
     }
     Ok(Gathered {

@@ -58,9 +58,13 @@ pub fn load_beside_others(request: &Request, observer: &dyn Observer) -> Result<
     let chosen = summed.each(request)?;
     let mut others = agents::ALL.to_vec();
     let ids = BTreeSet::from_iter(values::<Name>(&summed.tables[0].1, "agent")?);
-    others.retain(|agent| ids.contains(agent.id()) && summed.agents.iter().all(|own| own.id() != agent.id()));
+    others.retain(|agent| {
+        ids.contains(agent.id()) && summed.agents.iter().all(|own| own.id() != agent.id())
+    });
     // One with nothing in the window, or for the filters, has nothing to say.
-    let others = others.chunks(1).flat_map(|agent| summed.dataset(agent, &Intake::default(), request));
+    let others = others
+        .chunks(1)
+        .flat_map(|agent| summed.dataset(agent, &Intake::default(), request));
     let all = chosen.iter().cloned().chain(others).collect();
     Ok([chosen, all])
 }

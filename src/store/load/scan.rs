@@ -60,8 +60,15 @@ pub fn scan(
         batch.sources.sort_by_key(|source| source.key);
         if !batch.sources.is_empty() {
             let mut owners = agents::ALL.to_vec();
-            owners.retain(|agent| batch.sources.iter().any(|log| log.agent.as_deref() == Some(agent.id())));
-            let countings = owners.into_iter().map(|agent| Counting::current(agent, rules));
+            owners.retain(|agent| {
+                batch
+                    .sources
+                    .iter()
+                    .any(|log| log.agent.as_deref() == Some(agent.id()))
+            });
+            let countings = owners
+                .into_iter()
+                .map(|agent| Counting::current(agent, rules));
             let logged = Logged::new(batch.logs)?;
             take(Part::new(logged, batch.sources, countings.collect()))?;
         }

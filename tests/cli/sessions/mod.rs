@@ -1,5 +1,6 @@
 //! The commands that read session logs.
 
+mod agents;
 mod agreement;
 mod alerts;
 mod allowance;

@@ -11,7 +11,7 @@ pub(super) const CONVENTIONS: Conventions = Conventions {
     },
     inner_worktrees: Some("/.claude/worktrees/"),
     outer_worktrees: None,
-    logs_limits: false,
+    infers_windows: true,
     is_fast_on_credits: true,
 };
 
@@ -47,8 +47,8 @@ const TOOLS: &str = "\
     WebFetch WebSearch Workflow Write";
 
 pub(super) const COUNTS: &str = "\
-    cache_write_1h_tokens signed_thoughts signature_chars denied_calls unmeasured_thoughts \
-    accepted_plans effort_choices speed_choices chosen_effort_levels retried_requests \
-    known_lifetime_tokens cut_off_responses substituted_responses fast_responses \
-    fast_output_tokens fast_output_pace scripted_calls listed_starts listed_chars listed_kinds \
-    instruction_edits output_style_tags";
+    model_choices cache_write_1h_tokens signed_thoughts signature_chars denied_calls \
+    unmeasured_thoughts accepted_plans effort_choices speed_choices chosen_effort_levels \
+    retried_requests known_lifetime_tokens cut_off_responses substituted_responses \
+    fast_responses fast_output_tokens fast_output_pace scripted_calls listed_starts listed_chars \
+    listed_kinds instruction_edits output_style_tags";

@@ -78,7 +78,9 @@ impl Agent for ClaudeCode {
         let text = |part: Option<&OsStr>| part.unwrap_or_default().to_string_lossy().into_owned();
         let stem = text(log.path.file_stem());
         let is_among_subagents = log.relative.iter().any(|part| part == "subagents");
-        let is_own = !record.is_present() || line::is_claude(record) || (is_among_subagents && log.is_named("journal.jsonl"));
+        let is_own = !record.is_present()
+            || line::is_claude(record)
+            || (is_among_subagents && log.is_named("journal.jsonl"));
         is_own.then(|| LogFile {
             is_subagent: stem.starts_with("agent-") || is_among_subagents,
             folder: text(log.path.parent().and_then(Path::file_name)),
@@ -128,7 +130,9 @@ impl Reader for ClaudeCode {
             ("custom-title", "customTitle"),
         ];
         let titles = jsonl::pick_all(&log.path, |line| {
-            let rank = kinds.iter().position(|(kind, _)| line.get("type").is(kind))?;
+            let rank = kinds
+                .iter()
+                .position(|(kind, _)| line.get("type").is(kind))?;
             Some((rank, line.get(kinds[rank].1).str()?.to_owned()))
         })?;
         let best = titles.into_iter().max_by_key(|(rank, _)| *rank);
@@ -136,6 +140,8 @@ impl Reader for ClaudeCode {
     }
 
     fn request_ids(&self, log: &Found) -> io::Result<Vec<String>> {
-        jsonl::pick_all(&log.path, |line| Some(line.get("requestId").name()?.to_owned()))
+        jsonl::pick_all(&log.path, |line| {
+            Some(line.get("requestId").name()?.to_owned())
+        })
     }
 }

@@ -14,7 +14,7 @@ pub(super) const CONVENTIONS: Conventions = Conventions {
     },
     inner_worktrees: None,
     outer_worktrees: Some(".codex"),
-    logs_limits: true,
+    infers_windows: false,
     is_fast_on_credits: false,
 };
 
@@ -34,6 +34,6 @@ const TOOLS: &str = "\
     view_image wait_agent web_search";
 
 pub(super) const COUNTS: &str = "\
-    denied_calls accepted_plans effort_choices speed_choices chosen_effort_levels \
+    model_choices denied_calls accepted_plans effort_choices speed_choices chosen_effort_levels \
     retried_requests cut_off_responses fast_responses fast_output_tokens fast_output_pace \
     scripted_calls windowed_responses window_tokens long_thoughts stopped_thoughts";

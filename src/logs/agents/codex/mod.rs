@@ -118,6 +118,8 @@ impl Reader for Codex {
     }
 
     fn request_ids(&self, log: &Found) -> io::Result<Vec<String>> {
-        jsonl::pick_all(&log.path, |line| Some(line.get("payload").get("response_id").name()?.to_owned()))
+        jsonl::pick_all(&log.path, |line| {
+            Some(line.get("payload").get("response_id").name()?.to_owned())
+        })
     }
 }

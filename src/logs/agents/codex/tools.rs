@@ -157,4 +157,3 @@ fn describe(tool: &str, text: Option<String>, folder: Option<String>) -> Use {
         files,
     }
 }
-

@@ -28,7 +28,12 @@ pub fn read(log: &Found) -> io::Result<Transcript> {
     let mut entries = Vec::new();
     for (message, position) in without_copies(latest(chat.entries)) {
         let at = message.at;
-        entries.extend(message.said.into_iter().map(|said| (Entry { at, said }, position)));
+        entries.extend(
+            message
+                .said
+                .into_iter()
+                .map(|said| (Entry { at, said }, position)),
+        );
     }
     for (entry, _) in &mut entries {
         if let Said::Opened(opening) = &mut entry.said {
@@ -37,7 +42,10 @@ pub fn read(log: &Found) -> io::Result<Transcript> {
             opening.session_id = parent.or(opening.session_id.take());
         }
     }
-    Ok(Transcript { entries, tally: chat.tally })
+    Ok(Transcript {
+        entries,
+        tally: chat.tally,
+    })
 }
 
 fn line(json: Json, found: &mut Vec<Message>) -> Result<(), Damage> {
@@ -50,7 +58,9 @@ fn line(json: Json, found: &mut Vec<Message>) -> Result<(), Damage> {
     }
     // The messages in a `$set` repeat the history, with or without their ids.
     about(if set.is_object() { set } else { json }, found)?;
-    json.get("messages").items().try_for_each(|logged| message::read(logged, found))
+    json.get("messages")
+        .items()
+        .try_for_each(|logged| message::read(logged, found))
 }
 
 fn about(chat: Json, found: &mut Vec<Message>) -> Result<(), Damage> {
@@ -60,6 +70,7 @@ fn about(chat: Json, found: &mut Vec<Message>) -> Result<(), Damage> {
             session_id: chat.get("sessionId").name().map(Into::into),
             cwd: folder.map(Into::into),
             is_subagent: chat.get("kind").is("subagent"),
+            is_routed: true,
             instructions: "GEMINI.md",
             ..Opening::default()
         })));
@@ -71,9 +82,15 @@ fn about(chat: Json, found: &mut Vec<Message>) -> Result<(), Damage> {
 
 /// Each message as it was last written, in the place where it was first written.
 fn latest(logged: Vec<(Message, Position)>) -> Vec<(Message, Position)> {
-    let (mut messages, mut places) = (Vec::<(Message, Position)>::new(), KeyMap::<usize>::default());
+    let (mut messages, mut places) = (
+        Vec::<(Message, Position)>::new(),
+        KeyMap::<usize>::default(),
+    );
     for (mut message, position) in logged {
-        match message.id.map(|id| *places.entry(id).or_insert(messages.len())) {
+        match message
+            .id
+            .map(|id| *places.entry(id).or_insert(messages.len()))
+        {
             Some(place) if place < messages.len() => {
                 if !message.is_made_up {
                     messages[place].0 = message;
@@ -97,7 +114,9 @@ fn without_copies(mut messages: Vec<(Message, Position)>) -> Vec<(Message, Posit
         if message.is_made_up {
             made_up_at = Some(message.at);
         } else if made_up_at.is_some_and(|at| at - message.at <= COPYING_MS) {
-            message.said.retain(|said| !matches!(said, Said::Prompt { .. }));
+            message
+                .said
+                .retain(|said| !matches!(said, Said::Prompt { .. }));
         }
     }
     messages

@@ -28,7 +28,10 @@ pub fn default_logs() -> Vec<PathBuf> {
 }
 
 fn project_folder(log: &Path) -> Option<&Path> {
-    log.ancestors().take(3).find(|folder| folder.ends_with(CHATS))?.parent()
+    log.ancestors()
+        .take(3)
+        .find(|folder| folder.ends_with(CHATS))?
+        .parent()
 }
 
 pub fn working_directory(log: &Path) -> Option<String> {
@@ -39,13 +42,17 @@ pub fn working_directory(log: &Path) -> Option<String> {
 /// For where no working directory is known.
 pub fn project_name(log: &Path) -> String {
     let name = project_folder(log).and_then(|folder| folder.file_name()?.to_str());
-    let is_hash = |name: &&str| name.len() == 64 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_hash =
+        |name: &&str| name.len() == 64 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
     let short = name.filter(is_hash).map(|hash| &hash[..HASH_CHARS]);
     short.or(name).unwrap_or("unknown").to_owned()
 }
 
 pub fn parent_session(log: &Path) -> Option<String> {
     let folder = log.parent()?;
-    let name = folder.parent()?.ends_with(CHATS).then(|| folder.file_name())??;
+    let name = folder
+        .parent()?
+        .ends_with(CHATS)
+        .then(|| folder.file_name())??;
     Some(name.to_string_lossy().into_owned())
 }

@@ -38,10 +38,17 @@ impl Message {
 }
 
 pub fn read(json: Json, found: &mut Vec<Message>) -> Result<(), Damage> {
-    let [id, kind, content, model, tokens] = json.get_all(["id", "type", "content", "model", "tokens"]);
-    let at = json.get("timestamp").timestamp_ms().ok_or(Damage::NoTimestamp)?;
+    let [id, kind, content, model, tokens] =
+        json.get_all(["id", "type", "content", "model", "tokens"]);
+    let at = json
+        .get("timestamp")
+        .timestamp_ms()
+        .ok_or(Damage::NoTimestamp)?;
     let (id, text) = (id.name().map(key), transcript::text(content));
-    let is_made_up = kind.is("gemini") && model.is_null() && tokens.is_null() && !json.get("toolCalls").is_present();
+    let is_made_up = kind.is("gemini")
+        && model.is_null()
+        && tokens.is_null()
+        && !json.get("toolCalls").is_present();
     let mut outcome = Ok(());
     let said = match kind.text() {
         "user" => prompt(json, &text),
@@ -57,7 +64,12 @@ pub fn read(json: Json, found: &mut Vec<Message>) -> Result<(), Damage> {
         "info" if text.starts_with("Request cancelled") => vec![Said::Interrupt],
         _ => Vec::new(),
     };
-    found.push(Message { id, at, said, is_made_up });
+    found.push(Message {
+        id,
+        at,
+        said,
+        is_made_up,
+    });
     outcome
 }
 
@@ -71,7 +83,9 @@ fn prompt(json: Json, sent: &str) -> Vec<Said> {
     if is_command || is_result || opens_with_any(typed, &HARNESS_OPENINGS) {
         return Vec::new();
     }
-    let files = attached.lines().filter_map(|line| line.strip_prefix("Content from @")?.strip_suffix(':'));
+    let files = attached
+        .lines()
+        .filter_map(|line| line.strip_prefix("Content from @")?.strip_suffix(':'));
     let shown = files.map(|path| Said::Shown(path.into()));
     shown.chain(Said::prompt(typed, false)).collect()
 }
@@ -80,11 +94,18 @@ fn prompt(json: Json, sent: &str) -> Vec<Said> {
 fn reply(json: Json, text: String, message_key: i64) -> Reply {
     let (tokens, mut has_bad_count) = (json.get("tokens"), false);
     let logged = tokens.get_all(["input", "output", "cached", "thoughts", "tool"]);
-    let [input, output, cached, thoughts, tool] = logged.map(|count| count.tokens(&mut has_bad_count).unwrap_or(0));
+    let [input, output, cached, thoughts, tool] =
+        logged.map(|count| count.tokens(&mut has_bad_count).unwrap_or(0));
     // A thought is logged as several headed summaries.
     let has_thought = json.get("thoughts").items().next().is_some();
-    let thought = has_thought.then_some(Part::Thinking { is_hidden: false, signature_chars: 0 });
-    let calls = json.get("toolCalls").items().map(|call| Part::Call(tools::read(call)));
+    let thought = has_thought.then_some(Part::Thinking {
+        is_hidden: false,
+        signature_chars: 0,
+    });
+    let calls = json
+        .get("toolCalls")
+        .items()
+        .map(|call| Part::Call(tools::read(call).into()));
     Reply {
         line: ResponseLine {
             message_key,
@@ -100,7 +121,11 @@ fn reply(json: Json, text: String, message_key: i64) -> Reply {
         },
         model: json.get("model").text().into(),
         is_unfinished: tokens.is_null() && text.is_empty(),
-        parts: thought.into_iter().chain([Part::Text(text)]).chain(calls).collect(),
+        parts: thought
+            .into_iter()
+            .chain([Part::Text(text)])
+            .chain(calls)
+            .collect(),
         ..Reply::default()
     }
 }

@@ -58,7 +58,9 @@ impl Agent for Gemini {
     }
 
     fn recognise(&self, log: &Found, record: Json) -> Option<LogFile> {
-        let is_own = log.listed_by.is_some() || record.get("projectHash").is_present() || record.get("type").is("gemini");
+        let is_own = log.listed_by.is_some()
+            || record.get("projectHash").is_present()
+            || record.get("type").is("gemini");
         is_own.then(|| LogFile {
             folder: folders::project_name(&log.path),
             ..transcript::log_file(log)

@@ -23,7 +23,13 @@ const SIGNS: [(&str, CallOutcome); 9] = [
     ("ENOENT", CallOutcome::NoSuchFile),
 ];
 /// The lines that the CLI puts after a command's own output.
-const TRAILERS: [&str; 5] = ["Error: (none)", "Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: "];
+const TRAILERS: [&str; 5] = [
+    "Error: (none)",
+    "Exit Code: ",
+    "Signal: ",
+    "Background PIDs: ",
+    "Process Group PGID: ",
+];
 
 fn kind(tool: &str) -> ToolKind {
     match tool {
@@ -32,7 +38,9 @@ fn kind(tool: &str) -> ToolKind {
         "write_file" => ToolKind::Write,
         "run_shell_command" => ToolKind::Shell,
         "glob" | "grep_search" | "search_file_content" => ToolKind::Search,
-        "invoke_agent" | "delegate_to_agent" | "codebase_investigator" | "generalist" => ToolKind::Delegate,
+        "invoke_agent" | "delegate_to_agent" | "codebase_investigator" | "generalist" => {
+            ToolKind::Delegate
+        }
         "exit_plan_mode" => ToolKind::Plan,
         "ask_user" => ToolKind::Question,
         _ if is_in(NAMES, tool) => ToolKind::Other,
@@ -44,25 +52,46 @@ pub fn read(logged: Json) -> Call {
     let [tool, input, status, result] = logged.get_all(["name", "args", "status", "result"]);
     let mut call = Call::new("", tool.text(), kind(tool.text()), input);
     if tool.is("read_many_files") {
-        let patterns = input.get_all(["include", "paths"]).into_iter().flat_map(Json::items);
-        let path = |pattern: Json| pattern.str().filter(|path| !path.contains('*')).map(Into::into);
-        call.files = patterns.map(|pattern| (Access::Read, path(pattern))).collect();
+        let patterns = input
+            .get_all(["include", "paths"])
+            .into_iter()
+            .flat_map(Json::items);
+        let path = |pattern: Json| {
+            pattern
+                .str()
+                .filter(|path| !path.contains('*'))
+                .map(Into::into)
+        };
+        call.files = patterns
+            .map(|pattern| (Access::Read, path(pattern)))
+            .collect();
     }
     let first = result.items().next().unwrap_or(result);
     let response = first.get("functionResponse").get("response");
     let [output, notice] = response.get_all(["output", "error"]).map(Json::text);
     let (outcome, shown) = match (status.text(), call.kind) {
-        ("cancelled", _) if notice.contains("User denied") || notice.contains("did not allow") => (CallOutcome::Rejected, String::new()),
+        ("cancelled", _) if notice.contains("User denied") || notice.contains("did not allow") => {
+            (CallOutcome::Rejected, String::new())
+        }
         ("cancelled", _) => (CallOutcome::Cancelled, String::new()),
         ("error", _) => (call.outcome_of_error(notice, &SIGNS), String::new()),
         ("success", ToolKind::Shell) => command_result(output),
         ("success", _) => {
-            let files = output.lines().filter_map(|line| line.strip_prefix("File: "));
-            (CallOutcome::Ok, files.flat_map(|path| [path, ":\n"]).collect())
+            let files = output
+                .lines()
+                .filter_map(|line| line.strip_prefix("File: "));
+            (
+                CallOutcome::Ok,
+                files.flat_map(|path| [path, ":\n"]).collect(),
+            )
         }
         _ => return call,
     };
-    call.result = Some(CallResult::new(logged.get("timestamp").timestamp_ms(), outcome, &shown));
+    call.result = Some(CallResult::new(
+        logged.get("timestamp").timestamp_ms(),
+        outcome,
+        &shown,
+    ));
     call
 }
 
@@ -71,7 +100,10 @@ fn command_result(output: &str) -> (CallOutcome, String) {
     let Some((_, printed)) = output.split_once("Output: ") else {
         return (CallOutcome::Ran, output.to_owned());
     };
-    let mut printed = printed.trim_end().trim_end_matches("</untrusted_context>").trim_end();
+    let mut printed = printed
+        .trim_end()
+        .trim_end_matches("</untrusted_context>")
+        .trim_end();
     let mut outcome = CallOutcome::Ok;
     while let Some((before, last)) = printed.rsplit_once('\n')
         && let Some(trailer) = TRAILERS.iter().find(|trailer| last.starts_with(**trailer))

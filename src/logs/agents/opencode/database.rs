@@ -75,22 +75,31 @@ fn open(path: &Path) -> Result<Connection> {
         log.push("-wal");
         let address = url::Url::from_file_path(path).ok();
         let address = address.filter(|_| !Path::new(&log).exists()).ok_or(error)?;
-        begin(format!("{address}?immutable=1").as_ref(), OpenFlags::SQLITE_OPEN_URI)
+        begin(
+            format!("{address}?immutable=1").as_ref(),
+            OpenFlags::SQLITE_OPEN_URI,
+        )
     })
 }
 
 /// There are none in another program's database.
 pub fn sessions(file: &Found) -> Result<Vec<Found>> {
     let (database, mut logs) = (open(&file.path)?, Vec::new());
-    for Layout { sessions, messages, .. } in LAYOUTS {
+    for Layout {
+        sessions, messages, ..
+    } in LAYOUTS
+    {
         let has = |table, column| database.column_exists(None, table, column);
         if !has(sessions, "project_id")? || !has(messages, "data")? {
             continue;
         }
-        let query = format!("select session_id, count(*), max(time_updated) from {messages} group by session_id");
+        let query = format!(
+            "select session_id, count(*), max(time_updated) from {messages} group by session_id"
+        );
         let mut query = database.prepare(&query)?;
         let listed = query.query_map([], |row| {
-            let [messages, updated_ms] = [row.get::<_, i64>(1)?, row.get(2)?].map(i64::unsigned_abs);
+            let [messages, updated_ms] =
+                [row.get::<_, i64>(1)?, row.get(2)?].map(i64::unsigned_abs);
             Ok(Found {
                 entry: Some(format!("{sessions}/{}", row.get::<_, String>(0)?).into()),
                 bytes: messages,
@@ -126,16 +135,21 @@ pub fn read(path: &Path, layout: &Layout, id: &str) -> Result<Transcript> {
         from (select 1) left join {sessions} on id = ?1"
     );
     let about: String = database.query_one(&about, [id], |row| row.get(0))?;
-    let (mut parser, mut transcript, mut session) = (Parser::default(), Transcript::empty(), Session::default());
+    let (mut parser, mut transcript, mut session) =
+        (Parser::default(), Transcript::empty(), Session::default());
     // SQLite wrote this JSON.
-    let _ = parser.whole(about.as_bytes(), &mut |info| session = Session::open(info, &mut transcript));
+    let _ = parser.whole(about.as_bytes(), &mut |info| {
+        session = Session::open(info, &mut transcript)
+    });
     let mut query = database.prepare(layout.as_exported)?;
     let mut rows = query.query([id])?;
     while let Some(row) = rows.next()? {
         let json = row.get_ref(0)?.as_bytes().unwrap_or_default();
         transcript.add_message(|entries| {
             let mut outcome = Ok(());
-            parser.whole(json, &mut |message| outcome = session.read(message, entries))?;
+            parser.whole(json, &mut |message| {
+                outcome = session.read(message, entries)
+            })?;
             outcome
         });
     }

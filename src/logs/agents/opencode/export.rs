@@ -1,4 +1,4 @@
-//! The JSON that `opencode export` prints for one session.
+//! The JSON that `opencode export` prints for one session, in a file or on a line of its own.
 
 use std::io;
 use std::sync::LazyLock;
@@ -13,7 +13,10 @@ use crate::logs::jsonl::{self, Json};
 /// It is named after its session, whatever the file is called.
 pub fn listed(file: &Found, opening: &[u8]) -> Option<Found> {
     static OPENING: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        let patterns = [r#"\{\s*"info"\s*:\s*\{"#, r#""id"\s*:\s*"(ses_[0-9A-Za-z]+)""#];
+        let patterns = [
+            r#"\{\s*"info"\s*:\s*\{"#,
+            r#""id"\s*:\s*"(ses_[0-9A-Za-z]+)""#,
+        ];
         patterns.map(|pattern| Regex::new(&format!("(?-u){pattern}")).unwrap())
     });
     let [info, id] = &*OPENING;
@@ -36,6 +39,9 @@ pub fn read(log: &Found) -> io::Result<Transcript> {
             transcript.add_message(|entries| session.read(message, entries));
         }
     };
-    jsonl::read_document(&log.path, &mut add)?;
+    match log.listed_by {
+        Some(_) => jsonl::read_document(&log.path, &mut add)?,
+        None => jsonl::read_all(&log.path, &mut add)?,
+    }
     Ok(transcript)
 }

@@ -14,21 +14,35 @@ pub struct Session {
 
 impl Session {
     pub fn open(info: Json, transcript: &mut Transcript) -> Self {
-        let [id, parent, version, title] = info.get_all(["id", "parentID", "version", "title"]).map(Json::name);
+        let [id, parent, version, title] = info
+            .get_all(["id", "parentID", "version", "title"])
+            .map(Json::name);
         let folders = [info.get("directory"), info.get("location").get("directory")];
+        // `export --sanitize` puts a mark of each session's own there.
+        let folder = folders
+            .into_iter()
+            .find_map(Json::name)
+            .filter(|path| !path.starts_with("[redacted"));
         // `opencode run` has nobody to ask.
-        let forbids_questions = |rule: Json| rule.get("permission").is("question") && rule.get("action").is("deny");
+        let forbids_questions =
+            |rule: Json| rule.get("permission").is("question") && rule.get("action").is("deny");
         let opening = Opening {
             session_id: parent.or(id).map(Into::into),
-            cwd: folders.into_iter().find_map(Json::name).map(Into::into),
+            cwd: folder.map(Into::into),
             cli_version: version.map(Into::into),
             is_subagent: parent.is_some(),
             is_automated: parent.is_none() && info.get("permission").items().any(forbids_questions),
             instructions: "AGENTS.md",
         };
         let at = info.get("time").get("created").epoch_ms().unwrap_or(0);
-        let all = [Some(Said::Opened(opening)), title.map(|title| Said::Title(title.into()))];
-        let all = all.into_iter().flatten().map(|said| (Entry { at, said }, Position::default()));
+        let all = [
+            Some(Said::Opened(opening)),
+            title.map(|title| Said::Title(title.into())),
+        ];
+        let all = all
+            .into_iter()
+            .flatten()
+            .map(|said| (Entry { at, said }, Position::default()));
         transcript.entries.extend(all);
         Self {
             is_subagent: parent.is_some(),
@@ -41,7 +55,12 @@ impl Session {
             [info, parts, ..] if info.is_object() => (info, info.get("role"), parts),
             [.., kind, content] => (message, kind, content),
         };
-        let at = || info.get("time").get("created").epoch_ms().ok_or(Damage::BadField);
+        let at = || {
+            info.get("time")
+                .get("created")
+                .epoch_ms()
+                .ok_or(Damage::BadField)
+        };
         match kind.str().ok_or(Damage::BadField)? {
             "user" => {
                 let at = at()?;
@@ -68,7 +87,10 @@ impl Session {
         // A message with several steps has only the last one's tokens.
         let steps = match parts.iter().filter(|part| ends_step(part)).count() {
             0 | 1 => vec![(info, &parts[..])],
-            _ => parts.split_inclusive(ends_step).map(|own| (own[own.len() - 1], own)).collect(),
+            _ => parts
+                .split_inclusive(ends_step)
+                .map(|own| (own[own.len() - 1], own))
+                .collect(),
         };
         let (error, is_timed, mut outcome) = (info.get("error"), steps.len() == 1, Ok(()));
         for (step, parts) in steps {
@@ -79,8 +101,11 @@ impl Session {
                 reply.parts.clear();
             }
             // OpenCode logs a person's own command as a response, which no model was asked for.
-            let has_content = |part: &Part| !matches!(part, Part::Call(call) if call.kind == ToolKind::Delegate);
-            let is_unmetered = info.get("finish").is_present() && error.is_null() && reply.parts.iter().any(has_content);
+            let has_content =
+                |part: &Part| !matches!(part, Part::Call(call) if call.kind == ToolKind::Delegate);
+            let is_unmetered = info.get("finish").is_present()
+                && error.is_null()
+                && reply.parts.iter().any(has_content);
             reply.is_unfinished = reply.line.tokens == Tokens::default() && !is_unmetered;
             if reply.line.has_bad_count {
                 outcome = Err(Damage::BadTokenCount);
@@ -90,7 +115,7 @@ impl Session {
                 entries.push(Entry { at, said });
             }
         }
-        let at = info.get("time").get("completed").epoch_ms().unwrap_or(at);
+        // Its start is the one time that every copy of a message keeps.
         let ending = ending(error).or(is_summary.then_some(Said::Rewound));
         entries.extend(ending.map(|said| Entry { at, said }));
         outcome
@@ -99,7 +124,11 @@ impl Session {
     fn reply(&self, info: Json, step: Json, parts: &[Json], at: i64) -> Reply {
         let chosen = |own, inner| info.get(own).name().or(info.get("model").get(inner).name());
         let model = chosen("modelID", "id").unwrap_or_default();
-        let mut line = usage::read(step, at, self.has_reasoning_in_output && !model.contains("gemini"));
+        let mut line = usage::read(
+            step,
+            at,
+            self.has_reasoning_in_output && !model.contains("gemini"),
+        );
         line.provider = provider(chosen("providerID", "providerID").unwrap_or_default());
         line.is_cut_off = step.get("finish").is("length") || step.get("reason").is("length");
         let agent = info.get("agent").name().or(info.get("mode").name());
@@ -107,18 +136,27 @@ impl Session {
         Reply {
             line,
             model: model.into(),
-            effort: chosen("variant", "variant").filter(|name| *name != "default").map(Into::into),
+            effort: chosen("variant", "variant")
+                .filter(|name| *name != "default")
+                .map(Into::into),
             works_for: agent.filter(|_| self.is_subagent).map(Into::into),
             sent: Some(at),
             ended: streamed.or_else(|| last_word(parts)),
-            parts: parts.iter().filter_map(|part| read_part(*part, model)).collect(),
+            parts: parts
+                .iter()
+                .filter_map(|part| read_part(*part, model))
+                .collect(),
             ..Reply::default()
         }
     }
 }
 
 fn prompt(info: Json, parts: Json) -> impl Iterator<Item = Said> {
-    let is_typed = |part: &Json| part.get("type").is("text") && !part.get("synthetic").is_true() && !part.get("ignored").is_true();
+    let is_typed = |part: &Json| {
+        part.get("type").is("text")
+            && !part.get("synthetic").is_true()
+            && !part.get("ignored").is_true()
+    };
     let typed = parts.items().filter(is_typed).chain([info]);
     let text = Vec::from_iter(typed.filter_map(|part| part.get("text").str())).join("\n");
     let attached = parts.items().chain(info.get("files").items());
@@ -138,11 +176,12 @@ fn read_part(part: Json, model: &str) -> Option<Part> {
         "text" if !part.get("synthetic").is_true() => Some(Part::Text(text.into())),
         "reasoning" => {
             let native = part.get_all(["metadata", "native"]).into_iter();
-            let mut places = native.flat_map(|own| own.fields().map(|(_, inner)| inner).chain([own]));
+            let mut places =
+                native.flat_map(|own| own.fields().map(|(_, inner)| inner).chain([own]));
             let signature = places.find_map(|place| place.get("signature").str());
             Some(Part::thinking(model, text, signature.unwrap_or_default()))
         }
-        "tool" => Some(Part::Call(tools::read(part))),
+        "tool" => Some(Part::Call(tools::read(part).into())),
         _ => None,
     }
 }
@@ -155,7 +194,10 @@ fn last_word(parts: &[Json]) -> Option<i64> {
         if matches!(part.get("tool").text(), "bash" | "task") {
             return None;
         }
-        let times = [part.get("time").get("end"), part.get("state").get("time").get("start")];
+        let times = [
+            part.get("time").get("end"),
+            part.get("state").get("time").get("start"),
+        ];
         last = last.max(times.into_iter().find_map(Json::epoch_ms));
     }
     last
@@ -167,6 +209,11 @@ fn ending(error: Json) -> Option<Said> {
         return Some(Said::Interrupt);
     }
     let about = if data.is_object() { data } else { error };
-    let status = about.get_all(["statusCode", "status"]).into_iter().find_map(Json::number);
-    error.is_object().then(|| Said::failure(status, about.get("message").text()))
+    let status = about
+        .get_all(["statusCode", "status"])
+        .into_iter()
+        .find_map(Json::number);
+    error
+        .is_object()
+        .then(|| Said::failure(status, about.get("message").text()))
 }

@@ -58,7 +58,7 @@ impl Agent for OpenCode {
 
     fn counts(&self) -> &'static str {
         "signed_thoughts signature_chars unmeasured_thoughts denied_calls effort_choices \
-        chosen_effort_levels cut_off_responses"
+        chosen_effort_levels model_choices cut_off_responses"
     }
 
     fn public_names(&self) -> PublicNames {

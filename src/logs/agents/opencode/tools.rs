@@ -48,7 +48,8 @@ pub fn read(part: Json) -> Call {
     let [tool, name, state] = part.get_all(["tool", "name", "state"]);
     let tool = tool.str().or(name.str()).unwrap_or_default();
     let mut call = Call::new("", tool, kind(tool), state.get("input"));
-    let [status, output, content, error, metadata] = state.get_all(["status", "output", "content", "error", "metadata"]);
+    let [status, output, content, error, metadata] =
+        state.get_all(["status", "output", "content", "error", "metadata"]);
     let output = transcript::text(if output.is_present() { output } else { content });
     let notice = error.str().unwrap_or(error.get("message").text());
     let is_rejected = error.get("type").is("permission.rejected");
@@ -65,7 +66,10 @@ pub fn read(part: Json) -> Call {
         },
         _ => return call,
     };
-    let ended = [state.get("time").get("end"), part.get("time").get("completed")];
+    let ended = [
+        state.get("time").get("end"),
+        part.get("time").get("completed"),
+    ];
     // A search opens with the number of its matches.
     let found = output.split_once('\n').filter(|_| tool == "grep");
     let shown = found.map_or(&*output, |(_, matches)| matches);

@@ -39,7 +39,10 @@ pub fn is_pi(line: Json) -> bool {
 
 pub fn read(json: Json, lines: &mut Vec<Line>) -> Result<(), Damage> {
     let [kind, id, parent, message] = json.get_all(["type", "id", "parentId", "message"]);
-    let at = json.get("timestamp").timestamp_ms().or(message.get("timestamp").epoch_ms());
+    let at = json
+        .get("timestamp")
+        .timestamp_ms()
+        .or(message.get("timestamp").epoch_ms());
     let owned = |name| json.get(name).name().map(str::to_owned);
     let mut line = Line {
         at: at.ok_or(Damage::NoTimestamp)?,
@@ -65,7 +68,9 @@ pub fn read(json: Json, lines: &mut Vec<Line>) -> Result<(), Damage> {
         ("usage", _) => said.extend(chore(json, json.get("kind").text(), at)),
         (_, "user") => {
             let text = transcript::text(message.get("content"));
-            let files = INSERTED.captures_iter(&text).filter_map(|found| found.get(1));
+            let files = INSERTED
+                .captures_iter(&text)
+                .filter_map(|found| found.get(1));
             said.extend(files.map(|path| Said::Shown(path.as_str().into())));
             said.extend(Said::prompt(&INSERTED.replace_all(&text, ""), false));
         }
@@ -86,19 +91,38 @@ pub fn read(json: Json, lines: &mut Vec<Line>) -> Result<(), Damage> {
         }
         _ => {}
     }
-    let has_bad_count = |said: &Said| matches!(said, Said::Reply(reply) if reply.line.has_bad_count);
+    let has_bad_count =
+        |said: &Said| matches!(said, Said::Reply(reply) if reply.line.has_bad_count);
     let is_short = line.said.iter().any(has_bad_count);
     lines.push(line);
-    if is_short { Err(Damage::BadTokenCount) } else { Ok(()) }
+    if is_short {
+        Err(Damage::BadTokenCount)
+    } else {
+        Ok(())
+    }
 }
 
 /// Input leaves out the cache, and output has the reasoning in it.
 fn metered(message: Json, at: i64) -> Reply {
     let (usage, mut has_bad_count) = (message.get("usage"), false);
-    let logged = usage.get_all(["input", "output", "cacheRead", "cacheWrite", "cacheWrite1h", "reasoning"]);
+    let logged = usage.get_all([
+        "input",
+        "output",
+        "cacheRead",
+        "cacheWrite",
+        "cacheWrite1h",
+        "reasoning",
+    ]);
     let logged = logged.map(|count| count.tokens(&mut has_bad_count));
     let counts = logged.map(|count| count.unwrap_or(0));
-    let [input, output, cache_read, cache_write, long_lived, reasoning] = counts;
+    let [
+        input,
+        output,
+        cache_read,
+        cache_write,
+        long_lived,
+        reasoning,
+    ] = counts;
     let sent = message.get("timestamp").epoch_ms();
     let owned = |name| message.get(name).name().map(str::to_owned);
     let line = ResponseLine {
@@ -113,7 +137,11 @@ fn metered(message: Json, at: i64) -> Reply {
         },
         has_cache_lifetimes: logged[4].is_some(),
         thinking_tokens: Some(reasoning).filter(|tokens| *tokens > 0),
-        logged_cost_usd: usage.get("cost").get("total").number().filter(|usd| *usd > 0.0 && *usd < 1e9),
+        logged_cost_usd: usage
+            .get("cost")
+            .get("total")
+            .number()
+            .filter(|usd| *usd > 0.0 && *usd < 1e9),
         provider: provider(message.get("provider").text()),
         is_cut_off: message.get("stopReason").is("length"),
         has_bad_count,
@@ -136,11 +164,17 @@ fn response(message: Json, at: i64) -> Option<Reply> {
     let part = |block: Json| match block.get("type").str()? {
         "text" => Some(Part::Text(block.get("text").text().into())),
         "thinking" => {
-            let [text, signature] = block.get_all(["thinking", "thinkingSignature"]).map(Json::text);
-            let shown = if block.get("redacted").is_true() { "" } else { text };
+            let [text, signature] = block
+                .get_all(["thinking", "thinkingSignature"])
+                .map(Json::text);
+            let shown = if block.get("redacted").is_true() {
+                ""
+            } else {
+                text
+            };
             Some(Part::thinking(&reply.model, shown, signature))
         }
-        "toolCall" if !is_broken => Some(Part::Call(tools::call(block))),
+        "toolCall" if !is_broken => Some(Part::Call(tools::call(block).into())),
         _ => None,
     };
     reply.parts = message.get("content").items().filter_map(part).collect();

@@ -43,7 +43,9 @@ impl Agent for Pi {
             homes.extend(under_home(".pi/agent"));
         }
         let usual = homes.into_iter().map(|home| home.join("sessions"));
-        usual.chain(folders_in("PI_CODING_AGENT_SESSION_DIR")).collect()
+        usual
+            .chain(folders_in("PI_CODING_AGENT_SESSION_DIR"))
+            .collect()
     }
 
     fn recognise(&self, log: &Found, record: Json) -> Option<LogFile> {
@@ -52,7 +54,7 @@ impl Agent for Pi {
 
     fn counts(&self) -> &'static str {
         "cache_write_1h_tokens known_lifetime_tokens signed_thoughts signature_chars unmeasured_thoughts \
-        effort_choices chosen_effort_levels retried_requests cut_off_responses"
+        model_choices effort_choices chosen_effort_levels retried_requests cut_off_responses"
     }
 
     fn public_names(&self) -> PublicNames {

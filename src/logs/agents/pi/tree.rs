@@ -21,12 +21,22 @@ pub fn entries(lines: Vec<(Line, Position)>) -> Vec<(Entry, Position)> {
         let (at, mut all) = (line.at, line.said);
         if leaf.is_some() && line.id.is_some() && line.parent != leaf {
             all.insert(0, Said::Rewound);
-            chosen = line.parent.and_then(|id| by_line.get(&id)).cloned().unwrap_or(chosen);
+            chosen = line
+                .parent
+                .and_then(|id| by_line.get(&id))
+                .cloned()
+                .unwrap_or(chosen);
         }
         chosen.model = line.model.or(chosen.model);
         chosen.effort = line.effort.or(chosen.effort);
         if let Some((answer, index)) = line.answer.zip(latest_reply)
-            && let (Entry { said: Said::Reply(reply), .. }, _) = &mut entries[index]
+            && let (
+                Entry {
+                    said: Said::Reply(reply),
+                    ..
+                },
+                _,
+            ) = &mut entries[index]
         {
             answer.settle(reply, at);
         }

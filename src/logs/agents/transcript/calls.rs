@@ -65,7 +65,8 @@ impl Call {
             ToolKind::Shell => shell::file_accesses(command.text()),
             _ => Vec::new(),
         };
-        let of_shell = |text: Option<&str>| Some(text.filter(|_| kind == ToolKind::Shell)?.to_owned());
+        let of_shell =
+            |text: Option<&str>| Some(text.filter(|_| kind == ToolKind::Shell)?.to_owned());
         Self {
             id: key(id),
             kind,
@@ -97,7 +98,10 @@ impl Call {
         cwd: Option<&str>,
         (rules, names): (&Rules, &mut Names),
     ) -> (ToolUse, Option<ToolResult>) {
-        let folder = self.folder.as_ref().map(|own| resolve(cwd.unwrap_or_default(), own));
+        let folder = self
+            .folder
+            .as_ref()
+            .map(|own| resolve(cwd.unwrap_or_default(), own));
         let (cwd, command) = (folder.as_deref().or(cwd), self.command.as_deref());
         let tool = (names.label(Some(&self.tool)), self.kind);
         let mut call = rules.call(combine(&place), tool, &self.files, command, cwd);
@@ -115,7 +119,11 @@ impl Call {
             ToolResult {
                 tool_call_key: call.key,
                 outcome: result.outcome,
-                listed_files: result.listed.iter().map(|path| file_key(cwd, path)).collect(),
+                listed_files: result
+                    .listed
+                    .iter()
+                    .map(|path| file_key(cwd, path))
+                    .collect(),
                 summary: summary.unwrap_or_default(),
             }
         });

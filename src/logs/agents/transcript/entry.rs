@@ -24,6 +24,22 @@ const FAULTS: [&str; 8] = [
     "connection",
 ];
 
+/// In the text of an error for a plan's limit. A limit on requests a minute is not one.
+const LIMITS: [&str; 4] = [
+    "usage limit",
+    "usage_limit",
+    "daily quota",
+    "exhausted your capacity",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    Service,
+    UsageLimit,
+    /// The account's or the request's own.
+    Other,
+}
+
 pub struct Entry {
     /// In milliseconds since 1970.
     pub at: i64,
@@ -33,11 +49,14 @@ pub struct Entry {
 pub enum Said {
     Opened(Opening),
     Title(String),
-    Prompt { text: String, is_plan_mode: bool },
+    Prompt {
+        text: String,
+        is_plan_mode: bool,
+    },
     /// The agent put this file in front of the model.
     Shown(String),
     Reply(Box<Reply>),
-    Failure { is_service_fault: bool },
+    Failure(Fault),
     Interrupt,
     /// The next request does not carry on from the last, as after a compaction or on another branch.
     Rewound,
@@ -51,6 +70,8 @@ pub struct Opening {
     pub cli_version: Option<String>,
     pub is_subagent: bool,
     pub is_automated: bool,
+    /// The agent may pick the model, so a change of it is not known to be the person's.
+    pub is_routed: bool,
     /// The file of instructions that the agent loads unasked.
     pub instructions: &'static str,
 }
@@ -75,15 +96,22 @@ pub struct Reply {
 }
 
 pub enum Part {
-    Thinking { is_hidden: bool, signature_chars: usize },
+    Thinking {
+        is_hidden: bool,
+        signature_chars: usize,
+    },
     Text(String),
-    Call(Call),
+    Call(Box<Call>),
 }
 
 impl Part {
     /// Only the length of Claude's signatures follows the length of the thought.
     pub fn thinking(model: &str, text: &str, signature: &str) -> Self {
-        let signature = if model.contains("claude") { signature } else { "" };
+        let signature = if model.contains("claude") {
+            signature
+        } else {
+            ""
+        };
         match is_narration(signature) {
             true => Self::Text(text.to_owned()),
             false => Self::Thinking {
@@ -102,12 +130,16 @@ impl Said {
     }
 
     pub fn failure(status: Option<f64>, text: &str) -> Self {
-        static STATUS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u)\b[45]\d\d\b").unwrap());
+        static STATUS: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(?-u)\b[45]\d\d\b").unwrap());
         let status = status.or_else(|| STATUS.find(text)?.as_str().parse().ok());
-        let by_text = || has_any(&text.to_lowercase(), &FAULTS);
-        Self::Failure {
-            is_service_fault: status.map_or_else(by_text, |status| status >= 500.0),
-        }
+        let text = text.to_lowercase();
+        Self::Failure(match status {
+            _ if has_any(&text, &LIMITS) => Fault::UsageLimit,
+            Some(500.0..) => Fault::Service,
+            None if has_any(&text, &FAULTS) => Fault::Service,
+            _ => Fault::Other,
+        })
     }
 
     /// Those in which phrases are looked for.
@@ -141,5 +173,33 @@ pub fn provider(id: &str) -> Provider {
         _ if id.contains("bedrock") => Provider::Bedrock,
         _ if id.contains("vertex") => Provider::Vertex,
         _ => Provider::Gateway,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_services_own_failures_count_against_it() {
+        for (status, text, expected) in [
+            (Some(529.0), "Overloaded", Fault::Service),
+            (None, "503: no healthy upstream", Fault::Service),
+            (None, "Request timed out.", Fault::Service),
+            (None, "400 internal field is not allowed", Fault::Other),
+            (Some(429.0), "Too many requests", Fault::Other),
+            (
+                Some(429.0),
+                "The usage limit has been reached",
+                Fault::UsageLimit,
+            ),
+            (None, "No API key", Fault::Other),
+        ] {
+            let said = Said::failure(status, text);
+            assert!(
+                matches!(said, Said::Failure(fault) if fault == expected),
+                "{text}"
+            );
+        }
     }
 }

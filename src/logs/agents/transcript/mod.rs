@@ -24,7 +24,7 @@ pub const CONVENTIONS: Conventions = Conventions {
     },
     inner_worktrees: None,
     outer_worktrees: None,
-    logs_limits: false,
+    infers_windows: false,
     is_fast_on_credits: false,
 };
 
@@ -53,7 +53,8 @@ impl<T> Transcript<T> {
             self.tally.skipped.add(damage, 1, line);
         }
         let position = Position { line, byte: line };
-        self.entries.extend(found.into_iter().map(|one| (one, position)));
+        self.entries
+            .extend(found.into_iter().map(|one| (one, position)));
     }
 }
 
@@ -90,7 +91,9 @@ pub fn log_file(log: &Found) -> LogFile {
 
 /// The texts of a message, which is a string or a list of parts.
 pub fn texts(content: Json<'_>) -> impl Iterator<Item = &str> {
-    let parts = content.items().filter(|part| !part.get("thought").is_true());
+    let parts = content
+        .items()
+        .filter(|part| !part.get("thought").is_true());
     let parts = parts.filter_map(|part| part.get("text").str());
     content.str().into_iter().chain(parts)
 }

@@ -1,10 +1,11 @@
 //! A transcript's entries, in order, as records.
 
-use super::entry::{Entry, Opening, Part, Reply, Said};
+use super::entry::{Entry, Fault, Opening, Part, Reply, Said};
 use crate::base::columns::{Name, Timestamp};
 use crate::base::keys::{combine, key};
 use crate::logs::jsonl::Position;
 use crate::logs::records::names::Names;
+use crate::logs::records::notes::{LogNote, NoteKind, UNNAMED_LIMIT};
 use crate::logs::records::paths::file_key;
 use crate::logs::records::rules::Rules;
 use crate::logs::records::{Block, Choice, Envelope, Payload, Record, ResponseLine, TypedPrompt};
@@ -25,13 +26,14 @@ pub fn hand_over(
         position: Position::default(),
         opened: 0,
         unseen: None,
+        is_routed: false,
         model: None,
         effort: None,
     };
     let mut entries = entries.into_iter().peekable();
     while let Some((entry, position)) = entries.next() {
         let next = entries.peek().map(|(next, _)| &next.said);
-        let is_tried_again = matches!(next, Some(Said::Reply(_) | Said::Failure { .. }));
+        let is_tried_again = matches!(next, Some(Said::Reply(_) | Said::Failure(_)));
         writer.position = position;
         writer.add(entry, is_tried_again);
     }
@@ -46,6 +48,7 @@ struct Writer<'a> {
     opened: i64,
     /// The file of instructions, until the first prompt brings it in.
     unseen: Option<&'static str>,
+    is_routed: bool,
     /// Those of the conversation's latest response.
     model: Option<Name>,
     effort: Option<Name>,
@@ -67,8 +70,16 @@ impl Writer<'_> {
                 })
             }
             Said::Shown(path) => self.shown(&path),
-            Said::Failure { is_service_fault: true } if is_tried_again => Payload::Retry,
-            Said::Failure { is_service_fault } => Payload::ApiError { is_service_fault },
+            Said::Failure(Fault::Service) if is_tried_again => Payload::Retry,
+            Said::Failure(fault) => {
+                if fault == Fault::UsageLimit {
+                    let hit = LogNote::new(NoteKind::LimitHit, UNNAMED_LIMIT.into(), 0);
+                    self.write(at, Payload::Noted(vec![hit]));
+                }
+                Payload::ApiError {
+                    is_service_fault: fault == Fault::Service,
+                }
+            }
             Said::Interrupt => Payload::Interrupt,
             Said::Rewound => Payload::Compacted,
         };
@@ -77,6 +88,7 @@ impl Writer<'_> {
 
     fn open(&mut self, opening: Opening, at: i64) {
         (self.opened, self.unseen) = (at, Some(opening.instructions));
+        (self.model, self.effort, self.is_routed) = (None, None, opening.is_routed);
         self.envelope = Envelope {
             session_id: opening.session_id.map(Name::from),
             cwd: opening.cwd.map(Name::from),
@@ -125,7 +137,9 @@ impl Writer<'_> {
         } else {
             self.respond(reply, blocks, at);
         }
-        after.into_iter().for_each(|(at, body)| self.write(at, body));
+        after
+            .into_iter()
+            .for_each(|(at, body)| self.write(at, body));
         self.envelope = own;
     }
 
@@ -134,7 +148,10 @@ impl Writer<'_> {
         let (mut blocks, mut after, mut calls) = (Vec::new(), Vec::new(), 0);
         for (index, part) in (0..).zip(&reply.parts) {
             blocks.push(match part {
-                &Part::Thinking { is_hidden, signature_chars } => Block::Thinking {
+                &Part::Thinking {
+                    is_hidden,
+                    signature_chars,
+                } => Block::Thinking {
                     key: index,
                     is_hidden,
                     signature_chars: signature_chars as i64,
@@ -143,7 +160,10 @@ impl Writer<'_> {
                 Part::Text(text) => self.rules.reply(text),
                 Part::Call(call) => {
                     calls += 1;
-                    let (place, cwd) = ([reply.line.message_key, calls], self.envelope.cwd.as_deref());
+                    let (place, cwd) = (
+                        [reply.line.message_key, calls],
+                        self.envelope.cwd.as_deref(),
+                    );
                     let (made, result) = call.records(place, cwd, (self.rules, &mut self.names));
                     if let Some((result, logged)) = result.zip(call.result.as_ref()) {
                         let at = logged.at.unwrap_or(ended);
@@ -160,11 +180,17 @@ impl Writer<'_> {
 
     fn respond(&mut self, reply: Reply, blocks: Vec<Block>, at: i64) {
         let model = Some(reply.model_name()).filter(|name| !name.is_empty());
-        let (model, effort) = (self.names.label(model.as_deref()), self.names.logged(reply.effort.as_deref()));
+        let (model, effort) = (
+            self.names.label(model.as_deref()),
+            self.names.logged(reply.effort.as_deref()),
+        );
         let sent = reply.sent.unwrap_or(at);
-        // These agents change neither by themselves.
-        if !reply.is_aside {
-            if self.model.replace(model.clone()).is_some_and(|last| last != model) {
+        if !reply.is_aside && !self.is_routed {
+            if self
+                .model
+                .replace(model.clone())
+                .is_some_and(|last| last != model)
+            {
                 self.write(sent, Payload::Chose(Choice::Model));
             }
             if std::mem::replace(&mut self.effort, effort.clone()) != effort
