@@ -91,6 +91,13 @@ pub fn rows(engine: &Engine, grain: &str) -> Result<Vec<UsageRow>> {
     let all = values(&table, "label")?
         .into_iter()
         .zip(Amounts::rows(&table)?);
+    // A setting that was chosen before any response is of no model.
+    let is_empty = |own: &Amounts| {
+        own.responses + own.prompts + own.tool_calls == 0
+            && own.cost_usd == 0.0
+            && own.cost_complete
+    };
+    let all = all.filter(|(_, amounts)| grain != "model" || !is_empty(amounts));
     Ok(all.map(row).collect())
 }
 

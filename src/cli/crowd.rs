@@ -32,7 +32,7 @@ pub(super) struct Args {
     /// A folder of shared files, of a team's archives, or with a table of sums
     #[arg(value_name = "DIR")]
     folder: PathBuf,
-    /// Whose counts [default: claude wherever there are any, else codex]
+    /// Whose counts [default: the first of these that has any]
     #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(agents::by_preference().map(|agent| agent.id())))]
     agent: Option<String>,
     /// Only read the files, and exit 1 if any is bad

@@ -55,7 +55,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Has the model drifted? A report from Claude Code's or Codex's session logs
+    /// Has the model drifted? A report from a coding agent's session logs
     Report(report::Args),
     /// Is it worse right now? A test that is made to be run every day
     Check(check::Args),

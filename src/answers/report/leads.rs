@@ -103,7 +103,7 @@ pub fn add(judgement: &Judgement, dataset: &Dataset, extras: &Extras) -> Result<
     let observed = elsewhere.map(|other| {
         Ok((
             other.agent.id(),
-            Observed::read(&other.with_history()?.engine)?,
+            Observed::read(&other.with_history()?.engine.apart())?,
         ))
     });
     let observed: Vec<_> = observed.collect::<Result<_>>()?;

@@ -69,6 +69,11 @@ impl Engine {
         other
     }
 
+    /// The same tables. What is computed from it does not show in this one.
+    pub fn apart(&self) -> Self {
+        Self::new(self.tables().map(|(name, frame)| (name, frame.clone())))
+    }
+
     /// The inputs, and the results computed so far.
     pub fn tables(&self) -> impl Iterator<Item = (&'static str, &DataFrame)> {
         let computed = self.derived.iter().filter_map(|(name, slot)| {

@@ -333,7 +333,7 @@ fn a_file_from_a_later_release_gives_the_rows_that_are_known() {
     let sandbox = Sandbox::new();
     add_people(&sandbox, 6, falls);
     let mut expected = crowd(&sandbox);
-    let unknown = |id: &str| format!("\n1,{id},2026-05-01,2024-12-01,gemini,g,1,,,v2,0.5,1");
+    let unknown = |id: &str| format!("\n1,{id},2026-05-01,2024-12-01,later,g,1,,,v2,0.5,1");
     for id in ["p0", "p1"] {
         let known = shared(id, 2, falls);
         let with_new_count = (known + &unknown(id)).replace('\n', ",7\n") + ",7";
@@ -349,7 +349,7 @@ fn a_file_from_a_later_release_gives_the_rows_that_are_known() {
     assert_eq!(checked.stdout, "Good files: 7. Bad files: 0.\n");
     assert!(
         checked.stderr.lines().count() == 1
-            && checked.stderr.contains("(gemini) are left out, 3 in all"),
+            && checked.stderr.contains("(later) are left out, 3 in all"),
         "{}",
         checked.stderr
     );

@@ -32,6 +32,7 @@ impl Session {
             cli_version: version.map(Into::into),
             is_subagent: parent.is_some(),
             is_automated: parent.is_none() && info.get("permission").items().any(forbids_questions),
+            is_routed: false,
             instructions: "AGENTS.md",
         };
         let at = info.get("time").get("created").epoch_ms().unwrap_or(0);

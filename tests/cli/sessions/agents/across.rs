@@ -1,7 +1,7 @@
 //! One model through two agents.
 
 use chrono::{TimeZone, Utc};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::json;
 use crate::sessions::log::{LONG_PROMPT, text};

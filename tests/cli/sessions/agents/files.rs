@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{OPENCODE_1, PI, copy, fixture, json, totals};
 use crate::support::Sandbox;

@@ -92,7 +92,6 @@ fn the_same_work_gives_the_same_counts_through_every_agent() {
         ("failed_checks", 1),
         ("unverified_turns", 1),
         ("agent_calls", 1),
-        ("subagent_reads", 1),
         ("admitted_errors", 1),
         ("interrupts", 1),
         ("api_errors", 1),
@@ -102,7 +101,7 @@ fn the_same_work_gives_the_same_counts_through_every_agent() {
         .map(|(count, _)| format!("sum({count}) as {count}"))
         .join(", ");
     let expected = Value::from_iter(same.map(|(count, total)| (count.to_owned(), json!(total))));
-    let query = format!("select {sums} from cells");
+    let query = format!("select {sums} from sums");
     let home = home_of_all();
     for agent in ["opencode", "pi", "gemini"] {
         let run = home.run(["sql", &query, "--agent", agent, "--json"]);
