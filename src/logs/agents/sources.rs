@@ -12,8 +12,8 @@ use crate::logs::records::LogFile;
 
 /// Besides JSON Lines, the files that may hold logs.
 const OTHER_ENDINGS: [&str; 2] = ["json", "db"];
-/// Room for a line of chatter before a document, and for its first keys.
-const OPENING_BYTES: u64 = 1024;
+/// Room for what plugins print before a document, and for its first keys.
+const OPENING_BYTES: u64 = 16 << 10;
 
 /// The logs under `roots`. JSON Lines are not opened yet, since an archive may have them.
 pub fn find(roots: &[PathBuf]) -> Discovery {

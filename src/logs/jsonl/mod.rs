@@ -11,8 +11,10 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use rayon::prelude::*;
+use regex::Regex;
 
 use crate::base::files;
 pub use parser::{Dialect, Parser};
@@ -207,12 +209,26 @@ pub fn pick_at<T>(
     Ok(picked)
 }
 
-/// Reads a file of JSON that is not laid out in lines. What a program printed before it is passed over.
+/// Reads the objects in a file of JSON that is not laid out in lines, also from a list of them.
+/// What a program printed around them is passed over.
 pub fn read_document(path: &Path, visit: &mut dyn FnMut(Json)) -> io::Result<()> {
+    static START: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(?m-u)^(\[\s*)?\{\s*""#).unwrap());
     let text = files::read_text(path)?;
-    let json = &text[text.find('{').unwrap_or(0)..];
-    let json = &json[..json.rfind('}').map_or(json.len(), |last| last + 1)];
-    let read = Parser::default().whole(json.as_bytes(), visit);
+    let start = START
+        .find(&text)
+        .map(|found| found.start())
+        .or(text.find('{'));
+    let json = &text[start.unwrap_or(0)..];
+    let read = if json.starts_with('[') {
+        let wrapped = format!(r#"{{"all":{json}}}"#);
+        Parser::default().whole(wrapped.as_bytes(), &mut |list| {
+            list.get("all").items().for_each(&mut *visit)
+        })
+    } else {
+        let end = json.rfind('}').map_or(json.len(), |last| last + 1);
+        Parser::default().whole(&json.as_bytes()[..end], visit)
+    };
     read.map_err(|damage| io::Error::other(format!("it is {}", damage.describe())))
 }
 

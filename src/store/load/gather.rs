@@ -182,8 +182,13 @@ fn nothing_found(origin: &Origin, mut ignored: Vec<&Path>) -> Error {
         files => format!(" These hold no prompt or response: {}.", show(files)),
     };
     let wording = origin.agents.meant().wording();
+    let others = if matches!(origin.agents, selection::Selection::One(_)) {
+        ""
+    } else {
+        " There are none of another agent either."
+    };
     anyhow!(
-        "no {} session logs in {searched}.{passed_over}\n\
+        "no {} session logs in {searched}.{others}{passed_over}\n\
          Pass the folder that holds them, or set {}. To see a report without logs, run: coalmine demo",
         wording.name,
         wording.folder_variable

@@ -53,7 +53,8 @@ impl Agent for Gemini {
 
     fn list(&self, file: &Found, opening: &[u8]) -> io::Result<Vec<Found>> {
         let has = |name: &str| memmem::find(opening, name.as_bytes()).is_some();
-        let is_chat = has("\"sessionId\"") && has("\"projectHash\"") && has("\"messages\"");
+        let is_chat =
+            has("\"messages\"") && (has("\"projectHash\"") || has("\"type\": \"gemini\""));
         Ok(Vec::from_iter(is_chat.then(|| file.clone())))
     }
 

@@ -11,16 +11,17 @@ pub const NAMES: &str = "activate_skill ask_user cli_help codebase_investigator 
     list_background_processes list_directory list_mcp_resources read_background_output read_file read_many_files \
     read_mcp_resource replace run_shell_command save_memory search_file_content update_topic web_fetch write_file \
     write_todos";
-const SIGNS: [(&str, CallOutcome); 9] = [
+const SIGNS: [(&str, CallOutcome); 10] = [
     ("denied by policy", CallOutcome::Denied),
     ("Tool execution blocked", CallOutcome::Denied),
-    ("params", CallOutcome::Malformed),
     ("not found in registry", CallOutcome::Malformed),
     ("Could not find an exact match", CallOutcome::Unmatched),
     (" 0 occurrences found", CallOutcome::Unmatched),
     (" but found ", CallOutcome::Ambiguous),
     ("File not found", CallOutcome::NoSuchFile),
     ("ENOENT", CallOutcome::NoSuchFile),
+    ("params must ", CallOutcome::Malformed),
+    ("params/", CallOutcome::Malformed),
 ];
 /// The lines that the CLI puts after a command's own output.
 const TRAILERS: [&str; 5] = [
@@ -97,14 +98,30 @@ pub fn read(logged: Json) -> Call {
 
 /// How a command ended, and what it printed. An exit code of 0 goes unsaid.
 fn command_result(output: &str) -> (CallOutcome, String) {
-    let Some((_, printed)) = output.split_once("Output: ") else {
-        return (CallOutcome::Ran, output.to_owned());
+    let notice = output
+        .lines()
+        .find(|line| !line.starts_with('<'))
+        .unwrap_or_default();
+    let printed = match output.split_once("Output: ") {
+        _ if notice.contains("cancelled by user") => {
+            return (CallOutcome::Cancelled, String::new());
+        }
+        _ if notice.contains("exceeded the timeout") => {
+            return (CallOutcome::Failed, String::new());
+        }
+        Some((_, printed)) => printed,
+        // It was left running, or the log has lost its end.
+        None => return (CallOutcome::Unknown, String::new()),
     };
-    let mut printed = printed
-        .trim_end()
-        .trim_end_matches("</untrusted_context>")
-        .trim_end();
-    let mut outcome = CallOutcome::Ok;
+    // A long output is cut down later, in the log too.
+    let masked = printed.rsplit_once("\n\nOutput too large.");
+    let printed = masked.map_or(printed, |(kept, _)| kept).trim_end();
+    let mut printed = printed.trim_end_matches("</untrusted_context>").trim_end();
+    let mut outcome = if masked.is_some() {
+        CallOutcome::Ran
+    } else {
+        CallOutcome::Ok
+    };
     while let Some((before, last)) = printed.rsplit_once('\n')
         && let Some(trailer) = TRAILERS.iter().find(|trailer| last.starts_with(**trailer))
     {

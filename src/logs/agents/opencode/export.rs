@@ -21,7 +21,8 @@ pub fn listed(file: &Found, opening: &[u8]) -> Option<Found> {
     });
     let [info, id] = &*OPENING;
     let id = id.captures(&opening[info.find(opening)?.end()..]);
-    Some(Found {
+    let is_export = id.is_some() || memchr::memmem::find(opening, b"\"created\"").is_some();
+    is_export.then(|| Found {
         entry: id.map(|found| String::from_utf8_lossy(&found[1]).into()),
         ..file.clone()
     })
@@ -34,6 +35,10 @@ pub fn is_export(record: Json) -> bool {
 pub fn read(log: &Found) -> io::Result<Transcript> {
     let mut transcript = Transcript::empty();
     let mut add = |export: Json| {
+        // The server's API gives a session's messages with nothing around them.
+        if export.get("parts").is_present() {
+            return transcript.add_message(|entries| Session::default().read(export, entries));
+        }
         let session = Session::open(export.get("info"), &mut transcript);
         for message in export.get("messages").items() {
             transcript.add_message(|entries| session.read(message, entries));

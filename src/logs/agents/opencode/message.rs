@@ -1,15 +1,23 @@
 //! One message. Version 1 has `info` and `parts`, and version 2 one object with a `type` and `content`.
 
-use super::{tools, usage};
+use semver::Version;
+
+use super::tools;
+use super::usage::{self, Meter};
+use crate::base::text::opens_with_any;
 use crate::logs::agents::transcript::{Entry, Opening, Part, Reply, Said, Transcript, provider};
 use crate::logs::jsonl::{Damage, Json, Position};
 use crate::logs::records::Tokens;
 use crate::logs::records::tools::ToolKind;
 
+/// Plugins speak in the person's name, and do not always mark that as synthetic.
+const PLUGIN_OPENINGS: [&str; 2] = ["<system-reminder>", "[SYSTEM DIRECTIVE"];
+const PLUGIN_MARK: &str = "OMO_INTERNAL_INITIATOR";
+
 #[derive(Default)]
 pub struct Session {
     is_subagent: bool,
-    has_reasoning_in_output: bool,
+    version: Option<Version>,
 }
 
 impl Session {
@@ -47,7 +55,9 @@ impl Session {
         transcript.entries.extend(all);
         Self {
             is_subagent: parent.is_some(),
-            has_reasoning_in_output: version.is_some_and(usage::has_reasoning_in_output),
+            version: version
+                .filter(|own| !own.starts_with("0.0.0"))
+                .and_then(|own| own.parse().ok()),
         }
     }
 
@@ -125,12 +135,14 @@ impl Session {
     fn reply(&self, info: Json, step: Json, parts: &[Json], at: i64) -> Reply {
         let chosen = |own, inner| info.get(own).name().or(info.get("model").get(inner).name());
         let model = chosen("modelID", "id").unwrap_or_default();
-        let mut line = usage::read(
-            step,
-            at,
-            self.has_reasoning_in_output && !model.contains("gemini"),
-        );
-        line.provider = provider(chosen("providerID", "providerID").unwrap_or_default());
+        let meter = Meter {
+            version: self.version.as_ref(),
+            created: at,
+            model,
+            provider: chosen("providerID", "providerID").unwrap_or_default(),
+        };
+        let mut line = usage::read(step, &meter);
+        line.provider = provider(meter.provider);
         line.is_cut_off = step.get("finish").is("length") || step.get("reason").is("length");
         let agent = info.get("agent").name().or(info.get("mode").name());
         let streamed = info.get("time").get("streamed").epoch_ms();
@@ -159,7 +171,11 @@ fn prompt(info: Json, parts: Json) -> impl Iterator<Item = Said> {
             && !part.get("ignored").is_true()
     };
     let typed = parts.items().filter(is_typed).chain([info]);
-    let text = Vec::from_iter(typed.filter_map(|part| part.get("text").str())).join("\n");
+    let typed = typed.filter_map(|part| part.get("text").str());
+    let is_own = |text: &&str| {
+        !opens_with_any(text.trim_start(), &PLUGIN_OPENINGS) && !text.contains(PLUGIN_MARK)
+    };
+    let text = Vec::from_iter(typed.filter(is_own)).join("\n");
     let attached = parts.items().chain(info.get("files").items());
     let shown = attached.filter_map(|file| {
         let address = file.get("url").str().or(file.get("uri").str())?;

@@ -62,6 +62,11 @@ pub fn read(part: Json) -> Call {
         "completed" => match metadata.get("exit").number() {
             Some(code) => CallOutcome::of_exit(code as i64),
             None if output.contains("User aborted the command") => CallOutcome::Cancelled,
+            None if output.contains("exceeding timeout") => CallOutcome::Failed,
+            // It was killed, or is still running.
+            None if metadata.get("exit").is_present() || metadata.get("status").is("running") => {
+                CallOutcome::Unknown
+            }
             None => CallOutcome::Ran,
         },
         _ => return call,

@@ -123,6 +123,10 @@ fn metered(message: Json, at: i64) -> Reply {
         long_lived,
         reasoning,
     ] = counts;
+    // Before 0.63, Google's input had the cache in it, and the total shows that.
+    let has_cache_in_input =
+        input >= cache_read && usage.get("totalTokens").number() == Some((input + output) as f64);
+    let input = input - if has_cache_in_input { cache_read } else { 0 };
     let sent = message.get("timestamp").epoch_ms();
     let owned = |name| message.get(name).name().map(str::to_owned);
     let line = ResponseLine {

@@ -208,7 +208,7 @@ impl Writer<'_> {
             model,
             effort: effort.unwrap_or_else(|| "unknown".into()),
             has_unique_id: true,
-            has_stop_reason: true,
+            has_stop_reason: reply.line.tokens.context() > 0,
             subagent: self.names.logged(reply.works_for.as_deref()),
             blocks,
             ..reply.line
