@@ -15,12 +15,14 @@ fn sum(all: &Value, key: &str) -> f64 {
     each.map(|one| one[key].as_f64().unwrap()).sum()
 }
 
+pub fn lost_by_cost(sandbox: &Sandbox, logs: &str) -> f64 {
+    let cost = json(sandbox, &format!("cost {logs}"));
+    sum(&cost["cache_misses"], "usd")
+}
+
 /// What `cost` and `limits` say was lost to the cache.
 pub fn cache_misses_usd(sandbox: &Sandbox, logs: &str) -> f64 {
-    let lost = sum(
-        &json(sandbox, &format!("cost {logs}"))["cache_misses"],
-        "usd",
-    );
+    let lost = lost_by_cost(sandbox, logs);
     let weeks = &json(sandbox, &format!("limits {logs}"))["weeks"];
     assert!(
         (lost - sum(weeks, "cache_miss_usd")).abs() < 1e-6,

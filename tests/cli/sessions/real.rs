@@ -207,8 +207,12 @@ fn totals_that_skip_most_of_a_log_equal_those_from_all_of_it() {
 #[ignore = "needs the reference logs; run by .ci/run"]
 fn commands_and_parts_of_a_page_agree() {
     let sandbox = Sandbox::new();
-    let lost = agreement::cache_misses_usd(&sandbox, &format!("{}/codex --archive a", folder()));
+    let logs = format!("{}/codex --archive a", folder());
+    let lost = agreement::lost_by_cost(&sandbox, &logs);
     assert!((lost - 36.41).abs() < 0.005, "{lost}");
+    // These logs state no window of a limit before this day.
+    let lost = agreement::cache_misses_usd(&sandbox, &format!("{logs} --since 2026-05-31"));
+    assert!((lost - 17.03).abs() < 0.005, "{lost}");
     let command = format!("report {}/b --window all --render-html r.html", folder());
     assert_eq!(
         agreement::moved_without_a_change(&json(&sandbox, &command)),
