@@ -53,7 +53,8 @@ def test_no_file_imports_itself_by_way_of_others():
 def test_no_template_names_a_signal():
     files = [file for file in (ROOT / "src/signals").glob("*.rs") if file.stem != "counts"]
     table = "".join(file.read_text() for file in files)
-    signals = set(re.findall(r'"([a-z]+_\w+)"', table)) - {"snake_case"}
+    # What follows `for` is a part of a signal, which a template has to put in words.
+    signals = set(re.findall(r'(?<!, for )"([a-z]+_\w+)"', table)) - {"snake_case"}
     assert len(signals) > 15
     for template in (ROOT / "templates").rglob("*.*"):
         assert not signals & set(re.findall(r'"(\w+)"', template.read_text())), template

@@ -5,7 +5,8 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::PathBuf;
 
-use super::{ALL, Agent};
+use super::agent::Agent;
+use super::known::ALL;
 use crate::logs::jsonl::discover::{self, Discovery, Found, Unread};
 use crate::logs::jsonl::{self, Json};
 use crate::logs::records::LogFile;

@@ -59,18 +59,10 @@ pub fn scan(
         unread.append(&mut batch.unread);
         batch.sources.sort_by_key(|source| source.key);
         if !batch.sources.is_empty() {
-            let mut owners = agents::ALL.to_vec();
-            owners.retain(|agent| {
-                batch
-                    .sources
-                    .iter()
-                    .any(|log| log.agent.as_deref() == Some(agent.id()))
-            });
-            let countings = owners
-                .into_iter()
-                .map(|agent| Counting::current(agent, rules));
+            // Every agent's, since programs tell the columns of counts in `sums` by this list.
+            let countings = agents::ALL.map(|agent| Counting::current(agent, rules));
             let logged = Logged::new(batch.logs)?;
-            take(Part::new(logged, batch.sources, countings.collect()))?;
+            take(Part::new(logged, batch.sources, countings.into()))?;
         }
     }
     unread.sort_by(|a, b| a.path.cmp(&b.path));
