@@ -9,7 +9,7 @@ pub use crate::judge::series::version::{VersionChange, VersionKind};
 use crate::judge::stats::effect::Effect;
 use crate::judge::stats::false_discovery_rates;
 use crate::logs::text::habits::Among;
-use crate::signals::{self, Area, Definition, Worse};
+use crate::signals::{self, Area, Definition, Fraction, Worse};
 
 /// A relative change, where −0.25 is a quarter less, with its 95% interval.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -222,6 +222,12 @@ impl Change {
 
     pub fn definition(&self) -> &'static Definition {
         signals::find(self.signal).unwrap_or(&signals::HEALTH)
+    }
+
+    /// Whether it is about that fraction of its signal.
+    pub fn is_about(&self, fraction: &Fraction) -> bool {
+        self.part
+            .is_none_or(|part| part == fraction.part || part == fraction.unit)
     }
 
     pub fn is_of_style(&self) -> bool {

@@ -160,9 +160,7 @@ fn examples(change: &Change, all: &mut BySession) -> Result<Vec<Example>> {
                     .model
                     .as_ref()
                     .is_none_or(|model| *model == cell.model)
-                && change
-                    .part
-                    .is_none_or(|part| part == fraction.part || part == fraction.unit)
+                && change.is_about(fraction)
         })
     };
     let (mut levels, has_risen) = (

@@ -42,12 +42,8 @@ pub fn elsewhere(
         .any(|one| one.kind == VersionKind::Model);
     let model = change.model.as_ref().filter(|_| !is_of_switch)?;
     let side = |cell: &Cell| change.side(cell).filter(|_| cell.model == *model);
-    let track = Track::whole(change.definition(), samples, table).keeping(|sample| {
-        let own = sample.fraction;
-        change
-            .part
-            .is_none_or(|part| part == own.part || part == own.unit)
-    });
+    let track = Track::whole(change.definition(), samples, table)
+        .keeping(|sample| change.is_about(sample.fraction));
     let track = difference::on_one_basis(&track, &side, Contrast::Other);
     let found = difference::between(&[track], &side, Contrast::Other, Question::Suspected).pop()?;
     found.a.and(found.b)?;

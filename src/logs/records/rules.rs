@@ -86,6 +86,14 @@ impl Rules {
         }
     }
 
+    /// Takes in what the model said of its shell command.
+    pub fn describe(&self, call: &mut ToolUse, description: &str) {
+        call.shown.add(Shown::in_description(description));
+        if let Some(check) = &mut call.work.check {
+            check.is_meant_to_fail = self.checks.expects_failure(description);
+        }
+    }
+
     /// `own` is the part of the text that the person wrote.
     pub fn prompt(&self, key_of_prompt: i64, text: &str, own: &str) -> TypedPrompt {
         let [whole, read] = [text, own].map(|text| self.searched(text));

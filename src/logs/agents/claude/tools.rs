@@ -16,7 +16,6 @@ use crate::logs::records::paths::resolve;
 use crate::logs::records::rules::Rules;
 use crate::logs::records::shell::{self, Access};
 use crate::logs::records::tools::{CallOutcome, ToolKind, ToolResult, ToolUse, lookup_key};
-use crate::logs::text::habits::Shown;
 
 const REJECTION_OPENING: &str = "The user doesn't want to";
 /// The harness's own notices are short. In a command's long output, "Cancelled" is just a word.
@@ -76,7 +75,7 @@ pub fn read_use(
     names: &mut Names,
 ) -> ToolUse {
     let cwd = envelope.cwd.as_deref();
-    let (tool, checks) = (block.get("name").name(), &rules.checks);
+    let tool = block.get("name").name();
     let input = block.get("input").unless(rules.is_for_totals);
     let paths = input.get_all([
         "notebook_path",
@@ -111,10 +110,7 @@ pub fn read_use(
     let script = script.filter(|_| kind == ToolKind::Shell);
     let mut call = rules.call(key, (names.label(tool), kind), &named, script, cwd);
     if let Some(description) = script.and(input.get("description").str()) {
-        call.shown.add(Shown::in_description(description));
-        if let Some(check) = &mut call.work.check {
-            check.is_meant_to_fail = checks.expects_failure(description);
-        }
+        rules.describe(&mut call, description);
     }
     let only_looks = matches!(kind, ToolKind::Read | ToolKind::Search)
         || script.is_some_and(|script| shell::only_looks(script, &call.files));

@@ -10,7 +10,6 @@ use crate::logs::records::paths::{file_key, resolve};
 use crate::logs::records::rules::Rules;
 use crate::logs::records::shell::{self, Access};
 use crate::logs::records::tools::{CallOutcome, ToolKind, ToolResult, ToolUse, lookup_key};
-use crate::logs::text::habits::Shown;
 
 pub struct Call {
     /// Some providers give the same ids again in each response.
@@ -106,10 +105,7 @@ impl Call {
         let tool = (names.label(Some(&self.tool)), self.kind);
         let mut call = rules.call(combine(&place), tool, &self.files, command, cwd);
         if let Some(description) = &self.description {
-            call.shown.add(Shown::in_description(description));
-            if let Some(check) = &mut call.work.check {
-                check.is_meant_to_fail = rules.checks.expects_failure(description);
-            }
+            rules.describe(&mut call, description);
         }
         let only_looks = matches!(self.kind, ToolKind::Read | ToolKind::Search)
             || command.is_some_and(|command| shell::only_looks(command, &call.files));

@@ -89,17 +89,13 @@ pub fn log_file(log: &Found) -> LogFile {
     }
 }
 
-/// The texts of a message, which is a string or a list of parts.
-pub fn texts(content: Json<'_>) -> impl Iterator<Item = &str> {
+/// The text of a message, which is a string or a list of parts.
+pub fn text(content: Json) -> String {
     let parts = content
         .items()
         .filter(|part| !part.get("thought").is_true());
     let parts = parts.filter_map(|part| part.get("text").str());
-    content.str().into_iter().chain(parts)
-}
-
-pub fn text(content: Json) -> String {
-    Vec::from_iter(texts(content)).join("\n")
+    Vec::from_iter(content.str().into_iter().chain(parts)).join("\n")
 }
 
 impl<T: Transcriber> Reader for T {
